@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(inspan VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Every CPU core and GPU, with no GPU code")
+
+option(INSPAN_PYTHON "Build the Python package" OFF)
+option(INSPAN_TESTS "Build the tests, examples and benchmarks" OFF)
+option(INSPAN_WERROR "Treat warnings as errors" OFF)
+set(INSPAN_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Kernels.cmake)
+
+add_subdirectory(src)
+if(INSPAN_PYTHON)
+  add_subdirectory(python)
+endif()
+if(INSPAN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
+include(cmake/Install.cmake)

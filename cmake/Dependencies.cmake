@@ -1,0 +1,35 @@
+find_package(Threads REQUIRED)
+find_package(fmt 9 QUIET)
+find_package(nlohmann_json 3.11 QUIET)
+find_package(CLI11 2 QUIET)
+find_package(Boost 1.81 CONFIG QUIET)
+find_package(ZLIB QUIET)
+find_package(PNG 1.6 QUIET)
+find_package(JPEG QUIET)
+find_package(TIFF 4.5 QUIET)
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h)
+find_path(OPENCL_INCLUDE_DIR CL/cl.h)
+
+set(missing "")
+foreach(need IN ITEMS
+    fmt_FOUND=libfmt-dev nlohmann_json_FOUND=nlohmann-json3-dev CLI11_FOUND=libcli11-dev
+    Boost_FOUND=libboost1.81-dev ZLIB_FOUND=zlib1g-dev PNG_FOUND=libpng-dev
+    JPEG_FOUND=libjpeg-dev TIFF_FOUND=libtiff-dev HIGHWAY_INCLUDE_DIR=libhwy-dev
+    OPENCL_INCLUDE_DIR=opencl-c-headers)
+  string(REPLACE "=" ";" need ${need})
+  list(POP_FRONT need variable package)
+  if(NOT ${variable})
+    string(APPEND missing " ${package}")
+  endif()
+endforeach()
+if(missing)
+  message(FATAL_ERROR "inspan needs libraries that are not installed. On Debian 12 run "
+                      "'./run setup', or: sudo apt-get install${missing}")
+endif()
+
+# Only Highway's headers are used; src/core/simd.h says why. Targets that it has no entry for
+# are not compiled.
+add_library(highway INTERFACE)
+target_include_directories(highway SYSTEM INTERFACE ${HIGHWAY_INCLUDE_DIR})
+target_compile_definitions(highway INTERFACE HWY_IS_DEBUG_BUILD=0
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "inspan/api.h"
+
+namespace inspan {
+
+enum class DType : std::uint8_t { boolean, uint8, int32, int64, float32, float64 };
+
+/// NumPy's name for the type.
+INSPAN_API const char* name_of(DType dtype) noexcept;
+/// Bytes in one element.
+INSPAN_API std::size_t size_of(DType dtype) noexcept;
+
+template <class T>
+consteval DType dtype_of() {
+  if constexpr (std::is_same_v<T, bool>) {
+    return DType::boolean;
+  } else if constexpr (std::is_same_v<T, std::uint8_t>) {
+    return DType::uint8;
+  } else if constexpr (std::is_same_v<T, std::int32_t>) {
+    return DType::int32;
+  } else if constexpr (std::is_same_v<T, std::int64_t>) {
+    return DType::int64;
+  } else if constexpr (std::is_same_v<T, float>) {
+    return DType::float32;
+  } else {
+    static_assert(std::is_same_v<T, double>,
+                  "arrays hold bool, uint8_t, int32_t, int64_t, float or double");
+    return DType::float64;
+  }
+}
+
+using Shape = std::vector<std::size_t>;
+
+/// An immutable, row-major array. Copies share the elements; any thread may read them.
+class INSPAN_API Array {
+ public:
+  /// An array of shape (0).
+  Array() = default;
+
+  /// Shares `data`, which must hold the shape's elements and not change while an Array has it.
+  Array(DType dtype, Shape shape, std::shared_ptr<const void> data);
+
+  /// Copies the values, whose number must fit the shape.
+  template <class Container>
+  static Array copy(const Container& values, Shape shape) {
+    return borrow(values, std::move(shape)).clone();
+  }
+
+  /// Refers to the values without a copy. They must outlive the array and stay unchanged.
+  template <class Container>
+  static Array borrow(const Container& values, Shape shape) {
+    using Element = std::remove_cvref_t<decltype(*std::data(values))>;
+    return borrow(dtype_of<Element>(), std::data(values), std::size(values), std::move(shape));
+  }
+
+  [[nodiscard]] DType dtype() const noexcept { return dtype_; }
+  [[nodiscard]] const Shape& shape() const noexcept { return shape_; }
+  [[nodiscard]] std::size_t ndim() const noexcept { return shape_.size(); }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] std::span<const std::byte> bytes() const noexcept;
+
+  /// The elements. Throws unless T is the array's type.
+  template <class T>
+  [[nodiscard]] std::span<const T> values() const {
+    require_type(dtype_of<T>());
+    return {static_cast<const T*>(data_.get()), size_};
+  }
+
+  /// The same elements under another shape of equal size.
+  [[nodiscard]] Array reshape(Shape shape) const;
+  /// An equal array that owns its elements.
+  [[nodiscard]] Array clone() const;
+
+  /// Whether type, shape and every bit agree.
+  [[nodiscard]] bool identical_to(const Array& other) const noexcept;
+
+ private:
+  static Array borrow(DType dtype, const void* data, std::size_t count, Shape shape);
+  void require_type(DType wanted) const;
+
+  DType dtype_ = DType::uint8;
+  Shape shape_{0};
+  std::size_t size_ = 0;
+  std::shared_ptr<const void> data_;
+};
+
+}  // namespace inspan

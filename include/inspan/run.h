@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "inspan/profile.h"
+
+namespace inspan {
+
+struct Progress {
+  std::string_view stage;
+  double fraction = 0;  ///< Of this stage, 0 to 1.
+};
+
+/// Where and how an operation runs. None of these changes its result.
+struct RunOptions {
+  /// "auto", or ids with commas: "cpu,opencl:0,cuda:1".
+  std::string devices = "auto";
+  /// Fixed shares in per cent, one for each named device. Empty: balanced at run time.
+  std::vector<double> split{};
+  /// CPU threads. 0: INSPAN_THREADS, or else every core that the process may use.
+  int threads = 0;
+  /// Fills RunReport::profile.
+  bool profile = false;
+  /// A stop request ends the run with ErrorCode::cancelled.
+  std::stop_token stop{};
+  /// Called on the calling thread, about 20 times a second. What it throws ends the run.
+  std::function<void(const Progress&)> on_progress{};
+};
+
+struct DeviceShare {
+  std::string id;
+  double share = 0;  ///< Of the work that devices can take, 0 to 1.
+};
+
+struct RunReport {
+  double seconds = 0;
+  std::vector<DeviceShare> devices;
+  std::optional<Profile> profile;
+};
+
+/// What every operation returns beside its own outputs.
+struct Result {
+  std::vector<std::string> warnings;
+  RunReport run;
+};
+
+}  // namespace inspan

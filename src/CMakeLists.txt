@@ -1,0 +1,37 @@
+inspan_embed_kernels()
+
+# Everything below the front ends. The program, the Python module and the tests link it whole;
+# the shared library exports only what include/inspan/ declares.
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
+     core/*.cpp device/*.cpp schedule/*.cpp ops/*.cpp io/*.cpp)
+add_library(inspan_engine STATIC ${engine_sources})
+target_include_directories(inspan_engine
+  PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}
+  PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(inspan_engine SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+target_link_libraries(inspan_engine
+  PUBLIC inspan_flags fmt::fmt Threads::Threads
+  PRIVATE highway nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF ZLIB::ZLIB
+          ${CMAKE_DL_LIBS})
+set_source_files_properties(core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS INSPAN_VERSION="${PROJECT_VERSION}")
+
+if(NOT SKBUILD)
+  add_library(inspan SHARED $<TARGET_OBJECTS:inspan_engine>)
+  add_library(inspan::inspan ALIAS inspan)
+  target_link_libraries(inspan PRIVATE inspan_engine)
+  target_compile_features(inspan PUBLIC cxx_std_20)
+  target_include_directories(inspan PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  set_target_properties(inspan PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
+
+file(GLOB service_sources CONFIGURE_DEPENDS service/*.cpp)
+add_library(inspan_service STATIC ${service_sources})
+target_link_libraries(inspan_service PUBLIC inspan_engine PRIVATE Boost::headers)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(inspan_cli ${cli_sources})
+target_link_libraries(inspan_cli PRIVATE inspan_service CLI11::CLI11)
+set_target_properties(inspan_cli PROPERTIES OUTPUT_NAME inspan)

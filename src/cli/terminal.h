@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string_view>
+
+#include "inspan/run.h"
+
+namespace inspan {
+
+/// Writes to standard output. Throws if that fails, as on a full disk.
+void print(std::string_view text);
+/// Writes to standard error.
+void print_aside(std::string_view text);
+
+/// Makes Ctrl-C end the program at once with status 130, even inside a driver's compiler.
+void exit_on_interrupt();
+
+/// While one lives, Ctrl-C and SIGTERM wait, so that files are never left half written.
+class DeferredInterrupts {
+ public:
+  DeferredInterrupts();
+  DeferredInterrupts(const DeferredInterrupts&) = delete;
+  DeferredInterrupts& operator=(const DeferredInterrupts&) = delete;
+  ~DeferredInterrupts();
+
+  /// Throws `cancelled` if one has come.
+  static void check();
+};
+
+/// Drawn on standard error if that is a terminal, once a run has taken long enough to need it.
+class ProgressBar {
+ public:
+  ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { erase(); }
+
+  void show(const Progress& progress);
+  void erase();
+
+ private:
+  bool is_terminal_;
+  bool is_shown_ = false;
+  double start_;
+};
+
+}  // namespace inspan

@@ -1,0 +1,87 @@
+#include "inspan/array.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/buffer_pool.h"
+#include "core/elements.h"
+#include "core/fail.h"
+
+namespace inspan {
+
+const char* name_of(DType dtype) noexcept {
+  switch (dtype) {
+    case DType::boolean: return "bool";
+    case DType::uint8: return "uint8";
+    case DType::int32: return "int32";
+    case DType::int64: return "int64";
+    case DType::float32: return "float32";
+    case DType::float64: break;
+  }
+  return "float64";
+}
+
+std::size_t size_of(DType dtype) noexcept {
+  if (dtype == DType::boolean || dtype == DType::uint8) return 1;
+  return dtype == DType::int32 || dtype == DType::float32 ? 4 : 8;
+}
+
+std::string to_text(const Shape& shape) {
+  return fmt::format("({})", fmt::join(shape, ", "));
+}
+
+std::size_t element_count(const Shape& shape) {
+  constexpr std::size_t kMostElements = std::size_t{1} << 60;
+  if (std::ranges::find(shape, 0) != shape.end()) return 0;
+  std::size_t count = 1;
+  for (const std::size_t extent : shape) {
+    if (__builtin_mul_overflow(count, extent, &count) || count >= kMostElements) {
+      fail(ErrorCode::too_large, "the shape {} has too many elements", to_text(shape));
+    }
+  }
+  return count;
+}
+
+Array::Array(DType dtype, Shape shape, std::shared_ptr<const void> data)
+    : dtype_(dtype), shape_(std::move(shape)), size_(element_count(shape_)), data_(std::move(data)) {
+  if (size_ > 0 && data_ == nullptr) {
+    fail(ErrorCode::invalid_argument, "an array of shape {} was given no data", to_text(shape_));
+  }
+}
+
+Array Array::borrow(DType dtype, const void* data, std::size_t count, Shape shape) {
+  const std::shared_ptr<const void> unowned(std::shared_ptr<void>(), data);
+  return Array(dtype, {count}, unowned).reshape(std::move(shape));
+}
+
+std::span<const std::byte> Array::bytes() const noexcept {
+  return {static_cast<const std::byte*>(data_.get()), size_ * size_of(dtype_)};
+}
+
+Array Array::reshape(Shape shape) const {
+  if (element_count(shape) != size_) {
+    fail(ErrorCode::invalid_argument, "{} values do not fit the shape {}", size_, to_text(shape));
+  }
+  return {dtype_, std::move(shape), data_};
+}
+
+Array Array::clone() const {
+  std::shared_ptr<void> memory = acquire_memory(bytes().size());
+  std::ranges::copy(bytes(), static_cast<std::byte*>(memory.get()));
+  return {dtype_, shape_, std::move(memory)};
+}
+
+bool Array::identical_to(const Array& other) const noexcept {
+  return dtype_ == other.dtype_ && shape_ == other.shape_ &&
+         (empty() || std::memcmp(data_.get(), other.data_.get(), bytes().size()) == 0);
+}
+
+void Array::require_type(DType wanted) const {
+  if (wanted != dtype_) {
+    fail(ErrorCode::invalid_argument, "the array holds {}, not {}", name_of(dtype_), name_of(wanted));
+  }
+}
+
+}  // namespace inspan

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "inspan/error.h"
+
+namespace inspan {
+
+template <class... Args>
+[[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> message, Args&&... args) {
+  throw Error(code, fmt::format(message, std::forward<Args>(args)...));
+}
+
+/// The exception being handled, as an Error. Call it inside a catch block.
+Error current_error();
+
+}  // namespace inspan

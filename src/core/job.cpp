@@ -1,0 +1,109 @@
+#include "core/job.h"
+
+#include <algorithm>
+
+#include "core/cpu.h"
+#include "core/fail.h"
+#include "core/per_process.h"
+#include "core/thread_pool.h"
+
+namespace inspan {
+namespace {
+
+constexpr double kSecondsBetweenReports = 0.05;
+
+}  // namespace
+
+Job::Job(RunOptions options, Overrides overrides)
+    : options_(std::move(options)),
+      overrides_(overrides),
+      threads_(resolve_threads(options_.threads)),
+      profiler_(options_.profile ? std::make_unique<Profiler>(start_) : nullptr) {}
+
+void Job::checkpoint() {
+  if (failed_) std::rethrow_exception(failure_);
+  if (options_.stop.stop_requested()) fail(ErrorCode::cancelled, "cancelled");
+  if (options_.on_progress && std::this_thread::get_id() == owner_ &&
+      steady_seconds() - last_report_ >= kSecondsBetweenReports) {
+    report_progress();
+  }
+}
+
+void Job::begin_stage(std::string_view name, std::size_t steps) {
+  stage_ = name;
+  steps_ = steps;
+  steps_done_ = 0;
+}
+
+void Job::report_progress() {
+  if (!options_.on_progress) return;
+  const double fraction =
+      steps_ == 0 ? 0 : static_cast<double>(steps_done_) / static_cast<double>(steps_);
+  // Guarded, so that the callback's exception is never taken for a device's or a file's fault.
+  guard([&] { options_.on_progress({stage_, std::min(fraction, 1.0)}); });
+  last_report_ = steady_seconds();
+  if (failed_) std::rethrow_exception(failure_);
+}
+
+void Job::guard(const std::function<void()>& body) noexcept {
+  try {
+    body();
+  } catch (...) {
+    const std::scoped_lock lock(mutex_);
+    if (!failed_) failure_ = std::current_exception();
+    failed_ = true;
+  }
+}
+
+void Job::on_threads(std::size_t threads, const std::function<void()>& body) {
+  const Layer* layer = Layer::current();
+  const auto count = static_cast<int>(std::min(threads, static_cast<std::size_t>(threads_)));
+  per_process<ThreadPool>().run(count, [&] {
+    const InsideLayer inside(layer);
+    guard(body);
+  });
+  checkpoint();
+}
+
+void Job::parallel_for(std::size_t count, std::size_t grain, const std::function<void(Range)>& body) {
+  std::atomic<std::size_t> next{0};
+  on_threads(ceil_div(count, grain), [&] {
+    for (std::size_t begin = next.fetch_add(grain); begin < count; begin = next.fetch_add(grain)) {
+      checkpoint();
+      body({begin, std::min(begin + grain, count)});
+    }
+  });
+}
+
+void Job::warn(std::string warning) {
+  const std::scoped_lock lock(mutex_);
+  if (std::ranges::find(warnings_, warning) == warnings_.end()) {
+    warnings_.push_back(std::move(warning));
+  }
+}
+
+void Job::credit(const std::string& device, double work) {
+  const std::scoped_lock lock(mutex_);
+  const auto known = std::ranges::find(work_, device, &DeviceShare::id);
+  if (known == work_.end()) {
+    work_.push_back({device, work});
+  } else {
+    known->share += work;
+  }
+}
+
+Result Job::result() const {
+  const std::scoped_lock lock(mutex_);
+  Result result;
+  result.warnings = warnings_;
+  result.run.seconds = steady_seconds() - start_;
+  double total = 0;
+  for (const DeviceShare& device : work_) total += device.share;
+  for (const DeviceShare& device : work_) {
+    result.run.devices.push_back({device.id, total > 0 ? device.share / total : 0});
+  }
+  if (profiler_) result.run.profile = profiler_->snapshot(result.run.seconds);
+  return result;
+}
+
+}  // namespace inspan

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include "core/numbers.h"
+#include "core/profiler.h"
+#include "core/simd.h"
+#include "inspan/run.h"
+
+namespace inspan {
+
+class Engine;
+
+/// One call of an operation: its settings, and what it has to report. Any thread may use it; only
+/// the thread that made it calls the progress callback.
+class Job {
+ public:
+  /// What tests and the self-test may choose beyond a user's options.
+  struct Overrides {
+    SimdTarget simd = default_simd_target();
+    Engine* engine = nullptr;  ///< Null: the process's own.
+  };
+
+  explicit Job(RunOptions options = {}) : Job(std::move(options), Overrides()) {}
+  Job(RunOptions options, Overrides overrides);
+
+  [[nodiscard]] const RunOptions& options() const { return options_; }
+  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] SimdTarget simd() const { return overrides_.simd; }
+  [[nodiscard]] Engine* engine() const { return overrides_.engine; }
+  /// Null unless the run is profiled.
+  [[nodiscard]] Profiler* profiler() const { return profiler_.get(); }
+
+  /// Throws if the job was cancelled or has failed, and reports progress when that is due.
+  /// Long loops call it at least every few tens of milliseconds.
+  void checkpoint();
+  /// Starts counting progress anew. `name` must outlive the job. For the owning thread.
+  void begin_stage(std::string_view name, std::size_t steps);
+  void advance(std::size_t steps) { steps_done_ += steps; }
+  /// Reports progress now. For the owning thread.
+  void report_progress();
+
+  /// Runs `body`. What it throws fails the job, and comes out of every later checkpoint.
+  void guard(const std::function<void()>& body) noexcept;
+  /// Runs `body` on up to `threads` threads, as ThreadPool::run does, then a checkpoint.
+  void on_threads(std::size_t threads, const std::function<void()>& body);
+  /// Covers [0, count) with pieces of `grain`, on the job's threads.
+  void parallel_for(std::size_t count, std::size_t grain, const std::function<void(Range)>& body);
+
+  void warn(std::string warning);
+  /// Notes that a device did this much of the work, in any unit that the whole job shares.
+  void credit(const std::string& device, double work);
+  [[nodiscard]] Result result() const;
+
+ private:
+  RunOptions options_;
+  Overrides overrides_;
+  int threads_;
+  double start_ = steady_seconds();
+  std::thread::id owner_ = std::this_thread::get_id();
+  std::unique_ptr<Profiler> profiler_;
+
+  std::string_view stage_;
+  std::size_t steps_ = 0;
+  std::atomic<std::size_t> steps_done_{0};
+  double last_report_ = start_;
+
+  mutable std::mutex mutex_;
+  std::atomic<bool> failed_{false};
+  std::exception_ptr failure_;  // Set once, before failed_.
+  std::vector<std::string> warnings_;
+  std::vector<DeviceShare> work_;
+};
+
+}  // namespace inspan

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <charconv>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace inspan {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+std::string replace_all(std::string_view text, char from, char to);
+/// The trimmed parts between separators, empty ones too.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+/// A user's text for a message: in quotes, cut to a line, with control characters escaped.
+std::string quote(std::string_view text);
+
+/// A JSON string literal. Bytes that are not UTF-8 become U+FFFD.
+std::string json_string(std::string_view text);
+
+/// The number that the whole text spells, in any locale.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number value{};
+  const char* first = text.data();  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  const auto [end, error] = std::from_chars(first, first + text.size(), value);
+  if (error != std::errc() || end != first + text.size()) return std::nullopt;
+  return value;
+}
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// The value of an environment variable, unless it is unset or empty.
+std::optional<std::string> environment(const char* name);
+
+}  // namespace inspan

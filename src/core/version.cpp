@@ -1,0 +1,9 @@
+#include "inspan/api.h"
+
+namespace inspan {
+
+const char* version() noexcept {
+  return INSPAN_VERSION;
+}
+
+}  // namespace inspan

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "device/device.h"
+
+namespace inspan {
+
+/// What opening a driver gave.
+struct DriverDevices {
+  std::vector<std::unique_ptr<Device>> devices;
+  std::string problem;  ///< Why there are none, or why some were left out.
+};
+
+struct Driver {
+  std::string name;  ///< Its devices' ids are "name:0", "name:1"...
+  /// May throw Error, whose message then is the problem.
+  std::function<DriverDevices()> open;
+};
+
+/// Opens `count` devices; one that throws is left out, with its cause among the problems.
+DriverDevices open_each(std::string_view driver, std::size_t count,
+                        const std::function<std::unique_ptr<Device>(std::size_t)>& open);
+
+/// CUDA, then OpenCL: of two views of one card, the earlier is preferred. Opens nothing yet.
+std::vector<Driver> system_drivers();
+
+/// Adds a folder to those searched for the run-time compiler that CUDA devices need.
+void add_compiler_folder(std::string folder);
+
+}  // namespace inspan

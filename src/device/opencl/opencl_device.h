@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "device/drivers.h"
+
+struct _cl_device_id;  // NOLINT(bugprone-reserved-identifier): Khronos's name.
+
+namespace inspan::opencl {
+
+struct Api;
+
+DriverDevices open_devices();
+
+std::unique_ptr<Device> make_device(Device::Description description, std::shared_ptr<const Api> api,
+                                    _cl_device_id* device, std::string build_options);
+
+}  // namespace inspan::opencl

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "core/fail.h"
+
+namespace inspan {
+
+[[noreturn]] inline void fail_truncated(std::string_view format) {
+  fail(ErrorCode::bad_input, "the {} file is truncated", format);
+}
+
+[[noreturn]] inline void fail_damaged(std::string_view format, std::string_view cause) {
+  fail(ErrorCode::bad_input, "the {} file is damaged: {}", format, cause);
+}
+
+/// Reads a binary format at any offset. Reading past the end throws.
+struct ByteReader {
+  std::string_view bytes;
+  std::string_view format;  ///< For messages.
+  bool is_big_endian = false;
+
+  [[nodiscard]] std::string_view slice(std::size_t offset, std::size_t size) const {
+    if (offset > bytes.size() || size > bytes.size() - offset) fail_truncated(format);
+    return bytes.substr(offset, size);
+  }
+
+  /// An unsigned number of one to four bytes.
+  [[nodiscard]] std::uint32_t number(std::size_t offset, std::size_t size) const {
+    const std::string_view digits = slice(offset, size);
+    std::uint32_t value = 0;
+    for (std::size_t at = 0; at < size; ++at) {
+      value = value << 8U | static_cast<std::uint8_t>(digits[is_big_endian ? at : size - 1 - at]);
+    }
+    return value;
+  }
+};
+
+inline void append_little_endian(std::string& bytes, std::size_t value, std::size_t size) {
+  for (std::size_t at = 0; at < size; ++at) bytes += static_cast<char>(value >> (8 * at));
+}
+
+}  // namespace inspan

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/job.h"
+#include "inspan/array.h"
+
+// Decoders give an upright image as read_image describes; their errors leave out the file's name.
+// Encoders take uint8: PNG and TIFF with any channels, the others grey or RGB.
+
+namespace inspan {
+
+Array decode_png(std::string_view file, Job& job);
+Array decode_jpeg(std::string_view file, Job& job);
+Array decode_tiff(std::string_view file, Job& job);
+Array decode_bmp(std::string_view file, Job& job);
+Array decode_pnm(std::string_view file, Job& job);
+
+std::string encode_png(const Array& image);
+std::string encode_jpeg(const Array& image);
+std::string encode_tiff(const Array& image);
+std::string encode_bmp(const Array& image);
+std::string encode_pnm(const Array& image);
+
+}  // namespace inspan

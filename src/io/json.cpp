@@ -1,0 +1,198 @@
+#include "io/json.h"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "core/elements.h"
+#include "core/text.h"
+#include "io/codecs.h"
+#include "ops/catalog.h"
+
+namespace inspan {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <class Items, class Describe>
+Json list_of(const Items& items, const Describe& describe) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(describe(item));
+  return list;
+}
+
+Json scalar_json(const Value& value) {
+  return std::visit(
+      []<class T>(const T& held) -> Json {
+        if constexpr (std::is_same_v<T, std::monostate> || std::is_same_v<T, Array>) {
+          return nullptr;
+        } else {
+          return held;
+        }
+      },
+      value);
+}
+
+/// Arrays go straight to text: a tree of millions of numbers would take ten times the memory.
+template <class T>
+void append_nested(std::string& text, std::span<const T> values, std::span<const std::size_t> shape) {
+  if (shape.empty()) {
+    std::array<char, 32> digits;
+    if (std::isfinite(static_cast<double>(values[0]))) {
+      text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), values[0]));
+    } else {
+      text += "null";
+    }
+    return;
+  }
+  text += '[';
+  for (std::size_t at = 0; at < shape[0]; ++at) {
+    const std::size_t step = values.size() / shape[0];
+    if (at > 0) text += ',';
+    append_nested(text, values.subspan(at * step, step), shape.subspan(1));
+  }
+  text += ']';
+}
+
+void append_base64(std::string& text, std::string_view bytes) {
+  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  for (std::size_t first = 0; first < bytes.size(); first += 3) {
+    const std::string_view group = bytes.substr(first, 3);
+    unsigned bits = 0;
+    for (std::size_t at = 0; at < 3; ++at) bits = bits << 8U | (at < group.size() ? static_cast<std::uint8_t>(group[at]) : 0U);
+    for (std::size_t at = 0; at < 4; ++at) text += at <= group.size() ? kDigits[bits >> (18 - 6 * at) & 63U] : '=';
+  }
+}
+
+void append_output(std::string& text, const Output& output, const Value& value) {
+  const auto* array = std::get_if<Array>(&value);
+  if (array == nullptr) {
+    text += dump(scalar_json(value));
+  } else if (output.kind == Output::Kind::image) {
+    text += "\"data:image/png;base64,";
+    append_base64(text, encode_png(*array));
+    text += '"';
+  } else {
+    visit_elements(*array, [&](auto values) { append_nested(text, values, array->shape()); });
+  }
+}
+
+Json profile_json(const Profile& profile) {
+  const auto row_json = [](const ProfileRow& row) -> Json {
+    return {{"name", row.name}, {"device", row.device}, {"calls", row.calls}, {"seconds", row.seconds}, {"share", row.share}};
+  };
+  const auto device_json = [](const DeviceTime& time) -> Json {
+    return {{"device", time.device},
+            {"compute_seconds", time.compute_seconds},
+            {"transfer_seconds", time.transfer_seconds},
+            {"setup_seconds", time.setup_seconds},
+            {"transfer_bytes", time.transfer_bytes}};
+  };
+  return {{"by_path", list_of(profile.by_path(), row_json)},
+          {"by_layer", list_of(profile.by_layer(), row_json)},
+          {"by_device", list_of(profile.by_device(), device_json)}};
+}
+
+Json run_json(const RunReport& run) {
+  Json json = {{"seconds", run.seconds}, {"devices", list_of(run.devices, [](const DeviceShare& device) -> Json {
+                                            return {{"id", device.id}, {"share", device.share}};
+                                          })}};
+  if (run.profile) json["profile"] = profile_json(*run.profile);
+  return json;
+}
+
+Json parameter_json(const Parameter& parameter) {
+  constexpr std::array kKinds = {"flag", "integer", "real", "choice"};
+  Json json = {{"name", parameter.name},
+               {"kind", kKinds.at(static_cast<std::size_t>(parameter.kind))},
+               {"help", parameter.help},
+               {"default", scalar_json(parameter.default_value)},
+               {"asks_for_output", parameter.asks_for_output}};
+  if (parameter.kind == Parameter::Kind::choice) json["choices"] = parameter.choices;
+  if (parameter.kind == Parameter::Kind::integer || parameter.kind == Parameter::Kind::real) {
+    json["min"] = parameter.min;
+    json["max"] = parameter.max;
+  }
+  return json;
+}
+
+Json operation_json(const Operation* operation) {
+  const auto input_json = [](const Input& input) -> Json {
+    constexpr std::array kKinds = {"image"};
+    return {{"name", input.name}, {"kind", kKinds.at(static_cast<std::size_t>(input.kind))}, {"help", input.help}};
+  };
+  const auto output_json = [](const Output& output) -> Json {
+    constexpr std::array kKinds = {"integer", "text", "table", "array", "image"};
+    return {{"name", output.name},
+            {"kind", kKinds.at(static_cast<std::size_t>(output.kind))},
+            {"help", output.help},
+            {"columns", output.columns},
+            {"on_request", output.on_request}};
+  };
+  return {{"name", operation->name},
+          {"summary", operation->summary},
+          {"inputs", list_of(operation->inputs, input_json)},
+          {"parameters", list_of(operation->parameters, parameter_json)},
+          {"outputs", list_of(operation->outputs, output_json)}};
+}
+
+}  // namespace
+
+std::string result_json(const Operation& operation, const Values& outputs, const Result& result) {
+  std::string text = "{";
+  for (const Output& output : operation.outputs) {
+    const Value& value = outputs.at(output.name);
+    if (std::holds_alternative<std::monostate>(value)) continue;
+    text += fmt::format("\"{}\":", output.name);
+    append_output(text, output, value);
+    text += ',';
+  }
+  return text += fmt::format(R"("warnings":{},"run":{}}})", dump(result.warnings), dump(run_json(result.run)));
+}
+
+std::string operations_json() {
+  return dump({{"operations", list_of(operations(), operation_json)}});
+}
+
+std::string devices_json(const DeviceList& list) {
+  const auto device_json = [](const DeviceInfo& device) -> Json {
+    return {{"id", device.id},
+            {"kind", device.kind},
+            {"name", device.name},
+            {"driver", device.driver},
+            {"pci_address", device.pci_address},
+            {"memory_bytes", device.memory_bytes},
+            {"compute_units", device.compute_units},
+            {"float64", device.float64},
+            {"automatic", device.automatic},
+            {"note", device.note}};
+  };
+  const auto driver_json = [](const DriverInfo& driver) -> Json {
+    return {{"name", driver.name}, {"devices", driver.devices}, {"problem", driver.problem}};
+  };
+  return dump({{"devices", list_of(list.devices, device_json)}, {"drivers", list_of(list.drivers, driver_json)}});
+}
+
+std::string selftest_json(const std::vector<SelftestRow>& rows) {
+  bool passed = true;
+  const Json checks = list_of(rows, [&](const SelftestRow& row) -> Json {
+    passed = passed && row.failure.empty();
+    return {{"device", row.device},          {"operation", row.operation}, {"sample", row.sample},
+            {"passed", row.failure.empty()}, {"seconds", row.seconds},     {"cpu_seconds", row.cpu_seconds},
+            {"failure", row.failure}};
+  });
+  return dump({{"passed", passed}, {"checks", checks}});
+}
+
+std::string error_json(const Error& error) {
+  return dump({{"error", error.what()}, {"code", name_of(error.code())}});
+}
+
+}  // namespace inspan

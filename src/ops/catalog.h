@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "ops/operation.h"
+
+namespace inspan {
+
+const std::vector<const Operation*>& operations();
+
+/// Throws not_found, naming those that exist.
+const Operation& find_operation(std::string_view name);
+
+}  // namespace inspan

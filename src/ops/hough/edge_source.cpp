@@ -1,0 +1,53 @@
+#include "ops/hough/edge_source.h"
+
+#include <algorithm>
+
+#include "core/buffer.h"
+#include "core/fail.h"
+#include "ops/image/canny.h"
+#include "ops/image/grey.h"
+#include "ops/image/pixels.h"
+
+namespace inspan {
+namespace {
+
+/// The level that does not vote, or nothing if the image is no map of edges.
+std::optional<std::uint8_t> background_of(const TwoLevels& levels, std::size_t pixels, Job& job) {
+  if (levels.dark == levels.bright) {
+    // A mask may be empty or full, but an even grey is a photograph of nothing.
+    if (levels.dark <= 1 || levels.dark == 255) return 0;
+    return std::nullopt;
+  }
+  if (4 * levels.bright_pixels <= 3 * pixels) return levels.dark;
+  job.warn("the image has two levels and is mostly bright, so its dark pixels were taken as the "
+           "edges; with edges 'none' every pixel that is not zero votes");
+  return levels.bright;
+}
+
+}  // namespace
+
+Array EdgeImage::as_mask() const {
+  Buffer<std::uint8_t> mask(pixels.size());
+  std::ranges::transform(pixels.values<std::uint8_t>(), mask.data(),
+                         [level = background](std::uint8_t pixel) { return pixel == level ? 0 : 255; });
+  return std::move(mask).into_array(pixels.shape());
+}
+
+EdgeImage find_edges(const Array& image, const HoughParameters& parameters, Job& job) {
+  if (parameters.canny_low && parameters.canny_high && *parameters.canny_low > *parameters.canny_high) {
+    fail(ErrorCode::invalid_argument, "canny_low ({}) must not be above canny_high ({})",
+         *parameters.canny_low, *parameters.canny_high);
+  }
+  const Layer layer(job.profiler(), "edges");
+  if (parameters.edges == "none") return {.pixels = nonzero_pixels(image)};
+
+  const Array grey = to_grey(flattened(to_8bit(image)), job);
+  if (parameters.edges == "auto") {
+    if (const auto levels = two_levels(grey, job)) {
+      if (const auto background = background_of(*levels, grey.size(), job)) return {grey, *background};
+    }
+  }
+  return {.pixels = canny(grey, parameters.canny_low, parameters.canny_high, job), .is_from_canny = true};
+}
+
+}  // namespace inspan

@@ -1,0 +1,98 @@
+#include "ops/image/grey.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/buffer.h"
+#include "ops/image/pixels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/image/grey.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace inspan::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class D>
+HWY_INLINE void grey_vector(D d, const std::uint8_t* rgb, std::uint8_t* grey) {
+  const hn::Rebind<std::uint8_t, D> bytes;
+  hn::Vec<decltype(bytes)> red;
+  hn::Vec<decltype(bytes)> green;
+  hn::Vec<decltype(bytes)> blue;
+  hn::LoadInterleaved3(bytes, rgb, red, green, blue);
+  const auto sum = hn::PromoteTo(d, red) * hn::Set(d, 9798) + hn::PromoteTo(d, green) * hn::Set(d, 19235) +
+                   hn::PromoteTo(d, blue) * hn::Set(d, 3735) + hn::Set(d, 16384);
+  hn::StoreU(hn::DemoteTo(bytes, hn::ShiftRight<15>(sum)), bytes, grey);
+}
+
+void convert_to_grey(const std::uint8_t* rgb, std::uint8_t* grey, Range pixels) {
+  const hn::ScalableTag<std::int32_t> d;
+  std::size_t at = pixels.begin;
+  for (; at + hn::Lanes(d) <= pixels.end; at += hn::Lanes(d)) grey_vector(d, rgb + 3 * at, grey + at);
+  for (; at < pixels.end; ++at) grey_vector(hn::CappedTag<std::int32_t, 1>(), rgb + 3 * at, grey + at);
+}
+
+std::size_t count_level(std::span<const std::uint8_t> pixels, std::uint8_t level) {
+  const hn::ScalableTag<std::uint8_t> d;
+  std::size_t count = 0;
+  std::size_t at = 0;
+  for (; at + hn::Lanes(d) <= pixels.size(); at += hn::Lanes(d)) {
+    count += hn::CountTrue(d, hn::LoadU(d, &pixels[at]) == hn::Set(d, level));
+  }
+  return count + static_cast<std::size_t>(std::ranges::count(pixels.subspan(at), level));
+}
+
+}  // namespace
+}  // namespace inspan::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace inspan {
+namespace {
+
+constexpr std::size_t kPixelsPerPiece = std::size_t{1} << 16;
+constexpr std::size_t kCachedPixels = std::size_t{1} << 14;
+
+}  // namespace
+
+Array to_grey(const Array& image8, Job& job) {
+  const ImageSize size = image_size(image8.shape());
+  if (size.channels == 1) return image8;
+  const auto convert = INSPAN_SIMD_TABLE(convert_to_grey)[job.simd()];
+  const std::uint8_t* rgb = image8.values<std::uint8_t>().data();
+  Buffer<std::uint8_t> grey(size.pixels());
+  job.parallel_for(size.pixels(), kPixelsPerPiece, [&](Range pixels) { convert(rgb, grey.data(), pixels); });
+  return std::move(grey).into_array({size.height, size.width});
+}
+
+std::optional<TwoLevels> two_levels(const Array& grey, Job& job) {
+  const auto count = INSPAN_SIMD_TABLE(count_level)[job.simd()];
+  const auto pixels = grey.values<std::uint8_t>();
+  const std::uint8_t first = pixels[0];
+  std::atomic<int> second{first};  // Until another level is met.
+  std::atomic<std::size_t> first_pixels{0};
+  std::atomic<bool> has_third{false};
+
+  job.parallel_for(pixels.size(), 2 * kPixelsPerPiece, [&](Range range) {
+    for (std::size_t at = range.begin; at < range.end && !has_third; at += kCachedPixels) {
+      const auto block = pixels.subspan(at, std::min(kCachedPixels, range.end - at));
+      const std::size_t same = count(block, first);
+      first_pixels += same;
+      if (same == block.size()) continue;
+      int known = first;
+      second.compare_exchange_strong(known, *std::ranges::find_if(block, [&](auto level) { return level != first; }));
+      if (same + count(block, static_cast<std::uint8_t>(second)) < block.size()) has_third = true;
+    }
+  });
+  if (has_third) return std::nullopt;
+  const auto other = static_cast<std::uint8_t>(second);
+  if (first >= other) return TwoLevels{other, first, first_pixels};
+  return TwoLevels{first, other, pixels.size() - first_pixels};
+}
+
+}  // namespace inspan
+#endif

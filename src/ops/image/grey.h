@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "core/job.h"
+#include "inspan/array.h"
+
+namespace inspan {
+
+/// An 8-bit grey or RGB image as grey, with OpenCV's weights.
+Array to_grey(const Array& image8, Job& job);
+
+struct TwoLevels {
+  std::uint8_t dark = 0;
+  std::uint8_t bright = 0;  ///< Equal to `dark` in a uniform image.
+  std::size_t bright_pixels = 0;
+};
+
+/// The levels of a grey image, unless it has more than two.
+std::optional<TwoLevels> two_levels(const Array& grey, Job& job);
+
+}  // namespace inspan

@@ -1,0 +1,118 @@
+#include "ops/operation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "core/elements.h"
+#include "core/fail.h"
+#include "core/text.h"
+#include "schedule/device_choice.h"
+
+namespace inspan {
+namespace {
+
+[[noreturn]] void reject(const Parameter& parameter, const std::string& given) {
+  fail(ErrorCode::invalid_argument, "{} must be {}, not {}", parameter.name, parameter.expectation(), given);
+}
+
+std::optional<double> number_in(const Value& value) {
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string to_text(const Value& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return fmt::format("{}", *whole);
+  if (const auto* real = std::get_if<double>(&value)) return fmt::format("{}", *real);
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* array = std::get_if<Array>(&value)) return "an array of shape " + to_text(array->shape());
+  return {};
+}
+
+bool identical(const Values& left, const Values& right) {
+  return std::ranges::equal(left, right, [](const auto& one, const auto& other) {
+    if (one.first != other.first || one.second.index() != other.second.index()) return false;
+    const auto* array = std::get_if<Array>(&one.second);
+    return array != nullptr ? array->identical_to(std::get<Array>(other.second))
+                            : to_text(one.second) == to_text(other.second);
+  });
+}
+
+std::string Parameter::expectation() const {
+  switch (kind) {
+    case Kind::flag: return "true or false";
+    case Kind::integer: return fmt::format("a whole number from {} to {}", min, max);
+    case Kind::real: return fmt::format("a number from {} to {}", min, max);
+    case Kind::choice: break;
+  }
+  return "one of " + join(choices, ", ");
+}
+
+Value Parameter::check(const Value& value) const {
+  if (std::holds_alternative<std::monostate>(value)) return default_value;
+  const auto* text = std::get_if<std::string>(&value);
+  if (kind == Kind::flag && std::holds_alternative<bool>(value)) return value;
+  if (kind == Kind::choice && text != nullptr && std::ranges::count(choices, *text) > 0) return value;
+  if (const auto number = number_in(value); number && *number >= min && *number <= max) {
+    if (kind == Kind::real) return *number;
+    if (kind == Kind::integer && *number == std::floor(*number)) return static_cast<std::int64_t>(*number);
+  }
+  reject(*this, text != nullptr ? quote(*text) : to_text(value));
+}
+
+Value Parameter::parse(std::string_view text) const {
+  const std::string word = lower_case(trim(text));
+  if (kind == Kind::choice) return check(word);
+  if (kind == Kind::flag) {
+    if (word == "true" || word == "1" || word == "yes" || word == "on") return true;
+    if (word == "false" || word == "0" || word == "no" || word == "off") return false;
+  } else if (const auto number = parse_number<double>(word)) {
+    return check(*number);
+  }
+  reject(*this, quote(text));
+}
+
+const Parameter& Operation::parameter(std::string_view key) const {
+  const auto found = std::ranges::find(parameters, replace_all(key, '-', '_'), &Parameter::name);
+  if (found != parameters.end()) return *found;
+  std::vector<std::string> names(parameters.size());
+  std::ranges::transform(parameters, names.begin(), &Parameter::name);
+  fail(ErrorCode::invalid_argument, "{} has no parameter {}; it has {}", name, quote(key), join(names, ", "));
+}
+
+const Input* Operation::find_input(std::string_view key) const {
+  const auto found = std::ranges::find(inputs, key, &Input::name);
+  return found == inputs.end() ? nullptr : &*found;
+}
+
+Values Operation::run(const Values& arguments, Job& job) const {
+  Values checked;
+  for (const auto& [key, value] : arguments) {
+    if (find_input(key) != nullptr) {
+      checked[key] = value;
+    } else {
+      const Parameter& described = parameter(key);
+      checked[described.name] = described.check(value);
+    }
+  }
+  for (const Parameter& described : parameters) checked.try_emplace(described.name, described.default_value);
+  for (const Input& input : inputs) {
+    if (!std::holds_alternative<Array>(checked[input.name])) {
+      fail(ErrorCode::invalid_argument, "{} needs its input {}", name, quote(input.name));
+    }
+  }
+
+  const Layer layer(job.profiler(), name, "");
+  {
+    const Layer opening(job.profiler(), "find devices", "cpu", Activity::setup);
+    for (const DeviceSlot* slot : choose_devices(job).named) job.credit(id_of(slot), 0);
+  }
+  job.checkpoint();
+  return body(checked, job);
+}
+
+}  // namespace inspan

@@ -1,0 +1,146 @@
+#include "schedule/chunk_queue.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace inspan {
+namespace {
+
+/// Keeps cancellation and progress prompt, and launches far below a display's watchdog.
+constexpr double kLongestChunkSeconds = 0.05;
+constexpr double kTinySeconds = 1e-15;
+
+double real(std::size_t count) {
+  return static_cast<double>(count);
+}
+
+std::size_t whole(double count, std::size_t most) {
+  return static_cast<std::size_t>(std::clamp(count, 0.0, real(most)));
+}
+
+}  // namespace
+
+ChunkQueue::ChunkQueue(std::size_t items, std::size_t grain, const std::vector<Worker>& workers,
+                       bool stealing)
+    : grain_(grain), stealing_(stealing && workers.size() > 1) {
+  double total = 0;
+  std::size_t waiting = 0;
+  for (const Worker& worker : workers) {
+    total += worker.share;
+    waiting += worker.share > 0 ? 1 : 0;
+  }
+  // Fixed shares are kept to the item. Balanced ones begin at whole grains where they can.
+  const std::size_t unit = stealing_ && items >= grain * waiting ? grain : 1;
+  std::size_t begin = 0;
+  double reached = 0;
+  for (const Worker& worker : workers) {
+    std::size_t end = begin;
+    if (worker.share > 0) {
+      reached += worker.share;
+      --waiting;
+      end = unit * whole(std::round(real(items) * reached / total / real(unit)), items);
+      const std::size_t room = items - std::min(items, waiting * unit);
+      end = waiting == 0 ? items : std::min(items, std::max(std::min(end, room), begin + unit));
+    }
+    states_.push_back({.worker = worker, .stretch = {begin, end}});
+    states_.back().worker.seconds_per_item = std::max(worker.seconds_per_item, kTinySeconds);
+    begin = end;
+  }
+}
+
+std::size_t ChunkQueue::chunk_items(const State& state) const {
+  const Worker& worker = state.worker;
+  const std::size_t left = state.stretch.size();
+  // Chunks shrink towards the end when others work too, so that all finish together.
+  const bool alone = !stealing_ && worker.threads == 1;
+  const double portion = alone ? real(left) : real(left) / real(2 * worker.threads);
+  const double longest = worker.measured ? kLongestChunkSeconds : worker.shortest_chunk_seconds;
+  const double wanted = std::max(worker.shortest_chunk_seconds / worker.seconds_per_item,
+                                 std::min(portion, longest / worker.seconds_per_item));
+  if (wanted >= real(left)) return left;
+  return std::min(left, std::max(grain_, whole(wanted, left) / grain_ * grain_));
+}
+
+std::size_t ChunkQueue::stealable(const State& victim) const {
+  return victim.stretch.size() - (victim.started ? 0 : std::min(victim.stretch.size(), grain_));
+}
+
+void ChunkQueue::steal(State& thief, double now) {
+  State* victim = nullptr;
+  double victim_pace = 0;  // Seconds an item, over all its threads.
+  double victim_needs = 0;
+  for (State& other : states_) {
+    if (stealable(other) == 0) continue;
+    double per_item = other.worker.seconds_per_item;
+    double busy_for = 0;
+    if (other.chunks_running > 0) {  // An overdue chunk shows that it is slower than was thought.
+      const double elapsed = now - other.last_chunk_start;
+      per_item = std::max(per_item, elapsed / real(other.last_chunk_items));
+      busy_for = per_item * real(other.last_chunk_items) - elapsed;
+    }
+    // One that is still compiling may take any time, so everything is taken from it.
+    const double pace = other.started ? per_item / real(other.worker.threads) : 1e9;
+    const double needs = busy_for + pace * real(other.stretch.size());
+    if (needs > victim_needs) {
+      victim = &other;
+      victim_pace = pace;
+      victim_needs = needs;
+    }
+  }
+  if (victim == nullptr) return;
+
+  const std::size_t available = stealable(*victim);
+  const double per_item = thief.worker.seconds_per_item;
+  if (per_item * real(std::min(grain_, available)) >= victim_needs) return;
+  const double even = victim_needs / (victim_pace + per_item / real(thief.worker.threads));
+  const std::size_t count =
+      std::min(available, grain_ * std::max<std::size_t>(1, whole(std::round(even / real(grain_)), available)));
+  thief.stretch = {victim->stretch.end - count, victim->stretch.end};
+  victim->stretch.end -= count;
+}
+
+std::optional<Range> ChunkQueue::take(std::size_t worker, double now) {
+  const std::scoped_lock lock(mutex_);
+  State& state = states_[worker];
+  state.started = true;
+  if (state.stretch.empty() && stealing_) steal(state, now);
+  if (state.stretch.empty()) return std::nullopt;
+
+  const Range chunk{state.stretch.begin, state.stretch.begin + chunk_items(state)};
+  state.stretch.begin = chunk.end;
+  state.last_chunk_items = chunk.size();
+  state.last_chunk_start = now;
+  ++state.chunks_running;
+  return chunk;
+}
+
+void ChunkQueue::finish(std::size_t worker, Range chunk, double seconds) {
+  const std::scoped_lock lock(mutex_);
+  State& state = states_[worker];
+  --state.chunks_running;
+  const double seen = std::max(seconds / real(chunk.size()), kTinySeconds);
+  Worker& speed = state.worker;
+  speed.seconds_per_item = speed.measured ? (speed.seconds_per_item + seen) / 2 : seen;
+  speed.measured = true;
+}
+
+void ChunkQueue::abandon(std::size_t worker, Range unfinished) {
+  const std::scoped_lock lock(mutex_);
+  State& state = states_[worker];
+  for (const Range range : {unfinished, state.stretch}) {
+    if (!range.empty()) leftovers_.push_back(range);
+  }
+  state.stretch = {};
+}
+
+std::optional<Range> ChunkQueue::take_leftover() {
+  const std::scoped_lock lock(mutex_);
+  if (leftovers_.empty()) return std::nullopt;
+  Range& range = leftovers_.back();
+  const Range chunk{range.begin, std::min(range.end, range.begin + grain_)};
+  range.begin = chunk.end;
+  if (range.empty()) leftovers_.pop_back();
+  return chunk;
+}
+
+}  // namespace inspan

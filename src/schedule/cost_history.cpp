@@ -1,0 +1,93 @@
+#include "schedule/cost_history.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/numbers.h"
+#include "core/text.h"
+
+namespace inspan {
+namespace {
+
+constexpr std::size_t kSamplesKept = 5;
+constexpr std::size_t kFewSamples = 2;
+constexpr double kSecondsBetweenSaves = 30;
+constexpr std::string_view kDevicesLine = "devices";
+
+/// A cluster's nodes often share a home folder, but not their hardware.
+std::string cache_key() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return fmt::format("cost history 1 of {}", host.data());
+}
+
+}  // namespace
+
+void CostHistory::load_once() {
+  if (loaded_) return;
+  loaded_ = true;
+  const std::string text = cache_.load(cache_key()).value_or("");
+  for (const std::string_view line : split(text, '\n')) {
+    const auto fields = split(line, '\t');
+    if (fields[0] == kDevicesLine) {
+      known_devices_.emplace(fields.begin() + 1, fields.end());
+      continue;
+    }
+    for (std::size_t at = 1; at < fields.size(); ++at) {
+      if (const auto value = parse_number<double>(fields[at])) {
+        samples_[std::string(fields[0])].push_back(*value);
+      }
+    }
+  }
+}
+
+std::optional<double> CostHistory::typical(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  load_once();
+  const auto found = samples_.find(name);
+  if (found == samples_.end()) return std::nullopt;
+  std::vector<double> sorted = found->second;
+  std::ranges::sort(sorted);
+  return sorted[(sorted.size() - 1) / 2];
+}
+
+bool CostHistory::record(const std::string& name, double value) {
+  const std::scoped_lock lock(mutex_);
+  load_once();
+  std::vector<double>& samples = samples_[name];
+  if (samples.size() >= kSamplesKept) samples.erase(samples.begin());
+  samples.push_back(value);
+  return samples.size() <= kFewSamples;
+}
+
+std::optional<std::vector<std::string>> CostHistory::known_devices() {
+  const std::scoped_lock lock(mutex_);
+  load_once();
+  return known_devices_;
+}
+
+void CostHistory::set_known_devices(std::vector<std::string> toolchains) {
+  const std::scoped_lock lock(mutex_);
+  load_once();
+  known_devices_ = std::move(toolchains);
+}
+
+void CostHistory::save(bool urgent) {
+  std::unique_lock lock(mutex_);
+  load_once();
+  const double now = steady_seconds();
+  if (!urgent && saved_at_ > 0 && now - saved_at_ < kSecondsBetweenSaves) return;
+  saved_at_ = now;
+  std::string text;
+  if (known_devices_) text += fmt::format("{}\t{}\n", kDevicesLine, fmt::join(*known_devices_, "\t"));
+  for (const auto& [name, samples] : samples_) {
+    text += fmt::format("{}\t{:.4g}\n", name, fmt::join(samples, "\t"));
+  }
+  lock.unlock();
+  cache_.store(cache_key(), text);
+}
+
+}  // namespace inspan

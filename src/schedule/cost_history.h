@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/disk_cache.h"
+
+namespace inspan {
+
+/// The latest measurements under each name, kept between processes. Names hold no tab or newline.
+class CostHistory {
+ public:
+  explicit CostHistory(const DiskCache& cache) : cache_(cache) {}
+
+  /// The lower median, which one slow sample (a cold start, a busy moment) does not move.
+  std::optional<double> typical(const std::string& name);
+  /// True while the name has few samples, so that this one is worth saving.
+  bool record(const std::string& name, double value);
+
+  /// The toolchains of the devices that "auto" could choose when the drivers were last opened.
+  std::optional<std::vector<std::string>> known_devices();
+  void set_known_devices(std::vector<std::string> toolchains);
+
+  /// Writes to disk if `urgent`, or if the last time was long ago.
+  void save(bool urgent);
+
+ private:
+  void load_once();
+
+  const DiskCache& cache_;
+  std::mutex mutex_;
+  bool loaded_ = false;
+  double saved_at_ = 0;
+  std::map<std::string, std::vector<double>> samples_;
+  std::optional<std::vector<std::string>> known_devices_;
+};
+
+}  // namespace inspan

@@ -1,0 +1,123 @@
+#include "schedule/device_slot.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "schedule/device_lane.h"
+
+namespace inspan {
+namespace {
+
+// Other programs share the device, so little is held between tasks.
+constexpr std::size_t kMostIdleWorkspaces = 4;
+constexpr std::size_t kMostIdleBytes = 64 * kMebibyte;
+
+std::size_t budget_for(const Device& device) {
+  const auto setting = environment("INSPAN_DEVICE_MEMORY");
+  if (!setting) return device.info().memory_bytes / 2;
+  const std::size_t bytes = parse_number<std::size_t>(*setting).value_or(0);
+  if (bytes == 0) {
+    fail(ErrorCode::invalid_argument, "INSPAN_DEVICE_MEMORY must be a number of bytes, not {}",
+         quote(*setting));
+  }
+  return std::min(bytes, device.info().memory_bytes);
+}
+
+}  // namespace
+
+DeviceSlot::DeviceSlot(std::unique_ptr<Device> device, const DiskCache& cache)
+    : device_(std::move(device)), cache_(cache), memory_budget_(budget_for(*device_)) {}
+
+std::optional<std::string> DeviceSlot::failure() const {
+  const std::scoped_lock lock(mutex_);
+  return failure_;
+}
+
+void DeviceSlot::set_aside(std::string reason) {
+  const std::scoped_lock lock(mutex_);
+  if (!failure_) failure_ = std::move(reason);
+  idle_.clear();
+}
+
+const Program* DeviceSlot::trusted_program(const KernelSource& source) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = programs_.find(source.text);
+  return found == programs_.end() ? nullptr : found->second.get();
+}
+
+Startup DeviceSlot::prepare(const Task& task, Job& job) {
+  const KernelSource source = task.kernel();
+  const std::scoped_lock preparing(preparing_);
+  if (trusted_program(source) != nullptr) return Startup::nothing;
+
+  // Two cards of one model share a toolchain, but each must earn its own trust.
+  const std::string& address = device_->info().pci_address;
+  const std::string key = fmt::format("kernel for {}; {}\n{}", address.empty() ? id() : address,
+                                      device_->toolchain(), with_prelude(source));
+  std::unique_ptr<Program> program = load_cached(key, job);
+  const Startup startup = program == nullptr ? Startup::compiling : Startup::loading;
+  if (startup == Startup::compiling) {
+    {
+      const Layer layer(job.profiler(), "compile", id(), Activity::setup);
+      program = device_->compile(source);
+    }
+    const Layer layer(job.profiler(), "known answers", id(), Activity::setup);
+    check_known_answers(task, *program, job);
+    cache_.store(key, program->binary());
+  }
+  const std::scoped_lock lock(mutex_);
+  programs_.emplace(source.text, std::move(program));
+  return startup;
+}
+
+std::unique_ptr<Program> DeviceSlot::load_cached(const std::string& key, Job& job) {
+  const std::optional<std::string> binary = cache_.load(key);
+  if (!binary || binary->empty()) return nullptr;
+  const Layer layer(job.profiler(), "load kernel", id(), Activity::setup);
+  try {
+    return device_->load(*binary);
+  } catch (const Error&) {
+    cache_.erase(key);  // The driver may have changed without changing its version.
+    return nullptr;
+  }
+}
+
+void DeviceSlot::check_known_answers(const Task& task, const Program& program, Job& job) {
+  // A job of its own keeps the trial out of the user's profile and progress.
+  Job trial({.threads = 1}, {.simd = job.simd()});
+  for (const std::unique_ptr<Task>& sample : task.known_answer_tasks(trial)) {
+    job.checkpoint();
+    const TaskLayout layout = sample->layout();
+    sample->run_on_cpu({0, layout.items}, trial);
+    const std::vector<std::byte> expected(layout.output.begin(), layout.output.end());
+    std::ranges::fill(layout.output, std::byte{0xA5});
+    DeviceLane(*this, program, *sample, trial, device_->info().memory_bytes / 2)
+        .run({0, layout.items});
+    if (!std::ranges::equal(expected, layout.output)) {
+      fail(ErrorCode::device_failure, "the kernel {} gave a wrong answer to a known problem",
+           task.kernel().name);
+    }
+  }
+}
+
+Workspace DeviceSlot::borrow_workspace() {
+  std::unique_lock lock(mutex_);
+  if (idle_.empty()) {
+    lock.unlock();
+    return {device_->open_queue(), {}};
+  }
+  Workspace workspace = std::move(idle_.back());
+  idle_.pop_back();
+  return workspace;
+}
+
+void DeviceSlot::return_workspace(Workspace workspace) {
+  std::size_t bytes = 0;
+  for (const Workspace::Held& held : workspace.buffers) bytes += held.bytes;
+  if (bytes > std::min(kMostIdleBytes, memory_budget_)) workspace.buffers.clear();
+  const std::scoped_lock lock(mutex_);
+  if (!failure_ && idle_.size() < kMostIdleWorkspaces) idle_.push_back(std::move(workspace));
+}
+
+}  // namespace inspan

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/disk_cache.h"
+#include "core/job.h"
+#include "device/drivers.h"
+#include "schedule/cost_history.h"
+#include "schedule/device_slot.h"
+#include "schedule/placement.h"
+
+namespace inspan {
+
+/// What outlives a job: the devices, and what was learnt of them. Drivers open on first need.
+class Engine {
+ public:
+  Engine() : Engine(system_drivers(), DiskCache::of_user()) {}
+  Engine(const std::vector<Driver>& drivers, DiskCache cache);
+
+  static Engine& of(const Job& job);
+
+  /// Opens only the driver that the id names. Throws unknown_device.
+  DeviceSlot& find(std::string_view id);
+  /// Opens every driver, and gives the devices that "auto" may choose.
+  std::vector<DeviceSlot*> automatic_devices();
+  [[nodiscard]] bool has_opened_all() const { return opened_all_; }
+  /// Opens every driver.
+  DeviceList list();
+
+  CostHistory& history() { return history_; }
+  Placement& placement() { return placement_; }
+
+ private:
+  struct OpenDriver {
+    Driver driver;
+    bool opened = false;
+    std::vector<std::unique_ptr<DeviceSlot>> slots{};
+    std::string problem{};
+  };
+
+  void open(OpenDriver& driver);
+  void open_all();
+  [[nodiscard]] std::string earlier_view_of(const DeviceSlot& slot) const;
+
+  DiskCache cache_;
+  CostHistory history_{cache_};
+  Placement placement_{*this};
+  std::mutex mutex_;
+  std::vector<OpenDriver> drivers_;
+  std::atomic<bool> opened_all_{false};
+  std::vector<DeviceSlot*> automatic_;  // Fixed once opened_all_ is set.
+};
+
+}  // namespace inspan

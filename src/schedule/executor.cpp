@@ -1,0 +1,208 @@
+#include "schedule/executor.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <thread>
+
+#include "core/fail.h"
+#include "core/thread_pool.h"
+#include "schedule/chunk_queue.h"
+#include "schedule/device_choice.h"
+#include "schedule/device_lane.h"
+#include "schedule/engine.h"
+
+namespace inspan {
+namespace {
+
+constexpr double kShortestCpuChunkSeconds = 20e-6;
+constexpr double kShortestDeviceChunkSeconds = 1e-3;
+constexpr std::chrono::milliseconds kWaitBetweenCheckpoints(10);
+
+class Execution {
+ public:
+  Execution(Task& task, const TaskLayout& layout, Job& job, Plan& plan)
+      : task_(task),
+        layout_(layout),
+        job_(job),
+        plan_(plan),
+        queue_(layout.items, layout.grain, queue_workers(), plan.stealing) {}
+
+  void run() {
+    // The calling thread serves the CPU, or else the first device.
+    std::size_t own = 0;
+    for (std::size_t worker = 0; worker < plan_.workers.size(); ++worker) {
+      if (plan_.workers[worker].slot == nullptr) own = worker;
+    }
+    std::vector<std::thread> threads;
+    job_.guard([&] {
+      threads.reserve(plan_.workers.size());
+      for (std::size_t worker = 0; worker < plan_.workers.size(); ++worker) {
+        if (worker != own && plan_.workers[worker].share > 0) threads.push_back(start_lane(worker));
+      }
+      serve(own);
+      wait_for_lanes(threads.size());
+    });
+    for (std::thread& thread : threads) thread.join();
+    job_.checkpoint();
+    if (has_leftovers_) redo_leftovers();
+  }
+
+  [[nodiscard]] std::size_t items_redone() const { return items_redone_; }
+
+ private:
+  [[nodiscard]] std::size_t cpu_threads() const {
+    return std::min(static_cast<std::size_t>(job_.threads()), ceil_div(layout_.items, layout_.grain));
+  }
+
+  [[nodiscard]] std::vector<ChunkQueue::Worker> queue_workers() const {
+    std::vector<ChunkQueue::Worker> workers;
+    for (const Assignment& worker : plan_.workers) {
+      const bool is_cpu = worker.slot == nullptr;
+      const std::size_t threads = is_cpu ? cpu_threads() : 1;
+      workers.push_back({
+          .share = worker.share,
+          .seconds_per_item = worker.cost.per_item * static_cast<double>(threads),
+          .threads = threads,
+          .shortest_chunk_seconds = is_cpu ? kShortestCpuChunkSeconds : kShortestDeviceChunkSeconds,
+          .measured = worker.cost_is_measured,
+      });
+    }
+    return workers;
+  }
+
+  std::thread start_lane(std::size_t worker) {
+    return start_thread([this, worker, layer = Layer::current()] {
+      const InsideLayer inside(layer);
+      job_.guard([&] { serve(worker); });
+      const std::scoped_lock lock(mutex_);
+      ++lanes_finished_;
+      lane_finished_.notify_one();
+    });
+  }
+
+  void wait_for_lanes(std::size_t lanes) {
+    while (true) {
+      job_.checkpoint();
+      std::unique_lock lock(mutex_);
+      if (lane_finished_.wait_for(lock, kWaitBetweenCheckpoints, [&] { return lanes_finished_ == lanes; })) {
+        return;
+      }
+    }
+  }
+
+  void serve(std::size_t worker) {
+    if (plan_.workers[worker].share <= 0) return;
+    if (plan_.workers[worker].slot == nullptr) {
+      serve_cpu(worker);
+    } else {
+      serve_device(worker);
+    }
+  }
+
+  /// Runs the worker's chunks until none is left. `in_hand` is the one being run.
+  template <class Body>
+  void drain(std::size_t worker, Range& in_hand, const Body& body) {
+    while (true) {
+      job_.checkpoint();
+      const double start = steady_seconds();
+      const std::optional<Range> chunk = queue_.take(worker, start);
+      if (!chunk) return;
+      in_hand = *chunk;
+      body(*chunk);
+      in_hand = {};
+      queue_.finish(worker, *chunk, steady_seconds() - start);
+      job_.advance(chunk->size());
+      std::atomic_ref(plan_.workers[worker].items_done) += chunk->size();
+    }
+  }
+
+  void serve_cpu(std::size_t worker) {
+    const double start = steady_seconds();
+    job_.on_threads(cpu_threads(), [&] {
+      Range in_hand;
+      drain(worker, in_hand, [&](Range chunk) {
+        const Layer layer(job_.profiler(), "simd");
+        task_.run_on_cpu(chunk, job_);
+      });
+    });
+    plan_.workers[worker].working_seconds = steady_seconds() - start;
+  }
+
+  void serve_device(std::size_t worker) {
+    Assignment& assignment = plan_.workers[worker];
+    DeviceSlot& slot = *assignment.slot;
+    Range in_hand;
+    try {
+      if (const auto earlier = slot.failure()) fail(ErrorCode::device_failure, "{}", *earlier);
+      const Program* program = slot.trusted_program(task_.kernel());
+      if (program == nullptr) {
+        assignment.startup = slot.prepare(task_, job_);
+        program = slot.trusted_program(task_.kernel());
+        assignment.startup_seconds = steady_seconds() - start_;
+      }
+      DeviceLane lane(slot, *program, task_, job_, slot.memory_budget());
+      const double ready = steady_seconds();
+      assignment.fixed_seconds = ready - start_ - assignment.startup_seconds;
+      drain(worker, in_hand, [&](Range chunk) { lane.run(chunk); });
+      assignment.working_seconds = steady_seconds() - ready;
+    } catch (const Error& error) {
+      job_.checkpoint();  // What ended the job is no fault of the device's.
+      const bool is_broken = error.code() == ErrorCode::device_failure;
+      if (!is_broken && error.code() != ErrorCode::out_of_memory) throw;
+      if (is_broken) slot.set_aside(error.what());
+      job_.warn(fmt::format("{} {}: {}; its work was done on the CPU", slot.id(),
+                            is_broken ? "failed and is set aside" : "could not be used", error.what()));
+      queue_.abandon(worker, in_hand);
+      has_leftovers_ = true;
+    }
+  }
+
+  void redo_leftovers() {
+    job_.on_threads(cpu_threads(), [&] {
+      while (const std::optional<Range> chunk = queue_.take_leftover()) {
+        job_.checkpoint();
+        const Layer layer(job_.profiler(), "redo");
+        task_.run_on_cpu(*chunk, job_);
+        job_.advance(chunk->size());
+        items_redone_ += chunk->size();
+      }
+    });
+  }
+
+  Task& task_;
+  const TaskLayout& layout_;
+  Job& job_;
+  Plan& plan_;
+  ChunkQueue queue_;
+  double start_ = steady_seconds();
+  std::mutex mutex_;
+  std::condition_variable lane_finished_;
+  std::size_t lanes_finished_ = 0;
+  std::atomic<bool> has_leftovers_{false};
+  std::atomic<std::size_t> items_redone_{0};
+};
+
+}  // namespace
+
+void execute(Task& task, Job& job) {
+  const TaskLayout layout = task.layout();
+  if (layout.items == 0) return;
+  const Layer layer(job.profiler(), layout.name, "");
+  job.begin_stage(layout.name, layout.items);
+
+  Placement& placement = Engine::of(job).placement();
+  Plan plan = placement.plan(task, layout, job);
+  Execution execution(task, layout, job, plan);
+  execution.run();
+
+  const auto work = [&](std::size_t items) { return static_cast<double>(items) * layout.seconds_per_item; };
+  for (const Assignment& worker : plan.workers) job.credit(id_of(worker.slot), work(worker.items_done));
+  if (execution.items_redone() > 0) {
+    job.credit(id_of(nullptr), work(execution.items_redone()));
+  } else {
+    placement.learn(layout, plan, job);
+  }
+  job.report_progress();
+}
+
+}  // namespace inspan

@@ -1,0 +1,231 @@
+#include "schedule/placement.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "schedule/device_choice.h"
+#include "schedule/engine.h"
+
+namespace inspan {
+namespace {
+
+/// No device answers this fast: a task needs several round trips of 10 us or more.
+constexpr double kAlwaysCpuSeconds = 100e-6;
+constexpr double kRetestBudget = 0.01;
+
+// Guesses that stand until a measurement replaces them. They flatter the device, so it gets tried.
+constexpr double kGuessedDiscoverySeconds = 0.25;
+constexpr double kGuessedStartupSeconds = 0.25;
+constexpr double kGuessedLatencySeconds = 100e-6;
+constexpr double kGuessedBytesPerSecond = 10e9;
+constexpr double kGuessedCoresPerDevice = 100;
+
+const char* const kDiscovery = "opening the drivers";
+
+std::size_t cpu_threads(const TaskLayout& layout, const Job& job) {
+  return std::min(static_cast<std::size_t>(job.threads()), ceil_div(layout.items, layout.grain));
+}
+
+double cpu_guess(const TaskLayout& layout, const Job& job) {
+  return layout.seconds_per_item * static_cast<double>(layout.items) /
+         static_cast<double>(cpu_threads(layout, job));
+}
+
+std::string toolchain_of(const DeviceSlot* slot, const Job& job) {
+  return slot != nullptr ? slot->device().toolchain()
+                         : fmt::format("cpu {} x{}", name_of(job.simd()), job.threads());
+}
+
+/// Tasks within a factor of two in both number and cost of items share their measurements.
+std::string history_name(const TaskLayout& layout, const std::string& toolchain) {
+  return fmt::format("{} {} {} on {}", layout.name, std::ilogb(static_cast<double>(layout.items)),
+                     std::ilogb(layout.seconds_per_item), toolchain);
+}
+
+std::string startup_name(const TaskLayout& layout, const std::string& toolchain) {
+  return fmt::format("{} startup on {}", layout.name, toolchain);
+}
+
+std::string startup_name(Startup startup, const std::string& toolchain) {
+  return (startup == Startup::compiling ? "compiling on " : "loading on ") + toolchain;
+}
+
+std::vector<Cost> costs_of(const std::vector<Assignment>& workers) {
+  std::vector<Cost> costs(workers.size());
+  std::ranges::transform(workers, costs.begin(), &Assignment::cost);
+  return costs;
+}
+
+}  // namespace
+
+Assignment Placement::estimate(const TaskLayout& layout, const Job& job, const std::string& toolchain) {
+  const bool is_cpu = toolchain == toolchain_of(nullptr, job);
+  const auto threads = static_cast<double>(is_cpu ? cpu_threads(layout, job) : 1);
+  const std::string name = history_name(layout, toolchain);
+  Assignment worker;
+  if (const auto slowness = engine_.history().typical(name)) {
+    worker.cost.per_item = *slowness * layout.seconds_per_item;
+    worker.cost.fixed = engine_.history().typical(name + " fixed").value_or(0);
+    worker.cost_is_measured = true;
+  } else if (is_cpu) {
+    worker.cost.per_item = layout.seconds_per_item / threads;
+  } else {
+    std::size_t sliced_bytes = layout.output.size();
+    for (const auto& input : layout.sliced) sliced_bytes += input.size();
+    worker.cost.fixed =
+        kGuessedLatencySeconds + static_cast<double>(layout.streamed.size()) / kGuessedBytesPerSecond;
+    worker.cost.per_item = layout.seconds_per_item / kGuessedCoresPerDevice +
+                           static_cast<double>(sliced_bytes / layout.items) / kGuessedBytesPerSecond;
+  }
+  worker.cost.chunk =
+      worker.cost.per_item * threads * static_cast<double>(std::min(layout.grain, layout.items));
+  return worker;
+}
+
+Assignment Placement::estimate(const TaskLayout& layout, const Job& job, DeviceSlot* slot) {
+  Assignment worker = estimate(layout, job, toolchain_of(slot, job));
+  worker.slot = slot;
+  return worker;
+}
+
+double Placement::startup_price(const TaskLayout& layout, const std::string& toolchain) {
+  // A kernel that has started here before is in the disk cache.
+  CostHistory& history = engine_.history();
+  const bool is_cached = history.typical(startup_name(layout, toolchain)).has_value();
+  return history.typical(startup_name(is_cached ? Startup::loading : Startup::compiling, toolchain))
+      .value_or(kGuessedStartupSeconds);
+}
+
+bool Placement::afford(const std::string& account, double earned, double price) {
+  const std::scoped_lock lock(mutex_);
+  double& saved = savings_[account];
+  saved += earned;
+  if (saved < price) return false;
+  saved = 0;
+  return true;
+}
+
+bool Placement::discovery_pays(const TaskLayout& layout, const Job& job, const Cost& cpu) {
+  const double alone = balance(layout.items, {cpu}).seconds;
+  const double opening = engine_.history().typical(kDiscovery).value_or(kGuessedDiscoverySeconds);
+  // A machine that was never looked at may have a device.
+  const auto known = engine_.history().known_devices().value_or(std::vector<std::string>{"unknown"});
+  for (const std::string& toolchain : known) {
+    const double saving = alone - balance(layout.items, {cpu, estimate(layout, job, toolchain).cost}).seconds;
+    const double startup = startup_price(layout, toolchain);
+    if (afford(kDiscovery + toolchain, saving, opening + startup)) {
+      const std::scoped_lock lock(mutex_);
+      savings_[startup_name(layout, toolchain)] = startup;  // That part is still to be spent.
+      return true;
+    }
+  }
+  return afford(kDiscovery, kRetestBudget * alone, opening);
+}
+
+Plan Placement::choose(const Task& task, const TaskLayout& layout, const Job& job, const Assignment& cpu) {
+  std::vector<Assignment> ready = {cpu};
+  std::vector<Assignment> cold;
+  for (DeviceSlot* slot : engine_.automatic_devices()) {
+    (slot->trusted_program(task.kernel()) != nullptr ? ready : cold).push_back(estimate(layout, job, slot));
+  }
+  const Balance warm = balance(layout.items, costs_of(ready));
+  const double retest = kRetestBudget * warm.seconds / static_cast<double>(ready.size() + cold.size());
+
+  std::vector<Assignment> candidates = ready;
+  for (const Assignment& device : cold) {
+    std::vector<Cost> with_it = costs_of(ready);
+    with_it.push_back(device.cost);
+    const double saving = warm.seconds - balance(layout.items, with_it).seconds;
+    const std::string& toolchain = device.slot->device().toolchain();
+    if (afford(startup_name(layout, toolchain), std::max(saving, retest), startup_price(layout, toolchain))) {
+      candidates.push_back(device);
+    }
+  }
+
+  const Balance best = balance(layout.items, costs_of(candidates));
+  const double one_chunk = static_cast<double>(layout.grain) / static_cast<double>(layout.items);
+  Plan plan;
+  for (std::size_t at = 0; at < candidates.size(); ++at) {
+    Assignment& worker = candidates[at];
+    worker.share = best.shares[at];
+    const bool is_cold = at >= ready.size();
+    if (worker.share == 0 && (is_cold || afford("retest " + id_of(worker.slot), retest,
+                                                worker.cost.fixed + worker.cost.chunk))) {
+      worker.share = one_chunk;
+    }
+    // While a device compiles or shows its speed for the first time, the CPU stands by to steal.
+    if (at > 0 && worker.share > 0 && (is_cold || !worker.cost_is_measured)) {
+      candidates[0].share = std::max(candidates[0].share, one_chunk);
+    }
+  }
+  std::ranges::copy_if(candidates, std::back_inserter(plan.workers),
+                       [](const Assignment& worker) { return worker.share > 0; });
+  return plan;
+}
+
+Plan Placement::plan(const Task& task, const TaskLayout& layout, Job& job) {
+  const DeviceChoice choice = choose_devices(job);
+  const bool is_tiny = cpu_guess(layout, job) < kAlwaysCpuSeconds;
+  if ((choice.named.empty() && is_tiny) || choice.named == std::vector<DeviceSlot*>{nullptr}) {
+    Assignment cpu;
+    cpu.share = 1;
+    cpu.cost.per_item = cpu_guess(layout, job) / static_cast<double>(layout.items);
+    return {{cpu}};
+  }
+
+  if (!choice.named.empty()) {
+    Plan plan{.workers = {}, .stealing = choice.split.empty()};
+    for (std::size_t at = 0; at < choice.named.size(); ++at) {
+      Assignment& worker = plan.workers.emplace_back(estimate(layout, job, choice.named[at]));
+      worker.share = plan.stealing ? 1 / worker.cost.per_item : choice.split[at];
+    }
+    return plan;
+  }
+
+  Assignment cpu = estimate(layout, job, nullptr);
+  cpu.share = 1;
+  if (!engine_.has_opened_all()) {
+    if (!discovery_pays(layout, job, cpu.cost)) return {{cpu}};
+    const Layer layer(job.profiler(), "open drivers", "cpu", Activity::setup);
+    engine_.automatic_devices();
+  }
+  return choose(task, layout, job, cpu);
+}
+
+void Placement::learn(const TaskLayout& layout, const Plan& plan, const Job& job) {
+  const bool used_a_device =
+      std::ranges::any_of(plan.workers, [](const Assignment& worker) { return worker.slot != nullptr; });
+  if (!used_a_device && cpu_guess(layout, job) < kAlwaysCpuSeconds) return;
+
+  CostHistory& history = engine_.history();
+  bool is_news = false;
+  for (const Assignment& worker : plan.workers) {
+    if (worker.items_done == 0) continue;
+    const std::string toolchain = toolchain_of(worker.slot, job);
+    if (worker.startup != Startup::nothing) {
+      history.record(startup_name(worker.startup, toolchain), worker.startup_seconds);
+      is_news |= history.record(startup_name(layout, toolchain), worker.startup_seconds);
+    }
+    // With fewer chunks than threads, the CPU's time shows one thread's speed, not all of theirs.
+    double seconds = worker.working_seconds;
+    if (worker.slot == nullptr) {
+      const auto threads = static_cast<double>(cpu_threads(layout, job));
+      seconds *= std::min(1.0, static_cast<double>(ceil_div(worker.items_done, layout.grain)) / threads);
+    }
+    const std::string name = history_name(layout, toolchain);
+    is_news |= history.record(name, seconds / static_cast<double>(worker.items_done) / layout.seconds_per_item);
+    if (worker.slot != nullptr) history.record(name + " fixed", worker.fixed_seconds);
+  }
+  if (used_a_device) history.save(is_news);
+}
+
+void Placement::record_discovery(std::vector<std::string> toolchains, double seconds) {
+  CostHistory& history = engine_.history();
+  history.set_known_devices(std::move(toolchains));
+  history.record(kDiscovery, seconds);
+  history.save(true);
+}
+
+}  // namespace inspan

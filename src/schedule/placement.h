@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "schedule/balance.h"
+#include "schedule/device_slot.h"
+#include "schedule/task.h"
+
+namespace inspan {
+
+class Engine;
+
+/// One worker's part in a task, and afterwards how it went.
+struct Assignment {
+  DeviceSlot* slot = nullptr;  ///< Null for the CPU.
+  double share = 0;
+  Cost cost;
+  bool cost_is_measured = false;
+
+  std::size_t items_done = 0;
+  Startup startup = Startup::nothing;
+  double startup_seconds = 0;
+  double fixed_seconds = 0;
+  double working_seconds = 0;
+};
+
+struct Plan {
+  std::vector<Assignment> workers;
+  bool stealing = true;
+};
+
+/// Decides who runs a task, and learns from how it went.
+///
+/// Opening drivers and compiling are paid once, so "auto" treats them as rent or buy: it adds up
+/// the time that doing without has cost, and pays when that reaches the price. A worker that
+/// seems useless earns 1% of each task's time, so a wrong belief is retested at a bounded cost.
+class Placement {
+ public:
+  explicit Placement(Engine& engine) : engine_(engine) {}
+
+  Plan plan(const Task& task, const TaskLayout& layout, Job& job);
+  void learn(const TaskLayout& layout, const Plan& plan, const Job& job);
+  void record_discovery(std::vector<std::string> toolchains, double seconds);
+
+ private:
+  Assignment estimate(const TaskLayout& layout, const Job& job, const std::string& toolchain);
+  Assignment estimate(const TaskLayout& layout, const Job& job, DeviceSlot* slot);
+  double startup_price(const TaskLayout& layout, const std::string& toolchain);
+  bool discovery_pays(const TaskLayout& layout, const Job& job, const Cost& cpu);
+  Plan choose(const Task& task, const TaskLayout& layout, const Job& job, const Assignment& cpu);
+  /// Adds `earned` to the account, and spends it all if it has reached `price`.
+  bool afford(const std::string& account, double earned, double price);
+
+  Engine& engine_;
+  std::mutex mutex_;
+  std::map<std::string, double> savings_;
+};
+
+}  // namespace inspan

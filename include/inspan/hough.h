@@ -21,6 +21,7 @@ struct HoughParameters {
   std::optional<std::int64_t> max_lines{};
   std::optional<double> merge_distance{};
   double merge_angle = 5;
+  std::optional<bool> centre_rho{};
   std::optional<std::int64_t> canny_low{};
   std::optional<std::int64_t> canny_high{};
 

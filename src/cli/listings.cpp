@@ -14,7 +14,8 @@ int show_operations(bool json) {
     print(operations_json() + "\n");
     return 0;
   }
-  for (const Operation* operation : operations()) print(fmt::format("{:<10} {}\n", operation->name, operation->summary));
+  for (const Operation* operation : operations())
+    print(fmt::format("{:<10} {}\n", operation->name, operation->summary));
   return 0;
 }
 
@@ -24,10 +25,12 @@ int show_devices(bool json) {
     print(devices_json(list) + "\n");
     return 0;
   }
-  print(fmt::format("{:<10} {:<11} {:>5} {:>10}  {}\n", "id", "kind", "units", "memory", "name and driver"));
+  print(fmt::format("{:<10} {:<11} {:>5} {:>10}  {}\n", "id", "kind", "units", "memory",
+                    "name and driver"));
   for (const DeviceInfo& device : list.devices) {
-    print(fmt::format("{:<10} {:<11} {:>5} {:>6.1f} GiB  {}; {}\n", device.id, device.kind, device.compute_units,
-                      static_cast<double>(device.memory_bytes) / 0x1p30, device.name, device.driver));
+    print(fmt::format("{:<10} {:<11} {:>5} {:>6.1f} GiB  {}; {}\n", device.id, device.kind,
+                      device.compute_units, static_cast<double>(device.memory_bytes) / 0x1p30,
+                      device.name, device.driver));
     if (!device.automatic) print(fmt::format("{:<10} used only when named: {}\n", "", device.note));
   }
   for (const DriverInfo& driver : list.drivers) {

@@ -16,46 +16,69 @@ constexpr int kFailedWhileRunning = 1;
 constexpr int kBadUsage = 2;
 constexpr int kInterrupted = 130;
 
-CLI::Option* add_text(CLI::App& command, const std::string& flags, Typed& target, const std::string& placeholder, const std::string& help) {
-  return command.add_option_function<std::string>(flags, [&target](const std::string& text) { target = text; }, help)
+CLI::Option* add_text(CLI::App& command, const std::string& flags, Typed& target,
+                      const std::string& placeholder, const std::string& help) {
+  return command
+      .add_option_function<std::string>(
+          flags, [&target](const std::string& text) { target = text; }, help)
       ->type_name(placeholder);
 }
 
 void add_threads(CLI::App& command, Typed& target) {
-  add_text(command, "--threads", target, "N", "CPU threads (default: INSPAN_THREADS, or every usable core)");
+  add_text(command, "--threads", target, "N",
+           "CPU threads (default: INSPAN_THREADS, or every usable core)");
 }
 
 void add_parameter(CLI::App& command, const Parameter& parameter, OperationArguments& arguments) {
   const std::string name = replace_all(parameter.name, '_', '-');
   if (parameter.asks_for_output) {
-    add_text(command, "--" + name, arguments.output_files[parameter.name], "FILE", parameter.help)->group("Results");
+    add_text(command, "--" + name, arguments.output_files[parameter.name], "FILE", parameter.help)
+        ->group("Results");
     return;
   }
   Typed& target = arguments.parameters[parameter.name];
   const std::string fallback = to_text(parameter.default_value);
-  const std::string help = fmt::format("{} (default: {})", parameter.help, fallback.empty() ? "automatic" : fallback);
+  const std::string help =
+      fmt::format("{} (default: {})", parameter.help, fallback.empty() ? "automatic" : fallback);
   if (parameter.kind == Parameter::Kind::flag) {
-    command.add_flag_callback("--" + name, [&target] { target = "true"; }, help)->disable_flag_override()->group("Parameters");
-    command.add_flag_callback("--no-" + name, [&target] { target = "false"; })->disable_flag_override()->group("Parameters");
+    command.add_flag_callback(
+               "--" + name, [&target] { target = "true"; }, help)
+        ->disable_flag_override()
+        ->group("Parameters");
+    command.add_flag_callback("--no-" + name, [&target] { target = "false"; })
+        ->disable_flag_override()
+        ->group("Parameters");
     return;
   }
   const bool is_choice = parameter.kind == Parameter::Kind::choice;
-  add_text(command, "--" + name, target, is_choice ? join(parameter.choices, "|") : "N", help)->group("Parameters");
+  add_text(command, "--" + name, target, is_choice ? join(parameter.choices, "|") : "N", help)
+      ->group("Parameters");
 }
 
-void declare_operation(CLI::App& command, const Operation& operation, OperationArguments& arguments) {
+void declare_operation(CLI::App& command, const Operation& operation,
+                       OperationArguments& arguments) {
   for (const Input& input : operation.inputs) {
-    command.add_option(input.name, arguments.inputs[input.name], input.help + "; - is standard input")->required()->type_name("FILE");
+    command
+        .add_option(input.name, arguments.inputs[input.name], input.help + "; - is standard input")
+        ->required()
+        ->type_name("FILE");
   }
-  for (const Parameter& parameter : operation.parameters) add_parameter(command, parameter, arguments);
+  for (const Parameter& parameter : operation.parameters)
+    add_parameter(command, parameter, arguments);
   command.option_defaults()->group("Results");
-  add_text(command, "--out", arguments.out, "FILE", "The main result, as .json, .csv, .tsv or .npy");
+  add_text(command, "--out", arguments.out, "FILE",
+           "The main result, as .json, .csv, .tsv or .npy");
   command.add_flag("--json", arguments.json, "Print one JSON object instead of a table");
   command.option_defaults()->group("Running");
-  command.add_option("--devices", arguments.devices, "auto (default), or ids with commas: cpu,opencl:0,cuda:1")->type_name("LIST");
-  add_text(command, "--split", arguments.split, "LIST", "Per cent for each device (default: balanced while running)");
+  command
+      .add_option("--devices", arguments.devices,
+                  "auto (default), or ids with commas: cpu,opencl:0,cuda:1")
+      ->type_name("LIST");
+  add_text(command, "--split", arguments.split, "LIST",
+           "Per cent for each device (default: balanced while running)");
   add_threads(command, arguments.threads);
-  command.add_flag("--profile", arguments.profile, "Print time by layer, path and device on standard error");
+  command.add_flag("--profile", arguments.profile,
+                   "Print time by layer, path and device on standard error");
   add_text(command, "--trace", arguments.trace, "FILE", "Write a Chrome trace");
 }
 
@@ -64,7 +87,8 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("inspan {}", version()));
   app.require_subcommand(0, 1);
   std::map<const CLI::App*, std::function<int()>> actions;
-  const auto command = [&](const std::string& name, const std::string& help, std::function<int()> action) -> CLI::App& {
+  const auto command = [&](const std::string& name, const std::string& help,
+                           std::function<int()> action) -> CLI::App& {
     CLI::App* added = app.add_subcommand(name, help);
     actions[added] = std::move(action);
     return *added;
@@ -78,22 +102,31 @@ int run(int argc, char** argv) {
   }
 
   bool json = false;
-  command("ops", "List the operations", [&] { return show_operations(json); }).add_flag("--json", json, "Print their whole descriptions as JSON");
-  command("devices", "List the devices, and say why a driver gave none", [&] { return show_devices(json); }).add_flag("--json", json, "Print JSON");
+  command("ops", "List the operations", [&] {
+    return show_operations(json);
+  }).add_flag("--json", json, "Print their whole descriptions as JSON");
+  command("devices", "List the devices, and say why a driver gave none", [&] {
+    return show_devices(json);
+  }).add_flag("--json", json, "Print JSON");
 
   SelftestArguments checks;
-  CLI::App& selftest = command("selftest", "Run every kernel on every device against the CPU", [&] { return run_selftest(checks); });
+  CLI::App& selftest = command("selftest", "Run every kernel on every device against the CPU",
+                               [&] { return run_selftest(checks); });
   add_text(selftest, "--devices", checks.devices, "LIST", "Ids with commas (default: all)");
   add_threads(selftest, checks.threads);
   selftest.add_flag("--quick", checks.quick, "Only the small samples");
   selftest.add_flag("--json", checks.json, "Print JSON");
 
   ServeArguments service;
-  CLI::App& serve = command("serve", "Offer the operations over HTTP on this machine", [&] { return run_server(service); });
-  serve.add_option("--port", service.port, "On 127.0.0.1; 0 picks a free one (default: 8080)")->type_name("N");
-  add_text(serve, "--state", service.state, "DIR", "Where to keep compiled kernels and timings (default: the user's cache)");
+  CLI::App& serve = command("serve", "Offer the operations over HTTP on this machine",
+                            [&] { return run_server(service); });
+  serve.add_option("--port", service.port, "On 127.0.0.1; 0 picks a free one (default: 8080)")
+      ->type_name("N");
+  add_text(serve, "--state", service.state, "DIR",
+           "Where to keep compiled kernels and timings (default: the user's cache)");
   add_threads(serve, service.threads);
-  serve.add_option("--max-body", service.max_body, "The largest request, in MiB (default: 256)")->type_name("N");
+  serve.add_option("--max-body", service.max_body, "The largest request, in MiB (default: 256)")
+      ->type_name("N");
 
   try {
     app.parse(argc, argv);
@@ -101,7 +134,8 @@ int run(int argc, char** argv) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    fail(ErrorCode::invalid_argument, "{}; see 'inspan {}--help'", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " ");
+    fail(ErrorCode::invalid_argument, "{}; see 'inspan {}--help'", error.what(),
+         chosen.empty() ? "" : chosen[0]->get_name() + " ");
   }
   if (!app.get_subcommands().empty()) return actions.at(app.get_subcommands()[0])();
   print_aside(app.help());

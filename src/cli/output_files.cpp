@@ -22,7 +22,8 @@ bool is_same_file(const fs::path& one, const fs::path& other) {
   std::error_code ignored;
   if (fs::is_other(one, ignored)) return false;  // /dev/null may take several.
   return fs::equivalent(one, other, ignored) ||
-         fs::weakly_canonical(fs::absolute(one), ignored) == fs::weakly_canonical(fs::absolute(other, ignored), ignored);
+         fs::weakly_canonical(fs::absolute(one), ignored) ==
+             fs::weakly_canonical(fs::absolute(other, ignored), ignored);
 }
 
 }  // namespace
@@ -39,8 +40,11 @@ OutputFiles::OutputFiles(const Operation& operation, const OperationArguments& a
     if (is_image_extension(extension) && arguments.output_files.contains("picture")) {
       arrays_.push_back({*main_, "picture"});
       main_.reset();
-    } else if (extension != ".json" && extension != ".csv" && extension != ".tsv" && extension != ".npy") {
-      fail(ErrorCode::invalid_argument, "cannot write {}: the extension for --out must be .json, .csv, .tsv, .npy or an image's", quote(*main_));
+    } else if (extension != ".json" && extension != ".csv" && extension != ".tsv" &&
+               extension != ".npy") {
+      fail(ErrorCode::invalid_argument,
+           "cannot write {}: the extension for --out must be .json, .csv, .tsv, .npy or an image's",
+           quote(*main_));
     }
   }
   check_paths(arguments);
@@ -59,7 +63,9 @@ void OutputFiles::check_paths(const OperationArguments& arguments) const {
       fail(ErrorCode::invalid_argument, "{} is named for two outputs", quote(path->native()));
     }
     for (const auto& [name, input] : arguments.inputs) {
-      if (is_it(input)) fail(ErrorCode::invalid_argument, "writing {} would replace the input", quote(path->native()));
+      if (is_it(input))
+        fail(ErrorCode::invalid_argument, "writing {} would replace the input",
+             quote(path->native()));
     }
   }
 }
@@ -71,7 +77,8 @@ void OutputFiles::request(Values& arguments) const {
 std::string OutputFiles::main_result(const Values& outputs, const Result& result) const {
   const std::string extension = extension_of(main_.value_or(""));
   if (extension == ".json") return result_json(operation_, outputs, result) + "\n";
-  if (extension == ".npy") return encode_npy(std::get<Array>(outputs.at(operation_.outputs[0].name)));
+  if (extension == ".npy")
+    return encode_npy(std::get<Array>(outputs.at(operation_.outputs[0].name)));
   return delimited_table(operation_, outputs, extension == ".csv" ? ',' : '\t');
 }
 
@@ -81,11 +88,13 @@ void OutputFiles::write(Values& outputs, const Result& result) const {
     const Array& array = std::get<Array>(outputs.at(file.output));
     const std::string extension = extension_of(file.path);
     const bool is_counts = array.dtype() != DType::uint8 && is_image_extension(extension);
-    contents.emplace_back(file.path, encode_image(is_counts ? scaled_to_grey(array) : array, extension));
+    contents.emplace_back(file.path,
+                          encode_image(is_counts ? scaled_to_grey(array) : array, extension));
   }
   for (const File& file : arrays_) outputs[file.output] = {};
   if (main_) contents.emplace_back(*main_, main_result(outputs, result));
-  if (trace_ && result.run.profile) contents.emplace_back(*trace_, result.run.profile->chrome_trace());
+  if (trace_ && result.run.profile)
+    contents.emplace_back(*trace_, result.run.profile->chrome_trace());
 
   const DeferredInterrupts deferred;
   std::list<StagedFile> staged;

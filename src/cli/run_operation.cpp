@@ -17,7 +17,9 @@ std::string summary(const RunReport& run) {
   std::vector<std::string> shares;
   shares.reserve(run.devices.size());
   for (const DeviceShare& device : run.devices) {
-    shares.push_back(run.devices.size() == 1 ? device.id : fmt::format("{} ({:.0f}%)", device.id, 100 * device.share));
+    shares.push_back(run.devices.size() == 1
+                         ? device.id
+                         : fmt::format("{} ({:.0f}%)", device.id, 100 * device.share));
   }
   return fmt::format("{:.1f} ms on {}\n", run.seconds * 1e3, join(shares, ", "));
 }
@@ -51,7 +53,8 @@ int run_operation(const Operation& operation, const OperationArguments& argument
   if (arguments.json) {
     print(result_json(operation, outputs, result) + "\n");
   } else {
-    for (const std::string& warning : result.warnings) print_aside(fmt::format("inspan: warning: {}\n", warning));
+    for (const std::string& warning : result.warnings)
+      print_aside(fmt::format("inspan: warning: {}\n", warning));
     print(table_for_people(operation, outputs) + summary(result.run));
   }
   if (arguments.profile && result.run.profile) print_aside("\n" + result.run.profile->text());

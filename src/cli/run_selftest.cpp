@@ -14,11 +14,13 @@ namespace {
 
 void print_row(const SelftestRow& row, bool is_first) {
   if (is_first) {
-    print(fmt::format("{:<10} {:<22} {:<13} {:>10} {:>12}  result\n", "operation", "sample", "device", "ms", "tuned CPU ms"));
+    print(fmt::format("{:<10} {:<22} {:<13} {:>10} {:>12}  result\n", "operation", "sample",
+                      "device", "ms", "tuned CPU ms"));
   }
-  const std::string outcome = row.failure.empty()
-                                  ? fmt::format("{:>10.3f} {:>12.3f}  ok", row.seconds * 1e3, row.cpu_seconds * 1e3)
-                                  : fmt::format("{:>10} {:>12}  FAILED: {}", "-", "-", row.failure);
+  const std::string outcome =
+      row.failure.empty()
+          ? fmt::format("{:>10.3f} {:>12.3f}  ok", row.seconds * 1e3, row.cpu_seconds * 1e3)
+          : fmt::format("{:>10} {:>12}  FAILED: {}", "-", "-", row.failure);
   print(fmt::format("{:<10} {:<22} {:<13} {}\n", row.operation, row.sample, row.device, outcome));
 }
 
@@ -39,8 +41,10 @@ int run_selftest(const SelftestArguments& arguments) {
     if (!arguments.json) print_row(row, rows.empty());
     rows.push_back(row);
   });
-  const auto failed = static_cast<std::size_t>(std::ranges::count_if(rows, [](const SelftestRow& row) { return !row.failure.empty(); }));
-  print(arguments.json ? selftest_json(rows) + "\n" : fmt::format("\n{} passed, {} failed\n", rows.size() - failed, failed));
+  const auto failed = static_cast<std::size_t>(
+      std::ranges::count_if(rows, [](const SelftestRow& row) { return !row.failure.empty(); }));
+  print(arguments.json ? selftest_json(rows) + "\n"
+                       : fmt::format("\n{} passed, {} failed\n", rows.size() - failed, failed));
   return failed == 0 ? 0 : 1;
 }
 

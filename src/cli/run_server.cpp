@@ -14,14 +14,17 @@ namespace inspan {
 namespace {
 
 std::size_t whole_number(const char* name, const std::string& text, double min, double max) {
-  const Parameter parameter{.name = name, .kind = Parameter::Kind::integer, .help = {}, .min = min, .max = max};
+  const Parameter parameter{
+      .name = name, .kind = Parameter::Kind::integer, .help = {}, .min = min, .max = max};
   return static_cast<std::size_t>(std::get<std::int64_t>(parameter.parse(text)));
 }
 
 void keep_state_in(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
-  if (error) fail(ErrorCode::invalid_argument, "cannot keep state in {}: {}", quote(folder.native()), lower_case(error.message()));
+  if (error)
+    fail(ErrorCode::invalid_argument, "cannot keep state in {}: {}", quote(folder.native()),
+         lower_case(error.message()));
   require_writable(folder / "probe");
   setenv("INSPAN_CACHE_DIR", std::filesystem::absolute(folder / "cache").c_str(), 1);
 }
@@ -35,7 +38,10 @@ int run_server(const ServeArguments& arguments) {
       // More workers than cores, so that a few long requests do not hold up the short ones.
       .workers = static_cast<std::size_t>(std::max(4, threads)),
       .max_body_bytes = whole_number("max-body", arguments.max_body, 1, 4096) * kMebibyte,
-      .on_listening = [](std::uint16_t port) { print(fmt::format("listening on http://127.0.0.1:{}\n", port)); },
+      .on_listening =
+          [](std::uint16_t port) {
+            print(fmt::format("listening on http://127.0.0.1:{}\n", port));
+          },
   };
   if (arguments.state) keep_state_in(*arguments.state);
   serve_http(options, routes(threads));

@@ -67,8 +67,8 @@ void ProgressBar::show(const Progress& progress) {
   const double elapsed = steady_seconds() - start_;
   if (!is_terminal_ || elapsed < kQuietSeconds) return;
   const auto filled = static_cast<std::size_t>(progress.fraction * kWidth);
-  print_aside(fmt::format("\r{:<8} [{:<{}}] {:3.0f}%  {:.1f} s\x1b[K", progress.stage, std::string(filled, '#'),
-                          kWidth, 100 * progress.fraction, elapsed));
+  print_aside(fmt::format("\r{:<8} [{:<{}}] {:3.0f}%  {:.1f} s\x1b[K", progress.stage,
+                          std::string(filled, '#'), kWidth, 100 * progress.fraction, elapsed));
   is_shown_ = true;
 }
 

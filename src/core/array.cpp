@@ -13,12 +13,18 @@ namespace inspan {
 
 const char* name_of(DType dtype) noexcept {
   switch (dtype) {
-    case DType::boolean: return "bool";
-    case DType::uint8: return "uint8";
-    case DType::int32: return "int32";
-    case DType::int64: return "int64";
-    case DType::float32: return "float32";
-    case DType::float64: break;
+    case DType::boolean:
+      return "bool";
+    case DType::uint8:
+      return "uint8";
+    case DType::int32:
+      return "int32";
+    case DType::int64:
+      return "int64";
+    case DType::float32:
+      return "float32";
+    case DType::float64:
+      break;
   }
   return "float64";
 }
@@ -45,7 +51,10 @@ std::size_t element_count(const Shape& shape) {
 }
 
 Array::Array(DType dtype, Shape shape, std::shared_ptr<const void> data)
-    : dtype_(dtype), shape_(std::move(shape)), size_(element_count(shape_)), data_(std::move(data)) {
+    : dtype_(dtype),
+      shape_(std::move(shape)),
+      size_(element_count(shape_)),
+      data_(std::move(data)) {
   if (size_ > 0 && data_ == nullptr) {
     fail(ErrorCode::invalid_argument, "an array of shape {} was given no data", to_text(shape_));
   }
@@ -80,7 +89,8 @@ bool Array::identical_to(const Array& other) const noexcept {
 
 void Array::require_type(DType wanted) const {
   if (wanted != dtype_) {
-    fail(ErrorCode::invalid_argument, "the array holds {}, not {}", name_of(dtype_), name_of(wanted));
+    fail(ErrorCode::invalid_argument, "the array holds {}, not {}", name_of(dtype_),
+         name_of(wanted));
   }
 }
 

@@ -66,14 +66,16 @@ std::optional<double> cgroup_cpu_quota(const fs::path& root) {
 }
 
 int usable_cores() {
-  static const double quota = std::min<double>(cgroup_cpu_quota("/").value_or(kMaxThreads), kMaxThreads);
+  static const double quota =
+      std::min<double>(cgroup_cpu_quota("/").value_or(kMaxThreads), kMaxThreads);
   return std::max(1, std::min(affinity_cores(), static_cast<int>(std::ceil(quota))));
 }
 
 int parse_threads(std::string_view text, std::string_view name) {
   const int threads = parse_number<int>(text).value_or(0);
   if (threads < 1 || threads > kMaxThreads) {
-    fail(ErrorCode::invalid_argument, "{} must be a whole number from 1 to {}, not {}", name, kMaxThreads, quote(text));
+    fail(ErrorCode::invalid_argument, "{} must be a whole number from 1 to {}, not {}", name,
+         kMaxThreads, quote(text));
   }
   return threads;
 }

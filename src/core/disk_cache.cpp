@@ -24,7 +24,7 @@ std::string heading(std::string_view key, std::string_view value) {
 
 /// Entries hold native code, so only the user's own count.
 bool is_own(const fs::path& file) {
-  struct stat status {};
+  struct stat status{};
   return stat(file.c_str(), &status) == 0 && status.st_uid == geteuid();
 }
 

@@ -19,12 +19,17 @@ std::size_t element_count(const Shape& shape);
 template <class Visitor>
 decltype(auto) visit_elements(const Array& array, const Visitor& visitor) {
   switch (array.dtype()) {
-    case DType::int32: return visitor(array.values<std::int32_t>());
-    case DType::int64: return visitor(array.values<std::int64_t>());
-    case DType::float32: return visitor(array.values<float>());
-    case DType::float64: return visitor(array.values<double>());
+    case DType::int32:
+      return visitor(array.values<std::int32_t>());
+    case DType::int64:
+      return visitor(array.values<std::int64_t>());
+    case DType::float32:
+      return visitor(array.values<float>());
+    case DType::float64:
+      return visitor(array.values<double>());
     default:
-      return visitor(std::span(reinterpret_cast<const std::uint8_t*>(array.bytes().data()), array.size()));
+      return visitor(
+          std::span(reinterpret_cast<const std::uint8_t*>(array.bytes().data()), array.size()));
   }
 }
 

@@ -20,7 +20,8 @@ namespace fs = std::filesystem;
 
 class Descriptor {
  public:
-  Descriptor(const fs::path& file, int flags) : number_(open(file.c_str(), flags | O_CLOEXEC, 0666)) {}
+  Descriptor(const fs::path& file, int flags)
+      : number_(open(file.c_str(), flags | O_CLOEXEC, 0666)) {}
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor() {
@@ -83,7 +84,7 @@ std::string read_file(const fs::path& file, std::size_t max_bytes, HeadCheck che
   constexpr std::size_t kHeadBytes = 4096;
   refuse_nul(file);
   const Descriptor opened(file, O_RDONLY);
-  struct stat status {};
+  struct stat status{};
   if (!opened.is_open() || fstat(opened.number(), &status) != 0) {
     const bool missing = errno == ENOENT || errno == ENOTDIR;
     fail(missing ? ErrorCode::not_found : ErrorCode::bad_input, "{}", last_cause());
@@ -128,7 +129,7 @@ void require_writable(const fs::path& file) {
 
 StagedFile::StagedFile(const fs::path& target, std::string_view contents)
     : target_(follow_links(target)) {
-  struct stat existing {};
+  struct stat existing{};
   const bool exists = stat(target_.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {  // A pipe or a device must not be renamed over.
     const Descriptor direct(target_, O_WRONLY);

@@ -65,7 +65,8 @@ void Job::on_threads(std::size_t threads, const std::function<void()>& body) {
   checkpoint();
 }
 
-void Job::parallel_for(std::size_t count, std::size_t grain, const std::function<void(Range)>& body) {
+void Job::parallel_for(std::size_t count, std::size_t grain,
+                       const std::function<void(Range)>& body) {
   std::atomic<std::size_t> next{0};
   on_threads(ceil_div(count, grain), [&] {
     for (std::size_t begin = next.fetch_add(grain); begin < count; begin = next.fetch_add(grain)) {

@@ -53,7 +53,8 @@ std::string Profile::chrome_trace() const {
         span.thread, span.begin * 1e6, (span.end - span.begin) * 1e6, json_string(span.path),
         json_string(span.device), span.bytes));
   }
-  return fmt::format("{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{}\n]}}\n", join(events, ",\n"));
+  return fmt::format("{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{}\n]}}\n",
+                     join(events, ",\n"));
 }
 
 }  // namespace inspan

@@ -55,7 +55,8 @@ double share_of(const Profile& profile, double seconds) {
 std::vector<ProfileRow> Profile::by_path() const {
   // A row sorts by when each of its ancestors first began: a tree, in order of time.
   std::map<NameAndDevice, double> first_begin;
-  for (const ProfileSpan& span : spans) first_begin.try_emplace({span.path, span.device}, span.begin);
+  for (const ProfileSpan& span : spans)
+    first_begin.try_emplace({span.path, span.device}, span.begin);
 
   std::multimap<std::vector<double>, ProfileRow> ordered;
   for (const auto& [key, group] : group_by_path(*this)) {
@@ -103,9 +104,15 @@ std::vector<DeviceTime> Profile::by_device() const {
     time.device = key.second;
     const double own = own_seconds(*this, key, group);
     switch (group.front()->activity) {
-      case Activity::compute: time.compute_seconds += own; break;
-      case Activity::transfer: time.transfer_seconds += own; break;
-      case Activity::setup: time.setup_seconds += own; break;
+      case Activity::compute:
+        time.compute_seconds += own;
+        break;
+      case Activity::transfer:
+        time.transfer_seconds += own;
+        break;
+      case Activity::setup:
+        time.setup_seconds += own;
+        break;
     }
     for (const ProfileSpan* span : group) time.transfer_bytes += span->bytes;
   }

@@ -30,12 +30,12 @@ struct SimdTable {
 };
 
 /// For the HWY_ONCE part of a file that Highway's foreach_target.h compiles.
-#define INSPAN_SIMD_TABLE(function)                                              \
-  ::inspan::SimdTable<decltype(HWY_STATIC_DISPATCH(function))> {                 \
-    {                                                                            \
-      &HWY_STATIC_DISPATCH(function), HWY_CHOOSE_SSE4(function),                 \
-          HWY_CHOOSE_AVX2(function), HWY_CHOOSE_AVX3(function)                   \
-    }                                                                            \
+#define INSPAN_SIMD_TABLE(function)                                                         \
+  ::inspan::SimdTable<decltype(HWY_STATIC_DISPATCH(function))> {                            \
+    {                                                                                       \
+      &HWY_STATIC_DISPATCH(function), HWY_CHOOSE_SSE4(function), HWY_CHOOSE_AVX2(function), \
+          HWY_CHOOSE_AVX3(function)                                                         \
+    }                                                                                       \
   }
 
 }  // namespace inspan

@@ -27,12 +27,15 @@ std::size_t padded_row_bytes(std::size_t width, std::size_t bits) {
 class BmpReader {
  public:
   explicit BmpReader(std::string_view file)
-      : file_{file, "BMP"}, pixels_at_(file_.number(10, 4)), header_bytes_(file_.number(kFileHeaderBytes, 4)) {
+      : file_{file, "BMP"},
+        pixels_at_(file_.number(10, 4)),
+        header_bytes_(file_.number(kFileHeaderBytes, 4)) {
     const bool is_core = header_bytes_ == kCoreHeaderBytes;
     if (!is_core && (header_bytes_ < kInfoHeaderBytes || header_bytes_ > 124)) {
       fail(ErrorCode::unsupported_format, "a BMP header of {} bytes is unknown", header_bytes_);
     }
-    const std::int64_t height = static_cast<std::int32_t>(is_core ? file_.number(20, 2) : file_.number(22, 4));
+    const std::int64_t height =
+        static_cast<std::int32_t>(is_core ? file_.number(20, 2) : file_.number(22, 4));
     is_top_down_ = height < 0;
     size_ = {file_.number(18, is_core ? 2 : 4), static_cast<std::size_t>(std::abs(height))};
     check_image_size(size_.width, size_.height);
@@ -42,10 +45,14 @@ class BmpReader {
 
   Array read(Job& job) {
     const bool has_masks = coding_ == kMasks || coding_ == kMasksWithAlpha;
-    if ((coding_ == kRuns8 && bits_ == 8) || (coding_ == kRuns4 && bits_ == 4)) return coloured(run_indices());
-    if (coding_ == kPlain && bits_ <= 8 && std::has_single_bit(bits_)) return coloured(plain_indices());
-    if ((coding_ == kPlain || has_masks) && (bits_ == 16 || bits_ == 24 || bits_ == 32)) return direct(has_masks, job);
-    fail(ErrorCode::unsupported_format, "a BMP of {} bits with compression {} cannot be read", bits_, coding_);
+    if ((coding_ == kRuns8 && bits_ == 8) || (coding_ == kRuns4 && bits_ == 4))
+      return coloured(run_indices());
+    if (coding_ == kPlain && bits_ <= 8 && std::has_single_bit(bits_))
+      return coloured(plain_indices());
+    if ((coding_ == kPlain || has_masks) && (bits_ == 16 || bits_ == 24 || bits_ == 32))
+      return direct(has_masks, job);
+    fail(ErrorCode::unsupported_format, "a BMP of {} bits with compression {} cannot be read",
+         bits_, coding_);
   }
 
  private:
@@ -55,12 +62,14 @@ class BmpReader {
 
   /// Checks that all rows are there. The last may lack its padding.
   [[nodiscard]] ByteReader rows() const {
-    const std::size_t bytes = padded_row_bytes(size_.width, bits_) * (size_.height - 1) + ceil_div(size_.width * bits_, 8);
+    const std::size_t bytes = padded_row_bytes(size_.width, bits_) * (size_.height - 1) +
+                              ceil_div(size_.width * bits_, 8);
     return {file_.slice(pixels_at_, bytes), file_.format};
   }
 
   [[nodiscard]] std::uint8_t index_in(std::uint32_t byte, std::size_t position) const {
-    return static_cast<std::uint8_t>(byte >> (8 - bits_ - position * bits_ % 8) & ((1U << bits_) - 1));
+    return static_cast<std::uint8_t>(byte >> (8 - bits_ - position * bits_ % 8) &
+                                     ((1U << bits_) - 1));
   }
 
   [[nodiscard]] Buffer<std::uint8_t> plain_indices() const {
@@ -69,7 +78,8 @@ class BmpReader {
     for (std::size_t y = 0; y < size_.height; ++y) {
       const std::size_t start = y * padded_row_bytes(size_.width, bits_);
       for (std::size_t x = 0; x < size_.width; ++x) {
-        indices[image_row(y) * size_.width + x] = index_in(stored.number(start + x * bits_ / 8, 1), x);
+        indices[image_row(y) * size_.width + x] =
+            index_in(stored.number(start + x * bits_ / 8, 1), x);
       }
     }
     return indices;
@@ -99,7 +109,8 @@ class BmpReader {
         y += file_.number(at + 1, 1);
         at += 2;
       } else {  // This many literal pixels.
-        for (std::size_t position = 0; position < code; ++position) put(file_.number(at + position * bits_ / 8, 1), position);
+        for (std::size_t position = 0; position < code; ++position)
+          put(file_.number(at + position * bits_ / 8, 1), position);
         at += round_up(code * bits_, 16) / 8;
       }
     }
@@ -112,14 +123,16 @@ class BmpReader {
     if (pixels_at_ < first + entry_bytes) fail_damaged("BMP", "it has no palette");
     std::array<std::uint32_t, 256> palette{};
     ImageSize size = size_;
-    for (std::size_t entry = 0; entry < std::min(std::size_t{1} << bits_, (pixels_at_ - first) / entry_bytes); ++entry) {
+    for (std::size_t entry = 0;
+         entry < std::min(std::size_t{1} << bits_, (pixels_at_ - first) / entry_bytes); ++entry) {
       palette[entry] = file_.number(first + entry * entry_bytes, 3);
       if (palette[entry] != (palette[entry] & 0xFFU) * 0x010101U) size.channels = 3;
     }
     Buffer<std::uint8_t> samples(size.pixels() * size.channels);
     for (std::size_t pixel = 0; pixel < size.pixels(); ++pixel) {
       for (std::size_t at = 0; at < size.channels; ++at) {
-        samples[pixel * size.channels + at] = static_cast<std::uint8_t>(palette[indices[pixel]] >> (16 - 8 * at));
+        samples[pixel * size.channels + at] =
+            static_cast<std::uint8_t>(palette[indices[pixel]] >> (16 - 8 * at));
       }
     }
     return std::move(samples).into_array(size.shape());
@@ -128,7 +141,8 @@ class BmpReader {
   [[nodiscard]] Array direct(bool has_masks, Job& job) const {
     std::array<std::uint32_t, 4> masks = {0xFF0000, 0xFF00, 0xFF, 0};
     if (bits_ == 16) masks = {0x7C00, 0x3E0, 0x1F, 0};
-    const bool may_have_alpha = coding_ == kMasksWithAlpha || header_bytes_ >= kInfoHeaderBytes + 16;
+    const bool may_have_alpha =
+        coding_ == kMasksWithAlpha || header_bytes_ >= kInfoHeaderBytes + 16;
     for (std::size_t at = 0; has_masks && at < (may_have_alpha ? 4U : 3U); ++at) {
       masks[at] = file_.number(kFileHeaderBytes + kInfoHeaderBytes + 4 * at, 4);
     }
@@ -140,13 +154,16 @@ class BmpReader {
       job.checkpoint();
       std::uint8_t* to = &samples[image_row(y) * size.width * size.channels];
       for (std::size_t x = 0; x < size.width; ++x) {
-        const std::uint32_t pixel = stored.number(y * padded_row_bytes(size.width, bits_) + x * bits_ / 8, bits_ / 8);
+        const std::uint32_t pixel =
+            stored.number(y * padded_row_bytes(size.width, bits_) + x * bits_ / 8, bits_ / 8);
         for (std::size_t at = 0; at < size.channels; ++at) *to++ = field(pixel, masks[at]);
         any_alpha |= pixel & masks[3];
       }
     }
     // Many writers declare an alpha mask and leave it zero; viewers show such files opaque.
-    for (std::size_t pixel = 0; size.has_alpha() && any_alpha == 0 && pixel < size.pixels(); ++pixel) samples[4 * pixel + 3] = 255;
+    for (std::size_t pixel = 0; size.has_alpha() && any_alpha == 0 && pixel < size.pixels();
+         ++pixel)
+      samples[4 * pixel + 3] = 255;
     return std::move(samples).into_array(size.shape());
   }
 
@@ -179,7 +196,8 @@ std::string encode_bmp(const Array& image) {
   const std::size_t pixels_at = kFileHeaderBytes + kInfoHeaderBytes + 4 * greys;
   const std::size_t row_bytes = padded_row_bytes(size.width, 8 * size.channels);
   std::string file = "BM";
-  for (const std::size_t word : {pixels_at + row_bytes * size.height, 0UL, pixels_at, kInfoHeaderBytes, size.width, size.height}) {
+  for (const std::size_t word : {pixels_at + row_bytes * size.height, 0UL, pixels_at,
+                                 kInfoHeaderBytes, size.width, size.height}) {
     append_little_endian(file, word, 4);
   }
   append_little_endian(file, 1, 2);
@@ -190,8 +208,10 @@ std::string encode_bmp(const Array& image) {
   file.resize(pixels_at + row_bytes * size.height);
   const auto samples = image.values<std::uint8_t>();
   for (std::size_t pixel = 0; pixel < size.pixels(); ++pixel) {
-    const std::size_t at = (size.height - 1 - pixel / size.width) * row_bytes + pixel % size.width * size.channels;
-    std::ranges::reverse_copy(samples.subspan(pixel * size.channels, size.channels), &file[pixels_at + at]);
+    const std::size_t at =
+        (size.height - 1 - pixel / size.width) * row_bytes + pixel % size.width * size.channels;
+    std::ranges::reverse_copy(samples.subspan(pixel * size.channels, size.channels),
+                              &file[pixels_at + at]);
   }
   return file;
 }

@@ -32,7 +32,8 @@ bool is_pnm(std::string_view head) {
 
 const char* name_of_other_format(std::string_view head) {
   if (head.starts_with("GIF8")) return "a GIF image";
-  if (head.starts_with("RIFF")) return head.find("WEBP") == 8 ? "a WebP image" : "a video or sound file";
+  if (head.starts_with("RIFF"))
+    return head.find("WEBP") == 8 ? "a WebP image" : "a video or sound file";
   if (head.substr(0, 8).ends_with("ftyp")) return "a HEIF or AVIF image, or a video";
   if (head.starts_with("%PDF")) return "a PDF document";
   if (head.starts_with("PK\x03\x04")) return "a ZIP or .npz archive";
@@ -51,7 +52,9 @@ Decoder decoder_for(std::string_view head) {
   if (head.starts_with("BM")) return decode_bmp;
   if (head.starts_with(kNpyMagic)) return decode_npy_image;
   if (is_pnm(head)) return decode_pnm;
-  fail(ErrorCode::unsupported_format, "the file is {}; PNG, JPEG, TIFF, BMP, PNM and .npy can be read", name_of_other_format(head));
+  fail(ErrorCode::unsupported_format,
+       "the file is {}; PNG, JPEG, TIFF, BMP, PNM and .npy can be read",
+       name_of_other_format(head));
 }
 
 /// Puts the name before the cause of any error about the file.
@@ -74,9 +77,11 @@ struct Encoder {
 };
 
 constexpr std::array kEncoders = {
-    Encoder{".png", encode_png, true},   Encoder{".jpg", encode_jpeg, false}, Encoder{".jpeg", encode_jpeg, false},
-    Encoder{".tif", encode_tiff, true},  Encoder{".tiff", encode_tiff, true}, Encoder{".bmp", encode_bmp, false},
-    Encoder{".pnm", encode_pnm, false},  Encoder{".pgm", encode_pnm, false},  Encoder{".ppm", encode_pnm, false},
+    Encoder{".png", encode_png, true},    Encoder{".jpg", encode_jpeg, false},
+    Encoder{".jpeg", encode_jpeg, false}, Encoder{".tif", encode_tiff, true},
+    Encoder{".tiff", encode_tiff, true},  Encoder{".bmp", encode_bmp, false},
+    Encoder{".pnm", encode_pnm, false},   Encoder{".pgm", encode_pnm, false},
+    Encoder{".ppm", encode_pnm, false},
 };
 
 }  // namespace
@@ -87,7 +92,8 @@ Array load_image(std::string_view contents, std::string_view name, Job& job) {
 
 Array load_image_file(const std::filesystem::path& file, Job& job) {
   return read_named(quote(file.native()), job, [&] {
-    const std::string contents = read_file(file, kLargestFile, [](std::string_view head) { decoder_for(head); });
+    const std::string contents =
+        read_file(file, kLargestFile, [](std::string_view head) { decoder_for(head); });
     return decoder_for(contents)(contents, job);
   });
 }
@@ -102,7 +108,9 @@ bool is_image_extension(std::string_view extension) {
 
 void require_image_extension(const std::filesystem::path& file) {
   if (is_image_extension(extension_of(file)) || extension_of(file) == ".npy") return;
-  fail(ErrorCode::invalid_argument, "cannot write {}: its extension must be .png, .jpg, .tif, .bmp, .pnm or .npy", quote(file.native()));
+  fail(ErrorCode::invalid_argument,
+       "cannot write {}: its extension must be .png, .jpg, .tif, .bmp, .pnm or .npy",
+       quote(file.native()));
 }
 
 std::string encode_image(const Array& image, std::string_view extension) {

@@ -66,9 +66,11 @@ class JpegReader {
     call([&] { jpeg_start_decompress(&codec_); });
     // A file of one Huffman scan that lacks only its end marker is whole.
     if (errors_.ran_out && !shows_missing_data) fail_truncated("JPEG");
-    if (codec_.out_color_space == JCS_UNKNOWN) fail(ErrorCode::unsupported_format, "the JPEG file's colour space is unknown");
+    if (codec_.out_color_space == JCS_UNKNOWN)
+      fail(ErrorCode::unsupported_format, "the JPEG file's colour space is unknown");
 
-    const ImageSize size{codec_.output_width, codec_.output_height, static_cast<std::size_t>(codec_.output_components)};
+    const ImageSize size{codec_.output_width, codec_.output_height,
+                         static_cast<std::size_t>(codec_.output_components)};
     Buffer<std::uint8_t> samples(size.pixels() * size.channels);
     while (codec_.output_scanline < codec_.output_height) {
       job.checkpoint();
@@ -77,17 +79,21 @@ class JpegReader {
     }
     if (errors_.ran_out && !shows_missing_data) fail_truncated("JPEG");
     const bool is_ink = codec_.out_color_space == JCS_CMYK;
-    return upright(is_ink ? ink_to_rgb(samples.span(), size) : std::move(samples).into_array(size.shape()), orientation());
+    return upright(
+        is_ink ? ink_to_rgb(samples.span(), size) : std::move(samples).into_array(size.shape()),
+        orientation());
   }
 
  private:
   [[nodiscard]] Array ink_to_rgb(std::span<const std::uint8_t> inks, const ImageSize& size) const {
-    const unsigned flip = codec_.saw_Adobe_marker != FALSE ? 0 : 255;  // Adobe stores no ink as 255.
+    const unsigned flip =
+        codec_.saw_Adobe_marker != FALSE ? 0 : 255;  // Adobe stores no ink as 255.
     Buffer<std::uint8_t> rgb(3 * size.pixels());
     for (std::size_t pixel = 0; pixel < size.pixels(); ++pixel) {
       const unsigned paper = inks[4 * pixel + 3] ^ flip;
       for (std::size_t at = 0; at < 3; ++at) {
-        rgb[3 * pixel + at] = static_cast<std::uint8_t>(((inks[4 * pixel + at] ^ flip) * paper + 127) / 255);
+        rgb[3 * pixel + at] =
+            static_cast<std::uint8_t>(((inks[4 * pixel + at] ^ flip) * paper + 127) / 255);
       }
     }
     return std::move(rgb).into_array({size.height, size.width, 3});
@@ -95,7 +101,8 @@ class JpegReader {
 
   [[nodiscard]] unsigned orientation() const {
     constexpr std::string_view kExif("Exif\0\0", 6);
-    for (jpeg_saved_marker_ptr marker = codec_.marker_list; marker != nullptr; marker = marker->next) {
+    for (jpeg_saved_marker_ptr marker = codec_.marker_list; marker != nullptr;
+         marker = marker->next) {
       const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
       if (data.starts_with(kExif)) return exif_orientation(data.substr(kExif.size()));
     }
@@ -107,16 +114,20 @@ class JpegReader {
     if (completes(errors_.on_failure, calls)) return;
     if (errors_.ran_out) fail_truncated("JPEG");
     if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
-    if (errors_.msg_code == JERR_IMAGE_TOO_BIG) check_image_size(codec_.image_width, codec_.image_height);
-    if (codec_.input_scan_number > kMostScans) fail(ErrorCode::too_large, "the JPEG file has more than {} scans", kMostScans);
+    if (errors_.msg_code == JERR_IMAGE_TOO_BIG)
+      check_image_size(codec_.image_width, codec_.image_height);
+    if (codec_.input_scan_number > kMostScans)
+      fail(ErrorCode::too_large, "the JPEG file has more than {} scans", kMostScans);
     if (errors_.msg_code == JERR_BAD_PRECISION || errors_.msg_code == JERR_SOF_UNSUPPORTED) {
-      fail(ErrorCode::unsupported_format, "this kind of JPEG cannot be read: {}", errors_.message.data());
+      fail(ErrorCode::unsupported_format, "this kind of JPEG cannot be read: {}",
+           errors_.message.data());
     }
     fail_damaged("JPEG", errors_.message.data());
   }
 
   static void limit_scans(j_common_ptr codec) {
-    if (reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number > kMostScans) JpegErrors::stop(codec);
+    if (reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number > kMostScans)
+      JpegErrors::stop(codec);
   }
 
   JpegErrors errors_;

@@ -42,7 +42,8 @@ Json scalar_json(const Value& value) {
 
 /// Arrays go straight to text: a tree of millions of numbers would take ten times the memory.
 template <class T>
-void append_nested(std::string& text, std::span<const T> values, std::span<const std::size_t> shape) {
+void append_nested(std::string& text, std::span<const T> values,
+                   std::span<const std::size_t> shape) {
   if (shape.empty()) {
     std::array<char, 32> digits;
     if (std::isfinite(static_cast<double>(values[0]))) {
@@ -62,12 +63,15 @@ void append_nested(std::string& text, std::span<const T> values, std::span<const
 }
 
 void append_base64(std::string& text, std::string_view bytes) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  constexpr std::string_view kDigits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   for (std::size_t first = 0; first < bytes.size(); first += 3) {
     const std::string_view group = bytes.substr(first, 3);
     unsigned bits = 0;
-    for (std::size_t at = 0; at < 3; ++at) bits = bits << 8U | (at < group.size() ? static_cast<std::uint8_t>(group[at]) : 0U);
-    for (std::size_t at = 0; at < 4; ++at) text += at <= group.size() ? kDigits[bits >> (18 - 6 * at) & 63U] : '=';
+    for (std::size_t at = 0; at < 3; ++at)
+      bits = bits << 8U | (at < group.size() ? static_cast<std::uint8_t>(group[at]) : 0U);
+    for (std::size_t at = 0; at < 4; ++at)
+      text += at <= group.size() ? kDigits[bits >> (18 - 6 * at) & 63U] : '=';
   }
 }
 
@@ -86,7 +90,11 @@ void append_output(std::string& text, const Output& output, const Value& value) 
 
 Json profile_json(const Profile& profile) {
   const auto row_json = [](const ProfileRow& row) -> Json {
-    return {{"name", row.name}, {"device", row.device}, {"calls", row.calls}, {"seconds", row.seconds}, {"share", row.share}};
+    return {{"name", row.name},
+            {"device", row.device},
+            {"calls", row.calls},
+            {"seconds", row.seconds},
+            {"share", row.share}};
   };
   const auto device_json = [](const DeviceTime& time) -> Json {
     return {{"device", time.device},
@@ -101,9 +109,10 @@ Json profile_json(const Profile& profile) {
 }
 
 Json run_json(const RunReport& run) {
-  Json json = {{"seconds", run.seconds}, {"devices", list_of(run.devices, [](const DeviceShare& device) -> Json {
-                                            return {{"id", device.id}, {"share", device.share}};
-                                          })}};
+  Json json = {{"seconds", run.seconds},
+               {"devices", list_of(run.devices, [](const DeviceShare& device) -> Json {
+                  return {{"id", device.id}, {"share", device.share}};
+                })}};
   if (run.profile) json["profile"] = profile_json(*run.profile);
   return json;
 }
@@ -126,7 +135,9 @@ Json parameter_json(const Parameter& parameter) {
 Json operation_json(const Operation* operation) {
   const auto input_json = [](const Input& input) -> Json {
     constexpr std::array kKinds = {"image"};
-    return {{"name", input.name}, {"kind", kKinds.at(static_cast<std::size_t>(input.kind))}, {"help", input.help}};
+    return {{"name", input.name},
+            {"kind", kKinds.at(static_cast<std::size_t>(input.kind))},
+            {"help", input.help}};
   };
   const auto output_json = [](const Output& output) -> Json {
     constexpr std::array kKinds = {"integer", "text", "table", "array", "image"};
@@ -154,7 +165,8 @@ std::string result_json(const Operation& operation, const Values& outputs, const
     append_output(text, output, value);
     text += ',';
   }
-  return text += fmt::format(R"("warnings":{},"run":{}}})", dump(result.warnings), dump(run_json(result.run)));
+  return text += fmt::format(R"("warnings":{},"run":{}}})", dump(result.warnings),
+                             dump(run_json(result.run)));
 }
 
 std::string operations_json() {
@@ -177,15 +189,17 @@ std::string devices_json(const DeviceList& list) {
   const auto driver_json = [](const DriverInfo& driver) -> Json {
     return {{"name", driver.name}, {"devices", driver.devices}, {"problem", driver.problem}};
   };
-  return dump({{"devices", list_of(list.devices, device_json)}, {"drivers", list_of(list.drivers, driver_json)}});
+  return dump({{"devices", list_of(list.devices, device_json)},
+               {"drivers", list_of(list.drivers, driver_json)}});
 }
 
 std::string selftest_json(const std::vector<SelftestRow>& rows) {
   bool passed = true;
   const Json checks = list_of(rows, [&](const SelftestRow& row) -> Json {
     passed = passed && row.failure.empty();
-    return {{"device", row.device},          {"operation", row.operation}, {"sample", row.sample},
-            {"passed", row.failure.empty()}, {"seconds", row.seconds},     {"cpu_seconds", row.cpu_seconds},
+    return {{"device", row.device},   {"operation", row.operation},
+            {"sample", row.sample},   {"passed", row.failure.empty()},
+            {"seconds", row.seconds}, {"cpu_seconds", row.cpu_seconds},
             {"failure", row.failure}};
   });
   return dump({{"passed", passed}, {"checks", checks}});

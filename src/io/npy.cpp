@@ -17,31 +17,37 @@ constexpr std::size_t kMostAxes = 64;
 /// What follows `'key':` in the header, a Python dictionary.
 std::string_view value_of(std::string_view header, std::string_view key) {
   const std::size_t colon = header.find(':', header.find(fmt::format("'{}'", key)));
-  if (colon == std::string_view::npos) fail_damaged(".npy", fmt::format("its header lacks '{}'", key));
+  if (colon == std::string_view::npos)
+    fail_damaged(".npy", fmt::format("its header lacks '{}'", key));
   return trim(header.substr(colon + 1));
 }
 
 SampleType type_in(std::string_view header) {
   const std::string_view value = value_of(header, "descr");
-  const std::string_view code = value.starts_with('\'') ? value.substr(1, value.find('\'', 1) - 1) : "records";
+  const std::string_view code =
+      value.starts_with('\'') ? value.substr(1, value.find('\'', 1) - 1) : "records";
   if (code.size() >= 3 && std::string_view("<>|=").find(code[0]) != std::string_view::npos) {
-    const SampleType type{code[1], parse_number<std::size_t>(code.substr(2)).value_or(0), code[0] == '>'};
+    const SampleType type{code[1], parse_number<std::size_t>(code.substr(2)).value_or(0),
+                          code[0] == '>'};
     if (type.is_supported()) return type;
   }
-  fail(ErrorCode::unsupported_format, "the .npy file holds {}; only booleans, integers and real numbers can be read", quote(code));
+  fail(ErrorCode::unsupported_format,
+       "the .npy file holds {}; only booleans, integers and real numbers can be read", quote(code));
 }
 
 Shape shape_in(std::string_view header) {
   const std::string_view value = value_of(header, "shape");
   const std::size_t close = value.find(')');
-  if (!value.starts_with('(') || close == std::string_view::npos) fail_damaged(".npy", "its shape is not a tuple");
+  if (!value.starts_with('(') || close == std::string_view::npos)
+    fail_damaged(".npy", "its shape is not a tuple");
   std::vector<std::string_view> parts = split(value.substr(1, close - 1), ',');
   if (parts.back().empty()) parts.pop_back();
   Shape shape;
   for (std::string_view part : parts) {
     if (part.ends_with('L')) part.remove_suffix(1);  // Written by Python 2.
     const auto extent = parse_number<std::size_t>(part);
-    if (!extent || shape.size() == kMostAxes) fail_damaged(".npy", "its shape is " + quote(value.substr(0, close + 1)));
+    if (!extent || shape.size() == kMostAxes)
+      fail_damaged(".npy", "its shape is " + quote(value.substr(0, close + 1)));
     shape.push_back(*extent);
   }
   return shape;
@@ -52,7 +58,8 @@ Array from_column_major(const Array& stored) {
   const Shape& shape = stored.shape();
   const std::size_t bytes = size_of(stored.dtype());
   Shape steps(shape.size(), 1);
-  for (std::size_t axis = 1; axis < shape.size(); ++axis) steps[axis] = steps[axis - 1] * shape[axis - 1];
+  for (std::size_t axis = 1; axis < shape.size(); ++axis)
+    steps[axis] = steps[axis - 1] * shape[axis - 1];
   std::shared_ptr<void> memory = acquire_memory(stored.bytes().size());
   const std::byte* from = stored.bytes().data();
   Shape index(shape.size());
@@ -74,19 +81,22 @@ Array decode_npy(std::string_view file) {
   const ByteReader reader{file, ".npy"};
   if (!file.starts_with(kNpyMagic)) fail(ErrorCode::unsupported_format, "this is not a .npy file");
   const unsigned version = reader.number(kNpyMagic.size(), 1);
-  if (version < 1 || version > 3) fail(ErrorCode::unsupported_format, "the .npy version {} is unknown", version);
+  if (version < 1 || version > 3)
+    fail(ErrorCode::unsupported_format, "the .npy version {} is unknown", version);
   const std::size_t length_bytes = version == 1 ? 2 : 4;
   const std::size_t header_start = kNpyMagic.size() + 2 + length_bytes;
   const std::string header = replace_all(
-      reader.slice(header_start, reader.number(header_start - length_bytes, length_bytes)), '"', '\'');
+      reader.slice(header_start, reader.number(header_start - length_bytes, length_bytes)), '"',
+      '\'');
 
   const SampleType type = type_in(header);
   const Shape shape = shape_in(header);
   const std::size_t bytes = element_count(shape) * type.bytes;
   const std::string_view stored = file.substr(header_start + header.size());
   if (stored.size() < bytes) {
-    fail(ErrorCode::bad_input, "the .npy file is truncated: its shape {} needs {} bytes, and it has {}",
-         to_text(shape), bytes, stored.size());
+    fail(ErrorCode::bad_input,
+         "the .npy file is truncated: its shape {} needs {} bytes, and it has {}", to_text(shape),
+         bytes, stored.size());
   }
   const Array array = load_samples(stored.substr(0, bytes), type, shape);
   return value_of(header, "fortran_order").starts_with("True") ? from_column_major(array) : array;
@@ -97,8 +107,9 @@ std::string encode_npy(const Array& array) {
   std::string extents;
   for (const std::size_t extent : array.shape()) extents += fmt::format("{}, ", extent);
   const std::size_t bytes = size_of(array.dtype());
-  std::string header = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}), }}",
-                                   bytes == 1 ? '|' : '<', name_of(array.dtype())[0], bytes, extents);
+  std::string header =
+      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}), }}",
+                  bytes == 1 ? '|' : '<', name_of(array.dtype())[0], bytes, extents);
   std::string file(kNpyMagic);
   append_little_endian(file, 1, 2);
   const std::size_t header_start = file.size() + 2;

@@ -31,7 +31,8 @@ Array upright(const Array& image, unsigned orientation) {
   if (orientation < 2 || orientation > 8) return image;
   const bool swaps_axes = orientation >= 5;
   const bool reads_leftwards = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool reads_upwards = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const bool reads_upwards =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
   const std::size_t height = image.shape()[0];
   const std::size_t width = image.shape()[1];
   const std::size_t pixel_bytes = image.bytes().size() / (width * height);
@@ -48,7 +49,8 @@ Array upright(const Array& image, unsigned orientation) {
         const std::size_t row = swaps_axes ? x : y;
         const std::size_t source = (reads_upwards ? height - 1 - row : row) * width +
                                    (reads_leftwards ? width - 1 - column : column);
-        std::memcpy(to + (y * shape[1] + x) * pixel_bytes, from + source * pixel_bytes, pixel_bytes);
+        std::memcpy(to + (y * shape[1] + x) * pixel_bytes, from + source * pixel_bytes,
+                    pixel_bytes);
       }
     }
   }

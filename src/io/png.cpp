@@ -18,7 +18,8 @@ class PngReader {
  public:
   explicit PngReader(std::string_view file)
       : rest_(file),
-        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, [](png_structp, png_const_charp) {})),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error,
+                                    [](png_structp, png_const_charp) {})),
         info_(png_create_info_struct(png_)) {
     if (info_ == nullptr) {
       png_destroy_read_struct(&png_, nullptr, nullptr);
@@ -57,13 +58,16 @@ class PngReader {
     }
     call([&] { png_read_end(png_, info_); });
     const bool is_wide = png_get_bit_depth(png_, info_) == 16;
-    return upright(is_wide ? widened(bytes.span(), size) : std::move(bytes).into_array(size.shape()), orientation());
+    return upright(
+        is_wide ? widened(bytes.span(), size) : std::move(bytes).into_array(size.shape()),
+        orientation());
   }
 
  private:
   static Array widened(std::span<const std::uint8_t> bytes, const ImageSize& size) {
     Buffer<std::int32_t> samples(bytes.size() / 2);
-    for (std::size_t at = 0; at < samples.size(); ++at) samples[at] = 256 * bytes[2 * at] + bytes[2 * at + 1];
+    for (std::size_t at = 0; at < samples.size(); ++at)
+      samples[at] = 256 * bytes[2 * at] + bytes[2 * at + 1];
     return std::move(samples).into_array(size.shape());
   }
 
@@ -110,7 +114,8 @@ Array decode_png(std::string_view file, Job& job) {
 }
 
 std::string encode_png(const Array& image) {
-  constexpr std::array<png_uint_32, 4> kFormats = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
+  constexpr std::array<png_uint_32, 4> kFormats = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
+                                                   PNG_FORMAT_RGBA};
   const ImageSize size = image_size(image.shape());
   png_image header{};
   header.version = PNG_IMAGE_VERSION;
@@ -120,7 +125,8 @@ std::string encode_png(const Array& image) {
   header.flags = PNG_IMAGE_FLAG_FAST;
   png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(header);
   std::string file(length, '\0');
-  if (png_image_write_to_memory(&header, file.data(), &length, 0, image.bytes().data(), 0, nullptr) == 0) {
+  if (png_image_write_to_memory(&header, file.data(), &length, 0, image.bytes().data(), 0,
+                                nullptr) == 0) {
     fail(ErrorCode::internal, "cannot encode a PNG: {}", static_cast<const char*>(header.message));
   }
   file.resize(length);

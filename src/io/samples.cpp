@@ -29,13 +29,15 @@ Array load(std::string_view stored, bool is_big_endian, Shape shape, const Conve
 
 template <class Stored, class Element>
 Array load_as(std::string_view stored, bool is_big_endian, Shape shape) {
-  return load<Stored>(stored, is_big_endian, std::move(shape), [](Stored value) { return static_cast<Element>(value); });
+  return load<Stored>(stored, is_big_endian, std::move(shape),
+                      [](Stored value) { return static_cast<Element>(value); });
 }
 
 float from_half(std::uint16_t bits) {
   const int exponent = bits >> 10 & 31;
   const auto fraction = static_cast<float>(bits & 1023);
-  float size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+  float size =
+      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
   if (exponent == 31) size = fraction == 0 ? std::numeric_limits<float>::infinity() : std::nanf("");
   return bits >= 0x8000 ? -size : size;
 }
@@ -54,7 +56,9 @@ bool SampleType::is_supported() const {
 
 Array load_samples(std::string_view stored, SampleType type, Shape shape) {
   const bool big = type.is_big_endian;
-  const auto is = [&](char kind, std::size_t bytes) { return type.kind == kind && type.bytes == bytes; };
+  const auto is = [&](char kind, std::size_t bytes) {
+    return type.kind == kind && type.bytes == bytes;
+  };
   if (is('b', 1)) return load_as<std::uint8_t, bool>(stored, big, std::move(shape));
   if (is('u', 1)) return load_as<std::uint8_t, std::uint8_t>(stored, big, std::move(shape));
   if (is('i', 1)) return load_as<std::int8_t, std::int32_t>(stored, big, std::move(shape));

@@ -24,7 +24,9 @@ std::vector<Column> columns_of(const Operation& operation, const Values& outputs
   std::vector<Column> columns;
   for (const Output& output : operation.outputs) {
     for (std::size_t index = 0; index < output.columns.size(); ++index) {
-      columns.push_back({output.columns[index], std::get<Array>(outputs.at(output.name)).values<double>(), index, output.columns.size()});
+      columns.push_back({output.columns[index],
+                         std::get<Array>(outputs.at(output.name)).values<double>(), index,
+                         output.columns.size()});
     }
   }
   return columns;
@@ -49,7 +51,8 @@ std::string delimited_table(const Operation& operation, const Values& outputs, c
   for (const Column& column : columns) text += fmt::format("{}{}", column.name, separator);
   text.back() = '\n';
   for (std::size_t row = 0; row < columns[0].rows(); ++row) {
-    for (const Column& column : columns) fmt::format_to(std::back_inserter(text), "{}{}", column.at(row), separator);
+    for (const Column& column : columns)
+      fmt::format_to(std::back_inserter(text), "{}{}", column.at(row), separator);
     text.back() = '\n';
   }
   return text;
@@ -64,16 +67,19 @@ std::string table_for_people(const Operation& operation, const Values& outputs) 
   for (const Column& column : columns) {
     const int decimals = decimals_for(column, shown);
     for (std::size_t line = 0; line < lines.size(); ++line) {
-      lines[line] += line == 0 ? fmt::format(" {:>9}", column.name) : fmt::format(" {:>9.{}f}", column.at(line - 1), decimals);
+      lines[line] += line == 0 ? fmt::format(" {:>9}", column.name)
+                               : fmt::format(" {:>9.{}f}", column.at(line - 1), decimals);
     }
   }
-  if (shown < rows) lines.push_back(fmt::format("  ... and {} more (--json or --out gives all)", rows - shown));
+  if (shown < rows)
+    lines.push_back(fmt::format("  ... and {} more (--json or --out gives all)", rows - shown));
 
   std::vector<std::string> facts;
   if (!columns.empty()) facts.push_back(fmt::format("{}: {}", operation.outputs[0].name, rows));
   for (const Output& output : operation.outputs) {
     if (output.kind != Output::Kind::integer && output.kind != Output::Kind::text) continue;
-    facts.push_back(fmt::format("{}: {}", replace_all(output.name, '_', ' '), to_text(outputs.at(output.name))));
+    facts.push_back(fmt::format("{}: {}", replace_all(output.name, '_', ' '),
+                                to_text(outputs.at(output.name))));
   }
   lines.push_back(join(facts, ", "));
   return join(lines, "\n") + "\n";

@@ -20,7 +20,8 @@ constexpr std::size_t kLargestBlock = 2048 * kMebibyte;
 
 struct Layout {
   explicit Layout(const TiffFile& file)
-      : size{file.tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH), file.tag<std::uint32_t>(TIFFTAG_IMAGELENGTH)},
+      : size{file.tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
+             file.tag<std::uint32_t>(TIFFTAG_IMAGELENGTH)},
         bits(file.tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE)),
         samples(file.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)),
         format(file.tag<std::uint16_t>(TIFFTAG_SAMPLEFORMAT)),
@@ -68,7 +69,8 @@ Array read_plain(const TiffFile& file, const Layout& layout, Job& job) {
   const SampleType type{is_unsigned ? 'u' : signed_kind, ceil_div(layout.bits, 8)};
   if (!type.is_supported() || layout.format > SAMPLEFORMAT_VOID ||
       (layout.bits % 8 != 0 && (!is_unsigned || layout.bits > 16))) {
-    fail(ErrorCode::unsupported_format, "TIFF samples of {} bits in format {} cannot be read", layout.bits, layout.format);
+    fail(ErrorCode::unsupported_format, "TIFF samples of {} bits in format {} cannot be read",
+         layout.bits, layout.format);
   }
 
   // A strip is handled as a tile of the image's width.
@@ -76,12 +78,15 @@ Array read_plain(const TiffFile& file, const Layout& layout, Job& job) {
   const ImageSize& size = layout.size;
   const bool is_tiled = TIFFIsTiled(tiff) != 0;
   const bool has_planes = file.tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-  const std::size_t block_width = is_tiled ? file.tag<std::uint32_t>(TIFFTAG_TILEWIDTH) : size.width;
-  const std::size_t block_height = file.tag<std::uint32_t>(is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
+  const std::size_t block_width =
+      is_tiled ? file.tag<std::uint32_t>(TIFFTAG_TILEWIDTH) : size.width;
+  const std::size_t block_height =
+      file.tag<std::uint32_t>(is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
   const std::size_t block_bytes = is_tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
   const std::size_t interleaved = has_planes ? 1 : layout.samples;
   const std::size_t row_bytes = ceil_div(block_width * interleaved * layout.bits, 8);
-  file.require(block_width > 0 && block_height > 0 && block_bytes > 0 && block_bytes <= kLargestBlock);
+  file.require(block_width > 0 && block_height > 0 && block_bytes > 0 &&
+               block_bytes <= kLargestBlock);
 
   Buffer<std::uint8_t> block(block_bytes);
   Buffer<std::uint8_t> stored(size.pixels() * size.channels * type.bytes);
@@ -89,21 +94,24 @@ Array read_plain(const TiffFile& file, const Layout& layout, Job& job) {
     const auto x = static_cast<std::uint32_t>(left);
     const auto y = static_cast<std::uint32_t>(top);
     const auto sample = static_cast<std::uint16_t>(plane);
-    const tmsize_t count = is_tiled ? TIFFReadTile(tiff, block.data(), x, y, 0, sample)
-                                    : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, sample), block.data(), -1);
+    const tmsize_t count =
+        is_tiled ? TIFFReadTile(tiff, block.data(), x, y, 0, sample)
+                 : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, sample), block.data(), -1);
     const std::size_t rows = std::min(block_height, size.height - top);
     const std::size_t columns = std::min(block_width, size.width - left);
     file.require(count > 0 && static_cast<std::size_t>(count) >= rows * row_bytes);
     for (std::size_t row = 0; row < rows; ++row) {
       const std::uint8_t* from = &block[row * row_bytes];
-      std::uint8_t* to = &stored[(((top + row) * size.width + left) * size.channels + plane) * type.bytes];
+      std::uint8_t* to =
+          &stored[(((top + row) * size.width + left) * size.channels + plane) * type.bytes];
       if (interleaved == size.channels && layout.bits % 8 == 0) {
         std::memcpy(to, from, columns * size.channels * type.bytes);
         continue;
       }
       for (std::size_t column = 0; column < columns; ++column) {
         for (std::size_t at = 0; at < std::min(interleaved, size.channels); ++at) {
-          copy_sample(from, column * interleaved + at, layout.bits, to + (column * size.channels + at) * type.bytes);
+          copy_sample(from, column * interleaved + at, layout.bits,
+                      to + (column * size.channels + at) * type.bytes);
         }
       }
     }
@@ -111,7 +119,8 @@ Array read_plain(const TiffFile& file, const Layout& layout, Job& job) {
   for (std::size_t plane = 0; plane < (has_planes ? size.channels : 1); ++plane) {
     for (std::size_t top = 0; top < size.height; top += block_height) {
       job.checkpoint();
-      for (std::size_t left = 0; left < size.width; left += block_width) read_block(left, top, plane);
+      for (std::size_t left = 0; left < size.width; left += block_width)
+        read_block(left, top, plane);
     }
   }
   return load_samples(as_text(std::as_bytes(stored.span())), type, size.shape());
@@ -146,14 +155,16 @@ Array as_seen(const Array& image, const Layout& layout) {
   return visit_elements(image, [&](auto stored) {
     using T = typename decltype(stored)::value_type;
     const bool is_real = std::is_floating_point_v<T>;
-    const int value_bits = static_cast<int>(layout.bits) - (layout.format == SAMPLEFORMAT_INT ? 1 : 0);
+    const int value_bits =
+        static_cast<int>(layout.bits) - (layout.format == SAMPLEFORMAT_INT ? 1 : 0);
     const double white = is_real ? 1 : std::ldexp(1.0, std::min(value_bits, 52)) - 1;
     const std::size_t channels = layout.size.channels;
     Buffer<T> seen(stored.size());
     for (std::size_t at = 0; at < stored.size(); ++at) {
       auto value = static_cast<double>(stored[at]);
       if (at % channels < layout.size.colours()) {
-        const double alpha = is_premultiplied ? static_cast<double>(stored[at - at % channels + channels - 1]) : 0;
+        const double alpha =
+            is_premultiplied ? static_cast<double>(stored[at - at % channels + channels - 1]) : 0;
         if (alpha > 0) value = value * white / alpha;
         if (is_inverted) value = white - value;
       }
@@ -168,8 +179,10 @@ Array as_seen(const Array& image, const Layout& layout) {
 Array decode_tiff(std::string_view file, Job& job) {
   const TiffFile tiff(file);
   const Layout layout(tiff);
-  const Array image = layout.is_plain() ? as_seen(read_plain(tiff, layout, job), layout) : read_converted(tiff, layout);
-  if (TIFFLastDirectory(tiff.handle()) == 0) job.warn("the TIFF file holds several images; the first was used");
+  const Array image = layout.is_plain() ? as_seen(read_plain(tiff, layout, job), layout)
+                                        : read_converted(tiff, layout);
+  if (TIFFLastDirectory(tiff.handle()) == 0)
+    job.warn("the TIFF file holds several images; the first was used");
   if (layout.is_grey() && layout.samples > layout.size.channels) {
     job.warn(fmt::format("the TIFF image has {} bands; the first was used", layout.samples));
   }
@@ -188,7 +201,8 @@ std::string encode_tiff(const Array& image) {
     TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8);
     TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, static_cast<int>(size.channels));
     if (size.has_alpha()) TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &alpha);
-    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, size.colours() == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
+                 size.colours() == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_LZW);
     TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, TIFFDefaultStripSize(tiff, 0));

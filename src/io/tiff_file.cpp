@@ -37,13 +37,17 @@ void TiffFile::require(bool succeeded) const {
 }
 
 void TiffFile::open(const char* mode) {
-  static constexpr auto self = [](void* handle) -> TiffFile& { return *static_cast<TiffFile*>(handle); };
-  const auto on_error = [](TIFF*, void* handle, const char*, const char* format, va_list arguments) {
+  static constexpr auto self = [](void* handle) -> TiffFile& {
+    return *static_cast<TiffFile*>(handle);
+  };
+  const auto on_error = [](TIFF*, void* handle, const char*, const char* format,
+                           va_list arguments) {
     self(handle).complaint_ = formatted(format, arguments);
     return 1;
   };
   // The JPEG and fax decoders make up what they cannot read, and only warn.
-  const auto on_warning = [](TIFF*, void* handle, const char*, const char* format, va_list arguments) {
+  const auto on_warning = [](TIFF*, void* handle, const char*, const char* format,
+                             va_list arguments) {
     const std::string warning = formatted(format, arguments);
     if (lower_case(warning).find("premature e") != std::string::npos) {
       self(handle).complaint_ = warning;
@@ -53,7 +57,8 @@ void TiffFile::open(const char* mode) {
   };
   const auto read = [](thandle_t handle, void* to, tmsize_t size) {
     TiffFile& file = self(handle);
-    const std::string_view rest = file.contents().substr(std::min(file.position_, file.contents().size()));
+    const std::string_view rest =
+        file.contents().substr(std::min(file.position_, file.contents().size()));
     const std::size_t count = rest.copy(static_cast<char*>(to), static_cast<std::size_t>(size));
     file.ran_out_ |= count < static_cast<std::size_t>(size);
     file.position_ += count;
@@ -76,13 +81,15 @@ void TiffFile::open(const char* mode) {
   };
   const auto size = [](thandle_t handle) -> toff_t { return self(handle).contents().size(); };
 
-  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
+                                                                             TIFFOpenOptionsFree);
   if (options == nullptr) throw std::bad_alloc();
   TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), kLargestAllocation);
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, this);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
-  handle_ = TIFFClientOpenExt("image", mode, this, read, write, seek, [](thandle_t) { return 0; }, size,
-                              nullptr, nullptr, options.get());
+  handle_ = TIFFClientOpenExt(
+      "image", mode, this, read, write, seek, [](thandle_t) { return 0; }, size, nullptr, nullptr,
+      options.get());
   if (handle_ == nullptr) require(false);
 }
 

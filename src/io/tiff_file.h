@@ -33,7 +33,9 @@ class TiffFile {
 
  private:
   void open(const char* mode);
-  [[nodiscard]] std::string_view contents() const { return target_ != nullptr ? *target_ : source_; }
+  [[nodiscard]] std::string_view contents() const {
+    return target_ != nullptr ? *target_ : source_;
+  }
 
   std::string_view source_;
   std::string* target_ = nullptr;

@@ -19,7 +19,8 @@ const Operation& find_operation(std::string_view name) {
     if (operation->name == name) return *operation;
     names.push_back(operation->name);
   }
-  fail(ErrorCode::not_found, "there is no operation {}; there are: {}", quote(name), join(names, ", "));
+  fail(ErrorCode::not_found, "there is no operation {}; there are: {}", quote(name),
+       join(names, ", "));
 }
 
 }  // namespace inspan

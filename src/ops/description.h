@@ -23,7 +23,8 @@ class Description {
     operation_.summary = std::move(summary);
     operation_.body = [this, body](const Values& arguments, Job& job) {
       std::vector<Array> inputs;
-      for (const Input& input : operation_.inputs) inputs.push_back(std::get<Array>(arguments.at(input.name)));
+      for (const Input& input : operation_.inputs)
+        inputs.push_back(std::get<Array>(arguments.at(input.name)));
       return read(outputs_, body(inputs, write(parameters_, arguments), job));
     };
   }
@@ -32,9 +33,11 @@ class Description {
 
   [[nodiscard]] const Operation& operation() const { return operation_; }
 
-  Outputs call(const std::vector<Array>& inputs, const Parameters& parameters, const RunOptions& options) const {
+  Outputs call(const std::vector<Array>& inputs, const Parameters& parameters,
+               const RunOptions& options) const {
     Values arguments = read(parameters_, parameters);
-    for (std::size_t at = 0; at < inputs.size(); ++at) arguments[operation_.inputs[at].name] = inputs[at];
+    for (std::size_t at = 0; at < inputs.size(); ++at)
+      arguments[operation_.inputs[at].name] = inputs[at];
     Job job(options);
     Outputs outputs = write(outputs_, operation_.run(arguments, job));
     static_cast<Result&>(outputs) = job.result();
@@ -48,14 +51,17 @@ class Description {
     operation_.inputs.push_back({std::move(name), kind, std::move(help)});
   }
 
-  void flag(const char* name, bool Parameters::* member, const char* help) {
+  template <class Flag>
+  void flag(const char* name, Flag Parameters::* member, const char* help) {
     parameter(member, {.name = name, .kind = Parameter::Kind::flag, .help = help});
   }
 
   /// Integer or real, as the member is.
   template <class Number>
-  void number(const char* name, Number Parameters::* member, double min, double max, const char* help) {
-    constexpr bool kIsReal = std::is_same_v<Number, double> || std::is_same_v<Number, std::optional<double>>;
+  void number(const char* name, Number Parameters::* member, double min, double max,
+              const char* help) {
+    constexpr bool kIsReal =
+        std::is_same_v<Number, double> || std::is_same_v<Number, std::optional<double>>;
     parameter(member, {.name = name,
                        .kind = kIsReal ? Parameter::Kind::real : Parameter::Kind::integer,
                        .help = help,
@@ -63,8 +69,12 @@ class Description {
                        .max = max});
   }
 
-  void choice(const char* name, std::string Parameters::* member, std::vector<std::string> choices, const char* help) {
-    parameter(member, {.name = name, .kind = Parameter::Kind::choice, .help = help, .choices = std::move(choices)});
+  void choice(const char* name, std::string Parameters::* member, std::vector<std::string> choices,
+              const char* help) {
+    parameter(member, {.name = name,
+                       .kind = Parameter::Kind::choice,
+                       .help = help,
+                       .choices = std::move(choices)});
   }
 
   template <class Member>

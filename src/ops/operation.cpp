@@ -13,7 +13,8 @@ namespace inspan {
 namespace {
 
 [[noreturn]] void reject(const Parameter& parameter, const std::string& given) {
-  fail(ErrorCode::invalid_argument, "{} must be {}, not {}", parameter.name, parameter.expectation(), given);
+  fail(ErrorCode::invalid_argument, "{} must be {}, not {}", parameter.name,
+       parameter.expectation(), given);
 }
 
 std::optional<double> number_in(const Value& value) {
@@ -29,7 +30,8 @@ std::string to_text(const Value& value) {
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return fmt::format("{}", *whole);
   if (const auto* real = std::get_if<double>(&value)) return fmt::format("{}", *real);
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  if (const auto* array = std::get_if<Array>(&value)) return "an array of shape " + to_text(array->shape());
+  if (const auto* array = std::get_if<Array>(&value))
+    return "an array of shape " + to_text(array->shape());
   return {};
 }
 
@@ -44,10 +46,14 @@ bool identical(const Values& left, const Values& right) {
 
 std::string Parameter::expectation() const {
   switch (kind) {
-    case Kind::flag: return "true or false";
-    case Kind::integer: return fmt::format("a whole number from {} to {}", min, max);
-    case Kind::real: return fmt::format("a number from {} to {}", min, max);
-    case Kind::choice: break;
+    case Kind::flag:
+      return "true or false";
+    case Kind::integer:
+      return fmt::format("a whole number from {} to {}", min, max);
+    case Kind::real:
+      return fmt::format("a number from {} to {}", min, max);
+    case Kind::choice:
+      break;
   }
   return "one of " + join(choices, ", ");
 }
@@ -56,10 +62,12 @@ Value Parameter::check(const Value& value) const {
   if (std::holds_alternative<std::monostate>(value)) return default_value;
   const auto* text = std::get_if<std::string>(&value);
   if (kind == Kind::flag && std::holds_alternative<bool>(value)) return value;
-  if (kind == Kind::choice && text != nullptr && std::ranges::count(choices, *text) > 0) return value;
+  if (kind == Kind::choice && text != nullptr && std::ranges::count(choices, *text) > 0)
+    return value;
   if (const auto number = number_in(value); number && *number >= min && *number <= max) {
     if (kind == Kind::real) return *number;
-    if (kind == Kind::integer && *number == std::floor(*number)) return static_cast<std::int64_t>(*number);
+    if (kind == Kind::integer && *number == std::floor(*number))
+      return static_cast<std::int64_t>(*number);
   }
   reject(*this, text != nullptr ? quote(*text) : to_text(value));
 }
@@ -81,7 +89,8 @@ const Parameter& Operation::parameter(std::string_view key) const {
   if (found != parameters.end()) return *found;
   std::vector<std::string> names(parameters.size());
   std::ranges::transform(parameters, names.begin(), &Parameter::name);
-  fail(ErrorCode::invalid_argument, "{} has no parameter {}; it has {}", name, quote(key), join(names, ", "));
+  fail(ErrorCode::invalid_argument, "{} has no parameter {}; it has {}", name, quote(key),
+       join(names, ", "));
 }
 
 const Input* Operation::find_input(std::string_view key) const {
@@ -99,7 +108,8 @@ Values Operation::run(const Values& arguments, Job& job) const {
       checked[described.name] = described.check(value);
     }
   }
-  for (const Parameter& described : parameters) checked.try_emplace(described.name, described.default_value);
+  for (const Parameter& described : parameters)
+    checked.try_emplace(described.name, described.default_value);
   for (const Input& input : inputs) {
     if (!std::holds_alternative<Array>(checked[input.name])) {
       fail(ErrorCode::invalid_argument, "{} needs its input {}", name, quote(input.name));

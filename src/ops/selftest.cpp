@@ -47,8 +47,10 @@ double time_on(const Target& target, const Operation& operation, const Sample& s
     Job job({.devices = target.device, .threads = options.threads}, {target.simd, options.engine});
     const Values outputs = operation.run(sample.arguments, job);
     const Result result = job.result();
-    if (result.run.devices.size() > 1) fail(ErrorCode::device_failure, "{}", join(result.warnings, "; "));
-    if (!identical(outputs, expected)) fail(ErrorCode::device_failure, "the result differs from the CPU's");
+    if (result.run.devices.size() > 1)
+      fail(ErrorCode::device_failure, "{}", join(result.warnings, "; "));
+    if (!identical(outputs, expected))
+      fail(ErrorCode::device_failure, "the result differs from the CPU's");
     best = run == 0 ? result.run.seconds : std::min(best, result.run.seconds);
   }
   return best;
@@ -56,13 +58,15 @@ double time_on(const Target& target, const Operation& operation, const Sample& s
 
 }  // namespace
 
-void selftest(const SelftestOptions& options, const std::function<void(const SelftestRow&)>& report) {
+void selftest(const SelftestOptions& options,
+              const std::function<void(const SelftestRow&)>& report) {
   const std::vector<Target> targets = targets_for(options);
   const Target tuned{"cpu", "cpu", default_simd_target()};
   for (const Operation* operation : operations()) {
     for (const Sample& sample : operation->samples()) {
       if (options.small_samples_only && !sample.is_small) continue;
-      Job plain({.devices = "cpu", .threads = options.threads}, {SimdTarget::baseline, options.engine});
+      Job plain({.devices = "cpu", .threads = options.threads},
+                {SimdTarget::baseline, options.engine});
       const Values expected = operation->run(sample.arguments, plain);
       double cpu_seconds = 0;
       for (const Target& target : targets) {

@@ -26,6 +26,7 @@ struct SelftestOptions {
 };
 
 /// Reports each row as it is ready. "cpu" stands for each SIMD target of the processor.
-void selftest(const SelftestOptions& options, const std::function<void(const SelftestRow&)>& report);
+void selftest(const SelftestOptions& options,
+              const std::function<void(const SelftestRow&)>& report);
 
 }  // namespace inspan

@@ -20,17 +20,14 @@ std::size_t whole(double count, std::size_t most) {
 
 }  // namespace
 
-ChunkQueue::ChunkQueue(std::size_t items, std::size_t grain, const std::vector<Worker>& workers,
-                       bool stealing)
-    : grain_(grain), stealing_(stealing && workers.size() > 1) {
+ChunkQueue::ChunkQueue(std::size_t items, const std::vector<Worker>& workers, bool stealing)
+    : stealing_(stealing && workers.size() > 1) {
   double total = 0;
   std::size_t waiting = 0;
   for (const Worker& worker : workers) {
     total += worker.share;
     waiting += worker.share > 0 ? 1 : 0;
   }
-  // Fixed shares are kept to the item. Balanced ones begin at whole grains where they can.
-  const std::size_t unit = stealing_ && items >= grain * waiting ? grain : 1;
   std::size_t begin = 0;
   double reached = 0;
   for (const Worker& worker : workers) {
@@ -38,9 +35,9 @@ ChunkQueue::ChunkQueue(std::size_t items, std::size_t grain, const std::vector<W
     if (worker.share > 0) {
       reached += worker.share;
       --waiting;
-      end = unit * whole(std::round(real(items) * reached / total / real(unit)), items);
-      const std::size_t room = items - std::min(items, waiting * unit);
-      end = waiting == 0 ? items : std::min(items, std::max(std::min(end, room), begin + unit));
+      end = whole(std::round(real(items) * reached / total), items);
+      const std::size_t room = items - std::min(items, waiting);
+      end = waiting == 0 ? items : std::min(items, std::max(std::min(end, room), begin + 1));
     }
     states_.push_back({.worker = worker, .stretch = {begin, end}});
     states_.back().worker.seconds_per_item = std::max(worker.seconds_per_item, kTinySeconds);
@@ -58,11 +55,12 @@ std::size_t ChunkQueue::chunk_items(const State& state) const {
   const double wanted = std::max(worker.shortest_chunk_seconds / worker.seconds_per_item,
                                  std::min(portion, longest / worker.seconds_per_item));
   if (wanted >= real(left)) return left;
-  return std::min(left, std::max(grain_, whole(wanted, left) / grain_ * grain_));
+  return std::min(left, std::max(worker.grain, whole(wanted, left) / worker.grain * worker.grain));
 }
 
-std::size_t ChunkQueue::stealable(const State& victim) const {
-  return victim.stretch.size() - (victim.started ? 0 : std::min(victim.stretch.size(), grain_));
+std::size_t ChunkQueue::stealable(const State& victim) {
+  return victim.stretch.size() -
+         (victim.started ? 0 : std::min(victim.stretch.size(), victim.worker.grain));
 }
 
 void ChunkQueue::steal(State& thief, double now) {
@@ -91,10 +89,12 @@ void ChunkQueue::steal(State& thief, double now) {
 
   const std::size_t available = stealable(*victim);
   const double per_item = thief.worker.seconds_per_item;
-  if (per_item * real(std::min(grain_, available)) >= victim_needs) return;
+  const std::size_t grain = thief.worker.grain;
+  if (per_item * real(std::min(grain, available)) >= victim_needs) return;
   const double even = victim_needs / (victim_pace + per_item / real(thief.worker.threads));
   const std::size_t count =
-      std::min(available, grain_ * std::max<std::size_t>(1, whole(std::round(even / real(grain_)), available)));
+      std::min(available,
+               grain * std::max<std::size_t>(1, whole(std::round(even / real(grain)), available)));
   thief.stretch = {victim->stretch.end - count, victim->stretch.end};
   victim->stretch.end -= count;
 }
@@ -133,11 +133,11 @@ void ChunkQueue::abandon(std::size_t worker, Range unfinished) {
   state.stretch = {};
 }
 
-std::optional<Range> ChunkQueue::take_leftover() {
+std::optional<Range> ChunkQueue::take_leftover(std::size_t most_items) {
   const std::scoped_lock lock(mutex_);
   if (leftovers_.empty()) return std::nullopt;
   Range& range = leftovers_.back();
-  const Range chunk{range.begin, std::min(range.end, range.begin + grain_)};
+  const Range chunk{range.begin, std::min(range.end, range.begin + most_items)};
   range.begin = chunk.end;
   if (range.empty()) leftovers_.pop_back();
   return chunk;

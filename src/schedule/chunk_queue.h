@@ -16,22 +16,23 @@ namespace inspan {
 class ChunkQueue {
  public:
   struct Worker {
-    double share = 0;             ///< Any scale. Above zero, the worker is sure of one chunk.
-    double seconds_per_item = 0;  ///< Expected of one of its threads; measured from then on.
-    std::size_t threads = 1;      ///< How many chunks it runs at once.
+    double share = 0;                   ///< Any scale. Above zero, the worker is sure of one chunk.
+    double seconds_per_item = 0;        ///< Expected of one of its threads; measured from then on.
+    std::size_t grain = 1;              ///< Its chunks are multiples of this where they can be.
+    std::size_t threads = 1;            ///< How many chunks it runs at once.
     double shortest_chunk_seconds = 0;  ///< Below this, a chunk's overhead would show.
     bool measured = false;              ///< Otherwise its first chunk is a short trial.
   };
 
-  ChunkQueue(std::size_t items, std::size_t grain, const std::vector<Worker>& workers, bool stealing);
+  ChunkQueue(std::size_t items, const std::vector<Worker>& workers, bool stealing);
 
   /// The worker's next chunk, or nothing if it is done.
   std::optional<Range> take(std::size_t worker, double now);
   void finish(std::size_t worker, Range chunk, double seconds);
   /// The worker has failed, with `unfinished` in hand. That and its stretch become leftovers.
   void abandon(std::size_t worker, Range unfinished);
-  /// Up to a grain of what failed workers left.
-  std::optional<Range> take_leftover();
+  /// Some of what failed workers left.
+  std::optional<Range> take_leftover(std::size_t most_items);
 
  private:
   struct State {
@@ -44,10 +45,9 @@ class ChunkQueue {
   };
 
   [[nodiscard]] std::size_t chunk_items(const State& state) const;
-  [[nodiscard]] std::size_t stealable(const State& victim) const;
+  static std::size_t stealable(const State& victim);
   void steal(State& thief, double now);
 
-  std::size_t grain_;
   bool stealing_;
   std::mutex mutex_;
   std::vector<State> states_;

@@ -82,7 +82,8 @@ void CostHistory::save(bool urgent) {
   if (!urgent && saved_at_ > 0 && now - saved_at_ < kSecondsBetweenSaves) return;
   saved_at_ = now;
   std::string text;
-  if (known_devices_) text += fmt::format("{}\t{}\n", kDevicesLine, fmt::join(*known_devices_, "\t"));
+  if (known_devices_)
+    text += fmt::format("{}\t{}\n", kDevicesLine, fmt::join(*known_devices_, "\t"));
   for (const auto& [name, samples] : samples_) {
     text += fmt::format("{}\t{:.4g}\n", name, fmt::join(samples, "\t"));
   }

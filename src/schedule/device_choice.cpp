@@ -27,7 +27,8 @@ void check_split(const std::vector<double>& shares, std::size_t devices) {
   }
   // Leaves room for 33,33,33.
   if (std::abs(total - 100) > std::max(1.0, static_cast<double>(devices) / 2)) {
-    fail(ErrorCode::invalid_argument, "the shares of split are per cent and must sum to 100, not {:g}", total);
+    fail(ErrorCode::invalid_argument,
+         "the shares of split are per cent and must sum to 100, not {:g}", total);
   }
 }
 
@@ -56,7 +57,8 @@ std::vector<double> parse_split(std::string_view text) {
     if (part.ends_with('%')) part.remove_suffix(1);
     const auto share = parse_number<double>(part);
     if (!share) {
-      fail(ErrorCode::invalid_argument, "split must be numbers with commas, such as 30,70, not {}", quote(text));
+      fail(ErrorCode::invalid_argument, "split must be numbers with commas, such as 30,70, not {}",
+           quote(text));
     }
     shares.push_back(*share);
   }

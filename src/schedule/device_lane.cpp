@@ -78,9 +78,11 @@ void DeviceLane::plan_memory() {
     const std::size_t room = std::min({most_streamed_bytes_, budget_ / 2, largest});
     most_streamed_bytes_ = room / element * element;
   }
-  most_items_ = std::min({layout_.items, (budget_ - most_streamed_bytes_) / item_bytes_, largest / widest});
+  most_items_ =
+      std::min({layout_.items, (budget_ - most_streamed_bytes_) / item_bytes_, largest / widest});
   if (most_items_ == 0 || (most_streamed_bytes_ == 0 && !layout_.streamed.empty())) {
-    fail(ErrorCode::out_of_memory, "it has too little free memory for one item of {} bytes", item_bytes_);
+    fail(ErrorCode::out_of_memory, "it has too little free memory for one item of {} bytes",
+         item_bytes_);
   }
 
   streamed_is_resident_ = false;
@@ -117,7 +119,8 @@ void DeviceLane::run_piece(Range items) {
   for (auto rest = layout_.streamed; !rest.empty();) {
     const auto piece = rest.first(std::min(rest.size(), most_streamed_bytes_));
     rest = rest.subspan(piece.size());
-    chunk.streamed = streamed_is_resident_ ? &buffer(kStreamed, piece.size()) : &upload(kStreamed, piece);
+    chunk.streamed =
+        streamed_is_resident_ ? &buffer(kStreamed, piece.size()) : &upload(kStreamed, piece);
     streamed_is_resident_ = piece.size() == layout_.streamed.size();
     chunk.streamed_elements = piece.size() / layout_.streamed_element_bytes;
     launch(chunk);

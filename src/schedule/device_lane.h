@@ -36,7 +36,7 @@ class DeviceLane {
   Workspace workspace_;
   std::size_t budget_;
   std::size_t item_bytes_ = 0;
-  std::size_t most_items_ = 0;          // In one piece.
+  std::size_t most_items_ = 0;           // In one piece.
   std::size_t most_streamed_bytes_ = 0;  // On the device at once.
   bool streamed_is_resident_ = false;
 };

@@ -25,7 +25,7 @@ class Execution {
         layout_(layout),
         job_(job),
         plan_(plan),
-        queue_(layout.items, layout.grain, queue_workers(), plan.stealing) {}
+        queue_(layout.items, queue_workers(), plan.stealing) {}
 
   void run() {
     // The calling thread serves the CPU, or else the first device.
@@ -51,7 +51,8 @@ class Execution {
 
  private:
   [[nodiscard]] std::size_t cpu_threads() const {
-    return std::min(static_cast<std::size_t>(job_.threads()), ceil_div(layout_.items, layout_.grain));
+    return std::min(static_cast<std::size_t>(job_.threads()),
+                    ceil_div(layout_.items, layout_.grain));
   }
 
   [[nodiscard]] std::vector<ChunkQueue::Worker> queue_workers() const {
@@ -62,6 +63,7 @@ class Execution {
       workers.push_back({
           .share = worker.share,
           .seconds_per_item = worker.cost.per_item * static_cast<double>(threads),
+          .grain = is_cpu ? layout_.grain : 1,
           .threads = threads,
           .shortest_chunk_seconds = is_cpu ? kShortestCpuChunkSeconds : kShortestDeviceChunkSeconds,
           .measured = worker.cost_is_measured,
@@ -84,7 +86,8 @@ class Execution {
     while (true) {
       job_.checkpoint();
       std::unique_lock lock(mutex_);
-      if (lane_finished_.wait_for(lock, kWaitBetweenCheckpoints, [&] { return lanes_finished_ == lanes; })) {
+      if (lane_finished_.wait_for(lock, kWaitBetweenCheckpoints,
+                                  [&] { return lanes_finished_ == lanes; })) {
         return;
       }
     }
@@ -151,7 +154,8 @@ class Execution {
       if (!is_broken && error.code() != ErrorCode::out_of_memory) throw;
       if (is_broken) slot.set_aside(error.what());
       job_.warn(fmt::format("{} {}: {}; its work was done on the CPU", slot.id(),
-                            is_broken ? "failed and is set aside" : "could not be used", error.what()));
+                            is_broken ? "failed and is set aside" : "could not be used",
+                            error.what()));
       queue_.abandon(worker, in_hand);
       has_leftovers_ = true;
     }
@@ -159,7 +163,7 @@ class Execution {
 
   void redo_leftovers() {
     job_.on_threads(cpu_threads(), [&] {
-      while (const std::optional<Range> chunk = queue_.take_leftover()) {
+      while (const std::optional<Range> chunk = queue_.take_leftover(layout_.grain)) {
         job_.checkpoint();
         const Layer layer(job_.profiler(), "redo");
         task_.run_on_cpu(*chunk, job_);
@@ -195,8 +199,11 @@ void execute(Task& task, Job& job) {
   Execution execution(task, layout, job, plan);
   execution.run();
 
-  const auto work = [&](std::size_t items) { return static_cast<double>(items) * layout.seconds_per_item; };
-  for (const Assignment& worker : plan.workers) job.credit(id_of(worker.slot), work(worker.items_done));
+  const auto work = [&](std::size_t items) {
+    return static_cast<double>(items) * layout.seconds_per_item;
+  };
+  for (const Assignment& worker : plan.workers)
+    job.credit(id_of(worker.slot), work(worker.items_done));
   if (execution.items_redone() > 0) {
     job.credit(id_of(nullptr), work(execution.items_redone()));
   } else {

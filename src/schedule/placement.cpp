@@ -60,7 +60,8 @@ std::vector<Cost> costs_of(const std::vector<Assignment>& workers) {
 
 }  // namespace
 
-Assignment Placement::estimate(const TaskLayout& layout, const Job& job, const std::string& toolchain) {
+Assignment Placement::estimate(const TaskLayout& layout, const Job& job,
+                               const std::string& toolchain) {
   const bool is_cpu = toolchain == toolchain_of(nullptr, job);
   const auto threads = static_cast<double>(is_cpu ? cpu_threads(layout, job) : 1);
   const std::string name = history_name(layout, toolchain);
@@ -74,13 +75,14 @@ Assignment Placement::estimate(const TaskLayout& layout, const Job& job, const s
   } else {
     std::size_t sliced_bytes = layout.output.size();
     for (const auto& input : layout.sliced) sliced_bytes += input.size();
-    worker.cost.fixed =
-        kGuessedLatencySeconds + static_cast<double>(layout.streamed.size()) / kGuessedBytesPerSecond;
-    worker.cost.per_item = layout.seconds_per_item / kGuessedCoresPerDevice +
-                           static_cast<double>(sliced_bytes / layout.items) / kGuessedBytesPerSecond;
+    worker.cost.fixed = kGuessedLatencySeconds +
+                        static_cast<double>(layout.streamed.size()) / kGuessedBytesPerSecond;
+    worker.cost.per_item =
+        layout.seconds_per_item / kGuessedCoresPerDevice +
+        static_cast<double>(sliced_bytes / layout.items) / kGuessedBytesPerSecond;
   }
-  worker.cost.chunk =
-      worker.cost.per_item * threads * static_cast<double>(std::min(layout.grain, layout.items));
+  const auto least_items = static_cast<double>(is_cpu ? std::min(layout.grain, layout.items) : 1);
+  worker.cost.chunk = worker.cost.per_item * threads * least_items;
   return worker;
 }
 
@@ -111,9 +113,11 @@ bool Placement::discovery_pays(const TaskLayout& layout, const Job& job, const C
   const double alone = balance(layout.items, {cpu}).seconds;
   const double opening = engine_.history().typical(kDiscovery).value_or(kGuessedDiscoverySeconds);
   // A machine that was never looked at may have a device.
-  const auto known = engine_.history().known_devices().value_or(std::vector<std::string>{"unknown"});
+  const auto known =
+      engine_.history().known_devices().value_or(std::vector<std::string>{"unknown"});
   for (const std::string& toolchain : known) {
-    const double saving = alone - balance(layout.items, {cpu, estimate(layout, job, toolchain).cost}).seconds;
+    const double saving =
+        alone - balance(layout.items, {cpu, estimate(layout, job, toolchain).cost}).seconds;
     const double startup = startup_price(layout, toolchain);
     if (afford(kDiscovery + toolchain, saving, opening + startup)) {
       const std::scoped_lock lock(mutex_);
@@ -124,14 +128,17 @@ bool Placement::discovery_pays(const TaskLayout& layout, const Job& job, const C
   return afford(kDiscovery, kRetestBudget * alone, opening);
 }
 
-Plan Placement::choose(const Task& task, const TaskLayout& layout, const Job& job, const Assignment& cpu) {
+Plan Placement::choose(const Task& task, const TaskLayout& layout, const Job& job,
+                       const Assignment& cpu) {
   std::vector<Assignment> ready = {cpu};
   std::vector<Assignment> cold;
   for (DeviceSlot* slot : engine_.automatic_devices()) {
-    (slot->trusted_program(task.kernel()) != nullptr ? ready : cold).push_back(estimate(layout, job, slot));
+    (slot->trusted_program(task.kernel()) != nullptr ? ready : cold)
+        .push_back(estimate(layout, job, slot));
   }
   const Balance warm = balance(layout.items, costs_of(ready));
-  const double retest = kRetestBudget * warm.seconds / static_cast<double>(ready.size() + cold.size());
+  const double retest =
+      kRetestBudget * warm.seconds / static_cast<double>(ready.size() + cold.size());
 
   std::vector<Assignment> candidates = ready;
   for (const Assignment& device : cold) {
@@ -139,13 +146,14 @@ Plan Placement::choose(const Task& task, const TaskLayout& layout, const Job& jo
     with_it.push_back(device.cost);
     const double saving = warm.seconds - balance(layout.items, with_it).seconds;
     const std::string& toolchain = device.slot->device().toolchain();
-    if (afford(startup_name(layout, toolchain), std::max(saving, retest), startup_price(layout, toolchain))) {
+    if (afford(startup_name(layout, toolchain), std::max(saving, retest),
+               startup_price(layout, toolchain))) {
       candidates.push_back(device);
     }
   }
 
   const Balance best = balance(layout.items, costs_of(candidates));
-  const double one_chunk = static_cast<double>(layout.grain) / static_cast<double>(layout.items);
+  const double one_item = 1 / static_cast<double>(layout.items);
   Plan plan;
   for (std::size_t at = 0; at < candidates.size(); ++at) {
     Assignment& worker = candidates[at];
@@ -153,11 +161,11 @@ Plan Placement::choose(const Task& task, const TaskLayout& layout, const Job& jo
     const bool is_cold = at >= ready.size();
     if (worker.share == 0 && (is_cold || afford("retest " + id_of(worker.slot), retest,
                                                 worker.cost.fixed + worker.cost.chunk))) {
-      worker.share = one_chunk;
+      worker.share = one_item;
     }
     // While a device compiles or shows its speed for the first time, the CPU stands by to steal.
     if (at > 0 && worker.share > 0 && (is_cold || !worker.cost_is_measured)) {
-      candidates[0].share = std::max(candidates[0].share, one_chunk);
+      candidates[0].share = std::max(candidates[0].share, one_item);
     }
   }
   std::ranges::copy_if(candidates, std::back_inserter(plan.workers),
@@ -195,8 +203,8 @@ Plan Placement::plan(const Task& task, const TaskLayout& layout, Job& job) {
 }
 
 void Placement::learn(const TaskLayout& layout, const Plan& plan, const Job& job) {
-  const bool used_a_device =
-      std::ranges::any_of(plan.workers, [](const Assignment& worker) { return worker.slot != nullptr; });
+  const bool used_a_device = std::ranges::any_of(
+      plan.workers, [](const Assignment& worker) { return worker.slot != nullptr; });
   if (!used_a_device && cpu_guess(layout, job) < kAlwaysCpuSeconds) return;
 
   CostHistory& history = engine_.history();
@@ -212,10 +220,12 @@ void Placement::learn(const TaskLayout& layout, const Plan& plan, const Job& job
     double seconds = worker.working_seconds;
     if (worker.slot == nullptr) {
       const auto threads = static_cast<double>(cpu_threads(layout, job));
-      seconds *= std::min(1.0, static_cast<double>(ceil_div(worker.items_done, layout.grain)) / threads);
+      seconds *=
+          std::min(1.0, static_cast<double>(ceil_div(worker.items_done, layout.grain)) / threads);
     }
     const std::string name = history_name(layout, toolchain);
-    is_news |= history.record(name, seconds / static_cast<double>(worker.items_done) / layout.seconds_per_item);
+    is_news |= history.record(
+        name, seconds / static_cast<double>(worker.items_done) / layout.seconds_per_item);
     if (worker.slot != nullptr) history.record(name + " fixed", worker.fixed_seconds);
   }
   if (used_a_device) history.save(is_news);

@@ -19,7 +19,7 @@ struct TaskLayout {
   std::string_view name;
   /// The work is this many items of about equal cost. Any range of them can run on its own.
   std::size_t items = 0;
-  /// Ranges of a multiple of this run best.
+  /// On the CPU, ranges of a multiple of this run best.
   std::size_t grain = 1;
   /// A guess for one CPU thread. Measurements correct it, so it need only grow as the work does.
   double seconds_per_item = 0;

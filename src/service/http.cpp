@@ -79,7 +79,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   /// One type for every completion keeps the templates that are compiled few.
   Completion then(Step step) {
-    return [self = shared_from_this(), step](beast::error_code error, std::size_t /*bytes*/) { ((*self).*step)(error); };
+    return [self = shared_from_this(), step](beast::error_code error, std::size_t /*bytes*/) {
+      ((*self).*step)(error);
+    };
   }
 
   void hold_body_bytes(std::size_t bytes) {
@@ -89,10 +91,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// True if reading failed; then the client has been told why, if it can be.
   bool refuse(beast::error_code error) {
     if (error == http::error::body_limit) {
-      respond(error_response({ErrorCode::too_large, fmt::format("the request is too large: the limit is {} MiB",
-                                                                server_.options.max_body_bytes / kMebibyte)}));
-    } else if (error && error != http::error::end_of_stream && error.category() == make_error_code(http::error::bad_method).category()) {
-      respond(error_response({ErrorCode::invalid_argument, "the request is not valid HTTP: " + error.message()}));
+      respond(error_response(
+          {ErrorCode::too_large, fmt::format("the request is too large: the limit is {} MiB",
+                                             server_.options.max_body_bytes / kMebibyte)}));
+    } else if (error && error != http::error::end_of_stream &&
+               error.category() == make_error_code(http::error::bad_method).category()) {
+      respond(error_response(
+          {ErrorCode::invalid_argument, "the request is not valid HTTP: " + error.message()}));
     }
     return error.failed();
   }
@@ -100,15 +105,21 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void on_header(beast::error_code error) {
     if (refuse(error)) return;
     const auto& header = parser_->get();
-    request_ = {header.method_string(),      header.target(), header[http::field::host],
-                header[http::field::origin], header[http::field::content_type], {}};
+    request_ = {header.method_string(),
+                header.target(),
+                header[http::field::host],
+                header[http::field::origin],
+                header[http::field::content_type],
+                {}};
     if (std::optional<HttpResponse> response = server_.handlers.answer_early(request_)) {
       respond(std::move(*response));
       return;
     }
-    hold_body_bytes(parser_->content_length().value_or(parser_->chunked() ? server_.options.max_body_bytes : 0));
+    hold_body_bytes(parser_->content_length().value_or(
+        parser_->chunked() ? server_.options.max_body_bytes : 0));
     if (server_.body_bytes_held > kBodiesHeldAtOnce * server_.options.max_body_bytes) {
-      respond(error_response({ErrorCode::out_of_memory, "the server holds too many uploads; try again shortly"}));
+      respond(error_response(
+          {ErrorCode::out_of_memory, "the server holds too many uploads; try again shortly"}));
       return;
     }
     stream_.expires_after(kBodyTimeout);
@@ -130,11 +141,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
     is_answering_ = true;
     request_.body = std::move(parser_->get().body());
     hold_body_bytes(request_.body.size());
-    asio::post(server_.workers, [self = shared_from_this(), busy = asio::make_work_guard(server_.network)]() mutable {
+    asio::post(server_.workers, [self = shared_from_this(),
+                                 busy = asio::make_work_guard(server_.network)]() mutable {
       Server& server = self->server_;
       HttpResponse response = server.handlers.answer(self->request_, server.cancel.get_token());
       // The last reference must go on the network's thread.
-      asio::post(server.network, [self = std::move(self), response = std::move(response)]() mutable { self->respond(std::move(response)); });
+      asio::post(server.network,
+                 [self = std::move(self), response = std::move(response)]() mutable {
+                   self->respond(std::move(response));
+                 });
     });
   }
 
@@ -156,7 +171,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void write(std::string head, std::string body, Step next) {
     outgoing_ = {std::move(head), std::move(body)};
-    asio::async_write(stream_, std::array{asio::buffer(outgoing_[0]), asio::buffer(outgoing_[1])}, then(next));
+    asio::async_write(stream_, std::array{asio::buffer(outgoing_[0]), asio::buffer(outgoing_[1])},
+                      then(next));
   }
 
   void on_responded(beast::error_code error) {
@@ -194,9 +210,11 @@ class Listener {
  public:
   explicit Listener(Server& server) : server_(server) {
     try {
-      acceptor_ = Tcp::acceptor(server.network, {asio::ip::address_v4::loopback(), server.options.port});
+      acceptor_ =
+          Tcp::acceptor(server.network, {asio::ip::address_v4::loopback(), server.options.port});
     } catch (const boost::system::system_error& error) {
-      fail(ErrorCode::io_failure, "cannot listen on port {}: {}", server.options.port, lower_case(error.code().message()));
+      fail(ErrorCode::io_failure, "cannot listen on port {}: {}", server.options.port,
+           lower_case(error.code().message()));
     }
     accept();
     wait_for_signal();

@@ -45,7 +45,8 @@ FormPart parse_part(std::string_view text) {
   for (const std::string_view header : split(text.substr(0, end), '\n')) {
     if (!lower_case(header).starts_with("content-disposition:")) continue;
     if (auto name = header_option(header, "name")) {
-      return {std::move(*name), header_option(header, "filename").value_or(""), text.substr(end + 4)};
+      return {std::move(*name), header_option(header, "filename").value_or(""),
+              text.substr(end + 4)};
     }
   }
   malformed("a part has no name");
@@ -65,11 +66,13 @@ std::vector<FormPart> parse_form(std::string_view content_type, std::string_view
   if (boundary.empty()) malformed("its Content-Type names no boundary");
   const std::string first = "--" + boundary;
   const std::string delimiter = std::string(kNewline) + first;
-  body.remove_prefix(body.starts_with(first) ? first.size() : find(body, delimiter) + delimiter.size());
+  body.remove_prefix(body.starts_with(first) ? first.size()
+                                             : find(body, delimiter) + delimiter.size());
 
   std::vector<FormPart> parts;
   while (!body.starts_with("--")) {
-    if (parts.size() == kMostParts) fail(ErrorCode::too_large, "the form has more than {} parts", kMostParts);
+    if (parts.size() == kMostParts)
+      fail(ErrorCode::too_large, "the form has more than {} parts", kMostParts);
     const std::size_t end = find(body, delimiter);
     parts.push_back(parse_part(body.substr(0, end)));
     body.remove_prefix(end + delimiter.size());

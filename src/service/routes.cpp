@@ -26,37 +26,45 @@ std::string_view path_of(const HttpRequest& request) {
 bool comes_from_this_machine(const HttpRequest& request) {
   const std::string host = lower_case(request.host);
   const std::string name = host.ends_with(']') ? host : host.substr(0, host.rfind(':'));
-  const bool is_local = name.empty() || name == "localhost" || name == "127.0.0.1" || name == "[::1]";
+  const bool is_local =
+      name.empty() || name == "localhost" || name == "127.0.0.1" || name == "[::1]";
   return is_local && (request.origin.empty() || lower_case(request.origin) == "http://" + host);
 }
 
 HttpResponse wrong_method(const HttpRequest& request, const char* allowed) {
   HttpResponse response = error_response(
-      {ErrorCode::invalid_argument, fmt::format("{} takes {}, not {}", quote(path_of(request)), allowed, quote(request.method))}, 405);
+      {ErrorCode::invalid_argument,
+       fmt::format("{} takes {}, not {}", quote(path_of(request)), allowed, quote(request.method))},
+      405);
   response.allow = allowed;
   return response;
 }
 
 std::optional<HttpResponse> screen(const HttpRequest& request) {
   if (!comes_from_this_machine(request)) {
-    return error_response({ErrorCode::invalid_argument, "the Host or Origin header names another site"}, 403);
+    return error_response(
+        {ErrorCode::invalid_argument, "the Host or Origin header names another site"}, 403);
   }
   const std::string_view path = path_of(request);
   if (path.starts_with(kOperationPrefix)) {
     find_operation(path.substr(kOperationPrefix.size()));
     if (request.method != "POST") return wrong_method(request, "POST");
-    if (request.target.size() > path.size() + 1) fail(ErrorCode::invalid_argument, "send parameters as form fields, not in the URL");
+    if (request.target.size() > path.size() + 1)
+      fail(ErrorCode::invalid_argument, "send parameters as form fields, not in the URL");
     if (!lower_case(request.content_type).starts_with("multipart/form-data")) {
-      fail(ErrorCode::unsupported_format, "send a multipart form, as with curl -F image=@photo.jpg");
+      fail(ErrorCode::unsupported_format,
+           "send a multipart form, as with curl -F image=@photo.jpg");
     }
     return std::nullopt;
   }
 
   const bool is_health = path == "/v2/health/ready" || path == "/v2/health/live";
   if (!is_health && path != "/v1/ops" && path != kDevicesPath) {
-    fail(ErrorCode::not_found, "there is no route {}; GET /v1/ops lists the operations", quote(path));
+    fail(ErrorCode::not_found, "there is no route {}; GET /v1/ops lists the operations",
+         quote(path));
   }
-  if (request.method != "GET" && request.method != "HEAD") return wrong_method(request, "GET, HEAD");
+  if (request.method != "GET" && request.method != "HEAD")
+    return wrong_method(request, "GET, HEAD");
   if (path == kDevicesPath) return std::nullopt;  // Opening the drivers takes time.
   return HttpResponse{.body = is_health ? R"({"ready":true})" : operations_json()};
 }
@@ -70,7 +78,8 @@ bool set_run_option(const FormPart& field, RunOptions& options) {
   } else if (field.name == "threads") {
     options.threads = std::min(options.threads, parse_threads(field.content));
   } else if (field.name == "profile") {
-    options.profile = std::get<bool>(Parameter{.name = field.name, .help = {}}.parse(field.content));
+    options.profile =
+        std::get<bool>(Parameter{.name = field.name, .help = {}}.parse(field.content));
   } else {
     return false;
   }
@@ -84,21 +93,25 @@ std::string call_operation(const HttpRequest& request, RunOptions options) {
   Values arguments;
   std::set<std::string> seen;
   for (const FormPart& part : form) {
-    if (!seen.insert(replace_all(part.name, '-', '_')).second) fail(ErrorCode::invalid_argument, "the form has {} twice", quote(part.name));
+    if (!seen.insert(replace_all(part.name, '-', '_')).second)
+      fail(ErrorCode::invalid_argument, "the form has {} twice", quote(part.name));
     if (operation.find_input(part.name) != nullptr) continue;
     if (part.content.size() > kLongestField) {
-      fail(ErrorCode::invalid_argument, "{} is not an input of {}, and is too long for a parameter; the file goes under {}",
+      fail(ErrorCode::invalid_argument,
+           "{} is not an input of {}, and is too long for a parameter; the file goes under {}",
            quote(part.name), operation.name, quote(operation.inputs[0].name));
     }
     if (set_run_option(part, options)) continue;
     const Parameter& parameter = operation.parameter(part.name);
-    if (!part.content.empty()) arguments[parameter.name] = parameter.parse(part.content);  // A form's blank box.
+    if (!part.content.empty())
+      arguments[parameter.name] = parameter.parse(part.content);  // A form's blank box.
   }
 
   Job job(std::move(options));
   for (const FormPart& part : form) {
     if (operation.find_input(part.name) == nullptr) continue;
-    const std::string name = part.file_name.empty() ? part.name : fmt::format("{} {}", part.name, quote(part.file_name));
+    const std::string name =
+        part.file_name.empty() ? part.name : fmt::format("{} {}", part.name, quote(part.file_name));
     arguments[part.name] = load_image(part.content, name, job);
   }
   const Values outputs = operation.run(arguments, job);
@@ -107,12 +120,17 @@ std::string call_operation(const HttpRequest& request, RunOptions options) {
 
 unsigned status_for(ErrorCode code) {
   switch (code) {
-    case ErrorCode::not_found: return 404;
-    case ErrorCode::too_large: return 413;
-    case ErrorCode::unsupported_format: return 415;
+    case ErrorCode::not_found:
+      return 404;
+    case ErrorCode::too_large:
+      return 413;
+    case ErrorCode::unsupported_format:
+      return 415;
     case ErrorCode::out_of_memory:
-    case ErrorCode::cancelled: return 503;
-    default: return is_callers_fault(code) ? 400 : 500;
+    case ErrorCode::cancelled:
+      return 503;
+    default:
+      return is_callers_fault(code) ? 400 : 500;
   }
 }
 

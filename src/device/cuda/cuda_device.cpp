@@ -156,7 +156,8 @@ class CudaQueue final : public Queue {
           &function, static_cast<const CudaProgram&>(program).module(), launch.kernel.c_str());
       if (status == kSuccess) status = api.cuFuncGetAttribute(&most, kFunctionMaxThreads, function);
       if (status != kSuccess) return status;
-      const auto threads = static_cast<unsigned>(std::min(static_cast<int>(launch.group_size), most));
+      const auto threads =
+          static_cast<unsigned>(std::min(static_cast<int>(launch.group_size), most));
       return api.cuLaunchKernel(function, static_cast<unsigned>(launch.groups), 1, 1, threads, 1, 1,
                                 0, stream_, nullptr, extra.data());
     });

@@ -27,7 +27,8 @@ void add_environment_folders(std::vector<std::string>& folders) {
   const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
   for (const fs::directory_entry& python : fs::directory_iterator(prefix / "lib", ignored)) {
     if (!python.path().filename().native().starts_with("python3")) continue;
-    for (const auto& package : fs::directory_iterator(python.path() / "site-packages/nvidia", ignored)) {
+    for (const auto& package :
+         fs::directory_iterator(python.path() / "site-packages/nvidia", ignored)) {
       folders.push_back(package.path() / "lib");
     }
   }
@@ -108,8 +109,9 @@ std::vector<std::string> Nvrtc::options_for(int architecture) const {
          "an older release",
          major_, minor_, architecture);
   }
-  return {fmt::format("--gpu-architecture={}_{}", knows(architecture) ? "sm" : "compute", newer[-1]),
-          "--fmad=false"};
+  return {
+      fmt::format("--gpu-architecture={}_{}", knows(architecture) ? "sm" : "compute", newer[-1]),
+      "--fmad=false"};
 }
 
 std::string Nvrtc::toolchain(int architecture) const {
@@ -125,7 +127,8 @@ std::string Nvrtc::compile(const KernelSource& source, int architecture) const {
   check(nvrtcCreateProgram(&program, with_prelude(source).c_str(), std::string(source.name).c_str(),
                            0, nullptr, nullptr),
         "creating a program");
-  const std::unique_ptr<_nvrtcProgram*, int (*)(_nvrtcProgram**)> owner(&program, nvrtcDestroyProgram);
+  const std::unique_ptr<_nvrtcProgram*, int (*)(_nvrtcProgram**)> owner(&program,
+                                                                        nvrtcDestroyProgram);
   if (nvrtcCompileProgram(program, static_cast<int>(words.size()), words.data()) != 0) {
     fail(ErrorCode::device_failure, "NVRTC could not compile {}: {}", source.name,
          trim(fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog).c_str()));

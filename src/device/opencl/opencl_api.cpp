@@ -45,7 +45,8 @@ Api::Api() {
 void check(cl_int status, std::string_view doing) {
   if (status == CL_SUCCESS) return;
   // CL_OUT_OF_RESOURCES is not among these: drivers also report a kernel's crash with it.
-  const bool too_big = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+  const bool too_big =
+      status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
   fail(too_big ? ErrorCode::out_of_memory : ErrorCode::device_failure, "{} ({}) while {}",
        status_name(status), status, doing);
 }

@@ -72,8 +72,9 @@ class ClQueue final : public Queue {
   void launch(const Program& program, const Launch& launch) override {
     // A kernel object holds its arguments, so threads cannot share one.
     const std::string doing = "running " + launch.kernel;
-    const auto kernel = create(doing, api_.clReleaseKernel, api_.clCreateKernel,
-                               static_cast<const ClProgram&>(program).handle(), launch.kernel.c_str());
+    const auto kernel =
+        create(doing, api_.clReleaseKernel, api_.clCreateKernel,
+               static_cast<const ClProgram&>(program).handle(), launch.kernel.c_str());
     cl_uint index = 0;
     for (const KernelArgument& argument : launch.arguments) {
       check(set_argument(kernel.get(), index++, argument), doing);
@@ -84,7 +85,8 @@ class ClQueue final : public Queue {
           doing);
     group_size = std::min(group_size, launch.group_size);
     const std::size_t threads = launch.groups * group_size;
-    run(doing, api_.clEnqueueNDRangeKernel, kernel.get(), cl_uint{1}, nullptr, &threads, &group_size);
+    run(doing, api_.clEnqueueNDRangeKernel, kernel.get(), cl_uint{1}, nullptr, &threads,
+        &group_size);
   }
 
  private:
@@ -122,9 +124,9 @@ class ClDevice final : public Device {
   std::unique_ptr<Program> compile(const KernelSource& source) override {
     const std::string text = with_prelude(source);
     const char* start = text.c_str();
-    return build(source.name, create("creating a program", api_->clReleaseProgram,
-                                     api_->clCreateProgramWithSource, context(), cl_uint{1}, &start,
-                                     nullptr));
+    return build(source.name,
+                 create("creating a program", api_->clReleaseProgram,
+                        api_->clCreateProgramWithSource, context(), cl_uint{1}, &start, nullptr));
   }
 
   std::unique_ptr<Program> load(const std::string& binary) override {

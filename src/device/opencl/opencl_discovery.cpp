@@ -28,7 +28,7 @@ class KeepSignalHandlers {
   KeepSignalHandlers& operator=(const KeepSignalHandlers&) = delete;
   ~KeepSignalHandlers() {
     for (int signal = 1; signal < kSignals; ++signal) {
-      struct sigaction now {};
+      struct sigaction now{};
       if (sigaction(signal, nullptr, &now) == 0 && now.sa_handler != handler(signal)->sa_handler) {
         sigaction(signal, handler(signal), nullptr);
       }
@@ -91,11 +91,13 @@ std::unique_ptr<Device> open_device(const std::shared_ptr<const Api>& api, const
   info.kind = is_cpu ? "cpu" : other_kind;
   info.name = text(CL_DEVICE_NAME);
   info.driver = fmt::format(
-      "{} {}", query_text(api->clGetPlatformInfo, found.platform, cl_platform_info{CL_PLATFORM_NAME}),
+      "{} {}",
+      query_text(api->clGetPlatformInfo, found.platform, cl_platform_info{CL_PLATFORM_NAME}),
       text(CL_DRIVER_VERSION));
   info.pci_address = pci_address(*api, found.device, extensions);
   info.memory_bytes = query<cl_ulong>(*api, found.device, CL_DEVICE_GLOBAL_MEM_SIZE);
-  info.compute_units = static_cast<int>(query<cl_uint>(*api, found.device, CL_DEVICE_MAX_COMPUTE_UNITS));
+  info.compute_units =
+      static_cast<int>(query<cl_uint>(*api, found.device, CL_DEVICE_MAX_COMPUTE_UNITS));
   info.float64 = extensions.find("cl_khr_fp64") != std::string::npos;
   description.max_buffer_bytes = query<cl_ulong>(*api, found.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
 
@@ -141,8 +143,9 @@ DriverDevices open_devices() {
       found.push_back({platform, devices[at]});
     }
   }
-  DriverDevices opened = open_each(
-      "opencl", found.size(), [&](std::size_t index) { return open_device(api, found[index], index); });
+  DriverDevices opened = open_each("opencl", found.size(), [&](std::size_t index) {
+    return open_device(api, found[index], index);
+  });
   if (!opened.problem.empty()) problems.push_back(opened.problem);
   opened.problem = join(problems, "; ");
   return opened;

@@ -39,7 +39,8 @@ void pack_tiles(const EdgeImage& image, Range tile_rows, EdgeBits& bits, std::ui
     };
     const hn::ScalableTag<std::uint8_t> d;
     if (width >= hn::Lanes(d)) {
-      for (std::size_t x = 0; x < width; x += hn::Lanes(d)) pack(d, std::min(x, width - hn::Lanes(d)));
+      for (std::size_t x = 0; x < width; x += hn::Lanes(d))
+        pack(d, std::min(x, width - hn::Lanes(d)));
     } else {
       for (std::size_t x = 0; x < width; ++x) pack(hn::CappedTag<std::uint8_t, 1>(), x);
     }
@@ -73,12 +74,32 @@ HWY_INLINE std::uint64_t bits_before_each_byte(std::uint64_t tile) {
   return ((tile + (tile >> 4U)) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010100ULL;
 }
 
+/// Lists a tile's points with no branch that depends on their number, which would be mispredicted.
+HWY_INLINE void list_tile_with_surplus(std::uint64_t tile, std::uint32_t corner,
+                                       const std::uint32_t* place_of_bit, std::uint32_t* next) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const hn::ScalableTag<std::uint32_t> d;
+  for (std::size_t bit = 0; bit < 64; bit += hn::Lanes(d)) {
+    const hn::Mask<decltype(d)> is_set{static_cast<__mmask16>(tile >> bit)};
+    hn::StoreU(hn::Compress(hn::LoadU(d, place_of_bit + bit), is_set) + hn::Set(d, corner), d,
+               next);
+    next += hwy::PopCount(static_cast<std::uint16_t>(tile >> bit));
+  }
+#else
+  while (tile != 0) {
+    for (int step = 0; step < 8; ++step, tile &= tile - 1) {
+      *next++ = corner + place_of_bit[hwy::Num0BitsBelowLS1Bit_Nonzero64(tile | 1ULL << 63U)];
+    }
+  }
+#endif
+}
+
 template <bool kOfRows>
 HWY_INLINE void list_band(const EdgeBits& bits, std::size_t band, PointBands& bands) {
   constexpr std::uint32_t kAlong = kOfRows ? 1 : 65536;
   constexpr std::uint32_t kAcross = kOfRows ? 65536 : 1;
   static constexpr auto kPlaceOfBit = [] {
-    std::array<std::uint32_t, 65> places{};  // An empty word has 64 trailing zeros.
+    std::array<std::uint32_t, 64> places{};
     for (std::uint32_t bit = 0; bit < 64; ++bit) places[bit] = bit / 8 * kAlong + bit % 8 * kAcross;
     return places;
   }();
@@ -96,24 +117,20 @@ HWY_INLINE void list_band(const EdgeBits& bits, std::size_t band, PointBands& ba
     std::uint64_t tile = kOfRows ? tiles[at] : transposed(tiles[at * tile_step]);
     const auto counts = std::bit_cast<std::array<std::uint8_t, 8>>(bits_before_each_byte(tile));
     for (std::size_t x = 0; x < kBandPixels; x += hn::Lanes(d)) {
-      hn::StoreU(hn::PromoteTo(d, hn::LoadU(bytes, &counts[x])) + hn::Set(d, static_cast<std::uint16_t>(listed)),
+      hn::StoreU(hn::PromoteTo(d, hn::LoadU(bytes, &counts[x])) +
+                     hn::Set(d, static_cast<std::uint16_t>(listed)),
                  d, before + at * kBandPixels + x);
     }
 
     std::uint32_t* next = first + listed;
     listed += hwy::PopCount(tile);
-    const auto list_one = [&]() HWY_ATTR {
-      *next++ = corner + kPlaceOfBit[tile == 0 ? 64 : hwy::Num0BitsBelowLS1Bit_Nonzero64(tile)];
-      tile &= tile - 1;
-    };
-    // Eight at a time spares a mispredicted branch for each tile. The surplus is written over
-    // later, so it must stay inside this thread's band.
-    if (listed + 8 <= total) {
-      while (tile != 0) {
-        for (int step = 0; step < 8; ++step) list_one();
-      }
+    // The fast way writes a surplus, which is written over later, so it must stay in this band.
+    if (listed + kPointPadding <= total) {
+      list_tile_with_surplus(tile, corner, kPlaceOfBit.data(), next);
+    } else {
+      for (; tile != 0; tile &= tile - 1)
+        *next++ = corner + kPlaceOfBit[hwy::Num0BitsBelowLS1Bit_Nonzero64(tile)];
     }
-    while (tile != 0) list_one();
     corner += kBandPixels * kAlong;
   }
   before[bands.length] = static_cast<std::uint16_t>(listed);
@@ -156,7 +173,8 @@ EdgeBits::EdgeBits(const EdgeImage& image, Job& job)
     std::vector<std::uint32_t> in_column(tiles_across);
     pack(image, rows, *this, in_column.data());
     const std::scoped_lock lock(mutex);
-    std::ranges::transform(in_column, count_in_tile_column, count_in_tile_column.begin(), std::plus());
+    std::ranges::transform(in_column, count_in_tile_column, count_in_tile_column.begin(),
+                           std::plus());
   });
   for (const std::uint32_t in_row : count_in_tile_row) count += in_row;
 }
@@ -164,13 +182,15 @@ EdgeBits::EdgeBits(const EdgeImage& image, Job& job)
 PointBands::PointBands(const EdgeBits& bits, Of of, Job& job)
     : length(kBandPixels * (of == Of::rows ? bits.tiles_across : bits.tiles_down)),
       points(bits.count + kPointPadding) {
-  for (const std::uint32_t count : of == Of::rows ? bits.count_in_tile_row : bits.count_in_tile_column) {
+  for (const std::uint32_t count :
+       of == Of::rows ? bits.count_in_tile_row : bits.count_in_tile_column) {
     band_start.push_back(band_start.back() + count);
   }
   std::fill_n(&points[bits.count], kPointPadding, 0);
   points_before = Buffer<std::uint16_t>(bands() * (length + 1));
   const auto list = INSPAN_SIMD_TABLE(list_points)[job.simd()];
-  job.parallel_for(bands(), bands_per_piece(length / kBandPixels), [&](Range range) { list(bits, of, range, *this); });
+  job.parallel_for(bands(), bands_per_piece(length / kBandPixels),
+                   [&](Range range) { list(bits, of, range, *this); });
 }
 
 }  // namespace inspan

@@ -36,7 +36,9 @@ struct PointBands {
   PointBands(const EdgeBits& bits, Of of, Job& job);
 
   [[nodiscard]] std::size_t bands() const { return band_start.size() - 1; }
-  [[nodiscard]] std::span<const std::uint32_t> all() const { return {points.data(), band_start.back()}; }
+  [[nodiscard]] std::span<const std::uint32_t> all() const {
+    return {points.data(), band_start.back()};
+  }
 
   std::size_t length = 0;  ///< Of a band, in pixels, rounded up to whole tiles.
   Buffer<std::uint32_t> points;

@@ -19,8 +19,9 @@ std::optional<std::uint8_t> background_of(const TwoLevels& levels, std::size_t p
     return std::nullopt;
   }
   if (4 * levels.bright_pixels <= 3 * pixels) return levels.dark;
-  job.warn("the image has two levels and is mostly bright, so its dark pixels were taken as the "
-           "edges; with edges 'none' every pixel that is not zero votes");
+  job.warn(
+      "the image has two levels and is mostly bright, so its dark pixels were taken as the "
+      "edges; with edges 'none' every pixel that is not zero votes");
   return levels.bright;
 }
 
@@ -28,13 +29,15 @@ std::optional<std::uint8_t> background_of(const TwoLevels& levels, std::size_t p
 
 Array EdgeImage::as_mask() const {
   Buffer<std::uint8_t> mask(pixels.size());
-  std::ranges::transform(pixels.values<std::uint8_t>(), mask.data(),
-                         [level = background](std::uint8_t pixel) { return pixel == level ? 0 : 255; });
+  std::ranges::transform(
+      pixels.values<std::uint8_t>(), mask.data(),
+      [level = background](std::uint8_t pixel) { return pixel == level ? 0 : 255; });
   return std::move(mask).into_array(pixels.shape());
 }
 
 EdgeImage find_edges(const Array& image, const HoughParameters& parameters, Job& job) {
-  if (parameters.canny_low && parameters.canny_high && *parameters.canny_low > *parameters.canny_high) {
+  if (parameters.canny_low && parameters.canny_high &&
+      *parameters.canny_low > *parameters.canny_high) {
     fail(ErrorCode::invalid_argument, "canny_low ({}) must not be above canny_high ({})",
          *parameters.canny_low, *parameters.canny_high);
   }
@@ -44,10 +47,12 @@ EdgeImage find_edges(const Array& image, const HoughParameters& parameters, Job&
   const Array grey = to_grey(flattened(to_8bit(image)), job);
   if (parameters.edges == "auto") {
     if (const auto levels = two_levels(grey, job)) {
-      if (const auto background = background_of(*levels, grey.size(), job)) return {grey, *background};
+      if (const auto background = background_of(*levels, grey.size(), job))
+        return {grey, *background};
     }
   }
-  return {.pixels = canny(grey, parameters.canny_low, parameters.canny_high, job), .is_from_canny = true};
+  return {.pixels = canny(grey, parameters.canny_low, parameters.canny_high, job),
+          .is_from_canny = true};
 }
 
 }  // namespace inspan

@@ -19,29 +19,37 @@ std::int32_t least_automatic_threshold(const HoughSpace& space, std::size_t poin
   const auto height = static_cast<double>(space.height());
   const double by_chance = static_cast<double>(points) / (width * height) *
                            std::hypot(width, height) * std::max(1.0, space.rho_step());
-  const double stands_out = std::min(by_chance + 5 * std::sqrt(by_chance), 0.8 * std::min(width, height));
+  const double stands_out =
+      std::min(by_chance + 5 * std::sqrt(by_chance), 0.8 * std::min(width, height));
   return static_cast<std::int32_t>(std::max({stands_out, 0.15 * std::min(width, height), 1.0}));
 }
 
 /// Also sets the result's threshold.
-std::vector<Peak> strong_peaks(const VoteTask& task, const HoughParameters& parameters, HoughResult& result, Job& job) {
-  constexpr double kShareOfStrongest = 0.35;
-  result.threshold = parameters.threshold.value_or(least_automatic_threshold(task.space(), task.point_count()));
-  std::vector<Peak> peaks = find_peaks(task.space(), task.votes(), static_cast<std::int32_t>(result.threshold), job);
+std::vector<Peak> strong_peaks(const VoteTask& task, const HoughParameters& parameters,
+                               HoughResult& result, Job& job) {
+  constexpr double kShareOfStrongest = 0.25;
+  result.threshold =
+      parameters.threshold.value_or(least_automatic_threshold(task.space(), task.point_count()));
+  std::vector<Peak> peaks =
+      find_peaks(task.space(), task.votes(), static_cast<std::int32_t>(result.threshold), job);
   if (!parameters.threshold && !peaks.empty()) {
-    result.threshold = std::max(result.threshold, static_cast<std::int64_t>(kShareOfStrongest * peaks[0].votes));
+    result.threshold =
+        std::max(result.threshold, static_cast<std::int64_t>(kShareOfStrongest * peaks[0].votes));
     std::erase_if(peaks, [&](const Peak& peak) { return peak.votes <= result.threshold; });
   }
   return peaks;
 }
 
 MergeRule merge_rule(const HoughSpace& space, const HoughParameters& parameters) {
-  const double diagonal = std::hypot(static_cast<double>(space.width()), static_cast<double>(space.height()));
-  return {parameters.merge_distance.value_or(std::max({3.0, 1.5 * space.rho_step(), diagonal / 120})),
-          parameters.merge_angle * std::numbers::pi / 180};
+  const double diagonal =
+      std::hypot(static_cast<double>(space.width()), static_cast<double>(space.height()));
+  return {
+      parameters.merge_distance.value_or(std::max({3.0, 1.5 * space.rho_step(), diagonal / 120})),
+      parameters.merge_angle * std::numbers::pi / 180};
 }
 
-void tabulate(const HoughSpace& space, const std::vector<Peak>& peaks, HoughResult& result, Job& job) {
+void tabulate(const HoughSpace& space, const std::vector<Peak>& peaks, HoughResult& result,
+              Job& job) {
   const Layer layer(job.profiler(), "tabulate");
   Buffer<double> lines(3 * peaks.size());
   Buffer<double> endpoints(4 * peaks.size());
@@ -50,8 +58,10 @@ void tabulate(const HoughSpace& space, const std::vector<Peak>& peaks, HoughResu
     job.parallel_for(peaks.size(), 2048, [&](Range range) {
       for (std::size_t at = range.begin; at < range.end; ++at) {
         const Line line = line_of(peaks[at]);
-        std::ranges::copy(std::array{line.rho, line.theta, static_cast<double>(line.votes)}, &lines[3 * at]);
-        std::ranges::copy(std::array{line.from.x, line.from.y, line.to.x, line.to.y}, &endpoints[4 * at]);
+        std::ranges::copy(std::array{line.rho, line.theta, static_cast<double>(line.votes)},
+                          &lines[3 * at]);
+        std::ranges::copy(std::array{line.from.x, line.from.y, line.to.x, line.to.y},
+                          &endpoints[4 * at]);
       }
     });
   }
@@ -64,12 +74,14 @@ Array draw_lines(const Array& image, const Array& endpoints, Job& job) {
   Canvas canvas(image);
   for (auto ends = endpoints.values<double>(); !ends.empty(); ends = ends.subspan(4)) {
     job.checkpoint();
-    canvas.draw_line({ends[0], ends[1]}, {ends[2], ends[3]}, {255, 32, 32}, canvas.default_thickness());
+    canvas.draw_line({ends[0], ends[1]}, {ends[2], ends[3]}, {255, 32, 32},
+                     canvas.default_thickness());
   }
   return std::move(canvas).finish();
 }
 
-HoughResult find_lines(const std::vector<Array>& inputs, const HoughParameters& parameters, Job& job) {
+HoughResult find_lines(const std::vector<Array>& inputs, const HoughParameters& parameters,
+                       Job& job) {
   const Array& image = inputs[0];
   const ImageSize size = image_size(image.shape());
   HoughSpace checked_space(size.width, size.height, parameters);
@@ -84,8 +96,10 @@ HoughResult find_lines(const std::vector<Array>& inputs, const HoughParameters& 
   result.edge_pixels = static_cast<std::int64_t>(task.point_count());
   result.edges = edges.is_from_canny ? "canny" : "none";
   std::vector<Peak> peaks = strong_peaks(task, parameters, result, job);
-  const std::size_t most = parameters.max_lines ? static_cast<std::size_t>(*parameters.max_lines) : peaks.size();
-  if (parameters.merge && peaks.size() > 1) peaks = merge_peaks(space, peaks, merge_rule(space, parameters), most, job);
+  const std::size_t most =
+      parameters.max_lines ? static_cast<std::size_t>(*parameters.max_lines) : peaks.size();
+  if (parameters.merge && peaks.size() > 1)
+    peaks = merge_peaks(space, peaks, merge_rule(space, parameters), most, job);
   peaks.resize(std::min(peaks.size(), most));
   tabulate(space, peaks, result, job);
 
@@ -106,34 +120,52 @@ class HoughDescription final : public Description<HoughParameters, HoughResult> 
     using P = HoughParameters;
     using R = HoughResult;
     using Kind = Output::Kind;
-    input("image", Input::Kind::image, "A photograph or a map of edges: PNG, JPEG, TIFF, BMP, PNM or .npy");
+    input("image", Input::Kind::image,
+          "A photograph or a map of edges: PNG, JPEG, TIFF, BMP, PNM or .npy");
 
     number("angles", &P::angles, 1, 36000, "Steps of angle in 180 degrees");
     number("rho", &P::rho, 0.01, 1000, "Step of distance, in pixels");
     number("threshold", &P::threshold, 0, 2147483647, "A line needs more votes than this");
     flag("merge", &P::merge, "Keep only the strongest of lines that nearly coincide");
     choice("edges", &P::edges, {"auto", "canny", "none"},
-           "'none' lets every pixel that is not zero vote; 'auto' runs Canny unless the image has two levels");
-    number("min_angle", &P::min_angle, -180, 180, "First theta, in degrees; 0 is a vertical line, 90 a horizontal one");
-    number("max_angle", &P::max_angle, -180, 360, "Last theta, in degrees; at most 180 above the first");
+           "'none' lets every pixel that is not zero vote; 'auto' runs Canny unless the image has "
+           "two levels");
+    number("min_angle", &P::min_angle, -180, 180,
+           "First theta, in degrees; 0 is a vertical line, 90 a horizontal one");
+    number("max_angle", &P::max_angle, -180, 360,
+           "Last theta, in degrees; at most 180 above the first");
     number("max_lines", &P::max_lines, 1, 2147483647, "Keep at most this many lines");
-    number("merge_distance", &P::merge_distance, 0.5, 10000, "Lines further apart than this many pixels are not merged");
-    number("merge_angle", &P::merge_angle, 0, 45, "Lines that differ by more degrees than this are not merged");
+    number("merge_distance", &P::merge_distance, 0.5, 10000,
+           "Lines further apart than this many pixels are not merged");
+    number("merge_angle", &P::merge_angle, 0, 45,
+           "Lines that differ by more degrees than this are not merged");
+    flag("centre_rho", &P::centre_rho,
+         "Give the middle of each bin, not OpenCV 4.6's rho; automatic means only when merging");
     number("canny_low", &P::canny_low, 0, 2040, "Gradient above which an edge continues");
     number("canny_high", &P::canny_high, 0, 2040, "Gradient above which an edge starts");
 
-    output(&R::lines, {"lines", Kind::table, "Strongest first: x cos(theta) + y sin(theta) = rho, theta in radians",
+    output(&R::lines, {"lines",
+                       Kind::table,
+                       "Strongest first: x cos(theta) + y sin(theta) = rho, theta in radians",
                        {"rho", "theta", "votes"}});
-    output(&R::endpoints, {"endpoints", Kind::table, "Where each line meets the image's border", {"x1", "y1", "x2", "y2"}});
+    output(&R::endpoints, {"endpoints",
+                           Kind::table,
+                           "Where each line meets the image's border",
+                           {"x1", "y1", "x2", "y2"}});
     output(&R::threshold, {"threshold", Kind::integer, "The threshold that was used"});
     output(&R::edge_pixels, {"edge_pixels", Kind::integer, "How many pixels voted"});
-    output(&R::edges, {"edges", Kind::text, "'canny' if the edges were detected, 'none' if they were given"});
-    output_on_request(&P::picture, &R::picture, {"picture", Kind::image, "The lines drawn on the image"});
+    output(&R::edges,
+           {"edges", Kind::text, "'canny' if the edges were detected, 'none' if they were given"});
+    output_on_request(&P::picture, &R::picture,
+                      {"picture", Kind::image, "The lines drawn on the image"});
     output_on_request(&P::accumulator, &R::accumulator,
-                      {"accumulator", Kind::array, "The votes: a row for each angle, a column for each distance"});
-    output_on_request(&P::accumulator_image, &R::accumulator_image,
-                      {"accumulator_image", Kind::image, "The votes as a grey image, the most in white"});
-    output_on_request(&P::edge_map, &R::edge_map, {"edge_map", Kind::image, "The pixels that voted"});
+                      {"accumulator", Kind::array,
+                       "The votes: a row for each angle, a column for each distance"});
+    output_on_request(
+        &P::accumulator_image, &R::accumulator_image,
+        {"accumulator_image", Kind::image, "The votes as a grey image, the most in white"});
+    output_on_request(&P::edge_map, &R::edge_map,
+                      {"edge_map", Kind::image, "The pixels that voted"});
 
     kernel(vote_kernel());
     samples(hough_samples);
@@ -151,7 +183,8 @@ const Operation& hough_operation() {
   return description().operation();
 }
 
-HoughResult hough(const Array& image, const HoughParameters& parameters, const RunOptions& options) {
+HoughResult hough(const Array& image, const HoughParameters& parameters,
+                  const RunOptions& options) {
   return description().call({image}, parameters, options);
 }
 

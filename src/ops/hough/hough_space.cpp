@@ -19,14 +19,16 @@ std::size_t angle_count(const HoughParameters& parameters) {
          parameters.max_angle, parameters.min_angle);
   }
   // Both ends count, unless the last is the first turned by 180 degrees.
-  const auto steps = static_cast<std::int64_t>(range * static_cast<double>(parameters.angles) / 180 + 1e-9);
+  const auto steps =
+      static_cast<std::int64_t>(range * static_cast<double>(parameters.angles) / 180 + 1e-9);
   return static_cast<std::size_t>(std::min(steps + 1, parameters.angles));
 }
 
 void check_cells(std::size_t angles, std::size_t bins) {
   if (angles * bins > kMaxCells) {
     fail(ErrorCode::too_large,
-         "{} angles by {} distances is more than the limit of {} cells; use fewer angles or a larger rho",
+         "{} angles by {} distances is more than the limit of {} cells; use fewer angles or a "
+         "larger rho",
          angles, bins, kMaxCells);
   }
 }
@@ -39,10 +41,15 @@ HoughSpace::HoughSpace(std::size_t width, std::size_t height, const HoughParamet
       rho_step_(static_cast<float>(parameters.rho)),
       theta_step_(static_cast<float>(std::numbers::pi / static_cast<double>(parameters.angles))),
       first_theta_(static_cast<float>(parameters.min_angle * std::numbers::pi / 180)),
-      bin_count_(static_cast<std::int32_t>(std::lrint(static_cast<float>(2 * (width + height) + 1) / rho_step_))),
+      bin_count_(static_cast<std::int32_t>(
+          std::lrint(static_cast<float>(2 * (width + height) + 1) / rho_step_))),
+      // With an even count, OpenCV 4.6 reports half a step less than the bin's middle.
+      rho_bias_(bin_count_ % 2 == 0 && !parameters.centre_rho.value_or(parameters.merge) ? -0.5F
+                                                                                         : 0),
       angles_(angle_count(parameters)) {
   if (bin_count_ < 3) {
-    fail(ErrorCode::invalid_argument, "rho {} is too coarse for an image of {} x {} pixels", parameters.rho, width, height);
+    fail(ErrorCode::invalid_argument, "rho {} is too coarse for an image of {} x {} pixels",
+         parameters.rho, width, height);
   }
   const double per_rho = 1 / rho_step_;
   float theta = first_theta_;  // Summed in float32 as OpenCV does; exact angles move 9% of lines.
@@ -61,12 +68,13 @@ HoughSpace::HoughSpace(std::size_t width, std::size_t height, const HoughParamet
   }
   row_cells_ = round_up(row_cells_, BufferPool::kAlignment / sizeof(std::int32_t));
   const bool wants_full_rows = parameters.accumulator || parameters.accumulator_image;
-  check_cells(angles_.size(), wants_full_rows ? std::max(row_cells_, static_cast<std::size_t>(bin_count_)) : row_cells_);
+  check_cells(angles_.size(), wants_full_rows
+                                  ? std::max(row_cells_, static_cast<std::size_t>(bin_count_))
+                                  : row_cells_);
 }
 
 float HoughSpace::rho_of(std::int32_t bin) const {
-  // With an even count this is half a step below the bin's centre, as in OpenCV.
-  return (static_cast<float>(bin - lowest_bin()) - static_cast<float>(bin_count_ - 1) * 0.5F) * rho_step_;
+  return (static_cast<float>(bin) + rho_bias_) * rho_step_;
 }
 
 float HoughSpace::theta_of(std::size_t angle) const {
@@ -79,8 +87,10 @@ Array HoughSpace::full_accumulator(std::span<const std::int32_t> votes) const {
   for (std::size_t angle = 0; angle < angles_.size(); ++angle) {
     const std::int32_t first = angles_[angle].first_bin;
     const std::int32_t begin = std::max(first, lowest_bin());
-    const std::int32_t end = std::min(first + static_cast<std::int32_t>(row_cells_), lowest_bin() + bin_count_);
-    std::copy_n(&votes[angle * row_cells_] + (begin - first), end - begin, &full[angle * bins] + (begin - lowest_bin()));
+    const std::int32_t end =
+        std::min(first + static_cast<std::int32_t>(row_cells_), lowest_bin() + bin_count_);
+    std::copy_n(&votes[angle * row_cells_] + (begin - first), end - begin,
+                &full[angle * bins] + (begin - lowest_bin()));
   }
   return std::move(full).into_array({angles_.size(), bins});
 }

@@ -49,6 +49,7 @@ class HoughSpace {
   float theta_step_;
   float first_theta_;
   std::int32_t bin_count_;
+  float rho_bias_;  // In steps.
   std::size_t row_cells_ = 0;
   std::vector<Angle> angles_;
 };

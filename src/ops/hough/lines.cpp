@@ -21,7 +21,8 @@ bool repeats(const Line& weaker, const Line& stronger, const MergeRule& rule, do
   const double at_from = offset_from(stronger, weaker.from);
   const double at_to = offset_from(stronger, weaker.to);
   if (std::max(std::abs(at_from), std::abs(at_to)) <= rule.distance) return true;
-  const bool comes_near = at_from * at_to <= 0 || std::min(std::abs(at_from), std::abs(at_to)) <= rule.distance;
+  const bool comes_near =
+      at_from * at_to <= 0 || std::min(std::abs(at_from), std::abs(at_to)) <= rule.distance;
   return comes_near && weaker.votes * sine <= 2 * rule.distance;
 }
 
@@ -32,7 +33,8 @@ class KeptLines {
   KeptLines(const HoughSpace& space, const MergeRule& rule)
       : rule_(rule),
         sine_limit_(std::sin(rule.angle + 1e-5)),  // Theta is rounded to float32.
-        centre_{static_cast<double>(space.width() - 1) / 2, static_cast<double>(space.height() - 1) / 2},
+        centre_{static_cast<double>(space.width() - 1) / 2,
+                static_cast<double>(space.height() - 1) / 2},
         radius_(std::hypot(centre_.x, centre_.y)) {}
 
   void add(const Line& line) {
@@ -48,8 +50,10 @@ class KeptLines {
       const auto& lines = by_degree_[bucket(own + away)];
       if (lines.empty()) continue;
       const double offset = side(own + away) * offset_from(line, centre_);
-      const double slack = rule_.distance + 1 + radius_ * static_cast<double>(std::abs(away) + 1) * kDegree;
-      for (auto other = lines.lower_bound(offset - slack); other != lines.end() && other->first <= offset + slack; ++other) {
+      const double slack =
+          rule_.distance + 1 + radius_ * static_cast<double>(std::abs(away) + 1) * kDegree;
+      for (auto other = lines.lower_bound(offset - slack);
+           other != lines.end() && other->first <= offset + slack; ++other) {
         if (repeats(line, other->second, rule_, sine_limit_)) return true;
       }
     }
@@ -79,8 +83,13 @@ LineMaker::LineMaker(const HoughSpace& space) : space_(space), normals_(space.an
 }
 
 Line LineMaker::operator()(const Peak& peak) const {
-  Line line{space_.rho_of(peak.bin), space_.theta_of(peak.angle), normals_[peak.angle].x,
-            normals_[peak.angle].y, peak.votes, {}, {}};
+  Line line{space_.rho_of(peak.bin),
+            space_.theta_of(peak.angle),
+            normals_[peak.angle].x,
+            normals_[peak.angle].y,
+            peak.votes,
+            {},
+            {}};
   // Runs along the axis that the line follows more closely, called x here, from border to border.
   const bool is_steep = std::abs(line.cosine) > std::abs(line.sine);
   const double per_x = is_steep ? line.sine : line.cosine;

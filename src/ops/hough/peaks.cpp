@@ -56,7 +56,8 @@ void scan(const HoughSpace& space, std::span<const std::int32_t> votes, std::int
       const auto count = hn::LoadU(d, cells + cell);
       if (hn::AllFalse(d, count > hn::Set(d, threshold))) continue;
       const std::int32_t bin = first_bin + static_cast<std::int32_t>(cell);
-      const auto to_beat = hn::Max(hn::Max(own.from(bin - 1), earlier.from(bin)), hn::Set(d, threshold));
+      const auto to_beat =
+          hn::Max(hn::Max(own.from(bin - 1), earlier.from(bin)), hn::Set(d, threshold));
       const auto to_equal = hn::Max(own.from(bin + 1), later.from(bin));
       std::array<std::uint8_t, 8> mask{};
       hn::StoreMaskBits(d, hn::AndNot(to_equal > count, count > to_beat), mask.data());
@@ -79,7 +80,8 @@ namespace inspan {
 namespace {
 
 /// Joins the lists with the most votes first, keeping the order of equals.
-std::vector<Peak> strongest_first(const std::vector<std::vector<Peak>>& lists, std::int32_t threshold) {
+std::vector<Peak> strongest_first(const std::vector<std::vector<Peak>>& lists,
+                                  std::int32_t threshold) {
   std::size_t total = 0;
   std::int32_t most = threshold;
   for (const std::vector<Peak>& list : lists) {
@@ -89,7 +91,8 @@ std::vector<Peak> strongest_first(const std::vector<std::vector<Peak>>& lists, s
   std::vector<Peak> sorted;
   const auto levels = static_cast<std::size_t>(most - threshold);
   if (levels > 16 * total) {
-    for (const std::vector<Peak>& list : lists) sorted.insert(sorted.end(), list.begin(), list.end());
+    for (const std::vector<Peak>& list : lists)
+      sorted.insert(sorted.end(), list.begin(), list.end());
     std::ranges::stable_sort(sorted, std::greater(), &Peak::votes);
     return sorted;
   }

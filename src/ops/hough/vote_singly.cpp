@@ -44,7 +44,8 @@ HWY_INLINE void vote_rows(std::span<const std::uint32_t> points, const Angle* an
     for (std::size_t row = 0; row < kRows; ++row) {
       const auto cosine = hn::Set(d, angles[row].cosine);
       const auto sine = hn::Set(d, angles[row].sine);
-      const auto cell_of_zero = hn::Set(di, static_cast<std::int32_t>(row * row_cells) - angles[row].first_bin);
+      const auto cell_of_zero =
+          hn::Set(di, static_cast<std::int32_t>(row * row_cells) - angles[row].first_bin);
       for (std::size_t at = 0; at < count; at += hn::Lanes(d)) {
         const auto point = hn::LoadU(du, &points[first + at]);
         const auto x = hn::ConvertTo(d, hn::BitCast(di, hn::And(point, hn::Set(du, 0xFFFF))));

@@ -32,8 +32,8 @@ std::size_t lane_count() {
 
 #if HWY_TARGET == HWY_SCALAR
 
-void vote(const StripPlan& /*plan*/, const PointBands& /*points*/, std::span<const Angle> /*angles*/,
-          std::span<std::int32_t> /*rows*/, Job& /*job*/) {
+void vote(const StripPlan& /*plan*/, const PointBands& /*points*/,
+          std::span<const Angle> /*angles*/, std::span<std::int32_t> /*rows*/, Job& /*job*/) {
   fail(ErrorCode::internal, "strips need vectors");
 }
 
@@ -46,6 +46,8 @@ using Float = hn::Vec<Floats>;
 
 /// Adding this rounds to a whole number, ties to even, and leaves it in the lowest bits.
 constexpr float kRounder = 12582912.0F;
+constexpr std::size_t kPrefetchEntries = 32;
+constexpr std::size_t kPrefetchPoints = 32;
 constexpr std::size_t kPlanes = 8;
 constexpr std::size_t kMostPoints = 240;  // Eight planes count to 255.
 
@@ -113,7 +115,8 @@ class Counters {
       std::uint16_t* window = tally + start[lane];
       for (std::size_t bin = 0; bin < kWindowBins; bin += hn::Lanes(d)) {
         const std::uint8_t* from = &counts[2 * (lane % 4) + bin / 16][lane / 4 * 16 + bin % 16];
-        hn::StoreU(hn::LoadU(d, window + bin) + hn::PromoteTo(d, hn::Load(bytes, from)), d, window + bin);
+        hn::StoreU(hn::LoadU(d, window + bin) + hn::PromoteTo(d, hn::Load(bytes, from)), d,
+                   window + bin);
       }
     }
   }
@@ -163,18 +166,21 @@ class Counters {
 
 class StripVoter {
  public:
-  StripVoter(const StripPlan& plan, const PointBands& points, std::span<const Angle> angles, std::size_t row_cells)
+  StripVoter(const StripPlan& plan, const PointBands& points, std::span<const Angle> angles,
+             std::size_t row_cells)
       : plan_(plan),
         points_(points),
+        angles_(round_up(angles.size(), kLanes)),
         row_cells_(row_cells),
         pitch_((row_cells + 2 * kWindowBins) | kWindowBins),
-        tally_(kLanes * pitch_ + kWindowBins, 0),
+        tally_(angles_ * pitch_ + kWindowBins, 0),
         block_(plan.bands * plan.width * kBandPixels + kPointPadding, 0) {
-    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+    for (std::size_t lane = 0; lane < angles_; ++lane) {
       const Angle angle = lane < angles.size() ? angles[lane] : Angle();  // Spare lanes vote for 0.
       cosine_[lane] = angle.cosine;
       sine_[lane] = angle.sine;
-      cell_of_zero_[lane] = static_cast<std::int32_t>(lane * pitch_ + kWindowBins) - angle.first_bin;
+      cell_of_zero_[lane] =
+          static_cast<std::int32_t>(lane * pitch_ + kWindowBins) - angle.first_bin;
     }
   }
 
@@ -186,27 +192,38 @@ class StripVoter {
     const auto width = static_cast<std::int32_t>(plan_.width);
     const std::int32_t last_shift = plan_.shift[bands - 1];
     const std::size_t table_pitch = points_.length + 1;
-    const std::uint32_t* const listed = points_.points.data();
 
-    std::array<std::uint32_t, kMaxSlabBands> taken{};  // Where each band's next stretch starts.
-    std::array<std::uint16_t, kMaxSlabBands> before{};
-    std::copy_n(&points_.band_start[first_band], bands, taken.begin());
-    for (std::int32_t left = -std::max(last_shift, 0); left + std::min(last_shift, 0) < length; left += width) {
+    std::array<Cursor, kMaxSlabBands> cursors;
+    for (std::size_t band = 0; band < bands; ++band) {
+      cursors[band] = {&points_.points[points_.band_start[first_band + band]],
+                       width + plan_.shift[band], 0};
+    }
+    for (std::int32_t left = -std::max(last_shift, 0); left + std::min(last_shift, 0) < length;
+         left += width) {
       std::uint32_t* end = block_.data();
       const std::uint16_t* table = &points_.points_before[first_band * table_pitch];
       for (std::size_t band = 0; band < bands; ++band, table += table_pitch) {
-        const std::uint16_t upto = table[std::min(std::max(left + width + plan_.shift[band], 0), length)];
-        const std::size_t count = static_cast<std::uint16_t>(upto - before[band]);
-        const std::uint32_t* from = listed + taken[band];
+        Cursor& cursor = cursors[band];
+        const std::uint16_t* entry = table + std::min(std::max(left + cursor.right, 0), length);
+        const std::size_t count = static_cast<std::uint16_t>(*entry - cursor.points_before);
+        const std::uint32_t* from = cursor.next;
+        cursor.points_before = *entry;
+        cursor.next += count;
+        // The bands are more streams than the processor follows by itself.
+        __builtin_prefetch(entry + kPrefetchEntries);
+        __builtin_prefetch(from + kPrefetchPoints);
         copy_points(from, end);
-        for (std::size_t at = kPointPadding; at < count; at += kPointPadding) copy_points(from + at, end + at);
+        for (std::size_t at = kPointPadding; at < count; at += kPointPadding)
+          copy_points(from + at, end + at);
         end += count;
-        taken[band] += static_cast<std::uint32_t>(count);
-        before[band] = upto;
       }
       for (const std::uint32_t* next = block_.data(); next < end;) {
         const std::size_t count = std::min(kMostPoints, static_cast<std::size_t>(end - next));
-        vote_block(next, count, static_cast<float>(left), static_cast<float>(first_band * kBandPixels));
+        unpack(next, count);
+        for (std::size_t angle = 0; angle < angles_; angle += kLanes) {
+          vote_block(angle, count, static_cast<float>(left),
+                     static_cast<float>(first_band * kBandPixels));
+        }
         next += count;
       }
     }
@@ -225,31 +242,48 @@ class StripVoter {
   }
 
  private:
+  /// How far the strips have come in one band.
+  struct Cursor {
+    const std::uint32_t* next;
+    std::int32_t right;  ///< Where a strip's stretch ends, from the strip's corner.
+    std::uint16_t points_before;
+  };
+
   static HWY_INLINE void copy_points(const std::uint32_t* from, std::uint32_t* to) {
-    for (std::size_t at = 0; at < kPointPadding; at += kLanes) hn::StoreU(hn::LoadU(Words(), from + at), Words(), to + at);
+    for (std::size_t at = 0; at < kPointPadding; at += kLanes)
+      hn::StoreU(hn::LoadU(Words(), from + at), Words(), to + at);
   }
 
-  HWY_INLINE void vote_block(const std::uint32_t* packed, std::size_t count, float along, float across) {
+  HWY_INLINE void unpack(const std::uint32_t* packed, std::size_t count) {
     const Floats d;
     const Words dw;
     const Ints di;
     for (std::size_t at = 0; at < count; at += kLanes) {
       const Word point = hn::LoadU(dw, packed + at);
-      hn::Store(hn::ConvertTo(d, hn::BitCast(di, hn::And(point, hn::Set(dw, 0xFFFF)))), d, &xs_[at]);
+      hn::Store(hn::ConvertTo(d, hn::BitCast(di, hn::And(point, hn::Set(dw, 0xFFFF)))), d,
+                &xs_[at]);
       hn::Store(hn::ConvertTo(d, hn::BitCast(di, hn::ShiftRight<16>(point))), d, &ys_[at]);
     }
+  }
 
+  /// Votes for the unpacked points at one vector of angles. The block's corner is given.
+  HWY_INLINE void vote_block(std::size_t angle, std::size_t count, float along, float across) {
+    const Floats d;
+    const Words dw;
+    const Ints di;
     // The window starts at an even bin, so taking it off does not change how ties round.
-    const Float lowest = hn::Set(d, along) * hn::Load(d, plan_.along.data()) +
-                         hn::Set(d, across) * hn::Load(d, plan_.across.data()) + hn::Load(d, plan_.below.data());
+    const Float lowest = hn::Set(d, along) * hn::Load(d, &plan_.along[angle]) +
+                         hn::Set(d, across) * hn::Load(d, &plan_.across[angle]) +
+                         hn::Load(d, &plan_.below[angle]);
     const Float half_start = hn::Floor(lowest * hn::Set(d, 0.5F));
     const Float window_start = half_start + half_start;
     alignas(64) std::array<std::int32_t, kLanes> start;
-    hn::Store(hn::ConvertTo(di, window_start) + hn::Load(di, cell_of_zero_.data()), di, start.data());
+    hn::Store(hn::ConvertTo(di, window_start) + hn::Load(di, &cell_of_zero_[angle]), di,
+              start.data());
 
     const Float rounder = hn::Set(d, kRounder) - window_start;
-    const Float cosine = hn::Load(d, cosine_.data());
-    const Float sine = hn::Load(d, sine_.data());
+    const Float cosine = hn::Load(d, &cosine_[angle]);
+    const Float sine = hn::Load(d, &sine_[angle]);
     const auto bin_of = [&](std::size_t at) HWY_ATTR {
       return hn::BitCast(dw, hn::Set(d, xs_[at]) * cosine + hn::Set(d, ys_[at]) * sine + rounder);
     };
@@ -261,18 +295,21 @@ class StripVoter {
     for (; done < count; done += 8) {
       static constexpr std::array<std::uint32_t, 16> kOnesThenZeros = {1, 1, 1, 1, 1, 1, 1, 1};
       const std::uint32_t* is_real = &kOnesThenZeros[8 - std::min<std::size_t>(8, count - done)];
-      counters.add<3>([&](std::size_t at) HWY_ATTR { return bit_at(hn::Set(dw, is_real[at]), bin_of(done + at)); }, 0);
+      counters.add<3>([&](std::size_t at)
+                          HWY_ATTR { return bit_at(hn::Set(dw, is_real[at]), bin_of(done + at)); },
+                      0);
     }
     counters.flush(tally_.data(), start.data());
   }
 
   alignas(64) std::array<float, kMostPoints> xs_{};
   alignas(64) std::array<float, kMostPoints> ys_{};
-  alignas(64) std::array<float, kMaxLanes> cosine_{};
-  alignas(64) std::array<float, kMaxLanes> sine_{};
-  alignas(64) std::array<std::int32_t, kMaxLanes> cell_of_zero_{};
+  alignas(64) std::array<float, kMaxGroupAngles> cosine_{};
+  alignas(64) std::array<float, kMaxGroupAngles> sine_{};
+  alignas(64) std::array<std::int32_t, kMaxGroupAngles> cell_of_zero_{};
   const StripPlan& plan_;
   const PointBands& points_;
+  std::size_t angles_;  // Whole vectors.
   std::size_t row_cells_;
   std::size_t pitch_;  // A window may hang over each end of a row. Odd in cache lines.
   Buffer<std::uint16_t> tally_;

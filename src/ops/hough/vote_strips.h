@@ -9,10 +9,10 @@
 
 namespace inspan {
 
-/// How many angles vote_in_strips takes at once on this target.
+/// How many angles one vector holds on this target.
 std::size_t strip_lanes(SimdTarget target);
 
-/// Writes the rows of votes for up to strip_lanes() neighbouring angles.
+/// Writes the rows of votes for the angles that the plan was made for.
 void vote_in_strips(const StripPlan& plan, const PointBands& points, std::span<const Angle> angles,
                     std::span<std::int32_t> rows, Job& job);
 

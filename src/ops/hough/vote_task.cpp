@@ -11,12 +11,12 @@ namespace {
 
 constexpr double kSecondsPerVote = 0.25e-9;
 constexpr double kSecondsPerCell = 0.3e-9;
-constexpr std::size_t kLeastGrain = 4;
 
 }  // namespace
 
 KernelSource vote_kernel() {
-  return {"hough/vote.cl",
+  return {
+      "hough/vote.cl",
 #include "ops/hough/vote.cl.inc"
   };
 }
@@ -28,6 +28,10 @@ VoteTask::VoteTask(HoughSpace space, const EdgeImage& edges, Job& job)
   const Layer layer(job.profiler(), "list points");
   const EdgeBits bits(edges, job);
   by_rows_ = PointBands(bits, PointBands::Of::rows, job);
+  // Threads finish together only if each has several groups.
+  const auto threads = static_cast<std::size_t>(job.threads());
+  group_ = best_group_size(space_, lanes_, bits.count,
+                           space_.angles().size() / (threads > 1 ? 5 * threads : 1));
   for (auto rest = space_.angles(); rest.size() >= lanes_; rest = rest.subspan(lanes_)) {
     if (std::abs(rest[lanes_ / 2].sine) <= std::abs(rest[lanes_ / 2].cosine)) continue;
     if (plan_strips(space_, rest.first(lanes_), lanes_, bits.count)) {
@@ -41,7 +45,7 @@ TaskLayout VoteTask::layout() {
   return {
       .name = "vote",
       .items = space_.angles().size(),
-      .grain = std::max(lanes_, kLeastGrain),
+      .grain = group_,
       .seconds_per_item = kSecondsPerVote * static_cast<double>(point_count()) +
                           kSecondsPerCell * static_cast<double>(space_.row_cells()),
       .sliced = {std::as_bytes(space_.angles())},
@@ -52,10 +56,10 @@ TaskLayout VoteTask::layout() {
 }
 
 void VoteTask::run_on_cpu(Range items, Job& job) {
-  const std::size_t group = std::max(lanes_, kLeastGrain);
-  for (std::size_t first = items.begin; first < items.end; first += group) {
-    const auto angles = space_.angles().subspan(first, std::min(group, items.end - first));
-    const auto rows = votes_.span().subspan(first * space_.row_cells(), angles.size() * space_.row_cells());
+  for (std::size_t first = items.begin; first < items.end; first += group_) {
+    const auto angles = space_.angles().subspan(first, std::min(group_, items.end - first));
+    const auto rows =
+        votes_.span().subspan(first * space_.row_cells(), angles.size() * space_.row_cells());
     const auto plan = plan_strips(space_, angles, lanes_, point_count());
     const PointBands& bands = plan && plan->of == PointBands::Of::columns ? by_columns_ : by_rows_;
     if (plan && bands.bands() > 0) {
@@ -71,7 +75,8 @@ Launch VoteTask::launch_for(const DeviceChunk& chunk) const {
   constexpr std::size_t kBatchPoints = 16384;
   constexpr std::size_t kMostGroups = std::size_t{1} << 20;
   const std::size_t points = chunk.streamed_elements;
-  const std::size_t batch = std::max(kBatchPoints, ceil_div(points, kMostGroups / chunk.items.size()));
+  const std::size_t batch =
+      std::max(kBatchPoints, ceil_div(points, kMostGroups / chunk.items.size()));
   const std::size_t batches = ceil_div(points, batch);
   const auto word = [](std::size_t value) { return static_cast<std::uint32_t>(value); };
   return {.kernel = "hough_vote",
@@ -86,8 +91,10 @@ std::vector<std::unique_ptr<Task>> VoteTask::known_answer_tasks(Job& job) const 
   std::vector<std::unique_ptr<Task>> tasks;
   for (const auto& [height, rho] : {std::pair{17UL, 1.0}, std::pair{2UL, 0.1}}) {
     constexpr std::size_t kWidth = 2000;
-    const HoughSpace space(kWidth, height, {.angles = 12, .rho = rho, .min_angle = 15, .max_angle = 60});
-    tasks.push_back(std::make_unique<VoteTask>(space, EdgeImage{.pixels = speckles(kWidth, height, 0.5, 1)}, job));
+    const HoughSpace space(kWidth, height,
+                           {.angles = 12, .rho = rho, .min_angle = 15, .max_angle = 60});
+    tasks.push_back(std::make_unique<VoteTask>(
+        space, EdgeImage{.pixels = speckles(kWidth, height, 0.5, 1)}, job));
   }
   return tasks;
 }

@@ -30,6 +30,7 @@ class VoteTask final : public Task {
  private:
   HoughSpace space_;
   std::size_t lanes_;
+  std::size_t group_ = 0;  // Angles voted together.
   PointBands by_rows_;
   PointBands by_columns_;  // Left empty if strips do not pay.
   Buffer<std::int32_t> votes_;

@@ -19,10 +19,14 @@ constexpr std::size_t kRowsPerBand = 64;
 class RidgeMap {
  public:
   RidgeMap(const Array& grey, Job& job)
-      : width_(grey.shape()[1]), height_(grey.shape()[0]), stride_(width_ + 1), cells_((height_ + 2) * stride_ + 1) {
-    std::fill_n(cells_.data(), stride_ + 1, 0);
-    std::fill_n(&cells_[start_of(height_)], stride_, 0);
-    for (std::size_t y = 0; y < height_; ++y) cells_[start_of(y) + width_] = 0;
+      : width_(grey.shape()[1]),
+        height_(grey.shape()[0]),
+        stride_(width_ + 2),
+        cells_((height_ + 2) * stride_) {
+    std::fill_n(cells_.data(), stride_, 0);
+    std::fill_n(&cells_[start_of(height_) - 1], stride_, 0);
+    for (std::size_t y = 0; y < height_; ++y)
+      cells_[start_of(y) - 1] = cells_[start_of(y) + width_] = 0;
     find_ridges(grey, &cells_[start_of(0)], stride_, job);
   }
 
@@ -32,10 +36,12 @@ class RidgeMap {
     std::vector<std::array<std::uint32_t, 4>> counts(kMaxGradient + 1);
     const std::size_t row_step = std::max<std::size_t>(1, width_ * height_ >> 18U) | 1U;
     for (std::size_t y = std::min(row_step, height_) / 2; y < height_; y += row_step) {
-      for (std::size_t x = 0; x < width_; ++x) ++counts[static_cast<std::size_t>(cells_[start_of(y) + x])][x % 4];
+      for (std::size_t x = 0; x < width_; ++x)
+        ++counts[static_cast<std::size_t>(cells_[start_of(y) + x])][x % 4];
     }
     const auto count_of = [&](std::size_t level) {
-      return static_cast<double>(counts[level][0] + counts[level][1] + counts[level][2] + counts[level][3]);
+      return static_cast<double>(counts[level][0] + counts[level][1] + counts[level][2] +
+                                 counts[level][3]);
     };
     double total = 0;
     double total_sum = 0;
@@ -66,13 +72,14 @@ class RidgeMap {
   void trace(std::int16_t low, std::int16_t high, Job& job) {
     job.parallel_for(height_, kRowsPerBand, [&](Range rows) {
       const Range band{start_of(rows.begin), start_of(rows.end) - 1};
-      std::vector<std::size_t> stack;
-      for (std::size_t cell = band.begin; cell < band.end; ++cell) {
-        if (cells_[cell] > high) spread(cell, band, low, stack);
+      std::vector<std::uint32_t> stack;
+      for (std::size_t cell = next_seed(band.begin, band.end, high); cell < band.end;
+           cell = next_seed(cell, band.end, high)) {
+        spread(cell, band, low, stack);
       }
     });
     // Threads keep to their own bands, so edges that cross between bands are followed here.
-    std::vector<std::size_t> stack;
+    std::vector<std::uint32_t> stack;
     for (std::size_t y = kRowsPerBand; y < height_; y += kRowsPerBand) {
       job.checkpoint();
       for (std::size_t cell = start_of(y - 1); cell < start_of(y + 1); ++cell) {
@@ -98,33 +105,51 @@ class RidgeMap {
 
   [[nodiscard]] std::size_t start_of(std::size_t y) const { return (y + 1) * stride_ + 1; }
 
-  void spread(std::size_t seed, Range within, std::int16_t low, std::vector<std::size_t>& stack) {
+  /// Which neighbours join is a coin toss to the processor, so this has no branch on it.
+  void spread(std::size_t seed, Range within, std::int16_t low, std::vector<std::uint32_t>& stack) {
     std::int16_t* cells = cells_.data();
+    const std::size_t stride = stride_;
     cells[seed] = kOnEdge;
-    stack.push_back(seed);
-    while (!stack.empty()) {
-      const std::size_t cell = stack.back();
-      stack.pop_back();
-      for (const std::size_t middle : {cell - stride_, cell, cell + stride_}) {
+    std::size_t waiting = 0;
+    for (std::size_t cell = seed;; cell = stack[--waiting]) {
+      if (stack.size() < waiting + 9) stack.resize(2 * waiting + 64);
+      for (const std::size_t middle : {cell - stride, cell, cell + stride}) {
         if (middle < within.begin || middle >= within.end) continue;
         for (const std::size_t next : {middle - 1, middle, middle + 1}) {
-          if (cells[next] <= low) continue;
-          cells[next] = kOnEdge;
-          stack.push_back(next);
+          const int joins = static_cast<int>(cells[next] > low);
+          cells[next] = static_cast<std::int16_t>(cells[next] | joins * kOnEdge);
+          stack[waiting] = static_cast<std::uint32_t>(next);
+          waiting += static_cast<std::size_t>(joins);
         }
       }
+      if (waiting == 0) return;
     }
+  }
+
+  /// The first cell from `cell` on that is above `high`, or `end`. Tests four at a time.
+  [[nodiscard]] std::size_t next_seed(std::size_t cell, std::size_t end, std::int16_t high) const {
+    constexpr std::uint64_t kEach = 0x0001000100010001;
+    const std::int16_t* cells = cells_.data();
+    const std::uint64_t to_sign = kEach * static_cast<std::uint64_t>(0x7FFF - high);
+    for (; cell + 4 <= end; cell += 4) {
+      std::uint64_t four = 0;
+      std::memcpy(&four, cells + cell, sizeof four);
+      if ((((four & kEach * 0x7FFF) + to_sign) & ~four & kEach * 0x8000) != 0) break;
+    }
+    while (cell < end && cells[cell] <= high) ++cell;
+    return cell;
   }
 
   std::size_t width_;
   std::size_t height_;
-  std::size_t stride_;  // One zero serves as the right frame of a row and the left of the next.
+  std::size_t stride_;
   Buffer<std::int16_t> cells_;
 };
 
 }  // namespace
 
-Array canny(const Array& grey, std::optional<std::int64_t> low, std::optional<std::int64_t> high, Job& job) {
+Array canny(const Array& grey, std::optional<std::int64_t> low, std::optional<std::int64_t> high,
+            Job& job) {
   const Layer layer(job.profiler(), "canny");
   RidgeMap ridges = [&] {
     const Layer gradients(job.profiler(), "gradients");
@@ -132,7 +157,8 @@ Array canny(const Array& grey, std::optional<std::int64_t> low, std::optional<st
   }();
   const Layer hysteresis(job.profiler(), "hysteresis");
   if (!high) high = low ? 2 * *low : ridges.automatic_high();
-  ridges.trace(static_cast<std::int16_t>(low.value_or(*high / 2)), static_cast<std::int16_t>(*high), job);
+  ridges.trace(static_cast<std::int16_t>(low.value_or(*high / 2)), static_cast<std::int16_t>(*high),
+               job);
   return ridges.edges(job);
 }
 

@@ -22,7 +22,8 @@ Canvas::Canvas(const Array& image) : size_(image_size(image.shape())), rgb_(3 * 
   if (size_.colours() == 3) {
     std::ranges::copy(samples, rgb_.data());
   } else {
-    for (std::size_t pixel = 0; pixel < samples.size(); ++pixel) std::fill_n(&rgb_[3 * pixel], 3, samples[pixel]);
+    for (std::size_t pixel = 0; pixel < samples.size(); ++pixel)
+      std::fill_n(&rgb_[3 * pixel], 3, samples[pixel]);
   }
   size_.channels = 3;
 }
@@ -44,12 +45,14 @@ void Canvas::draw_line(Point from, Point to, Colour colour, double thickness) {
                               is_steep ? size_.height : size_.width);
   for (std::size_t x = along.begin; x < along.end; ++x) {
     const double centre = from.y + slope * (static_cast<double>(x) - from.x);
-    const Range across = covered(centre - reach, centre + reach, is_steep ? size_.width : size_.height);
+    const Range across =
+        covered(centre - reach, centre + reach, is_steep ? size_.width : size_.height);
     for (std::size_t y = across.begin; y < across.end; ++y) {
       const double cover = std::clamp(reach - std::abs(static_cast<double>(y) - centre), 0.0, 1.0);
       std::uint8_t* pixel = &rgb_[3 * (is_steep ? x * size_.width + y : y * size_.width + x)];
       for (std::size_t channel = 0; channel < colour.size(); ++channel) {
-        pixel[channel] = static_cast<std::uint8_t>(std::lround(pixel[channel] + cover * (colour[channel] - pixel[channel])));
+        pixel[channel] = static_cast<std::uint8_t>(
+            std::lround(pixel[channel] + cover * (colour[channel] - pixel[channel])));
       }
     }
   }

@@ -36,7 +36,8 @@ class RidgeBand {
       if (y >= first) differentiate(y - 1);
       if (y < first + 2) continue;
       suppress(y - 2);
-      std::memcpy(ridges + static_cast<std::size_t>(y - 2) * stride, row(kScratch, 0), width_ * sizeof *ridges);
+      std::memcpy(ridges + static_cast<std::size_t>(y - 2) * stride, row(kScratch, 0),
+                  width_ * sizeof *ridges);
     }
   }
 
@@ -71,7 +72,8 @@ class RidgeBand {
     std::int16_t* sums = row(kScratch, 0);
     const auto column_sums = [&](auto d, std::size_t x) HWY_ATTR {
       const hn::Rebind<std::uint8_t, decltype(d)> bytes;
-      const auto tap = [&](std::size_t at) HWY_ATTR { return hn::PromoteTo(d, hn::LoadU(bytes, from[at] + x)); };
+      const auto tap = [&](std::size_t at)
+                           HWY_ATTR { return hn::PromoteTo(d, hn::LoadU(bytes, from[at] + x)); };
       hn::StoreU(binomial(tap(0), tap(1), tap(2), tap(3), tap(4)), d, sums + x);
     };
     const Words d;
@@ -83,7 +85,8 @@ class RidgeBand {
     std::int16_t* blurred = row(kBlurred, y);
     const UnsignedWords du;  // The sum reaches 255 * 256.
     for (x = 0; x < width_; x += hn::Lanes(d)) {
-      const auto tap = [&](int offset) HWY_ATTR { return hn::BitCast(du, hn::LoadU(d, sums + x + offset)); };
+      const auto tap = [&](int offset)
+                           HWY_ATTR { return hn::BitCast(du, hn::LoadU(d, sums + x + offset)); };
       const auto sum = binomial(tap(-2), tap(-1), tap(0), tap(1), tap(2)) + hn::Set(du, 128);
       hn::Store(hn::BitCast(d, hn::ShiftRight<8>(sum)), d, blurred + x);
     }
@@ -103,7 +106,8 @@ class RidgeBand {
     std::int16_t* dxs = row(kDx, y);
     std::int16_t* dys = row(kDy, y);
     for (std::size_t x = 0; x < width_; x += hn::Lanes(d)) {
-      const auto at = [&](const std::int16_t* values, int offset) HWY_ATTR { return hn::LoadU(d, values + x + offset); };
+      const auto at = [&](const std::int16_t* values, int offset)
+                          HWY_ATTR { return hn::LoadU(d, values + x + offset); };
       const auto falling = at(below, 1) - at(above, -1);
       const auto rising = at(above, 1) - at(below, -1);
       const auto dx = falling + rising + hn::ShiftLeft<1>(at(level, 1) - at(level, -1));
@@ -126,7 +130,8 @@ class RidgeBand {
     std::int16_t* kept = row(kScratch, 0);
     const auto one = hn::Set(d, 1);
     for (std::size_t x = 0; x < width_; x += hn::Lanes(d)) {
-      const auto at = [&](const std::int16_t* values, int offset) HWY_ATTR { return hn::LoadU(d, values + x + offset); };
+      const auto at = [&](const std::int16_t* values, int offset)
+                          HWY_ATTR { return hn::LoadU(d, values + x + offset); };
       const auto dx = at(dxs, 0);
       const auto dy = at(dys, 0);
       const auto across = hn::Abs(dx);
@@ -137,10 +142,12 @@ class RidgeBand {
       // A tie along a row or column goes to the earlier pixel.
       const auto in_row = hn::Max(at(level, -1), at(level, 1) - one);
       const auto in_column = hn::Max(at(above, 0), at(below, 0) - one);
-      const auto on_diagonal = hn::IfThenElse(hn::Xor(dx, dy) < hn::Zero(d), hn::Max(at(above, 1), at(below, -1)),
-                                              hn::Max(at(above, -1), at(below, 1)));
+      const auto on_diagonal =
+          hn::IfThenElse(hn::Xor(dx, dy) < hn::Zero(d), hn::Max(at(above, 1), at(below, -1)),
+                         hn::Max(at(above, -1), at(below, 1)));
       const auto rival = hn::IfThenElse(
-          down > shallow, hn::IfThenElse(down > shallow + across + across, in_column, on_diagonal), in_row);
+          down > shallow, hn::IfThenElse(down > shallow + across + across, in_column, on_diagonal),
+          in_row);
       hn::Store(hn::IfThenElseZero(at(level, 0) > rival, at(level, 0)), d, kept + x);
     }
   }
@@ -166,7 +173,8 @@ namespace inspan {
 void find_ridges(const Array& grey, std::int16_t* ridges, std::size_t stride, Job& job) {
   constexpr std::size_t kRowsPerBand = 64;  // Each band redoes four rows of its neighbours'.
   const auto find = INSPAN_SIMD_TABLE(ridges_in_rows)[job.simd()];
-  job.parallel_for(grey.shape()[0], kRowsPerBand, [&](Range rows) { find(grey, rows, ridges, stride); });
+  job.parallel_for(grey.shape()[0], kRowsPerBand,
+                   [&](Range rows) { find(grey, rows, ridges, stride); });
 }
 
 }  // namespace inspan

@@ -24,7 +24,8 @@ HWY_INLINE void grey_vector(D d, const std::uint8_t* rgb, std::uint8_t* grey) {
   hn::Vec<decltype(bytes)> green;
   hn::Vec<decltype(bytes)> blue;
   hn::LoadInterleaved3(bytes, rgb, red, green, blue);
-  const auto sum = hn::PromoteTo(d, red) * hn::Set(d, 9798) + hn::PromoteTo(d, green) * hn::Set(d, 19235) +
+  const auto sum = hn::PromoteTo(d, red) * hn::Set(d, 9798) +
+                   hn::PromoteTo(d, green) * hn::Set(d, 19235) +
                    hn::PromoteTo(d, blue) * hn::Set(d, 3735) + hn::Set(d, 16384);
   hn::StoreU(hn::DemoteTo(bytes, hn::ShiftRight<15>(sum)), bytes, grey);
 }
@@ -32,8 +33,10 @@ HWY_INLINE void grey_vector(D d, const std::uint8_t* rgb, std::uint8_t* grey) {
 void convert_to_grey(const std::uint8_t* rgb, std::uint8_t* grey, Range pixels) {
   const hn::ScalableTag<std::int32_t> d;
   std::size_t at = pixels.begin;
-  for (; at + hn::Lanes(d) <= pixels.end; at += hn::Lanes(d)) grey_vector(d, rgb + 3 * at, grey + at);
-  for (; at < pixels.end; ++at) grey_vector(hn::CappedTag<std::int32_t, 1>(), rgb + 3 * at, grey + at);
+  for (; at + hn::Lanes(d) <= pixels.end; at += hn::Lanes(d))
+    grey_vector(d, rgb + 3 * at, grey + at);
+  for (; at < pixels.end; ++at)
+    grey_vector(hn::CappedTag<std::int32_t, 1>(), rgb + 3 * at, grey + at);
 }
 
 std::size_t count_level(std::span<const std::uint8_t> pixels, std::uint8_t level) {
@@ -65,7 +68,8 @@ Array to_grey(const Array& image8, Job& job) {
   const auto convert = INSPAN_SIMD_TABLE(convert_to_grey)[job.simd()];
   const std::uint8_t* rgb = image8.values<std::uint8_t>().data();
   Buffer<std::uint8_t> grey(size.pixels());
-  job.parallel_for(size.pixels(), kPixelsPerPiece, [&](Range pixels) { convert(rgb, grey.data(), pixels); });
+  job.parallel_for(size.pixels(), kPixelsPerPiece,
+                   [&](Range pixels) { convert(rgb, grey.data(), pixels); });
   return std::move(grey).into_array({size.height, size.width});
 }
 
@@ -84,7 +88,8 @@ std::optional<TwoLevels> two_levels(const Array& grey, Job& job) {
       first_pixels += same;
       if (same == block.size()) continue;
       int known = first;
-      second.compare_exchange_strong(known, *std::ranges::find_if(block, [&](auto level) { return level != first; }));
+      second.compare_exchange_strong(
+          known, *std::ranges::find_if(block, [&](auto level) { return level != first; }));
       if (same + count(block, static_cast<std::uint8_t>(second)) < block.size()) has_third = true;
     }
   });

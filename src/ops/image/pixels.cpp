@@ -38,7 +38,8 @@ Interval nominal_range(Interval seen, bool is_integer) {
 std::uint8_t level_of(double value, Interval range) {
   // Halves, because the difference of two large doubles can overflow.
   const double fraction = (value / 2 - range.low / 2) / (range.high / 2 - range.low / 2);
-  return fraction > 0 ? static_cast<std::uint8_t>(std::nearbyint(std::min(fraction, 1.0) * 255)) : 0;
+  return fraction > 0 ? static_cast<std::uint8_t>(std::nearbyint(std::min(fraction, 1.0) * 255))
+                      : 0;
 }
 
 template <class T>
@@ -60,12 +61,15 @@ Array narrowed(std::span<const T> samples, const ImageSize& size, bool is_bool) 
   double most_opaque = 0;
   for (std::size_t pixel = 0; pixel < size.pixels(); ++pixel) {
     const std::size_t first = pixel * size.channels;
-    for (std::size_t at = 0; at < size.channels; ++at) require_finite(samples[first + at], pixel, size);
+    for (std::size_t at = 0; at < size.channels; ++at)
+      require_finite(samples[first + at], pixel, size);
     const double alpha = size.has_alpha() ? value_at(first + size.colours()) : 1;
     most_opaque = std::max(most_opaque, alpha);
-    for (std::size_t at = 0; alpha > 0 && at < size.colours(); ++at) colours.include(value_at(first + at));
+    for (std::size_t at = 0; alpha > 0 && at < size.colours(); ++at)
+      colours.include(value_at(first + at));
   }
-  const Interval range = most_opaque > 0 ? nominal_range(colours, std::is_integral_v<T>) : Interval{0, 1};
+  const Interval range =
+      most_opaque > 0 ? nominal_range(colours, std::is_integral_v<T>) : Interval{0, 1};
   const Interval opacity = nominal_range({most_opaque, most_opaque}, true);
 
   Buffer<std::uint8_t> bytes(samples.size());
@@ -95,9 +99,11 @@ unsigned ground_for(std::span<const std::uint8_t> samples, const ImageSize& size
 }  // namespace
 
 void check_image_size(std::size_t width, std::size_t height) {
-  if (width == 0 || height == 0) fail(ErrorCode::bad_input, "the image is empty: {} x {} pixels", width, height);
+  if (width == 0 || height == 0)
+    fail(ErrorCode::bad_input, "the image is empty: {} x {} pixels", width, height);
   if (width > kMaxImageSide || height > kMaxImageSide || width * height > kMaxImagePixels) {
-    fail(ErrorCode::too_large, "the image is too large: {} x {} pixels, and the limits are {} a side and {} in all",
+    fail(ErrorCode::too_large,
+         "the image is too large: {} x {} pixels, and the limits are {} a side and {} in all",
          width, height, kMaxImageSide, kMaxImagePixels);
   }
 }
@@ -105,7 +111,8 @@ void check_image_size(std::size_t width, std::size_t height) {
 ImageSize image_size(const Shape& shape) {
   if (shape.size() != 2 && (shape.size() != 3 || shape[2] < 1 || shape[2] > 4)) {
     fail(ErrorCode::bad_input,
-         "an image has the shape (height, width) or (height, width, 1 to 4 channels), not {}", to_text(shape));
+         "an image has the shape (height, width) or (height, width, 1 to 4 channels), not {}",
+         to_text(shape));
   }
   check_image_size(shape[1], shape[0]);
   return {shape[1], shape[0], shape.size() == 3 ? shape[2] : 1};
@@ -114,7 +121,9 @@ ImageSize image_size(const Shape& shape) {
 Array to_8bit(const Array& image) {
   const ImageSize size = image_size(image.shape());
   if (image.dtype() == DType::uint8) return image.reshape(size.shape());
-  return visit_elements(image, [&](auto samples) { return narrowed(samples, size, image.dtype() == DType::boolean); });
+  return visit_elements(image, [&](auto samples) {
+    return narrowed(samples, size, image.dtype() == DType::boolean);
+  });
 }
 
 Array scaled_to_grey(const Array& counts) {
@@ -140,7 +149,8 @@ Array flattened(const Array& image8) {
     const std::uint8_t* from = &samples[pixel * size.channels];
     const unsigned alpha = from[flat.channels];
     for (std::size_t at = 0; at < flat.channels; ++at) {
-      bytes[pixel * flat.channels + at] = static_cast<std::uint8_t>((from[at] * alpha + ground * (255 - alpha) + 127) / 255);
+      bytes[pixel * flat.channels + at] =
+          static_cast<std::uint8_t>((from[at] * alpha + ground * (255 - alpha) + 127) / 255);
     }
   }
   return std::move(bytes).into_array(flat.shape());
@@ -155,7 +165,8 @@ Array nonzero_pixels(const Array& image) {
     for (std::size_t pixel = 0; pixel < size.pixels(); ++pixel) {
       const auto channels = samples.subspan(pixel * size.channels, size.channels);
       for (const auto value : channels) require_finite(value, pixel, size);
-      const bool is_set = std::ranges::any_of(channels.first(size.colours()), [](auto value) { return value != 0; });
+      const bool is_set = std::ranges::any_of(channels.first(size.colours()),
+                                              [](auto value) { return value != 0; });
       mask[pixel] = is_set && (!size.has_alpha() || channels.back() > 0);
     }
     return std::move(mask).into_array(shape);

@@ -1,0 +1,6 @@
+# Lets the benchmarks call the system's OpenCV beside the newer one from PyPI.
+add_library(system_opencv MODULE system_opencv.cpp)
+target_link_libraries(system_opencv PRIVATE inspan_flags opencv)
+
+add_executable(bench_placement placement.cpp)
+target_link_libraries(bench_placement PRIVATE test_support)

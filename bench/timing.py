@@ -1,0 +1,33 @@
+"""How every benchmark measures and reports."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+BUILD = Path(os.environ["INSPAN_BUILD_DIR"])
+SAMPLES = Path(__file__).resolve().parent.parent / "build/samples"
+
+
+def median_ms(contenders: Sequence[Callable[[], object]], rounds: int = 7) -> list[float]:
+    """Each contender's median time once warm. They take turns, so a busy spell hits all alike."""
+    turn_seconds = 0.04
+    samples: list[list[float]] = [[] for _ in contenders]
+    for contender in contenders:
+        contender()
+    for _ in range(rounds):
+        for contender, times in zip(contenders, samples, strict=True):
+            turn_end = time.perf_counter() + turn_seconds
+            while (start := time.perf_counter()) < turn_end:
+                contender()
+                times.append(time.perf_counter() - start)
+    return [1e3 * statistics.median(times) for times in samples]
+
+
+def at_least(value: float, target: float) -> str:
+    return f"{value:.2f} (target at least {target:g}: {'met' if value >= target else 'MISSED'})"
+
+
+def at_most(value: float, target: float) -> str:
+    return f"{value:.2f} (target at most {target:g}: {'met' if value <= target else 'MISSED'})"

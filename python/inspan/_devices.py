@@ -1,0 +1,44 @@
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from inspan import _native
+
+
+@dataclass(frozen=True)
+class Device:
+    id: str
+    kind: str
+    name: str
+    driver: str
+    pci_address: str
+    memory_bytes: int
+    compute_units: int
+    float64: bool
+    automatic: bool
+    note: str
+
+
+@dataclass(frozen=True)
+class Driver:
+    name: str
+    devices: int
+    problem: str
+
+
+def devices() -> list[Device]:
+    """Every device of this machine, the CPU first."""
+    return [Device(**fields) for fields in json.loads(_native.devices_json())["devices"]]
+
+
+def drivers() -> list[Driver]:
+    """The drivers that were tried, each with the reason if it gave no device."""
+    return [Driver(**fields) for fields in json.loads(_native.devices_json())["drivers"]]
+
+
+def register_installed_compilers() -> None:
+    """pip puts NVRTC where the system's loader does not look."""
+    for entry in filter(None, sys.path):
+        for folder in Path(entry, "nvidia").glob("cu*/lib"):
+            _native.add_compiler_folder(str(folder))

@@ -1,0 +1,11 @@
+class Error(Exception):
+    """Bad input, or a failure while running. The message names the cause.
+
+    `code` is stable: "invalid_argument", "not_found", "bad_input", "too_large" and so on.
+    """
+
+    __module__ = "inspan"
+
+    def __init__(self, message: str, code: str = "invalid_argument") -> None:
+        super().__init__(message)
+        self.code = code

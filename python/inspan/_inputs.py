@@ -1,0 +1,50 @@
+"""Turns what users pass into the few forms that the native module takes."""
+
+import os
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from inspan._errors import Error
+
+Path: TypeAlias = str | os.PathLike[str]
+ImageSource: TypeAlias = ArrayLike | Path | bytes | bytearray
+
+_ELEMENT_TYPES: dict[str, np.dtype[Any]] = {
+    stored: np.dtype(element)
+    for element, narrower in {
+        "bool": ["b1"],
+        "uint8": ["u1"],
+        "int32": ["i1", "i2", "u2", "i4"],
+        "int64": ["u4", "i8", "u8"],
+        "float32": ["f2", "f4"],
+        "float64": ["f8", "f16"],
+    }.items()
+    for stored in narrower
+}
+
+
+def as_array(value: object) -> NDArray[Any]:
+    """Copies only if the layout or the element type makes that necessary."""
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError) as error:
+        raise Error(f"the input is not an array of numbers: {error}", "bad_input") from None
+    code = array.dtype.str[1:]
+    if code not in _ELEMENT_TYPES:
+        what = f"an array of {array.dtype}" if array.ndim > 0 else type(value).__name__
+        raise Error(f"the input must be real numbers or a file, not {what}", "bad_input")
+    if code == "u8" and array.size > 0 and array.max() > np.iinfo(np.int64).max:
+        raise Error(f"the value {array.max()} is too large for int64", "bad_input")
+    array = np.asarray(array, _ELEMENT_TYPES[code], order="C")
+    return array if array.flags.aligned else array.copy()
+
+
+def as_source(value: object) -> NDArray[Any] | tuple[bool, bytes]:
+    """An array, or whether it is a path and its bytes."""
+    if isinstance(value, str | os.PathLike):
+        return True, os.fsencode(value)
+    if isinstance(value, bytes | bytearray):
+        return False, bytes(value)
+    return as_array(value)

@@ -1,0 +1,55 @@
+find_package(GTest CONFIG REQUIRED)
+find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
+find_file(OCLGRIND_ICD liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib REQUIRED)
+find_library(POCL_ICD NAMES libpocl.so.2 pocl REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter)
+set(nvidia ${Python_SITELIB}/nvidia/cu13)
+
+add_library(opencv INTERFACE)
+target_include_directories(opencv SYSTEM INTERFACE ${OPENCV_INCLUDE_DIR})
+target_link_libraries(opencv INTERFACE opencv_imgproc opencv_core)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC inspan_engine)
+
+# A stand-in for libcuda.so.1, built against NVIDIA's own header.
+file(GLOB double_sources CONFIGURE_DEPENDS device/cuda_double/*.cpp)
+add_library(cuda_double SHARED ${double_sources})
+set_target_properties(cuda_double PROPERTIES CXX_VISIBILITY_PRESET default)
+target_include_directories(cuda_double PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(cuda_double SYSTEM PUBLIC ${nvidia}/include)
+target_link_libraries(cuda_double PRIVATE inspan_flags)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp *_reference.cpp)
+add_executable(inspan_tests ${test_sources})
+target_link_libraries(inspan_tests PRIVATE
+  test_support inspan_service cuda_double opencv GTest::gmock GTest::gtest_main)
+target_compile_options(inspan_tests PRIVATE -O1)  # Halves the time to compile them.
+target_compile_definitions(inspan_tests PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_double>")
+
+# The drivers read their settings once, so each kind of device gets a process of its own. They are
+# named one by one, so that a machine's real GPU does not change what is tested.
+set(here ${CMAKE_CURRENT_BINARY_DIR})
+file(WRITE ${here}/pocl/pocl.icd "${POCL_ICD}\n")
+file(WRITE ${here}/oclgrind/oclgrind.icd "${OCLGRIND_ICD}\n")
+file(WRITE ${here}/nvrtc.path "${nvidia}/lib/libnvrtc.so.13")
+
+function(inspan_test name filter)
+  add_test(NAME ${name} COMMAND inspan_tests --gtest_filter=${filter} --gtest_brief=1)
+  set(environment
+    INSPAN_CACHE_DIR=${here}/cache POCL_CACHE_DIR=${here}/pocl-cache
+    INSPAN_CUDA_LIBRARY=absent INSPAN_NVRTC_LIBRARY=${nvidia}/lib/libnvrtc.so.13
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
+  list(APPEND environment ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+endfunction()
+
+inspan_test(units "-Pocl*:Oclgrind*:Cuda*:Conformance*" INSPAN_OPENCL_LIBRARY=absent)
+inspan_test(simd_targets "Conformance*" INSPAN_OPENCL_LIBRARY=absent)
+inspan_test(pocl "Pocl*" OCL_ICD_VENDORS=${here}/pocl "POCL_DEVICES=pthread pthread")
+inspan_test(oclgrind "Oclgrind*" OCL_ICD_VENDORS=${here}/oclgrind OCLGRIND_DATA_RACES=1
+            OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_UNINITIALIZED=1 OCLGRIND_CHECK_API=1
+            OCLGRIND_LOG=${here}/oclgrind/findings.log)
+inspan_test(cuda_double "Cuda*" INSPAN_OPENCL_LIBRARY=absent)

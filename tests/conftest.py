@@ -1,0 +1,41 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+from support.program import BUILD, PROGRAM, Server
+
+# Before anything opens a driver: two PoCL devices and no other, whatever the machine has.
+os.environ.update(
+    OCL_ICD_VENDORS=str(BUILD / "tests/pocl"),
+    POCL_DEVICES="pthread pthread",
+    POCL_CACHE_DIR=str(BUILD / "tests/pocl-cache"),
+    INSPAN_CACHE_DIR=str(BUILD / "tests/cache"),
+    INSPAN_CUDA_LIBRARY="libcuda.absent",
+)
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the program in an empty folder, and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        command = [PROGRAM, *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=300, **options)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode(errors="replace")
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def cli_json(cli):
+    return lambda *arguments, **options: json.loads(cli(*arguments, "--json", **options).stdout)
+
+
+@pytest.fixture(scope="session")
+def server():
+    with Server("--max-body", "4") as running:
+        yield running

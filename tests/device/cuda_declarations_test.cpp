@@ -1,0 +1,48 @@
+// Holds our declarations of the CUDA driver against NVIDIA's header.
+
+#include <gtest/gtest.h>
+
+#include <type_traits>
+
+#include "device/cuda/cuda_api.h"
+
+// After ours, because it renames functions with macros.
+#include <cuda.h>
+
+namespace inspan::cuda {
+namespace {
+
+/// The C ABI passes an enumeration as an int.
+template <class T>
+using Passed = std::conditional_t<std::is_enum_v<T>, int, T>;
+
+template <class... Ours, class Returned, class... Theirs>
+constexpr bool takes(Returned (* /*theirs*/)(Theirs...)) {
+  return std::is_same_v<Status(Ours...), Passed<Returned>(Passed<Theirs>...)>;
+}
+
+#define SPELLED(name) #name
+
+TEST(CudaDeclarations, HaveNvidiasSymbolsAndSignatures){
+#define CHECK(name, symbol, ...)       \
+  EXPECT_STREQ(symbol, SPELLED(name)); \
+  static_assert(takes<__VA_ARGS__>(static_cast<decltype(&::name)>(nullptr)));
+    INSPAN_CUDA_FUNCTIONS(CHECK)}
+
+TEST(CudaDeclarations, HaveNvidiasConstants) {
+  static_assert(kSuccess == CUDA_SUCCESS && kOutOfMemory == CUDA_ERROR_OUT_OF_MEMORY);
+  static_assert(kStubLibrary == CUDA_ERROR_STUB_LIBRARY && kNoDevice == CUDA_ERROR_NO_DEVICE);
+  static_assert(kMultiprocessorCount == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  static_assert(kPciBus == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
+  static_assert(kPciDevice == CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
+  static_assert(kPciDomain == CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID);
+  static_assert(kCapabilityMajor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  static_assert(kCapabilityMinor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  static_assert(kFunctionMaxThreads == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  static_assert(kStreamNonBlocking == CU_STREAM_NON_BLOCKING);
+  EXPECT_EQ(kLaunchBufferPointer, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT);
+  EXPECT_EQ(kLaunchBufferSize, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT);
+}
+
+}  // namespace
+}  // namespace inspan::cuda

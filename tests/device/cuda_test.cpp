@@ -1,0 +1,154 @@
+#include "device/cuda/nvrtc.h"
+#include "device/cuda_double/control.h"
+#include "device/cuda_double/cubin.h"
+#include "ops/catalog.h"
+#include "ops/conformance.h"
+#include "ops/hough/vote_task.h"
+#include "schedule/engine.h"
+#include "support/expect_error.h"
+#include "support/scoped.h"
+
+namespace inspan {
+namespace {
+
+using cuda_double::control;
+
+TEST(CudaCompiler, CompilesEveryKernelForTuringAndHopper) {
+  const cuda::Nvrtc nvrtc(13);
+  for (const Operation* operation : operations()) {
+    ASSERT_FALSE(operation->kernels.empty());
+    for (const KernelSource& kernel : operation->kernels) {
+      for (const int architecture : {75, 90}) {
+        const auto cubin = cuda_double::read_cubin(nvrtc.compile(kernel, architecture).data())
+                               .value_or(cuda_double::Cubin());
+        EXPECT_EQ(cubin.architecture, architecture);
+        EXPECT_FALSE(cubin.kernels.empty());
+      }
+    }
+  }
+}
+
+TEST(CudaCompiler, GivesACardOfTheFuturePtxThatRoundsEachStep) {
+  const std::string ptx = cuda::Nvrtc(13).compile(vote_kernel(), 990);
+  // Only an operation with a rounding mode is safe from being fused by the driver.
+  for (const char* instruction : {"mul.rn.f32", "add.rn.f32", "cvt.rni.s32.f32"})
+    EXPECT_TRUE(contains(ptx, instruction));
+  EXPECT_FALSE(contains(ptx, "fma."));
+}
+
+TEST(CudaCompiler, ReportsAnErrorWithTheSourcesOwnLine) {
+  EXPECT_TRUE(fails(ErrorCode::device_failure, "broken(2)", [] {
+    std::ignore = cuda::Nvrtc(13).compile({"broken", "\nKERNEL k() { nonsense; }"}, 90);
+  }));
+}
+
+class CudaDriver : public testing::Test {
+ protected:
+  void SetUp() override { control() = {}; }
+  void TearDown() override { expect_clean(); }
+
+  static void expect_clean() {
+    EXPECT_EQ(control().violations, std::vector<std::string>());
+    EXPECT_EQ(cuda_double::live_objects(), 0);
+    EXPECT_EQ(cuda_double::context_depth(), 0);
+  }
+
+  TemporaryFolder cache_;
+  ScopedVariable library_{"INSPAN_CUDA_LIBRARY", CUDA_DOUBLE};
+  ScopedVariable cache_folder_{"INSPAN_CACHE_DIR", cache_.path()};
+};
+
+TEST_F(CudaDriver, ListsCardsWithoutOpeningAContext) {
+  control().architectures = {52, 90};
+  Engine engine;
+  const DeviceList list = engine.list();
+  ASSERT_EQ(list.devices.size(), 2);
+  EXPECT_EQ(list.devices[1].id, "cuda:1");
+  EXPECT_EQ(list.devices[1].pci_address, "0000:66:00");
+  EXPECT_EQ(list.devices[1].memory_bytes, std::size_t{16} << 30);
+  EXPECT_TRUE(list.devices[1].automatic);
+  EXPECT_TRUE(contains(list.drivers[0].problem, "cuda:0 is left out: NVRTC 13.0 cannot compile"));
+  EXPECT_EQ(cuda_double::live_objects(), 0);
+}
+
+TEST_F(CudaDriver, SaysWhyItGaveNoDevice) {
+  for (const auto& [status, cause] :
+       {std::pair{34, "stub"}, {100, "sees no card"}, {803, "(803) while starting"}}) {
+    control().init_status = status;
+    EXPECT_TRUE(fails(ErrorCode::unknown_device, cause, [] { Engine().find("cuda:0"); }));
+  }
+  control().init_status = 0;
+  const ScopedVariable no_compiler("INSPAN_NVRTC_LIBRARY", "libnvrtc.so.0");
+  EXPECT_TRUE(fails(ErrorCode::unknown_device, "libnvrtc.so.0 is not installed",
+                    [] { Engine().find("cuda:0"); }));
+}
+
+TEST_F(CudaDriver, ConformsAloneSplitAndFromTheCache) {
+  for (int process = 0; process < 2; ++process) {
+    Engine engine;
+    expect_conformance({.devices = "cuda:0"}, Samples::small, {.engine = &engine});
+    expect_conformance({.devices = "cuda:1,cpu,cuda:0"}, Samples::small, {.engine = &engine});
+    expect_conformance({.devices = "cpu,cuda:0,cuda:1", .split = {30, 30, 40}}, Samples::small,
+                       {.engine = &engine});
+  }
+}
+
+TEST_F(CudaDriver, SurvivesAFaultAtEachCallInTurn) {
+  const Operation& operation = find_operation("hough");
+  const Values arguments = operation.samples().at(0).arguments;
+  Job on_cpu({.devices = "cpu"});
+  const Values expected = operation.run(arguments, on_cpu);
+  const auto run_with_fault = [&](long call, int failure) {
+    Engine engine;
+    engine.find("cuda:0");
+    control() = {};
+    control().failing_call = call;
+    control().failure = failure;
+    Job job({.devices = "cuda:0"}, {.engine = &engine});
+    EXPECT_TRUE(identical(operation.run(arguments, job), expected));
+    control().failing_call = -1;
+    return job.result().warnings;
+  };
+  run_with_fault(-1, 0);  // Fills the cache, so that each run below makes the same calls.
+  run_with_fault(-1, 0);
+  const long calls = control().calls;
+  ASSERT_GT(calls, 15);
+  for (long call = 0; call < calls; ++call) {
+    SCOPED_TRACE(call);
+    for (const std::string& warning : run_with_fault(call, 700))
+      EXPECT_TRUE(contains(warning, "CUDA_ERROR_ILLEGAL_ADDRESS (700)"));
+    expect_clean();
+    run_with_fault(call, 2);
+    expect_clean();
+  }
+}
+
+TEST_F(CudaDriver, SurvivesAFaultWhileListing) {
+  std::ignore = Engine().list();
+  for (long call = control().calls; call-- > 0;) {
+    control().calls = 0;
+    control().failing_call = call;
+    EXPECT_TRUE(contains(Engine().list().drivers[0].problem, "(700)")) << call;
+  }
+}
+
+TEST_F(CudaDriver, TheDoubleNoticesWrongArguments) {
+  Engine engine;
+  Device& device = engine.find("cuda:0").device();
+  const auto program = device.compile(vote_kernel());
+  const auto own = device.allocate(64);
+  const auto foreign = engine.find("cuda:1").device().allocate(64);
+  const auto violation_of = [&](std::vector<KernelArgument> arguments) {
+    EXPECT_THROW(device.open_queue()->launch(
+                     *program, {.kernel = "hough_vote", .arguments = std::move(arguments)}),
+                 Error);
+    return std::exchange(control().violations, {}).at(0);
+  };
+  EXPECT_TRUE(contains(violation_of({*own, *own, *own, 1U, 1U, 1U, 1UL}),
+                       "size is not the compiled kernel's"));
+  EXPECT_TRUE(
+      contains(violation_of({*own, *foreign, *own, 1U, 1U, 1U, 1U}), "not of the current context"));
+}
+
+}  // namespace
+}  // namespace inspan

@@ -1,0 +1,147 @@
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import inspan
+from support.images import column_40, long_job, speckles
+from support.program import ROOT
+
+
+def run_python(code, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", f"import inspan, os, numpy as np\n{code}"],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env={**os.environ, **environment},
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_splits_over_devices_and_reports_shares():
+    image = speckles(200, 300)
+    found = inspan.hough(image, threshold=20, devices=["cpu", "opencl:1"], split=[25, 75])
+    assert_array_equal(found.lines, inspan.hough(image, threshold=20).lines)
+    assert dict(found.run.devices) == pytest.approx({"cpu": 0.25, "opencl:1": 0.75})
+    assert [device.id for device in inspan.devices()] == ["cpu", "opencl:0", "opencl:1"]
+    assert inspan.drivers()[0].problem == "libcuda.absent is not installed"
+
+
+def test_profiles_on_request():
+    assert inspan.hough(column_40()).run.profile is None
+    profile = inspan.hough(column_40(), devices="opencl:0", profile=True).run.profile
+    assert "hough/vote/upload" in [row.name for row in profile.by_path()]
+    assert {time.device: time.transfer_bytes > 0 for time in profile.by_device()} == {
+        "cpu": False,
+        "opencl:0": True,
+    }
+    assert "By layer" in str(profile)
+
+
+@pytest.mark.parametrize(
+    ("image", "options", "cause"),
+    [
+        ("missing.png", {}, "'missing.png': no such file"),
+        ("caf\udce9.png", {}, "no such file"),
+        ("a\0b", {}, "zero byte"),
+        (None, {}, "not NoneType"),
+        ([[1, 2], [3]], {}, "not an array of numbers"),
+        (np.zeros((2, 2), complex), {}, "complex128"),
+        (np.zeros((3, 9, 9)), {}, r"not \(3, 9, 9\)"),
+        (np.array([[0, 1], [np.nan, 1]]), {}, "nan at row 1, column 0"),
+        (np.zeros((1, 70000), bool), {}, "too large"),
+        ([[1]], {"devices": "cuda:0"}, "no device 'cuda:0'"),
+        ([[1]], {"devices": 3}, "devices must be"),
+        ([[1]], {"threads": 0}, "threads"),
+        ([[1]], {"devices": "cpu", "split": "half"}, "split"),
+    ],
+)
+def test_bad_input_raises_our_error(image, options, cause):
+    with pytest.raises(inspan.Error, match=cause) as raised:
+        inspan.hough(image, **options)
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert (copy.code, str(copy)) == (raised.value.code, str(raised.value))
+
+
+def test_ctrl_c_from_another_thread_ends_a_long_call():
+    """That thread can only run because the GIL is released."""
+    image, parameters = long_job()
+    timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt) as raised:
+        inspan.hough(image, **parameters)
+    signal.signal(signal.SIGINT, handler)
+    assert raised.traceback[-1].name == "call"
+    assert len(inspan.hough(column_40()).lines) == 1
+
+
+@pytest.mark.parametrize("devices", ["cpu", "opencl:0", "cpu,opencl:0"])
+def test_an_exception_from_the_progress_callback_ends_the_call(devices):
+    def give_up(stage, fraction):
+        if stage == "vote" and 0 < fraction < 1:
+            raise ZeroDivisionError
+
+    image, parameters = long_job()
+    with pytest.raises(ZeroDivisionError):
+        inspan.hough(image, **parameters, devices=devices, on_progress=give_up)
+    assert inspan.hough(column_40(), devices=devices).warnings == []
+
+
+def test_threads_get_the_serial_results():
+    images = [speckles(100 + size, 200 - size) for size in range(24)]
+
+    def lines(image, devices="cpu,opencl:0"):
+        return inspan.hough(image, threshold=15, devices=devices).lines.tolist()
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(lines, images)) == [lines(image, "cpu") for image in images]
+
+
+def test_starts_nothing_until_it_is_needed():
+    code = """
+before = len(os.listdir('/proc/self/task'))
+inspan.hough(np.eye(50), threads=1)
+print('libOpenCL' in open('/proc/self/maps').read(), len(os.listdir('/proc/self/task')) - before)
+"""
+    assert run_python(code) == "False 0\n"
+
+
+def test_a_forked_child_uses_the_cpu_and_refuses_devices():
+    code = """
+image = np.eye(900)
+lines = inspan.hough(image, threads=2, devices='cpu,opencl:0').lines
+if os.fork() == 0:
+    print((inspan.hough(image, threads=2).lines == lines).all())
+    try:
+        inspan.hough(image, devices='opencl:0')
+    except inspan.Error as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    same, refusal = run_python(code).splitlines()
+    assert same == "True"
+    assert "forked" in refusal
+
+
+def test_finds_nvrtc_where_pip_put_it():
+    double = os.environ["INSPAN_BUILD_DIR"] + "/lib/libcuda_double.so"
+    code = "print(inspan.hough(np.eye(9), angles=4, devices='cuda:1').run.devices)"
+    assert "id='cuda:1', share=1.0" in run_python(code, INSPAN_CUDA_LIBRARY=double)
+
+
+def test_the_stubs_match_the_native_module(tmp_path):
+    command = [sys.executable, "-m", "mypy.stubtest", "--concise", "inspan._native"]
+    environment = {**os.environ, "MYPYPATH": str(ROOT / "python")}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, cwd=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr

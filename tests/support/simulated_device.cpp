@@ -1,0 +1,144 @@
+#include "support/simulated_device.h"
+
+#include <algorithm>
+#include <numeric>
+#include <thread>
+
+#include "core/fail.h"
+
+namespace inspan {
+namespace {
+
+void call(Simulation& simulation, double seconds = 0) {
+  if (simulation.calls++ == simulation.failing_call) fail(simulation.failure, "a planted fault");
+  if (seconds > 0) std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+}
+
+template <class Base>
+class Counted : public Base {
+ public:
+  explicit Counted(Simulation& simulation) : simulation_(simulation) { ++simulation_.live_objects; }
+  ~Counted() override { --simulation_.live_objects; }
+
+ protected:
+  Simulation& simulation_;
+};
+
+class SimulatedBuffer final : public Counted<DeviceBuffer> {
+ public:
+  SimulatedBuffer(Simulation& simulation, std::size_t bytes)
+      : Counted(simulation), words_(bytes / 4, 0xBAD) {
+    simulation.most_bytes_held =
+        std::max(simulation.most_bytes_held.load(), simulation.bytes_held += bytes);
+  }
+  ~SimulatedBuffer() override { simulation_.bytes_held -= 4 * words_.size(); }
+
+  /// Throws if the buffer is shorter.
+  static std::span<std::uint32_t> first(std::size_t words, const DeviceBuffer& buffer) {
+    auto& held = static_cast<const SimulatedBuffer&>(buffer).words_;
+    if (words == 0 || words > held.size())
+      fail(ErrorCode::internal, "{} words of {}", words, held.size());
+    return std::span(held).first(words);
+  }
+
+ private:
+  mutable std::vector<std::uint32_t> words_;
+};
+
+class SimulatedProgram final : public Counted<Program> {
+ public:
+  using Counted::Counted;
+  [[nodiscard]] std::string binary() const override {
+    call(simulation_);
+    return "simulated binary";
+  }
+};
+
+class SimulatedQueue final : public Counted<Queue> {
+ public:
+  using Counted::Counted;
+
+  void upload(DeviceBuffer& to, std::span<const std::byte> from) override {
+    call(simulation_, simulation_.seconds_per_byte * static_cast<double>(from.size()));
+    std::ranges::copy(from,
+                      std::as_writable_bytes(SimulatedBuffer::first(from.size() / 4, to)).begin());
+  }
+
+  void download(std::span<std::byte> to, const DeviceBuffer& from) override {
+    std::ranges::fill(to, std::byte{0xEE});  // A failure leaves rubbish.
+    call(simulation_, simulation_.seconds_per_byte * static_cast<double>(to.size()));
+    std::ranges::copy(std::as_bytes(SimulatedBuffer::first(to.size() / 4, from)), to.begin());
+  }
+
+  void zero(DeviceBuffer& buffer, std::size_t bytes) override {
+    call(simulation_);
+    std::ranges::fill(SimulatedBuffer::first(bytes / 4, buffer), 0);
+  }
+
+  void launch(const Program& /*program*/, const Launch& launch) override {
+    call(simulation_, simulation_.launch_seconds +
+                          simulation_.seconds_per_item * static_cast<double>(launch.groups));
+    ++simulation_.launches;
+    if (simulation_.on_launch) simulation_.on_launch();
+    std::size_t term_count = 0;
+    std::memcpy(&term_count, launch.arguments[3].number(), sizeof term_count);
+    const auto weights = SimulatedBuffer::first(launch.groups, *launch.arguments[0].buffer());
+    const auto terms = SimulatedBuffer::first(term_count, *launch.arguments[1].buffer());
+    const auto output = SimulatedBuffer::first(launch.groups, *launch.arguments[2].buffer());
+    const std::uint32_t sum =
+        std::reduce(terms.begin(), terms.end(), simulation_.miscounts ? 1U : 0U);
+    for (std::size_t item = 0; item < output.size(); ++item) output[item] += weights[item] * sum;
+  }
+};
+
+class SimulatedDevice final : public Device {
+ public:
+  SimulatedDevice(Description description, Simulation& simulation)
+      : Device(std::move(description)), simulation_(simulation) {}
+
+  std::unique_ptr<Program> compile(const KernelSource& /*source*/) override {
+    call(simulation_, simulation_.compile_seconds);
+    ++simulation_.compiles;
+    return std::make_unique<SimulatedProgram>(simulation_);
+  }
+
+  std::unique_ptr<Program> load(const std::string& binary) override {
+    call(simulation_);
+    if (binary != "simulated binary") std::abort();  // As PoCL does.
+    if (simulation_.refuses_binaries) fail(ErrorCode::device_failure, "a stale binary");
+    return std::make_unique<SimulatedProgram>(simulation_);
+  }
+
+  std::unique_ptr<DeviceBuffer> allocate(std::size_t bytes) override {
+    call(simulation_);
+    if (simulation_.bytes_held + bytes > simulation_.free_memory)
+      fail(ErrorCode::out_of_memory, "full");
+    return std::make_unique<SimulatedBuffer>(simulation_, bytes);
+  }
+
+  std::unique_ptr<Queue> open_queue() override {
+    call(simulation_);
+    return std::make_unique<SimulatedQueue>(simulation_);
+  }
+
+ private:
+  Simulation& simulation_;
+};
+
+}  // namespace
+
+Driver simulated_driver(const std::vector<Simulation*>& simulations, const std::string& name) {
+  const auto open = [simulations, name](std::size_t index) -> std::unique_ptr<Device> {
+    Simulation& simulation = *simulations[index];
+    ++simulation.times_opened;
+    Device::Description description;
+    description.info.id = fmt::format("{}:{}", name, index);
+    description.info.pci_address = simulation.pci_address;
+    description.info.memory_bytes = description.max_buffer_bytes = simulation.stated_memory;
+    description.toolchain = simulation.model;
+    return std::make_unique<SimulatedDevice>(std::move(description), simulation);
+  };
+  return {name, [=] { return open_each(name, simulations.size(), open); }};
+}
+
+}  // namespace inspan

@@ -1,0 +1,37 @@
+"""The same job gives the same lines however it is called."""
+
+import subprocess
+import sys
+
+import numpy as np
+from PIL import Image
+
+import inspan
+from support.images import saved
+from support.program import BUILD, PROGRAM, ROOT, SAMPLES
+
+
+def test_a_turned_photograph_is_upright_at_every_door(cli_json, server, tmp_path):
+    exif = Image.Exif()
+    exif[0x112] = 6
+    contents = saved(np.rot90(inspan.read_image(SAMPLES / "sudoku.png")), "JPEG", exif=exif)
+    photo = tmp_path / "photo.jpg"
+    photo.write_bytes(contents)
+
+    with Image.open(photo) as stored:
+        lines = inspan.hough(np.rot90(np.asarray(stored), -1)).lines.tolist()
+    assert len(lines) >= 20
+    assert inspan.hough(photo).lines.tolist() == lines
+    assert inspan.hough(contents).lines.tolist() == lines
+    assert cli_json("hough", photo)["lines"] == lines
+    assert server.hough({"image": contents})[1]["lines"] == lines
+
+    printed = "".join("rho {:.1f} theta {:.4f} votes {:.0f}\n".format(*line) for line in lines)
+    for example in [BUILD / "bin/find_lines"], [sys.executable, ROOT / "examples/find_lines.py"]:
+        assert subprocess.check_output([*example, photo, tmp_path / "p.png"], text=True) == printed
+        assert inspan.read_image(tmp_path / "p.png").shape == (563, 558, 3)
+
+
+def test_the_generated_files_are_up_to_date():
+    command = [sys.executable, ROOT / "tools/generate.py", PROGRAM, "--check"]
+    assert subprocess.run(command).returncode == 0

@@ -1,0 +1,29 @@
+#!/bin/sh
+# Installs with pip and with CMake, and runs a real job with each from outside the checkout.
+set -eu
+root=$PWD
+photo=$root/build/samples/sudoku.png
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+build/bin/find_lines "$photo" "$scratch/lines.png" >"$scratch/expected"
+cd "$scratch"
+
+"$root/build/venv/bin/python" -m venv venv
+# A build folder as deep as the usual one lets ccache supply the objects.
+venv/bin/pip install --quiet --config-settings build-dir=.wheel-build "$root"
+rm -rf "$root/.wheel-build"
+venv/bin/python "$root/examples/find_lines.py" "$photo" lines.png | cmp - expected
+venv/bin/inspan hough "$photo" | grep "^lines: $(wc -l <expected),"
+
+cmake --install "$root/build" --prefix prefix >/dev/null
+cat >CMakeLists.txt <<EOF
+cmake_minimum_required(VERSION 3.25)
+project(user CXX)
+find_package(inspan REQUIRED)
+add_executable(find_lines "$root/examples/find_lines.cpp")
+target_link_libraries(find_lines inspan::inspan)
+EOF
+cmake -G Ninja -B user -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
+cmake --build user
+user/find_lines "$photo" lines.png | cmp - expected
+echo "Both installations work."

@@ -1,0 +1,40 @@
+"""Checks that each folder includes only from the folders beneath it. Usage: check_layers.py ROOT"""
+
+import re
+import sys
+from pathlib import Path
+
+# From the bottom up. "inspan" is the public headers.
+LAYERS = ["inspan", "core", "device", "schedule", "array", "ops", "io", "service", "cli"]
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+
+def fault(layer: str, included: str) -> str | None:
+    folder = included.split("/")[0]
+    if layer not in LAYERS:
+        return f"{layer} is not a known layer"
+    if ".." in included:
+        return "includes are named from src/"
+    if layer == "inspan" and folder != "inspan" and "." in included:
+        return "public headers include only the standard library and each other"
+    if folder in LAYERS and "/" in included and LAYERS.index(folder) > LAYERS.index(layer):
+        return f"{layer} lies beneath {folder}"
+    if layer != "device" and included.startswith(("device/cuda/", "device/opencl/", "CL/")):
+        return "only device knows one driver from another"
+    return None
+
+
+def main(root: Path) -> int:
+    faults = [
+        f"{path.relative_to(root)}: includes {included}, but {cause}"
+        for path in sorted([*root.glob("src/*/**/*.[ch]*"), *root.glob("include/*/*.h")])
+        for included in INCLUDE.findall(path.read_text())
+        if (cause := fault(path.relative_to(root).parts[1], included))
+    ]
+    for line in faults:
+        print(line)
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))

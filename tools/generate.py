@@ -1,0 +1,189 @@
+"""Writes the Python functions and the reference page from the operations' descriptions.
+
+Usage: generate.py PROGRAM [--check]
+"""
+
+import json
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+from typing import Any, TypeAlias
+
+Described: TypeAlias = dict[str, Any]
+
+ROOT = Path(__file__).resolve().parent.parent
+INPUT_TYPES = {"image": "ImageSource"}
+PARAMETER_TYPES = {"flag": "bool", "integer": "int", "real": "float"}
+OUTPUT_TYPES = {
+    "integer": "int",
+    "text": "str",
+    "table": "NDArray[np.float64]",
+    "array": "NDArray[Any]",
+    "image": "NDArray[np.uint8]",
+}
+RUN_OPTIONS = [
+    ("devices", 'Sequence[str] | str = "auto"', '"auto", or ids such as "cpu,opencl:0"'),
+    ("split", "Sequence[float] | str | None = None", "Per cent for each device; else balanced"),
+    ("threads", "int | None = None", "CPU threads; else INSPAN_THREADS, or every usable core"),
+    ("profile", "bool = False", "Fill the result's run.profile"),
+    ("on_progress", "OnProgress | None = None", "Called with the stage and its fraction done"),
+]
+PYTHON_HEADER = '''\
+"""Written by ./run generate from the descriptions in src/ops/. Do not edit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inspan._call import OnProgress, Result, call
+from inspan._inputs import ImageSource
+'''
+REFERENCE_HEADER = """\
+# Operations
+
+<!-- Written by ./run generate from the descriptions in src/ops/. Do not edit. -->
+
+Names are the same in C++, Python, JSON and HTTP forms. The command line spells them with hyphens,
+and turns a flag off with `--no-NAME`. An output marked *on request* is made when the parameter of
+its name is true; on the command line, when `--NAME FILE` is given.
+[Calling an operation](calling.md) has the options that all operations share.
+"""
+
+
+def literal(value: object) -> str:
+    return json.dumps(value) if isinstance(value, str) else repr(value)
+
+
+def result_class(operation: Described) -> str:
+    return f"{operation['name'].capitalize()}Result"
+
+
+def parameter_type(parameter: Described) -> str:
+    if parameter["kind"] == "choice":
+        return f"Literal[{', '.join(map(literal, parameter['choices']))}]"
+    return PARAMETER_TYPES[parameter["kind"]] + (" | None" if parameter["default"] is None else "")
+
+
+def output_help(output: Described) -> str:
+    columns = f". Columns: {', '.join(output['columns'])}" if output["columns"] else ""
+    return f"{output['help']}{columns}"
+
+
+def docstring(summary: str, heading: str, entries: list[tuple[str, str]]) -> list[str]:
+    lines = [f'    """{summary}.', "", f"    {heading}:"]
+    for name, text in entries:
+        lines += textwrap.wrap(
+            f"{name}: {text}.", 100, initial_indent=" " * 8, subsequent_indent=" " * 12
+        )
+    return [*lines, '    """']
+
+
+def python_class(operation: Described) -> list[str]:
+    outputs = operation["outputs"]
+    return [
+        "@dataclass(slots=True, eq=False)",
+        f"class {result_class(operation)}(Result):",
+        *docstring(
+            f"What {operation['name']} returns",
+            "Attributes",
+            [(output["name"], output_help(output)) for output in outputs],
+        ),
+        "",
+        *(
+            f"    {output['name']}: {OUTPUT_TYPES[output['kind']]}"
+            + (" | None" if output["on_request"] else "")
+            for output in outputs
+        ),
+    ]
+
+
+def python_function(operation: Described) -> list[str]:
+    inputs, parameters = operation["inputs"], operation["parameters"]
+    entries = [(each["name"], each["help"]) for each in inputs]
+    for each in parameters:
+        entries.append((each["name"], "Also give: " * each["asks_for_output"] + each["help"]))
+    entries += [(name, text) for name, _, text in RUN_OPTIONS]
+    return [
+        f"def {operation['name']}(",
+        *(f"    {each['name']}: {INPUT_TYPES[each['kind']]}," for each in inputs),
+        "    *,",
+        *(f"    {p['name']}: {parameter_type(p)} = {literal(p['default'])}," for p in parameters),
+        *(f"    {name}: {declaration}," for name, declaration, _ in RUN_OPTIONS),
+        f") -> {result_class(operation)}:",
+        *docstring(operation["summary"], "Args", entries),
+        "    fields = call(",
+        f"        {literal(operation['name'])},",
+        f"        ({', '.join(each['name'] for each in inputs)}{',' * (len(inputs) == 1)}),",
+        "        {",
+        *(f"            {literal(each['name'])}: {each['name']}," for each in parameters),
+        "        },",
+        *(f"        {name}," for name, _, _ in RUN_OPTIONS),
+        "    )",
+        f"    return {result_class(operation)}(*fields)",
+    ]
+
+
+def python_module(operations: list[Described]) -> str:
+    names = sorted([each["name"] for each in operations] + list(map(result_class, operations)))
+    lines = [PYTHON_HEADER, "__all__ = [", *(f"    {literal(name)}," for name in names), "]"]
+    for operation in operations:
+        lines += ["", "", *python_class(operation), "", "", *python_function(operation)]
+    return "\n".join(lines) + "\n"
+
+
+def table(header: list[str], rows: list[list[str]]) -> list[str]:
+    return ["", *(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])]
+
+
+def parameter_row(parameter: Described) -> list[str]:
+    if "min" in parameter:
+        values = f"{parameter['min']:.10g} to {parameter['max']:.10g}"
+    else:
+        values = ", ".join(parameter.get("choices", ["true", "false"]))
+    default = parameter["default"]
+    shown = "automatic" if default is None else str(default).lower().removesuffix(".0")
+    return [f"`{parameter['name']}`", values, shown, parameter["help"]]
+
+
+def reference_page(operations: list[Described]) -> str:
+    lines = [REFERENCE_HEADER.rstrip()]
+    for operation in operations:
+        name = operation["name"]
+        lines += ["", f"## {name}", "", f"{operation['summary']}. See [{name}.md]({name}.md)."]
+        lines += table(
+            ["Input", "Meaning"], [[f"`{i['name']}`", i["help"]] for i in operation["inputs"]]
+        )
+        lines += table(
+            ["Parameter", "Values", "Default", "Meaning"],
+            [parameter_row(p) for p in operation["parameters"] if not p["asks_for_output"]],
+        )
+        lines += table(
+            ["Output", "Kind", "Meaning"],
+            [
+                [f"`{o['name']}`", o["kind"] + ", on request" * o["on_request"], output_help(o)]
+                for o in operation["outputs"]
+            ],
+        )
+    return "\n".join(lines) + "\n"
+
+
+def main(program: str, *options: str) -> int:
+    operations = json.loads(subprocess.check_output([program, "ops", "--json"]))["operations"]
+    for name, text in {
+        "python/inspan/_operations.py": python_module(operations),
+        "docs/reference.md": reference_page(operations),
+    }.items():
+        if "--check" not in options:
+            (ROOT / name).write_text(text)
+        elif (ROOT / name).read_text() != text:
+            print(f"{name} is out of date: ./run generate rewrites it", file=sys.stderr)
+            return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

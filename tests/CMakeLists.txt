@@ -49,7 +49,8 @@ endfunction()
 inspan_test(units "-Pocl*:Oclgrind*:Cuda*:Conformance*" INSPAN_OPENCL_LIBRARY=absent)
 inspan_test(simd_targets "Conformance*" INSPAN_OPENCL_LIBRARY=absent)
 inspan_test(pocl "Pocl*" OCL_ICD_VENDORS=${here}/pocl "POCL_DEVICES=pthread pthread")
+# Oclgrind 21.10's check for uninitialised values is off: it crashes when a second thread uploads.
 inspan_test(oclgrind "Oclgrind*" OCL_ICD_VENDORS=${here}/oclgrind OCLGRIND_DATA_RACES=1
-            OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_UNINITIALIZED=1 OCLGRIND_CHECK_API=1
+            OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1
             OCLGRIND_LOG=${here}/oclgrind/findings.log)
 inspan_test(cuda_double "Cuda*" INSPAN_OPENCL_LIBRARY=absent)

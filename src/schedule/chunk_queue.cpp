@@ -45,13 +45,24 @@ ChunkQueue::ChunkQueue(std::size_t items, const std::vector<Worker>& workers, bo
   }
 }
 
+double ChunkQueue::seconds_left_for_all() const {
+  double items = 0;
+  double items_a_second = 0;
+  for (const State& state : states_) {
+    items += real(state.stretch.size());
+    items_a_second += real(state.worker.threads) / state.worker.seconds_per_item;
+  }
+  return items / items_a_second;
+}
+
 std::size_t ChunkQueue::chunk_items(const State& state) const {
   const Worker& worker = state.worker;
   const std::size_t left = state.stretch.size();
   // Chunks shrink towards the end when others work too, so that all finish together.
   const bool alone = !stealing_ && worker.threads == 1;
   const double portion = alone ? real(left) : real(left) / real(2 * worker.threads);
-  const double longest = worker.measured ? kLongestChunkSeconds : worker.shortest_chunk_seconds;
+  double longest = worker.measured ? kLongestChunkSeconds : worker.shortest_chunk_seconds;
+  if (stealing_) longest = std::min(longest, seconds_left_for_all() / 2);
   const double wanted = std::max(worker.shortest_chunk_seconds / worker.seconds_per_item,
                                  std::min(portion, longest / worker.seconds_per_item));
   if (wanted >= real(left)) return left;

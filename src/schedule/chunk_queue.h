@@ -44,6 +44,7 @@ class ChunkQueue {
     std::size_t chunks_running = 0;
   };
 
+  [[nodiscard]] double seconds_left_for_all() const;
   [[nodiscard]] std::size_t chunk_items(const State& state) const;
   static std::size_t stealable(const State& victim);
   void steal(State& thief, double now);

@@ -121,7 +121,7 @@ bool Placement::discovery_pays(const TaskLayout& layout, const Job& job, const C
     const double startup = startup_price(layout, toolchain);
     if (afford(kDiscovery + toolchain, saving, opening + startup)) {
       const std::scoped_lock lock(mutex_);
-      savings_[startup_name(layout, toolchain)] = startup;  // That part is still to be spent.
+      savings_[std::string(layout.name)] = startup;  // That part is still to be spent.
       return true;
     }
   }
@@ -146,7 +146,7 @@ Plan Placement::choose(const Task& task, const TaskLayout& layout, const Job& jo
     with_it.push_back(device.cost);
     const double saving = warm.seconds - balance(layout.items, with_it).seconds;
     const std::string& toolchain = device.slot->device().toolchain();
-    if (afford(startup_name(layout, toolchain), std::max(saving, retest),
+    if (afford(std::string(layout.name), std::max(saving, retest),
                startup_price(layout, toolchain))) {
       candidates.push_back(device);
     }

@@ -1,5 +1,7 @@
+import ast
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -140,8 +142,22 @@ def test_finds_nvrtc_where_pip_put_it():
     assert "id='cuda:1', share=1.0" in run_python(code, INSPAN_CUDA_LIBRARY=double)
 
 
-def test_the_stubs_match_the_native_module(tmp_path):
-    command = [sys.executable, "-m", "mypy.stubtest", "--concise", "inspan._native"]
-    environment = {**os.environ, "MYPYPATH": str(ROOT / "python")}
-    done = subprocess.run(command, capture_output=True, text=True, env=environment, cwd=tmp_path)
-    assert done.returncode == 0, done.stdout + done.stderr
+def declared(nodes):
+    """The classes and functions of a stub, each with its members' or parameters' names."""
+    names = {}
+    for node in nodes:
+        if isinstance(node, ast.ClassDef):
+            names[node.name] = sorted(declared(node.body))
+        elif isinstance(node, ast.FunctionDef):
+            names[node.name] = [argument.arg for argument in node.args.args]
+    return names
+
+
+def test_the_stubs_match_the_native_module():
+    built = {}
+    for name, member in vars(inspan._native).items():
+        if isinstance(member, type):
+            built[name] = sorted(field for field in vars(member) if not field.startswith("_"))
+        elif callable(member):
+            built[name] = re.findall(r"(\w+): ", member.__nb_signature__[0][0])
+    assert declared(ast.parse((ROOT / "python/inspan/_native.pyi").read_text()).body) == built

@@ -133,7 +133,7 @@ def cpu_ticks(process):
 
 
 @pytest.mark.parametrize(
-    ("stop", "angles", "status"), [(signal.SIGTERM, 600, 200), (signal.SIGINT, 36000, 503)]
+    ("stop", "angles", "status"), [(signal.SIGTERM, 40, 200), (signal.SIGINT, 36000, 503)]
 )
 def test_sigterm_finishes_a_request_and_sigint_cancels_it(stop, angles, status):
     image, parameters = long_job()

@@ -7,38 +7,12 @@
 #include "ops/description.h"
 #include "ops/hough/lines.h"
 #include "ops/hough/samples.h"
+#include "ops/hough/threshold.h"
 #include "ops/hough/vote_task.h"
 #include "schedule/executor.h"
 
 namespace inspan {
 namespace {
-
-/// A line must cover a fair part of the image, and more than chance gives at this density.
-std::int32_t least_automatic_threshold(const HoughSpace& space, std::size_t points) {
-  const auto width = static_cast<double>(space.width());
-  const auto height = static_cast<double>(space.height());
-  const double by_chance = static_cast<double>(points) / (width * height) *
-                           std::hypot(width, height) * std::max(1.0, space.rho_step());
-  const double stands_out =
-      std::min(by_chance + 5 * std::sqrt(by_chance), 0.8 * std::min(width, height));
-  return static_cast<std::int32_t>(std::max({stands_out, 0.15 * std::min(width, height), 1.0}));
-}
-
-/// Also sets the result's threshold.
-std::vector<Peak> strong_peaks(const VoteTask& task, const HoughParameters& parameters,
-                               HoughResult& result, Job& job) {
-  constexpr double kShareOfStrongest = 0.25;
-  result.threshold =
-      parameters.threshold.value_or(least_automatic_threshold(task.space(), task.point_count()));
-  std::vector<Peak> peaks =
-      find_peaks(task.space(), task.votes(), static_cast<std::int32_t>(result.threshold), job);
-  if (!parameters.threshold && !peaks.empty()) {
-    result.threshold =
-        std::max(result.threshold, static_cast<std::int64_t>(kShareOfStrongest * peaks[0].votes));
-    std::erase_if(peaks, [&](const Peak& peak) { return peak.votes <= result.threshold; });
-  }
-  return peaks;
-}
 
 MergeRule merge_rule(const HoughSpace& space, const HoughParameters& parameters) {
   const double diagonal =
@@ -95,7 +69,8 @@ HoughResult find_lines(const std::vector<Array>& inputs, const HoughParameters& 
   HoughResult result;
   result.edge_pixels = static_cast<std::int64_t>(task.point_count());
   result.edges = edges.is_from_canny ? "canny" : "none";
-  std::vector<Peak> peaks = strong_peaks(task, parameters, result, job);
+  auto [peaks, threshold] = strong_peaks(space, task.votes(), parameters.threshold, job);
+  result.threshold = threshold;
   const std::size_t most =
       parameters.max_lines ? static_cast<std::size_t>(*parameters.max_lines) : peaks.size();
   if (parameters.merge && peaks.size() > 1)

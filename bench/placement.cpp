@@ -43,8 +43,9 @@ void measure(const Scenario& scenario) {
   std::array<double, kChoices.size()> medians{};
   for (std::size_t choice = 0; choice < kChoices.size(); ++choice) {
     Engine engine({simulated_driver({&card})}, DiskCache({}));  // Each learns for itself.
-    for (int warm = 0; warm < (choice == 0 ? kWarmUpRuns : 2); ++warm)
+    for (int warm = 0; warm < (choice == 0 ? kWarmUpRuns : 2); ++warm) {
       run(engine, kChoices[choice]);
+    }
     std::array<double, kTimedRuns> times{};
     for (double& time : times) time = run(engine, kChoices[choice]);
     std::ranges::sort(times);

@@ -61,8 +61,9 @@ nb::object to_python(const Value& value) {
   if (const auto* flag = std::get_if<bool>(&value)) return nb::bool_(*flag);
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return nb::int_(*whole);
   if (const auto* real = std::get_if<double>(&value)) return nb::float_(*real);
-  if (const auto* text = std::get_if<std::string>(&value))
+  if (const auto* text = std::get_if<std::string>(&value)) {
     return to_python(std::string_view(*text));
+  }
   return nb::none();
 }
 
@@ -115,8 +116,9 @@ nb::tuple call(const std::string& name, const nb::tuple& inputs, const nb::dict&
                bool profile, nb::handle on_progress) {
   const Operation& operation = find_operation(name);
   Values arguments;
-  for (const auto [key, value] : parameters)
+  for (const auto [key, value] : parameters) {
     arguments[nb::cast<std::string>(key)] = to_value(value);
+  }
   std::deque<Source> sources;
   for (const nb::handle input : inputs) sources.emplace_back(input);
 
@@ -136,10 +138,12 @@ nb::tuple call(const std::string& name, const nb::tuple& inputs, const nb::dict&
   nb::list warnings;
   nb::list shares;
   for (const Output& output : operation.outputs) values.append(to_python(outputs.at(output.name)));
-  for (const std::string& warning : result.warnings)
+  for (const std::string& warning : result.warnings) {
     warnings.append(to_python(std::string_view(warning)));
-  for (const DeviceShare& device : result.run.devices)
+  }
+  for (const DeviceShare& device : result.run.devices) {
     shares.append(nb::make_tuple(device.id, device.share));
+  }
   const nb::object spans =
       result.run.profile ? nb::cast(std::move(*result.run.profile)) : nb::none();
   return nb::make_tuple(values, warnings, result.run.seconds, shares, spans);

@@ -14,8 +14,9 @@ int show_operations(bool json) {
     print(operations_json() + "\n");
     return 0;
   }
-  for (const Operation* operation : operations())
+  for (const Operation* operation : operations()) {
     print(fmt::format("{:<10} {}\n", operation->name, operation->summary));
+  }
   return 0;
 }
 

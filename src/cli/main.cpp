@@ -63,8 +63,9 @@ void declare_operation(CLI::App& command, const Operation& operation,
         ->required()
         ->type_name("FILE");
   }
-  for (const Parameter& parameter : operation.parameters)
+  for (const Parameter& parameter : operation.parameters) {
     add_parameter(command, parameter, arguments);
+  }
   command.option_defaults()->group("Results");
   add_text(command, "--out", arguments.out, "FILE",
            "The main result, as .json, .csv, .tsv or .npy");

@@ -63,9 +63,10 @@ void OutputFiles::check_paths(const OperationArguments& arguments) const {
       fail(ErrorCode::invalid_argument, "{} is named for two outputs", quote(path->native()));
     }
     for (const auto& [name, input] : arguments.inputs) {
-      if (is_it(input))
+      if (is_it(input)) {
         fail(ErrorCode::invalid_argument, "writing {} would replace the input",
              quote(path->native()));
+      }
     }
   }
 }
@@ -77,8 +78,9 @@ void OutputFiles::request(Values& arguments) const {
 std::string OutputFiles::main_result(const Values& outputs, const Result& result) const {
   const std::string extension = extension_of(main_.value_or(""));
   if (extension == ".json") return result_json(operation_, outputs, result) + "\n";
-  if (extension == ".npy")
+  if (extension == ".npy") {
     return encode_npy(std::get<Array>(outputs.at(operation_.outputs[0].name)));
+  }
   return delimited_table(operation_, outputs, extension == ".csv" ? ',' : '\t');
 }
 
@@ -93,8 +95,9 @@ void OutputFiles::write(Values& outputs, const Result& result) const {
   }
   for (const File& file : arrays_) outputs[file.output] = {};
   if (main_) contents.emplace_back(*main_, main_result(outputs, result));
-  if (trace_ && result.run.profile)
+  if (trace_ && result.run.profile) {
     contents.emplace_back(*trace_, result.run.profile->chrome_trace());
+  }
 
   const DeferredInterrupts deferred;
   std::list<StagedFile> staged;

@@ -53,8 +53,9 @@ int run_operation(const Operation& operation, const OperationArguments& argument
   if (arguments.json) {
     print(result_json(operation, outputs, result) + "\n");
   } else {
-    for (const std::string& warning : result.warnings)
+    for (const std::string& warning : result.warnings) {
       print_aside(fmt::format("inspan: warning: {}\n", warning));
+    }
     print(table_for_people(operation, outputs) + summary(result.run));
   }
   if (arguments.profile && result.run.profile) print_aside("\n" + result.run.profile->text());

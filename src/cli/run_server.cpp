@@ -22,9 +22,10 @@ std::size_t whole_number(const char* name, const std::string& text, double min, 
 void keep_state_in(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
-  if (error)
+  if (error) {
     fail(ErrorCode::invalid_argument, "cannot keep state in {}: {}", quote(folder.native()),
          lower_case(error.message()));
+  }
   require_writable(folder / "probe");
   setenv("INSPAN_CACHE_DIR", std::filesystem::absolute(folder / "cache").c_str(), 1);
 }

@@ -32,8 +32,9 @@ std::size_t size_class(std::size_t bytes) {
 void* allocate(std::size_t bytes) {
   const bool huge = bytes >= kHugePage;
   void* memory = nullptr;
-  if (posix_memalign(&memory, huge ? kHugePage : BufferPool::kAlignment, bytes) != 0)
+  if (posix_memalign(&memory, huge ? kHugePage : BufferPool::kAlignment, bytes) != 0) {
     return nullptr;
+  }
   if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;
 }

@@ -58,7 +58,7 @@ bool DiskCache::store(std::string_view key, std::string_view value) const {
     fs::permissions(folder_, fs::perms::owner_all, ignored);
   }
   try {
-    StagedFile(file_of(key), heading(key, value).append(value)).publish();
+    StagedFile(file_of(key), heading(key, value).append(value), StagedFile::Sync::no).publish();
     return true;
   } catch (const Error&) {
     return false;

@@ -20,7 +20,7 @@ class DiskCache {
 
   [[nodiscard]] std::optional<std::string> load(std::string_view key) const;
   /// False if the folder cannot be written.
-  bool store(std::string_view key, std::string_view value) const;  // NOLINT(*-nodiscard)
+  bool store(std::string_view key, std::string_view value) const;
   void erase(std::string_view key) const;
 
  private:

@@ -127,7 +127,7 @@ void require_writable(const fs::path& file) {
   }
 }
 
-StagedFile::StagedFile(const fs::path& target, std::string_view contents)
+StagedFile::StagedFile(const fs::path& target, std::string_view contents, Sync sync)
     : target_(follow_links(target)) {
   struct stat existing{};
   const bool exists = stat(target_.c_str(), &existing) == 0;
@@ -144,7 +144,7 @@ StagedFile::StagedFile(const fs::path& target, std::string_view contents)
   const Descriptor file(staged, O_WRONLY | O_CREAT | O_EXCL);
   if (!file.is_open()) cannot_write(ErrorCode::io_failure, target, last_cause());
   if (exists) fchmod(file.number(), existing.st_mode & 0777);
-  if (!write_all(file, contents) || fdatasync(file.number()) != 0) {
+  if (!write_all(file, contents) || (sync == Sync::yes && fdatasync(file.number()) != 0)) {
     const std::string cause = last_cause();
     unlink(staged.c_str());
     cannot_write(ErrorCode::io_failure, target, cause);

@@ -24,7 +24,10 @@ void require_writable(const std::filesystem::path& file);
 /// New contents beside their target, which stays as it is until `publish`.
 class StagedFile {
  public:
-  StagedFile(const std::filesystem::path& target, std::string_view contents);
+  /// Whether to wait for the disk, so that a power cut cannot leave the target half written.
+  enum class Sync : bool { no, yes };
+
+  StagedFile(const std::filesystem::path& target, std::string_view contents, Sync sync = Sync::yes);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();

@@ -55,8 +55,9 @@ double share_of(const Profile& profile, double seconds) {
 std::vector<ProfileRow> Profile::by_path() const {
   // A row sorts by when each of its ancestors first began: a tree, in order of time.
   std::map<NameAndDevice, double> first_begin;
-  for (const ProfileSpan& span : spans)
+  for (const ProfileSpan& span : spans) {
     first_begin.try_emplace({span.path, span.device}, span.begin);
+  }
 
   std::multimap<std::vector<double>, ProfileRow> ordered;
   for (const auto& [key, group] : group_by_path(*this)) {

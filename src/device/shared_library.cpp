@@ -31,8 +31,9 @@ std::filesystem::path SharedLibrary::folder() const {
 
 void* SharedLibrary::address_of(const char* symbol) const {
   void* address = dlsym(handle_, symbol);
-  if (address == nullptr)
+  if (address == nullptr) {
     fail(ErrorCode::device_failure, "{} is too old: it lacks {}", name_, symbol);
+  }
   return address;
 }
 

@@ -45,12 +45,15 @@ class BmpReader {
 
   Array read(Job& job) {
     const bool has_masks = coding_ == kMasks || coding_ == kMasksWithAlpha;
-    if ((coding_ == kRuns8 && bits_ == 8) || (coding_ == kRuns4 && bits_ == 4))
+    if ((coding_ == kRuns8 && bits_ == 8) || (coding_ == kRuns4 && bits_ == 4)) {
       return coloured(run_indices());
-    if (coding_ == kPlain && bits_ <= 8 && std::has_single_bit(bits_))
+    }
+    if (coding_ == kPlain && bits_ <= 8 && std::has_single_bit(bits_)) {
       return coloured(plain_indices());
-    if ((coding_ == kPlain || has_masks) && (bits_ == 16 || bits_ == 24 || bits_ == 32))
+    }
+    if ((coding_ == kPlain || has_masks) && (bits_ == 16 || bits_ == 24 || bits_ == 32)) {
       return direct(has_masks, job);
+    }
     fail(ErrorCode::unsupported_format, "a BMP of {} bits with compression {} cannot be read",
          bits_, coding_);
   }
@@ -109,8 +112,9 @@ class BmpReader {
         y += file_.number(at + 1, 1);
         at += 2;
       } else {  // This many literal pixels.
-        for (std::size_t position = 0; position < code; ++position)
+        for (std::size_t position = 0; position < code; ++position) {
           put(file_.number(at + position * bits_ / 8, 1), position);
+        }
         at += round_up(code * bits_, 16) / 8;
       }
     }
@@ -130,9 +134,9 @@ class BmpReader {
     }
     Buffer<std::uint8_t> samples(size.pixels() * size.channels);
     for (std::size_t pixel = 0; pixel < size.pixels(); ++pixel) {
-      for (std::size_t at = 0; at < size.channels; ++at) {
-        samples[pixel * size.channels + at] =
-            static_cast<std::uint8_t>(palette[indices[pixel]] >> (16 - 8 * at));
+      std::uint32_t colour = palette[indices[pixel]];
+      for (std::size_t at = size.channels; at-- > 0; colour >>= 8U) {
+        samples[pixel * size.channels + at] = static_cast<std::uint8_t>(colour);
       }
     }
     return std::move(samples).into_array(size.shape());
@@ -162,8 +166,9 @@ class BmpReader {
     }
     // Many writers declare an alpha mask and leave it zero; viewers show such files opaque.
     for (std::size_t pixel = 0; size.has_alpha() && any_alpha == 0 && pixel < size.pixels();
-         ++pixel)
+         ++pixel) {
       samples[4 * pixel + 3] = 255;
+    }
     return std::move(samples).into_array(size.shape());
   }
 

@@ -32,8 +32,9 @@ bool is_pnm(std::string_view head) {
 
 const char* name_of_other_format(std::string_view head) {
   if (head.starts_with("GIF8")) return "a GIF image";
-  if (head.starts_with("RIFF"))
+  if (head.starts_with("RIFF")) {
     return head.find("WEBP") == 8 ? "a WebP image" : "a video or sound file";
+  }
   if (head.substr(0, 8).ends_with("ftyp")) return "a HEIF or AVIF image, or a video";
   if (head.starts_with("%PDF")) return "a PDF document";
   if (head.starts_with("PK\x03\x04")) return "a ZIP or .npz archive";

@@ -66,8 +66,9 @@ class JpegReader {
     call([&] { jpeg_start_decompress(&codec_); });
     // A file of one Huffman scan that lacks only its end marker is whole.
     if (errors_.ran_out && !shows_missing_data) fail_truncated("JPEG");
-    if (codec_.out_color_space == JCS_UNKNOWN)
+    if (codec_.out_color_space == JCS_UNKNOWN) {
       fail(ErrorCode::unsupported_format, "the JPEG file's colour space is unknown");
+    }
 
     const ImageSize size{codec_.output_width, codec_.output_height,
                          static_cast<std::size_t>(codec_.output_components)};
@@ -114,10 +115,12 @@ class JpegReader {
     if (completes(errors_.on_failure, calls)) return;
     if (errors_.ran_out) fail_truncated("JPEG");
     if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
-    if (errors_.msg_code == JERR_IMAGE_TOO_BIG)
+    if (errors_.msg_code == JERR_IMAGE_TOO_BIG) {
       check_image_size(codec_.image_width, codec_.image_height);
-    if (codec_.input_scan_number > kMostScans)
+    }
+    if (codec_.input_scan_number > kMostScans) {
       fail(ErrorCode::too_large, "the JPEG file has more than {} scans", kMostScans);
+    }
     if (errors_.msg_code == JERR_BAD_PRECISION || errors_.msg_code == JERR_SOF_UNSUPPORTED) {
       fail(ErrorCode::unsupported_format, "this kind of JPEG cannot be read: {}",
            errors_.message.data());
@@ -126,8 +129,9 @@ class JpegReader {
   }
 
   static void limit_scans(j_common_ptr codec) {
-    if (reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number > kMostScans)
+    if (reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number > kMostScans) {
       JpegErrors::stop(codec);
+    }
   }
 
   JpegErrors errors_;

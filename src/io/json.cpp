@@ -68,10 +68,12 @@ void append_base64(std::string& text, std::string_view bytes) {
   for (std::size_t first = 0; first < bytes.size(); first += 3) {
     const std::string_view group = bytes.substr(first, 3);
     unsigned bits = 0;
-    for (std::size_t at = 0; at < 3; ++at)
+    for (std::size_t at = 0; at < 3; ++at) {
       bits = bits << 8U | (at < group.size() ? static_cast<std::uint8_t>(group[at]) : 0U);
-    for (std::size_t at = 0; at < 4; ++at)
+    }
+    for (std::size_t at = 0; at < 4; ++at) {
       text += at <= group.size() ? kDigits[bits >> (18 - 6 * at) & 63U] : '=';
+    }
   }
 }
 

@@ -17,8 +17,9 @@ constexpr std::size_t kMostAxes = 64;
 /// What follows `'key':` in the header, a Python dictionary.
 std::string_view value_of(std::string_view header, std::string_view key) {
   const std::size_t colon = header.find(':', header.find(fmt::format("'{}'", key)));
-  if (colon == std::string_view::npos)
+  if (colon == std::string_view::npos) {
     fail_damaged(".npy", fmt::format("its header lacks '{}'", key));
+  }
   return trim(header.substr(colon + 1));
 }
 
@@ -38,16 +39,18 @@ SampleType type_in(std::string_view header) {
 Shape shape_in(std::string_view header) {
   const std::string_view value = value_of(header, "shape");
   const std::size_t close = value.find(')');
-  if (!value.starts_with('(') || close == std::string_view::npos)
+  if (!value.starts_with('(') || close == std::string_view::npos) {
     fail_damaged(".npy", "its shape is not a tuple");
+  }
   std::vector<std::string_view> parts = split(value.substr(1, close - 1), ',');
   if (parts.back().empty()) parts.pop_back();
   Shape shape;
   for (std::string_view part : parts) {
     if (part.ends_with('L')) part.remove_suffix(1);  // Written by Python 2.
     const auto extent = parse_number<std::size_t>(part);
-    if (!extent || shape.size() == kMostAxes)
+    if (!extent || shape.size() == kMostAxes) {
       fail_damaged(".npy", "its shape is " + quote(value.substr(0, close + 1)));
+    }
     shape.push_back(*extent);
   }
   return shape;
@@ -58,8 +61,9 @@ Array from_column_major(const Array& stored) {
   const Shape& shape = stored.shape();
   const std::size_t bytes = size_of(stored.dtype());
   Shape steps(shape.size(), 1);
-  for (std::size_t axis = 1; axis < shape.size(); ++axis)
+  for (std::size_t axis = 1; axis < shape.size(); ++axis) {
     steps[axis] = steps[axis - 1] * shape[axis - 1];
+  }
   std::shared_ptr<void> memory = acquire_memory(stored.bytes().size());
   const std::byte* from = stored.bytes().data();
   Shape index(shape.size());
@@ -81,8 +85,9 @@ Array decode_npy(std::string_view file) {
   const ByteReader reader{file, ".npy"};
   if (!file.starts_with(kNpyMagic)) fail(ErrorCode::unsupported_format, "this is not a .npy file");
   const unsigned version = reader.number(kNpyMagic.size(), 1);
-  if (version < 1 || version > 3)
+  if (version < 1 || version > 3) {
     fail(ErrorCode::unsupported_format, "the .npy version {} is unknown", version);
+  }
   const std::size_t length_bytes = version == 1 ? 2 : 4;
   const std::size_t header_start = kNpyMagic.size() + 2 + length_bytes;
   const std::string header = replace_all(

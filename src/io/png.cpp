@@ -66,8 +66,9 @@ class PngReader {
  private:
   static Array widened(std::span<const std::uint8_t> bytes, const ImageSize& size) {
     Buffer<std::int32_t> samples(bytes.size() / 2);
-    for (std::size_t at = 0; at < samples.size(); ++at)
+    for (std::size_t at = 0; at < samples.size(); ++at) {
       samples[at] = 256 * bytes[2 * at] + bytes[2 * at + 1];
+    }
     return std::move(samples).into_array(size.shape());
   }
 

@@ -20,8 +20,9 @@ class PnmReader {
     size_.channels = kind_ % 3 == 0 ? 3 : 1;
     check_image_size(size_.width, size_.height);
     white_ = is_bitmap() ? 1 : number("the largest value");
-    if (white_ < 1 || white_ > 65535)
+    if (white_ < 1 || white_ > 65535) {
       fail_damaged("PNM", fmt::format("its largest value is {}, not 1 to 65535", white_));
+    }
   }
 
   Array read(Job& job) {
@@ -52,9 +53,10 @@ class PnmReader {
       job.checkpoint();
       for (std::size_t x = 0; x < row_samples; ++x) {
         std::size_t value = stored(y, x);
-        if (value > white_)
+        if (value > white_) {
           fail_damaged(
               "PNM", fmt::format("row {} holds {}, above its largest value {}", y, value, white_));
+        }
         if (is_bitmap()) value = 1 - value;  // 1 is black.
         samples[y * row_samples + x] = static_cast<T>(
             white_ == full_scale ? value : (value * full_scale + white_ / 2) / white_);

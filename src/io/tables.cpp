@@ -51,8 +51,9 @@ std::string delimited_table(const Operation& operation, const Values& outputs, c
   for (const Column& column : columns) text += fmt::format("{}{}", column.name, separator);
   text.back() = '\n';
   for (std::size_t row = 0; row < columns[0].rows(); ++row) {
-    for (const Column& column : columns)
+    for (const Column& column : columns) {
       fmt::format_to(std::back_inserter(text), "{}{}", column.at(row), separator);
+    }
     text.back() = '\n';
   }
   return text;
@@ -71,8 +72,9 @@ std::string table_for_people(const Operation& operation, const Values& outputs) 
                                : fmt::format(" {:>9.{}f}", column.at(line - 1), decimals);
     }
   }
-  if (shown < rows)
+  if (shown < rows) {
     lines.push_back(fmt::format("  ... and {} more (--json or --out gives all)", rows - shown));
+  }
 
   std::vector<std::string> facts;
   if (!columns.empty()) facts.push_back(fmt::format("{}: {}", operation.outputs[0].name, rows));

@@ -119,8 +119,9 @@ Array read_plain(const TiffFile& file, const Layout& layout, Job& job) {
   for (std::size_t plane = 0; plane < (has_planes ? size.channels : 1); ++plane) {
     for (std::size_t top = 0; top < size.height; top += block_height) {
       job.checkpoint();
-      for (std::size_t left = 0; left < size.width; left += block_width)
+      for (std::size_t left = 0; left < size.width; left += block_width) {
         read_block(left, top, plane);
+      }
     }
   }
   return load_samples(as_text(std::as_bytes(stored.span())), type, size.shape());
@@ -181,8 +182,9 @@ Array decode_tiff(std::string_view file, Job& job) {
   const Layout layout(tiff);
   const Array image = layout.is_plain() ? as_seen(read_plain(tiff, layout, job), layout)
                                         : read_converted(tiff, layout);
-  if (TIFFLastDirectory(tiff.handle()) == 0)
+  if (TIFFLastDirectory(tiff.handle()) == 0) {
     job.warn("the TIFF file holds several images; the first was used");
+  }
   if (layout.is_grey() && layout.samples > layout.size.channels) {
     job.warn(fmt::format("the TIFF image has {} bands; the first was used", layout.samples));
   }

@@ -23,8 +23,10 @@ class Description {
     operation_.summary = std::move(summary);
     operation_.body = [this, body](const Values& arguments, Job& job) {
       std::vector<Array> inputs;
-      for (const Input& input : operation_.inputs)
+      inputs.reserve(operation_.inputs.size());
+      for (const Input& input : operation_.inputs) {
         inputs.push_back(std::get<Array>(arguments.at(input.name)));
+      }
       return read(outputs_, body(inputs, write(parameters_, arguments), job));
     };
   }
@@ -36,8 +38,9 @@ class Description {
   Outputs call(const std::vector<Array>& inputs, const Parameters& parameters,
                const RunOptions& options) const {
     Values arguments = read(parameters_, parameters);
-    for (std::size_t at = 0; at < inputs.size(); ++at)
+    for (std::size_t at = 0; at < inputs.size(); ++at) {
       arguments[operation_.inputs[at].name] = inputs[at];
+    }
     Job job(options);
     Outputs outputs = write(outputs_, operation_.run(arguments, job));
     static_cast<Result&>(outputs) = job.result();
@@ -69,12 +72,10 @@ class Description {
                        .max = max});
   }
 
-  void choice(const char* name, std::string Parameters::* member, std::vector<std::string> choices,
-              const char* help) {
-    parameter(member, {.name = name,
-                       .kind = Parameter::Kind::choice,
-                       .help = help,
-                       .choices = std::move(choices)});
+  void choice(const char* name, std::string Parameters::* member,
+              const std::vector<std::string>& choices, const char* help) {
+    parameter(member,
+              {.name = name, .kind = Parameter::Kind::choice, .help = help, .choices = choices});
   }
 
   template <class Member>

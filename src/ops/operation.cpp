@@ -30,8 +30,9 @@ std::string to_text(const Value& value) {
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return fmt::format("{}", *whole);
   if (const auto* real = std::get_if<double>(&value)) return fmt::format("{}", *real);
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  if (const auto* array = std::get_if<Array>(&value))
+  if (const auto* array = std::get_if<Array>(&value)) {
     return "an array of shape " + to_text(array->shape());
+  }
   return {};
 }
 
@@ -62,12 +63,14 @@ Value Parameter::check(const Value& value) const {
   if (std::holds_alternative<std::monostate>(value)) return default_value;
   const auto* text = std::get_if<std::string>(&value);
   if (kind == Kind::flag && std::holds_alternative<bool>(value)) return value;
-  if (kind == Kind::choice && text != nullptr && std::ranges::count(choices, *text) > 0)
+  if (kind == Kind::choice && text != nullptr && std::ranges::count(choices, *text) > 0) {
     return value;
+  }
   if (const auto number = number_in(value); number && *number >= min && *number <= max) {
     if (kind == Kind::real) return *number;
-    if (kind == Kind::integer && *number == std::floor(*number))
+    if (kind == Kind::integer && *number == std::floor(*number)) {
       return static_cast<std::int64_t>(*number);
+    }
   }
   reject(*this, text != nullptr ? quote(*text) : to_text(value));
 }
@@ -108,8 +111,9 @@ Values Operation::run(const Values& arguments, Job& job) const {
       checked[described.name] = described.check(value);
     }
   }
-  for (const Parameter& described : parameters)
+  for (const Parameter& described : parameters) {
     checked.try_emplace(described.name, described.default_value);
+  }
   for (const Input& input : inputs) {
     if (!std::holds_alternative<Array>(checked[input.name])) {
       fail(ErrorCode::invalid_argument, "{} needs its input {}", name, quote(input.name));

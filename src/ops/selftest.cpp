@@ -47,10 +47,12 @@ double time_on(const Target& target, const Operation& operation, const Sample& s
     Job job({.devices = target.device, .threads = options.threads}, {target.simd, options.engine});
     const Values outputs = operation.run(sample.arguments, job);
     const Result result = job.result();
-    if (result.run.devices.size() > 1)
+    if (result.run.devices.size() > 1) {
       fail(ErrorCode::device_failure, "{}", join(result.warnings, "; "));
-    if (!identical(outputs, expected))
+    }
+    if (!identical(outputs, expected)) {
       fail(ErrorCode::device_failure, "the result differs from the CPU's");
+    }
     best = run == 0 ? result.run.seconds : std::min(best, result.run.seconds);
   }
   return best;

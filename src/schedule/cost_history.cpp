@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t kSamplesKept = 5;
 constexpr std::size_t kFewSamples = 2;
 constexpr double kSecondsBetweenSaves = 30;
+constexpr std::time_t kSecondsToBelieveInNone = 3600;
 constexpr std::string_view kDevicesLine = "devices";
 
 /// A cluster's nodes often share a home folder, but not their hardware.
@@ -32,8 +33,9 @@ void CostHistory::load_once() {
   const std::string text = cache_.load(cache_key()).value_or("");
   for (const std::string_view line : split(text, '\n')) {
     const auto fields = split(line, '\t');
-    if (fields[0] == kDevicesLine) {
-      known_devices_.emplace(fields.begin() + 1, fields.end());
+    if (fields[0] == kDevicesLine && fields.size() >= 2) {
+      devices_seen_at_ = parse_number<std::time_t>(fields[1]).value_or(0);
+      known_devices_.emplace(fields.begin() + 2, fields.end());
       continue;
     }
     for (std::size_t at = 1; at < fields.size(); ++at) {
@@ -63,16 +65,19 @@ bool CostHistory::record(const std::string& name, double value) {
   return samples.size() <= kFewSamples;
 }
 
-std::optional<std::vector<std::string>> CostHistory::known_devices() {
+std::optional<std::vector<std::string>> CostHistory::known_devices(std::time_t now) {
   const std::scoped_lock lock(mutex_);
   load_once();
+  const bool is_old = now - devices_seen_at_ > kSecondsToBelieveInNone;
+  if (is_old && known_devices_ && known_devices_->empty()) return std::nullopt;
   return known_devices_;
 }
 
-void CostHistory::set_known_devices(std::vector<std::string> toolchains) {
+void CostHistory::set_known_devices(std::vector<std::string> toolchains, std::time_t now) {
   const std::scoped_lock lock(mutex_);
   load_once();
   known_devices_ = std::move(toolchains);
+  devices_seen_at_ = now;
 }
 
 void CostHistory::save(bool urgent) {
@@ -82,8 +87,10 @@ void CostHistory::save(bool urgent) {
   if (!urgent && saved_at_ > 0 && now - saved_at_ < kSecondsBetweenSaves) return;
   saved_at_ = now;
   std::string text;
-  if (known_devices_)
-    text += fmt::format("{}\t{}\n", kDevicesLine, fmt::join(*known_devices_, "\t"));
+  if (known_devices_) {
+    text +=
+        fmt::format("{}\t{}\t{}\n", kDevicesLine, devices_seen_at_, join(*known_devices_, "\t"));
+  }
   for (const auto& [name, samples] : samples_) {
     text += fmt::format("{}\t{:.4g}\n", name, fmt::join(samples, "\t"));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -21,8 +22,10 @@ class CostHistory {
   bool record(const std::string& name, double value);
 
   /// The toolchains of the devices that "auto" could choose when the drivers were last opened.
-  std::optional<std::vector<std::string>> known_devices();
-  void set_known_devices(std::vector<std::string> toolchains);
+  /// That there were none is believed for an hour only: a driver may have been installed since,
+  /// or the cards hidden from that one process.
+  std::optional<std::vector<std::string>> known_devices(std::time_t now);
+  void set_known_devices(std::vector<std::string> toolchains, std::time_t now);
 
   /// Writes to disk if `urgent`, or if the last time was long ago.
   void save(bool urgent);
@@ -36,6 +39,7 @@ class CostHistory {
   double saved_at_ = 0;
   std::map<std::string, std::vector<double>> samples_;
   std::optional<std::vector<std::string>> known_devices_;
+  std::time_t devices_seen_at_ = 0;
 };
 
 }  // namespace inspan

@@ -202,8 +202,9 @@ void execute(Task& task, Job& job) {
   const auto work = [&](std::size_t items) {
     return static_cast<double>(items) * layout.seconds_per_item;
   };
-  for (const Assignment& worker : plan.workers)
+  for (const Assignment& worker : plan.workers) {
     job.credit(id_of(worker.slot), work(worker.items_done));
+  }
   if (execution.items_redone() > 0) {
     job.credit(id_of(nullptr), work(execution.items_redone()));
   } else {

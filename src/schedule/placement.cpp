@@ -77,9 +77,9 @@ Assignment Placement::estimate(const TaskLayout& layout, const Job& job,
     for (const auto& input : layout.sliced) sliced_bytes += input.size();
     worker.cost.fixed = kGuessedLatencySeconds +
                         static_cast<double>(layout.streamed.size()) / kGuessedBytesPerSecond;
-    worker.cost.per_item =
-        layout.seconds_per_item / kGuessedCoresPerDevice +
-        static_cast<double>(sliced_bytes / layout.items) / kGuessedBytesPerSecond;
+    worker.cost.per_item = layout.seconds_per_item / kGuessedCoresPerDevice +
+                           static_cast<double>(sliced_bytes) / static_cast<double>(layout.items) /
+                               kGuessedBytesPerSecond;
   }
   const auto least_items = static_cast<double>(is_cpu ? std::min(layout.grain, layout.items) : 1);
   worker.cost.chunk = worker.cost.per_item * threads * least_items;
@@ -113,8 +113,9 @@ bool Placement::discovery_pays(const TaskLayout& layout, const Job& job, const C
   const double alone = balance(layout.items, {cpu}).seconds;
   const double opening = engine_.history().typical(kDiscovery).value_or(kGuessedDiscoverySeconds);
   // A machine that was never looked at may have a device.
-  const auto known =
-      engine_.history().known_devices().value_or(std::vector<std::string>{"unknown"});
+  const auto known = engine_.history()
+                         .known_devices(std::time(nullptr))
+                         .value_or(std::vector<std::string>{"unknown"});
   for (const std::string& toolchain : known) {
     const double saving =
         alone - balance(layout.items, {cpu, estimate(layout, job, toolchain).cost}).seconds;
@@ -233,7 +234,7 @@ void Placement::learn(const TaskLayout& layout, const Plan& plan, const Job& job
 
 void Placement::record_discovery(std::vector<std::string> toolchains, double seconds) {
   CostHistory& history = engine_.history();
-  history.set_known_devices(std::move(toolchains));
+  history.set_known_devices(std::move(toolchains), std::time(nullptr));
   history.record(kDiscovery, seconds);
   history.save(true);
 }

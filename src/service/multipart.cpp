@@ -71,8 +71,9 @@ std::vector<FormPart> parse_form(std::string_view content_type, std::string_view
 
   std::vector<FormPart> parts;
   while (!body.starts_with("--")) {
-    if (parts.size() == kMostParts)
+    if (parts.size() == kMostParts) {
       fail(ErrorCode::too_large, "the form has more than {} parts", kMostParts);
+    }
     const std::size_t end = find(body, delimiter);
     parts.push_back(parse_part(body.substr(0, end)));
     body.remove_prefix(end + delimiter.size());

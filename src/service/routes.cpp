@@ -49,8 +49,9 @@ std::optional<HttpResponse> screen(const HttpRequest& request) {
   if (path.starts_with(kOperationPrefix)) {
     find_operation(path.substr(kOperationPrefix.size()));
     if (request.method != "POST") return wrong_method(request, "POST");
-    if (request.target.size() > path.size() + 1)
+    if (request.target.size() > path.size() + 1) {
       fail(ErrorCode::invalid_argument, "send parameters as form fields, not in the URL");
+    }
     if (!lower_case(request.content_type).starts_with("multipart/form-data")) {
       fail(ErrorCode::unsupported_format,
            "send a multipart form, as with curl -F image=@photo.jpg");
@@ -63,8 +64,9 @@ std::optional<HttpResponse> screen(const HttpRequest& request) {
     fail(ErrorCode::not_found, "there is no route {}; GET /v1/ops lists the operations",
          quote(path));
   }
-  if (request.method != "GET" && request.method != "HEAD")
+  if (request.method != "GET" && request.method != "HEAD") {
     return wrong_method(request, "GET, HEAD");
+  }
   if (path == kDevicesPath) return std::nullopt;  // Opening the drivers takes time.
   return HttpResponse{.body = is_health ? R"({"ready":true})" : operations_json()};
 }
@@ -93,8 +95,9 @@ std::string call_operation(const HttpRequest& request, RunOptions options) {
   Values arguments;
   std::set<std::string> seen;
   for (const FormPart& part : form) {
-    if (!seen.insert(replace_all(part.name, '-', '_')).second)
+    if (!seen.insert(replace_all(part.name, '-', '_')).second) {
       fail(ErrorCode::invalid_argument, "the form has {} twice", quote(part.name));
+    }
     if (operation.find_input(part.name) != nullptr) continue;
     if (part.content.size() > kLongestField) {
       fail(ErrorCode::invalid_argument,
@@ -103,8 +106,9 @@ std::string call_operation(const HttpRequest& request, RunOptions options) {
     }
     if (set_run_option(part, options)) continue;
     const Parameter& parameter = operation.parameter(part.name);
-    if (!part.content.empty())
+    if (!part.content.empty()) {
       arguments[parameter.name] = parameter.parse(part.content);  // A form's blank box.
+    }
   }
 
   Job job(std::move(options));

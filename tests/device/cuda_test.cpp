@@ -31,8 +31,9 @@ TEST(CudaCompiler, CompilesEveryKernelForTuringAndHopper) {
 TEST(CudaCompiler, GivesACardOfTheFuturePtxThatRoundsEachStep) {
   const std::string ptx = cuda::Nvrtc(13).compile(vote_kernel(), 990);
   // Only an operation with a rounding mode is safe from being fused by the driver.
-  for (const char* instruction : {"mul.rn.f32", "add.rn.f32", "cvt.rni.s32.f32"})
+  for (const char* instruction : {"mul.rn.f32", "add.rn.f32", "cvt.rni.s32.f32"}) {
     EXPECT_TRUE(contains(ptx, instruction));
+  }
   EXPECT_FALSE(contains(ptx, "fma."));
 }
 
@@ -115,8 +116,9 @@ TEST_F(CudaDriver, SurvivesAFaultAtEachCallInTurn) {
   ASSERT_GT(calls, 15);
   for (long call = 0; call < calls; ++call) {
     SCOPED_TRACE(call);
-    for (const std::string& warning : run_with_fault(call, 700))
+    for (const std::string& warning : run_with_fault(call, 700)) {
       EXPECT_TRUE(contains(warning, "CUDA_ERROR_ILLEGAL_ADDRESS (700)"));
+    }
     expect_clean();
     run_with_fault(call, 2);
     expect_clean();

@@ -45,8 +45,9 @@ TEST(Damage, NeverCrashesAnImageReader) {
       const std::string file = encode_image(image, extension);
       EXPECT_TRUE(is_read(file));
       // A JPEG may lack its end marker, and a TIFF its link to a next image.
-      for (std::size_t size = 0; size + 4 < file.size(); ++size)
+      for (std::size_t size = 0; size + 4 < file.size(); ++size) {
         EXPECT_FALSE(is_read(file.substr(0, size))) << size;
+      }
       for (int round = 0; round < 400; ++round) is_read(mutated(file, random));
     }
   }
@@ -65,8 +66,9 @@ TEST(Damage, NeverCrashesTheFormReader) {
   EXPECT_EQ(parts[0].content, "\r\n--a\r\n");
   EXPECT_EQ(parts[1].content, "");
 
-  for (std::size_t size = 0; size < form.size(); ++size)
+  for (std::size_t size = 0; size < form.size(); ++size) {
     EXPECT_THROW(parse_form(type, form.substr(0, size)), Error);
+  }
   std::mt19937 random(1);
   for (int round = 0; round < 3000; ++round) {
     try {

@@ -56,8 +56,9 @@ namespace {
 class Conformance : public testing::TestWithParam<SimdTarget> {};
 
 TEST_P(Conformance, OnTheCpu) {
-  if (GetParam() > supported_simd_targets().back())
+  if (GetParam() > supported_simd_targets().back()) {
     GTEST_SKIP() << "this processor lacks the target";
+  }
   for (const int threads : {1, 3}) {
     expect_conformance({.devices = "cpu", .threads = threads}, Samples::all, {.simd = GetParam()});
   }

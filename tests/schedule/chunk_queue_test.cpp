@@ -26,8 +26,9 @@ Outcome play(std::size_t items, const Workers& workers,
   std::vector<int> visits(items);
   std::multimap<double, std::pair<std::size_t, Range>> events;
   for (std::size_t worker = 0; worker < workers.size(); ++worker) {
-    for (std::size_t thread = 0; thread < workers[worker].threads; ++thread)
+    for (std::size_t thread = 0; thread < workers[worker].threads; ++thread) {
       events.insert({0, {worker, {}}});
+    }
   }
   const auto seconds_for = [&](std::size_t worker, Range chunk) {
     return true_seconds_per_item[worker] * static_cast<double>(chunk.size());

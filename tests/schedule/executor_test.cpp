@@ -155,8 +155,9 @@ TEST_F(Executor, ServesManyCallersAtOnce) {
   std::vector<std::jthread> callers(6);
   for (std::jthread& caller : callers) {
     caller = std::jthread([&] {
-      for (std::size_t items = 1; items < 40; ++items)
+      for (std::size_t items = 1; items < 40; ++items) {
         run({.devices = "cpu,sim:0,sim:1", .threads = 2}, items);
+      }
     });
   }
   callers.clear();

@@ -108,6 +108,18 @@ TEST_F(Automatic, FindsOutThatADeviceHasBecomeFast) {
   EXPECT_GT(device_share_, 0.95);
 }
 
+TEST_F(Automatic, BelievesForAnHourThatThereIsNoDevice) {
+  const DiskCache cache(cache_.path());
+  for (const int age : {60, 4000}) {
+    restart();
+    CostHistory history(cache);
+    history.set_known_devices({}, std::time(nullptr) - age);
+    history.save(true);
+    pretend(10);
+    EXPECT_EQ(device_share_ > 0, age > 3600);
+  }
+}
+
 TEST_F(Automatic, UsesOneViewOfACardThatTwoDriversList) {
   first_.pci_address = second_.pci_address = "0000:65:00";
   drivers_.push_back(simulated_driver({&second_}, "other"));

@@ -36,8 +36,9 @@ class SimulatedBuffer final : public Counted<DeviceBuffer> {
   /// Throws if the buffer is shorter.
   static std::span<std::uint32_t> first(std::size_t words, const DeviceBuffer& buffer) {
     auto& held = static_cast<const SimulatedBuffer&>(buffer).words_;
-    if (words == 0 || words > held.size())
+    if (words == 0 || words > held.size()) {
       fail(ErrorCode::internal, "{} words of {}", words, held.size());
+    }
     return std::span(held).first(words);
   }
 
@@ -111,8 +112,9 @@ class SimulatedDevice final : public Device {
 
   std::unique_ptr<DeviceBuffer> allocate(std::size_t bytes) override {
     call(simulation_);
-    if (simulation_.bytes_held + bytes > simulation_.free_memory)
+    if (simulation_.bytes_held + bytes > simulation_.free_memory) {
       fail(ErrorCode::out_of_memory, "full");
+    }
     return std::make_unique<SimulatedBuffer>(simulation_, bytes);
   }
 

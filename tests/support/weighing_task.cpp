@@ -37,12 +37,14 @@ TaskLayout WeighingTask::layout() {
 
 void WeighingTask::run_on_cpu(Range items, Job& /*job*/) {
   const std::uint32_t sum = std::reduce(terms_.begin(), terms_.end());
-  for (std::size_t item = items.begin; item < items.end; ++item)
+  for (std::size_t item = items.begin; item < items.end; ++item) {
     output_[item] = weights_[item] * sum;
+  }
   items_run_on_cpu_ += items.size();
-  if (sleeps_)
+  if (sleeps_) {
     std::this_thread::sleep_for(
         std::chrono::duration<double>(seconds_per_item_ * static_cast<double>(items.size())));
+  }
 }
 
 KernelSource WeighingTask::kernel() const {

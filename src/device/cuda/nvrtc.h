@@ -6,7 +6,7 @@
 
 #include "device/device.h"
 
-struct _nvrtcProgram;  // NOLINT(bugprone-reserved-identifier): NVIDIA's name.
+struct _nvrtcProgram;
 
 namespace inspan::cuda {
 

@@ -4,7 +4,7 @@
 
 #include "device/drivers.h"
 
-struct _cl_device_id;  // NOLINT(bugprone-reserved-identifier): Khronos's name.
+struct _cl_device_id;
 
 namespace inspan::opencl {
 

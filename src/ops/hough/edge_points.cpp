@@ -39,8 +39,9 @@ void pack_tiles(const EdgeImage& image, Range tile_rows, EdgeBits& bits, std::ui
     };
     const hn::ScalableTag<std::uint8_t> d;
     if (width >= hn::Lanes(d)) {
-      for (std::size_t x = 0; x < width; x += hn::Lanes(d))
+      for (std::size_t x = 0; x < width; x += hn::Lanes(d)) {
         pack(d, std::min(x, width - hn::Lanes(d)));
+      }
     } else {
       for (std::size_t x = 0; x < width; ++x) pack(hn::CappedTag<std::uint8_t, 1>(), x);
     }
@@ -128,8 +129,9 @@ HWY_INLINE void list_band(const EdgeBits& bits, std::size_t band, PointBands& ba
     if (listed + kPointPadding <= total) {
       list_tile_with_surplus(tile, corner, kPlaceOfBit.data(), next);
     } else {
-      for (; tile != 0; tile &= tile - 1)
+      for (; tile != 0; tile &= tile - 1) {
         *next++ = corner + kPlaceOfBit[hwy::Num0BitsBelowLS1Bit_Nonzero64(tile)];
+      }
     }
     corner += kBandPixels * kAlong;
   }

@@ -47,8 +47,9 @@ EdgeImage find_edges(const Array& image, const HoughParameters& parameters, Job&
   const Array grey = to_grey(flattened(to_8bit(image)), job);
   if (parameters.edges == "auto") {
     if (const auto levels = two_levels(grey, job)) {
-      if (const auto background = background_of(*levels, grey.size(), job))
+      if (const auto background = background_of(*levels, grey.size(), job)) {
         return {grey, *background};
+      }
     }
   }
   return {.pixels = canny(grey, parameters.canny_low, parameters.canny_high, job),

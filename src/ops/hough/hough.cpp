@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/fail.h"
 #include "ops/description.h"
 #include "ops/hough/lines.h"
 #include "ops/hough/samples.h"
@@ -24,6 +25,12 @@ MergeRule merge_rule(const HoughSpace& space, const HoughParameters& parameters)
 
 void tabulate(const HoughSpace& space, const std::vector<Peak>& peaks, HoughResult& result,
               Job& job) {
+  constexpr std::size_t kMostLines = 10'000'000;
+  if (peaks.size() > kMostLines) {
+    fail(ErrorCode::too_large,
+         "{} lines are more than the limit of {}; raise threshold or set max_lines", peaks.size(),
+         kMostLines);
+  }
   const Layer layer(job.profiler(), "tabulate");
   Buffer<double> lines(3 * peaks.size());
   Buffer<double> endpoints(4 * peaks.size());
@@ -73,8 +80,9 @@ HoughResult find_lines(const std::vector<Array>& inputs, const HoughParameters& 
   result.threshold = threshold;
   const std::size_t most =
       parameters.max_lines ? static_cast<std::size_t>(*parameters.max_lines) : peaks.size();
-  if (parameters.merge && peaks.size() > 1)
+  if (parameters.merge && peaks.size() > 1) {
     peaks = merge_peaks(space, peaks, merge_rule(space, parameters), most, job);
+  }
   peaks.resize(std::min(peaks.size(), most));
   tabulate(space, peaks, result, job);
 

@@ -91,8 +91,9 @@ std::vector<Peak> strongest_first(const std::vector<std::vector<Peak>>& lists,
   std::vector<Peak> sorted;
   const auto levels = static_cast<std::size_t>(most - threshold);
   if (levels > 16 * total) {
-    for (const std::vector<Peak>& list : lists)
+    for (const std::vector<Peak>& list : lists) {
       sorted.insert(sorted.end(), list.begin(), list.end());
+    }
     std::ranges::stable_sort(sorted, std::greater(), &Peak::votes);
     return sorted;
   }

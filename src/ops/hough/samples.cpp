@@ -29,8 +29,9 @@ Sample sample(std::string name, const Array& image, Values arguments, bool is_sm
 Array speckles(std::size_t width, std::size_t height, double density, std::uint32_t seed) {
   std::mt19937 random(seed);
   Buffer<std::uint8_t> pixels(width * height);
-  for (std::uint8_t& pixel : pixels.span())
+  for (std::uint8_t& pixel : pixels.span()) {
     pixel = static_cast<double>(random()) < density * 0x1p32 ? 255 : 0;
+  }
   return std::move(pixels).into_array({height, width});
 }
 

@@ -213,8 +213,9 @@ class StripVoter {
         __builtin_prefetch(entry + kPrefetchEntries);
         __builtin_prefetch(from + kPrefetchPoints);
         copy_points(from, end);
-        for (std::size_t at = kPointPadding; at < count; at += kPointPadding)
+        for (std::size_t at = kPointPadding; at < count; at += kPointPadding) {
           copy_points(from + at, end + at);
+        }
         end += count;
       }
       for (const std::uint32_t* next = block_.data(); next < end;) {
@@ -250,8 +251,9 @@ class StripVoter {
   };
 
   static HWY_INLINE void copy_points(const std::uint32_t* from, std::uint32_t* to) {
-    for (std::size_t at = 0; at < kPointPadding; at += kLanes)
+    for (std::size_t at = 0; at < kPointPadding; at += kLanes) {
       hn::StoreU(hn::LoadU(Words(), from + at), Words(), to + at);
+    }
   }
 
   HWY_INLINE void unpack(const std::uint32_t* packed, std::size_t count) {

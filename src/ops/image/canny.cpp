@@ -13,6 +13,8 @@ namespace {
 
 /// About a step of four grey levels: below it lie sensor noise and compression ripples.
 constexpr std::int64_t kLeastHighThreshold = 12;
+/// Starting below the split keeps the outlines in a photograph's shaded parts.
+constexpr double kShareOfSplit = 0.75;
 constexpr std::size_t kRowsPerBand = 64;
 
 /// Ridge strengths inside a frame of zeros. Pixels that join an edge are set to kOnEdge.
@@ -25,8 +27,9 @@ class RidgeMap {
         cells_((height_ + 2) * stride_) {
     std::fill_n(cells_.data(), stride_, 0);
     std::fill_n(&cells_[start_of(height_) - 1], stride_, 0);
-    for (std::size_t y = 0; y < height_; ++y)
+    for (std::size_t y = 0; y < height_; ++y) {
       cells_[start_of(y) - 1] = cells_[start_of(y) + width_] = 0;
+    }
     find_ridges(grey, &cells_[start_of(0)], stride_, job);
   }
 
@@ -36,8 +39,9 @@ class RidgeMap {
     std::vector<std::array<std::uint32_t, 4>> counts(kMaxGradient + 1);
     const std::size_t row_step = std::max<std::size_t>(1, width_ * height_ >> 18U) | 1U;
     for (std::size_t y = std::min(row_step, height_) / 2; y < height_; y += row_step) {
-      for (std::size_t x = 0; x < width_; ++x)
+      for (std::size_t x = 0; x < width_; ++x) {
         ++counts[static_cast<std::size_t>(cells_[start_of(y) + x])][x % 4];
+      }
     }
     const auto count_of = [&](std::size_t level) {
       return static_cast<double>(counts[level][0] + counts[level][1] + counts[level][2] +
@@ -63,7 +67,7 @@ class RidgeMap {
       if (spread <= best_spread) continue;
       best_spread = spread;
       // In a clean drawing all ridges are strong, and the split would fall among them.
-      best = std::min(static_cast<double>(level), strong_mean / 2);
+      best = std::min(kShareOfSplit * static_cast<double>(level), strong_mean / 2);
     }
     return std::max(kLeastHighThreshold, static_cast<std::int64_t>(best));
   }

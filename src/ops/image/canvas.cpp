@@ -22,8 +22,9 @@ Canvas::Canvas(const Array& image) : size_(image_size(image.shape())), rgb_(3 * 
   if (size_.colours() == 3) {
     std::ranges::copy(samples, rgb_.data());
   } else {
-    for (std::size_t pixel = 0; pixel < samples.size(); ++pixel)
+    for (std::size_t pixel = 0; pixel < samples.size(); ++pixel) {
       std::fill_n(&rgb_[3 * pixel], 3, samples[pixel]);
+    }
   }
   size_.channels = 3;
 }

@@ -33,10 +33,12 @@ HWY_INLINE void grey_vector(D d, const std::uint8_t* rgb, std::uint8_t* grey) {
 void convert_to_grey(const std::uint8_t* rgb, std::uint8_t* grey, Range pixels) {
   const hn::ScalableTag<std::int32_t> d;
   std::size_t at = pixels.begin;
-  for (; at + hn::Lanes(d) <= pixels.end; at += hn::Lanes(d))
+  for (; at + hn::Lanes(d) <= pixels.end; at += hn::Lanes(d)) {
     grey_vector(d, rgb + 3 * at, grey + at);
-  for (; at < pixels.end; ++at)
+  }
+  for (; at < pixels.end; ++at) {
     grey_vector(hn::CappedTag<std::int32_t, 1>(), rgb + 3 * at, grey + at);
+  }
 }
 
 std::size_t count_level(std::span<const std::uint8_t> pixels, std::uint8_t level) {

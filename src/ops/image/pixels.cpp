@@ -61,12 +61,14 @@ Array narrowed(std::span<const T> samples, const ImageSize& size, bool is_bool) 
   double most_opaque = 0;
   for (std::size_t pixel = 0; pixel < size.pixels(); ++pixel) {
     const std::size_t first = pixel * size.channels;
-    for (std::size_t at = 0; at < size.channels; ++at)
+    for (std::size_t at = 0; at < size.channels; ++at) {
       require_finite(samples[first + at], pixel, size);
+    }
     const double alpha = size.has_alpha() ? value_at(first + size.colours()) : 1;
     most_opaque = std::max(most_opaque, alpha);
-    for (std::size_t at = 0; alpha > 0 && at < size.colours(); ++at)
+    for (std::size_t at = 0; alpha > 0 && at < size.colours(); ++at) {
       colours.include(value_at(first + at));
+    }
   }
   const Interval range =
       most_opaque > 0 ? nominal_range(colours, std::is_integral_v<T>) : Interval{0, 1};
@@ -99,8 +101,9 @@ unsigned ground_for(std::span<const std::uint8_t> samples, const ImageSize& size
 }  // namespace
 
 void check_image_size(std::size_t width, std::size_t height) {
-  if (width == 0 || height == 0)
+  if (width == 0 || height == 0) {
     fail(ErrorCode::bad_input, "the image is empty: {} x {} pixels", width, height);
+  }
   if (width > kMaxImageSide || height > kMaxImageSide || width * height > kMaxImagePixels) {
     fail(ErrorCode::too_large,
          "the image is too large: {} x {} pixels, and the limits are {} a side and {} in all",

@@ -97,8 +97,9 @@ CUresult call(const char* name, const Body& body, Faults faults = Faults::as_pla
     CUcontext context = context_stack.empty() ? nullptr : context_stack.back();
     if (control().calls++ == control().failing_call) {
       const auto failure = static_cast<CUresult>(control().failure);
-      if (context != nullptr && failure == CUDA_ERROR_ILLEGAL_ADDRESS)
+      if (context != nullptr && failure == CUDA_ERROR_ILLEGAL_ADDRESS) {
         context->fatal_error = failure;
+      }
       for (CUstream_st& stream : streams) {
         if (stream.context == context) stream.pending.clear();
       }
@@ -120,9 +121,10 @@ void enqueue(CUstream stream, std::function<void()> command) {
 }
 
 std::vector<std::byte> checked_arguments(const CUfunc_st& function, void** extra) {
+  if (extra == nullptr) throw Violation{"there are no arguments"};
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  require(extra != nullptr && extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER &&
-              extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[4] == CU_LAUNCH_PARAM_END,
+  require(extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER && extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE &&
+              extra[4] == CU_LAUNCH_PARAM_END,
           "the arguments are not one packed block");
   const std::size_t size = *static_cast<std::size_t*>(extra[3]);
   require(size == function.slots.back().offset + function.slots.back().size,
@@ -242,8 +244,9 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
     require(cubin.architecture == architecture_of(current()->device),
             "the image is not a cubin for this card");
     *module = &modules.emplace_back(CUmod_st{current(), {}});
-    for (const auto& [name, slots] : cubin.kernels)
+    for (const auto& [name, slots] : cubin.kernels) {
       (*module)->functions.push_back({current(), name, slots});
+    }
   });
 }
 

@@ -2,6 +2,8 @@
 
 #include <ucontext.h>
 
+#include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -49,10 +51,10 @@ T atomicAdd(T* address, T value) {
 
 template <class T>
 T unpack(const std::byte* block, ParameterSlot slot) {
-  if (slot.size != sizeof(T)) std::abort();  // The two compilers disagree on a type.
-  T value;
-  std::memcpy(static_cast<void*>(&value), block + slot.offset, sizeof(T));
-  return value;
+  std::array<std::byte, sizeof(T)> bytes{};     // NOLINT(bugprone-sizeof-expression): pointers too.
+  if (slot.size != bytes.size()) std::abort();  // The two compilers disagree on a type.
+  std::memcpy(bytes.data(), block + slot.offset, bytes.size());
+  return std::bit_cast<T>(bytes);
 }
 
 template <class... Parameters>

@@ -15,8 +15,9 @@ Values hough_reference(const Values& arguments) {
   };
   const auto real = [&](const char* name) { return std::get<double>(arguments.at(name)); };
   cv::Mat edges = to_mat(std::get<Array>(arguments.at("image")));
-  if (edges.channels() == 3)
+  if (edges.channels() == 3) {
     edges = opencv_edges(edges, whole("canny_high") / 2.0, whole("canny_high"));
+  }
 
   const auto rho = static_cast<float>(real("rho"));
   const auto step = static_cast<float>(std::numbers::pi / whole("angles"));

@@ -7,6 +7,8 @@ namespace inspan {
 namespace {
 
 constexpr double kLeastSaving = 0.03;
+/// Starting and joining a thread, and the further launches of chunks that shrink towards the end.
+constexpr double kSharingSeconds = 200e-6;
 
 /// Has the team finish together. Infinite if one of them would be too late to help.
 Balance share_among(double items, const std::vector<Cost>& workers,
@@ -29,6 +31,7 @@ Balance share_among(double items, const std::vector<Cost>& workers,
     }
     result.shares[member] = (result.seconds - delay(cost)) / cost.per_item / items;
   }
+  if (team.size() > 1) result.seconds += kSharingSeconds;
   return result;
 }
 

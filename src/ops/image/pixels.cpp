@@ -38,8 +38,8 @@ Interval nominal_range(Interval seen, bool is_integer) {
 std::uint8_t level_of(double value, Interval range) {
   // Halves, because the difference of two large doubles can overflow.
   const double fraction = (value / 2 - range.low / 2) / (range.high / 2 - range.low / 2);
-  return fraction > 0 ? static_cast<std::uint8_t>(std::nearbyint(std::min(fraction, 1.0) * 255))
-                      : 0;
+  return static_cast<std::uint8_t>(fraction > 0 ? std::nearbyint(std::min(fraction, 1.0) * 255)
+                                                : 0);
 }
 
 template <class T>

@@ -18,15 +18,18 @@ constexpr cl_device_info kNvidiaPciSlot = 0x4009;
 constexpr cl_device_info kNvidiaPciDomain = 0x400A;
 
 /// PoCL takes over 15 signals when its devices are listed. That swallows the host program's own
-/// handlers, and makes its integer divisions by zero yield garbage.
+/// handlers, and makes its integer divisions by zero yield garbage. It replaces the thread's signal
+/// stack too.
 class KeepSignalHandlers {
  public:
   KeepSignalHandlers() {
+    sigaltstack(nullptr, &stack_);
     for (int signal = 1; signal < kSignals; ++signal) sigaction(signal, nullptr, handler(signal));
   }
   KeepSignalHandlers(const KeepSignalHandlers&) = delete;
   KeepSignalHandlers& operator=(const KeepSignalHandlers&) = delete;
   ~KeepSignalHandlers() {
+    sigaltstack(&stack_, nullptr);
     for (int signal = 1; signal < kSignals; ++signal) {
       struct sigaction now{};
       if (sigaction(signal, nullptr, &now) == 0 && now.sa_handler != handler(signal)->sa_handler) {
@@ -39,6 +42,7 @@ class KeepSignalHandlers {
   static constexpr int kSignals = 32;
   struct sigaction* handler(int signal) { return &before_[static_cast<std::size_t>(signal)]; }
   std::array<struct sigaction, kSignals> before_{};
+  stack_t stack_{};
 };
 
 struct Found {

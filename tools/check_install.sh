@@ -9,7 +9,7 @@ build/bin/find_lines "$photo" "$scratch/lines.png" >"$scratch/expected"
 cd "$scratch"
 
 "$root/build/venv/bin/python" -m venv venv
-# A build folder as deep as the usual one lets ccache supply the objects.
+# A fixed build folder lets ccache supply the objects the next time.
 venv/bin/pip install --quiet --config-settings build-dir=.wheel-build "$root"
 rm -rf "$root/.wheel-build"
 venv/bin/python "$root/examples/find_lines.py" "$photo" lines.png | cmp - expected

@@ -50,16 +50,11 @@ class Execution {
   [[nodiscard]] std::size_t items_redone() const { return items_redone_; }
 
  private:
-  [[nodiscard]] std::size_t cpu_threads() const {
-    return std::min(static_cast<std::size_t>(job_.threads()),
-                    ceil_div(layout_.items, layout_.grain));
-  }
-
   [[nodiscard]] std::vector<ChunkQueue::Worker> queue_workers() const {
     std::vector<ChunkQueue::Worker> workers;
     for (const Assignment& worker : plan_.workers) {
       const bool is_cpu = worker.slot == nullptr;
-      const std::size_t threads = is_cpu ? cpu_threads() : 1;
+      const std::size_t threads = is_cpu ? cpu_threads(layout_, job_) : 1;
       workers.push_back({
           .share = worker.share,
           .seconds_per_item = worker.cost.per_item * static_cast<double>(threads),
@@ -121,7 +116,7 @@ class Execution {
 
   void serve_cpu(std::size_t worker) {
     const double start = steady_seconds();
-    job_.on_threads(cpu_threads(), [&] {
+    job_.on_threads(cpu_threads(layout_, job_), [&] {
       Range in_hand;
       drain(worker, in_hand, [&](Range chunk) {
         const Layer layer(job_.profiler(), "simd");
@@ -162,7 +157,7 @@ class Execution {
   }
 
   void redo_leftovers() {
-    job_.on_threads(cpu_threads(), [&] {
+    job_.on_threads(cpu_threads(layout_, job_), [&] {
       while (const std::optional<Range> chunk = queue_.take_leftover(layout_.grain)) {
         job_.checkpoint();
         const Layer layer(job_.profiler(), "redo");

@@ -24,10 +24,6 @@ constexpr double kGuessedCoresPerDevice = 100;
 
 const char* const kDiscovery = "opening the drivers";
 
-std::size_t cpu_threads(const TaskLayout& layout, const Job& job) {
-  return std::min(static_cast<std::size_t>(job.threads()), ceil_div(layout.items, layout.grain));
-}
-
 double cpu_guess(const TaskLayout& layout, const Job& job) {
   return layout.seconds_per_item * static_cast<double>(layout.items) /
          static_cast<double>(cpu_threads(layout, job));
@@ -59,6 +55,10 @@ std::vector<Cost> costs_of(const std::vector<Assignment>& workers) {
 }
 
 }  // namespace
+
+std::size_t cpu_threads(const TaskLayout& layout, const Job& job) {
+  return std::min(static_cast<std::size_t>(job.threads()), ceil_div(layout.items, layout.grain));
+}
 
 Assignment Placement::estimate(const TaskLayout& layout, const Job& job,
                                const std::string& toolchain) {

@@ -13,6 +13,9 @@ namespace inspan {
 
 class Engine;
 
+/// How many CPU threads the task can keep busy.
+std::size_t cpu_threads(const TaskLayout& layout, const Job& job);
+
 /// One worker's part in a task, and afterwards how it went.
 struct Assignment {
   DeviceSlot* slot = nullptr;  ///< Null for the CPU.

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from functools import partial
 
+import arrays
 import hough
 import inspan
 from timing import BUILD, at_most, median_ms
@@ -19,7 +20,7 @@ def placement() -> None:
     subprocess.run([BUILD / "bin/bench_placement"], check=True)
 
 
-BENCHMARKS = {"hough": hough.main, "placement": placement, "startup": startup}
+BENCHMARKS = {"hough": hough.main, "arrays": arrays.main, "placement": placement, "startup": startup}
 
 
 def main(names: list[str]) -> None:

@@ -10,14 +10,18 @@ BUILD = Path(os.environ["INSPAN_BUILD_DIR"])
 SAMPLES = Path(__file__).resolve().parent.parent / "build/samples"
 
 
-def median_ms(contenders: Sequence[Callable[[], object]], rounds: int = 7) -> list[float]:
-    """Each contender's median time once warm. They take turns, so a busy spell hits all alike."""
+def median_ms(contenders: Sequence[Callable[[], object]], rounds: int = 7, pause_seconds: float = 0) -> list[float]:
+    """Each contender's median time once warm. They take turns, so a busy spell hits all alike.
+
+    A pause before each turn lets threads that spin after their work, as OpenBLAS's do, go to sleep.
+    """
     turn_seconds = 0.04
     samples: list[list[float]] = [[] for _ in contenders]
     for contender in contenders:
         contender()
     for _ in range(rounds):
         for contender, times in zip(contenders, samples, strict=True):
+            time.sleep(pause_seconds)
             turn_end = time.perf_counter() + turn_seconds
             while (start := time.perf_counter()) < turn_end:
                 contender()

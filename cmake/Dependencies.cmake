@@ -7,6 +7,8 @@ find_package(ZLIB QUIET)
 find_package(PNG 1.6 QUIET)
 find_package(JPEG QUIET)
 find_package(TIFF 4.5 QUIET)
+find_package(Eigen3 3.4 CONFIG QUIET)
+find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h)
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h)
 
@@ -15,7 +17,7 @@ foreach(need IN ITEMS
     fmt_FOUND=libfmt-dev nlohmann_json_FOUND=nlohmann-json3-dev CLI11_FOUND=libcli11-dev
     Boost_FOUND=libboost1.81-dev ZLIB_FOUND=zlib1g-dev PNG_FOUND=libpng-dev
     JPEG_FOUND=libjpeg-dev TIFF_FOUND=libtiff-dev HIGHWAY_INCLUDE_DIR=libhwy-dev
-    OPENCL_INCLUDE_DIR=opencl-c-headers)
+    OPENCL_INCLUDE_DIR=opencl-c-headers Eigen3_FOUND=libeigen3-dev XBYAK_INCLUDE_DIR=libxbyak-dev)
   string(REPLACE "=" ";" need ${need})
   list(POP_FRONT need variable package)
   if(NOT ${variable})

@@ -7,56 +7,28 @@
 
 #include <deque>
 
+#include "conversions.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "device/drivers.h"
 #include "inspan/image.h"
+#include "io/arrays.h"
 #include "io/images.h"
 #include "io/json.h"
 #include "ops/catalog.h"
-
-namespace nb = nanobind;
 
 namespace inspan {
 namespace {
 
 using NumpyInput = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 
-constexpr std::array<std::pair<DType, nb::dlpack::dtype>, 6> kTypes = {{
-    {DType::boolean, nb::dtype<bool>()},
-    {DType::uint8, nb::dtype<std::uint8_t>()},
-    {DType::int32, nb::dtype<std::int32_t>()},
-    {DType::int64, nb::dtype<std::int64_t>()},
-    {DType::float32, nb::dtype<float>()},
-    {DType::float64, nb::dtype<double>()},
-}};
-
 /// The caller keeps the NumPy array alive.
 Array borrow(const NumpyInput& array) {
-  for (const auto& [dtype, theirs] : kTypes) {
-    if (theirs != array.dtype()) continue;
-    return {dtype, Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
-            std::shared_ptr<const void>(std::shared_ptr<void>(), array.data())};
-  }
-  fail(ErrorCode::invalid_argument, "the array's element type is not supported");
+  return {dtype_of(array.dtype()), Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
+          std::shared_ptr<const void>(std::shared_ptr<void>(), array.data())};
 }
 
-/// Nothing else refers to a result, so NumPy may write to it.
-nb::object to_numpy(const Array& array) {
-  auto* kept = new Array(array);
-  const nb::capsule owner(kept, [](void* held) noexcept { delete static_cast<Array*>(held); });
-  return nb::ndarray<nb::numpy>(const_cast<std::byte*>(kept->bytes().data()), kept->ndim(),
-                                kept->shape().data(), owner, nullptr,
-                                kTypes.at(static_cast<std::size_t>(kept->dtype())).second)
-      .cast();
-}
-
-nb::object to_python(std::string_view text) {
-  return nb::steal(
-      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
-}
-
-nb::object to_python(const Value& value) {
+nb::object output_value(const Value& value) {
   if (const auto* array = std::get_if<Array>(&value)) return to_numpy(*array);
   if (const auto* flag = std::get_if<bool>(&value)) return nb::bool_(*flag);
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return nb::int_(*whole);
@@ -96,20 +68,15 @@ struct Source {
     return is_path ? load_image_file(bytes, job) : load_image(bytes, name, job);
   }
 
+  /// A file that need not be an image.
+  [[nodiscard]] Array load_any(std::string_view name, Job& job) const {
+    return is_path ? load_array_file(bytes, job) : load_array(bytes, name, job);
+  }
+
   NumpyInput array;
   std::string_view bytes;
   bool is_path = false;
 };
-
-/// Python only notes a signal; its handler runs when asked, here at each progress report.
-std::function<void(const Progress&)> progress_hook(nb::handle callback) {
-  return [callback](const Progress& progress) {
-    if (callback.is_none() && progress.fraction >= 1) return;  // Spares short calls the GIL.
-    const nb::gil_scoped_acquire held;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!callback.is_none()) callback(to_python(progress.stage), progress.fraction);
-  };
-}
 
 nb::tuple call(const std::string& name, const nb::tuple& inputs, const nb::dict& parameters,
                const std::string& devices, const std::vector<double>& split, int threads,
@@ -119,34 +86,37 @@ nb::tuple call(const std::string& name, const nb::tuple& inputs, const nb::dict&
   for (const auto [key, value] : parameters) {
     arguments[nb::cast<std::string>(key)] = to_value(value);
   }
-  std::deque<Source> sources;
-  for (const nb::handle input : inputs) sources.emplace_back(input);
+  std::deque<std::pair<std::string, Source>> sources;
+  std::deque<std::pair<std::string, Source>> named_sources;
+  NamedArrays named;
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    const Input& input = operation.inputs.at(at);
+    if (input.kind == Input::Kind::image) sources.emplace_back(input.name, inputs[at]);
+    if (input.kind == Input::Kind::text) arguments[input.name] = std::string(view_of(inputs[at]));
+    if (input.kind != Input::Kind::named_arrays) continue;
+    for (const auto [key, value] : nb::cast<nb::dict>(inputs[at])) {
+      if (nb::isinstance<nb::tuple>(value)) {
+        named_sources.emplace_back(std::string(view_of(key)), value);
+      } else {
+        named.emplace(view_of(key), to_expr(value));
+      }
+    }
+  }
 
   Job job({devices, split, threads, profile, {}, progress_hook(on_progress)});
   Values outputs;
   {
     const nb::gil_scoped_release released;
-    for (std::size_t at = 0; at < sources.size(); ++at) {
-      const std::string& input = operation.inputs.at(at).name;
-      arguments[input] = sources[at].load(input, job);
-    }
+    for (const auto& [input, source] : sources) arguments[input] = source.load(input, job);
+    for (const auto& [input, source] : named_sources)
+      named.emplace(input, source.load_any(input, job));
+    if (const Input* input = operation.named_arrays()) arguments[input->name] = std::move(named);
     outputs = operation.run(arguments, job);
   }
-  Result result = job.result();
-
   nb::list values;
-  nb::list warnings;
-  nb::list shares;
-  for (const Output& output : operation.outputs) values.append(to_python(outputs.at(output.name)));
-  for (const std::string& warning : result.warnings) {
-    warnings.append(to_python(std::string_view(warning)));
-  }
-  for (const DeviceShare& device : result.run.devices) {
-    shares.append(nb::make_tuple(device.id, device.share));
-  }
-  const nb::object spans =
-      result.run.profile ? nb::cast(std::move(*result.run.profile)) : nb::none();
-  return nb::make_tuple(values, warnings, result.run.seconds, shares, spans);
+  for (const Output& output : operation.outputs)
+    values.append(output_value(outputs.at(output.name)));
+  return nb::make_tuple(values, to_python(job.result()));
 }
 
 nb::object read(nb::handle source) {
@@ -205,6 +175,7 @@ NB_MODULE(_native, module) {
   using namespace nb::literals;
   nb::register_exception_translator(raise_in_python);
   bind_profile(module);
+  bind_arrays(module);
   module.def("version", version);
   module.def("call", call, "name"_a, "inputs"_a, "parameters"_a, "devices"_a, "split"_a,
              "threads"_a, "profile"_a, "on_progress"_a.none());

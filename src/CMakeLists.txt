@@ -3,16 +3,20 @@ inspan_embed_kernels()
 # Everything below the front ends. The program, the Python module and the tests link it whole;
 # the shared library exports only what include/inspan/ declares.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
-     core/*.cpp device/*.cpp schedule/*.cpp ops/*.cpp io/*.cpp)
+     core/*.cpp device/*.cpp schedule/*.cpp array/*.cpp ops/*.cpp io/*.cpp)
 add_library(inspan_engine STATIC ${engine_sources})
 target_include_directories(inspan_engine
   PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}
   PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_include_directories(inspan_engine SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+target_include_directories(inspan_engine SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR} ${XBYAK_INCLUDE_DIR})
 target_link_libraries(inspan_engine
   PUBLIC inspan_flags fmt::fmt Threads::Threads
-  PRIVATE highway nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF ZLIB::ZLIB
+  PRIVATE highway Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF ZLIB::ZLIB
           ${CMAKE_DL_LIBS})
+# Nothing reads errno or floating-point exceptions, and keeping them stops loops being vectorised.
+set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/endings.cpp
+  array/primitives/sort_row.cpp PROPERTIES
+  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;-fopenmp-simd")
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS INSPAN_VERSION="${PROJECT_VERSION}")
 

@@ -1,4 +1,4 @@
-"""Writes the Python functions and the reference page from the operations' descriptions.
+"""Writes the Python functions and the reference pages from the program's descriptions.
 
 Usage: generate.py PROGRAM [--check]
 """
@@ -8,12 +8,18 @@ import subprocess
 import sys
 import textwrap
 from pathlib import Path
-from typing import Any, TypeAlias
 
-Described: TypeAlias = dict[str, Any]
+import generate_functions
+from generate_functions import Described
 
 ROOT = Path(__file__).resolve().parent.parent
-INPUT_TYPES = {"image": "ImageSource"}
+# For each kind of input: its declaration, and how it is handed over.
+INPUTS = {
+    "image": ("ImageSource", "as_source({})"),
+    "text": ("str", "as_text({})"),
+    "named_arrays": ("Mapping[str, ImageSource] | None = None", "as_named_arrays({}, named)"),
+}
+PAGES = {"eval": "arrays.md"}  # Where it is not the operation's name.
 PARAMETER_TYPES = {"flag": "bool", "integer": "int", "real": "float"}
 OUTPUT_TYPES = {
     "integer": "int",
@@ -21,6 +27,7 @@ OUTPUT_TYPES = {
     "table": "NDArray[np.float64]",
     "array": "NDArray[Any]",
     "image": "NDArray[np.uint8]",
+    "value": "Any",
 }
 RUN_OPTIONS = [
     ("devices", 'Sequence[str] | str = "auto"', '"auto", or ids such as "cpu,opencl:0"'),
@@ -32,15 +39,15 @@ RUN_OPTIONS = [
 PYTHON_HEADER = '''\
 """Written by ./run generate from the descriptions in src/ops/. Do not edit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inspan._call import OnProgress, Result, call
-from inspan._inputs import ImageSource
+from inspan._call import OnProgress, Result, as_named_arrays, as_text, as_value, call
+from inspan._inputs import ImageSource, as_source
 '''
 REFERENCE_HEADER = """\
 # Operations
@@ -95,7 +102,7 @@ def python_class(operation: Described) -> list[str]:
         "",
         *(
             f"    {output['name']}: {OUTPUT_TYPES[output['kind']]}"
-            + (" | None" if output["on_request"] else "")
+            + (" | None" if output["may_be_absent"] and output["kind"] != "value" else "")
             for output in outputs
         ),
     ]
@@ -107,22 +114,27 @@ def python_function(operation: Described) -> list[str]:
     for each in parameters:
         entries.append((each["name"], "Also give: " * each["asks_for_output"] + each["help"]))
     entries += [(name, text) for name, _, text in RUN_OPTIONS]
+    takes_names = inputs[-1]["kind"] == "named_arrays"
+    entries += [("named", "More arrays, as keywords")] * takes_names
+    handed = [INPUTS[each["kind"]][1].format(each["name"]) for each in inputs]
     return [
         f"def {operation['name']}(",
-        *(f"    {each['name']}: {INPUT_TYPES[each['kind']]}," for each in inputs),
+        *(f"    {each['name']}: {INPUTS[each['kind']][0]}," for each in inputs),
         "    *,",
         *(f"    {p['name']}: {parameter_type(p)} = {literal(p['default'])}," for p in parameters),
         *(f"    {name}: {declaration}," for name, declaration, _ in RUN_OPTIONS),
+        *["    **named: ImageSource,"] * takes_names,
         f") -> {result_class(operation)}:",
         *docstring(operation["summary"], "Args", entries),
         "    fields = call(",
         f"        {literal(operation['name'])},",
-        f"        ({', '.join(each['name'] for each in inputs)}{',' * (len(inputs) == 1)}),",
+        f"        ({', '.join(handed)}{',' * (len(inputs) == 1)}),",
         "        {",
         *(f"            {literal(each['name'])}: {each['name']}," for each in parameters),
         "        },",
         *(f"        {name}," for name, _, _ in RUN_OPTIONS),
         "    )",
+        *["    fields[2] = as_value(fields[2])"] * (operation["outputs"][0]["kind"] == "value"),
         f"    return {result_class(operation)}(*fields)",
     ]
 
@@ -153,7 +165,8 @@ def reference_page(operations: list[Described]) -> str:
     lines = [REFERENCE_HEADER.rstrip()]
     for operation in operations:
         name = operation["name"]
-        lines += ["", f"## {name}", "", f"{operation['summary']}. See [{name}.md]({name}.md)."]
+        page = PAGES.get(name, f"{name}.md")
+        lines += ["", f"## {name}", "", f"{operation['summary']}. See [{page}]({page})."]
         lines += table(
             ["Input", "Meaning"], [[f"`{i['name']}`", i["help"]] for i in operation["inputs"]]
         )
@@ -172,10 +185,13 @@ def reference_page(operations: list[Described]) -> str:
 
 
 def main(program: str, *options: str) -> int:
-    operations = json.loads(subprocess.check_output([program, "ops", "--json"]))["operations"]
+    described = json.loads(subprocess.check_output([program, "ops", "--json"]))
+    operations, functions = described["operations"], described["functions"]
     for name, text in {
         "python/inspan/_operations.py": python_module(operations),
         "docs/reference.md": reference_page(operations),
+        "python/inspan/_functions.py": generate_functions.python_module(functions),
+        "docs/functions.md": generate_functions.reference_page(functions),
     }.items():
         if "--check" not in options:
             (ROOT / name).write_text(text)

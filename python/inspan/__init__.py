@@ -1,15 +1,21 @@
 """Every CPU core and GPU, with no GPU code."""
 
-from inspan import _devices, _native, _operations
+from numpy import bool_, e, float32, float64, inf, int32, int64, nan, newaxis, pi, uint8
+
+from inspan import _devices, _functions, _native, _operations, random
+from inspan._array import Array, array, asarray, from_dlpack
 from inspan._call import DeviceShare, Result, Run
 from inspan._devices import Device, Driver, devices, drivers
 from inspan._errors import Error
+from inspan._functions import *  # noqa: F403
 from inspan._images import read_image, write_image
 from inspan._native import DeviceTime, Profile, ProfileRow
 from inspan._operations import *  # noqa: F403
+from inspan._running import evaluate, explain, using
 
 __version__ = _native.version()
 __all__ = [
+    "Array",
     "Device",
     "DeviceShare",
     "DeviceTime",
@@ -19,11 +25,30 @@ __all__ = [
     "ProfileRow",
     "Result",
     "Run",
+    "array",
+    "asarray",
+    "bool_",
     "devices",
     "drivers",
+    "e",
+    "evaluate",
+    "explain",
+    "float32",
+    "float64",
+    "from_dlpack",
+    "inf",
+    "int32",
+    "int64",
+    "nan",
+    "newaxis",
+    "pi",
+    "random",
     "read_image",
+    "uint8",
+    "using",
     "write_image",
 ]
+__all__ += _functions.__all__
 __all__ += _operations.__all__
 
 _devices.register_installed_compilers()

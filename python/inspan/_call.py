@@ -2,13 +2,15 @@
 
 import math
 import numbers
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from inspan import _native
+from inspan._array import asarray
 from inspan._errors import Error
 from inspan._inputs import as_source
 
@@ -49,26 +51,60 @@ def _as_parameter(name: str, value: object) -> bool | float | str | None:
     raise Error(f"{name} cannot be a {type(value).__name__}")
 
 
-def _as_shares(split: Sequence[float] | str) -> list[float]:
+def as_shares(split: Sequence[float] | str | None) -> list[float]:
+    if split is None:
+        return []
     try:
         return [float(share) for share in (split.split(",") if isinstance(split, str) else split)]
     except (TypeError, ValueError):
         raise Error(f"split must be numbers, such as [30, 70], not {split!r}") from None
 
 
-def _as_ids(devices: Sequence[str] | str) -> str:
+def as_ids(devices: Sequence[str] | str) -> str:
     try:
         return devices if isinstance(devices, str) else ",".join(devices)
     except TypeError:
         raise Error(f"devices must be 'auto' or ids, not {devices!r}") from None
 
 
-def _as_threads(threads: object) -> int:
+def as_threads(threads: object) -> int:
     if threads is None:
         return 0
     if isinstance(threads, int | np.integer) and 0 < threads < 2**31:
         return int(threads)
     raise Error(f"threads must be a positive whole number, not {threads!r}")
+
+
+def as_text(text: object) -> bytes:
+    if not isinstance(text, str):
+        raise Error(f"a str is needed, not {type(text).__name__}")
+    return text.encode(errors="replace")
+
+
+def _as_named_array(value: Any) -> object:
+    if isinstance(value, str | os.PathLike | bytes | bytearray):
+        return as_source(value)
+    return value if type(value) in (bool, int, float) else asarray(value)._node
+
+
+def as_named_arrays(
+    arrays: Mapping[str, object] | None, more: dict[str, Any]
+) -> dict[bytes, object]:
+    if not isinstance(arrays, Mapping | None):
+        raise Error(f"arrays are given by name, not as a {type(arrays).__name__}")
+    return {as_text(key): _as_named_array(one) for key, one in {**(arrays or {}), **more}.items()}
+
+
+def as_value(elements: Any) -> Any:
+    """A number if it has no axes. An array may share an input's memory, so it is read-only."""
+    if elements is not None:
+        elements.setflags(write=False)
+    return elements if elements is None or elements.ndim > 0 else elements[()]
+
+
+def result_fields(report: tuple[Any, ...]) -> tuple[list[str], Run]:
+    warnings, seconds, shares, spans = report
+    return warnings, Run(seconds, [DeviceShare(*share) for share in shares], spans)
 
 
 def call(
@@ -82,14 +118,14 @@ def call(
     on_progress: OnProgress | None,
 ) -> list[Any]:
     """The fields of the operation's result class, in order."""
-    outputs, warnings, seconds, shares, spans = _native.call(
+    outputs, report = _native.call(
         name,
-        tuple(map(as_source, inputs)),
+        inputs,
         {key: _as_parameter(key, value) for key, value in parameters.items()},
-        _as_ids(devices),
-        [] if split is None else _as_shares(split),
-        _as_threads(threads),
+        as_ids(devices),
+        as_shares(split),
+        as_threads(threads),
         bool(profile),
         on_progress,
     )
-    return [warnings, Run(seconds, [DeviceShare(*share) for share in shares], spans), *outputs]
+    return [*result_fields(report), *outputs]

@@ -25,11 +25,16 @@ _ELEMENT_TYPES: dict[str, np.dtype[Any]] = {
 }
 
 
-def as_array(value: object) -> NDArray[Any]:
-    """Copies only if the layout or the element type makes that necessary."""
+def as_numbers(value: Any) -> NDArray[Any]:
+    """Copies only if the element type or its alignment makes that necessary."""
+    if hasattr(value, "filled") and np.ma.is_masked(value):
+        raise Error(
+            "the input has masked elements; say what they stand for with filled()", "bad_input"
+        )
     try:
-        array = np.asarray(value)
-    except (TypeError, ValueError) as error:
+        only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
+        array = np.from_dlpack(value) if only_dlpack else np.asarray(value)
+    except (TypeError, ValueError, BufferError) as error:
         raise Error(f"the input is not an array of numbers: {error}", "bad_input") from None
     code = array.dtype.str[1:]
     if code not in _ELEMENT_TYPES:
@@ -37,8 +42,14 @@ def as_array(value: object) -> NDArray[Any]:
         raise Error(f"the input must be real numbers or a file, not {what}", "bad_input")
     if code == "u8" and array.size > 0 and array.max() > np.iinfo(np.int64).max:
         raise Error(f"the value {array.max()} is too large for int64", "bad_input")
-    array = np.asarray(array, _ELEMENT_TYPES[code], order="C")
-    return array if array.flags.aligned else array.copy()
+    array = np.asarray(array, _ELEMENT_TYPES[code])
+    is_aligned = array.flags.aligned and not any(step % array.itemsize for step in array.strides)
+    return array if is_aligned else array.copy()
+
+
+def as_array(value: object) -> NDArray[Any]:
+    """The same in row-major order."""
+    return np.asarray(as_numbers(value), order="C")
 
 
 def as_source(value: object) -> NDArray[Any] | tuple[bool, bytes]:

@@ -1,17 +1,19 @@
 """Written by ./run generate from the descriptions in src/ops/. Do not edit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inspan._call import OnProgress, Result, call
-from inspan._inputs import ImageSource
+from inspan._call import OnProgress, Result, as_named_arrays, as_text, as_value, call
+from inspan._inputs import ImageSource, as_source
 
 __all__ = [
+    "EvalResult",
     "HoughResult",
+    "eval",
     "hough",
 ]
 
@@ -101,7 +103,7 @@ def hough(
     """
     fields = call(
         "hough",
-        (image,),
+        (as_source(image),),
         {
             "angles": angles,
             "rho": rho,
@@ -128,3 +130,64 @@ def hough(
         on_progress,
     )
     return HoughResult(*fields)
+
+
+@dataclass(slots=True, eq=False)
+class EvalResult(Result):
+    """What eval returns.
+
+    Attributes:
+        value: The result.
+        shape: Its extents.
+        dtype: Its element type.
+        explanation: With explain, in place of the value.
+    """
+
+    value: Any
+    shape: NDArray[Any]
+    dtype: str
+    explanation: str | None
+
+
+def eval(
+    expression: str,
+    arrays: Mapping[str, ImageSource] | None = None,
+    *,
+    explain: bool = False,
+    source: Literal["opencl", "cuda", "none"] = "opencl",
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+    **named: ImageSource,
+) -> EvalResult:
+    """Compute an expression of arrays.
+
+    Args:
+        expression: In NumPy's notation, such as 'sin(a) + 4 - 2 + b'.
+        arrays: Each under its name: a .npy file, an image or a number.
+        explain: Say what would be fused and where it would run, instead of running it.
+        source: The language of the kernels that are explained.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+        named: More arrays, as keywords.
+    """
+    fields = call(
+        "eval",
+        (as_text(expression), as_named_arrays(arrays, named)),
+        {
+            "explain": explain,
+            "source": source,
+        },
+        devices,
+        split,
+        threads,
+        profile,
+        on_progress,
+    )
+    fields[2] = as_value(fields[2])
+    return EvalResult(*fields)

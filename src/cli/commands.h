@@ -13,8 +13,12 @@ namespace inspan {
 
 using Typed = std::optional<std::string>;
 
+/// Put before a word that starts with a minus sign, and taken off again.
+constexpr char kNotAFlag = '\v';
+
 struct OperationArguments {
   std::map<std::string, std::string> inputs;
+  std::vector<std::string> named_inputs;      ///< Each NAME=FILE.
   std::map<std::string, Typed> parameters;    ///< Flags as "true" or "false".
   std::map<std::string, Typed> output_files;  ///< For the outputs that are made on request.
   Typed out;
@@ -25,6 +29,8 @@ struct OperationArguments {
   bool json = false;
   bool profile = false;
 };
+/// The name and the rest of NAME=FILE. Throws if there is no =.
+std::pair<std::string, std::string> split_named_input(std::string_view typed);
 int run_operation(const Operation& operation, const OperationArguments& arguments);
 
 int show_operations(bool json);

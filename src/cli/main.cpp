@@ -58,10 +58,14 @@ void add_parameter(CLI::App& command, const Parameter& parameter, OperationArgum
 void declare_operation(CLI::App& command, const Operation& operation,
                        OperationArguments& arguments) {
   for (const Input& input : operation.inputs) {
+    if (input.kind == Input::Kind::named_arrays) {
+      command.add_option(input.name, arguments.named_inputs, input.help)->type_name("NAME=FILE");
+      continue;
+    }
     command
         .add_option(input.name, arguments.inputs[input.name], input.help + "; - is standard input")
         ->required()
-        ->type_name("FILE");
+        ->type_name(input.kind == Input::Kind::text ? "TEXT" : "FILE");
   }
   for (const Parameter& parameter : operation.parameters) {
     add_parameter(command, parameter, arguments);
@@ -81,6 +85,29 @@ void declare_operation(CLI::App& command, const Operation& operation,
   command.add_flag("--profile", arguments.profile,
                    "Print time by layer, path and device on standard error");
   add_text(command, "--trace", arguments.trace, "FILE", "Write a Chrome trace");
+}
+
+/// The words in reverse, as CLI11 wants them. It would take an expression such as -a for a flag, so
+/// that is put behind kNotAFlag.
+std::vector<std::string> words_of(const CLI::App& app, int argc, char** argv) {
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  const bool takes_text = std::ranges::any_of(operations(), [&](const Operation* operation) {
+    return !words.empty() && words[0] == operation->name &&
+           operation->inputs[0].kind == Input::Kind::text;
+  });
+  for (std::size_t at = 1; takes_text && at < words.size(); ++at) {
+    const std::string& word = words[at];
+    const bool is_flag = word == "-h" || word.starts_with("--");
+    const CLI::Option* before =
+        words[at - 1].starts_with("--")
+            ? app.get_subcommand(words[0])->get_option_no_throw(words[at - 1])
+            : nullptr;
+    const bool is_value = before != nullptr && before->get_items_expected_max() > 0;
+    if (word.size() < 2 || word[0] != '-' || is_flag || is_value) continue;
+    words[at].insert(0, 1, kNotAFlag);
+  }
+  std::ranges::reverse(words);
+  return words;
 }
 
 int run(int argc, char** argv) {
@@ -130,7 +157,7 @@ int run(int argc, char** argv) {
       ->type_name("N");
 
   try {
-    app.parse(argc, argv);
+    app.parse(words_of(app, argc, argv));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

@@ -26,6 +26,10 @@ class OutputFiles {
     std::string output;
   };
 
+  [[nodiscard]] bool gives_value() const {
+    return operation_.outputs[0].kind == Output::Kind::value;
+  }
+  /// For .npy, only the header.
   [[nodiscard]] std::string main_result(const Values& outputs, const Result& result) const;
   void check_paths(const OperationArguments& arguments) const;
 

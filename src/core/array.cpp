@@ -35,7 +35,7 @@ std::size_t size_of(DType dtype) noexcept {
 }
 
 std::string to_text(const Shape& shape) {
-  return fmt::format("({})", fmt::join(shape, ", "));
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
 std::size_t element_count(const Shape& shape) {

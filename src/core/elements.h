@@ -8,7 +8,7 @@
 
 namespace inspan {
 
-/// "(3, 4)"
+/// "(3, 4)" or "(3,)", as NumPy writes them.
 std::string to_text(const Shape& shape);
 
 /// The number of elements. Throws if their bytes could not be counted in 63 bits.

@@ -127,13 +127,14 @@ void require_writable(const fs::path& file) {
   }
 }
 
-StagedFile::StagedFile(const fs::path& target, std::string_view contents, Sync sync)
+StagedFile::StagedFile(const fs::path& target, std::string_view contents, Sync sync,
+                       std::string_view rest)
     : target_(follow_links(target)) {
   struct stat existing{};
   const bool exists = stat(target_.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {  // A pipe or a device must not be renamed over.
     const Descriptor direct(target_, O_WRONLY);
-    if (!direct.is_open() || !write_all(direct, contents)) {
+    if (!direct.is_open() || !write_all(direct, contents) || !write_all(direct, rest)) {
       cannot_write(ErrorCode::io_failure, target, last_cause());
     }
     return;
@@ -144,7 +145,8 @@ StagedFile::StagedFile(const fs::path& target, std::string_view contents, Sync s
   const Descriptor file(staged, O_WRONLY | O_CREAT | O_EXCL);
   if (!file.is_open()) cannot_write(ErrorCode::io_failure, target, last_cause());
   if (exists) fchmod(file.number(), existing.st_mode & 0777);
-  if (!write_all(file, contents) || (sync == Sync::yes && fdatasync(file.number()) != 0)) {
+  if (!write_all(file, contents) || !write_all(file, rest) ||
+      (sync == Sync::yes && fdatasync(file.number()) != 0)) {
     const std::string cause = last_cause();
     unlink(staged.c_str());
     cannot_write(ErrorCode::io_failure, target, cause);

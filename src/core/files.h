@@ -27,7 +27,9 @@ class StagedFile {
   /// Whether to wait for the disk, so that a power cut cannot leave the target half written.
   enum class Sync : bool { no, yes };
 
-  StagedFile(const std::filesystem::path& target, std::string_view contents, Sync sync = Sync::yes);
+  /// `rest` follows `contents`.
+  StagedFile(const std::filesystem::path& target, std::string_view contents, Sync sync = Sync::yes,
+             std::string_view rest = {});
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();

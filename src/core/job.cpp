@@ -76,6 +76,12 @@ void Job::parallel_for(std::size_t count, std::size_t grain,
   });
 }
 
+void Job::restart_on_cpu() {
+  failed_ = false;
+  options_.devices = "cpu";
+  options_.split.clear();
+}
+
 void Job::warn(std::string warning) {
   const std::scoped_lock lock(mutex_);
   if (std::ranges::find(warnings_, warning) == warnings_.end()) {

@@ -56,6 +56,9 @@ class Job {
   /// Covers [0, count) with pieces of `grain`, on the job's threads.
   void parallel_for(std::size_t count, std::size_t grain, const std::function<void(Range)>& body);
 
+  /// Forgets a failure, and keeps to the CPU from here on. For the owning thread, between stages.
+  void restart_on_cpu();
+
   void warn(std::string warning);
   /// Notes that a device did this much of the work, in any unit that the whole job shares.
   void credit(const std::string& device, double work);

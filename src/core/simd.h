@@ -21,11 +21,12 @@ SimdTarget default_simd_target();
 /// for the whole process, and loading libhwy 1.0 spends 7 ms calibrating a timer.
 template <class Function>
 struct SimdTable {
-  std::array<Function*, 4> versions;  ///< Null where the baseline already covers the target.
+  std::array<Function*, 4> versions;  ///< Null where the one before serves the target too.
 
   Function* operator[](SimdTarget target) const {
-    Function* version = versions[static_cast<std::size_t>(target)];
-    return version != nullptr ? version : versions[0];
+    auto level = static_cast<std::size_t>(target);
+    while (versions[level] == nullptr) --level;
+    return versions[level];
   }
 };
 

@@ -27,6 +27,9 @@ struct KernelSource {
 /// The text that a compiler gets: the prelude, then the source with its own line numbers.
 std::string with_prelude(const KernelSource& source);
 
+/// The part of the prelude that the compiler of "opencl" or of "cuda" reads. Throws for others.
+std::string_view prelude_for(std::string_view language);
+
 /// Owns something of a driver's.
 class DeviceObject {
  public:
@@ -79,8 +82,9 @@ struct Launch {
 /// laid at the right door and host memory is never in use afterwards. Sizes are above zero.
 class Queue : public DeviceObject {
  public:
-  virtual void upload(DeviceBuffer& to, std::span<const std::byte> from) = 0;
-  virtual void download(std::span<std::byte> to, const DeviceBuffer& from) = 0;
+  /// `offset` is in bytes from the buffer's start.
+  virtual void upload(DeviceBuffer& to, std::span<const std::byte> from, std::size_t offset) = 0;
+  virtual void download(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) = 0;
   virtual void zero(DeviceBuffer& buffer, std::size_t bytes) = 0;
   virtual void launch(const Program& program, const Launch& launch) = 0;
 };

@@ -58,19 +58,6 @@ Decoder decoder_for(std::string_view head) {
        name_of_other_format(head));
 }
 
-/// Puts the name before the cause of any error about the file.
-template <class Read>
-Array read_named(std::string_view name, Job& job, const Read& read) {
-  const Layer layer(job.profiler(), "read");
-  job.begin_stage("read", 0);
-  try {
-    return read();
-  } catch (const Error& error) {
-    job.checkpoint();
-    fail(error.code(), "{}: {}", name, error.what());
-  }
-}
-
 struct Encoder {
   std::string_view extension;
   std::string (*encode)(const Array&);
@@ -87,14 +74,28 @@ constexpr std::array kEncoders = {
 
 }  // namespace
 
+Array read_named(std::string_view name, Job& job, const std::function<Array()>& read) {
+  const Layer layer(job.profiler(), "read");
+  job.begin_stage("read", 0);
+  try {
+    return read();
+  } catch (const Error& error) {
+    job.checkpoint();
+    fail(error.code(), "{}: {}", name, error.what());
+  }
+}
+
+void require_known_format(std::string_view head) {
+  decoder_for(head);
+}
+
 Array load_image(std::string_view contents, std::string_view name, Job& job) {
   return read_named(name, job, [&] { return decoder_for(contents)(contents, job); });
 }
 
 Array load_image_file(const std::filesystem::path& file, Job& job) {
   return read_named(quote(file.native()), job, [&] {
-    const std::string contents =
-        read_file(file, kLargestFile, [](std::string_view head) { decoder_for(head); });
+    const std::string contents = read_file(file, kLargestFile, require_known_format);
     return decoder_for(contents)(contents, job);
   });
 }

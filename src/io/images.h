@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,11 @@
 #include "inspan/array.h"
 
 namespace inspan {
+
+/// Puts the name before the cause of any error about the file.
+Array read_named(std::string_view name, Job& job, const std::function<Array()>& read);
+/// Throws unless a file that begins so is an image or a .npy file.
+void require_known_format(std::string_view head);
 
 /// Tells the format by the contents. Errors begin with `name`.
 Array load_image(std::string_view contents, std::string_view name, Job& job);

@@ -7,7 +7,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "array/text/vocabulary.h"
 #include "core/elements.h"
+#include "core/fail.h"
 #include "core/text.h"
 #include "io/codecs.h"
 #include "ops/catalog.h"
@@ -31,7 +33,8 @@ Json list_of(const Items& items, const Describe& describe) {
 Json scalar_json(const Value& value) {
   return std::visit(
       []<class T>(const T& held) -> Json {
-        if constexpr (std::is_same_v<T, std::monostate> || std::is_same_v<T, Array>) {
+        if constexpr (std::is_same_v<T, std::monostate> || std::is_same_v<T, Array> ||
+                      std::is_same_v<T, NamedArrays>) {
           return nullptr;
         } else {
           return held;
@@ -42,11 +45,13 @@ Json scalar_json(const Value& value) {
 
 /// Arrays go straight to text: a tree of millions of numbers would take ten times the memory.
 template <class T>
-void append_nested(std::string& text, std::span<const T> values,
-                   std::span<const std::size_t> shape) {
+void append_nested(std::string& text, std::span<const T> values, std::span<const std::size_t> shape,
+                   bool is_boolean) {
   if (shape.empty()) {
     std::array<char, 32> digits;
-    if (std::isfinite(static_cast<double>(values[0]))) {
+    if (is_boolean) {
+      text += values[0] != 0 ? "true" : "false";
+    } else if (std::isfinite(static_cast<double>(values[0]))) {
       text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), values[0]));
     } else {
       text += "null";
@@ -57,7 +62,7 @@ void append_nested(std::string& text, std::span<const T> values,
   for (std::size_t at = 0; at < shape[0]; ++at) {
     const std::size_t step = values.size() / shape[0];
     if (at > 0) text += ',';
-    append_nested(text, values.subspan(at * step, step), shape.subspan(1));
+    append_nested(text, values.subspan(at * step, step), shape.subspan(1), is_boolean);
   }
   text += ']';
 }
@@ -77,6 +82,34 @@ void append_base64(std::string& text, std::string_view bytes) {
   }
 }
 
+void require_few_enough(const Output& output, const Array& array) {
+  constexpr std::size_t kMostItems = std::size_t{1} << 24;
+  Shape lists = array.shape();  // An empty array may still have many empty lists.
+  lists.erase(std::ranges::find(lists, 0), lists.end());
+  if (output.kind != Output::Kind::value || element_count(lists) <= kMostItems) return;
+  fail(ErrorCode::too_large,
+       "JSON takes at most 2^24 elements, and the {} has the shape {}; ask for it as .npy",
+       output.name, to_text(array.shape()));
+}
+
+/// JSON has no words for them, so they become null.
+std::vector<std::string> with_nulls_explained(const Operation& operation, const Values& outputs,
+                                              std::vector<std::string> warnings) {
+  for (const Output& output : operation.outputs) {
+    const auto* array = std::get_if<Array>(&outputs.at(output.name));
+    if (array == nullptr || output.kind != Output::Kind::value) continue;
+    visit_elements(*array, [&](auto values) {
+      const auto odd = std::ranges::find_if_not(
+          values, [](auto x) { return std::isfinite(static_cast<double>(x)); });
+      if (odd == values.end()) return;
+      warnings.push_back(
+          fmt::format("null stands for NaN or an infinity; the first is {}",
+                      std::isnan(static_cast<double>(*odd)) ? "nan" : fmt::format("{}", *odd)));
+    });
+  }
+  return warnings;
+}
+
 void append_output(std::string& text, const Output& output, const Value& value) {
   const auto* array = std::get_if<Array>(&value);
   if (array == nullptr) {
@@ -86,7 +119,10 @@ void append_output(std::string& text, const Output& output, const Value& value) 
     append_base64(text, encode_png(*array));
     text += '"';
   } else {
-    visit_elements(*array, [&](auto values) { append_nested(text, values, array->shape()); });
+    require_few_enough(output, *array);
+    visit_elements(*array, [&](auto values) {
+      append_nested(text, values, array->shape(), array->dtype() == DType::boolean);
+    });
   }
 }
 
@@ -136,24 +172,35 @@ Json parameter_json(const Parameter& parameter) {
 
 Json operation_json(const Operation* operation) {
   const auto input_json = [](const Input& input) -> Json {
-    constexpr std::array kKinds = {"image"};
+    constexpr std::array kKinds = {"image", "text", "named_arrays"};
     return {{"name", input.name},
             {"kind", kKinds.at(static_cast<std::size_t>(input.kind))},
             {"help", input.help}};
   };
   const auto output_json = [](const Output& output) -> Json {
-    constexpr std::array kKinds = {"integer", "text", "table", "array", "image"};
+    constexpr std::array kKinds = {"integer", "text", "table", "array", "image", "value"};
     return {{"name", output.name},
             {"kind", kKinds.at(static_cast<std::size_t>(output.kind))},
             {"help", output.help},
             {"columns", output.columns},
-            {"on_request", output.on_request}};
+            {"on_request", output.on_request},
+            {"may_be_absent", output.may_be_absent}};
   };
   return {{"name", operation->name},
           {"summary", operation->summary},
           {"inputs", list_of(operation->inputs, input_json)},
           {"parameters", list_of(operation->parameters, parameter_json)},
           {"outputs", list_of(operation->outputs, output_json)}};
+}
+
+Json function_json(const lazy::Function& function) {
+  const auto describe = [](const lazy::Function::Parameter& parameter) -> Json {
+    return {{"name", parameter.name}, {"default", parameter.default_text}};
+  };
+  return {{"name", function.name},
+          {"parameters", list_of(function.parameters, describe)},
+          {"help", function.help},
+          {"gives_several", function.gives_several}};
 }
 
 }  // namespace
@@ -167,12 +214,14 @@ std::string result_json(const Operation& operation, const Values& outputs, const
     append_output(text, output, value);
     text += ',';
   }
-  return text += fmt::format(R"("warnings":{},"run":{}}})", dump(result.warnings),
+  return text += fmt::format(R"("warnings":{},"run":{}}})",
+                             dump(with_nulls_explained(operation, outputs, result.warnings)),
                              dump(run_json(result.run)));
 }
 
 std::string operations_json() {
-  return dump({{"operations", list_of(operations(), operation_json)}});
+  return dump({{"operations", list_of(operations(), operation_json)},
+               {"functions", list_of(lazy::vocabulary(), function_json)}});
 }
 
 std::string devices_json(const DeviceList& list) {

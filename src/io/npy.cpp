@@ -81,7 +81,7 @@ Array from_column_major(const Array& stored) {
 
 }  // namespace
 
-Array decode_npy(std::string_view file) {
+Array decode_npy(std::string_view file, const std::shared_ptr<const void>& owner) {
   const ByteReader reader{file, ".npy"};
   if (!file.starts_with(kNpyMagic)) fail(ErrorCode::unsupported_format, "this is not a .npy file");
   const unsigned version = reader.number(kNpyMagic.size(), 1);
@@ -103,11 +103,17 @@ Array decode_npy(std::string_view file) {
          "the .npy file is truncated: its shape {} needs {} bytes, and it has {}", to_text(shape),
          bytes, stored.size());
   }
-  const Array array = load_samples(stored.substr(0, bytes), type, shape);
+  // Booleans are copied, as a file may hold other bytes than 0 and 1.
+  const DType dtype = load_samples({}, type, {0}).dtype();
+  const bool is_ready = owner != nullptr && !type.is_big_endian && type.bytes == size_of(dtype) &&
+                        type.kind == name_of(dtype)[0] && dtype != DType::boolean &&
+                        reinterpret_cast<std::uintptr_t>(stored.begin()) % type.bytes == 0;
+  const Array array = is_ready ? Array(dtype, shape, {owner, stored.begin()})
+                               : load_samples(stored.substr(0, bytes), type, shape);
   return value_of(header, "fortran_order").starts_with("True") ? from_column_major(array) : array;
 }
 
-std::string encode_npy(const Array& array) {
+std::string npy_header(const Array& array) {
   constexpr std::size_t kAlignment = 64;
   std::string extents;
   for (const std::size_t extent : array.shape()) extents += fmt::format("{}, ", extent);
@@ -120,7 +126,11 @@ std::string encode_npy(const Array& array) {
   const std::size_t header_start = file.size() + 2;
   header.resize(round_up(header_start + header.size() + 1, kAlignment) - header_start - 1, ' ');
   append_little_endian(file, header.size() + 1, 2);
-  return file.append(header).append("\n").append(as_text(array.bytes()));
+  return file.append(header).append("\n");
+}
+
+std::string encode_npy(const Array& array) {
+  return npy_header(array).append(as_text(array.bytes()));
 }
 
 }  // namespace inspan

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/elements.h"
 #include "core/text.h"
+#include "io/arrays.h"
 
 namespace inspan {
 namespace {
@@ -43,9 +45,29 @@ int decimals_for(const Column& column, std::size_t rows) {
   return is_whole ? 0 : std::max(1, 4 - static_cast<int>(std::log10(largest)));
 }
 
+/// For an operation whose main result is a value. That may have gone to a file, or been explained.
+std::string value_for_people(const Operation& operation, const Values& outputs) {
+  std::string text;
+  for (const Output& output : operation.outputs) {
+    const Value& value = outputs.at(output.name);
+    const auto* array = std::get_if<Array>(&value);
+    if (output.kind == Output::Kind::value && array != nullptr) {
+      text += array_for_people(*array) + "\n";
+    } else if (output.may_be_absent) {
+      text += to_text(value);
+    }
+  }
+  const auto extents = std::get<Array>(outputs.at("shape")).values<std::int64_t>();
+  return fmt::format("{}{} {}\n", text, to_text(outputs.at("dtype")),
+                     to_text(Shape(extents.begin(), extents.end())));
+}
+
 }  // namespace
 
 std::string delimited_table(const Operation& operation, const Values& outputs, char separator) {
+  if (const Output& main = operation.outputs[0]; main.kind == Output::Kind::value) {
+    return delimited_array(std::get<Array>(outputs.at(main.name)), separator);
+  }
   const std::vector<Column> columns = columns_of(operation, outputs);
   std::string text;
   for (const Column& column : columns) text += fmt::format("{}{}", column.name, separator);
@@ -60,6 +82,7 @@ std::string delimited_table(const Operation& operation, const Values& outputs, c
 }
 
 std::string table_for_people(const Operation& operation, const Values& outputs) {
+  if (operation.outputs[0].kind == Output::Kind::value) return value_for_people(operation, outputs);
   constexpr std::size_t kMostRows = 20;
   const std::vector<Column> columns = columns_of(operation, outputs);
   const std::size_t rows = columns.empty() ? 0 : columns[0].rows();

@@ -16,16 +16,16 @@ namespace inspan {
 template <class Parameters, class Outputs>
 class Description {
  public:
-  using Body = Outputs (*)(const std::vector<Array>& inputs, const Parameters&, Job&);
+  using Body = Outputs (*)(const std::vector<Value>& inputs, const Parameters&, Job&);
 
   Description(std::string name, std::string summary, Body body) {
     operation_.name = std::move(name);
     operation_.summary = std::move(summary);
     operation_.body = [this, body](const Values& arguments, Job& job) {
-      std::vector<Array> inputs;
+      std::vector<Value> inputs;
       inputs.reserve(operation_.inputs.size());
       for (const Input& input : operation_.inputs) {
-        inputs.push_back(std::get<Array>(arguments.at(input.name)));
+        inputs.push_back(arguments.at(input.name));
       }
       return read(outputs_, body(inputs, write(parameters_, arguments), job));
     };
@@ -35,7 +35,7 @@ class Description {
 
   [[nodiscard]] const Operation& operation() const { return operation_; }
 
-  Outputs call(const std::vector<Array>& inputs, const Parameters& parameters,
+  Outputs call(const std::vector<Value>& inputs, const Parameters& parameters,
                const RunOptions& options) const {
     Values arguments = read(parameters_, parameters);
     for (std::size_t at = 0; at < inputs.size(); ++at) {
@@ -87,10 +87,21 @@ class Description {
   /// An array that is only made when its flag is set.
   void output_on_request(bool Parameters::* asked, Array Outputs::* member, Output described) {
     parameter(asked, {.name = described.name, .help = described.help, .asks_for_output = true});
-    described.on_request = true;
+    described.on_request = described.may_be_absent = true;
     output(member, std::move(described));
     outputs_.back().get = [member](const Outputs& from) {
       return (from.*member).shape() == Array().shape() ? Value() : Value(from.*member);
+    };
+  }
+
+  /// An array that is absent when another output is present.
+  template <class Other>
+  void output_unless(std::optional<Other> Outputs::* other, Array Outputs::* member,
+                     Output described) {
+    described.may_be_absent = true;
+    output(member, std::move(described));
+    outputs_.back().get = [=](const Outputs& from) {
+      return from.*other ? Value() : Value(from.*member);
     };
   }
 

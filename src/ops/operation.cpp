@@ -101,6 +101,10 @@ const Input* Operation::find_input(std::string_view key) const {
   return found == inputs.end() ? nullptr : &*found;
 }
 
+const Input* Operation::named_arrays() const {
+  return inputs.back().kind == Input::Kind::named_arrays ? &inputs.back() : nullptr;
+}
+
 Values Operation::run(const Values& arguments, Job& job) const {
   Values checked;
   for (const auto& [key, value] : arguments) {
@@ -115,7 +119,8 @@ Values Operation::run(const Values& arguments, Job& job) const {
     checked.try_emplace(described.name, described.default_value);
   }
   for (const Input& input : inputs) {
-    if (!std::holds_alternative<Array>(checked[input.name])) {
+    if (input.kind == Input::Kind::named_arrays) checked.try_emplace(input.name, NamedArrays());
+    if (std::holds_alternative<std::monostate>(checked[input.name])) {
       fail(ErrorCode::invalid_argument, "{} needs its input {}", name, quote(input.name));
     }
   }

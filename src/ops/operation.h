@@ -11,6 +11,7 @@
 #include "core/job.h"
 #include "device/device.h"
 #include "inspan/array.h"
+#include "inspan/eval.h"
 
 // An operation's description. The command, the route, the Python function and the reference page
 // are all made from it. Names are snake_case; the command line spells them with hyphens.
@@ -18,11 +19,13 @@
 namespace inspan {
 
 /// monostate: not given, or not asked for.
-using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, Array>;
+using Value =
+    std::variant<std::monostate, bool, std::int64_t, double, std::string, Array, NamedArrays>;
 using Values = std::map<std::string, Value, std::less<>>;
 
 struct Input {
-  enum class Kind : std::uint8_t { image };
+  /// An Array, a string, or NamedArrays, which may be none and come last.
+  enum class Kind : std::uint8_t { image, text, named_arrays };
   std::string name;
   Kind kind = Kind::image;
   std::string help;
@@ -49,12 +52,14 @@ struct Parameter {
 };
 
 struct Output {
-  enum class Kind : std::uint8_t { integer, text, table, array, image };
+  /// A `value` is an Array that is shown as a number if it has no axes.
+  enum class Kind : std::uint8_t { integer, text, table, array, image, value };
   std::string name;
   Kind kind = Kind::integer;
   std::string help;
   std::vector<std::string> columns{};  ///< Of a table. All of an operation's tables share rows.
   bool on_request = false;
+  bool may_be_absent = false;
 };
 
 /// Made-up arguments for the self-test and the conformance tests.
@@ -69,8 +74,8 @@ struct Operation {
   std::string summary;
   std::vector<Input> inputs;
   std::vector<Parameter> parameters;
-  std::vector<Output> outputs;  ///< The first is the main result.
-  std::vector<KernelSource> kernels;
+  std::vector<Output> outputs;        ///< The first is the main result.
+  std::vector<KernelSource> kernels;  ///< Those that are not generated.
   std::function<std::vector<Sample>()> samples;
   /// Takes every input and parameter, checked.
   std::function<Values(const Values&, Job&)> body;
@@ -78,6 +83,8 @@ struct Operation {
   /// Throws if there is none. Takes hyphens for underscores.
   [[nodiscard]] const Parameter& parameter(std::string_view key) const;
   [[nodiscard]] const Input* find_input(std::string_view key) const;
+  /// The input that takes arrays under names of the caller's choosing, or null.
+  [[nodiscard]] const Input* named_arrays() const;
   /// Checks the arguments and the job's devices, fills in defaults, and runs.
   Values run(const Values& arguments, Job& job) const;
 };

@@ -4,7 +4,6 @@
 
 #include "core/fail.h"
 #include "core/text.h"
-#include "schedule/device_lane.h"
 
 namespace inspan {
 namespace {
@@ -40,35 +39,34 @@ void DeviceSlot::set_aside(std::string reason) {
   idle_.clear();
 }
 
-const Program* DeviceSlot::trusted_program(const KernelSource& source) const {
-  const std::scoped_lock lock(mutex_);
-  const auto found = programs_.find(source.text);
-  return found == programs_.end() ? nullptr : found->second.get();
-}
-
-Startup DeviceSlot::prepare(const Task& task, Job& job) {
+std::shared_ptr<const Program> DeviceSlot::prepare(const Task& task, Job& job, Startup& startup) {
   const KernelSource source = task.kernel();
   const std::scoped_lock preparing(preparing_);
-  if (trusted_program(source) != nullptr) return Startup::nothing;
+  if (auto prepared_meanwhile = trusted_program(source)) return prepared_meanwhile;
 
   // Two cards of one model share a toolchain, but each must earn its own trust.
   const std::string& address = device_->info().pci_address;
   const std::string key = fmt::format("kernel for {}; {}\n{}", address.empty() ? id() : address,
                                       device_->toolchain(), with_prelude(source));
-  std::unique_ptr<Program> program = load_cached(key, job);
-  const Startup startup = program == nullptr ? Startup::compiling : Startup::loading;
+  std::shared_ptr<const Program> program = load_cached(key, job);
+  startup = program == nullptr ? Startup::compiling : Startup::loading;
   if (startup == Startup::compiling) {
     {
       const Layer layer(job.profiler(), "compile", id(), Activity::setup);
       program = device_->compile(source);
     }
     const Layer layer(job.profiler(), "known answers", id(), Activity::setup);
-    check_known_answers(task, *program, job);
+    job.checkpoint();
+    // A job of its own keeps the trial out of the user's profile and progress.
+    Job trial({.threads = 1}, {.simd = job.simd()});
+    if (!task.passes_known_answers(*this, *program, trial)) {
+      fail(ErrorCode::device_failure, "the kernel {} gave a wrong answer to a known problem",
+           source.name);
+    }
     cache_.store(key, program->binary());
   }
-  const std::scoped_lock lock(mutex_);
-  programs_.emplace(source.text, std::move(program));
-  return startup;
+  programs_.keep(source.text, program);
+  return program;
 }
 
 std::unique_ptr<Program> DeviceSlot::load_cached(const std::string& key, Job& job) {
@@ -80,24 +78,6 @@ std::unique_ptr<Program> DeviceSlot::load_cached(const std::string& key, Job& jo
   } catch (const Error&) {
     cache_.erase(key);  // The driver may have changed without changing its version.
     return nullptr;
-  }
-}
-
-void DeviceSlot::check_known_answers(const Task& task, const Program& program, Job& job) {
-  // A job of its own keeps the trial out of the user's profile and progress.
-  Job trial({.threads = 1}, {.simd = job.simd()});
-  for (const std::unique_ptr<Task>& sample : task.known_answer_tasks(trial)) {
-    job.checkpoint();
-    const TaskLayout layout = sample->layout();
-    sample->run_on_cpu({0, layout.items}, trial);
-    const std::vector<std::byte> expected(layout.output.begin(), layout.output.end());
-    std::ranges::fill(layout.output, std::byte{0xA5});
-    DeviceLane(*this, program, *sample, trial, device_->info().memory_bytes / 2)
-        .run({0, layout.items});
-    if (!std::ranges::equal(expected, layout.output)) {
-      fail(ErrorCode::device_failure, "the kernel {} gave a wrong answer to a known problem",
-           task.kernel().name);
-    }
   }
 }
 

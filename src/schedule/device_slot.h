@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,7 +9,9 @@
 #include <vector>
 
 #include "core/disk_cache.h"
+#include "core/recent.h"
 #include "device/device.h"
+#include "schedule/device_memory.h"
 #include "schedule/task.h"
 
 namespace inspan {
@@ -37,23 +38,25 @@ class DeviceSlot {
   [[nodiscard]] const std::string& id() const { return device_->info().id; }
   /// What one task may hold: half the device's memory, or INSPAN_DEVICE_MEMORY bytes.
   [[nodiscard]] std::size_t memory_budget() const { return memory_budget_; }
+  DeviceMemory& memory() { return memory_; }
 
   /// Why it was set aside, if it was. That lasts as long as the process.
   [[nodiscard]] std::optional<std::string> failure() const;
   void set_aside(std::string reason);
 
-  /// Null until `prepare` has succeeded for this source.
-  [[nodiscard]] const Program* trusted_program(const KernelSource& source) const;
+  /// Null until `prepare` has succeeded for this source, and again once it is long unused.
+  [[nodiscard]] std::shared_ptr<const Program> trusted_program(const KernelSource& source) {
+    return programs_.find(source.text);
+  }
   /// Loads the task's kernel from the disk cache, or else compiles and checks it. Only checked
   /// binaries are cached, so an entry is also the record of trust.
-  Startup prepare(const Task& task, Job& job);
+  std::shared_ptr<const Program> prepare(const Task& task, Job& job, Startup& startup);
 
   Workspace borrow_workspace();
   void return_workspace(Workspace workspace);
 
  private:
   std::unique_ptr<Program> load_cached(const std::string& key, Job& job);
-  void check_known_answers(const Task& task, const Program& program, Job& job);
 
   std::unique_ptr<Device> device_;  // Outlives what follows.
   const DiskCache& cache_;
@@ -61,8 +64,9 @@ class DeviceSlot {
   std::mutex preparing_;  // Held while compiling; taken before mutex_.
   mutable std::mutex mutex_;
   std::optional<std::string> failure_;
-  std::map<std::string, std::unique_ptr<Program>, std::less<>> programs_;  // By source text.
+  Recent<const Program, 512> programs_;  // By source text.
   std::vector<Workspace> idle_;
+  DeviceMemory memory_{*this};  // Last: closing it uses the rest.
 };
 
 }  // namespace inspan

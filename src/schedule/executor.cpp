@@ -8,8 +8,8 @@
 #include "core/thread_pool.h"
 #include "schedule/chunk_queue.h"
 #include "schedule/device_choice.h"
-#include "schedule/device_lane.h"
 #include "schedule/engine.h"
+#include "schedule/storage.h"
 
 namespace inspan {
 namespace {
@@ -132,17 +132,18 @@ class Execution {
     Range in_hand;
     try {
       if (const auto earlier = slot.failure()) fail(ErrorCode::device_failure, "{}", *earlier);
-      const Program* program = slot.trusted_program(task_.kernel());
+      std::shared_ptr<const Program> program = slot.trusted_program(task_.kernel());
       if (program == nullptr) {
-        assignment.startup = slot.prepare(task_, job_);
-        program = slot.trusted_program(task_.kernel());
+        program = slot.prepare(task_, job_, assignment.startup);
         assignment.startup_seconds = steady_seconds() - start_;
       }
-      DeviceLane lane(slot, *program, task_, job_, slot.memory_budget());
+      const std::unique_ptr<Lane> lane = task_.open_lane(slot, *program, job_);
       const double ready = steady_seconds();
       assignment.fixed_seconds = ready - start_ - assignment.startup_seconds;
-      drain(worker, in_hand, [&](Range chunk) { lane.run(chunk); });
+      drain(worker, in_hand, [&](Range chunk) { lane->run(chunk); });
       assignment.working_seconds = steady_seconds() - ready;
+    } catch (const ArrayLost&) {
+      throw;  // The CPU could not do this work either.
     } catch (const Error& error) {
       job_.checkpoint();  // What ended the job is no fault of the device's.
       const bool is_broken = error.code() == ErrorCode::device_failure;

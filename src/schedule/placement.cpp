@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "core/text.h"
 #include "schedule/device_choice.h"
 #include "schedule/engine.h"
 
@@ -14,6 +16,7 @@ namespace {
 /// No device answers this fast: a task needs several round trips of 10 us or more.
 constexpr double kAlwaysCpuSeconds = 100e-6;
 constexpr double kRetestBudget = 0.01;
+constexpr std::size_t kMostAccounts = 10000;  // Each generated kernel has one.
 
 // Guesses that stand until a measurement replaces them. They flatter the device, so it gets tried.
 constexpr double kGuessedDiscoverySeconds = 0.25;
@@ -34,10 +37,41 @@ std::string toolchain_of(const DeviceSlot* slot, const Job& job) {
                          : fmt::format("cpu {} x{}", name_of(job.simd()), job.threads());
 }
 
-/// Tasks within a factor of two in both number and cost of items share their measurements.
+/// Tasks within a factor of two in both number and cost of items share their measurements, if
+/// their data must make the same journeys.
 std::string history_name(const TaskLayout& layout, const std::string& toolchain) {
-  return fmt::format("{} {} {} on {}", layout.name, std::ilogb(static_cast<double>(layout.items)),
-                     std::ilogb(layout.seconds_per_item), toolchain);
+  constexpr std::array kInputs = {"", " from both", " from a device"};
+  return fmt::format(
+      "{} {} {}{}{} on {}", layout.name, std::ilogb(static_cast<double>(layout.items)),
+      std::ilogb(layout.seconds_per_item), kInputs.at(static_cast<std::size_t>(layout.input)),
+      layout.output_stays ? " staying" : "", toolchain);
+}
+
+/// What is saved up to start a kernel.
+std::string account_of(const Task& task, const TaskLayout& layout) {
+  if (!layout.kernel_is_generated) return std::string(layout.name);
+  return fmt::format("{} {}", layout.name, std::hash<std::string_view>()(task.kernel().text));
+}
+
+bool can_run(const DeviceSlot* slot, const TaskLayout& layout) {
+  return slot == nullptr || !layout.needs_float64 || slot->device().info().float64;
+}
+
+/// Gives the CPU the share of each named device that cannot run the task.
+DeviceChoice able_devices(const TaskLayout& layout, Job& job) {
+  DeviceChoice choice = choose_devices(job);
+  const auto is_able = [&](const DeviceSlot* slot) { return can_run(slot, layout); };
+  if (std::ranges::all_of(choice.named, is_able)) return choice;
+  DeviceChoice able{.named = {nullptr}, .split = std::vector<double>(choice.split.empty() ? 0 : 1)};
+  for (std::size_t at = 0; at < choice.named.size(); ++at) {
+    DeviceSlot* slot = choice.named[at];
+    const bool stays = slot != nullptr && is_able(slot);
+    if (stays) able.named.push_back(slot);
+    if (!is_able(slot)) job.warn(slot->id() + " has no float64; that work was done on the CPU");
+    if (!choice.split.empty())
+      (stays ? able.split.emplace_back() : able.split[0]) += choice.split[at];
+  }
+  return able;
 }
 
 std::string startup_name(const TaskLayout& layout, const std::string& toolchain) {
@@ -73,13 +107,11 @@ Assignment Placement::estimate(const TaskLayout& layout, const Job& job,
   } else if (is_cpu) {
     worker.cost.per_item = layout.seconds_per_item / threads;
   } else {
-    std::size_t sliced_bytes = layout.output.size();
-    for (const auto& input : layout.sliced) sliced_bytes += input.size();
-    worker.cost.fixed = kGuessedLatencySeconds +
-                        static_cast<double>(layout.streamed.size()) / kGuessedBytesPerSecond;
+    worker.cost.fixed =
+        kGuessedLatencySeconds + static_cast<double>(layout.shared_bytes) / kGuessedBytesPerSecond;
     worker.cost.per_item = layout.seconds_per_item / kGuessedCoresPerDevice +
-                           static_cast<double>(sliced_bytes) / static_cast<double>(layout.items) /
-                               kGuessedBytesPerSecond;
+                           static_cast<double>(layout.divided_bytes) /
+                               static_cast<double>(layout.items) / kGuessedBytesPerSecond;
   }
   const auto least_items = static_cast<double>(is_cpu ? std::min(layout.grain, layout.items) : 1);
   worker.cost.chunk = worker.cost.per_item * threads * least_items;
@@ -95,13 +127,15 @@ Assignment Placement::estimate(const TaskLayout& layout, const Job& job, DeviceS
 double Placement::startup_price(const TaskLayout& layout, const std::string& toolchain) {
   // A kernel that has started here before is in the disk cache.
   CostHistory& history = engine_.history();
-  const bool is_cached = history.typical(startup_name(layout, toolchain)).has_value();
+  const bool is_cached =
+      !layout.kernel_is_generated && history.typical(startup_name(layout, toolchain)).has_value();
   return history.typical(startup_name(is_cached ? Startup::loading : Startup::compiling, toolchain))
       .value_or(kGuessedStartupSeconds);
 }
 
 bool Placement::afford(const std::string& account, double earned, double price) {
   const std::scoped_lock lock(mutex_);
+  if (savings_.size() > kMostAccounts) savings_.clear();
   double& saved = savings_[account];
   saved += earned;
   if (saved < price) return false;
@@ -109,7 +143,8 @@ bool Placement::afford(const std::string& account, double earned, double price) 
   return true;
 }
 
-bool Placement::discovery_pays(const TaskLayout& layout, const Job& job, const Cost& cpu) {
+bool Placement::discovery_pays(const Task& task, const TaskLayout& layout, const Job& job,
+                               const Cost& cpu) {
   const double alone = balance(layout.items, {cpu}).seconds;
   const double opening = engine_.history().typical(kDiscovery).value_or(kGuessedDiscoverySeconds);
   // A machine that was never looked at may have a device.
@@ -122,7 +157,7 @@ bool Placement::discovery_pays(const TaskLayout& layout, const Job& job, const C
     const double startup = startup_price(layout, toolchain);
     if (afford(kDiscovery + toolchain, saving, opening + startup)) {
       const std::scoped_lock lock(mutex_);
-      savings_[std::string(layout.name)] = startup;  // That part is still to be spent.
+      savings_[account_of(task, layout)] = startup;  // That part is still to be spent.
       return true;
     }
   }
@@ -134,6 +169,7 @@ Plan Placement::choose(const Task& task, const TaskLayout& layout, const Job& jo
   std::vector<Assignment> ready = {cpu};
   std::vector<Assignment> cold;
   for (DeviceSlot* slot : engine_.automatic_devices()) {
+    if (!can_run(slot, layout)) continue;
     (slot->trusted_program(task.kernel()) != nullptr ? ready : cold)
         .push_back(estimate(layout, job, slot));
   }
@@ -147,7 +183,7 @@ Plan Placement::choose(const Task& task, const TaskLayout& layout, const Job& jo
     with_it.push_back(device.cost);
     const double saving = warm.seconds - balance(layout.items, with_it).seconds;
     const std::string& toolchain = device.slot->device().toolchain();
-    if (afford(std::string(layout.name), std::max(saving, retest),
+    if (afford(account_of(task, layout), std::max(saving, retest),
                startup_price(layout, toolchain))) {
       candidates.push_back(device);
     }
@@ -175,7 +211,7 @@ Plan Placement::choose(const Task& task, const TaskLayout& layout, const Job& jo
 }
 
 Plan Placement::plan(const Task& task, const TaskLayout& layout, Job& job) {
-  const DeviceChoice choice = choose_devices(job);
+  const DeviceChoice choice = able_devices(layout, job);
   const bool is_tiny = cpu_guess(layout, job) < kAlwaysCpuSeconds;
   if ((choice.named.empty() && is_tiny) || choice.named == std::vector<DeviceSlot*>{nullptr}) {
     Assignment cpu;
@@ -196,11 +232,44 @@ Plan Placement::plan(const Task& task, const TaskLayout& layout, Job& job) {
   Assignment cpu = estimate(layout, job, nullptr);
   cpu.share = 1;
   if (!engine_.has_opened_all()) {
-    if (!discovery_pays(layout, job, cpu.cost)) return {{cpu}};
+    if (!discovery_pays(task, layout, job, cpu.cost)) return {{cpu}};
     const Layer layer(job.profiler(), "open drivers", "cpu", Activity::setup);
     engine_.automatic_devices();
   }
   return choose(task, layout, job, cpu);
+}
+
+std::string Placement::forecast(const TaskLayout& layout, Job& job) {
+  const DeviceChoice choice = able_devices(layout, job);
+  std::vector<std::string> parts;
+  for (std::size_t at = 0; at < choice.named.size(); ++at) {
+    parts.push_back(id_of(choice.named[at]) +
+                    (choice.split.empty() ? "" : fmt::format(" ({:g}%)", choice.split[at])));
+  }
+  if (!parts.empty()) {
+    const bool is_changed = choice.named != choose_devices(job).named;
+    return join(parts, ", ") + (is_changed ? ": it needs float64" : ": as asked");
+  }
+  if (cpu_guess(layout, job) < kAlwaysCpuSeconds) return "cpu: too short to send to a device";
+
+  std::vector<Assignment> workers = {estimate(layout, job, nullptr)};
+  for (DeviceSlot* slot : engine_.automatic_devices()) {
+    if (can_run(slot, layout)) workers.push_back(estimate(layout, job, slot));
+  }
+  if (workers.size() == 1) return "cpu: there is no other device that 'auto' may use for it";
+  const Balance best = balance(layout.items, costs_of(workers));
+  std::vector<std::string> times;
+  for (std::size_t at = 0; at < workers.size(); ++at) {
+    const std::string& id = id_of(workers[at].slot);
+    if (best.shares[at] > 0)
+      parts.push_back(fmt::format("{} ({:.0f}%)", id, 100 * best.shares[at]));
+    times.push_back(fmt::format("{} {:.3g} ms ({})", id,
+                                1e3 * balance(layout.items, {workers[at].cost}).seconds,
+                                workers[at].cost_is_measured ? "measured" : "guessed"));
+  }
+  return fmt::format("{}{}: alone, with transfers, {}", join(parts, ", "),
+                     best.shares[0] < 1 ? ", once repeats have paid for compiling" : "",
+                     join(times, ", "));
 }
 
 void Placement::learn(const TaskLayout& layout, const Plan& plan, const Job& job) {

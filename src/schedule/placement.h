@@ -45,6 +45,8 @@ class Placement {
   explicit Placement(Engine& engine) : engine_(engine) {}
 
   Plan plan(const Task& task, const TaskLayout& layout, Job& job);
+  /// Where `plan` would probably put the task, and why, for a person. It changes no account.
+  std::string forecast(const TaskLayout& layout, Job& job);
   void learn(const TaskLayout& layout, const Plan& plan, const Job& job);
   void record_discovery(std::vector<std::string> toolchains, double seconds);
 
@@ -52,7 +54,7 @@ class Placement {
   Assignment estimate(const TaskLayout& layout, const Job& job, const std::string& toolchain);
   Assignment estimate(const TaskLayout& layout, const Job& job, DeviceSlot* slot);
   double startup_price(const TaskLayout& layout, const std::string& toolchain);
-  bool discovery_pays(const TaskLayout& layout, const Job& job, const Cost& cpu);
+  bool discovery_pays(const Task& task, const TaskLayout& layout, const Job& job, const Cost& cpu);
   Plan choose(const Task& task, const TaskLayout& layout, const Job& job, const Assignment& cpu);
   /// Adds `earned` to the account, and spends it all if it has reached `price`.
   bool afford(const std::string& account, double earned, double price);

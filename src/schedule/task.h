@@ -1,11 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
+#include <cstdint>
 #include <memory>
-#include <span>
 #include <string_view>
-#include <vector>
 
 #include "core/job.h"
 #include "core/numbers.h"
@@ -13,7 +11,12 @@
 
 namespace inspan {
 
-/// What the executor must know to split a task and move its data.
+class DeviceSlot;
+
+/// Where most of a task's input lies before it starts.
+enum class Whereabouts : std::uint8_t { host, both, device };
+
+/// What the executor must know to place a task and split it.
 struct TaskLayout {
   /// Names the task in progress reports, profiles and the cost history. A string literal.
   std::string_view name;
@@ -24,26 +27,25 @@ struct TaskLayout {
   /// A guess for one CPU thread. Measurements correct it, so it need only grow as the work does.
   double seconds_per_item = 0;
 
-  /// Inputs of equally many bytes for each item. A device gets its range's part.
-  std::vector<std::span<const std::byte>> sliced;
-  /// An input that every item needs whole. It stays on the device if it fits; otherwise each
-  /// range sees it in several pieces of whole elements, one launch for each.
-  std::span<const std::byte> streamed;
-  std::size_t streamed_element_bytes = 1;
-  /// Equally many bytes for each item. On a device it is zero before a range's first launch.
-  std::span<std::byte> output;
+  /// What a device must be sent or send back: bytes that divide among the items, and that do not.
+  std::size_t divided_bytes = 0;
+  std::size_t shared_bytes = 0;
+  Whereabouts input = Whereabouts::host;
+  bool output_stays = false;  ///< On the device that made it.
+
+  bool needs_float64 = false;
+  bool kernel_is_generated = false;  ///< So tasks of one name have many kernels.
 };
 
-/// One range's data on a device. Each buffer begins with the range's first item.
-struct DeviceChunk {
-  Range items;
-  std::vector<const DeviceBuffer*> sliced;
-  const DeviceBuffer* streamed = nullptr;
-  std::size_t streamed_elements = 0;
-  const DeviceBuffer* output = nullptr;
+/// Runs ranges of one task on one device, in pieces that fit its memory. For one thread.
+class Lane : public DeviceObject {
+ public:
+  /// Fills the task's output for these items. Throws out_of_memory if they cannot be made to fit.
+  virtual void run(Range items) = 0;
 };
 
 /// The only thing that is scheduled. Threads call it at once, for ranges that do not overlap.
+/// StreamedTask and StoredTask are the two ways of getting its data to a device.
 class Task {
  public:
   Task() = default;
@@ -57,11 +59,12 @@ class Task {
   virtual void run_on_cpu(Range items, Job& job) = 0;
 
   [[nodiscard]] virtual KernelSource kernel() const = 0;
-  [[nodiscard]] virtual Launch launch_for(const DeviceChunk& chunk) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Lane> open_lane(DeviceSlot& slot, const Program& program,
+                                                        Job& job) = 0;
 
-  /// Small tasks that between them take every path of the kernel. A device is trusted with the
-  /// kernel once its output for each is the CPU's, bit for bit.
-  [[nodiscard]] virtual std::vector<std::unique_ptr<Task>> known_answer_tasks(Job& job) const = 0;
+  /// Whether the device gives the CPU's answers to small problems. `trial` is the job for them.
+  [[nodiscard]] virtual bool passes_known_answers(DeviceSlot& slot, const Program& program,
+                                                  Job& trial) const = 0;
 };
 
 }  // namespace inspan

@@ -110,6 +110,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
                 header[http::field::host],
                 header[http::field::origin],
                 header[http::field::content_type],
+                header[http::field::accept],
                 {}};
     if (std::optional<HttpResponse> response = server_.handlers.answer_early(request_)) {
       respond(std::move(*response));
@@ -157,10 +158,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     is_answering_ = true;
     keeps_alive_ = parser_->is_done() && parser_->keep_alive() && !server_.is_draining;
     std::string head = fmt::format(
-        "HTTP/1.1 {} {}\r\nContent-Type: application/json\r\nX-Content-Type-Options: nosniff\r\n"
+        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nX-Content-Type-Options: nosniff\r\n"
         "Content-Length: {}\r\nConnection: {}\r\n{}\r\n",
         response.status, std::string(http::obsolete_reason(http::int_to_status(response.status))),
-        response.body.size(), keeps_alive_ ? "keep-alive" : "close",
+        response.content_type, response.body.size(), keeps_alive_ ? "keep-alive" : "close",
         response.allow.empty() ? "" : "Allow: " + response.allow + "\r\n");
     if (request_.method == "HEAD") response.body.clear();
     request_ = {};

@@ -18,14 +18,15 @@ struct HttpRequest {
   std::string host;
   std::string origin;
   std::string content_type;
+  std::string accept;
   std::string body;
 };
 
-/// The body is JSON.
 struct HttpResponse {
   unsigned status = 200;
   std::string body;
   std::string allow{};  ///< The methods, for a 405.
+  std::string content_type = "application/json";
 };
 
 /// The status that fits the code, unless one is given.

@@ -1,13 +1,16 @@
 #include "service/routes.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "core/cpu.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "io/arrays.h"
 #include "io/images.h"
 #include "io/json.h"
+#include "io/npy.h"
 #include "ops/catalog.h"
 #include "schedule/device_choice.h"
 #include "service/multipart.h"
@@ -16,6 +19,7 @@ namespace inspan {
 namespace {
 
 constexpr std::string_view kOperationPrefix = "/v1/ops/";
+constexpr std::string_view kNpyType = "application/x-npy";
 constexpr std::string_view kDevicesPath = "/v1/devices";
 
 std::string_view path_of(const HttpRequest& request) {
@@ -88,8 +92,50 @@ bool set_run_option(const FormPart& field, RunOptions& options) {
   return true;
 }
 
-std::string call_operation(const HttpRequest& request, RunOptions options) {
+bool is_setting(const Operation& operation, const FormPart& part) {
+  constexpr std::array<std::string_view, 4> kOptions = {"devices", "split", "threads", "profile"};
+  if (operation.find_input(part.name) != nullptr) return false;
+  if (operation.named_arrays() == nullptr) return true;
+  return part.file_name.empty() &&
+         (std::ranges::count(kOptions, part.name) > 0 ||
+          std::ranges::count(operation.parameters, part.name, &Parameter::name) > 0);
+}
+
+void read_setting(const Operation& operation, const FormPart& part, Values& arguments,
+                  RunOptions& options) {
   constexpr std::size_t kLongestField = 4096;
+  if (part.content.size() > kLongestField) {
+    fail(ErrorCode::invalid_argument,
+         "{} is not an input of {}, and is too long for a parameter; the file goes under {}",
+         quote(part.name), operation.name, quote(operation.inputs[0].name));
+  }
+  if (set_run_option(part, options)) return;
+  const Parameter& parameter = operation.parameter(part.name);
+  if (!part.content.empty()) {
+    arguments[parameter.name] = parameter.parse(part.content);  // A form's blank box.
+  }
+}
+
+void read_input(const Operation& operation, const FormPart& part, Values& arguments, Job& job) {
+  const Input* input = operation.find_input(part.name);
+  const std::string label = input != nullptr ? part.name : quote(part.name);
+  const std::string name =
+      part.file_name.empty() ? label : fmt::format("{} {}", label, quote(part.file_name));
+  if (input == nullptr || input->kind == Input::Kind::named_arrays) {
+    Value& arrays =
+        arguments.try_emplace(operation.named_arrays()->name, NamedArrays()).first->second;
+    const std::optional<Expr> number =
+        part.file_name.empty() ? plain_number(part.content.substr(0, 4096)) : std::nullopt;
+    std::get<NamedArrays>(arrays).emplace(
+        part.name, number ? *number : Expr(load_array(part.content, name, job)));
+  } else if (input->kind == Input::Kind::text) {
+    arguments[part.name] = std::string(part.content);
+  } else {
+    arguments[part.name] = load_image(part.content, name, job);
+  }
+}
+
+HttpResponse call_operation(const HttpRequest& request, RunOptions options) {
   const Operation& operation = find_operation(path_of(request).substr(kOperationPrefix.size()));
   const std::vector<FormPart> form = parse_form(request.content_type, request.body);
   Values arguments;
@@ -98,28 +144,19 @@ std::string call_operation(const HttpRequest& request, RunOptions options) {
     if (!seen.insert(replace_all(part.name, '-', '_')).second) {
       fail(ErrorCode::invalid_argument, "the form has {} twice", quote(part.name));
     }
-    if (operation.find_input(part.name) != nullptr) continue;
-    if (part.content.size() > kLongestField) {
-      fail(ErrorCode::invalid_argument,
-           "{} is not an input of {}, and is too long for a parameter; the file goes under {}",
-           quote(part.name), operation.name, quote(operation.inputs[0].name));
-    }
-    if (set_run_option(part, options)) continue;
-    const Parameter& parameter = operation.parameter(part.name);
-    if (!part.content.empty()) {
-      arguments[parameter.name] = parameter.parse(part.content);  // A form's blank box.
-    }
+    if (is_setting(operation, part)) read_setting(operation, part, arguments, options);
   }
 
   Job job(std::move(options));
   for (const FormPart& part : form) {
-    if (operation.find_input(part.name) == nullptr) continue;
-    const std::string name =
-        part.file_name.empty() ? part.name : fmt::format("{} {}", part.name, quote(part.file_name));
-    arguments[part.name] = load_image(part.content, name, job);
+    if (!is_setting(operation, part)) read_input(operation, part, arguments, job);
   }
   const Values outputs = operation.run(arguments, job);
-  return result_json(operation, outputs, job.result());
+  const auto* main = std::get_if<Array>(&outputs.at(operation.outputs[0].name));
+  if (main != nullptr && lower_case(trim(request.accept)) == kNpyType) {
+    return {.body = encode_npy(*main), .content_type = std::string(kNpyType)};
+  }
+  return {.body = result_json(operation, outputs, job.result())};
 }
 
 unsigned status_for(ErrorCode code) {
@@ -155,7 +192,7 @@ HttpHandlers routes(int threads) {
   const auto answer = [threads](const HttpRequest& request, std::stop_token stop) -> HttpResponse {
     try {
       if (path_of(request) == kDevicesPath) return {.body = devices_json(list_devices())};
-      return {.body = call_operation(request, {.threads = threads, .stop = std::move(stop)})};
+      return call_operation(request, {.threads = threads, .stop = std::move(stop)});
     } catch (...) {
       return error_response(current_error());
     }

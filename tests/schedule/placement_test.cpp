@@ -25,7 +25,7 @@ class Automatic : public SimulatedMachine {
       worker.items_done = static_cast<std::size_t>(std::ceil(worker.share * kItems));
       worker.working_seconds = static_cast<double>(worker.items_done) * layout.seconds_per_item;
       if (worker.slot != nullptr) {
-        worker.startup = worker.slot->prepare(task, job);
+        worker.slot->prepare(task, job, worker.startup);
         if (worker.startup == Startup::compiling) worker.startup_seconds = kCompileSeconds;
         if (worker.startup == Startup::loading) worker.startup_seconds = kLoadSeconds;
         worker.fixed_seconds = transfer_seconds_;

@@ -59,16 +59,20 @@ class SimulatedQueue final : public Counted<Queue> {
  public:
   using Counted::Counted;
 
-  void upload(DeviceBuffer& to, std::span<const std::byte> from) override {
+  void upload(DeviceBuffer& to, std::span<const std::byte> from, std::size_t offset) override {
     call(simulation_, simulation_.seconds_per_byte * static_cast<double>(from.size()));
     std::ranges::copy(from,
-                      std::as_writable_bytes(SimulatedBuffer::first(from.size() / 4, to)).begin());
+                      std::as_writable_bytes(SimulatedBuffer::first((offset + from.size()) / 4, to))
+                          .subspan(offset)
+                          .begin());
   }
 
-  void download(std::span<std::byte> to, const DeviceBuffer& from) override {
+  void download(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) override {
     std::ranges::fill(to, std::byte{0xEE});  // A failure leaves rubbish.
     call(simulation_, simulation_.seconds_per_byte * static_cast<double>(to.size()));
-    std::ranges::copy(std::as_bytes(SimulatedBuffer::first(to.size() / 4, from)), to.begin());
+    std::ranges::copy(
+        std::as_bytes(SimulatedBuffer::first((offset + to.size()) / 4, from)).subspan(offset),
+        to.begin());
   }
 
   void zero(DeviceBuffer& buffer, std::size_t bytes) override {

@@ -25,11 +25,14 @@ bool WeighingTask::is_right() const {
 }
 
 TaskLayout WeighingTask::layout() {
-  return {.name = "weigh",
-          .items = weights_.size(),
-          .grain = 4,
-          .seconds_per_item = seconds_per_item_,
-          .sliced = {std::as_bytes(std::span(weights_))},
+  return with_traffic({.name = "weigh",
+                       .items = weights_.size(),
+                       .grain = 4,
+                       .seconds_per_item = seconds_per_item_});
+}
+
+Streams WeighingTask::streams() {
+  return {.sliced = {std::as_bytes(std::span(weights_))},
           .streamed = std::as_bytes(std::span(terms_)),
           .streamed_element_bytes = sizeof(std::uint32_t),
           .output = std::as_writable_bytes(std::span(output_))};
@@ -57,8 +60,8 @@ Launch WeighingTask::launch_for(const DeviceChunk& chunk) const {
           .arguments = {*chunk.sliced[0], *chunk.streamed, *chunk.output, chunk.streamed_elements}};
 }
 
-std::vector<std::unique_ptr<Task>> WeighingTask::known_answer_tasks(Job& /*job*/) const {
-  std::vector<std::unique_ptr<Task>> tasks;
+std::vector<std::unique_ptr<StreamedTask>> WeighingTask::known_answer_tasks(Job& /*job*/) const {
+  std::vector<std::unique_ptr<StreamedTask>> tasks;
   tasks.push_back(std::make_unique<WeighingTask>(1, 5));
   return tasks;
 }

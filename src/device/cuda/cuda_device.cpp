@@ -124,15 +124,17 @@ class CudaQueue final : public Queue {
     context_.release([&](const Api& api) { return api.cuStreamDestroy(stream_); });
   }
 
-  void upload(DeviceBuffer& to, std::span<const std::byte> from) override {
+  void upload(DeviceBuffer& to, std::span<const std::byte> from, std::size_t offset) override {
     run("uploading", [&](const Api& api) {
-      return api.cuMemcpyHtoDAsync(CudaBuffer::address_of(to), from.data(), from.size(), stream_);
+      return api.cuMemcpyHtoDAsync(CudaBuffer::address_of(to) + offset, from.data(), from.size(),
+                                   stream_);
     });
   }
 
-  void download(std::span<std::byte> to, const DeviceBuffer& from) override {
+  void download(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) override {
     run("downloading", [&](const Api& api) {
-      return api.cuMemcpyDtoHAsync(to.data(), CudaBuffer::address_of(from), to.size(), stream_);
+      return api.cuMemcpyDtoHAsync(to.data(), CudaBuffer::address_of(from) + offset, to.size(),
+                                   stream_);
     });
   }
 

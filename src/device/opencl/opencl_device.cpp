@@ -53,14 +53,14 @@ class ClQueue final : public Queue {
         queue_(create("creating a queue", api.clReleaseCommandQueue, api.clCreateCommandQueue,
                       context, device, cl_command_queue_properties{0})) {}
 
-  void upload(DeviceBuffer& to, std::span<const std::byte> from) override {
-    run("uploading", api_.clEnqueueWriteBuffer, ClBuffer::handle_of(to), cl_bool{CL_TRUE},
-        std::size_t{0}, from.size(), from.data());
+  void upload(DeviceBuffer& to, std::span<const std::byte> from, std::size_t offset) override {
+    run("uploading", api_.clEnqueueWriteBuffer, ClBuffer::handle_of(to), cl_bool{CL_TRUE}, offset,
+        from.size(), from.data());
   }
 
-  void download(std::span<std::byte> to, const DeviceBuffer& from) override {
+  void download(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) override {
     run("downloading", api_.clEnqueueReadBuffer, ClBuffer::handle_of(from), cl_bool{CL_TRUE},
-        std::size_t{0}, to.size(), to.data());
+        offset, to.size(), to.data());
   }
 
   void zero(DeviceBuffer& buffer, std::size_t bytes) override {

@@ -61,9 +61,9 @@ Array draw_lines(const Array& image, const Array& endpoints, Job& job) {
   return std::move(canvas).finish();
 }
 
-HoughResult find_lines(const std::vector<Array>& inputs, const HoughParameters& parameters,
+HoughResult find_lines(const std::vector<Value>& inputs, const HoughParameters& parameters,
                        Job& job) {
-  const Array& image = inputs[0];
+  const Array& image = std::get<Array>(inputs[0]);
   const ImageSize size = image_size(image.shape());
   HoughSpace checked_space(size.width, size.height, parameters);
   job.begin_stage("edges", 0);

@@ -42,12 +42,17 @@ VoteTask::VoteTask(HoughSpace space, const EdgeImage& edges, Job& job)
 }
 
 TaskLayout VoteTask::layout() {
-  return {
+  return with_traffic({
       .name = "vote",
       .items = space_.angles().size(),
       .grain = group_,
       .seconds_per_item = kSecondsPerVote * static_cast<double>(point_count()) +
                           kSecondsPerCell * static_cast<double>(space_.row_cells()),
+  });
+}
+
+Streams VoteTask::streams() {
+  return {
       .sliced = {std::as_bytes(space_.angles())},
       .streamed = std::as_bytes(by_rows_.all()),
       .streamed_element_bytes = sizeof(std::uint32_t),
@@ -85,10 +90,10 @@ Launch VoteTask::launch_for(const DeviceChunk& chunk) const {
                         word(batches), word(space_.row_cells())}};
 }
 
-std::vector<std::unique_ptr<Task>> VoteTask::known_answer_tasks(Job& job) const {
+std::vector<std::unique_ptr<StreamedTask>> VoteTask::known_answer_tasks(Job& job) const {
   // Far from the origin, a fused multiply-add or another rounding moves votes. The first task has
   // two batches; the second has rows too long for group memory.
-  std::vector<std::unique_ptr<Task>> tasks;
+  std::vector<std::unique_ptr<StreamedTask>> tasks;
   for (const auto& [height, rho] : {std::pair{17UL, 1.0}, std::pair{2UL, 0.1}}) {
     constexpr std::size_t kWidth = 2000;
     const HoughSpace space(kWidth, height,

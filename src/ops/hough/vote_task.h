@@ -6,14 +6,14 @@
 
 #include "ops/hough/edge_points.h"
 #include "ops/hough/hough_space.h"
-#include "schedule/task.h"
+#include "schedule/streamed_task.h"
 
 namespace inspan {
 
 KernelSource vote_kernel();
 
 /// Fills the accumulator. An item is one angle, and its output one row.
-class VoteTask final : public Task {
+class VoteTask final : public StreamedTask {
  public:
   VoteTask(HoughSpace space, const EdgeImage& edges, Job& job);
 
@@ -22,10 +22,12 @@ class VoteTask final : public Task {
   [[nodiscard]] std::span<const std::int32_t> votes() const { return votes_.span(); }
 
   [[nodiscard]] TaskLayout layout() override;
+  [[nodiscard]] Streams streams() override;
   void run_on_cpu(Range items, Job& job) override;
   [[nodiscard]] KernelSource kernel() const override { return vote_kernel(); }
   [[nodiscard]] Launch launch_for(const DeviceChunk& chunk) const override;
-  [[nodiscard]] std::vector<std::unique_ptr<Task>> known_answer_tasks(Job& job) const override;
+  [[nodiscard]] std::vector<std::unique_ptr<StreamedTask>> known_answer_tasks(
+      Job& job) const override;
 
  private:
   HoughSpace space_;

@@ -75,11 +75,12 @@ typename std::list<Object>::iterator find_owned(std::list<Object>& objects, cons
 }
 
 std::byte* memory_at(CUdeviceptr address, std::size_t bytes) {
-  const auto found = allocations.find(address);
-  require(found != allocations.end() && found->second.context == current(),
+  const auto next = allocations.upper_bound(address);
+  require(next != allocations.begin() && std::prev(next)->second.context == current(),
           "an address is not of the current context");
-  require(bytes <= found->second.bytes.size(), "an access goes past its allocation");
-  return found->second.bytes.data();
+  auto& [start, allocation] = *std::prev(next);
+  require(address - start + bytes <= allocation.bytes.size(), "an access goes past its allocation");
+  return allocation.bytes.data() + (address - start);
 }
 
 int architecture_of(CUdevice device) {

@@ -1,4 +1,4 @@
-#include "schedule/device_lane.h"
+#include "schedule/streaming_lane.h"
 
 #include <algorithm>
 
@@ -25,7 +25,7 @@ std::span<Byte> part_for(std::span<Byte> whole, std::size_t items, Range range) 
 
 /// Other programs may hold much of the device's memory, and only trying tells how much.
 template <class Step>
-void DeviceLane::with_less_memory_until_it_fits(const Step& step) {
+void StreamingLane::with_less_memory_until_it_fits(const Step& step) {
   while (true) {
     try {
       step();
@@ -39,40 +39,41 @@ void DeviceLane::with_less_memory_until_it_fits(const Step& step) {
   }
 }
 
-DeviceLane::DeviceLane(DeviceSlot& slot, const Program& program, Task& task, Job& job,
-                       std::size_t budget)
+StreamingLane::StreamingLane(DeviceSlot& slot, const Program& program, StreamedTask& task, Job& job,
+                             std::size_t budget)
     : slot_(slot),
       program_(program),
       task_(task),
       job_(job),
       layout_(task.layout()),
+      streams_(task.streams()),
       workspace_(slot.borrow_workspace()),
       budget_(budget) {
   plan_memory();
   with_less_memory_until_it_fits([&] {
-    if (layout_.streamed.empty() || most_streamed_bytes_ < layout_.streamed.size()) return;
-    upload(kStreamed, layout_.streamed);
+    if (streams_.streamed.empty() || most_streamed_bytes_ < streams_.streamed.size()) return;
+    upload(kStreamed, streams_.streamed);
     streamed_is_resident_ = true;
   });
 }
 
-DeviceLane::~DeviceLane() {
+StreamingLane::~StreamingLane() {
   if (std::uncaught_exceptions() > 0) return;  // The queue may be broken.
   job_.guard([&] { slot_.return_workspace(std::move(workspace_)); });
 }
 
-void DeviceLane::plan_memory() {
+void StreamingLane::plan_memory() {
   const std::size_t largest = std::min(slot_.device().max_buffer_bytes(), kLargestBuffer);
-  std::size_t widest = layout_.output.size() / layout_.items;
+  std::size_t widest = streams_.output.size() / layout_.items;
   item_bytes_ = widest;
-  for (const auto& input : layout_.sliced) {
+  for (const auto& input : streams_.sliced) {
     item_bytes_ += input.size() / layout_.items;
     widest = std::max(widest, input.size() / layout_.items);
   }
 
   // The streamed input stays whole if a grain of items fits beside it; else it gets half.
-  const std::size_t element = layout_.streamed_element_bytes;
-  most_streamed_bytes_ = layout_.streamed.size();
+  const std::size_t element = streams_.streamed_element_bytes;
+  most_streamed_bytes_ = streams_.streamed.size();
   const std::size_t grain_bytes = std::min(layout_.grain, layout_.items) * item_bytes_;
   if (most_streamed_bytes_ > largest || most_streamed_bytes_ + grain_bytes > budget_) {
     const std::size_t room = std::min({most_streamed_bytes_, budget_ / 2, largest});
@@ -80,7 +81,7 @@ void DeviceLane::plan_memory() {
   }
   most_items_ =
       std::min({layout_.items, (budget_ - most_streamed_bytes_) / item_bytes_, largest / widest});
-  if (most_items_ == 0 || (most_streamed_bytes_ == 0 && !layout_.streamed.empty())) {
+  if (most_items_ == 0 || (most_streamed_bytes_ == 0 && !streams_.streamed.empty())) {
     fail(ErrorCode::out_of_memory, "it has too little free memory for one item of {} bytes",
          item_bytes_);
   }
@@ -91,7 +92,7 @@ void DeviceLane::plan_memory() {
   if (held + most_streamed_bytes_ + most_items_ * item_bytes_ > budget_) workspace_.buffers.clear();
 }
 
-void DeviceLane::run(Range items) {
+void StreamingLane::run(Range items) {
   while (!items.empty()) {
     with_less_memory_until_it_fits([&] {
       const Range piece{items.begin, std::min(items.end, items.begin + most_items_)};
@@ -101,13 +102,13 @@ void DeviceLane::run(Range items) {
   }
 }
 
-void DeviceLane::run_piece(Range items) {
+void StreamingLane::run_piece(Range items) {
   DeviceChunk chunk{.items = items, .sliced = {}};
-  for (std::size_t input = 0; input < layout_.sliced.size(); ++input) {
+  for (std::size_t input = 0; input < streams_.sliced.size(); ++input) {
     chunk.sliced.push_back(
-        &upload(kFirstSliced + input, part_for(layout_.sliced[input], layout_.items, items)));
+        &upload(kFirstSliced + input, part_for(streams_.sliced[input], layout_.items, items)));
   }
-  const std::span<std::byte> result = part_for(layout_.output, layout_.items, items);
+  const std::span<std::byte> result = part_for(streams_.output, layout_.items, items);
   DeviceBuffer& output = buffer(kOutput, result.size());
   chunk.output = &output;
   {
@@ -115,29 +116,29 @@ void DeviceLane::run_piece(Range items) {
     workspace_.queue->zero(output, result.size());
   }
 
-  if (layout_.streamed.data() == nullptr) launch(chunk);
-  for (auto rest = layout_.streamed; !rest.empty();) {
+  if (streams_.streamed.data() == nullptr) launch(chunk);
+  for (auto rest = streams_.streamed; !rest.empty();) {
     const auto piece = rest.first(std::min(rest.size(), most_streamed_bytes_));
     rest = rest.subspan(piece.size());
     chunk.streamed =
         streamed_is_resident_ ? &buffer(kStreamed, piece.size()) : &upload(kStreamed, piece);
-    streamed_is_resident_ = piece.size() == layout_.streamed.size();
-    chunk.streamed_elements = piece.size() / layout_.streamed_element_bytes;
+    streamed_is_resident_ = piece.size() == streams_.streamed.size();
+    chunk.streamed_elements = piece.size() / streams_.streamed_element_bytes;
     launch(chunk);
   }
 
   const Layer layer(job_.profiler(), "download", slot_.id(), Activity::transfer, result.size());
-  workspace_.queue->download(result, output);
+  workspace_.queue->download(result, output, 0);
 }
 
-void DeviceLane::launch(const DeviceChunk& chunk) {
+void StreamingLane::launch(const DeviceChunk& chunk) {
   job_.checkpoint();
   const Launch launch = task_.launch_for(chunk);
   const Layer layer(job_.profiler(), launch.kernel, slot_.id());
   workspace_.queue->launch(program_, launch);
 }
 
-DeviceBuffer& DeviceLane::buffer(std::size_t index, std::size_t bytes) {
+DeviceBuffer& StreamingLane::buffer(std::size_t index, std::size_t bytes) {
   if (workspace_.buffers.size() <= index) workspace_.buffers.resize(index + 1);
   Workspace::Held& held = workspace_.buffers[index];
   if (held.bytes < bytes) {
@@ -148,10 +149,10 @@ DeviceBuffer& DeviceLane::buffer(std::size_t index, std::size_t bytes) {
   return *held.buffer;
 }
 
-DeviceBuffer& DeviceLane::upload(std::size_t index, std::span<const std::byte> bytes) {
+DeviceBuffer& StreamingLane::upload(std::size_t index, std::span<const std::byte> bytes) {
   DeviceBuffer& target = buffer(index, bytes.size());
   const Layer layer(job_.profiler(), "upload", slot_.id(), Activity::transfer, bytes.size());
-  workspace_.queue->upload(target, bytes);
+  workspace_.queue->upload(target, bytes, 0);
   return target;
 }
 

@@ -3,21 +3,19 @@
 #include <cstddef>
 
 #include "schedule/device_slot.h"
-#include "schedule/task.h"
+#include "schedule/streamed_task.h"
 
 namespace inspan {
 
-/// Runs ranges of one task on one device, in pieces that fit a memory budget. For one thread.
-class DeviceLane {
+/// The lane of a StreamedTask.
+class StreamingLane final : public Lane {
  public:
   /// Uploads what all items share, if it fits.
-  DeviceLane(DeviceSlot& slot, const Program& program, Task& task, Job& job, std::size_t budget);
-  DeviceLane(const DeviceLane&) = delete;
-  DeviceLane& operator=(const DeviceLane&) = delete;
-  ~DeviceLane();
+  StreamingLane(DeviceSlot& slot, const Program& program, StreamedTask& task, Job& job,
+                std::size_t budget);
+  ~StreamingLane() override;
 
-  /// Fills the task's output for these items. Throws out_of_memory if not even one item fits.
-  void run(Range items);
+  void run(Range items) override;
 
  private:
   template <class Step>
@@ -30,9 +28,10 @@ class DeviceLane {
 
   DeviceSlot& slot_;
   const Program& program_;
-  Task& task_;
+  StreamedTask& task_;
   Job& job_;
   TaskLayout layout_;
+  Streams streams_;
   Workspace workspace_;
   std::size_t budget_;
   std::size_t item_bytes_ = 0;

@@ -1,0 +1,69 @@
+#include "conversions.h"
+
+#include <nanobind/stl/string.h>
+
+#include <array>
+
+#include "core/fail.h"
+#include "core/numbers.h"
+
+namespace inspan {
+namespace {
+
+constexpr std::array<std::pair<DType, nb::dlpack::dtype>, 6> kTypes = {{
+    {DType::boolean, nb::dtype<bool>()},
+    {DType::uint8, nb::dtype<std::uint8_t>()},
+    {DType::int32, nb::dtype<std::int32_t>()},
+    {DType::int64, nb::dtype<std::int64_t>()},
+    {DType::float32, nb::dtype<float>()},
+    {DType::float64, nb::dtype<double>()},
+}};
+constexpr double kSecondsBetweenSignalChecks = 0.04;
+
+}  // namespace
+
+DType dtype_of(nb::dlpack::dtype theirs) {
+  for (const auto& [dtype, known] : kTypes) {
+    if (known == theirs) return dtype;
+  }
+  fail(ErrorCode::invalid_argument, "the array's element type is not supported");
+}
+
+nb::object to_numpy(const Array& array) {
+  auto* kept = new Array(array);
+  const nb::capsule owner(kept, [](void* held) noexcept { delete static_cast<Array*>(held); });
+  return nb::ndarray<nb::numpy>(const_cast<std::byte*>(kept->bytes().data()), kept->ndim(),
+                                kept->shape().data(), owner, nullptr,
+                                kTypes.at(static_cast<std::size_t>(kept->dtype())).second)
+      .cast();
+}
+
+nb::object to_python(std::string_view text) {
+  return nb::steal(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
+}
+
+nb::tuple to_python(Result result) {
+  nb::list warnings;
+  nb::list shares;
+  for (const std::string& warning : result.warnings) warnings.append(to_python(warning));
+  for (const DeviceShare& device : result.run.devices) {
+    shares.append(nb::make_tuple(device.id, device.share));
+  }
+  const nb::object spans =
+      result.run.profile ? nb::cast(std::move(*result.run.profile)) : nb::none();
+  return nb::make_tuple(warnings, result.run.seconds, shares, spans);
+}
+
+std::function<void(const Progress&)> progress_hook(nb::handle callback) {
+  return [callback, checked = steady_seconds()](const Progress& progress) mutable {
+    // Spares short calls the GIL.
+    if (callback.is_none() && steady_seconds() - checked < kSecondsBetweenSignalChecks) return;
+    checked = steady_seconds();
+    const nb::gil_scoped_acquire held;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (!callback.is_none()) callback(to_python(progress.stage), progress.fraction);
+  };
+}
+
+}  // namespace inspan

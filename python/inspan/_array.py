@@ -1,0 +1,335 @@
+"""The lazy array. The functions that take it are in _functions.py."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from inspan import _native
+from inspan._errors import Error
+from inspan._inputs import as_array, as_numbers
+
+Axes: TypeAlias = int | Sequence[int] | None
+
+# Replaced, never changed, by inspan.using.
+options = ContextVar("inspan.options", default=_native.default_options())  # noqa: B039
+
+_PLAIN_NUMBERS = frozenset([bool, int, float])
+_MOST_SHOWN = 2**24  # Elements that repr() will compute.
+
+
+def operand(value: object) -> object:
+    """What the native module takes for an array.
+
+    A NumPy array is copied: its owner may change it before a lazy result reads it.
+    """
+    if type(value) is Array:
+        return value._node
+    if type(value) in _PLAIN_NUMBERS or value is None:
+        return value
+    return array(value)._node  # type: ignore[arg-type]
+
+
+def operands(values: Sequence[object]) -> tuple[object, ...]:
+    try:
+        return tuple(map(operand, values))
+    except TypeError:
+        raise Error(f"a list of arrays is needed, not {type(values).__name__}") from None
+
+
+def setting(value: object) -> object:
+    """The same for an axis, a shape, a flag or a word."""
+    if value is None or type(value) in _PLAIN_NUMBERS or isinstance(value, str):
+        return value
+    if isinstance(value, np.generic | np.ndarray):
+        return setting(as_numbers(value).tolist())
+    if isinstance(value, Sequence):
+        return tuple(map(setting, value))
+    return operand(value)
+
+
+def type_name(dtype: DTypeLike | None) -> str | None:
+    try:
+        return None if dtype is None else np.dtype(dtype).name
+    except TypeError:
+        raise Error(f"{dtype!r} is not an element type") from None
+
+
+def apply(name: str, *arguments: object) -> "Array":
+    return wrap(_native.apply(options.get(), name, *arguments))
+
+
+def apply_for_several(name: str, *arguments: object) -> "tuple[Array, ...]":
+    return tuple(map(wrap, _native.apply(options.get(), name, *arguments)))
+
+
+def wrap(node: _native.Node) -> "Array":
+    made = object.__new__(Array)
+    made._node = node
+    return made
+
+
+def _binary(name: str) -> "Callable[[Array, ArrayLike], Array]":
+    return lambda x, y: wrap(_native.apply(options.get(), name, x._node, operand(y)))
+
+
+def _reflected(name: str) -> "Callable[[Array, ArrayLike], Array]":
+    return lambda y, x: wrap(_native.apply(options.get(), name, operand(x), y._node))
+
+
+def _index(item: object) -> object:
+    if item is Ellipsis or isinstance(item, slice):
+        return item
+    return int(item) if isinstance(item, np.integer) else operand(item)
+
+
+def _computed(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_computed, value))
+    return np.asarray(value) if isinstance(value, Array) else value
+
+
+class Array:
+    """An immutable array that is computed when its elements are first needed.
+
+    inspan.array and inspan.asarray make one, and numpy.asarray gives its elements.
+    """
+
+    __module__ = "inspan"
+    __slots__ = ("_node",)
+    _node: _native.Node
+
+    def __init__(self, *_: object) -> None:
+        raise Error("make an Array with inspan.array or inspan.asarray")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._node.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self._node.shape)
+
+    @property
+    def size(self) -> int:
+        return self._node.size
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self._node.dtype)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def T(self) -> "Array":
+        return self.transpose()
+
+    __add__, __radd__ = _binary("add"), _reflected("add")
+    __sub__, __rsub__ = _binary("subtract"), _reflected("subtract")
+    __mul__, __rmul__ = _binary("multiply"), _reflected("multiply")
+    __truediv__, __rtruediv__ = _binary("divide"), _reflected("divide")
+    __floordiv__, __rfloordiv__ = _binary("floor_divide"), _reflected("floor_divide")
+    __mod__, __rmod__ = _binary("remainder"), _reflected("remainder")
+    __pow__, __rpow__ = _binary("power"), _reflected("power")
+    __matmul__, __rmatmul__ = _binary("matmul"), _reflected("matmul")
+    __and__, __rand__ = _binary("bitwise_and"), _reflected("bitwise_and")
+    __or__, __ror__ = _binary("bitwise_or"), _reflected("bitwise_or")
+    __xor__, __rxor__ = _binary("bitwise_xor"), _reflected("bitwise_xor")
+    __lshift__, __rlshift__ = _binary("left_shift"), _reflected("left_shift")
+    __rshift__, __rrshift__ = _binary("right_shift"), _reflected("right_shift")
+    __lt__, __le__ = _binary("less"), _binary("less_equal")
+    __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
+    __eq__, __ne__ = _binary("equal"), _binary("not_equal")  # type: ignore[assignment]
+    dot = _binary("dot")
+
+    def __neg__(self) -> "Array":
+        return apply("negative", self._node)
+
+    def __pos__(self) -> "Array":
+        return self
+
+    def __abs__(self) -> "Array":
+        return apply("abs", self._node)
+
+    def __invert__(self) -> "Array":
+        return apply("invert", self._node)
+
+    def __divmod__(self, other: ArrayLike) -> "tuple[Array, Array]":
+        return self // other, self % other
+
+    def __getitem__(self, key: object) -> "Array":
+        items = key if isinstance(key, tuple) else (key,)
+        return apply("getitem", self._node, tuple(map(_index, items)))
+
+    def __setitem__(self, key: object, value: object) -> NoReturn:
+        raise Error("arrays cannot be changed; inspan.where and inspan.scatter make new ones")
+
+    def __len__(self) -> int:
+        if self.ndim == 0:
+            raise TypeError("an array with no axes has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> "Iterator[Array]":
+        return map(self.__getitem__, range(len(self)))
+
+    def astype(self, dtype: DTypeLike) -> "Array":
+        return apply("astype", self._node, type_name(dtype))
+
+    def reshape(self, *shape: int | Sequence[int]) -> "Array":
+        return apply("reshape", self._node, setting(shape[0] if len(shape) == 1 else shape))
+
+    def transpose(self, *axes: Axes) -> "Array":
+        return apply("transpose", self._node, setting(axes[0] if len(axes) == 1 else axes))
+
+    def ravel(self) -> "Array":
+        return apply("ravel", self._node)
+
+    flatten = ravel
+
+    def squeeze(self, axis: Axes = None) -> "Array":
+        return apply("squeeze", self._node, setting(axis))
+
+    def clip(self, min: ArrayLike | None = None, max: ArrayLike | None = None) -> "Array":
+        return apply("clip", self._node, operand(min), operand(max))
+
+    def round(self, decimals: int = 0) -> "Array":
+        return apply("round", self._node, setting(decimals))
+
+    def _along(self, name: str, *settings: object) -> "Array":
+        return apply(name, self._node, *map(setting, settings))
+
+    def sum(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._along("sum", axis, keepdims)
+
+    def prod(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._along("prod", axis, keepdims)
+
+    def min(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._along("min", axis, keepdims)
+
+    def max(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._along("max", axis, keepdims)
+
+    def mean(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._along("mean", axis, keepdims)
+
+    def any(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._along("any", axis, keepdims)
+
+    def all(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return self._along("all", axis, keepdims)
+
+    def var(self, axis: Axes = None, *, keepdims: bool = False, ddof: float = 0) -> "Array":
+        return self._along("var", axis, keepdims, ddof)
+
+    def std(self, axis: Axes = None, *, keepdims: bool = False, ddof: float = 0) -> "Array":
+        return self._along("std", axis, keepdims, ddof)
+
+    def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
+        return self._along("argmin", axis, keepdims)
+
+    def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
+        return self._along("argmax", axis, keepdims)
+
+    def cumsum(self, axis: int | None = None) -> "Array":
+        return self._along("cumsum", axis)
+
+    def cumprod(self, axis: int | None = None) -> "Array":
+        return self._along("cumprod", axis)
+
+    def argsort(self, axis: int | None = -1) -> "Array":
+        return self._along("argsort", axis)
+
+    def explain(self, language: str = "opencl") -> str:
+        """See inspan.explain."""
+        return _native.explain(options.get(), self._node, language)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        elements = _native.fetch(options.get(), self._node)
+        elements.setflags(write=False)
+        if dtype is None and not copy:
+            return elements
+        if copy is False and np.dtype(dtype) != elements.dtype:
+            raise ValueError(f"{elements.dtype} cannot become {dtype} without a copy")
+        return elements.astype(elements.dtype if dtype is None else dtype, copy=bool(copy))
+
+    def __dlpack__(self, **wishes: Any) -> object:
+        # Before version 1, DLPack could not say that memory is read-only.
+        knows_read_only = (wishes.get("max_version") or (0,))[0] >= 1
+        elements = self.__array__() if knows_read_only else _native.fetch(options.get(), self._node)
+        return elements.__dlpack__(**wishes)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return 1, 0  # The host.
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **named: Any) -> Any:
+        """Keeps numpy.sin(a) and numpy_array + a lazy. NumPy does what the language cannot."""
+        if method == "__call__" and not named and ufunc.nout == 1 and _native.knows(ufunc.__name__):
+            return apply(ufunc.__name__, *map(operand, inputs))
+        return self.__array_function__(getattr(ufunc, method), (), inputs, named)
+
+    def __array_function__(
+        self, function: Callable[..., Any], _: object, given: Sequence[Any], named: dict[str, Any]
+    ) -> Any:
+        return function(*_computed(given), **{key: _computed(one) for key, one in named.items()})
+
+    def item(self) -> Any:
+        if self.size != 1:
+            raise Error(f"an array of shape {self.shape} is not one number; try any() or all()")
+        return self.__array__().item()
+
+    def tolist(self) -> Any:
+        return self.__array__().tolist()
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __index__(self) -> int:
+        if self.ndim > 0:
+            raise TypeError(f"an array of shape {self.shape} is not an index")
+        return operator.index(self.item())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return array, (self.__array__(),)
+
+    def __format__(self, specification: str) -> str:
+        return format(self.__array__(), specification)
+
+    def __str__(self) -> str:
+        return str(self.__array__())
+
+    def __repr__(self) -> str:
+        if self.size > _MOST_SHOWN:
+            return f"Array(shape={self.shape}, dtype={self.dtype})"
+        return "A" + repr(self.__array__())[1:]
+
+
+def array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+    """A copy of the values. Types that inspan lacks are widened, as int16 to int32."""
+    copied = wrap(_native.copy(as_array(values)))
+    return copied if dtype is None else copied.astype(dtype)
+
+
+def asarray(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+    """Borrows the memory of a NumPy array, or of anything that offers a buffer or DLPack.
+
+    It is read whenever a result that needs it is computed.
+    """
+    borrowed = values if isinstance(values, Array) else wrap(_native.borrow(as_numbers(values)))
+    return borrowed if dtype is None else borrowed.astype(dtype)
+
+
+def from_dlpack(values: Any) -> Array:
+    """Borrows memory of the host."""
+    return asarray(np.from_dlpack(values))

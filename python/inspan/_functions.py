@@ -1,0 +1,1040 @@
+"""Written by ./run generate from src/array/text/vocabulary.cpp. Do not edit."""
+
+from collections.abc import Sequence
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from inspan._array import Array, apply, apply_for_several, operand, operands, setting, type_name
+
+__all__ = [  # noqa: RUF022
+    "abs",
+    "absolute",
+    "acos",
+    "acosh",
+    "acospi",
+    "add",
+    "all",
+    "any",
+    "arange",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
+    "argmax",
+    "argmin",
+    "argsort",
+    "asin",
+    "asinh",
+    "asinpi",
+    "astype",
+    "atan",
+    "atan2",
+    "atan2pi",
+    "atanh",
+    "atanpi",
+    "bincount",
+    "bitwise_and",
+    "bitwise_or",
+    "bitwise_xor",
+    "broadcast_to",
+    "cbrt",
+    "ceil",
+    "clip",
+    "compress",
+    "concatenate",
+    "copysign",
+    "cos",
+    "cosh",
+    "cospi",
+    "count_nonzero",
+    "cummax",
+    "cummin",
+    "cumprod",
+    "cumsum",
+    "degrees",
+    "diff",
+    "divide",
+    "dot",
+    "equal",
+    "erf",
+    "erfc",
+    "exp",
+    "exp10",
+    "exp2",
+    "expand_dims",
+    "expm1",
+    "eye",
+    "fabs",
+    "fdim",
+    "fft",
+    "flatnonzero",
+    "flip",
+    "floor",
+    "floor_divide",
+    "fma",
+    "fmax",
+    "fmin",
+    "fmod",
+    "fract",
+    "frexp",
+    "full",
+    "greater",
+    "greater_equal",
+    "histogram",
+    "hypot",
+    "ifft",
+    "integers",
+    "invert",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "ldexp",
+    "left_shift",
+    "less",
+    "less_equal",
+    "lgamma",
+    "linspace",
+    "log",
+    "log10",
+    "log1p",
+    "log2",
+    "logb",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
+    "matmul",
+    "max",
+    "maximum",
+    "maxmag",
+    "mean",
+    "min",
+    "minimum",
+    "minmag",
+    "mix",
+    "mod",
+    "modf",
+    "moveaxis",
+    "multiply",
+    "negative",
+    "nextafter",
+    "nonzero",
+    "normal",
+    "not_equal",
+    "ones",
+    "ones_like",
+    "positive",
+    "pow",
+    "power",
+    "prod",
+    "radians",
+    "ravel",
+    "reciprocal",
+    "reduce_by_key",
+    "remainder",
+    "reshape",
+    "right_shift",
+    "rint",
+    "roll",
+    "rootn",
+    "round",
+    "rsqrt",
+    "scatter",
+    "searchsorted",
+    "shift",
+    "sign",
+    "signbit",
+    "sin",
+    "sinh",
+    "sinpi",
+    "smoothstep",
+    "solve",
+    "sort",
+    "sqrt",
+    "square",
+    "squeeze",
+    "stack",
+    "std",
+    "step",
+    "subtract",
+    "sum",
+    "swapaxes",
+    "take",
+    "take_along_axis",
+    "tan",
+    "tanh",
+    "tanpi",
+    "tgamma",
+    "transpose",
+    "true_divide",
+    "trunc",
+    "uniform",
+    "unique",
+    "var",
+    "where",
+    "zeros",
+    "zeros_like",
+]
+
+
+def negative(x: ArrayLike) -> Array:
+    return apply("negative", operand(x))
+
+
+def positive(x: ArrayLike) -> Array:
+    return apply("positive", operand(x))
+
+
+def abs(x: ArrayLike) -> Array:
+    return apply("abs", operand(x))
+
+
+def sign(x: ArrayLike) -> Array:
+    return apply("sign", operand(x))
+
+
+def square(x: ArrayLike) -> Array:
+    return apply("square", operand(x))
+
+
+def reciprocal(x: ArrayLike) -> Array:
+    return apply("reciprocal", operand(x))
+
+
+def invert(x: ArrayLike) -> Array:
+    return apply("invert", operand(x))
+
+
+def logical_not(x: ArrayLike) -> Array:
+    return apply("logical_not", operand(x))
+
+
+def floor(x: ArrayLike) -> Array:
+    return apply("floor", operand(x))
+
+
+def ceil(x: ArrayLike) -> Array:
+    return apply("ceil", operand(x))
+
+
+def trunc(x: ArrayLike) -> Array:
+    return apply("trunc", operand(x))
+
+
+def rint(x: ArrayLike) -> Array:
+    return apply("rint", operand(x))
+
+
+def fract(x: ArrayLike) -> Array:
+    return apply("fract", operand(x))
+
+
+def sqrt(x: ArrayLike) -> Array:
+    return apply("sqrt", operand(x))
+
+
+def rsqrt(x: ArrayLike) -> Array:
+    return apply("rsqrt", operand(x))
+
+
+def cbrt(x: ArrayLike) -> Array:
+    return apply("cbrt", operand(x))
+
+
+def exp(x: ArrayLike) -> Array:
+    return apply("exp", operand(x))
+
+
+def exp2(x: ArrayLike) -> Array:
+    return apply("exp2", operand(x))
+
+
+def exp10(x: ArrayLike) -> Array:
+    return apply("exp10", operand(x))
+
+
+def expm1(x: ArrayLike) -> Array:
+    return apply("expm1", operand(x))
+
+
+def log(x: ArrayLike) -> Array:
+    return apply("log", operand(x))
+
+
+def log2(x: ArrayLike) -> Array:
+    return apply("log2", operand(x))
+
+
+def log10(x: ArrayLike) -> Array:
+    return apply("log10", operand(x))
+
+
+def log1p(x: ArrayLike) -> Array:
+    return apply("log1p", operand(x))
+
+
+def logb(x: ArrayLike) -> Array:
+    return apply("logb", operand(x))
+
+
+def sin(x: ArrayLike) -> Array:
+    return apply("sin", operand(x))
+
+
+def cos(x: ArrayLike) -> Array:
+    return apply("cos", operand(x))
+
+
+def tan(x: ArrayLike) -> Array:
+    return apply("tan", operand(x))
+
+
+def arcsin(x: ArrayLike) -> Array:
+    return apply("arcsin", operand(x))
+
+
+def arccos(x: ArrayLike) -> Array:
+    return apply("arccos", operand(x))
+
+
+def arctan(x: ArrayLike) -> Array:
+    return apply("arctan", operand(x))
+
+
+def sinpi(x: ArrayLike) -> Array:
+    return apply("sinpi", operand(x))
+
+
+def cospi(x: ArrayLike) -> Array:
+    return apply("cospi", operand(x))
+
+
+def tanpi(x: ArrayLike) -> Array:
+    return apply("tanpi", operand(x))
+
+
+def asinpi(x: ArrayLike) -> Array:
+    return apply("asinpi", operand(x))
+
+
+def acospi(x: ArrayLike) -> Array:
+    return apply("acospi", operand(x))
+
+
+def atanpi(x: ArrayLike) -> Array:
+    return apply("atanpi", operand(x))
+
+
+def degrees(x: ArrayLike) -> Array:
+    return apply("degrees", operand(x))
+
+
+def radians(x: ArrayLike) -> Array:
+    return apply("radians", operand(x))
+
+
+def sinh(x: ArrayLike) -> Array:
+    return apply("sinh", operand(x))
+
+
+def cosh(x: ArrayLike) -> Array:
+    return apply("cosh", operand(x))
+
+
+def tanh(x: ArrayLike) -> Array:
+    return apply("tanh", operand(x))
+
+
+def arcsinh(x: ArrayLike) -> Array:
+    return apply("arcsinh", operand(x))
+
+
+def arccosh(x: ArrayLike) -> Array:
+    return apply("arccosh", operand(x))
+
+
+def arctanh(x: ArrayLike) -> Array:
+    return apply("arctanh", operand(x))
+
+
+def erf(x: ArrayLike) -> Array:
+    return apply("erf", operand(x))
+
+
+def erfc(x: ArrayLike) -> Array:
+    return apply("erfc", operand(x))
+
+
+def tgamma(x: ArrayLike) -> Array:
+    return apply("tgamma", operand(x))
+
+
+def lgamma(x: ArrayLike) -> Array:
+    return apply("lgamma", operand(x))
+
+
+def isnan(x: ArrayLike) -> Array:
+    return apply("isnan", operand(x))
+
+
+def isinf(x: ArrayLike) -> Array:
+    return apply("isinf", operand(x))
+
+
+def isfinite(x: ArrayLike) -> Array:
+    return apply("isfinite", operand(x))
+
+
+def signbit(x: ArrayLike) -> Array:
+    return apply("signbit", operand(x))
+
+
+def add(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("add", operand(x), operand(y))
+
+
+def subtract(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("subtract", operand(x), operand(y))
+
+
+def multiply(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("multiply", operand(x), operand(y))
+
+
+def divide(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("divide", operand(x), operand(y))
+
+
+def floor_divide(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("floor_divide", operand(x), operand(y))
+
+
+def remainder(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("remainder", operand(x), operand(y))
+
+
+def fmod(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("fmod", operand(x), operand(y))
+
+
+def power(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("power", operand(x), operand(y))
+
+
+def minimum(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("minimum", operand(x), operand(y))
+
+
+def maximum(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("maximum", operand(x), operand(y))
+
+
+def fmin(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("fmin", operand(x), operand(y))
+
+
+def fmax(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("fmax", operand(x), operand(y))
+
+
+def fdim(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("fdim", operand(x), operand(y))
+
+
+def minmag(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("minmag", operand(x), operand(y))
+
+
+def maxmag(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("maxmag", operand(x), operand(y))
+
+
+def equal(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("equal", operand(x), operand(y))
+
+
+def not_equal(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("not_equal", operand(x), operand(y))
+
+
+def less(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("less", operand(x), operand(y))
+
+
+def less_equal(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("less_equal", operand(x), operand(y))
+
+
+def greater(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("greater", operand(x), operand(y))
+
+
+def greater_equal(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("greater_equal", operand(x), operand(y))
+
+
+def logical_and(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("logical_and", operand(x), operand(y))
+
+
+def logical_or(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("logical_or", operand(x), operand(y))
+
+
+def logical_xor(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("logical_xor", operand(x), operand(y))
+
+
+def bitwise_and(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("bitwise_and", operand(x), operand(y))
+
+
+def bitwise_or(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("bitwise_or", operand(x), operand(y))
+
+
+def bitwise_xor(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("bitwise_xor", operand(x), operand(y))
+
+
+def left_shift(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("left_shift", operand(x), operand(y))
+
+
+def right_shift(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("right_shift", operand(x), operand(y))
+
+
+def arctan2(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("arctan2", operand(x), operand(y))
+
+
+def atan2pi(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("atan2pi", operand(x), operand(y))
+
+
+def hypot(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("hypot", operand(x), operand(y))
+
+
+def copysign(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("copysign", operand(x), operand(y))
+
+
+def nextafter(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("nextafter", operand(x), operand(y))
+
+
+def ldexp(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("ldexp", operand(x), operand(y))
+
+
+def rootn(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("rootn", operand(x), operand(y))
+
+
+def step(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("step", operand(x), operand(y))
+
+
+def absolute(x: ArrayLike) -> Array:
+    return apply("absolute", operand(x))
+
+
+def fabs(x: ArrayLike) -> Array:
+    return apply("fabs", operand(x))
+
+
+def asin(x: ArrayLike) -> Array:
+    return apply("asin", operand(x))
+
+
+def acos(x: ArrayLike) -> Array:
+    return apply("acos", operand(x))
+
+
+def atan(x: ArrayLike) -> Array:
+    return apply("atan", operand(x))
+
+
+def asinh(x: ArrayLike) -> Array:
+    return apply("asinh", operand(x))
+
+
+def acosh(x: ArrayLike) -> Array:
+    return apply("acosh", operand(x))
+
+
+def atanh(x: ArrayLike) -> Array:
+    return apply("atanh", operand(x))
+
+
+def atan2(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("atan2", operand(x), operand(y))
+
+
+def pow(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("pow", operand(x), operand(y))
+
+
+def mod(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("mod", operand(x), operand(y))
+
+
+def true_divide(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("true_divide", operand(x), operand(y))
+
+
+def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike) -> Array:
+    """x where the condition holds, else y."""
+    return apply("where", operand(condition), operand(x), operand(y))
+
+
+def clip(a: ArrayLike, a_min: ArrayLike | None = None, a_max: ArrayLike | None = None) -> Array:
+    """Holds the values within bounds."""
+    return apply("clip", operand(a), operand(a_min), operand(a_max))
+
+
+def round(a: ArrayLike, decimals: int = 0) -> Array:
+    """Halves go to the even neighbour."""
+    return apply("round", operand(a), setting(decimals))
+
+
+def fma(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Array:
+    """x * y + z, rounded once."""
+    return apply("fma", operand(x), operand(y), operand(z))
+
+
+def mix(x: ArrayLike, y: ArrayLike, share: ArrayLike) -> Array:
+    """x + (y - x) * share."""
+    return apply("mix", operand(x), operand(y), operand(share))
+
+
+def smoothstep(low: ArrayLike, high: ArrayLike, x: ArrayLike) -> Array:
+    """Rises smoothly from 0 at low to 1 at high."""
+    return apply("smoothstep", operand(low), operand(high), operand(x))
+
+
+def modf(x: ArrayLike) -> tuple[Array, ...]:
+    """The fraction and the whole part."""
+    return apply_for_several("modf", operand(x))
+
+
+def frexp(x: ArrayLike) -> tuple[Array, ...]:
+    """The mantissa and the exponent."""
+    return apply_for_several("frexp", operand(x))
+
+
+def astype(a: ArrayLike, dtype: DTypeLike) -> Array:
+    """Casts."""
+    return apply("astype", operand(a), type_name(dtype))
+
+
+def zeros(shape: int | Sequence[int], dtype: DTypeLike = "float64") -> Array:
+    """An array of 0."""
+    return apply("zeros", setting(shape), type_name(dtype))
+
+
+def ones(shape: int | Sequence[int], dtype: DTypeLike = "float64") -> Array:
+    """An array of 1."""
+    return apply("ones", setting(shape), type_name(dtype))
+
+
+def full(
+    shape: int | Sequence[int],
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """An array of one value."""
+    return apply("full", setting(shape), operand(fill_value), type_name(dtype))
+
+
+def zeros_like(a: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+    """Zeros in the shape of a."""
+    return apply("zeros_like", operand(a), type_name(dtype))
+
+
+def ones_like(a: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+    """Ones in the shape of a."""
+    return apply("ones_like", operand(a), type_name(dtype))
+
+
+def eye(n: int, dtype: DTypeLike = "float64") -> Array:
+    """The identity matrix."""
+    return apply("eye", setting(n), type_name(dtype))
+
+
+def arange(
+    start: ArrayLike,
+    stop: ArrayLike | None = None,
+    step: ArrayLike = 1,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """Evenly stepped numbers, up to but not including stop."""
+    return apply("arange", operand(start), operand(stop), operand(step), type_name(dtype))
+
+
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    dtype: DTypeLike = "float64",
+) -> Array:
+    """So many evenly spaced numbers."""
+    return apply(
+        "linspace",
+        operand(start),
+        operand(stop),
+        setting(num),
+        setting(endpoint),
+        type_name(dtype),
+    )
+
+
+def uniform(
+    low: ArrayLike,
+    high: ArrayLike,
+    size: int | Sequence[int],
+    seed: int,
+    dtype: DTypeLike = "float64",
+    stream: int = 0,
+) -> Array:
+    """Random floats; one seed has many streams."""
+    return apply(
+        "uniform",
+        operand(low),
+        operand(high),
+        setting(size),
+        setting(seed),
+        type_name(dtype),
+        setting(stream),
+    )
+
+
+def normal(
+    loc: ArrayLike,
+    scale: ArrayLike,
+    size: int | Sequence[int],
+    seed: int,
+    dtype: DTypeLike = "float64",
+    stream: int = 0,
+) -> Array:
+    """Normally distributed random floats."""
+    return apply(
+        "normal",
+        operand(loc),
+        operand(scale),
+        setting(size),
+        setting(seed),
+        type_name(dtype),
+        setting(stream),
+    )
+
+
+def integers(
+    low: ArrayLike,
+    high: ArrayLike,
+    size: int | Sequence[int],
+    seed: int,
+    dtype: DTypeLike = "int64",
+    stream: int = 0,
+) -> Array:
+    """Random integers, up to but not including high."""
+    return apply(
+        "integers",
+        operand(low),
+        operand(high),
+        setting(size),
+        setting(seed),
+        type_name(dtype),
+        setting(stream),
+    )
+
+
+def reshape(a: ArrayLike, shape: int | Sequence[int]) -> Array:
+    """One extent may be -1."""
+    return apply("reshape", operand(a), setting(shape))
+
+
+def ravel(a: ArrayLike) -> Array:
+    """Flattens."""
+    return apply("ravel", operand(a))
+
+
+def transpose(a: ArrayLike, axes: int | Sequence[int] | None = None) -> Array:
+    """Reorders the axes, by default in reverse."""
+    return apply("transpose", operand(a), setting(axes))
+
+
+def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
+    """Exchanges two axes."""
+    return apply("swapaxes", operand(a), setting(axis1), setting(axis2))
+
+
+def moveaxis(a: ArrayLike, source: int, destination: int) -> Array:
+    """Moves one axis."""
+    return apply("moveaxis", operand(a), setting(source), setting(destination))
+
+
+def broadcast_to(a: ArrayLike, shape: int | Sequence[int]) -> Array:
+    """Repeats without copying."""
+    return apply("broadcast_to", operand(a), setting(shape))
+
+
+def expand_dims(a: ArrayLike, axis: int | Sequence[int]) -> Array:
+    """Adds an axis of one element."""
+    return apply("expand_dims", operand(a), setting(axis))
+
+
+def squeeze(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
+    """Drops axes of one element."""
+    return apply("squeeze", operand(a), setting(axis))
+
+
+def flip(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
+    """Reverses along the axes."""
+    return apply("flip", operand(a), setting(axis))
+
+
+def shift(
+    a: ArrayLike,
+    amount: int,
+    axis: int | Sequence[int] | None = -1,
+    edge: str = "clamp",
+    fill: ArrayLike = 0,
+) -> Array:
+    """result[i] = a[i - amount]; beyond the ends lies the nearest element (clamp), the other end
+    (wrap) or fill (constant)."""
+    return apply("shift", operand(a), setting(amount), setting(axis), setting(edge), operand(fill))
+
+
+def roll(a: ArrayLike, shift: int, axis: int | Sequence[int] | None = None) -> Array:
+    """A shift that wraps."""
+    return apply("roll", operand(a), setting(shift), setting(axis))
+
+
+def diff(a: ArrayLike, n: int = 1, axis: int | Sequence[int] | None = -1) -> Array:
+    """Differences of neighbours, n times over."""
+    return apply("diff", operand(a), setting(n), setting(axis))
+
+
+def concatenate(arrays: Sequence[ArrayLike], axis: int | Sequence[int] = 0) -> Array:
+    """Joins along an axis."""
+    return apply("concatenate", operands(arrays), setting(axis))
+
+
+def stack(arrays: Sequence[ArrayLike], axis: int | Sequence[int] = 0) -> Array:
+    """Joins along a new axis."""
+    return apply("stack", operands(arrays), setting(axis))
+
+
+def sum(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+    """The sum."""
+    return apply("sum", operand(a), setting(axis), setting(keepdims))
+
+
+def prod(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+    """The product."""
+    return apply("prod", operand(a), setting(axis), setting(keepdims))
+
+
+def min(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+    """The lowest, or NaN if there is one."""
+    return apply("min", operand(a), setting(axis), setting(keepdims))
+
+
+def max(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+    """The highest, or NaN if there is one."""
+    return apply("max", operand(a), setting(axis), setting(keepdims))
+
+
+def mean(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+    """The mean."""
+    return apply("mean", operand(a), setting(axis), setting(keepdims))
+
+
+def any(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+    """Whether any is not 0."""
+    return apply("any", operand(a), setting(axis), setting(keepdims))
+
+
+def all(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+    """Whether none is 0."""
+    return apply("all", operand(a), setting(axis), setting(keepdims))
+
+
+def count_nonzero(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    keepdims: bool = False,
+) -> Array:
+    """How many are not 0."""
+    return apply("count_nonzero", operand(a), setting(axis), setting(keepdims))
+
+
+def var(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    keepdims: bool = False,
+    ddof: float = 0,
+) -> Array:
+    """The variance."""
+    return apply("var", operand(a), setting(axis), setting(keepdims), setting(ddof))
+
+
+def std(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    keepdims: bool = False,
+    ddof: float = 0,
+) -> Array:
+    """The standard deviation."""
+    return apply("std", operand(a), setting(axis), setting(keepdims), setting(ddof))
+
+
+def argmin(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+    """Where the first lowest is."""
+    return apply("argmin", operand(a), setting(axis), setting(keepdims))
+
+
+def argmax(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+    """Where the first highest is."""
+    return apply("argmax", operand(a), setting(axis), setting(keepdims))
+
+
+def cumsum(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
+    """Running sums."""
+    return apply("cumsum", operand(a), setting(axis))
+
+
+def cumprod(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
+    """Running products."""
+    return apply("cumprod", operand(a), setting(axis))
+
+
+def cummin(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
+    """Running minima."""
+    return apply("cummin", operand(a), setting(axis))
+
+
+def cummax(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
+    """Running maxima."""
+    return apply("cummax", operand(a), setting(axis))
+
+
+def compress(condition: ArrayLike, a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
+    """Filters by a mask."""
+    return apply("compress", operand(condition), operand(a), setting(axis))
+
+
+def flatnonzero(a: ArrayLike) -> Array:
+    """The flat indices of what is not 0."""
+    return apply("flatnonzero", operand(a))
+
+
+def nonzero(a: ArrayLike) -> tuple[Array, ...]:
+    """The same, along each axis."""
+    return apply_for_several("nonzero", operand(a))
+
+
+def take(a: ArrayLike, indices: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
+    """Gathers."""
+    return apply("take", operand(a), operand(indices), setting(axis))
+
+
+def take_along_axis(
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: int | Sequence[int] | None = -1,
+) -> Array:
+    """Gathers within each line, as argsort's result asks."""
+    return apply("take_along_axis", operand(a), operand(indices), setting(axis))
+
+
+def scatter(a: ArrayLike, indices: ArrayLike, values: ArrayLike, how: str = "set") -> Array:
+    """A copy of a with each values[j] put into a[indices[j]] in turn, by set, add, multiply, min or
+    max."""
+    return apply("scatter", operand(a), operand(indices), operand(values), setting(how))
+
+
+def sort(a: ArrayLike, axis: int | Sequence[int] | None = -1) -> Array:
+    """Rising, with NaN last."""
+    return apply("sort", operand(a), setting(axis))
+
+
+def argsort(a: ArrayLike, axis: int | Sequence[int] | None = -1) -> Array:
+    """The indices that would sort; equal elements keep their order."""
+    return apply("argsort", operand(a), setting(axis))
+
+
+def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left") -> Array:
+    """Where each of v would go in the sorted a."""
+    return apply("searchsorted", operand(a), operand(v), setting(side))
+
+
+def unique(a: ArrayLike) -> Array:
+    """The distinct values, rising."""
+    return apply("unique", operand(a))
+
+
+def bincount(a: ArrayLike, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
+    """How often each integer occurs."""
+    return apply("bincount", operand(a), operand(weights), setting(minlength))
+
+
+def histogram(
+    a: ArrayLike,
+    bins: ArrayLike = 10,
+    range: tuple[float, float] | None = None,
+    weights: ArrayLike | None = None,
+) -> tuple[Array, ...]:
+    """The counts and the edges."""
+    return apply_for_several(
+        "histogram",
+        operand(a),
+        operand(bins),
+        setting(range),
+        operand(weights),
+    )
+
+
+def reduce_by_key(keys: ArrayLike, values: ArrayLike, how: str = "add") -> tuple[Array, ...]:
+    """The distinct keys, rising, and the values or rows of each, combined as scatter does."""
+    return apply_for_several("reduce_by_key", operand(keys), operand(values), setting(how))
+
+
+def matmul(a: ArrayLike, b: ArrayLike) -> Array:
+    """The matrix product, a @ b."""
+    return apply("matmul", operand(a), operand(b))
+
+
+def dot(a: ArrayLike, b: ArrayLike) -> Array:
+    """The same, for up to two axes in b."""
+    return apply("dot", operand(a), operand(b))
+
+
+def solve(a: ArrayLike, b: ArrayLike) -> Array:
+    """x such that a @ x = b."""
+    return apply("solve", operand(a), operand(b))
+
+
+def fft(
+    real: ArrayLike,
+    imag: ArrayLike | None = None,
+    axis: int | Sequence[int] | None = -1,
+) -> Array:
+    """The Fourier transform, with a last axis of real and imaginary part."""
+    return apply("fft", operand(real), operand(imag), setting(axis))
+
+
+def ifft(
+    real: ArrayLike,
+    imag: ArrayLike | None = None,
+    axis: int | Sequence[int] | None = -1,
+) -> Array:
+    """Its inverse, in the same form."""
+    return apply("ifft", operand(real), operand(imag), setting(axis))

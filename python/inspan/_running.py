@@ -1,0 +1,44 @@
+"""Where and when lazy arrays are computed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from numpy.typing import ArrayLike
+
+from inspan import _native
+from inspan._array import asarray, options
+from inspan._call import Result, as_ids, as_shares, as_threads, result_fields
+
+
+@contextmanager
+def using(
+    devices: Sequence[str] | str = "auto",
+    *,
+    split: Sequence[float] | str | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+) -> Iterator[None]:
+    """Sets where this thread or task computes arrays, inside a with statement.
+
+    An array that was built inside and is first needed outside is computed outside.
+    """
+    chosen = _native.options(as_ids(devices), as_shares(split), as_threads(threads), bool(profile))
+    before = options.set(chosen)
+    try:
+        yield
+    finally:
+        options.reset(before)
+
+
+def evaluate(*arrays: ArrayLike) -> Result:
+    """Computes the arrays now, and leaves each on the devices that made it."""
+    nodes = [asarray(each)._node for each in arrays]
+    return Result(*result_fields(_native.evaluate(options.get(), nodes)))
+
+
+def explain(array: ArrayLike, language: str = "opencl") -> str:
+    """What computing the array would do: its kernels, where each would run and why.
+
+    Their source follows in the language "opencl" or "cuda"; "none" leaves it out.
+    """
+    return asarray(array).explain(language)

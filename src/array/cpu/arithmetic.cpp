@@ -1,0 +1,251 @@
+// Plain loops, which the compiler vectorises for each of Highway's targets.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "array/cpu/block.h"
+#include "core/fail.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "array/cpu/arithmetic.cpp"
+#include "array/cpu/two_targets.h"
+// The targets must be chosen first.
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace inspan::lazy::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+constexpr bool kIsFloat = std::is_floating_point_v<T>;
+
+/// Integers wrap round, which C++ only allows the unsigned ones.
+template <class T>
+using Wrapping =
+    std::conditional_t<kIsFloat<T>, T,
+                       std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>>;
+
+template <class T>
+HWY_INLINE T quotient(T x, T y) {
+  if constexpr (sizeof(T) == 8) {
+    if (y == 0) return 0;
+    return y == -1 ? static_cast<T>(-static_cast<std::uint64_t>(x)) : x / y;
+  } else {  // Exact, and there is a vector instruction for it.
+    return y == 0 ? T{0} : convert<T>(static_cast<double>(x) / static_cast<double>(y));
+  }
+}
+
+template <class T>
+HWY_INLINE T int_power(T x, T exponent) {
+  Wrapping<T> result = 1;
+  for (auto base = static_cast<Wrapping<T>>(x); exponent > 0; exponent >>= 1, base *= base) {
+    if ((exponent & 1) != 0) result *= base;
+  }
+  return static_cast<T>(result);
+}
+
+/// Threefry 2x32 with 20 rounds (Salmon et al. 2011). The high words are the first.
+HWY_INLINE std::int64_t threefry(std::int64_t counter, std::int64_t key) {
+  constexpr std::array kTurns = {13, 15, 26, 6, 17, 29, 16, 24};
+  std::array<std::uint32_t, 3> keys = {static_cast<std::uint32_t>(key >> 32),
+                                       static_cast<std::uint32_t>(key)};
+  keys[2] = keys[0] ^ keys[1] ^ 0x1BD11BDAU;
+  std::uint32_t high = static_cast<std::uint32_t>(counter >> 32) + keys[0];
+  std::uint32_t low = static_cast<std::uint32_t>(counter) + keys[1];
+#pragma GCC unroll 20
+  for (std::uint32_t round = 1; round <= 20; ++round) {
+    high += low;
+    const int turn = kTurns[(round - 1) % 8];
+    low = (low << turn | low >> (32 - turn)) ^ high;
+    if (round % 4 != 0) continue;
+    high += keys[round / 4 % 3];
+    low += keys[(round / 4 + 1) % 3] + round / 4;
+  }
+  return static_cast<std::int64_t>(std::uint64_t{high} << 32 | low);
+}
+
+template <Op kOp, class T>
+HWY_INLINE auto apply(T x, [[maybe_unused]] T y) {
+  [[maybe_unused]] const auto u = static_cast<Wrapping<T>>(x);
+  [[maybe_unused]] const auto v = static_cast<Wrapping<T>>(y);
+  [[maybe_unused]] constexpr unsigned kBits = 8 * sizeof(T);
+  // clang-format off
+  if constexpr (kOp == Op::negative) return static_cast<T>(-u);
+  if constexpr (kOp == Op::absolute && kIsFloat<T>) return std::fabs(x);
+  if constexpr (kOp == Op::absolute && !kIsFloat<T>) return static_cast<T>(x > 0 ? u : -u);
+  if constexpr (kOp == Op::add) return static_cast<T>(u + v);
+  if constexpr (kOp == Op::subtract) return static_cast<T>(u - v);
+  if constexpr (kOp == Op::multiply) return static_cast<T>(u * v);
+  if constexpr (kOp == Op::divide) return x / y;
+  if constexpr (kOp == Op::minimum) return is_nan(x) | (x < y) ? x : y;
+  if constexpr (kOp == Op::maximum) return is_nan(x) | (x > y) ? x : y;
+  if constexpr (kOp == Op::bit_and) return static_cast<T>(x & y);
+  if constexpr (kOp == Op::bit_or) return static_cast<T>(x | y);
+  if constexpr (kOp == Op::bit_xor) return static_cast<T>(x ^ y);
+  if constexpr (kOp == Op::shift_left) return static_cast<T>(v < kBits ? u << (v % kBits) : 0);
+  if constexpr (kOp == Op::shift_right && sizeof(T) == 1) return static_cast<T>(u >> std::min(v, kBits));
+  if constexpr (kOp == Op::shift_right && sizeof(T) > 1) return static_cast<T>(x >> (v < kBits ? v : kBits - 1));
+  if constexpr (kOp == Op::equal) return static_cast<std::uint8_t>(x == y);
+  if constexpr (kOp == Op::not_equal) return static_cast<std::uint8_t>(x != y);
+  if constexpr (kOp == Op::less) return static_cast<std::uint8_t>(x < y);
+  if constexpr (kOp == Op::less_equal) return static_cast<std::uint8_t>(x <= y);
+  if constexpr (kOp == Op::sqrt) return std::sqrt(x);
+  if constexpr (kOp == Op::floor) return std::floor(x);
+  if constexpr (kOp == Op::ceil) return std::ceil(x);
+  if constexpr (kOp == Op::trunc) return std::trunc(x);
+  if constexpr (kOp == Op::rint) return std::nearbyint(x);
+  if constexpr (kOp == Op::copysign) return std::copysign(x, y);
+  if constexpr (kOp == Op::quotient) return quotient(x, y);
+  if constexpr (kOp == Op::int_power) return int_power(x, y);
+  if constexpr (kOp == Op::random_bits) return threefry(x, y);
+  // clang-format on
+}
+
+template <class T>
+HWY_INLINE const T* operand(const Block& block, std::size_t which) {
+  return static_cast<const T*>(block.operands[which]);
+}
+
+/// No result shares memory with an operand.
+template <class Element>
+HWY_INLINE void fill(const Block& block, const Element& element) {
+  auto* HWY_RESTRICT result = static_cast<decltype(element(0))*>(block.result);
+  const std::size_t count = block.count / kBlockPadding * kBlockPadding;  // Tells the compiler.
+#pragma GCC ivdep
+  for (std::size_t at = 0; at < count; ++at) result[at] = element(at);
+}
+
+/// A unary instruction has its operand twice.
+template <Op kOp, class T>
+void each(const Block& block) {
+  fill(block, [x = operand<T>(block, 0), y = operand<T>(block, 1)](std::size_t at)
+                  HWY_ATTR { return apply<kOp, T>(x[at], y[at]); });
+}
+
+template <class To, class From>
+void cast(const Block& block) {
+  fill(block,
+       [x = operand<From>(block, 0)](std::size_t at) HWY_ATTR { return convert<To>(x[at]); });
+}
+
+template <class T>
+void truth(const Block& block) {
+  fill(block, [x = operand<T>(block, 0)](std::size_t at)
+                  HWY_ATTR { return static_cast<std::uint8_t>(x[at] != 0); });
+}
+
+template <class T>
+void choose(const Block& block) {
+  fill(block, [mask = operand<std::uint8_t>(block, 0), x = operand<T>(block, 1),
+               y = operand<T>(block, 2)](std::size_t at) HWY_ATTR {
+    const T when_true = x[at];
+    const T when_false = y[at];
+    return mask[at] != 0 ? when_true : when_false;
+  });
+}
+
+template <class T>
+void fused_multiply_add(const Block& block) {
+  fill(block, [x = operand<T>(block, 0), y = operand<T>(block, 1), z = operand<T>(block, 2)](
+                  std::size_t at) HWY_ATTR { return std::fma(x[at], y[at], z[at]); });
+}
+
+template <class T>
+void scale(const Block& block) {
+  fill(block, [x = operand<T>(block, 0), exponent = operand<std::int32_t>(block, 1)](std::size_t at)
+                  HWY_ATTR { return std::ldexp(x[at], exponent[at]); });
+}
+
+template <class T>
+void gather(const Block& block) {
+  fill(block, [index = operand<std::uint64_t>(block, 0), table = static_cast<const T*>(block.table),
+               last = block.table_length - 1](std::size_t at)
+                  HWY_ATTR { return table[std::min<std::uint64_t>(index[at], last)]; });
+}
+
+/// All searches take each step together, so that their cache misses overlap.
+template <class T, bool kIsRight>
+void search(const Block& block) {
+  const T* HWY_RESTRICT values = operand<T>(block, 0);
+  const T* HWY_RESTRICT table = static_cast<const T*>(block.table);
+  auto* HWY_RESTRICT found = static_cast<std::uint64_t*>(block.result);
+  const std::size_t count = block.count;
+  std::fill_n(found, count, 0);
+  for (std::size_t left = block.table_length; left > 0;) {
+    const std::size_t half = left / 2;
+    const std::size_t jump = std::max<std::size_t>(half, 1);
+    for (std::size_t at = 0; at < count; ++at) {
+      const T entry = table[found[at] + jump - 1];
+      const bool passes =
+          kIsRight ? !sorts_before(values[at], entry) : sorts_before(entry, values[at]);
+      found[at] += jump & -static_cast<std::size_t>(passes);
+    }
+    left -= jump;
+  }
+}
+
+template <class T>
+BlockFunction* function_for(const Instruction& instruction) {
+#define INSPAN_CASE(name) \
+  case Op::name:          \
+    return each<Op::name, T>;
+  // clang-format off
+  switch (instruction.op) {
+    INSPAN_CASE(negative) INSPAN_CASE(add) INSPAN_CASE(subtract) INSPAN_CASE(multiply)
+    INSPAN_CASE(absolute) INSPAN_CASE(minimum) INSPAN_CASE(maximum)
+    INSPAN_CASE(equal) INSPAN_CASE(not_equal) INSPAN_CASE(less) INSPAN_CASE(less_equal)
+    case Op::where: return choose<T>;
+    case Op::gather: return gather<T>;
+    case Op::search_left: return search<T, false>;
+    case Op::search_right: return search<T, true>;
+    default: break;
+  }
+  if constexpr (kIsFloat<T>) {
+    switch (instruction.op) {
+      INSPAN_CASE(divide) INSPAN_CASE(sqrt) INSPAN_CASE(copysign)
+      INSPAN_CASE(floor) INSPAN_CASE(ceil) INSPAN_CASE(trunc) INSPAN_CASE(rint)
+      case Op::fma: return fused_multiply_add<T>;
+      case Op::ldexp: return scale<T>;
+      default: break;
+    }
+  } else {
+    switch (instruction.op) {
+      INSPAN_CASE(bit_and) INSPAN_CASE(bit_or) INSPAN_CASE(bit_xor)
+      INSPAN_CASE(shift_left) INSPAN_CASE(shift_right) INSPAN_CASE(quotient) INSPAN_CASE(int_power)
+      case Op::random_bits: return each<Op::random_bits, std::int64_t>;
+      default: break;
+    }
+  }
+  // clang-format on
+#undef INSPAN_CASE
+  if (instruction.op != Op::cast) return nullptr;
+  if (instruction.type == DType::boolean) return truth<T>;
+  return visit_type(instruction.type, []<class To>(To) -> BlockFunction* { return cast<To, T>; });
+}
+
+BlockFunction* find_function(const Instruction& instruction) {
+  const bool goes_by_result = instruction.op == Op::where || instruction.op == Op::gather;
+  return visit_type(goes_by_result ? instruction.type : instruction.operand_type,
+                    [&]<class T>(T) { return function_for<T>(instruction); });
+}
+
+}  // namespace
+}  // namespace inspan::lazy::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace inspan::lazy {
+
+BlockStep arithmetic_step(const Instruction& instruction, SimdTarget target) {
+  BlockFunction* function = INSPAN_SIMD_TABLE(find_function)[target](instruction);
+  if (function == nullptr) {
+    fail(ErrorCode::internal, "there is no {} of {}", name_of(instruction.op),
+         name_of(instruction.operand_type));
+  }
+  return {function};
+}
+
+}  // namespace inspan::lazy
+#endif

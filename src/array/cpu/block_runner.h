@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "array/cpu/cpu_program.h"
+#include "array/cpu/loads.h"
+
+namespace inspan::lazy {
+
+/// Computes a kernel's values for one thread, a block at a time.
+class BlockRunner {
+ public:
+  /// `positions` are all that will be asked for.
+  BlockRunner(const Kernel& kernel, std::span<const std::span<const std::byte>> inputs,
+              Range positions, SimdTarget target);
+
+  /// The most positions in a block: a multiple of kBlockPadding.
+  [[nodiscard]] std::size_t block() const { return block_; }
+
+  /// Writes the result for all the positions. `output` is where position 0 would go.
+  void store(std::byte* output, bool bypasses_caches);
+
+  /// The results from `position` on, of which `count` are wanted, at most a block. With
+  /// `looks_ahead`, a short request computes a whole block, for those that follow it.
+  template <class T>
+  const T* read(std::size_t position, std::size_t count, bool looks_ahead = true) {
+    if (position < ready_.begin || position + count > ready_.end) {
+      const bool is_short = looks_ahead && count <= block_ / 4;
+      run({position, is_short ? std::min(positions_.end, position + block_) : position + count},
+          false);
+    }
+    return static_cast<const T*>(places_[result_]) + (position - ready_.begin);
+  }
+
+  /// For the block of the last `read`, if that did not look ahead.
+  [[nodiscard]] const std::uint8_t* mask() const {
+    return static_cast<const std::uint8_t*>(places_[static_cast<std::size_t>(kernel_.mask)]);
+  }
+
+ private:
+  void set_scalar(std::size_t value, std::byte* spread);
+  void run(Range positions, bool streams);
+
+  const Kernel& kernel_;
+  std::span<const std::span<const std::byte>> inputs_;
+  Range positions_;
+  std::shared_ptr<const CpuProgram> program_;
+  std::size_t result_;
+  std::size_t block_;
+  std::shared_ptr<void> memory_;
+  const std::byte* scalars_ = nullptr;
+  std::vector<void*> places_;  // Of each value's block.
+  std::vector<std::pair<std::size_t, Loader>> loaders_;
+  Range ready_;
+};
+
+}  // namespace inspan::lazy

@@ -1,0 +1,202 @@
+#include "array/cpu/jit.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/text.h"
+
+#ifdef __x86_64__
+#include "array/cpu/avx2_assembler.h"
+#endif
+
+namespace inspan::lazy {
+
+bool jit_is_wanted(SimdTarget target) {
+  return target >= SimdTarget::avx2 && environment("INSPAN_JIT") != "0";
+}
+
+#ifdef __x86_64__
+
+std::size_t jit_lane_bytes(const Instruction& instruction) {
+  if (!Avx2Assembler::has_code_for(instruction)) return 0;
+  return std::max(size_of(instruction.type), size_of(instruction.operand_type));
+}
+
+namespace {
+
+using namespace Xbyak::util;
+
+// The arguments of a JitLoop under the System V ABI, then the loop's own.
+const Xbyak::Reg64 kPlaces = rdi;
+const Xbyak::Reg64 kScalars = rsi;
+const Xbyak::Reg64 kCount = rdx;
+const Xbyak::Reg8 kStreams = cl;
+const Xbyak::Reg64 kPosition = r8;
+const std::array kAddresses = {r9, r10, r11};
+
+constexpr int kInMemory = -1;
+/// Hides the latency of a chain of dependent instructions.
+constexpr std::size_t kMostVectorsInFlight = 8;
+
+class LoopWriter {
+ public:
+  LoopWriter(Avx2Assembler& out, const Kernel& kernel, const JitRun& run,
+             const std::vector<bool>& is_stored)
+      : out_(out),
+        kernel_(kernel),
+        values_(run.values),
+        is_stored_(is_stored),
+        lane_bytes_(std::max<std::size_t>(run.lane_bytes, 4)),
+        lanes_(32 / lane_bytes_),
+        slot_of_(kernel.code.size(), kInMemory) {
+    const std::size_t slots = assign_slots();
+    copies_ = std::min(kMostVectorsInFlight, std::bit_floor(kJitRegisters / slots));
+  }
+
+  void write() {
+    out_.set_lane_bytes(lane_bytes_);
+    Xbyak::Label again;
+    out_.xor_(kPosition, kPosition);
+    out_.align(16);
+    out_.L(again);
+    for (const std::size_t value : values_) {
+      compute(value);
+      if (is_stored_[value]) store(value);
+    }
+    out_.add(kPosition, static_cast<std::uint32_t>(copies_ * lanes_));
+    out_.cmp(kPosition, kCount);
+    out_.jb(again, Xbyak::CodeGenerator::T_NEAR);
+    out_.vzeroupper();
+    out_.ret();
+  }
+
+ private:
+  /// A slot is a register for each vector in flight. Gives how many there are.
+  std::size_t assign_slots() {
+    std::vector<std::size_t> last_use(kernel_.code.size());
+    for (const std::size_t value : values_) {
+      const Instruction& instruction = kernel_.code[value];
+      last_use[value] = value;
+      for (std::size_t at = 0; at < instruction.arity; ++at)
+        last_use[instruction.operand(at)] = value;
+    }
+    unsigned taken = 0;
+    int highest = 0;
+    for (const std::size_t value : values_) {
+      const Instruction& instruction = kernel_.code[value];
+      for (std::size_t at = 0; at < instruction.arity; ++at) {
+        const std::size_t operand = instruction.operand(at);
+        if (slot_of_[operand] != kInMemory && last_use[operand] == value) {
+          taken &= ~(1U << slot_of_[operand]);
+        }
+      }
+      slot_of_[value] = std::countr_one(taken);
+      highest = std::max(highest, slot_of_[value]);
+      if (last_use[value] != value) taken |= 1U << slot_of_[value];
+    }
+    return static_cast<std::size_t>(highest) + 1;
+  }
+
+  [[nodiscard]] Xbyak::Ymm register_of(std::size_t value, std::size_t copy) const {
+    return Xbyak::Ymm(slot_of_[value] * static_cast<int>(copies_) + static_cast<int>(copy));
+  }
+
+  [[nodiscard]] Xbyak::Address address_of(std::size_t value, const Xbyak::Reg64& place,
+                                          std::size_t copy) const {
+    const std::size_t bytes = size_of(kernel_.code[value].type);
+    return ptr[place + kPosition * static_cast<int>(bytes) + copy * lanes_ * bytes];
+  }
+
+  void compute(std::size_t value) {
+    const Instruction& instruction = kernel_.code[value];
+    std::array<Xbyak::Ymm, 3> operands;
+    for (std::size_t at = 0; at < instruction.arity; ++at) {
+      const std::size_t operand = instruction.operand(at);
+      operands[at] = Avx2Assembler::spare(at);
+      if (kernel_.code[operand].is_scalar()) {
+        out_.load(operands[at], ptr[kScalars + operand * kJitScalarBytes], kernel_.code[operand].type);
+      } else if (slot_of_[operand] == kInMemory) {
+        out_.mov(kAddresses[at], ptr[kPlaces + operand * sizeof(void*)]);
+      }
+    }
+    for (std::size_t copy = 0; copy < copies_; ++copy) {
+      for (std::size_t at = 0; at < instruction.arity; ++at) {
+        const std::size_t operand = instruction.operand(at);
+        if (slot_of_[operand] != kInMemory) {
+          operands[at] = register_of(operand, copy);
+        } else if (!kernel_.code[operand].is_scalar()) {
+          out_.load(operands[at], address_of(operand, kAddresses[at], copy),
+                    kernel_.code[operand].type);
+        }
+      }
+      out_.compute(instruction, register_of(value, copy), operands);
+    }
+  }
+
+  void store(std::size_t value) {
+    const DType type = kernel_.code[value].type;
+    out_.mov(kAddresses[0], ptr[kPlaces + value * sizeof(void*)]);
+    Xbyak::Label cached;
+    Xbyak::Label done;
+    if (static_cast<Value>(value) == kernel_.result && type != DType::boolean) {
+      out_.test(kStreams, kStreams);
+      out_.jz(cached, Xbyak::CodeGenerator::T_NEAR);
+      for (std::size_t copy = 0; copy < copies_; ++copy) {
+        out_.vmovntps(address_of(value, kAddresses[0], copy), register_of(value, copy));
+      }
+      out_.jmp(done, Xbyak::CodeGenerator::T_NEAR);
+    }
+    out_.L(cached);
+    for (std::size_t copy = 0; copy < copies_; ++copy) {
+      out_.store(address_of(value, kAddresses[0], copy), register_of(value, copy), type);
+    }
+    out_.L(done);
+  }
+
+  Avx2Assembler& out_;
+  const Kernel& kernel_;
+  const std::vector<std::size_t>& values_;
+  const std::vector<bool>& is_stored_;
+  std::size_t lane_bytes_;
+  std::size_t lanes_;
+  std::vector<int> slot_of_;
+  std::size_t copies_ = 1;
+};
+
+}  // namespace
+
+JitCode compile_runs(const Kernel& kernel, std::span<const JitRun> runs,
+                     const std::vector<bool>& is_stored) {
+  constexpr std::size_t kMostBytesAnInstruction = 1536;  // With its loads and stores, 8 times over.
+  std::size_t bytes = 4096;
+  for (const JitRun& run : runs) bytes += (run.values.size() + 1) * kMostBytesAnInstruction;
+  try {
+    const auto out = std::make_shared<Avx2Assembler>(bytes);
+    JitCode code{out, {}};
+    for (const JitRun& run : runs) {
+      out->align(16);
+      code.loops.push_back(out->getCurr<JitLoop*>());
+      LoopWriter(*out, kernel, run, is_stored).write();
+    }
+    out->setProtectModeRE();  // Never writable and executable at once.
+    return code;
+  } catch (const Xbyak::Error& error) {
+    if (error != Xbyak::ERR_CANT_PROTECT && error != Xbyak::ERR_CANT_ALLOC) throw;
+    return {};
+  }
+}
+
+#else
+
+std::size_t jit_lane_bytes(const Instruction& /*instruction*/) {
+  return 0;
+}
+
+JitCode compile_runs(const Kernel& /*kernel*/, std::span<const JitRun> /*runs*/,
+                     const std::vector<bool>& /*is_stored*/) {
+  return {};
+}
+
+#endif
+
+}  // namespace inspan::lazy

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "array/plan/kernel.h"
+#include "core/simd.h"
+
+// Turns runs of simple instructions into AVX2 loops that keep their values in registers. The
+// results are the interpreter's, bit for bit.
+
+namespace inspan::lazy {
+
+/// The most values that a loop can hold at once.
+constexpr std::size_t kJitRegisters = 12;
+/// A scalar is repeated to fill this many bytes.
+constexpr std::size_t kJitScalarBytes = 32;
+
+/// `places` has each value's block, and `scalars` each scalar value's bytes. With `streams`, the
+/// kernel's result bypasses the caches, and must be aligned to 32 bytes.
+using JitLoop = void(void* const* places, const std::byte* scalars, std::size_t count,
+                     bool streams);
+
+/// False with INSPAN_JIT=0, and below AVX2.
+bool jit_is_wanted(SimdTarget target);
+
+/// All of a loop's values have lanes of 4 bytes, or all of 8. Booleans fit either.
+constexpr std::size_t kAnyLanes = 1;
+/// 0 for an instruction that is left to the interpreter.
+std::size_t jit_lane_bytes(const Instruction& instruction);
+
+struct JitRun {
+  std::vector<std::size_t> values;  ///< Computed in this order.
+  std::size_t lane_bytes = kAnyLanes;
+};
+
+/// Machine code, which lives as long as this does.
+struct JitCode {
+  std::shared_ptr<void> memory;
+  std::vector<JitLoop*> loops;
+};
+
+/// A loop for each run, which stores those of its values that `is_stored`. No loops if the system
+/// forbids code made at run time.
+JitCode compile_runs(const Kernel& kernel, std::span<const JitRun> runs,
+                     const std::vector<bool>& is_stored);
+
+}  // namespace inspan::lazy

@@ -1,0 +1,129 @@
+// Sines, logarithms and the like: glibc's libmvec where there is one, else the scalar C library.
+// Highway 1.0's own are wrong outside narrow ranges.
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "array/cpu/block.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "array/cpu/library.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace inspan::lazy::HWY_NAMESPACE {
+namespace {
+
+#if HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T, bool kIsBinary>
+void call_on_vectors(const Block& block) {
+  const hn::ScalableTag<T> d;
+  using Vector = hn::Vec<decltype(d)>;
+  using Raw = decltype(Vector().raw);
+  void* address = const_cast<void*>(block.table);
+  const auto* x = static_cast<const T*>(block.operands[0]);
+  const auto* y = static_cast<const T*>(block.operands[1]);
+  auto* result = static_cast<T*>(block.result);
+  for (std::size_t at = 0, count = block.count; at < count; at += hn::Lanes(d)) {
+    const Raw first = hn::LoadU(d, x + at).raw;
+    if constexpr (kIsBinary) {
+      const Raw second = hn::LoadU(d, y + at).raw;
+      hn::StoreU(Vector{reinterpret_cast<Raw (*)(Raw, Raw)>(address)(first, second)}, d,
+                 result + at);
+    } else {
+      hn::StoreU(Vector{reinterpret_cast<Raw (*)(Raw)>(address)(first)}, d, result + at);
+    }
+  }
+}
+
+/// The names follow the x86-64 vector function ABI, such as _ZGVdN8vv_powf.
+BlockStep vector_step(const Instruction& instruction, void* library) {
+  constexpr char kLevel = HWY_TARGET == HWY_SSE4 ? 'b' : (HWY_TARGET == HWY_AVX2 ? 'd' : 'e');
+  const bool is_single = instruction.type == DType::float32;
+  const bool is_binary = instruction.arity == 2;
+  const std::string symbol =
+      fmt::format("_ZGV{}N{}{}_{}{}", kLevel, HWY_LANES(std::uint8_t) / size_of(instruction.type),
+                  is_binary ? "vv" : "v", name_of(instruction.op), is_single ? "f" : "");
+  const void* address = dlsym(library, symbol.c_str());
+  if (address == nullptr) return {};
+  if (is_single) {
+    return {is_binary ? call_on_vectors<float, true> : call_on_vectors<float, false>, address};
+  }
+  return {is_binary ? call_on_vectors<double, true> : call_on_vectors<double, false>, address};
+}
+
+#else
+
+BlockStep vector_step(const Instruction& /*instruction*/, void* /*library*/) {
+  return {};
+}
+
+#endif
+
+}  // namespace
+}  // namespace inspan::lazy::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace inspan::lazy {
+namespace {
+
+template <class T, class... Operands>
+BlockStep scalar_step(T (*function)(Operands...)) {
+  const auto loop = [](const Block& block) {
+    const auto call = reinterpret_cast<T (*)(Operands...)>(const_cast<void*>(block.table));
+    const auto* x = static_cast<const T*>(block.operands[0]);
+    [[maybe_unused]] const auto* y = static_cast<const T*>(block.operands[1]);
+    for (std::size_t at = 0; at < block.count; ++at) {
+      if constexpr (sizeof...(Operands) == 2) {
+        static_cast<T*>(block.result)[at] = call(x[at], y[at]);
+      } else {
+        static_cast<T*>(block.result)[at] = call(x[at]);
+      }
+    }
+  };
+  return {loop, reinterpret_cast<const void*>(function)};
+}
+
+/// The plain lgamma writes its sign to a global.
+template <class T>
+T lgamma_of_any_thread(T x) {
+  int sign = 0;
+  return static_cast<T>(lgamma_r(x, &sign));
+}
+
+}  // namespace
+
+BlockStep library_step(const Instruction& instruction, SimdTarget target) {
+  static void* const library = dlopen("libmvec.so.1", RTLD_LAZY | RTLD_LOCAL);
+  if (library != nullptr) {
+    const BlockStep step = INSPAN_SIMD_TABLE(vector_step)[target](instruction, library);
+    if (step.function != nullptr) return step;
+  }
+  const bool is_single = instruction.type == DType::float32;
+  if (instruction.op == Op::lgamma) {
+    return is_single ? scalar_step(lgamma_of_any_thread<float>)
+                     : scalar_step(lgamma_of_any_thread<double>);
+  }
+  switch (instruction.op) {
+#define INSPAN_CASE(name, ...)                \
+  case Op::name:                              \
+    return is_single ? scalar_step(::name##f) \
+                     : scalar_step(static_cast<double (*)(__VA_ARGS__)>(::name));
+#define INSPAN_UNARY(name) INSPAN_CASE(name, double)
+#define INSPAN_BINARY(name) INSPAN_CASE(name, double, double)
+    INSPAN_LIBRARY_UNARY(INSPAN_UNARY)
+    INSPAN_LIBRARY_BINARY(INSPAN_BINARY)
+    default:
+      return {};
+  }
+}
+
+}  // namespace inspan::lazy
+#endif

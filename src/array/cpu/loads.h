@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+
+#include "array/plan/access.h"
+
+namespace inspan::lazy {
+
+/// Brings one of a kernel's loads into row-major blocks.
+class Loader {
+ public:
+  /// Without `elements`, each value is its own index, as an int64.
+  Loader(const Access& access, const Shape& space, const std::byte* elements, std::size_t length,
+         std::size_t element_bytes, std::byte* buffer);
+
+  /// The values at these positions, with padding that may be read: in place if they lie in a row
+  /// there, else in the buffer.
+  const void* load(Range positions);
+
+ private:
+  template <class T, class Source>
+  const void* load(Range positions, const Source& source);
+
+  const Access& access_;
+  const Shape& space_;
+  const std::byte* elements_;
+  std::size_t length_;
+  std::size_t element_bytes_;
+  std::byte* buffer_;
+  bool is_dense_;
+  // The buffer holds this many copies of the element at this index.
+  std::size_t repeats_ = 0;
+  std::int64_t repeated_ = 0;
+};
+
+}  // namespace inspan::lazy

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "array/graph/op.h"
+#include "array/graph/settings.h"
+
+// Pieces of C for kernels of any element type.
+
+namespace inspan::lazy {
+
+/// "i32". Booleans are u8.
+std::string_view c_type(DType type);
+
+/// The C for an elementwise operation on variables or table entries, apart from look-ups.
+std::string c_expression(Op op, DType type, DType operand_type, std::string_view x,
+                         std::string_view y = {}, std::string_view z = {});
+
+/// The function that c_expression calls for it, if any.
+std::string_view c_helper(Op op);
+
+/// Defines `Total fold(Total, Total)`, for any fold but argmin and argmax.
+std::string c_fold(Fold fold, DType total);
+
+}  // namespace inspan::lazy

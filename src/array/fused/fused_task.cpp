@@ -1,0 +1,173 @@
+#include "array/fused/fused_task.h"
+
+#include <algorithm>
+
+#include "array/cpu/endings.h"
+#include "array/fused/device_code.h"
+#include "array/fused/rehearsal.h"
+#include "core/elements.h"
+
+namespace inspan::lazy {
+namespace {
+
+constexpr double kSecondsPerCost = 0.03e-9;
+constexpr double kSecondsPerByte = 0.03e-9;
+/// Less is not worth another thread.
+constexpr double kGrainSeconds = 15e-6;
+/// An output this large would only push the inputs out of the caches.
+constexpr std::size_t kStreamedBytes = 16 * kMebibyte;
+constexpr std::size_t kGroupSlots = 256;  // As in the kernels.
+
+std::size_t item_count(const Kernel& kernel) {
+  const Folding& folding = kernel.folding;
+  if (kernel.ending == Op::stored) return element_count(kernel.space);
+  return folding.around.outer * folding.tiles() *
+         (kernel.ending == Op::reduce ? folding.around.inner : 1);
+}
+
+const char* name_of_work(Op ending) {
+  if (ending == Op::stored) return "map";
+  if (ending == Op::reduce) return "reduce";
+  if (ending == Op::scan) return "scan";
+  return ending == Op::count ? "count" : "compact";
+}
+
+}  // namespace
+
+std::size_t FusedTask::output_bytes(const Kernel& kernel) {
+  const Folding& folding = kernel.folding;
+  std::size_t elements = element_count(kernel.space);
+  if (kernel.ending == Op::count) elements = item_count(kernel) * folding.bins;
+  if (kernel.ending == Op::reduce) {
+    elements = item_count(kernel) * (folding.finds_index() && folding.tiles() > 1 ? 2 : 1);
+  }
+  return elements * size_of(kernel.output_type);
+}
+
+TaskLayout FusedTask::layout() {
+  const auto points = static_cast<double>(element_count(kernel_.space));
+  double cost = kernel_.ending == Op::stored ? 0 : (kernel_.ending == Op::reduce ? 3 : 30);
+  auto bytes = static_cast<double>(output()->bytes()) / points;
+  for (const Instruction& instruction : kernel_.code) {
+    cost += cost_of(instruction.op);
+    if (instruction.is_load()) bytes += static_cast<double>(size_of(instruction.type));
+  }
+  const std::size_t items = item_count(kernel_);
+  const double seconds =
+      (cost * kSecondsPerCost + bytes * kSecondsPerByte) * points / static_cast<double>(items);
+
+  auto grain = static_cast<std::size_t>(kGrainSeconds / seconds) + 1;
+  if (kernel_.ending == Op::stored) grain = round_up(grain, 1024);
+  if (kernel_.ending == Op::reduce) {
+    grain = round_up(grain, std::min<std::size_t>(kernel_.folding.around.inner, 2048));
+  }
+  return with_traffic({.name = name_of_work(kernel_.ending),
+                       .items = items,
+                       .grain = grain,
+                       .seconds_per_item = seconds,
+                       .needs_float64 = needs_float64(kernel_),
+                       .kernel_is_generated = true});
+}
+
+KernelSource FusedTask::kernel() const {
+  std::call_once(source_written_, [&] { source_ = device_source(kernel_); });
+  return {name_of_work(kernel_.ending), source_};
+}
+
+bool FusedTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
+  return passes_rehearsal(kernel_, slot, program, trial);
+}
+
+Range FusedTask::positions_of(Range items) const {
+  if (kernel_.ending == Op::stored) return items;
+  const Folding& folding = kernel_.folding;
+  const auto [outer, length, inner] = folding.around;
+  const std::size_t tiles = folding.tiles();
+  const std::size_t columns = kernel_.ending == Op::reduce ? inner : 1;
+  const std::size_t first = items.begin / columns;
+  const std::size_t last = (items.end - 1) / columns;
+  Range positions{
+      (first / tiles * length + first % tiles * folding.tile) * inner,
+      (last / tiles * length + std::min(length, (last % tiles + 1) * folding.tile)) * inner};
+  if (first == last) {
+    positions.begin += items.begin % columns;
+    positions.end -= columns - 1 - (items.end - 1) % columns;
+  }
+  return positions;
+}
+
+Range FusedTask::reads(std::size_t input, Range items) const {
+  if (kernel_.inputs[input].is_read_whole) return StoredTask::reads(input, items);
+  const Range positions = positions_of(items);
+  Range elements{SIZE_MAX, 0};
+  for (const Load& load : kernel_.loads) {
+    if (load.input != input) continue;
+    const Range span = load.access.span(kernel_.space, positions);
+    elements = {std::min(elements.begin, span.begin), std::max(elements.end, span.end)};
+  }
+  const std::size_t bytes = size_of(kernel_.inputs[input].dtype);
+  return {elements.begin * bytes, elements.end * bytes};
+}
+
+Range FusedTask::writes(Range items) const {
+  std::size_t bytes = size_of(kernel_.output_type);
+  if (kernel_.ending == Op::scan) {
+    items = positions_of(items);
+  } else if (kernel_.ending == Op::compact) {
+    Job job;  // Nothing is fetched: the totals gave the output its shape.
+    Storage& totals = *inputs()[kernel_.totals];
+    const auto* ends = reinterpret_cast<const std::size_t*>(totals.read({0, totals.bytes()}, job));
+    items = {items.begin > 0 ? ends[items.begin - 1] : 0, ends[items.end - 1]};
+  } else {
+    bytes = output()->bytes() / item_count(kernel_);
+  }
+  return {items.begin * bytes, items.end * bytes};
+}
+
+void FusedTask::compute(const HostPiece& piece, Job& job) {
+  std::vector<std::span<const std::byte>> arrays(piece.inputs.size());
+  for (std::size_t at = 0; at < arrays.size(); ++at) {
+    arrays[at] = {piece.inputs[at], inputs()[at]->bytes()};
+  }
+  BlockRunner runner(kernel_, arrays, positions_of(piece.items), job.simd());
+  if (kernel_.ending == Op::stored) {
+    runner.store(piece.output, output()->bytes() >= kStreamedBytes);
+    return;
+  }
+  run_ending({kernel_, runner, piece.items,
+              kernel_.has_totals() ? piece.inputs[kernel_.totals] : nullptr, piece.output},
+             job.simd());
+}
+
+void FusedTask::compute(DevicePiece& piece) const {
+  std::vector<InputExtent> extents;
+  for (std::size_t at = 0; at < inputs().size(); ++at) {
+    const std::size_t bytes = size_of(kernel_.inputs[at].dtype);
+    extents.push_back(
+        {piece.inputs[at].origin(bytes), static_cast<std::int64_t>(inputs()[at]->bytes() / bytes)});
+  }
+  const Folding& folding = kernel_.folding;
+  std::size_t slots = piece.items.size();
+  if (kernel_.ending == Op::reduce) slots *= folding.lanes;
+  if (kernel_.ending == Op::scan) slots *= folding.around.inner;
+  if (kernel_.ending == Op::count || kernel_.ending == Op::compact) slots *= kGroupSlots;
+
+  Launch launch{
+      .kernel = name_of_work(kernel_.ending),
+      .groups = ceil_div(slots, kGroupSlots),
+      .arguments = {*piece.output.buffer, piece.output.origin(size_of(kernel_.output_type))}};
+  for (const std::size_t number : {piece.items.begin, piece.items.size()}) {
+    launch.arguments.emplace_back(static_cast<std::int64_t>(number));
+  }
+  if (kernel_.ending != Op::stored) {
+    for (const std::size_t number : {folding.around.length, folding.around.inner, folding.tile,
+                                     std::max(folding.divisor, folding.bins)}) {
+      launch.arguments.emplace_back(static_cast<std::int64_t>(number));
+    }
+  }
+  launch.arguments.emplace_back(piece.table(argument_table(kernel_, extents)));
+  for (const Window& input : piece.inputs) launch.arguments.emplace_back(*input.buffer);
+  piece.launch(launch);
+}
+
+}  // namespace inspan::lazy

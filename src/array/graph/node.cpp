@@ -1,0 +1,110 @@
+#include "array/graph/node.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/elements.h"
+#include "core/fail.h"
+#include "core/per_process.h"
+
+namespace inspan::lazy {
+namespace {
+
+constexpr std::size_t kDeepest = 256;
+constexpr std::size_t kFreelyHeldBytes = 256 * kMebibyte;
+constexpr std::size_t kMostHeldPerOwnByte = 16;
+
+struct GraphMutex {
+  std::mutex mutex;
+};
+
+bool is_overgrown(const Node& node) {
+  return node.depth >= kDeepest ||
+         node.held_bytes > std::max(kFreelyHeldBytes, kMostHeldPerOwnByte * node.bytes());
+}
+
+/// Corrects the depths, which lag once operands have been computed. Counts each array once.
+void measure(Node& node, std::unordered_map<const Node*, bool>& seen, std::size_t& held_bytes) {
+  if (!seen.emplace(&node, true).second) return;
+  if (node.storage != nullptr) held_bytes += node.bytes();
+  std::size_t depth = 0;
+  for (const NodePtr& operand : node.operands) {
+    measure(*operand, seen, held_bytes);
+    depth = std::max(depth, operand->depth + 1);
+  }
+  node.depth = depth;
+}
+
+}  // namespace
+
+std::mutex& graph_mutex() {
+  return per_process<GraphMutex>().mutex;
+}
+
+NodePtr make_node(Op op, DType dtype, Shape shape, std::vector<NodePtr> operands,
+                  Settings settings) {
+  if (shape.size() > kMostAxes) {
+    fail(ErrorCode::too_large, "an array may have {} axes, not {}", kMostAxes, shape.size());
+  }
+  auto node = std::make_shared<Node>();
+  node->size = element_count(shape);
+  double spanned = 1;  // An empty array's other extents must not overflow either.
+  for (const std::size_t extent : shape) spanned *= static_cast<double>(std::max(extent, 1UL));
+  if (spanned > static_cast<double>(kMostElements)) {
+    fail(ErrorCode::too_large, "the shape {} has too many elements: the limit is 2^40",
+         to_text(shape));
+  }
+  node->dtype = dtype;
+  node->shape = std::move(shape);
+  if (node->size == 0) {
+    node->op = Op::constant;
+    node->settings = {0};
+    return node;
+  }
+  node->op = op;
+  node->settings = std::move(settings);
+  std::size_t depth = 0;
+  std::size_t held_bytes = 0;
+  for (const NodePtr& operand : operands) {
+    depth = std::max(depth, operand->depth + 1);
+    held_bytes = std::min(held_bytes + operand->held_bytes, kMostElements << 16);
+  }
+  node->depth.store(depth, std::memory_order_relaxed);
+  node->held_bytes.store(held_bytes, std::memory_order_relaxed);
+  node->operands = std::move(operands);
+  return node;
+}
+
+NodePtr make_constant(DType dtype, Bits bits, Shape shape) {
+  return make_node(Op::constant, dtype, std::move(shape), {}, {bits});
+}
+
+NodePtr make_stored(DType dtype, Shape shape, std::shared_ptr<Storage> storage) {
+  NodePtr node = make_node(Op::stored, dtype, std::move(shape));
+  if (node->size > 0) node->storage = std::move(storage);
+  node->held_bytes = node->bytes();
+  return node;
+}
+
+NodePtr overgrown_part(const NodePtr& node) {
+  // A reduction holds far more than its own bytes, but what is done with it still belongs to the
+  // same expression. Only a step that joins arrays in memory can be part of a growing hoard.
+  if (node->depth < kDeepest && (!is_overgrown(*node) || !is_elementwise(node->op))) return nullptr;
+  const std::scoped_lock lock(graph_mutex());
+  std::unordered_map<const Node*, bool> seen;
+  std::size_t held_bytes = 0;
+  measure(*node, seen, held_bytes);
+  node->held_bytes = held_bytes;
+  if (node->depth < kDeepest) {
+    std::size_t largest = 0;
+    for (const auto& [part, unused] : seen) {
+      if (part->storage != nullptr) largest = std::max(largest, part->bytes());
+    }
+    return is_overgrown(*node) && held_bytes > kMostHeldPerOwnByte * largest ? node : nullptr;
+  }
+  // A broadcast may be far larger than what it shows.
+  const bool is_larger = is_view(node->op) && node->size > node->operands[0]->size;
+  return is_larger ? node->operands[0] : node;
+}
+
+}  // namespace inspan::lazy

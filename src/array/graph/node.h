@@ -1,0 +1,83 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <type_traits>
+#include <vector>
+
+#include "array/graph/op.h"
+#include "array/graph/scalar.h"
+#include "array/graph/settings.h"
+
+namespace inspan {
+class Storage;
+}
+
+namespace inspan::lazy {
+
+constexpr std::size_t kMostAxes = 32;
+constexpr std::size_t kMostElements = std::size_t{1} << 40;
+
+struct Node;
+using NodePtr = std::shared_ptr<Node>;
+
+/// A constant's bits; a view's first index in its operand and then its strides; the widths of the
+/// rows that are concatenated; whether an fft is the inverse; or else a struct of settings.h.
+using Settings = std::vector<std::int64_t>;
+
+template <class T>
+  requires std::has_unique_object_representations_v<T>
+Settings to_settings(const T& value) {
+  Settings words(sizeof value / sizeof(std::int64_t));
+  std::memcpy(words.data(), &value, sizeof value);
+  return words;
+}
+
+/// One step of an expression. The operands of an elementwise node have its size or just one
+/// element; any other broadcast is a view.
+struct Node {
+  Op op = Op::stored;
+  DType dtype = DType::float64;
+  bool is_weak = false;  ///< A plain number, which gives way to an array's type.
+  Shape shape;
+  std::size_t size = 0;
+  Settings settings;
+
+  // Under graph_mutex(). Once a node has been computed it has storage and no operands.
+  std::vector<NodePtr> operands;
+  std::shared_ptr<Storage> storage;
+  bool was_fused = false;  ///< An evaluation has computed it without storing it.
+
+  // Upper bounds on the steps still to be computed in a row, and on the bytes that they keep alive.
+  std::atomic<std::size_t> depth{0};
+  std::atomic<std::size_t> held_bytes{0};
+
+  [[nodiscard]] std::size_t bytes() const { return size * size_of(dtype); }
+
+  template <class T>
+  [[nodiscard]] T settings_as() const {
+    T value;
+    std::memcpy(static_cast<void*>(&value), settings.data(), sizeof value);
+    return value;
+  }
+};
+
+/// Held only briefly. Nodes must not be destroyed under it: that may call into Python.
+std::mutex& graph_mutex();
+
+/// An empty result becomes a constant, so no kernel ever meets one. Throws if the shape is beyond
+/// the limits.
+NodePtr make_node(Op op, DType dtype, Shape shape, std::vector<NodePtr> operands = {},
+                  Settings settings = {});
+NodePtr make_constant(DType dtype, Bits bits, Shape shape = {});
+NodePtr make_stored(DType dtype, Shape shape, std::shared_ptr<Storage> storage);
+
+/// The node that a chain should be cut at by computing it, lest the chain grow too deep for the
+/// stack or keep too many arrays alive. Null if there is no need.
+NodePtr overgrown_part(const NodePtr& node);
+
+}  // namespace inspan::lazy

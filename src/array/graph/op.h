@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "inspan/array.h"
+
+namespace inspan::lazy {
+
+// The functions that come from the C library or its vector twin; devices have the same names.
+// clang-format off
+#define INSPAN_LIBRARY_UNARY(X) \
+  X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) \
+  X(exp) X(exp2) X(exp10) X(expm1) X(log) X(log2) X(log10) X(log1p) X(logb) X(cbrt) \
+  X(erf) X(erfc) X(tgamma) X(lgamma)
+#define INSPAN_LIBRARY_BINARY(X) X(atan2) X(hypot) X(pow) X(fmod) X(nextafter)
+
+// Name and cost, in additions. All operands have one type, unless a comment below says otherwise.
+#define INSPAN_ELEMENTWISE(X) \
+  X(cast, 1) X(negative, 1) X(absolute, 1) X(add, 1) X(subtract, 1) X(multiply, 1) X(divide, 4) \
+  X(minimum, 1) X(maximum, 1) X(bit_and, 1) X(bit_or, 1) X(bit_xor, 1) \
+  X(shift_left, 1) X(shift_right, 1) X(equal, 1) X(not_equal, 1) X(less, 1) X(less_equal, 1) \
+  X(sqrt, 4) X(floor, 1) X(ceil, 1) X(trunc, 1) X(rint, 1) X(copysign, 1) X(fma, 1) \
+  X(quotient, 30)     /* Of integers, towards zero; 0 for a divisor of 0. */ \
+  X(int_power, 30)    /* The exponent is not negative. */ \
+  X(where, 1)         /* The first is bool. */ \
+  X(ldexp, 60)        /* The second is int32. */ \
+  X(random_bits, 30)  /* Threefry 2x32 of a counter and a key, all int64. */ \
+  X(gather, 10)       /* An int64 index, then a whole array. */ \
+  X(search_left, 100) /* A value, then a whole sorted array. */ \
+  X(search_right, 100)
+
+#define INSPAN_STRUCTURAL(X) \
+  X(stored) X(constant) X(iota) X(reshape) X(view) X(shift) \
+  X(reduce) X(scan) X(count) X(compact) \
+  X(concatenate) X(sort) X(argsort) X(scatter) X(matmul) X(solve) X(fft) \
+  X(load) X(element) /* Only in kernels: of an input, by position and one for all. */
+
+enum class Op : std::uint8_t {
+#define INSPAN_NAME(name, ...) name,
+  INSPAN_LIBRARY_UNARY(INSPAN_NAME)
+  INSPAN_LIBRARY_BINARY(INSPAN_NAME)
+  INSPAN_ELEMENTWISE(INSPAN_NAME)
+  INSPAN_STRUCTURAL(INSPAN_NAME)
+#undef INSPAN_NAME
+};
+// clang-format on
+
+std::string_view name_of(Op op);
+/// Roughly, in additions. 0 for what is not elementwise.
+int cost_of(Op op);
+
+constexpr bool is_from_library(Op op) {
+  return op < Op::cast;
+}
+constexpr bool is_elementwise(Op op) {
+  return op < Op::stored;
+}
+/// Its second operand is read whole, not element by element.
+constexpr bool looks_up(Op op) {
+  return op >= Op::gather && op <= Op::search_right;
+}
+constexpr bool is_view(Op op) {
+  return op >= Op::reshape && op <= Op::shift;
+}
+/// It ends a fused kernel, which takes its operands as they are computed.
+constexpr bool is_ending(Op op) {
+  return op >= Op::reduce && op <= Op::compact;
+}
+/// It has a kernel of its own, between arrays in memory.
+constexpr bool is_primitive(Op op) {
+  return op >= Op::concatenate && op <= Op::fft;
+}
+
+constexpr bool is_float(DType dtype) {
+  return dtype >= DType::float32;
+}
+
+/// Calls `visitor` with a value of the type; for bool, of uint8.
+template <class Visitor>
+decltype(auto) visit_type(DType dtype, const Visitor& visitor) {
+  switch (dtype) {
+    case DType::int32:
+      return visitor(std::int32_t{0});
+    case DType::int64:
+      return visitor(std::int64_t{0});
+    case DType::float32:
+      return visitor(0.0F);
+    case DType::float64:
+      return visitor(0.0);
+    default:
+      return visitor(std::uint8_t{0});
+  }
+}
+
+}  // namespace inspan::lazy

@@ -1,0 +1,283 @@
+// The operators, and what else keeps integers whole.
+
+#include <cmath>
+
+#include "array/language/build.h"
+
+namespace inspan {
+
+using namespace lazy;
+
+namespace {
+
+Expr in_type(Op op, DType dtype, const Expr& x, const Expr& y) {
+  return elementwise(op, dtype, {to_type(x, dtype), to_type(y, dtype)});
+}
+
+/// On booleans it is `logical`.
+Expr arithmetic(Op op, Op logical, const Expr& x, const Expr& y) {
+  const DType dtype = common_type(x, y);
+  return in_type(dtype == DType::boolean ? logical : op, dtype, x, y);
+}
+
+/// For what NumPy does on booleans in int8, which inspan lacks.
+DType numeric(DType dtype) {
+  return dtype == DType::boolean ? DType::int32 : dtype;
+}
+
+void require_number(DType dtype, std::string_view what) {
+  if (dtype == DType::boolean) refuse("{} takes no booleans; use ~ or ^, or cast them", what);
+}
+
+DType integer_type(std::string_view what, const Expr& x, const Expr& y) {
+  const DType dtype = common_type(x, y);
+  if (is_float(dtype)) {
+    refuse("{} takes integers or booleans, not {} and {}", what, name_of(x.dtype()),
+           name_of(y.dtype()));
+  }
+  return dtype;
+}
+
+Expr compare(Op op, const Expr& x, const Expr& y) {
+  DType dtype = common_type(x, y);
+  if (!fits(x, dtype) || !fits(y, dtype)) dtype = DType::int64;
+  return elementwise(op, DType::boolean, {x.astype(dtype), y.astype(dtype)});
+}
+
+Expr rounded(Op op, const Expr& x) {
+  return is_float(x.dtype()) ? elementwise(op, x.dtype(), {x}) : x.astype(x.dtype());
+}
+
+/// Python's // and %, from the division that rounds towards zero.
+struct Division {
+  Division(const Expr& dividend, const Expr& divisor)
+      : x(to_type(dividend, numeric(common_type(dividend, divisor)))),
+        y(to_type(divisor, x.dtype())),
+        rest(fmod(x, y)),
+        overshoots((rest != 0) & ((y < 0) != (rest < 0))) {}
+
+  Expr x;
+  Expr y;
+  Expr rest;
+  Expr overshoots;
+};
+
+}  // namespace
+
+Expr add(const Expr& x, const Expr& y) {
+  return arithmetic(Op::add, Op::bit_or, x, y);
+}
+
+Expr subtract(const Expr& x, const Expr& y) {
+  const DType dtype = common_type(x, y);
+  require_number(dtype, "subtraction");
+  return in_type(Op::subtract, dtype, x, y);
+}
+
+Expr multiply(const Expr& x, const Expr& y) {
+  return arithmetic(Op::multiply, Op::bit_and, x, y);
+}
+
+Expr divide(const Expr& x, const Expr& y) {
+  const DType dtype = common_type(x, y);
+  return in_type(Op::divide, is_float(dtype) ? dtype : DType::float64, x, y);
+}
+
+Expr fmod(const Expr& x, const Expr& y) {
+  const DType dtype = numeric(common_type(x, y));
+  if (is_float(dtype)) return in_type(Op::fmod, dtype, x, y);
+  const Expr divisor = to_type(y, dtype);
+  return where(divisor == 0, 0, to_type(x, dtype) - in_type(Op::quotient, dtype, x, y) * divisor);
+}
+
+Expr remainder(const Expr& x, const Expr& y) {
+  const Division division(x, y);
+  const Expr rest = where(division.overshoots, division.rest + division.y, division.rest);
+  if (!is_float(rest.dtype())) return rest;
+  return where(division.rest == 0, copysign(0, division.y), rest);
+}
+
+Expr floor_divide(const Expr& x, const Expr& y) {
+  const Division division(x, y);
+  const DType dtype = division.x.dtype();
+  const Expr back = division.overshoots.astype(dtype);
+  if (!is_float(dtype)) return in_type(Op::quotient, dtype, x, y) - back;
+  // This quotient is within rounding of a whole number, which x / y need not be.
+  const Expr nearly = (division.x - division.rest) / division.y - back;
+  const Expr whole = floor(nearly);
+  const Expr plain = division.x / division.y;
+  const Expr snapped = where(nearly - whole > 0.5, whole + 1, whole);
+  return where(division.y == 0, plain, where(nearly == 0, copysign(0, plain), snapped));
+}
+
+Expr power(const Expr& x, const Expr& y) {
+  const DType dtype = numeric(common_type(x, y));
+  const Expr base = to_type(x, dtype);
+  const std::optional<double> exponent = constant_in(y);
+  if (exponent && y.ndim() == 0) {
+    if (*exponent == 1) return base;
+    if (*exponent == 2) return base * base;
+    if (*exponent == 3) return base * base * base;
+    if (*exponent == 4) return square(base * base);
+    if (*exponent == 0.5) return sqrt(base);
+    if (*exponent == -1 && is_float(dtype)) return 1 / base;
+  }
+  const Expr result = in_type(is_float(dtype) ? Op::pow : Op::int_power, dtype, x, y);
+  const bool may_be_negative = !is_float(dtype) && y.dtype() > DType::uint8 && result.size() > 0;
+  if (may_be_negative && (exponent ? *exponent : min(y).item()) < 0) {
+    refuse("integers cannot be raised to negative integer powers; cast one to a float");
+  }
+  return result;
+}
+
+Expr minimum(const Expr& x, const Expr& y) {
+  return arithmetic(Op::minimum, Op::bit_and, x, y);
+}
+
+Expr maximum(const Expr& x, const Expr& y) {
+  return arithmetic(Op::maximum, Op::bit_or, x, y);
+}
+
+Expr fmin(const Expr& x, const Expr& y) {
+  return where(isnan(y) | (x < y), x, y);
+}
+
+Expr fmax(const Expr& x, const Expr& y) {
+  return where(isnan(y) | (x > y), x, y);
+}
+
+Expr clip(const Expr& x, const Expr& low, const Expr& high) {
+  // A bound beyond an integer type's range holds nothing back.
+  const DType dtype = common_type(std::array{x, low, high});
+  Expr result = to_type(x, dtype);
+  if (fits(low, dtype) || constant_in(low) > 0) result = maximum(result, to_type(low, dtype));
+  if (fits(high, dtype) || constant_in(high) < 0) result = minimum(result, to_type(high, dtype));
+  return result;
+}
+
+Expr where(const Expr& condition, const Expr& x, const Expr& y) {
+  const DType dtype = common_type(x, y);
+  return elementwise(Op::where, dtype,
+                     {condition.astype(DType::boolean), to_type(x, dtype), to_type(y, dtype)});
+}
+
+Expr negative(const Expr& x) {
+  require_number(x.dtype(), "negation");
+  return elementwise(Op::negative, x.dtype(), {x});
+}
+
+Expr positive(const Expr& x) {
+  return x.astype(x.dtype());
+}
+
+Expr abs(const Expr& x) {
+  return x.dtype() <= DType::uint8 ? positive(x) : elementwise(Op::absolute, x.dtype(), {x});
+}
+
+Expr sign(const Expr& x) {
+  require_number(x.dtype(), "sign");
+  const Expr signs = (x > 0).astype(x.dtype()) - (x < 0).astype(x.dtype());
+  return is_float(x.dtype()) ? where(isnan(x), x, signs) : signs;
+}
+
+Expr square(const Expr& x) {
+  const Expr number = x.astype(numeric(x.dtype()));
+  return number * number;
+}
+
+Expr reciprocal(const Expr& x) {
+  return in_type(is_float(x.dtype()) ? Op::divide : Op::quotient, numeric(x.dtype()), 1, x);
+}
+
+Expr floor(const Expr& x) {
+  return rounded(Op::floor, x);
+}
+
+Expr ceil(const Expr& x) {
+  return rounded(Op::ceil, x);
+}
+
+Expr trunc(const Expr& x) {
+  return rounded(Op::trunc, x);
+}
+
+Expr rint(const Expr& x) {
+  return rounded(Op::rint, x.astype(float_type(x.dtype())));
+}
+
+Expr round(const Expr& x, std::int64_t decimals) {
+  if (!is_float(x.dtype())) {
+    return decimals >= 0 ? positive(x)
+                         : round(x.astype(DType::float64), decimals).astype(x.dtype());
+  }
+  if (decimals == 0) return rint(x);
+  const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  return decimals > 0 ? rint(x * scale) / scale : rint(x / scale) * scale;
+}
+
+Expr equal(const Expr& x, const Expr& y) {
+  return compare(Op::equal, x, y);
+}
+
+Expr not_equal(const Expr& x, const Expr& y) {
+  return compare(Op::not_equal, x, y);
+}
+
+Expr less(const Expr& x, const Expr& y) {
+  return compare(Op::less, x, y);
+}
+
+Expr less_equal(const Expr& x, const Expr& y) {
+  return compare(Op::less_equal, x, y);
+}
+
+Expr greater(const Expr& x, const Expr& y) {
+  return less(y, x);
+}
+
+Expr greater_equal(const Expr& x, const Expr& y) {
+  return less_equal(y, x);
+}
+
+Expr bitwise_and(const Expr& x, const Expr& y) {
+  return in_type(Op::bit_and, integer_type("&", x, y), x, y);
+}
+
+Expr bitwise_or(const Expr& x, const Expr& y) {
+  return in_type(Op::bit_or, integer_type("|", x, y), x, y);
+}
+
+Expr bitwise_xor(const Expr& x, const Expr& y) {
+  return in_type(Op::bit_xor, integer_type("^ is exclusive or, not a power, and", x, y), x, y);
+}
+
+Expr invert(const Expr& x) {
+  if (is_float(x.dtype())) refuse("~ takes integers or booleans, not {}", name_of(x.dtype()));
+  return x ^ Expr(-1).astype(x.dtype());
+}
+
+Expr left_shift(const Expr& x, const Expr& y) {
+  return in_type(Op::shift_left, numeric(integer_type("<<", x, y)), x, y);
+}
+
+Expr right_shift(const Expr& x, const Expr& y) {
+  return in_type(Op::shift_right, numeric(integer_type(">>", x, y)), x, y);
+}
+
+Expr logical_not(const Expr& x) {
+  return invert(x.astype(DType::boolean));
+}
+
+Expr logical_and(const Expr& x, const Expr& y) {
+  return in_type(Op::bit_and, DType::boolean, x, y);
+}
+
+Expr logical_or(const Expr& x, const Expr& y) {
+  return in_type(Op::bit_or, DType::boolean, x, y);
+}
+
+Expr logical_xor(const Expr& x, const Expr& y) {
+  return in_type(Op::bit_xor, DType::boolean, x, y);
+}
+
+}  // namespace inspan

@@ -1,0 +1,71 @@
+#include <limits>
+
+#include "array/language/build.h"
+#include "schedule/storage.h"
+
+namespace inspan {
+
+using namespace lazy;
+
+namespace {
+
+NodePtr plain_number(DType dtype, Bits bits) {
+  NodePtr node = make_constant(dtype, bits);
+  node->is_weak = true;
+  return node;
+}
+
+NodePtr node_sharing(const Array& array, bool is_borrowed) {
+  const std::shared_ptr<const void> elements(std::make_shared<Array>(array), array.bytes().data());
+  return make_stored(array.dtype(), array.shape(),
+                     std::make_shared<Storage>(elements, array.bytes().size(), is_borrowed));
+}
+
+}  // namespace
+
+Expr::Expr(const Array& array) : node_(node_sharing(array, false)) {}
+
+NodePtr Expr::of_truth(bool value) {
+  return plain_number(DType::boolean, to_bits(value));
+}
+
+NodePtr Expr::of_signed(std::int64_t value) {
+  return plain_number(DType::int64, value);
+}
+
+NodePtr Expr::of_unsigned(std::uint64_t value) {
+  if (!std::in_range<std::int64_t>(value)) refuse("{} is out of range for int64", value);
+  return of_signed(static_cast<std::int64_t>(value));
+}
+
+NodePtr Expr::of_real(double value) {
+  return plain_number(DType::float64, to_bits(value));
+}
+
+DType Expr::dtype() const noexcept {
+  return node_->dtype;
+}
+
+const Shape& Expr::shape() const noexcept {
+  return node_->shape;
+}
+
+std::size_t Expr::size() const noexcept {
+  return node_->size;
+}
+
+Expr Expr::astype(DType dtype) const {
+  if (dtype == node_->dtype && !node_->is_weak) return *this;
+  if (node_->op != Op::constant) return build(Op::cast, dtype, shape(), {node_});
+  return Expr(make_constant(dtype, cast_bits(node_->settings[0], node_->dtype, dtype), shape()));
+}
+
+Expr array(const Array& values) {
+  return values.clone();
+}
+
+Expr asarray(const Array& values) {
+  return Expr(node_sharing(values, true));
+}
+
+}  // namespace inspan

@@ -1,0 +1,199 @@
+// The functions of floats.
+
+#include <limits>
+#include <numbers>
+
+#include "array/language/build.h"
+
+namespace inspan {
+
+using namespace lazy;
+
+namespace {
+
+constexpr double kPi = std::numbers::pi;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+Expr real(const Expr& x) {
+  return x.astype(float_type(x.dtype()));
+}
+
+Expr of_one(Op op, const Expr& x) {
+  return elementwise(op, float_type(x.dtype()), {real(x)});
+}
+
+Expr of_two(Op op, const Expr& x, const Expr& y) {
+  const DType dtype = float_type(common_type(x, y));
+  return elementwise(op, dtype, {x.astype(dtype), y.astype(dtype)});
+}
+
+/// From -1 to 1, with no rounding.
+Expr half_turns(const Expr& x) {
+  return real(x) - 2 * rint(real(x) * 0.5);
+}
+
+}  // namespace
+
+#define INSPAN_DEFINE(name, op) \
+  Expr name(const Expr& x) {    \
+    return of_one(Op::op, x);   \
+  }
+// clang-format off
+INSPAN_DEFINE(sqrt, sqrt) INSPAN_DEFINE(cbrt, cbrt)
+INSPAN_DEFINE(exp, exp) INSPAN_DEFINE(exp2, exp2) INSPAN_DEFINE(exp10, exp10)
+INSPAN_DEFINE(expm1, expm1) INSPAN_DEFINE(log, log) INSPAN_DEFINE(log2, log2)
+INSPAN_DEFINE(log10, log10) INSPAN_DEFINE(log1p, log1p) INSPAN_DEFINE(logb, logb)
+INSPAN_DEFINE(sin, sin) INSPAN_DEFINE(cos, cos) INSPAN_DEFINE(tan, tan)
+INSPAN_DEFINE(arcsin, asin) INSPAN_DEFINE(arccos, acos) INSPAN_DEFINE(arctan, atan)
+INSPAN_DEFINE(sinh, sinh) INSPAN_DEFINE(cosh, cosh) INSPAN_DEFINE(tanh, tanh)
+INSPAN_DEFINE(arcsinh, asinh) INSPAN_DEFINE(arccosh, acosh) INSPAN_DEFINE(arctanh, atanh)
+INSPAN_DEFINE(erf, erf) INSPAN_DEFINE(erfc, erfc)
+INSPAN_DEFINE(tgamma, tgamma) INSPAN_DEFINE(lgamma, lgamma)
+#undef INSPAN_DEFINE
+
+Expr arctan2(const Expr& x, const Expr& y) {
+  // clang-format on
+  return of_two(Op::atan2, x, y);
+}
+
+Expr hypot(const Expr& x, const Expr& y) {
+  return of_two(Op::hypot, x, y);
+}
+
+Expr copysign(const Expr& x, const Expr& y) {
+  return of_two(Op::copysign, x, y);
+}
+
+Expr nextafter(const Expr& x, const Expr& y) {
+  return of_two(Op::nextafter, x, y);
+}
+
+Expr ldexp(const Expr& x, const Expr& y) {
+  if (is_float(y.dtype()))
+    refuse("the exponent of ldexp must be an integer, not {}", name_of(y.dtype()));
+  constexpr int kBeyondAnyFloat = 1 << 20;
+  const Expr exponent = clip(y, -kBeyondAnyFloat, kBeyondAnyFloat).astype(DType::int32);
+  return elementwise(Op::ldexp, float_type(x.dtype()), {real(x), exponent});
+}
+
+Expr fma(const Expr& x, const Expr& y, const Expr& z) {
+  const DType dtype = float_type(common_type(std::array{x, y, z}));
+  return elementwise(Op::fma, dtype, {x.astype(dtype), y.astype(dtype), z.astype(dtype)});
+}
+
+Expr rsqrt(const Expr& x) {
+  return 1 / sqrt(x);
+}
+
+Expr rootn(const Expr& x, const Expr& y) {
+  if (is_float(y.dtype()))
+    refuse("the degree of rootn must be an integer, not {}", name_of(y.dtype()));
+  // In float32, rounding 1 / y would cost tens of units in the last place.
+  const Expr wide = x.astype(DType::float64);
+  const Expr size = power(abs(wide), 1 / y);
+  const Expr is_odd = (y.astype(DType::int64) & 1) == 1;
+  const Expr root = where(is_odd, copysign(size, wide), size);
+  return where((y == 0) | (~is_odd & (wide < 0)), std::numeric_limits<double>::quiet_NaN(), root)
+      .astype(float_type(x.dtype()));
+}
+
+Expr sinpi(const Expr& x) {
+  const Expr turns = half_turns(x);
+  return copysign(sin(kPi * minimum(abs(turns), 1 - abs(turns))), turns);
+}
+
+Expr cospi(const Expr& x) {
+  return sin(kPi * (0.5 - abs(half_turns(x))));
+}
+
+Expr tanpi(const Expr& x) {
+  return sinpi(x) / cospi(x);
+}
+
+Expr asinpi(const Expr& x) {
+  return arcsin(x) / kPi;
+}
+
+Expr acospi(const Expr& x) {
+  return arccos(x) / kPi;
+}
+
+Expr atanpi(const Expr& x) {
+  return arctan(x) / kPi;
+}
+
+Expr atan2pi(const Expr& x, const Expr& y) {
+  return arctan2(x, y) / kPi;
+}
+
+Expr degrees(const Expr& x) {
+  return real(x) * (180 / kPi);
+}
+
+Expr radians(const Expr& x) {
+  return real(x) * (kPi / 180);
+}
+
+Expr fract(const Expr& x) {
+  const Expr value = real(x);
+  const double below_one = value.dtype() == DType::float32 ? 1 - 0x1p-24 : 1 - 0x1p-53;
+  return where(isinf(value), copysign(0, value), minimum(value - floor(value), below_one));
+}
+
+std::pair<Expr, Expr> modf(const Expr& x) {
+  const Expr value = real(x);
+  const Expr whole = trunc(value);
+  return {copysign(where(isinf(value), 0, value - whole), value), whole};
+}
+
+std::pair<Expr, Expr> frexp(const Expr& x) {
+  const Expr exponent = where(isfinite(x) & (x != 0), logb(x) + 1, 0).astype(DType::int32);
+  return {ldexp(x, -exponent), exponent};
+}
+
+Expr fdim(const Expr& x, const Expr& y) {
+  const DType dtype = float_type(common_type(x, y));
+  return where(x <= y, 0, x.astype(dtype) - y.astype(dtype));
+}
+
+Expr minmag(const Expr& x, const Expr& y) {
+  return where(abs(x) < abs(y), x, where(abs(y) < abs(x), y, fmin(x, y)));
+}
+
+Expr maxmag(const Expr& x, const Expr& y) {
+  return where(abs(x) > abs(y), x, where(abs(y) > abs(x), y, fmax(x, y)));
+}
+
+Expr step(const Expr& x, const Expr& y) {
+  return (~(y < x)).astype(float_type(common_type(x, y)));
+}
+
+Expr mix(const Expr& x, const Expr& y, const Expr& share) {
+  const DType dtype = float_type(common_type(std::array{x, y, share}));
+  return x.astype(dtype) + (y.astype(dtype) - x.astype(dtype)) * share.astype(dtype);
+}
+
+Expr smoothstep(const Expr& low, const Expr& high, const Expr& x) {
+  const DType dtype = float_type(common_type(std::array{low, high, x}));
+  const Expr start = low.astype(dtype);
+  const Expr along = clip((x.astype(dtype) - start) / (high.astype(dtype) - start), 0, 1);
+  return along * along * (3 - 2 * along);
+}
+
+Expr isnan(const Expr& x) {
+  return is_float(x.dtype()) ? not_equal(x, x) : full(x.shape(), false);
+}
+
+Expr isinf(const Expr& x) {
+  return is_float(x.dtype()) ? abs(x) == kInfinity : full(x.shape(), false);
+}
+
+Expr isfinite(const Expr& x) {
+  return is_float(x.dtype()) ? abs(x) < kInfinity : full(x.shape(), true);
+}
+
+Expr signbit(const Expr& x) {
+  return (is_float(x.dtype()) ? copysign(1, x) : x) < 0;
+}
+
+}  // namespace inspan

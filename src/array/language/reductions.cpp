@@ -1,0 +1,237 @@
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "array/language/build.h"
+#include "array/plan/kernel.h"
+
+namespace inspan {
+
+using namespace lazy;
+
+namespace {
+
+// Lengths of tiles. Rounding errors grow with a tile's length over its lanes, and then start anew.
+constexpr std::size_t kRowTile = 2048;
+constexpr std::size_t kColumnTile = 512;
+constexpr std::size_t kScanTile = 2048;
+/// An axis this short, such as x, y and z, is written out, so that it fuses with what follows too.
+constexpr std::size_t kLongestUnrolled = 4;
+/// Columns fewer than this are reduced one by one, as rows.
+constexpr std::size_t kFewColumns = 5;
+
+constexpr std::array kFoldNames = {"sum", "prod", "min", "max", "argmin", "argmax"};
+
+struct Reduction {
+  Fold fold;
+  DType dtype;  ///< Of the result.
+  std::size_t divisor = 0;
+  bool is_extra_pass = false;
+};
+
+Expr unrolled(const Expr& a, Around parts, const Reduction& how) {
+  // The view is told in a's own axes, so that it passes through any broadcast beneath.
+  Shape shape;
+  std::vector<std::int64_t> strides;
+  const auto inner = static_cast<std::int64_t>(parts.inner);
+  const std::vector<std::int64_t> own = strides_of(a.shape());
+  for (std::size_t axis = 0; axis < a.ndim(); ++axis) {
+    if (own[axis] >= inner && own[axis] < inner * static_cast<std::int64_t>(parts.length)) continue;
+    shape.push_back(a.shape()[axis]);
+    strides.push_back(own[axis]);
+  }
+  constexpr std::array kSteps = {add, multiply, minimum, maximum};
+  Expr total = view_of(a, shape, 0, strides).astype(how.dtype);
+  for (std::int64_t at = 1; at < static_cast<std::int64_t>(parts.length); ++at) {
+    total = kSteps.at(static_cast<std::size_t>(how.fold))(
+        total, view_of(a, shape, at * inner, strides).astype(how.dtype));
+  }
+  return how.divisor != 0 ? total / how.divisor : total;
+}
+
+/// Of each tile's best value and its index, the first that is best of all.
+Expr best_of_tiles(const Expr& pairs, Fold fold) {
+  const Expr values = pairs(Ellipsis(), 0);
+  const Expr best = (fold == Fold::argmin ? min : max)(values, 1, true);
+  const Expr indices = pairs(Ellipsis(), 1).astype(DType::int64);
+  return min(where((values == best) | isnan(values), indices, INT64_MAX), 1);
+}
+
+/// The result has the right elements in the right order, under any shape.
+Expr fold_axes(const Expr& a, Around parts, const Reduction& how) {
+  const bool has_lanes = parts.inner == 1 && parts.length >= Folding::kLanes;
+  Folding folding{.fold = how.fold,
+                  .around = parts,
+                  .tile = has_lanes ? kRowTile : kColumnTile,
+                  .lanes = has_lanes ? Folding::kLanes : 1,
+                  .is_extra_pass = how.is_extra_pass ? 1 : 0};
+  if (folding.finds_index() && parts.length == 1) return zeros(a.shape(), DType::int64);
+  if (!folding.finds_index() && parts.length <= kLongestUnrolled) return unrolled(a, parts, how);
+  if (folding.tiles() == 1) {
+    folding.divisor = how.divisor;
+    return build(Op::reduce, how.dtype, {parts.outer, parts.inner}, {a.node()},
+                 to_settings(folding));
+  }
+  if (folding.finds_index()) {
+    return best_of_tiles(
+        build(Op::reduce, wide_type(a.dtype()), {parts.outer, folding.tiles(), parts.inner, 2},
+              {a.node()}, to_settings(folding)),
+        how.fold);
+  }
+  const Expr totals = tile_totals(a, folding);
+  parts.length = folding.tiles();
+  return fold_axes(totals, parts, {how.fold, totals.dtype(), how.divisor}).astype(how.dtype);
+}
+
+Expr reduce(Expr a, const Axes& axes, bool keepdims, Reduction how, bool is_mean = false) {
+  const std::vector<bool> chosen = chosen_axes(a.shape(), axes);
+  Shape shape;
+  std::vector<std::int64_t> kept;
+  std::vector<std::int64_t> folded;
+  std::size_t length = 1;
+  std::size_t first = a.ndim();  // Of the axes that are folded and longer than 1.
+  std::size_t end = 0;
+  for (std::size_t axis = 0; axis < a.ndim(); ++axis) {
+    const std::size_t extent = a.shape()[axis];
+    (chosen[axis] ? folded : kept).push_back(static_cast<std::int64_t>(axis));
+    if (!chosen[axis] || keepdims) shape.push_back(chosen[axis] ? 1 : extent);
+    if (!chosen[axis] || extent == 1) continue;
+    length *= extent;
+    first = std::min(first, axis);
+    end = axis + 1;
+  }
+  if (length == 0) {
+    if (is_mean) return full(shape, std::numeric_limits<double>::quiet_NaN(), how.dtype);
+    if (how.fold <= Fold::prod) return full(shape, how.fold == Fold::prod, how.dtype);
+    refuse("an empty axis has no {}; the shape is {}",
+           kFoldNames.at(static_cast<std::size_t>(how.fold)), to_text(a.shape()));
+  }
+  if (a.size() == 0) return zeros(shape, how.dtype);
+
+  Around parts = around(a.shape(), first, end);
+  if (parts.length != length || (parts.inner < kFewColumns && length >= 4 * Folding::kLanes)) {
+    kept.insert(kept.end(), folded.begin(), folded.end());
+    a = transpose(a, kept);
+    parts = {a.size() / length, length, 1};
+  }
+  how.divisor = is_mean ? length : 0;
+  return reshaped(fold_axes(a, parts, how), std::move(shape));
+}
+
+DType sum_type(DType dtype) {
+  return is_float(dtype) ? dtype : DType::int64;
+}
+
+Expr as_float(const Expr& a) {
+  return a.astype(is_float(a.dtype()) ? a.dtype() : DType::float64);
+}
+
+Expr truth(const Expr& a, const Axes& axes, bool keepdims, Fold fold) {
+  if (a.size() == 0) return full(sum(a, axes, keepdims).shape(), fold == Fold::min);
+  return reduce(a.astype(DType::boolean), axes, keepdims, {fold, DType::boolean});
+}
+
+Axes axes_of(Axis axis) {
+  return axis ? Axes(*axis) : Axes();
+}
+
+Expr scan(const Expr& a, Around parts, Fold fold, DType dtype, bool may_tile) {
+  // Tiles cost a second pass, which pays only if there is too little else to share out.
+  const bool is_tiled = may_tile && parts.outer < 64 && parts.inner < 256;
+  const Folding folding{.fold = fold, .around = parts, .tile = is_tiled ? kScanTile : parts.length};
+  std::vector<NodePtr> operands = {a.node()};
+  if (folding.tiles() > 1) {
+    const Expr totals = tile_totals(a, folding);
+    parts.length = folding.tiles();
+    operands.push_back(scan(totals, parts, fold, totals.dtype(), false).node());
+  }
+  return build(Op::scan, dtype, a.shape(), std::move(operands), to_settings(folding));
+}
+
+Expr scan(const Expr& a, Axis axis, Fold fold) {
+  const DType dtype = fold <= Fold::prod ? sum_type(a.dtype()) : a.dtype();
+  const std::size_t along = axis ? axis_in(a.shape(), *axis) : 0;
+  const Around parts = around(a.shape(), along, axis ? along + 1 : a.ndim());
+  const Expr running = a.size() == 0 ? a.astype(dtype) : scan(a, parts, fold, dtype, true);
+  return axis ? running : ravel(running);
+}
+
+}  // namespace
+
+Expr lazy::tile_totals(const Expr& a, const Folding& folding) {
+  return build(Op::reduce, total_type(folding.fold, a.dtype()),
+               {folding.around.outer, folding.tiles(), folding.around.inner}, {a.node()},
+               to_settings(folding));
+}
+
+Expr sum(const Expr& a, const Axes& axes, bool keepdims) {
+  return reduce(a, axes, keepdims, {Fold::sum, sum_type(a.dtype())});
+}
+
+Expr prod(const Expr& a, const Axes& axes, bool keepdims) {
+  return reduce(a, axes, keepdims, {Fold::prod, sum_type(a.dtype())});
+}
+
+Expr min(const Expr& a, const Axes& axes, bool keepdims) {
+  return reduce(a, axes, keepdims, {Fold::min, a.dtype()});
+}
+
+Expr max(const Expr& a, const Axes& axes, bool keepdims) {
+  return reduce(a, axes, keepdims, {Fold::max, a.dtype()});
+}
+
+Expr argmin(const Expr& a, Axis axis, bool keepdims) {
+  return reduce(a, axes_of(axis), keepdims, {Fold::argmin, DType::int64});
+}
+
+Expr argmax(const Expr& a, Axis axis, bool keepdims) {
+  return reduce(a, axes_of(axis), keepdims, {Fold::argmax, DType::int64});
+}
+
+Expr any(const Expr& a, const Axes& axes, bool keepdims) {
+  return truth(a, axes, keepdims, Fold::max);
+}
+
+Expr all(const Expr& a, const Axes& axes, bool keepdims) {
+  return truth(a, axes, keepdims, Fold::min);
+}
+
+Expr count_nonzero(const Expr& a, const Axes& axes, bool keepdims) {
+  return sum(a.astype(DType::boolean), axes, keepdims);
+}
+
+Expr mean(const Expr& a, const Axes& axes, bool keepdims) {
+  const Expr values = as_float(a);
+  return reduce(values, axes, keepdims, {Fold::sum, values.dtype()}, true);
+}
+
+Expr var(const Expr& a, const Axes& axes, bool keepdims, double ddof) {
+  const Expr values = as_float(a);
+  const Expr centre = reduce(values, axes, true, {Fold::sum, values.dtype(), 0, true}, true);
+  const Expr spread = mean(square(values - centre), axes, keepdims);
+  if (ddof == 0 || a.size() == 0) return spread;
+  const double count = static_cast<double>(a.size()) / static_cast<double>(spread.size());
+  return spread * (count / std::max(count - ddof, 0.0));
+}
+
+Expr stddev(const Expr& a, const Axes& axes, bool keepdims, double ddof) {
+  return sqrt(var(a, axes, keepdims, ddof));
+}
+
+Expr cumsum(const Expr& a, Axis axis) {
+  return scan(a, axis, Fold::sum);
+}
+
+Expr cumprod(const Expr& a, Axis axis) {
+  return scan(a, axis, Fold::prod);
+}
+
+Expr cummin(const Expr& a, Axis axis) {
+  return scan(a, axis, Fold::min);
+}
+
+Expr cummax(const Expr& a, Axis axis) {
+  return scan(a, axis, Fold::max);
+}
+
+}  // namespace inspan

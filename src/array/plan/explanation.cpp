@@ -1,0 +1,139 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "array/plan/context.h"
+#include "array/plan/evaluation.h"
+#include "core/elements.h"
+#include "core/text.h"
+#include "inspan/expr.h"
+#include "schedule/engine.h"
+
+namespace inspan {
+namespace lazy {
+namespace {
+
+constexpr std::array kReasons = {
+    "",
+    "it was asked for",
+    "it ends a kernel",
+    "a later step reads it in its own order",
+    "it is read more than once, and costs more to compute than to store",
+    "an earlier evaluation computed it too",
+    "it is read through views that cannot be joined",
+    "its user's kernel is full",
+};
+constexpr std::array kFolds = {"sum", "prod", "min", "max", "argmin", "argmax"};
+constexpr std::array kWhereabouts = {"in memory", "in memory and on a device", "on a device"};
+
+std::string type_and_shape(const Node& node) {
+  return fmt::format("{} {}", name_of(node.dtype), to_text(node.shape));
+}
+
+/// "sin, add x2, then sum"
+std::string contents_of(const Kernel& kernel) {
+  std::vector<Op> order;
+  std::map<Op, int> counts;
+  for (const Instruction& instruction : kernel.code) {
+    const Op op = instruction.op;
+    if (is_elementwise(op) && counts[op]++ == 0) order.push_back(op);
+  }
+  std::vector<std::string> parts;
+  parts.reserve(order.size() + 1);
+  for (const Op op : order) {
+    parts.push_back(std::string(name_of(op)) +
+                    (counts[op] > 1 ? fmt::format(" x{}", counts[op]) : ""));
+  }
+  if (kernel.ending != Op::stored) {
+    const Folding& folding = kernel.folding;
+    const char* fold =
+        folding.divisor != 0 ? "mean" : kFolds.at(static_cast<std::size_t>(folding.fold));
+    std::string ending = kernel.ending == Op::reduce ? fold : std::string(name_of(kernel.ending));
+    if (folding.tiles() > 1) ending += fmt::format(" in {} tiles", folding.tiles());
+    parts.push_back(parts.empty() ? ending : "then " + ending);
+  }
+  return parts.empty() ? "copy" : join(parts, ", ");
+}
+
+class Explanation {
+ public:
+  Explanation(const NodePtr& node, Job& job)
+      : terms_({&node, 1}), job_(job), names_(terms_.all.size()), storages_(terms_.all.size()) {
+    for (std::size_t at = 0; at < terms_.all.size(); ++at) {
+      const Term& term = terms_.all[at];
+      if (term.storage == nullptr) continue;
+      storages_[at] = term.storage;
+      names_[at] = fmt::format("input {}", ++inputs_);
+      text_ += fmt::format("{}: {}, {}\n", names_[at], type_and_shape(*term.node),
+                           kWhereabouts.at(static_cast<std::size_t>(term.storage->whereabouts())));
+    }
+    for (const Stage& stage : plan_stages(terms_)) add(stage);
+  }
+
+  [[nodiscard]] std::string text(std::string_view language) const {
+    std::string whole =
+        fmt::format("{} in {} kernel{}\n{}", type_and_shape(*terms_.all[terms_.roots[0]].node),
+                    kernels_, kernels_ == 1 ? "" : "s", text_);
+    if (language == "none") return whole;
+    const std::string_view prelude = prelude_for(language);
+    if (sources_.empty()) return whole;
+    return fmt::format("{}\n// {} C: each kernel begins with this.\n{}\n{}", whole,
+                       language == "cuda" ? "CUDA" : "OpenCL", prelude, sources_);
+  }
+
+ private:
+  void add(const Stage& stage) {
+    const Node& node = *terms_.all[stage.term].node;
+    if (node.op == Op::reshape) {
+      names_[stage.term] = names_[stage.inputs[0]];
+      storages_[stage.term] = storages_[stage.inputs[0]];
+      return;
+    }
+    if (node.size == 0) return;
+    std::vector<std::string> read;
+    std::vector<StoragePtr> inputs;
+    for (const std::size_t input : stage.inputs) {
+      read.push_back(names_[input]);
+      inputs.push_back(storages_[input]);
+    }
+    const std::string& name = names_[stage.term] = fmt::format("kernel {}", ++kernels_);
+    storages_[stage.term] = std::make_shared<Storage>(node.bytes());
+    text_ += fmt::format("{}: {}\n  reads   {}\n  stores  {}, because {}\n", name,
+                         stage.kernel ? contents_of(*stage.kernel) : std::string(name_of(node.op)),
+                         read.empty() ? "nothing" : join(read, ", "), type_and_shape(node),
+                         kReasons.at(static_cast<std::size_t>(stage.reason)));
+
+    const auto task = task_for(stage, terms_, std::move(inputs), storages_[stage.term], job_);
+    if (task == nullptr) {
+      text_ += "  runs on cpu: it has no code for devices\n";
+      return;
+    }
+    if (stage.reason == Reason::wanted) task->send_output_to_host();
+    text_ +=
+        fmt::format("  runs on {}\n", Engine::of(job_).placement().forecast(task->layout(), job_));
+    sources_ += fmt::format("\n// {}\n{}", name, task->kernel().text);
+  }
+
+  Terms terms_;
+  Job& job_;
+  std::vector<std::string> names_;
+  std::vector<StoragePtr> storages_;
+  std::size_t inputs_ = 0;
+  std::size_t kernels_ = 0;
+  std::string text_;
+  std::string sources_;
+};
+
+}  // namespace
+}  // namespace lazy
+
+std::string explain(const Expr& array, std::string_view language) {
+  std::string text;
+  lazy::Context::run_here(
+      [&](Job& job) { text = lazy::Explanation(array.node(), job).text(language); });
+  return text;
+}
+
+}  // namespace inspan

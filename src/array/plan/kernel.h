@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "array/graph/node.h"
+#include "array/plan/access.h"
+
+namespace inspan::lazy {
+
+/// An instruction's result, named by its place in the code.
+using Value = std::int32_t;
+constexpr Value kNoValue = -1;
+
+/// Plain bytes, so that code can be the key of a cache.
+struct Instruction {
+  Op op = Op::constant;
+  DType type = DType::boolean;
+  DType operand_type = DType::boolean;  ///< The first operand's.
+  std::uint8_t arity = 0;
+  /// Which of the kernel's scalars (constant), loads (load, element, iota) or inputs (look-ups).
+  std::uint32_t source = 0;
+  std::array<Value, 3> operands = {kNoValue, kNoValue, kNoValue};
+
+  [[nodiscard]] bool is_scalar() const { return op == Op::constant || op == Op::element; }
+  [[nodiscard]] bool is_load() const { return op == Op::load || op == Op::iota; }
+  [[nodiscard]] std::size_t operand(std::size_t which) const {
+    return static_cast<std::size_t>(operands[which]);
+  }
+};
+
+struct Load {
+  static constexpr std::size_t kIndexItself = SIZE_MAX;
+
+  std::size_t input = kIndexItself;
+  Access access;
+};
+
+struct KernelInput {
+  DType dtype = DType::boolean;
+  bool is_read_whole = false;
+};
+
+/// Straight-line code that runs at each point of a space, and what becomes of its result.
+/// The code holds no shape and no scalar, so a loop meets the same code again.
+struct Kernel {
+  Shape space;  ///< Has at least one axis.
+  std::vector<Instruction> code;
+  std::vector<Load> loads;
+  std::vector<Bits> scalars;
+  std::vector<KernelInput> inputs;
+  Value result = kNoValue;
+  Value mask = kNoValue;  ///< Of Op::compact.
+
+  Op ending = Op::stored;
+  Folding folding;
+  DType output_type = DType::boolean;
+  /// The input with the running totals of tiles, for a scan of several tiles and for compact.
+  std::size_t totals = SIZE_MAX;
+
+  [[nodiscard]] bool has_totals() const { return totals != SIZE_MAX; }
+  [[nodiscard]] DType result_type() const { return code[static_cast<std::size_t>(result)].type; }
+};
+
+/// What a fold of this type is carried in. Sums and products are wide, which keeps them accurate.
+constexpr DType total_type(Fold fold, DType dtype) {
+  if (fold != Fold::sum && fold != Fold::prod) return dtype;
+  return is_float(dtype) ? DType::float64 : DType::int64;
+}
+
+}  // namespace inspan::lazy

@@ -1,0 +1,112 @@
+#include "array/plan/terms.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace inspan::lazy {
+namespace {
+
+constexpr int kHighestCost = 1 << 20;
+
+std::size_t hash_of(const Term& term) {
+  auto hash = static_cast<std::size_t>(term.node->op);
+  const auto mix = [&](std::size_t word) {
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15 + (hash >> 29);
+  };
+  for (const std::size_t operand : term.operands) mix(operand);
+  for (const std::int64_t word : term.node->settings) mix(static_cast<std::size_t>(word));
+  return hash;
+}
+
+bool computes_the_same(const Term& one, const Term& other) {
+  const Node& left = *one.node;
+  const Node& right = *other.node;
+  return left.op == right.op && left.dtype == right.dtype && one.operands == other.operands &&
+         left.shape == right.shape && left.settings == right.settings;
+}
+
+class Copier {
+ public:
+  explicit Copier(std::vector<Term>& terms) : terms_(terms) {}
+
+  /// Recursion is safe: overgrown_part() bounds the depth.
+  std::size_t copy(const NodePtr& node) {
+    if (const auto known = visits_.find(node.get()); known != visits_.end()) {
+      ++known->second.references;
+      return known->second.term;
+    }
+    const long owners = node.use_count();
+    Term term{.node = node, .storage = node->storage, .was_fused = node->was_fused};
+    term.operands.reserve(node->operands.size());
+    for (const NodePtr& operand : node->operands) term.operands.push_back(copy(operand));
+    const std::size_t index = place(std::move(term));
+    visits_.emplace(node.get(), Visit{index, owners, 1});
+    return index;
+  }
+
+  void mark_named() {
+    for (const auto& [node, visit] : visits_) {
+      if (visit.owners > visit.references) terms_[visit.term].is_named = true;
+    }
+  }
+
+ private:
+  struct Visit {
+    std::size_t term;
+    long owners;
+    long references;  // From within the graph.
+  };
+
+  std::size_t place(Term term) {
+    if (term.storage == nullptr) {
+      const std::size_t hash = hash_of(term);
+      for (auto [same, end] = by_hash_.equal_range(hash); same != end; ++same) {
+        Term& earlier = terms_[same->second];
+        if (!computes_the_same(earlier, term)) continue;
+        earlier.twins.push_back(std::move(term.node));
+        return same->second;
+      }
+      by_hash_.emplace(hash, terms_.size());
+    }
+    describe(term);
+    terms_.push_back(std::move(term));
+    return terms_.size() - 1;
+  }
+
+  void describe(Term& term) const {
+    const Op op = term.op();
+    if (!is_elementwise(op) && !is_view(op)) {
+      term.largest_source = op == Op::constant ? 0 : term.node->size;
+      return;
+    }
+    term.cost = cost_of(op);
+    term.is_flat = op != Op::view && op != Op::shift;
+    for (std::size_t at = 0; at < term.operands.size(); ++at) {
+      const Term& operand = terms_[term.operands[at]];
+      term.largest_source = std::max(term.largest_source, operand.largest_source);
+      const bool is_repeat = at > 0 && term.operands[at] == term.operands[at - 1];
+      if (is_repeat || (looks_up(op) && at == 1)) continue;
+      term.cost = std::min(kHighestCost, term.cost + operand.cost);
+      term.is_flat = term.is_flat && (operand.is_flat || operand.node->size == 1);
+    }
+  }
+
+  std::vector<Term>& terms_;
+  std::unordered_map<const Node*, Visit> visits_;
+  std::unordered_multimap<std::size_t, std::size_t> by_hash_;
+};
+
+}  // namespace
+
+Terms::Terms(std::span<const NodePtr> wanted) {
+  all.reserve(16);
+  Copier copier(all);
+  const std::scoped_lock lock(graph_mutex());
+  for (const NodePtr& node : wanted) {
+    roots.push_back(copier.copy(node));
+    all[roots.back()].is_named = true;
+  }
+  copier.mark_named();
+}
+
+}  // namespace inspan::lazy

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/job.h"
+#include "inspan/array.h"
+
+namespace inspan::lazy {
+
+/// Rows are made this many at a time.
+constexpr std::size_t kGemmRows = 6;
+
+struct Gemm {
+  struct Factor {
+    const std::byte* first;
+    /// In elements: from one of the left's rows or the right's columns to the next, and along one.
+    std::size_t line_stride;
+    std::size_t depth_stride;
+  };
+
+  DType dtype;  ///< float32 or float64.
+  Factor left;
+  Factor right;
+  std::byte* output;  ///< Row-major.
+  std::size_t rows;
+  std::size_t depth;
+  std::size_t columns;
+};
+
+/// A matrix product on one thread. An element does not depend on which other rows are asked for.
+void gemm(const Gemm& product, Job& job);
+
+}  // namespace inspan::lazy

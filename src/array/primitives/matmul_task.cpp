@@ -1,0 +1,114 @@
+#include "array/primitives/matmul_task.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "array/fused/dialect.h"
+#include "array/fused/samples.h"
+#include "array/primitives/gemm.h"
+#include "array/primitives/launches.h"
+
+namespace inspan::lazy {
+namespace {
+
+constexpr std::string_view kSource =
+#include "array/primitives/matmul.cl.inc"
+    ;
+constexpr double kSecondsPerProductByte = 0.006e-9;
+constexpr double kGrainSeconds = 20e-6;
+/// Each chunk packs the right matrix anew, which takes about as long as 20 rows do.
+constexpr std::size_t kFewestRows = 48;
+constexpr std::size_t kMostRows = 1536;
+constexpr std::size_t kDeviceTile = 64;
+
+}  // namespace
+
+MatmulTask::MatmulTask(DType dtype, const Product& product, int threads,
+                       std::vector<StoragePtr> inputs, StoragePtr output)
+    : StoredTask(std::move(inputs), std::move(output)),
+      dtype_(dtype),
+      product_(product),
+      threads_(static_cast<std::size_t>(threads)),
+      left_row_(product.left_is_transposed != 0 ? 1 : product.depth),
+      left_depth_(product.left_is_transposed != 0 ? product.rows : 1),
+      right_batch_(product.right_is_shared != 0 ? 0 : product.depth * product.columns),
+      right_depth_(product.right_is_transposed != 0 ? 1 : product.columns),
+      right_column_(product.right_is_transposed != 0 ? product.depth : 1),
+      source_(fmt::format("typedef {} Element;\n{}", c_type(dtype), kSource)) {}
+
+TaskLayout MatmulTask::layout() {
+  const std::size_t items = product_.batch * product_.rows;
+  const double seconds = kSecondsPerProductByte *
+                         static_cast<double>(product_.depth * product_.columns * size_of(dtype_));
+  const std::size_t chunks = round_up(ceil_div(items, kMostRows), threads_);
+  const std::size_t rows = round_up(std::max(kFewestRows, ceil_div(items, chunks)), kGemmRows);
+  return with_traffic({.name = "matmul",
+                       .items = items,
+                       .grain = std::max(std::min(rows, product_.rows),
+                                         static_cast<std::size_t>(kGrainSeconds / seconds)),
+                       .seconds_per_item = seconds,
+                       .needs_float64 = dtype_ == DType::float64,
+                       .kernel_is_generated = true});
+}
+
+bool MatmulTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
+  const auto make = [&] {
+    return MatmulTask(dtype_, {1, 19, 18, 66, 0, 1, 0}, 1,
+                      {sample_digits(dtype_, 19 * 18), sample_digits(dtype_, 18 * 66, 1)},
+                      std::make_shared<Storage>(19 * 66 * size_of(dtype_)));
+  };
+  return agrees_with_cpu(make, slot, program, trial);
+}
+
+Range MatmulTask::reads(std::size_t input, Range items) const {
+  const std::size_t bytes = product_.depth * size_of(dtype_);
+  if (input == 0 && left_depth_ == 1) return {items.begin * bytes, items.end * bytes};
+  if (input == 1 && right_batch_ == 0) return StoredTask::reads(input, items);
+  const std::size_t matrix = bytes * (input == 0 ? product_.rows : product_.columns);
+  return {items.begin / product_.rows * matrix, ceil_div(items.end, product_.rows) * matrix};
+}
+
+Range MatmulTask::writes(Range items) const {
+  const std::size_t bytes = product_.columns * size_of(dtype_);
+  return {items.begin * bytes, items.end * bytes};
+}
+
+void MatmulTask::compute(const HostPiece& piece, Job& job) {
+  const std::size_t bytes = size_of(dtype_);
+  for (std::size_t item = piece.items.begin; item < piece.items.end;) {
+    const std::size_t batch = item / product_.rows;
+    const std::size_t row = item % product_.rows;
+    const std::size_t rows = std::min(product_.rows - row, piece.items.end - item);
+    const std::size_t left = batch * product_.rows * product_.depth + row * left_row_;
+    gemm({dtype_,
+          {piece.inputs[0] + left * bytes, left_row_, left_depth_},
+          {piece.inputs[1] + batch * right_batch_ * bytes, right_column_, right_depth_},
+          piece.output + writes({item, item}).begin,
+          rows,
+          product_.depth,
+          product_.columns},
+         job);
+    item += rows;
+  }
+}
+
+void MatmulTask::compute(DevicePiece& piece) const {
+  const std::size_t bytes = size_of(dtype_);
+  const auto tile_of = [&](std::size_t item) {
+    return item / product_.rows * ceil_div(product_.rows, kDeviceTile) +
+           item % product_.rows / kDeviceTile;
+  };
+  const std::size_t first_tile = tile_of(piece.items.begin);
+  const std::size_t groups =
+      (tile_of(piece.items.end - 1) + 1 - first_tile) * ceil_div(product_.columns, kDeviceTile);
+  const Window& left = piece.inputs[0];
+  const Window& right = piece.inputs[1];
+  piece.launch(launch_of("matmul", 256 * groups, *left.buffer, left.origin(bytes), left_row_,
+                         left_depth_, *right.buffer, right.origin(bytes), right_batch_,
+                         right_depth_, right_column_, *piece.output.buffer,
+                         piece.output.origin(bytes), piece.items.begin, piece.items.size(),
+                         first_tile, product_.rows, product_.depth, product_.columns));
+}
+
+}  // namespace inspan::lazy

@@ -1,0 +1,147 @@
+#include "array/text/argument.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "array/language/build.h"
+#include "core/buffer_pool.h"
+#include "core/text.h"
+
+namespace inspan::lazy {
+namespace {
+
+std::string describe(const Argument& argument) {
+  if (const auto* array = argument.get<Expr>()) {
+    if (array->node()->is_weak) return fmt::format("{}", constant_in(*array).value_or(0));
+    return fmt::format("an array of {} and shape {}", name_of(array->dtype()),
+                       to_text(array->shape()));
+  }
+  if (const auto* text = argument.get<std::string>()) return quote(*text);
+  if (const auto* items = argument.get<Argument::Tuple>())
+    return fmt::format("a list of {}", items->size());
+  return argument.get<Argument::None>() != nullptr ? "None" : "a slice";
+}
+
+/// Numbers go straight into memory: stacking would run a kernel for each.
+Expr array_of(const std::vector<Expr>& items) {
+  if (items.empty()) return zeros({0});
+  if (!std::ranges::all_of(items, [](const Expr& item) { return item.node()->is_weak; })) {
+    return stack(items);
+  }
+  const DType dtype = common_type(items);
+  const std::size_t bytes = size_of(dtype);
+  const std::shared_ptr<void> memory = acquire_memory(items.size() * bytes);
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    const Bits bits = cast_bits(items[at].node()->settings[0], items[at].dtype(), dtype);
+    std::memcpy(static_cast<std::byte*>(memory.get()) + at * bytes, &bits, bytes);
+  }
+  return Array(dtype, {items.size()}, memory);
+}
+
+}  // namespace
+
+void Given::reject(std::string_view wanted) const {
+  refuse("{} must be {}, not {}", name_, wanted, describe(argument_));
+}
+
+Given::operator Expr() const {
+  if (const auto* array = argument_.get<Expr>()) return *array;
+  if (argument_.get<Argument::Tuple>() == nullptr) reject("an array or a number");
+  return array_of(arrays());
+}
+
+std::optional<Expr> Given::optional_array() const {
+  return is_none() ? std::nullopt : std::optional(array());
+}
+
+std::vector<Expr> Given::arrays() const {
+  const auto* items = argument_.get<Argument::Tuple>();
+  if (items == nullptr) reject("a list of arrays");
+  std::vector<Expr> all;
+  all.reserve(items->size());
+  for (const Argument& item : *items) all.push_back(Given(item, name_));
+  return all;
+}
+
+const Expr& Given::scalar(std::string_view wanted) const {
+  const auto* array = argument_.get<Expr>();
+  if (array == nullptr || array->ndim() > 0) reject(wanted);
+  return *array;
+}
+
+std::int64_t Given::integer() const {
+  const Expr& number = scalar("a whole number");
+  if (is_float(number.dtype())) reject("a whole number");
+  return number.node()->is_weak ? number.node()->settings[0] : number.item<std::int64_t>();
+}
+
+std::size_t Given::count() const {
+  const std::int64_t number = integer();
+  if (number < 0) reject("0 or more");
+  return static_cast<std::size_t>(number);
+}
+
+double Given::real() const {
+  const std::optional<double> known = constant_in(scalar("a number"));
+  return known ? *known : scalar("a number").item();
+}
+
+bool Given::flag() const {
+  if (is_float(scalar("True or False").dtype())) reject("True or False");
+  return integer() != 0;
+}
+
+std::vector<std::int64_t> Given::integers() const {
+  const auto* items = argument_.get<Argument::Tuple>();
+  if (items == nullptr) return {integer()};
+  std::vector<std::int64_t> numbers;
+  numbers.reserve(items->size());
+  for (const Argument& item : *items) numbers.push_back(Given(item, name_).integer());
+  return numbers;
+}
+
+Shape Given::shape() const {
+  Shape extents;
+  for (const std::int64_t extent : integers())
+    extents.push_back(Given(Expr(extent), name_).count());
+  return extents;
+}
+
+std::optional<std::pair<double, double>> Given::range() const {
+  if (is_none()) return std::nullopt;
+  const auto* ends = argument_.get<Argument::Tuple>();
+  if (ends == nullptr || ends->size() != 2) reject("two numbers");
+  return std::pair{Given(ends->front(), name_).real(), Given(ends->back(), name_).real()};
+}
+
+DType Given::dtype() const {
+  return choice<DType>({"bool", "uint8", "int32", "int64", "float32", "float64"});
+}
+
+std::size_t Given::place_among(std::initializer_list<std::string_view> names) const {
+  const auto* text = argument_.get<std::string>();
+  const auto* found = text != nullptr ? std::ranges::find(names, *text) : names.end();
+  if (found == names.end()) reject(fmt::format("one of {}", fmt::join(names, ", ")));
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+std::vector<Index> Given::indices() const {
+  const auto* items = argument_.get<Argument::Tuple>();
+  if (items == nullptr) reject("a tuple");
+  std::vector<Index> all;
+  for (const Argument& item : *items) {
+    if (const auto* slice = item.get<Slice>()) {
+      all.emplace_back(*slice);
+    } else if (item.get<Ellipsis>() != nullptr) {
+      all.emplace_back(Ellipsis());
+    } else if (item.get<Argument::None>() != nullptr) {
+      all.emplace_back(NewAxis());
+    } else {
+      all.emplace_back(Given(item, name_).array());
+    }
+  }
+  return all;
+}
+
+}  // namespace inspan::lazy

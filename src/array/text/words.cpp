@@ -1,0 +1,68 @@
+#include "array/text/words.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "array/language/build.h"
+#include "array/text/vocabulary.h"
+#include "core/text.h"
+
+namespace inspan::lazy {
+
+std::optional<Expr> number_from(std::string_view spelling) {
+  std::string digits(spelling);
+  std::erase(digits, '_');
+  if (const auto whole = parse_number<std::int64_t>(digits)) return Expr(*whole);
+  if (const auto real = parse_number<double>(digits)) return Expr(*real);
+  return std::nullopt;
+}
+
+std::optional<Argument> constant_named(std::string_view name) {
+  if (name == "None" || name == "newaxis") return Argument();
+  if (name == "True" || name == "False") return Expr(name == "True");
+  if (name == "pi") return Expr(std::numbers::pi);
+  if (name == "e") return Expr(std::numbers::e);
+  if (name == "inf") return Expr(std::numeric_limits<double>::infinity());
+  if (name == "nan") return Expr(std::numeric_limits<double>::quiet_NaN());
+  if (name == "int" || name == "float") return std::string(name) + "64";
+  for (const DType dtype :
+       {DType::boolean, DType::uint8, DType::int32, DType::int64, DType::float32, DType::float64}) {
+    if (name == name_of(dtype)) return std::string(name);
+  }
+  return std::nullopt;
+}
+
+std::optional<Argument> attribute_of(const Expr& array, std::string_view name) {
+  if (name == "T") return transpose(array);
+  if (name == "size") return Expr(array.size());
+  if (name == "ndim") return Expr(array.ndim());
+  if (name == "dtype") return std::string(name_of(array.dtype()));
+  if (name != "shape") return std::nullopt;
+  Argument::Tuple extents;
+  for (const std::size_t extent : array.shape()) extents.emplace_back(Expr(extent));
+  return extents;
+}
+
+Argument apply_operator(std::string_view function, std::vector<Argument> operands) {
+  const auto is_plain = [](const Argument& operand) {
+    return operand.get<Expr>() != nullptr && operand.get<Expr>()->node()->is_weak;
+  };
+  const Function& called = *find_function(function);
+  if (!std::ranges::all_of(operands, is_plain)) return called.call(std::move(operands));
+
+  // Python's integers neither overflow nor refuse a negative power; here they become floats.
+  if (function == "power" || function == "multiply" || function == "add" ||
+      function == "subtract") {
+    const double x = Given(operands[0], "x").real();
+    const double y = Given(operands[1], "y").real();
+    const double rough = std::get<Expr>(called.call({Expr(x), Expr(y)}).held).item();
+    if (std::abs(rough) >= 0x1p63 || (function == "power" && y < 0)) return Expr(rough);
+  }
+  const Expr result = std::get<Expr>(called.call(std::move(operands)).held);
+  if (result.dtype() == DType::boolean) return Expr(result.item<bool>());
+  return is_float(result.dtype()) ? Expr(result.item()) : Expr(result.item<std::int64_t>());
+}
+
+}  // namespace inspan::lazy

@@ -1,0 +1,94 @@
+#include "io/arrays.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "array/text/words.h"
+#include "core/cpu.h"
+#include "core/elements.h"
+#include "core/fail.h"
+#include "core/files.h"
+#include "core/text.h"
+#include "io/images.h"
+#include "io/npy.h"
+
+namespace inspan {
+namespace {
+
+void append_element(std::string& text, const Array& array, std::size_t at) {
+  visit_elements(array, [&](auto values) {
+    if (array.dtype() == DType::boolean) {
+      text += values[at] != 0 ? "True" : "False";
+    } else {
+      // A NaN's sign means nothing.
+      const bool is_nan = std::isnan(static_cast<double>(values[at]));
+      text += is_nan ? "nan" : fmt::format("{}", values[at]);
+    }
+  });
+}
+
+void append_corners(std::string& text, const Array& array, std::size_t axis, std::size_t index) {
+  if (axis == array.ndim()) return append_element(text, array, index);
+  constexpr std::size_t kMostLines = 40;
+  const std::size_t extent = array.shape()[axis];
+  const bool is_last = axis + 1 == array.ndim();
+  const std::size_t each_end = is_last ? 4 : (axis + 2 == array.ndim() ? 3 : 1);
+  text += '[';
+  for (std::size_t at = 0; at < extent; ++at) {
+    if (at > 0) text += is_last ? ", " : ",\n" + std::string(axis + 1, ' ');
+    const bool is_full =
+        !is_last && static_cast<std::size_t>(std::ranges::count(text, '\n')) > kMostLines;
+    if (is_full || (at == each_end && extent > 2 * each_end + 2)) {
+      text += "...";
+      at = is_full ? extent : extent - each_end - 1;
+    } else {
+      append_corners(text, array, axis + 1, index * extent + at);
+    }
+  }
+  text += ']';
+}
+
+}  // namespace
+
+Array load_array(std::string_view contents, std::string_view name, Job& job) {
+  if (!contents.starts_with(kNpyMagic)) return load_image(contents, name, job);
+  return read_named(name, job, [&] { return decode_npy(contents); });
+}
+
+Array load_array_file(const std::filesystem::path& file, Job& job) {
+  const std::string name = quote(file.native());
+  const auto contents = std::make_shared<std::string>();
+  const Array array = read_named(name, job, [&] {
+    *contents = read_file(file, physical_memory_bytes(), require_known_format);
+    return contents->starts_with(kNpyMagic) ? decode_npy(*contents, contents) : Array();
+  });
+  return contents->starts_with(kNpyMagic) ? array : load_image(*contents, name, job);
+}
+
+std::optional<Expr> plain_number(std::string_view text) {
+  return text.find('_') == std::string_view::npos ? lazy::number_from(text) : std::nullopt;
+}
+
+std::string delimited_array(const Array& array, char separator) {
+  if (array.ndim() > 2) {
+    fail(ErrorCode::invalid_argument, "a table cannot hold the shape {}; write a .npy file",
+         to_text(array.shape()));
+  }
+  const std::size_t columns = array.ndim() == 2 ? array.shape()[1] : 1;
+  std::string text;
+  for (std::size_t at = 0; at < array.size(); ++at) {
+    append_element(text, array, at);
+    text += (at + 1) % columns == 0 ? '\n' : separator;
+  }
+  return text;
+}
+
+std::string array_for_people(const Array& array) {
+  std::string text;
+  append_corners(text, array, 0, 0);
+  return text;
+}
+
+}  // namespace inspan

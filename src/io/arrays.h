@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/job.h"
+#include "inspan/expr.h"
+
+// Arrays of any shape, as the inputs and results of expressions.
+
+namespace inspan {
+
+/// A .npy file or an image. Errors begin with `name`, or with the file's.
+Array load_array(std::string_view contents, std::string_view name, Job& job);
+Array load_array_file(const std::filesystem::path& file, Job& job);
+
+/// The plain number that the text spells, if it is one.
+std::optional<Expr> plain_number(std::string_view text);
+
+/// A line for each row, with all digits. Throws for more than two axes.
+std::string delimited_array(const Array& array, char separator);
+
+/// A number, or the corners of an array.
+std::string array_for_people(const Array& array);
+
+}  // namespace inspan

@@ -1,0 +1,81 @@
+#include "ops/eval/eval.h"
+
+#include "array/plan/context.h"
+#include "array/text/parser.h"
+#include "array/text/tokens.h"
+#include "core/fail.h"
+#include "core/text.h"
+#include "inspan/eval.h"
+#include "ops/description.h"
+#include "ops/eval/samples.h"
+
+namespace inspan {
+namespace {
+
+EvalResult evaluate_text(const std::vector<Value>& inputs, const EvalParameters& parameters,
+                         Job& job) {
+  const auto& arrays = std::get<NamedArrays>(inputs[1]);
+  for (const auto& [name, array] : arrays) {
+    if (lazy::is_name(name)) continue;
+    fail(ErrorCode::invalid_argument,
+         "{} cannot name an array: use letters, digits and _, and start with no digit",
+         quote(name));
+  }
+  const lazy::JobContext context(job);
+  const Expr expression = lazy::parse(std::get<std::string>(inputs[0]), arrays);
+
+  EvalResult result;
+  const std::vector<std::int64_t> extents(expression.shape().begin(), expression.shape().end());
+  result.shape = Array::copy(extents, {extents.size()});
+  result.dtype = name_of(expression.dtype());
+  if (parameters.explain) {
+    result.explanation = explain(expression, parameters.source);
+  } else {
+    result.value = expression.eval();
+  }
+  return result;
+}
+
+class EvalDescription final : public Description<EvalParameters, EvalResult> {
+ public:
+  EvalDescription() : Description("eval", "Compute an expression of arrays", evaluate_text) {
+    using P = EvalParameters;
+    using R = EvalResult;
+    using Kind = Output::Kind;
+    input("expression", Input::Kind::text, "In NumPy's notation, such as 'sin(a) + 4 - 2 + b'");
+    input("arrays", Input::Kind::named_arrays,
+          "Each under its name: a .npy file, an image or a number");
+
+    flag("explain", &P::explain,
+         "Say what would be fused and where it would run, instead of running it");
+    choice("source", &P::source, {"opencl", "cuda", "none"},
+           "The language of the kernels that are explained");
+
+    output_unless(&R::explanation, &R::value, {"value", Kind::value, "The result"});
+    output(&R::shape, {"shape", Kind::array, "Its extents"});
+    output(&R::dtype, {"dtype", Kind::text, "Its element type"});
+    output(&R::explanation, {.name = "explanation",
+                             .kind = Kind::text,
+                             .help = "With explain, in place of the value",
+                             .may_be_absent = true});
+    samples(eval_samples);
+  }
+};
+
+const EvalDescription& description() {
+  static const EvalDescription described;
+  return described;
+}
+
+}  // namespace
+
+const Operation& eval_operation() {
+  return description().operation();
+}
+
+EvalResult eval(std::string_view expression, const NamedArrays& arrays,
+                const EvalParameters& parameters, const RunOptions& options) {
+  return description().call({std::string(expression), arrays}, parameters, options);
+}
+
+}  // namespace inspan

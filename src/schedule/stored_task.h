@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "schedule/storage.h"
+#include "schedule/task.h"
+
+namespace inspan {
+
+/// A device's buffer that holds an array from the byte `first` on.
+struct Window {
+  std::shared_ptr<DeviceBuffer> buffer;
+  std::size_t first = 0;
+
+  /// The array's index of the buffer's first element.
+  [[nodiscard]] std::int64_t origin(std::size_t element_bytes) const {
+    return static_cast<std::int64_t>(first / element_bytes);
+  }
+};
+
+/// Some of a task's items on a device, with what they read already there.
+class DevicePiece {
+ public:
+  DevicePiece(DeviceSlot& slot, const Program& program, Queue& queue, Job& job)
+      : slot_(slot), program_(program), queue_(queue), job_(job) {}
+
+  Range items;
+  std::vector<Window> inputs;
+  Window output;
+
+  /// Uninitialised memory, and a copy of numbers. Both last as long as the piece.
+  DeviceBuffer& scratch(std::size_t bytes);
+  const DeviceBuffer& table(std::span<const std::int64_t> numbers);
+  void launch(const Launch& launch);
+
+ private:
+  DeviceSlot& slot_;
+  const Program& program_;
+  Queue& queue_;
+  Job& job_;
+  std::vector<std::shared_ptr<DeviceBuffer>> scratch_;
+};
+
+/// Some of a task's items on the CPU. The pointers are to each array's first byte.
+struct HostPiece {
+  Range items;
+  std::vector<const std::byte*> inputs;
+  std::byte* output = nullptr;
+
+  template <class T>
+  [[nodiscard]] const T* input(std::size_t index) const {
+    return reinterpret_cast<const T*>(inputs[index]);
+  }
+};
+
+/// A task from Storages to a Storage. Inputs go to a device only if they are not there yet, and
+/// the output stays where it is made.
+class StoredTask : public Task {
+ public:
+  StoredTask(std::vector<StoragePtr> inputs, StoragePtr output)
+      : inputs_(std::move(inputs)), output_(std::move(output)) {}
+
+  [[nodiscard]] const std::vector<StoragePtr>& inputs() const { return inputs_; }
+  [[nodiscard]] const StoragePtr& output() const { return output_; }
+
+  /// For an output that the host is waiting for: its way back counts as part of a device's time.
+  void send_output_to_host() { output_stays_ = false; }
+  [[nodiscard]] bool output_stays() const { return output_stays_; }
+
+  /// Bytes that cover what the items read of an input; by default all.
+  [[nodiscard]] virtual Range reads(std::size_t input, Range items) const;
+  /// The bytes that the items write, every one of them.
+  [[nodiscard]] virtual Range writes(Range items) const = 0;
+  /// What the items will ask of DevicePiece::scratch.
+  [[nodiscard]] virtual std::size_t scratch_bytes(Range /*items*/) const { return 0; }
+
+  virtual void compute(const HostPiece& piece, Job& job) = 0;
+  virtual void compute(DevicePiece& piece) const = 0;
+
+  void run_on_cpu(Range items, Job& job) final;
+  [[nodiscard]] std::unique_ptr<Lane> open_lane(DeviceSlot& slot, const Program& program,
+                                                Job& job) final;
+
+  /// The whole output, for a check of known answers.
+  [[nodiscard]] std::vector<std::byte> answer_on_cpu(Job& trial);
+  [[nodiscard]] std::vector<std::byte> answer_on(DeviceSlot& slot, const Program& program,
+                                                 Job& trial);
+
+ protected:
+  /// Fills in the bytes that must move, and where they are.
+  [[nodiscard]] TaskLayout with_traffic(TaskLayout layout) const;
+
+ private:
+  std::vector<StoragePtr> inputs_;
+  StoragePtr output_;
+  bool output_stays_ = true;
+};
+
+}  // namespace inspan

@@ -5,12 +5,12 @@ Each count of threads gets a process that may use just so many cores, which bind
 
 import itertools
 import os
-import resource
 import statistics
 import subprocess
 import sys
 import time
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -81,7 +81,9 @@ def compare(name: str, arrays: list[Any], function: str) -> None:
         ],
         pause_seconds=0.15 if function == "matmul" else 0,
     )
-    print(f"{name}: {ours:.2f} ms, NumPy {numpy:.2f}; time over NumPy's {at_most(ours / numpy, 1.1)}")
+    print(
+        f"{name}: {ours:.2f} ms, NumPy {numpy:.2f}; time over NumPy's {at_most(ours / numpy, 1.1)}"
+    )
 
 
 def primitives() -> None:
@@ -101,7 +103,8 @@ def memory(index: int) -> None:
     """In a process of its own, as a peak never falls."""
 
     def peak_mib() -> float:
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        # getrusage would give the parent's peak.
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
     expression = EXPRESSIONS[index]
     before = peak_mib()

@@ -18,7 +18,9 @@ def _horner_text() -> str:
 
 def _normal_share(d: str) -> str:
     """Abramowitz and Stegun's 26.2.17, as NumPy and numexpr have no erf."""
-    series = "0.31938153 + k * (-0.356563782 + k * (1.781477937 + k * (-1.821255978 + k * 1.330274429)))"
+    series = (
+        "0.31938153 + k * (-0.356563782 + k * (1.781477937 + k * (-1.821255978 + k * 1.330274429)))"
+    )
     return (
         f"k = 1.0 / (1.0 + 0.2316419 * abs({d}))\n"
         f"tail = 0.3989422804 * exp(-0.5 * {d} * {d}) * k * ({series})\n"
@@ -35,7 +37,8 @@ class Expression(NamedTuple):
     def arrays(self, size: int) -> list[NDArray[np.float32]]:
         random = np.random.default_rng(1)
         return [
-            random.random(size, np.float32) * (high - low) + low for low, high in self.inputs.values()
+            random.random(size, np.float32) * (high - low) + low
+            for low, high in self.inputs.values()
         ]
 
     def function(self, names: dict[str, Any], steps: str = "") -> Callable[..., Any]:

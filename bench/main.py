@@ -20,7 +20,12 @@ def placement() -> None:
     subprocess.run([BUILD / "bin/bench_placement"], check=True)
 
 
-BENCHMARKS = {"hough": hough.main, "arrays": arrays.main, "placement": placement, "startup": startup}
+BENCHMARKS = {
+    "hough": hough.main,
+    "arrays": arrays.main,
+    "placement": placement,
+    "startup": startup,
+}
 
 
 def main(names: list[str]) -> None:

@@ -10,7 +10,9 @@ BUILD = Path(os.environ["INSPAN_BUILD_DIR"])
 SAMPLES = Path(__file__).resolve().parent.parent / "build/samples"
 
 
-def median_ms(contenders: Sequence[Callable[[], object]], rounds: int = 7, pause_seconds: float = 0) -> list[float]:
+def median_ms(
+    contenders: Sequence[Callable[[], object]], rounds: int = 7, pause_seconds: float = 0
+) -> list[float]:
     """Each contender's median time once warm. They take turns, so a busy spell hits all alike.
 
     A pause before each turn lets threads that spin after their work, as OpenBLAS's do, go to sleep.

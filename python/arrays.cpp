@@ -1,30 +1,36 @@
-// The native half of lazy arrays. Every function of the language goes through `apply`.
+// The native half of lazy arrays. Operators and `apply` are what a small expression spends its
+// time in, so they make the Python object themselves and leave only rare arguments to Python.
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "array/language/build.h"
 #include "array/plan/context.h"
 #include "array/text/vocabulary.h"
+#include "buffers.h"
 #include "conversions.h"
+#include "core/fail.h"
 #include "schedule/device_choice.h"
-#include "schedule/storage.h"
 
 namespace inspan {
 namespace {
 
 using lazy::Argument;
-using Strided = nb::ndarray<nb::ro, nb::device::cpu>;
+
+/// What _array.py supplies when it is imported. Never freed.
+struct PythonHalf {
+  nb::handle array_type;  ///< Derives from Node.
+  nb::handle make_array;  ///< inspan.array
+  nb::handle options;     ///< A context variable, of Options or None.
+} python;
 
 /// Gives up the GIL only if there is something to compute.
 class PythonContext final : public lazy::Context {
- public:
-  explicit PythonContext(const RunOptions& options) : options_(options) {}
-
- private:
   Result run(const std::function<void(Job&)>& work) override {
-    RunOptions options = options_;
+    PyObject* chosen = nullptr;
+    if (PyContextVar_Get(python.options.ptr(), Py_None, &chosen) != 0) throw nb::python_error();
+    const nb::object held = nb::steal(chosen);
+    RunOptions options = held.is_none() ? RunOptions() : nb::cast<const RunOptions&>(held);
     options.on_progress = progress_hook(nb::none());
     Job job(std::move(options));
     {
@@ -33,36 +39,38 @@ class PythonContext final : public lazy::Context {
     }
     Result result = job.result();
     for (const std::string& warning : result.warnings) {
-      if (PyErr_WarnFormat(PyExc_RuntimeWarning, 2, "%s", warning.c_str()) != 0)
-        throw nb::python_error();
+      if (PyErr_WarnEx(PyExc_RuntimeWarning, warning.c_str(), 1) != 0) throw nb::python_error();
     }
     return result;
   }
-
-  const RunOptions& options_;
 };
+
+nb::object to_array(Expr node) {
+  nb::object array = nb::inst_alloc(python.array_type);
+  new (nb::inst_ptr<Expr>(array)) Expr(std::move(node));
+  nb::inst_mark_ready(array);
+  return array;
+}
+
+bool is_array(nb::handle object) {
+  return PyObject_TypeCheck(object.ptr(),
+                            reinterpret_cast<PyTypeObject*>(python.array_type.ptr())) != 0 &&
+         nb::inst_ready(object);
+}
 
 /// Python's own reading, which takes any integer type and holds what is too large in bounds.
 std::optional<std::int64_t> slice_bound(nb::handle slice, const char* name) {
   const nb::object bound = slice.attr(name);
   if (bound.is_none()) return std::nullopt;
-  if (PyIndex_Check(bound.ptr()) == 0) lazy::refuse("a slice's {} must be a whole number", name);
+  if (PyIndex_Check(bound.ptr()) == 0) {
+    fail(ErrorCode::invalid_argument, "a slice's {} must be a whole number", name);
+  }
   const Py_ssize_t number = PyNumber_AsSsize_t(bound.ptr(), nullptr);
   if (PyErr_Occurred() != nullptr) throw nb::python_error();
   return number;
 }
 
-Argument to_argument(nb::handle object) {
-  if (nb::isinstance<Expr>(object)) return nb::cast<const Expr&>(object);
-  if (nb::isinstance<nb::float_>(object)) return Expr(nb::cast<double>(object));
-  if (nb::isinstance<nb::bool_>(object)) return Expr(object.is(Py_True));
-  if (nb::isinstance<nb::int_>(object)) {
-    std::int64_t whole = 0;
-    double real = 0;
-    if (nb::try_cast(object, whole)) return Expr(whole);
-    if (nb::try_cast(object, real)) return Expr(real);
-    lazy::refuse("an integer is too large even for float64");
-  }
+Argument to_argument(nb::handle object, std::size_t depth = 0) {
   if (object.is_none()) return {};
   if (object.is(Py_Ellipsis)) return Ellipsis();
   if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
@@ -70,49 +78,58 @@ Argument to_argument(nb::handle object) {
     return Slice{slice_bound(object, "start"), slice_bound(object, "stop"),
                  slice_bound(object, "step").value_or(1)};
   }
+  // A deeper tuple is an array's rows.
+  if (!nb::isinstance<nb::tuple>(object) || depth > 0) return to_expr(object);
   Argument::Tuple items;
-  for (const nb::handle item : nb::cast<nb::tuple>(object)) items.push_back(to_argument(item));
+  for (const nb::handle item : object) items.push_back(to_argument(item, depth + 1));
   return items;
 }
 
-nb::object apply(const RunOptions& options, std::string_view name, const nb::args& given) {
-  const PythonContext context(options);
+nb::object apply(std::string_view name, const nb::args& given) {
+  const PythonContext context;
   const lazy::Function* function = lazy::find_function(name);
-  if (function == nullptr) lazy::refuse("there is no function {}", name);
+  if (function == nullptr) fail(ErrorCode::not_found, "there is no function {}", name);
   std::vector<Argument> arguments;
   arguments.reserve(function->parameters.size());
   for (const nb::handle object : given) arguments.push_back(to_argument(object));
   Argument result = function->call(std::move(arguments));
-  if (auto* array = std::get_if<Expr>(&result.held)) return nb::cast(std::move(*array));
-  return nb::cast(lazy::Given(result, name).arrays());
+  if (auto* array = std::get_if<Expr>(&result.held)) return to_array(std::move(*array));
+  nb::list arrays;
+  for (const Expr& array : lazy::Given(result, name).arrays()) arrays.append(to_array(array));
+  return nb::tuple(arrays);
 }
 
-/// Takes the memory from the array's lowest element to its highest, and views that.
-Expr borrow(const Strided& array) {
-  const DType dtype = dtype_of(array.dtype());
-  const Shape shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
-  if (array.size() == 0) return zeros(shape, dtype);
-  const std::vector<std::int64_t> strides(array.stride_ptr(), array.stride_ptr() + array.ndim());
-  std::int64_t before = 0;
-  std::size_t span = 1;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const std::int64_t reach = strides[axis] * static_cast<std::int64_t>(shape[axis] - 1);
-    before += std::max<std::int64_t>(-reach, 0);
-    span += static_cast<std::size_t>(std::abs(reach));
+using Binary = Expr (*)(const Expr&, const Expr&);
+
+PyObject* operate(Binary function, PyObject* left, PyObject* right) noexcept {
+  if (left == Py_None || right == Py_None) Py_RETURN_NOTIMPLEMENTED;
+  try {
+    const PythonContext context;
+    return to_array(function(to_expr(left), to_expr(right))).release().ptr();
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (...) {
+    set_python_error(current_error());
   }
-  const std::shared_ptr<const void> lowest(std::make_shared<Strided>(array),
-                                           static_cast<const std::byte*>(array.data()) -
-                                               static_cast<std::size_t>(before) * size_of(dtype));
-  const bool is_dense = strides == lazy::strides_of(shape);
-  const Expr whole = asarray(Array(dtype, is_dense ? shape : Shape{span}, lowest));
-  return lazy::view_of(whole, shape, before, strides);
+  return nullptr;
 }
 
-Expr copy(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array) {
-  const Array values(dtype_of(array.dtype()),
-                     Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
-                     std::shared_ptr<const void>(std::shared_ptr<void>(), array.data()));
-  return values.clone();
+template <Binary kFunction>
+PyType_Slot operator_slot(int slot) {
+  binaryfunc call = [](PyObject* left, PyObject* right) { return operate(kFunction, left, right); };
+  return {slot, reinterpret_cast<void*>(call)};
+}
+
+PyObject* raise_to(PyObject* base, PyObject* exponent, PyObject* modulus) {
+  if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
+  return operate(power, base, exponent);
+}
+
+PyObject* compare(PyObject* left, PyObject* right, int which) {
+  // In the order of Py_LT to Py_GE.
+  constexpr std::array<Binary, 6> kTests = {less,      less_equal, equal,
+                                            not_equal, greater,    greater_equal};
+  return operate(kTests.at(static_cast<std::size_t>(which)), left, right);
 }
 
 RunOptions checked_options(std::string devices, std::vector<double> split, int threads,
@@ -123,48 +140,89 @@ RunOptions checked_options(std::string devices, std::vector<double> split, int t
   return options;
 }
 
+void bind_node(nb::module_& module) {
+  const std::array<PyType_Slot, 15> slots = {
+      operator_slot<add>(Py_nb_add),
+      operator_slot<subtract>(Py_nb_subtract),
+      operator_slot<multiply>(Py_nb_multiply),
+      operator_slot<divide>(Py_nb_true_divide),
+      operator_slot<floor_divide>(Py_nb_floor_divide),
+      operator_slot<remainder>(Py_nb_remainder),
+      operator_slot<matmul>(Py_nb_matrix_multiply),
+      operator_slot<bitwise_and>(Py_nb_and),
+      operator_slot<bitwise_or>(Py_nb_or),
+      operator_slot<bitwise_xor>(Py_nb_xor),
+      operator_slot<left_shift>(Py_nb_lshift),
+      operator_slot<right_shift>(Py_nb_rshift),
+      {Py_nb_power, reinterpret_cast<void*>(raise_to)},
+      {Py_tp_richcompare, reinterpret_cast<void*>(compare)},
+  };
+  nb::class_<Expr>(module, "Node", nb::type_slots(slots.data()))
+      .def_prop_ro("shape", [](const Expr& node) { return nb::tuple(nb::cast(node.shape())); })
+      .def_prop_ro("ndim", &Expr::ndim)
+      .def_prop_ro("size", &Expr::size)
+      .def_prop_ro("_type_name", [](const Expr& node) { return name_of(node.dtype()); });
+}
+
 }  // namespace
 
 Expr to_expr(nb::handle object) {
-  return lazy::Given(to_argument(object), "an input");
+  if (is_array(object)) return *nb::inst_ptr<Expr>(object);
+  // NumPy's numbers derive from Python's, but keep their own types.
+  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
+  if (nb::isinstance<nb::bool_>(object)) return object.is(Py_True);
+  // Copied: its owner may change it before a lazy result reads it.
+  if (!PyLong_CheckExact(object.ptr())) return nb::cast<const Expr&>(python.make_array(object));
+  std::int64_t whole = 0;
+  double real = 0;
+  if (nb::try_cast(object, whole)) return whole;
+  if (nb::try_cast(object, real)) return real;
+  fail(ErrorCode::invalid_argument, "an integer is too large even for float64");
 }
 
 void bind_arrays(nb::module_& module) {
   using namespace nb::literals;
+  bind_node(module);
   const nb::class_<RunOptions> options(module, "Options");
-  nb::class_<Expr>(module, "Node")
-      .def_prop_ro("shape", &Expr::shape)
-      .def_prop_ro("size", &Expr::size)
-      .def_prop_ro("dtype", [](const Expr& node) { return name_of(node.dtype()); });
   module.def("options", checked_options, "devices"_a, "split"_a, "threads"_a, "profile"_a);
-  module.def("default_options", [] { return RunOptions(); });
-  module.def("borrow", borrow, "array"_a.noconvert());
-  module.def("copy", copy, "array"_a.noconvert());
+  module.def(
+      "connect",
+      [](nb::object array_type, nb::object make_array, nb::object variable) {
+        python = {array_type.release(), make_array.release(), variable.release()};
+      },
+      "array_type"_a, "make_array"_a, "options"_a);
+  module.def(
+      "from_buffer",
+      [](nb::handle values, bool copies) -> nb::object {
+        const std::optional<Expr> node = array_in_buffer(values, copies);
+        return node ? to_array(*node) : nb::none();
+      },
+      "values"_a, "copies"_a);
   module.def(
       "knows", [](std::string_view name) { return lazy::find_function(name) != nullptr; },
       "name"_a);
-  module.def("apply", apply, "options"_a, "name"_a, "arguments"_a);
+  module.def("apply", apply, "name"_a, "arguments"_a);
   module.def(
       "fetch",
-      [](const RunOptions& settings, const Expr& node) {
-        const PythonContext context(settings);
-        return to_numpy(node.eval());
+      [](const Expr& node, bool is_writable) {
+        const PythonContext context;
+        return to_numpy(node.eval(), is_writable);
       },
-      "options"_a, "node"_a);
+      "node"_a, "is_writable"_a);
   module.def(
       "evaluate",
-      [](const RunOptions& settings, const std::vector<Expr>& nodes) {
-        const PythonContext context(settings);
+      [](const std::vector<Expr>& nodes) {
+        const PythonContext context;
         return to_python(evaluate(nodes));
       },
-      "options"_a, "nodes"_a);
+      "nodes"_a);
   module.def(
       "explain",
-      [](const RunOptions& settings, const Expr& node, std::string_view language) {
-        const PythonContext context(settings);
+      [](const Expr& node, std::string_view language) {
+        const PythonContext context;
         return explain(node, language);
       },
-      "options"_a, "node"_a, "language"_a);
+      "node"_a, "language"_a);
 }
 
 }  // namespace inspan

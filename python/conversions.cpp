@@ -29,13 +29,20 @@ DType dtype_of(nb::dlpack::dtype theirs) {
   fail(ErrorCode::invalid_argument, "the array's element type is not supported");
 }
 
-nb::object to_numpy(const Array& array) {
+nb::object to_numpy(const Array& array, bool is_writable) {
   auto* kept = new Array(array);
   const nb::capsule owner(kept, [](void* held) noexcept { delete static_cast<Array*>(held); });
-  return nb::ndarray<nb::numpy>(const_cast<std::byte*>(kept->bytes().data()), kept->ndim(),
-                                kept->shape().data(), owner, nullptr,
-                                kTypes.at(static_cast<std::size_t>(kept->dtype())).second)
-      .cast();
+  const auto as = [&]<class View>(View) -> nb::object {
+    return View(const_cast<std::byte*>(kept->bytes().data()), kept->ndim(), kept->shape().data(),
+                owner, nullptr, kTypes.at(static_cast<std::size_t>(kept->dtype())).second)
+        .cast();
+  };
+  return is_writable ? as(nb::ndarray<nb::numpy>()) : as(nb::ndarray<nb::numpy, nb::ro>());
+}
+
+void set_python_error(const Error& error) {
+  const nb::object type = nb::module_::import_("inspan._errors").attr("Error");
+  PyErr_SetObject(type.ptr(), type(to_python(error.what()), name_of(error.code())).ptr());
 }
 
 nb::object to_python(std::string_view text) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "inspan/array.h"
+#include "inspan/error.h"
 #include "inspan/expr.h"
 #include "inspan/run.h"
 
@@ -18,8 +19,9 @@ namespace nb = nanobind;
 
 DType dtype_of(nb::dlpack::dtype theirs);
 
-/// Shares the elements, and lets NumPy write to them.
-nb::object to_numpy(const Array& array);
+/// Shares the elements.
+nb::object to_numpy(const Array& array, bool is_writable = true);
+void set_python_error(const Error& error);
 nb::object to_python(std::string_view text);
 /// The warnings, the seconds, the devices' shares and the profile.
 nb::tuple to_python(Result result);
@@ -27,7 +29,7 @@ nb::tuple to_python(Result result);
 /// Python only notes a signal; its handler runs when asked, here at progress reports.
 std::function<void(const Progress&)> progress_hook(nb::handle callback);
 
-/// Of a Node or a Python number.
+/// Of an inspan.Array, a number, or whatever inspan.array takes.
 Expr to_expr(nb::handle object);
 void bind_arrays(nb::module_& module);
 

@@ -140,9 +140,7 @@ void raise_in_python(const std::exception_ptr& exception, void* /*unused*/) {
   try {
     std::rethrow_exception(exception);
   } catch (const Error& error) {
-    const nb::object type = nb::module_::import_("inspan._errors").attr("Error");
-    PyErr_SetObject(type.ptr(),
-                    type(to_python(std::string_view(error.what())), name_of(error.code())).ptr());
+    set_python_error(error);
   }
 }
 

@@ -10,7 +10,7 @@ target_include_directories(inspan_engine
   PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(inspan_engine SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR} ${XBYAK_INCLUDE_DIR})
 target_link_libraries(inspan_engine
-  PUBLIC inspan_flags fmt::fmt Threads::Threads
+  PUBLIC inspan_flags Boost::headers fmt::fmt Threads::Threads
   PRIVATE highway Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF ZLIB::ZLIB
           ${CMAKE_DL_LIBS})
 # Nothing reads errno or floating-point exceptions, and keeping them stops loops being vectorised.
@@ -33,7 +33,7 @@ endif()
 
 file(GLOB service_sources CONFIGURE_DEPENDS service/*.cpp)
 add_library(inspan_service STATIC ${service_sources})
-target_link_libraries(inspan_service PUBLIC inspan_engine PRIVATE Boost::headers)
+target_link_libraries(inspan_service PUBLIC inspan_engine)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(inspan_cli ${cli_sources})

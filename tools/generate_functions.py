@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 Described: TypeAlias = dict[str, Any]
 
-ARRAY = ("ArrayLike", "operand")
+ARRAY = ("ArrayLike", "")
 # A parameter's name decides its annotation, and what turns it into a native argument.
 KINDS = {
     name: kind
@@ -30,7 +30,7 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from inspan._array import Array, apply, apply_for_several, operand, operands, setting, type_name
+from inspan._array import Array, apply, apply_for_several, operands, setting, type_name
 '''
 REFERENCE_HEADER = """\
 # Array functions
@@ -54,7 +54,7 @@ def python_function(function: Described) -> list[str]:
         if default == "None" or (parameter["name"], default) == ("axis", "-1"):
             annotation += " | None"
         lines.append(f"    {parameter['name']}: {annotation}{f' = {default}' if default else ''},")
-        passed.append(f"{convert}({parameter['name']})")
+        passed.append(f"{convert}({parameter['name']})" if convert else parameter["name"])
     lines.append(f") -> {'tuple[Array, ...]' if several else 'Array'}:")
     if len(one_line := lines[0] + " ".join(map(str.strip, lines[1:-1]))[:-1] + lines[-1]) <= 100:
         lines = [one_line]

@@ -14,41 +14,30 @@ from inspan._inputs import as_array, as_numbers
 
 Axes: TypeAlias = int | Sequence[int] | None
 
-# Replaced, never changed, by inspan.using.
-options = ContextVar("inspan.options", default=_native.default_options())  # noqa: B039
+options: ContextVar[_native.Options] = ContextVar("inspan.options")  # Set by inspan.using.
+apply: "Callable[..., Array]" = _native.apply
+apply_for_several: "Callable[..., tuple[Array, ...]]" = _native.apply
 
 _PLAIN_NUMBERS = frozenset([bool, int, float])
 _MOST_SHOWN = 2**24  # Elements that repr() will compute.
 
 
-def operand(value: object) -> object:
-    """What the native module takes for an array.
-
-    A NumPy array is copied: its owner may change it before a lazy result reads it.
-    """
-    if type(value) is Array:
-        return value._node
-    if type(value) in _PLAIN_NUMBERS or value is None:
-        return value
-    return array(value)._node  # type: ignore[arg-type]
-
-
 def operands(values: Sequence[object]) -> tuple[object, ...]:
     try:
-        return tuple(map(operand, values))
+        return tuple(values)
     except TypeError:
         raise Error(f"a list of arrays is needed, not {type(values).__name__}") from None
 
 
 def setting(value: object) -> object:
-    """The same for an axis, a shape, a flag or a word."""
+    """What the native module takes for an axis, a shape, a flag or a word."""
     if value is None or type(value) in _PLAIN_NUMBERS or isinstance(value, str):
         return value
     if isinstance(value, np.generic | np.ndarray):
         return setting(as_numbers(value).tolist())
     if isinstance(value, Sequence):
         return tuple(map(setting, value))
-    return operand(value)
+    return value
 
 
 def type_name(dtype: DTypeLike | None) -> str | None:
@@ -58,32 +47,8 @@ def type_name(dtype: DTypeLike | None) -> str | None:
         raise Error(f"{dtype!r} is not an element type") from None
 
 
-def apply(name: str, *arguments: object) -> "Array":
-    return wrap(_native.apply(options.get(), name, *arguments))
-
-
-def apply_for_several(name: str, *arguments: object) -> "tuple[Array, ...]":
-    return tuple(map(wrap, _native.apply(options.get(), name, *arguments)))
-
-
-def wrap(node: _native.Node) -> "Array":
-    made = object.__new__(Array)
-    made._node = node
-    return made
-
-
-def _binary(name: str) -> "Callable[[Array, ArrayLike], Array]":
-    return lambda x, y: wrap(_native.apply(options.get(), name, x._node, operand(y)))
-
-
-def _reflected(name: str) -> "Callable[[Array, ArrayLike], Array]":
-    return lambda y, x: wrap(_native.apply(options.get(), name, operand(x), y._node))
-
-
 def _index(item: object) -> object:
-    if item is Ellipsis or isinstance(item, slice):
-        return item
-    return int(item) if isinstance(item, np.integer) else operand(item)
+    return int(item) if isinstance(item, np.integer) else item
 
 
 def _computed(value: Any) -> Any:
@@ -92,34 +57,21 @@ def _computed(value: Any) -> Any:
     return np.asarray(value) if isinstance(value, Array) else value
 
 
-class Array:
+class Array(_native.Node):
     """An immutable array that is computed when its elements are first needed.
 
     inspan.array and inspan.asarray make one, and numpy.asarray gives its elements.
     """
 
     __module__ = "inspan"
-    __slots__ = ("_node",)
-    _node: _native.Node
+    __slots__ = ()
 
     def __init__(self, *_: object) -> None:
         raise Error("make an Array with inspan.array or inspan.asarray")
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(self._node.shape)
-
-    @property
-    def ndim(self) -> int:
-        return len(self._node.shape)
-
-    @property
-    def size(self) -> int:
-        return self._node.size
-
-    @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._node.dtype)
+        return np.dtype(self._type_name)
 
     @property
     def nbytes(self) -> int:
@@ -129,42 +81,24 @@ class Array:
     def T(self) -> "Array":
         return self.transpose()
 
-    __add__, __radd__ = _binary("add"), _reflected("add")
-    __sub__, __rsub__ = _binary("subtract"), _reflected("subtract")
-    __mul__, __rmul__ = _binary("multiply"), _reflected("multiply")
-    __truediv__, __rtruediv__ = _binary("divide"), _reflected("divide")
-    __floordiv__, __rfloordiv__ = _binary("floor_divide"), _reflected("floor_divide")
-    __mod__, __rmod__ = _binary("remainder"), _reflected("remainder")
-    __pow__, __rpow__ = _binary("power"), _reflected("power")
-    __matmul__, __rmatmul__ = _binary("matmul"), _reflected("matmul")
-    __and__, __rand__ = _binary("bitwise_and"), _reflected("bitwise_and")
-    __or__, __ror__ = _binary("bitwise_or"), _reflected("bitwise_or")
-    __xor__, __rxor__ = _binary("bitwise_xor"), _reflected("bitwise_xor")
-    __lshift__, __rlshift__ = _binary("left_shift"), _reflected("left_shift")
-    __rshift__, __rrshift__ = _binary("right_shift"), _reflected("right_shift")
-    __lt__, __le__ = _binary("less"), _binary("less_equal")
-    __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
-    __eq__, __ne__ = _binary("equal"), _binary("not_equal")  # type: ignore[assignment]
-    dot = _binary("dot")
-
     def __neg__(self) -> "Array":
-        return apply("negative", self._node)
+        return apply("negative", self)
 
     def __pos__(self) -> "Array":
         return self
 
     def __abs__(self) -> "Array":
-        return apply("abs", self._node)
+        return apply("abs", self)
 
     def __invert__(self) -> "Array":
-        return apply("invert", self._node)
+        return apply("invert", self)
 
     def __divmod__(self, other: ArrayLike) -> "tuple[Array, Array]":
         return self // other, self % other
 
     def __getitem__(self, key: object) -> "Array":
         items = key if isinstance(key, tuple) else (key,)
-        return apply("getitem", self._node, tuple(map(_index, items)))
+        return apply("getitem", self, tuple(map(_index, items)))
 
     def __setitem__(self, key: object, value: object) -> NoReturn:
         raise Error("arrays cannot be changed; inspan.where and inspan.scatter make new ones")
@@ -178,30 +112,33 @@ class Array:
         return map(self.__getitem__, range(len(self)))
 
     def astype(self, dtype: DTypeLike) -> "Array":
-        return apply("astype", self._node, type_name(dtype))
+        return apply("astype", self, type_name(dtype))
 
     def reshape(self, *shape: int | Sequence[int]) -> "Array":
-        return apply("reshape", self._node, setting(shape[0] if len(shape) == 1 else shape))
+        return apply("reshape", self, setting(shape[0] if len(shape) == 1 else shape))
 
     def transpose(self, *axes: Axes) -> "Array":
-        return apply("transpose", self._node, setting(axes[0] if len(axes) == 1 else axes))
+        return apply("transpose", self, setting(axes[0] if len(axes) == 1 else axes))
 
     def ravel(self) -> "Array":
-        return apply("ravel", self._node)
+        return apply("ravel", self)
 
     flatten = ravel
 
     def squeeze(self, axis: Axes = None) -> "Array":
-        return apply("squeeze", self._node, setting(axis))
+        return apply("squeeze", self, setting(axis))
 
     def clip(self, min: ArrayLike | None = None, max: ArrayLike | None = None) -> "Array":
-        return apply("clip", self._node, operand(min), operand(max))
+        return apply("clip", self, min, max)
 
     def round(self, decimals: int = 0) -> "Array":
-        return apply("round", self._node, setting(decimals))
+        return apply("round", self, setting(decimals))
+
+    def dot(self, other: ArrayLike) -> "Array":
+        return apply("dot", self, other)
 
     def _along(self, name: str, *settings: object) -> "Array":
-        return apply(name, self._node, *map(setting, settings))
+        return apply(name, self, *map(setting, settings))
 
     def sum(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
         return self._along("sum", axis, keepdims)
@@ -247,11 +184,10 @@ class Array:
 
     def explain(self, language: str = "opencl") -> str:
         """See inspan.explain."""
-        return _native.explain(options.get(), self._node, language)
+        return _native.explain(self, language)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        elements = _native.fetch(options.get(), self._node)
-        elements.setflags(write=False)
+        elements = _native.fetch(self, False)
         if dtype is None and not copy:
             return elements
         if copy is False and np.dtype(dtype) != elements.dtype:
@@ -261,8 +197,7 @@ class Array:
     def __dlpack__(self, **wishes: Any) -> object:
         # Before version 1, DLPack could not say that memory is read-only.
         knows_read_only = (wishes.get("max_version") or (0,))[0] >= 1
-        elements = self.__array__() if knows_read_only else _native.fetch(options.get(), self._node)
-        return elements.__dlpack__(**wishes)
+        return _native.fetch(self, not knows_read_only).__dlpack__(**wishes)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return 1, 0  # The host.
@@ -270,7 +205,7 @@ class Array:
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **named: Any) -> Any:
         """Keeps numpy.sin(a) and numpy_array + a lazy. NumPy does what the language cannot."""
         if method == "__call__" and not named and ufunc.nout == 1 and _native.knows(ufunc.__name__):
-            return apply(ufunc.__name__, *map(operand, inputs))
+            return apply(ufunc.__name__, *inputs)
         return self.__array_function__(getattr(ufunc, method), (), inputs, named)
 
     def __array_function__(
@@ -317,7 +252,9 @@ class Array:
 
 def array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     """A copy of the values. Types that inspan lacks are widened, as int16 to int32."""
-    copied = wrap(_native.copy(as_array(values)))
+    copied: Array | None = _native.from_buffer(values, True) if type(values) is np.ndarray else None
+    if copied is None:
+        copied = _native.from_buffer(as_array(values), True)
     return copied if dtype is None else copied.astype(dtype)
 
 
@@ -326,10 +263,15 @@ def asarray(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
 
     It is read whenever a result that needs it is computed.
     """
-    borrowed = values if isinstance(values, Array) else wrap(_native.borrow(as_numbers(values)))
+    borrowed = _native.from_buffer(values, False) if type(values) is np.ndarray else values
+    if not isinstance(borrowed, Array):
+        borrowed = _native.from_buffer(as_numbers(values), False)
     return borrowed if dtype is None else borrowed.astype(dtype)
 
 
 def from_dlpack(values: Any) -> Array:
     """Borrows memory of the host."""
     return asarray(np.from_dlpack(values))
+
+
+_native.connect(Array, array, options)

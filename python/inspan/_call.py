@@ -84,7 +84,7 @@ def as_text(text: object) -> bytes:
 def _as_named_array(value: Any) -> object:
     if isinstance(value, str | os.PathLike | bytes | bytearray):
         return as_source(value)
-    return value if type(value) in (bool, int, float) else asarray(value)._node
+    return value if type(value) in (bool, int, float) else asarray(value)
 
 
 def as_named_arrays(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from inspan._array import Array, apply, apply_for_several, operand, operands, setting, type_name
+from inspan._array import Array, apply, apply_for_several, operands, setting, type_name
 
 __all__ = [  # noqa: RUF022
     "abs",
@@ -181,456 +181,456 @@ __all__ = [  # noqa: RUF022
 
 
 def negative(x: ArrayLike) -> Array:
-    return apply("negative", operand(x))
+    return apply("negative", x)
 
 
 def positive(x: ArrayLike) -> Array:
-    return apply("positive", operand(x))
+    return apply("positive", x)
 
 
 def abs(x: ArrayLike) -> Array:
-    return apply("abs", operand(x))
+    return apply("abs", x)
 
 
 def sign(x: ArrayLike) -> Array:
-    return apply("sign", operand(x))
+    return apply("sign", x)
 
 
 def square(x: ArrayLike) -> Array:
-    return apply("square", operand(x))
+    return apply("square", x)
 
 
 def reciprocal(x: ArrayLike) -> Array:
-    return apply("reciprocal", operand(x))
+    return apply("reciprocal", x)
 
 
 def invert(x: ArrayLike) -> Array:
-    return apply("invert", operand(x))
+    return apply("invert", x)
 
 
 def logical_not(x: ArrayLike) -> Array:
-    return apply("logical_not", operand(x))
+    return apply("logical_not", x)
 
 
 def floor(x: ArrayLike) -> Array:
-    return apply("floor", operand(x))
+    return apply("floor", x)
 
 
 def ceil(x: ArrayLike) -> Array:
-    return apply("ceil", operand(x))
+    return apply("ceil", x)
 
 
 def trunc(x: ArrayLike) -> Array:
-    return apply("trunc", operand(x))
+    return apply("trunc", x)
 
 
 def rint(x: ArrayLike) -> Array:
-    return apply("rint", operand(x))
+    return apply("rint", x)
 
 
 def fract(x: ArrayLike) -> Array:
-    return apply("fract", operand(x))
+    return apply("fract", x)
 
 
 def sqrt(x: ArrayLike) -> Array:
-    return apply("sqrt", operand(x))
+    return apply("sqrt", x)
 
 
 def rsqrt(x: ArrayLike) -> Array:
-    return apply("rsqrt", operand(x))
+    return apply("rsqrt", x)
 
 
 def cbrt(x: ArrayLike) -> Array:
-    return apply("cbrt", operand(x))
+    return apply("cbrt", x)
 
 
 def exp(x: ArrayLike) -> Array:
-    return apply("exp", operand(x))
+    return apply("exp", x)
 
 
 def exp2(x: ArrayLike) -> Array:
-    return apply("exp2", operand(x))
+    return apply("exp2", x)
 
 
 def exp10(x: ArrayLike) -> Array:
-    return apply("exp10", operand(x))
+    return apply("exp10", x)
 
 
 def expm1(x: ArrayLike) -> Array:
-    return apply("expm1", operand(x))
+    return apply("expm1", x)
 
 
 def log(x: ArrayLike) -> Array:
-    return apply("log", operand(x))
+    return apply("log", x)
 
 
 def log2(x: ArrayLike) -> Array:
-    return apply("log2", operand(x))
+    return apply("log2", x)
 
 
 def log10(x: ArrayLike) -> Array:
-    return apply("log10", operand(x))
+    return apply("log10", x)
 
 
 def log1p(x: ArrayLike) -> Array:
-    return apply("log1p", operand(x))
+    return apply("log1p", x)
 
 
 def logb(x: ArrayLike) -> Array:
-    return apply("logb", operand(x))
+    return apply("logb", x)
 
 
 def sin(x: ArrayLike) -> Array:
-    return apply("sin", operand(x))
+    return apply("sin", x)
 
 
 def cos(x: ArrayLike) -> Array:
-    return apply("cos", operand(x))
+    return apply("cos", x)
 
 
 def tan(x: ArrayLike) -> Array:
-    return apply("tan", operand(x))
+    return apply("tan", x)
 
 
 def arcsin(x: ArrayLike) -> Array:
-    return apply("arcsin", operand(x))
+    return apply("arcsin", x)
 
 
 def arccos(x: ArrayLike) -> Array:
-    return apply("arccos", operand(x))
+    return apply("arccos", x)
 
 
 def arctan(x: ArrayLike) -> Array:
-    return apply("arctan", operand(x))
+    return apply("arctan", x)
 
 
 def sinpi(x: ArrayLike) -> Array:
-    return apply("sinpi", operand(x))
+    return apply("sinpi", x)
 
 
 def cospi(x: ArrayLike) -> Array:
-    return apply("cospi", operand(x))
+    return apply("cospi", x)
 
 
 def tanpi(x: ArrayLike) -> Array:
-    return apply("tanpi", operand(x))
+    return apply("tanpi", x)
 
 
 def asinpi(x: ArrayLike) -> Array:
-    return apply("asinpi", operand(x))
+    return apply("asinpi", x)
 
 
 def acospi(x: ArrayLike) -> Array:
-    return apply("acospi", operand(x))
+    return apply("acospi", x)
 
 
 def atanpi(x: ArrayLike) -> Array:
-    return apply("atanpi", operand(x))
+    return apply("atanpi", x)
 
 
 def degrees(x: ArrayLike) -> Array:
-    return apply("degrees", operand(x))
+    return apply("degrees", x)
 
 
 def radians(x: ArrayLike) -> Array:
-    return apply("radians", operand(x))
+    return apply("radians", x)
 
 
 def sinh(x: ArrayLike) -> Array:
-    return apply("sinh", operand(x))
+    return apply("sinh", x)
 
 
 def cosh(x: ArrayLike) -> Array:
-    return apply("cosh", operand(x))
+    return apply("cosh", x)
 
 
 def tanh(x: ArrayLike) -> Array:
-    return apply("tanh", operand(x))
+    return apply("tanh", x)
 
 
 def arcsinh(x: ArrayLike) -> Array:
-    return apply("arcsinh", operand(x))
+    return apply("arcsinh", x)
 
 
 def arccosh(x: ArrayLike) -> Array:
-    return apply("arccosh", operand(x))
+    return apply("arccosh", x)
 
 
 def arctanh(x: ArrayLike) -> Array:
-    return apply("arctanh", operand(x))
+    return apply("arctanh", x)
 
 
 def erf(x: ArrayLike) -> Array:
-    return apply("erf", operand(x))
+    return apply("erf", x)
 
 
 def erfc(x: ArrayLike) -> Array:
-    return apply("erfc", operand(x))
+    return apply("erfc", x)
 
 
 def tgamma(x: ArrayLike) -> Array:
-    return apply("tgamma", operand(x))
+    return apply("tgamma", x)
 
 
 def lgamma(x: ArrayLike) -> Array:
-    return apply("lgamma", operand(x))
+    return apply("lgamma", x)
 
 
 def isnan(x: ArrayLike) -> Array:
-    return apply("isnan", operand(x))
+    return apply("isnan", x)
 
 
 def isinf(x: ArrayLike) -> Array:
-    return apply("isinf", operand(x))
+    return apply("isinf", x)
 
 
 def isfinite(x: ArrayLike) -> Array:
-    return apply("isfinite", operand(x))
+    return apply("isfinite", x)
 
 
 def signbit(x: ArrayLike) -> Array:
-    return apply("signbit", operand(x))
+    return apply("signbit", x)
 
 
 def add(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("add", operand(x), operand(y))
+    return apply("add", x, y)
 
 
 def subtract(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("subtract", operand(x), operand(y))
+    return apply("subtract", x, y)
 
 
 def multiply(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("multiply", operand(x), operand(y))
+    return apply("multiply", x, y)
 
 
 def divide(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("divide", operand(x), operand(y))
+    return apply("divide", x, y)
 
 
 def floor_divide(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("floor_divide", operand(x), operand(y))
+    return apply("floor_divide", x, y)
 
 
 def remainder(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("remainder", operand(x), operand(y))
+    return apply("remainder", x, y)
 
 
 def fmod(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("fmod", operand(x), operand(y))
+    return apply("fmod", x, y)
 
 
 def power(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("power", operand(x), operand(y))
+    return apply("power", x, y)
 
 
 def minimum(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("minimum", operand(x), operand(y))
+    return apply("minimum", x, y)
 
 
 def maximum(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("maximum", operand(x), operand(y))
+    return apply("maximum", x, y)
 
 
 def fmin(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("fmin", operand(x), operand(y))
+    return apply("fmin", x, y)
 
 
 def fmax(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("fmax", operand(x), operand(y))
+    return apply("fmax", x, y)
 
 
 def fdim(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("fdim", operand(x), operand(y))
+    return apply("fdim", x, y)
 
 
 def minmag(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("minmag", operand(x), operand(y))
+    return apply("minmag", x, y)
 
 
 def maxmag(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("maxmag", operand(x), operand(y))
+    return apply("maxmag", x, y)
 
 
 def equal(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("equal", operand(x), operand(y))
+    return apply("equal", x, y)
 
 
 def not_equal(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("not_equal", operand(x), operand(y))
+    return apply("not_equal", x, y)
 
 
 def less(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("less", operand(x), operand(y))
+    return apply("less", x, y)
 
 
 def less_equal(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("less_equal", operand(x), operand(y))
+    return apply("less_equal", x, y)
 
 
 def greater(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("greater", operand(x), operand(y))
+    return apply("greater", x, y)
 
 
 def greater_equal(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("greater_equal", operand(x), operand(y))
+    return apply("greater_equal", x, y)
 
 
 def logical_and(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("logical_and", operand(x), operand(y))
+    return apply("logical_and", x, y)
 
 
 def logical_or(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("logical_or", operand(x), operand(y))
+    return apply("logical_or", x, y)
 
 
 def logical_xor(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("logical_xor", operand(x), operand(y))
+    return apply("logical_xor", x, y)
 
 
 def bitwise_and(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("bitwise_and", operand(x), operand(y))
+    return apply("bitwise_and", x, y)
 
 
 def bitwise_or(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("bitwise_or", operand(x), operand(y))
+    return apply("bitwise_or", x, y)
 
 
 def bitwise_xor(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("bitwise_xor", operand(x), operand(y))
+    return apply("bitwise_xor", x, y)
 
 
 def left_shift(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("left_shift", operand(x), operand(y))
+    return apply("left_shift", x, y)
 
 
 def right_shift(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("right_shift", operand(x), operand(y))
+    return apply("right_shift", x, y)
 
 
 def arctan2(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("arctan2", operand(x), operand(y))
+    return apply("arctan2", x, y)
 
 
 def atan2pi(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("atan2pi", operand(x), operand(y))
+    return apply("atan2pi", x, y)
 
 
 def hypot(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("hypot", operand(x), operand(y))
+    return apply("hypot", x, y)
 
 
 def copysign(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("copysign", operand(x), operand(y))
+    return apply("copysign", x, y)
 
 
 def nextafter(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("nextafter", operand(x), operand(y))
+    return apply("nextafter", x, y)
 
 
 def ldexp(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("ldexp", operand(x), operand(y))
+    return apply("ldexp", x, y)
 
 
 def rootn(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("rootn", operand(x), operand(y))
+    return apply("rootn", x, y)
 
 
 def step(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("step", operand(x), operand(y))
+    return apply("step", x, y)
 
 
 def absolute(x: ArrayLike) -> Array:
-    return apply("absolute", operand(x))
+    return apply("absolute", x)
 
 
 def fabs(x: ArrayLike) -> Array:
-    return apply("fabs", operand(x))
+    return apply("fabs", x)
 
 
 def asin(x: ArrayLike) -> Array:
-    return apply("asin", operand(x))
+    return apply("asin", x)
 
 
 def acos(x: ArrayLike) -> Array:
-    return apply("acos", operand(x))
+    return apply("acos", x)
 
 
 def atan(x: ArrayLike) -> Array:
-    return apply("atan", operand(x))
+    return apply("atan", x)
 
 
 def asinh(x: ArrayLike) -> Array:
-    return apply("asinh", operand(x))
+    return apply("asinh", x)
 
 
 def acosh(x: ArrayLike) -> Array:
-    return apply("acosh", operand(x))
+    return apply("acosh", x)
 
 
 def atanh(x: ArrayLike) -> Array:
-    return apply("atanh", operand(x))
+    return apply("atanh", x)
 
 
 def atan2(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("atan2", operand(x), operand(y))
+    return apply("atan2", x, y)
 
 
 def pow(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("pow", operand(x), operand(y))
+    return apply("pow", x, y)
 
 
 def mod(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("mod", operand(x), operand(y))
+    return apply("mod", x, y)
 
 
 def true_divide(x: ArrayLike, y: ArrayLike) -> Array:
-    return apply("true_divide", operand(x), operand(y))
+    return apply("true_divide", x, y)
 
 
 def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike) -> Array:
     """x where the condition holds, else y."""
-    return apply("where", operand(condition), operand(x), operand(y))
+    return apply("where", condition, x, y)
 
 
 def clip(a: ArrayLike, a_min: ArrayLike | None = None, a_max: ArrayLike | None = None) -> Array:
     """Holds the values within bounds."""
-    return apply("clip", operand(a), operand(a_min), operand(a_max))
+    return apply("clip", a, a_min, a_max)
 
 
 def round(a: ArrayLike, decimals: int = 0) -> Array:
     """Halves go to the even neighbour."""
-    return apply("round", operand(a), setting(decimals))
+    return apply("round", a, setting(decimals))
 
 
 def fma(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Array:
     """x * y + z, rounded once."""
-    return apply("fma", operand(x), operand(y), operand(z))
+    return apply("fma", x, y, z)
 
 
 def mix(x: ArrayLike, y: ArrayLike, share: ArrayLike) -> Array:
     """x + (y - x) * share."""
-    return apply("mix", operand(x), operand(y), operand(share))
+    return apply("mix", x, y, share)
 
 
 def smoothstep(low: ArrayLike, high: ArrayLike, x: ArrayLike) -> Array:
     """Rises smoothly from 0 at low to 1 at high."""
-    return apply("smoothstep", operand(low), operand(high), operand(x))
+    return apply("smoothstep", low, high, x)
 
 
 def modf(x: ArrayLike) -> tuple[Array, ...]:
     """The fraction and the whole part."""
-    return apply_for_several("modf", operand(x))
+    return apply_for_several("modf", x)
 
 
 def frexp(x: ArrayLike) -> tuple[Array, ...]:
     """The mantissa and the exponent."""
-    return apply_for_several("frexp", operand(x))
+    return apply_for_several("frexp", x)
 
 
 def astype(a: ArrayLike, dtype: DTypeLike) -> Array:
     """Casts."""
-    return apply("astype", operand(a), type_name(dtype))
+    return apply("astype", a, type_name(dtype))
 
 
 def zeros(shape: int | Sequence[int], dtype: DTypeLike = "float64") -> Array:
@@ -649,17 +649,17 @@ def full(
     dtype: DTypeLike | None = None,
 ) -> Array:
     """An array of one value."""
-    return apply("full", setting(shape), operand(fill_value), type_name(dtype))
+    return apply("full", setting(shape), fill_value, type_name(dtype))
 
 
 def zeros_like(a: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     """Zeros in the shape of a."""
-    return apply("zeros_like", operand(a), type_name(dtype))
+    return apply("zeros_like", a, type_name(dtype))
 
 
 def ones_like(a: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     """Ones in the shape of a."""
-    return apply("ones_like", operand(a), type_name(dtype))
+    return apply("ones_like", a, type_name(dtype))
 
 
 def eye(n: int, dtype: DTypeLike = "float64") -> Array:
@@ -674,7 +674,7 @@ def arange(
     dtype: DTypeLike | None = None,
 ) -> Array:
     """Evenly stepped numbers, up to but not including stop."""
-    return apply("arange", operand(start), operand(stop), operand(step), type_name(dtype))
+    return apply("arange", start, stop, step, type_name(dtype))
 
 
 def linspace(
@@ -685,14 +685,7 @@ def linspace(
     dtype: DTypeLike = "float64",
 ) -> Array:
     """So many evenly spaced numbers."""
-    return apply(
-        "linspace",
-        operand(start),
-        operand(stop),
-        setting(num),
-        setting(endpoint),
-        type_name(dtype),
-    )
+    return apply("linspace", start, stop, setting(num), setting(endpoint), type_name(dtype))
 
 
 def uniform(
@@ -706,8 +699,8 @@ def uniform(
     """Random floats; one seed has many streams."""
     return apply(
         "uniform",
-        operand(low),
-        operand(high),
+        low,
+        high,
         setting(size),
         setting(seed),
         type_name(dtype),
@@ -726,8 +719,8 @@ def normal(
     """Normally distributed random floats."""
     return apply(
         "normal",
-        operand(loc),
-        operand(scale),
+        loc,
+        scale,
         setting(size),
         setting(seed),
         type_name(dtype),
@@ -746,8 +739,8 @@ def integers(
     """Random integers, up to but not including high."""
     return apply(
         "integers",
-        operand(low),
-        operand(high),
+        low,
+        high,
         setting(size),
         setting(seed),
         type_name(dtype),
@@ -757,47 +750,47 @@ def integers(
 
 def reshape(a: ArrayLike, shape: int | Sequence[int]) -> Array:
     """One extent may be -1."""
-    return apply("reshape", operand(a), setting(shape))
+    return apply("reshape", a, setting(shape))
 
 
 def ravel(a: ArrayLike) -> Array:
     """Flattens."""
-    return apply("ravel", operand(a))
+    return apply("ravel", a)
 
 
 def transpose(a: ArrayLike, axes: int | Sequence[int] | None = None) -> Array:
     """Reorders the axes, by default in reverse."""
-    return apply("transpose", operand(a), setting(axes))
+    return apply("transpose", a, setting(axes))
 
 
 def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
     """Exchanges two axes."""
-    return apply("swapaxes", operand(a), setting(axis1), setting(axis2))
+    return apply("swapaxes", a, setting(axis1), setting(axis2))
 
 
 def moveaxis(a: ArrayLike, source: int, destination: int) -> Array:
     """Moves one axis."""
-    return apply("moveaxis", operand(a), setting(source), setting(destination))
+    return apply("moveaxis", a, setting(source), setting(destination))
 
 
 def broadcast_to(a: ArrayLike, shape: int | Sequence[int]) -> Array:
     """Repeats without copying."""
-    return apply("broadcast_to", operand(a), setting(shape))
+    return apply("broadcast_to", a, setting(shape))
 
 
 def expand_dims(a: ArrayLike, axis: int | Sequence[int]) -> Array:
     """Adds an axis of one element."""
-    return apply("expand_dims", operand(a), setting(axis))
+    return apply("expand_dims", a, setting(axis))
 
 
 def squeeze(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
     """Drops axes of one element."""
-    return apply("squeeze", operand(a), setting(axis))
+    return apply("squeeze", a, setting(axis))
 
 
 def flip(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
     """Reverses along the axes."""
-    return apply("flip", operand(a), setting(axis))
+    return apply("flip", a, setting(axis))
 
 
 def shift(
@@ -809,17 +802,17 @@ def shift(
 ) -> Array:
     """result[i] = a[i - amount]; beyond the ends lies the nearest element (clamp), the other end
     (wrap) or fill (constant)."""
-    return apply("shift", operand(a), setting(amount), setting(axis), setting(edge), operand(fill))
+    return apply("shift", a, setting(amount), setting(axis), setting(edge), fill)
 
 
 def roll(a: ArrayLike, shift: int, axis: int | Sequence[int] | None = None) -> Array:
     """A shift that wraps."""
-    return apply("roll", operand(a), setting(shift), setting(axis))
+    return apply("roll", a, setting(shift), setting(axis))
 
 
 def diff(a: ArrayLike, n: int = 1, axis: int | Sequence[int] | None = -1) -> Array:
     """Differences of neighbours, n times over."""
-    return apply("diff", operand(a), setting(n), setting(axis))
+    return apply("diff", a, setting(n), setting(axis))
 
 
 def concatenate(arrays: Sequence[ArrayLike], axis: int | Sequence[int] = 0) -> Array:
@@ -834,37 +827,37 @@ def stack(arrays: Sequence[ArrayLike], axis: int | Sequence[int] = 0) -> Array:
 
 def sum(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
     """The sum."""
-    return apply("sum", operand(a), setting(axis), setting(keepdims))
+    return apply("sum", a, setting(axis), setting(keepdims))
 
 
 def prod(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
     """The product."""
-    return apply("prod", operand(a), setting(axis), setting(keepdims))
+    return apply("prod", a, setting(axis), setting(keepdims))
 
 
 def min(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
     """The lowest, or NaN if there is one."""
-    return apply("min", operand(a), setting(axis), setting(keepdims))
+    return apply("min", a, setting(axis), setting(keepdims))
 
 
 def max(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
     """The highest, or NaN if there is one."""
-    return apply("max", operand(a), setting(axis), setting(keepdims))
+    return apply("max", a, setting(axis), setting(keepdims))
 
 
 def mean(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
     """The mean."""
-    return apply("mean", operand(a), setting(axis), setting(keepdims))
+    return apply("mean", a, setting(axis), setting(keepdims))
 
 
 def any(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
     """Whether any is not 0."""
-    return apply("any", operand(a), setting(axis), setting(keepdims))
+    return apply("any", a, setting(axis), setting(keepdims))
 
 
 def all(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
     """Whether none is 0."""
-    return apply("all", operand(a), setting(axis), setting(keepdims))
+    return apply("all", a, setting(axis), setting(keepdims))
 
 
 def count_nonzero(
@@ -873,7 +866,7 @@ def count_nonzero(
     keepdims: bool = False,
 ) -> Array:
     """How many are not 0."""
-    return apply("count_nonzero", operand(a), setting(axis), setting(keepdims))
+    return apply("count_nonzero", a, setting(axis), setting(keepdims))
 
 
 def var(
@@ -883,7 +876,7 @@ def var(
     ddof: float = 0,
 ) -> Array:
     """The variance."""
-    return apply("var", operand(a), setting(axis), setting(keepdims), setting(ddof))
+    return apply("var", a, setting(axis), setting(keepdims), setting(ddof))
 
 
 def std(
@@ -893,57 +886,57 @@ def std(
     ddof: float = 0,
 ) -> Array:
     """The standard deviation."""
-    return apply("std", operand(a), setting(axis), setting(keepdims), setting(ddof))
+    return apply("std", a, setting(axis), setting(keepdims), setting(ddof))
 
 
 def argmin(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
     """Where the first lowest is."""
-    return apply("argmin", operand(a), setting(axis), setting(keepdims))
+    return apply("argmin", a, setting(axis), setting(keepdims))
 
 
 def argmax(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
     """Where the first highest is."""
-    return apply("argmax", operand(a), setting(axis), setting(keepdims))
+    return apply("argmax", a, setting(axis), setting(keepdims))
 
 
 def cumsum(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
     """Running sums."""
-    return apply("cumsum", operand(a), setting(axis))
+    return apply("cumsum", a, setting(axis))
 
 
 def cumprod(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
     """Running products."""
-    return apply("cumprod", operand(a), setting(axis))
+    return apply("cumprod", a, setting(axis))
 
 
 def cummin(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
     """Running minima."""
-    return apply("cummin", operand(a), setting(axis))
+    return apply("cummin", a, setting(axis))
 
 
 def cummax(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
     """Running maxima."""
-    return apply("cummax", operand(a), setting(axis))
+    return apply("cummax", a, setting(axis))
 
 
 def compress(condition: ArrayLike, a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
     """Filters by a mask."""
-    return apply("compress", operand(condition), operand(a), setting(axis))
+    return apply("compress", condition, a, setting(axis))
 
 
 def flatnonzero(a: ArrayLike) -> Array:
     """The flat indices of what is not 0."""
-    return apply("flatnonzero", operand(a))
+    return apply("flatnonzero", a)
 
 
 def nonzero(a: ArrayLike) -> tuple[Array, ...]:
     """The same, along each axis."""
-    return apply_for_several("nonzero", operand(a))
+    return apply_for_several("nonzero", a)
 
 
 def take(a: ArrayLike, indices: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
     """Gathers."""
-    return apply("take", operand(a), operand(indices), setting(axis))
+    return apply("take", a, indices, setting(axis))
 
 
 def take_along_axis(
@@ -952,38 +945,38 @@ def take_along_axis(
     axis: int | Sequence[int] | None = -1,
 ) -> Array:
     """Gathers within each line, as argsort's result asks."""
-    return apply("take_along_axis", operand(a), operand(indices), setting(axis))
+    return apply("take_along_axis", a, indices, setting(axis))
 
 
 def scatter(a: ArrayLike, indices: ArrayLike, values: ArrayLike, how: str = "set") -> Array:
     """A copy of a with each values[j] put into a[indices[j]] in turn, by set, add, multiply, min or
     max."""
-    return apply("scatter", operand(a), operand(indices), operand(values), setting(how))
+    return apply("scatter", a, indices, values, setting(how))
 
 
 def sort(a: ArrayLike, axis: int | Sequence[int] | None = -1) -> Array:
     """Rising, with NaN last."""
-    return apply("sort", operand(a), setting(axis))
+    return apply("sort", a, setting(axis))
 
 
 def argsort(a: ArrayLike, axis: int | Sequence[int] | None = -1) -> Array:
     """The indices that would sort; equal elements keep their order."""
-    return apply("argsort", operand(a), setting(axis))
+    return apply("argsort", a, setting(axis))
 
 
 def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left") -> Array:
     """Where each of v would go in the sorted a."""
-    return apply("searchsorted", operand(a), operand(v), setting(side))
+    return apply("searchsorted", a, v, setting(side))
 
 
 def unique(a: ArrayLike) -> Array:
     """The distinct values, rising."""
-    return apply("unique", operand(a))
+    return apply("unique", a)
 
 
 def bincount(a: ArrayLike, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
     """How often each integer occurs."""
-    return apply("bincount", operand(a), operand(weights), setting(minlength))
+    return apply("bincount", a, weights, setting(minlength))
 
 
 def histogram(
@@ -993,33 +986,27 @@ def histogram(
     weights: ArrayLike | None = None,
 ) -> tuple[Array, ...]:
     """The counts and the edges."""
-    return apply_for_several(
-        "histogram",
-        operand(a),
-        operand(bins),
-        setting(range),
-        operand(weights),
-    )
+    return apply_for_several("histogram", a, bins, setting(range), weights)
 
 
 def reduce_by_key(keys: ArrayLike, values: ArrayLike, how: str = "add") -> tuple[Array, ...]:
     """The distinct keys, rising, and the values or rows of each, combined as scatter does."""
-    return apply_for_several("reduce_by_key", operand(keys), operand(values), setting(how))
+    return apply_for_several("reduce_by_key", keys, values, setting(how))
 
 
 def matmul(a: ArrayLike, b: ArrayLike) -> Array:
     """The matrix product, a @ b."""
-    return apply("matmul", operand(a), operand(b))
+    return apply("matmul", a, b)
 
 
 def dot(a: ArrayLike, b: ArrayLike) -> Array:
     """The same, for up to two axes in b."""
-    return apply("dot", operand(a), operand(b))
+    return apply("dot", a, b)
 
 
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
     """x such that a @ x = b."""
-    return apply("solve", operand(a), operand(b))
+    return apply("solve", a, b)
 
 
 def fft(
@@ -1028,7 +1015,7 @@ def fft(
     axis: int | Sequence[int] | None = -1,
 ) -> Array:
     """The Fourier transform, with a last axis of real and imaginary part."""
-    return apply("fft", operand(real), operand(imag), setting(axis))
+    return apply("fft", real, imag, setting(axis))
 
 
 def ifft(
@@ -1037,4 +1024,4 @@ def ifft(
     axis: int | Sequence[int] | None = -1,
 ) -> Array:
     """Its inverse, in the same form."""
-    return apply("ifft", operand(real), operand(imag), setting(axis))
+    return apply("ifft", real, imag, setting(axis))

@@ -42,9 +42,9 @@ def as_numbers(value: Any) -> NDArray[Any]:
         raise Error(f"the input must be real numbers or a file, not {what}", "bad_input")
     if code == "u8" and array.size > 0 and array.max() > np.iinfo(np.int64).max:
         raise Error(f"the value {array.max()} is too large for int64", "bad_input")
-    array = np.asarray(array, _ELEMENT_TYPES[code])
-    is_aligned = array.flags.aligned and not any(step % array.itemsize for step in array.strides)
-    return array if is_aligned else array.copy()
+    # The view drops a needless mark of byte order, which the buffer protocol would pass on.
+    array = np.asarray(array, _ELEMENT_TYPES[code]).view(_ELEMENT_TYPES[code])
+    return array if array.flags.aligned else array.copy()
 
 
 def as_array(value: object) -> NDArray[Any]:

@@ -32,8 +32,8 @@ def using(
 
 def evaluate(*arrays: ArrayLike) -> Result:
     """Computes the arrays now, and leaves each on the devices that made it."""
-    nodes = [asarray(each)._node for each in arrays]
-    return Result(*result_fields(_native.evaluate(options.get(), nodes)))
+    nodes = [asarray(each) for each in arrays]
+    return Result(*result_fields(_native.evaluate(nodes)))
 
 
 def explain(array: ArrayLike, language: str = "opencl") -> str:

@@ -91,7 +91,9 @@ def test_casts(back_end):
         given = [np.resize(special_values(dtype), 40) for dtype in TYPES]
         for to in TYPES:
             safe = [np.where(abs(x * 1.0) < 2e9, x, False) if to == np.uint8 else x for x in given]
-            check_together([(str(x.dtype), inspan.array(x).astype(to), x.astype(to)) for x in safe], 0)
+            check_together(
+                [(str(x.dtype), inspan.array(x).astype(to), x.astype(to)) for x in safe], 0
+            )
 
 
 def scalar_reference(function, values):
@@ -128,7 +130,11 @@ def test_functions_that_numpy_lacks(back_end, dtype):
             for name, function in references.items()
         ]
         cases += [
-            ("lgamma", inspan.lgamma(x * x + 3), scalar_reference(math.lgamma, x * x + 3).astype(dtype)),
+            (
+                "lgamma",
+                inspan.lgamma(x * x + 3),
+                scalar_reference(math.lgamma, x * x + 3).astype(dtype),
+            ),
             ("tanpi", inspan.tanpi(x / 32), np.tan(np.pi / 32 * x.astype(float)).astype(dtype)),
             ("atan2pi", inspan.atan2pi(x, 2), np.arctan2(x, 2) / np.pi),
             ("rootn", inspan.rootn(x, 3), np.cbrt(x)),
@@ -137,7 +143,11 @@ def test_functions_that_numpy_lacks(back_end, dtype):
             ("maxmag", inspan.maxmag(x, 2), np.where(abs(x) > 2, x, 2)),
             ("step", inspan.step(1, x), (x >= 1).astype(dtype)),
             ("mix", inspan.mix(2, 6, x), 2 + 4 * x),
-            ("smoothstep", inspan.smoothstep(0, 4, x), np.polyval([-2, 3, 0, 0], (x / 4).clip(0, 1)).astype(dtype)),
+            (
+                "smoothstep",
+                inspan.smoothstep(0, 4, x),
+                np.polyval([-2, 3, 0, 0], (x / 4).clip(0, 1)).astype(dtype),
+            ),
         ]
         check_together(cases, 16)
 
@@ -165,7 +175,9 @@ def test_functions_that_take_floats_apart(back_end, dtype):
 
 
 @pytest.mark.parametrize("dtype", TYPES, ids=str)
-@pytest.mark.parametrize("number", [True, 3, 2.5, np.float32(2), np.float64(2), np.int64(3)], ids=repr)
+@pytest.mark.parametrize(
+    "number", [True, 3, 2.5, np.float32(2), np.float64(2), np.int64(3)], ids=repr
+)
 def test_a_plain_number_gives_way_and_a_numpy_number_does_not(dtype, number):
     x = np.arange(1, 5).astype(dtype)
     for name in ["add", "multiply", "divide", "maximum", "less", "power"]:

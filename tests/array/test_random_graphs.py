@@ -80,7 +80,9 @@ class Graph:
         """A function's name, and its further arguments for NumPy and for inspan."""
         axis = int(self.random.integers(max(x.ndim, 1)))
         axes = self.pick([None, tuple(n for n in range(x.ndim) if self.pick([0, 1]))])
-        kind = self.pick(["binary"] * 6 + "unary cast where index index shape axis axis fold".split())
+        kind = self.pick(
+            ["binary"] * 6 + "unary cast where index index shape axis axis fold".split()
+        )
         if kind == "binary":
             return self.pick(BINARY), *zip(self.partner(x), strict=True)
         if kind == "where":
@@ -142,7 +144,9 @@ class Graph:
             return
         if expected.size > 4 * LARGEST:
             return
-        self.steps.append(f"{name} of {x.dtype}{x.shape} with {[np.shape(n) if isinstance(n, np.ndarray) else n for n in for_numpy]}")
+        self.steps.append(
+            f"{name} of {x.dtype}{x.shape} with {[np.shape(n) if isinstance(n, np.ndarray) else n for n in for_numpy]}"
+        )
         self.values.append((expected, ours(a, *for_inspan)))
 
     def check(self, steps):

@@ -24,7 +24,11 @@ ON_CPU = ["jit", "interpreter", "baseline"]
 def running_on(back_end):
     """A device that leaves work to the CPU warns, and warnings fail these tests."""
     settings, variables = BACK_ENDS[back_end]
-    with mock.patch.dict(os.environ, variables), inspan.using(**settings), np.errstate(all="ignore"):
+    with (
+        mock.patch.dict(os.environ, variables),
+        inspan.using(**settings),
+        np.errstate(all="ignore"),
+    ):
         yield
 
 
@@ -35,7 +39,9 @@ def special_values(dtype):
     if dtype.kind != "f":
         ends = np.iinfo(dtype)
         small = [0, 1, 2, 3, 7, 8, 31, 32, 63, 64, 100, -1, -2, -7]
-        return np.array([n for n in small if n >= ends.min] + [ends.min, ends.min + 1, ends.max], dtype)
+        return np.array(
+            [n for n in small if n >= ends.min] + [ends.min, ends.min + 1, ends.max], dtype
+        )
     ends = np.finfo(dtype)
     sizes = [0, 0.1, 0.5, 1, 1.5, 2, 2.5, 3, 7.25, 200, 300.7, 1e9, 3e9, 1e19, ends.tiny, ends.max]
     return np.array([*sizes, *np.negative(sizes), np.inf, -np.inf, np.nan], dtype)

@@ -41,8 +41,7 @@ std::mutex& graph_mutex() {
   return per_process<GraphMutex>().mutex;
 }
 
-NodePtr make_node(Op op, DType dtype, Shape shape, std::vector<NodePtr> operands,
-                  Settings settings) {
+NodePtr make_node(Op op, DType dtype, Shape shape, Operands operands, Settings settings) {
   if (shape.size() > kMostAxes) {
     fail(ErrorCode::too_large, "an array may have {} axes, not {}", kMostAxes, shape.size());
   }

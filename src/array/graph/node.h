@@ -12,6 +12,7 @@
 #include "array/graph/op.h"
 #include "array/graph/scalar.h"
 #include "array/graph/settings.h"
+#include "core/few.h"
 
 namespace inspan {
 class Storage;
@@ -24,10 +25,11 @@ constexpr std::size_t kMostElements = std::size_t{1} << 40;
 
 struct Node;
 using NodePtr = std::shared_ptr<Node>;
+using Operands = Few<NodePtr, 3>;
 
 /// A constant's bits; a view's first index in its operand and then its strides; the widths of the
 /// rows that are concatenated; whether an fft is the inverse; or else a struct of settings.h.
-using Settings = std::vector<std::int64_t>;
+using Settings = Few<std::int64_t, 3>;
 
 template <class T>
   requires std::has_unique_object_representations_v<T>
@@ -48,9 +50,10 @@ struct Node {
   Settings settings;
 
   // Under graph_mutex(). Once a node has been computed it has storage and no operands.
-  std::vector<NodePtr> operands;
+  Operands operands;
   std::shared_ptr<Storage> storage;
   bool was_fused = false;  ///< An evaluation has computed it without storing it.
+  std::size_t visit = 0;   ///< A hint to where a walk of the graph has noted it.
 
   // Upper bounds on the steps still to be computed in a row, and on the bytes that they keep alive.
   std::atomic<std::size_t> depth{0};
@@ -71,8 +74,7 @@ std::mutex& graph_mutex();
 
 /// An empty result becomes a constant, so no kernel ever meets one. Throws if the shape is beyond
 /// the limits.
-NodePtr make_node(Op op, DType dtype, Shape shape, std::vector<NodePtr> operands = {},
-                  Settings settings = {});
+NodePtr make_node(Op op, DType dtype, Shape shape, Operands operands = {}, Settings settings = {});
 NodePtr make_constant(DType dtype, Bits bits, Shape shape = {});
 NodePtr make_stored(DType dtype, Shape shape, std::shared_ptr<Storage> storage);
 

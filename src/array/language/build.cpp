@@ -5,7 +5,7 @@
 
 namespace inspan::lazy {
 
-Expr build(Op op, DType dtype, Shape shape, std::vector<NodePtr> operands, Settings settings) {
+Expr build(Op op, DType dtype, Shape shape, Operands operands, Settings settings) {
   Expr result(make_node(op, dtype, std::move(shape), std::move(operands), std::move(settings)));
   if (const NodePtr part = overgrown_part(result.node())) evaluate({Expr(part)});
   return result;
@@ -32,7 +32,7 @@ Expr elementwise(Op op, DType dtype, std::initializer_list<Expr> operands) {
       shape = broadcast_shape(shape, operand.shape());
   }
   const std::size_t size = element_count(shape);
-  std::vector<NodePtr> nodes;
+  Operands nodes;
   nodes.reserve(operands.size());
   for (const Expr& operand : operands) {
     const bool is_ready = operand.size() == size || operand.size() == 1;

@@ -23,8 +23,7 @@ template <class... Args>
 }
 
 /// A new node. If that makes a chain too long, it is computed now.
-Expr build(Op op, DType dtype, Shape shape, std::vector<NodePtr> operands = {},
-           Settings settings = {});
+Expr build(Op op, DType dtype, Shape shape, Operands operands = {}, Settings settings = {});
 
 /// Broadcasts the operands, which already have the types that `op` takes.
 Expr elementwise(Op op, DType dtype, std::initializer_list<Expr> operands);

@@ -89,7 +89,7 @@ Expr transform(const Expr& real, const Expr& imag, std::int64_t axis, bool is_in
     return moveaxis(full(shape, part, DType::float64), axis, -1);
   };
   const Expr rows = rows_from(real);
-  std::vector<NodePtr> operands = {rows.node()};
+  Operands operands = {rows.node()};
   if (constant_in(imag) != 0) operands.push_back(rows_from(imag).node());
   Shape pairs = rows.shape();
   pairs.push_back(2);

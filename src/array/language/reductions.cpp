@@ -41,12 +41,13 @@ Expr unrolled(const Expr& a, Around parts, const Reduction& how) {
     strides.push_back(own[axis]);
   }
   constexpr std::array kSteps = {add, multiply, minimum, maximum};
-  Expr total = view_of(a, shape, 0, strides).astype(how.dtype);
+  const DType working = std::max(a.dtype(), how.dtype);
+  Expr total = view_of(a, shape, 0, strides).astype(working);
   for (std::int64_t at = 1; at < static_cast<std::int64_t>(parts.length); ++at) {
     total = kSteps.at(static_cast<std::size_t>(how.fold))(
-        total, view_of(a, shape, at * inner, strides).astype(how.dtype));
+        total, view_of(a, shape, at * inner, strides).astype(working));
   }
-  return how.divisor != 0 ? total / how.divisor : total;
+  return (how.divisor != 0 ? total / how.divisor : total).astype(how.dtype);
 }
 
 /// Of each tile's best value and its index, the first that is best of all.
@@ -80,7 +81,7 @@ Expr fold_axes(const Expr& a, Around parts, const Reduction& how) {
   }
   const Expr totals = tile_totals(a, folding);
   parts.length = folding.tiles();
-  return fold_axes(totals, parts, {how.fold, totals.dtype(), how.divisor}).astype(how.dtype);
+  return fold_axes(totals, parts, {how.fold, how.dtype, how.divisor});
 }
 
 Expr reduce(Expr a, const Axes& axes, bool keepdims, Reduction how, bool is_mean = false) {
@@ -139,7 +140,7 @@ Expr scan(const Expr& a, Around parts, Fold fold, DType dtype, bool may_tile) {
   // Tiles cost a second pass, which pays only if there is too little else to share out.
   const bool is_tiled = may_tile && parts.outer < 64 && parts.inner < 256;
   const Folding folding{.fold = fold, .around = parts, .tile = is_tiled ? kScanTile : parts.length};
-  std::vector<NodePtr> operands = {a.node()};
+  Operands operands = {a.node()};
   if (folding.tiles() > 1) {
     const Expr totals = tile_totals(a, folding);
     parts.length = folding.tiles();

@@ -140,7 +140,7 @@ Expr concatenate(const std::vector<Expr>& parts, std::int64_t axis) {
   Shape shape = parts[0].shape();
   const std::size_t along = axis_in(shape, axis);
   shape[along] = 0;
-  std::vector<NodePtr> operands;
+  Operands operands;
   Settings widths;
   for (const Expr& part : parts) {
     Shape joined = part.shape();

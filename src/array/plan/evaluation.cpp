@@ -58,7 +58,7 @@ class Evaluation {
   }
 
   void publish() {
-    std::vector<std::vector<NodePtr>> dropped;  // Destroyed after the lock is given up.
+    std::vector<Operands> dropped;  // Destroyed after the lock is given up.
     const std::scoped_lock lock(graph_mutex());
     for (const Term& term : terms_.all) term.node->was_fused = true;
     for (const Stage& stage : stages_) {

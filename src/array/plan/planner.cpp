@@ -50,7 +50,7 @@ class Planner {
   };
 
   struct Note {
-    std::vector<std::size_t> uses;
+    Few<std::size_t, 2> uses;
     Reason reason = Reason::none;
     bool outlives = false;  // It can still be reached after this evaluation.
   };
@@ -119,7 +119,7 @@ class Planner {
     const std::size_t draft = drafts_.size();
     drafts_.push_back({.stage = {index, notes_[index].reason, {}, {}, notes_[index].outlives}});
     if (is_primitive(op) || op == Op::reshape) {
-      drafts_[draft].stage.inputs = term.operands;
+      drafts_[draft].stage.inputs.assign(term.operands.begin(), term.operands.end());
       for (const std::size_t operand : term.operands) {
         require(operand, op == Op::reshape ? notes_[index].reason : Reason::read_whole);
       }
@@ -202,6 +202,9 @@ class Planner {
     kernel.space = std::move(draft.space);
     kernel.output_type = term.node->dtype;
     kernel.code.reserve(draft.uses);
+    kernel.scalars.reserve(draft.uses);
+    kernel.loads.reserve(draft.loads);
+    kernel.inputs.reserve(draft.loads);
     if (draft.root_count == 2) kernel.mask = write(draft.roots[0], draft.stage, kernel);
     kernel.result = write(draft.roots[draft.root_count - 1], draft.stage, kernel);
     if (is_ending(term.op())) {
@@ -220,7 +223,7 @@ class Planner {
   }
 
   std::size_t input_for(std::size_t term, Stage& stage, Kernel& kernel) const {
-    const auto known = std::ranges::find(stage.inputs, term);
+    const auto known = std::find(stage.inputs.begin(), stage.inputs.end(), term);
     if (known != stage.inputs.end()) return static_cast<std::size_t>(known - stage.inputs.begin());
     stage.inputs.push_back(term);
     kernel.inputs.push_back({terms_[term].node->dtype});

@@ -1,6 +1,8 @@
 #include "array/plan/terms.h"
 
 #include <algorithm>
+#include <array>
+#include <memory_resource>
 #include <unordered_map>
 
 namespace inspan::lazy {
@@ -31,27 +33,29 @@ class Copier {
 
   /// Recursion is safe: overgrown_part() bounds the depth.
   std::size_t copy(const NodePtr& node) {
-    if (const auto known = visits_.find(node.get()); known != visits_.end()) {
-      ++known->second.references;
-      return known->second.term;
+    if (node->visit < visits_.size() && visits_[node->visit].node == node.get()) {
+      ++visits_[node->visit].references;
+      return visits_[node->visit].term;
     }
     const long owners = node.use_count();
     Term term{.node = node, .storage = node->storage, .was_fused = node->was_fused};
     term.operands.reserve(node->operands.size());
     for (const NodePtr& operand : node->operands) term.operands.push_back(copy(operand));
     const std::size_t index = place(std::move(term));
-    visits_.emplace(node.get(), Visit{index, owners, 1});
+    node->visit = visits_.size();
+    visits_.push_back({node.get(), index, owners, 1});
     return index;
   }
 
   void mark_named() {
-    for (const auto& [node, visit] : visits_) {
+    for (const Visit& visit : visits_) {
       if (visit.owners > visit.references) terms_[visit.term].is_named = true;
     }
   }
 
  private:
   struct Visit {
+    const Node* node;
     std::size_t term;
     long owners;
     long references;  // From within the graph.
@@ -92,14 +96,16 @@ class Copier {
   }
 
   std::vector<Term>& terms_;
-  std::unordered_map<const Node*, Visit> visits_;
-  std::unordered_multimap<std::size_t, std::size_t> by_hash_;
+  Few<Visit, 64> visits_;
+  std::array<std::byte, 4096> first_memory_;
+  std::pmr::monotonic_buffer_resource memory_{first_memory_.data(), first_memory_.size()};
+  std::pmr::unordered_multimap<std::size_t, std::size_t> by_hash_{64, &memory_};
 };
 
 }  // namespace
 
 Terms::Terms(std::span<const NodePtr> wanted) {
-  all.reserve(16);
+  all.reserve(wanted.empty() ? 0 : 4 * wanted[0]->depth + 1);
   Copier copier(all);
   const std::scoped_lock lock(graph_mutex());
   for (const NodePtr& node : wanted) {

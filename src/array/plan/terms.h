@@ -13,7 +13,7 @@ namespace inspan::lazy {
 struct Term {
   NodePtr node;
   std::vector<NodePtr> twins{};
-  std::vector<std::size_t> operands{};
+  Few<std::size_t, 3> operands{};
   std::shared_ptr<Storage> storage{};  ///< If it is computed already.
 
   bool is_named = false;  ///< Something outside this evaluation refers to it.
@@ -32,7 +32,7 @@ struct Terms {
   explicit Terms(std::span<const NodePtr> wanted);
 
   std::vector<Term> all;
-  std::vector<std::size_t> roots;
+  Few<std::size_t, 1> roots;
 };
 
 }  // namespace inspan::lazy

@@ -1,0 +1,67 @@
+#include "buffers.h"
+
+#include "array/language/build.h"
+
+namespace inspan {
+namespace {
+
+/// Any thread may let go of it.
+class HeldBuffer {
+ public:
+  explicit HeldBuffer(nb::handle values) {
+    if (PyObject_GetBuffer(values.ptr(), &view_, PyBUF_RECORDS_RO) != 0) PyErr_Clear();
+  }
+  HeldBuffer(const HeldBuffer&) = delete;
+  HeldBuffer& operator=(const HeldBuffer&) = delete;
+  ~HeldBuffer() {
+    if (view_.obj == nullptr || !nb::is_alive()) return;
+    const nb::gil_scoped_acquire held;
+    PyBuffer_Release(&view_);
+  }
+
+  [[nodiscard]] const Py_buffer& view() const { return view_; }
+
+ private:
+  Py_buffer view_{};
+};
+
+/// The codes of Python's struct module. NumPy puts a prefix on those of unaligned or swapped data.
+std::optional<DType> type_in(const Py_buffer& view) {
+  constexpr std::string_view kCodes = "?Bilfd";
+  if (view.obj == nullptr || view.format[0] == '\0' || view.format[1] != '\0') return std::nullopt;
+  const std::size_t place = kCodes.find(view.format[0] == 'q' ? 'l' : view.format[0]);
+  if (place == std::string_view::npos) return std::nullopt;
+  return static_cast<DType>(place);
+}
+
+}  // namespace
+
+std::optional<Expr> array_in_buffer(nb::handle values, bool copies) {
+  const auto held = std::make_shared<HeldBuffer>(values);
+  const Py_buffer& view = held->view();
+  const std::optional<DType> dtype = type_in(view);
+  if (!dtype) return std::nullopt;
+  Shape shape(view.shape, view.shape + view.ndim);
+  if (view.len == 0) return zeros(shape, *dtype);
+  if (PyBuffer_IsContiguous(&view, 'C') != 0) {
+    const Array elements(*dtype, std::move(shape), {held, view.buf});
+    return copies ? array(elements) : asarray(elements);
+  }
+  if (copies) return std::nullopt;
+
+  // A view of the memory from the lowest element to the highest.
+  std::vector<std::int64_t> strides;
+  std::int64_t before = 0;
+  std::int64_t span = 1;
+  for (int axis = 0; axis < view.ndim; ++axis) {
+    const std::int64_t reach =
+        strides.emplace_back(view.strides[axis] / view.itemsize) * (view.shape[axis] - 1);
+    before += std::max<std::int64_t>(-reach, 0);
+    span += std::abs(reach);
+  }
+  const void* lowest = static_cast<const std::byte*>(view.buf) - before * view.itemsize;
+  const Expr whole = asarray(Array(*dtype, {static_cast<std::size_t>(span)}, {held, lowest}));
+  return lazy::view_of(whole, std::move(shape), before, strides);
+}
+
+}  // namespace inspan

@@ -14,7 +14,7 @@ target_link_libraries(inspan_engine
   PRIVATE highway Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF ZLIB::ZLIB
           ${CMAKE_DL_LIBS})
 # Nothing reads errno or floating-point exceptions, and keeping them stops loops being vectorised.
-set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/endings.cpp
+set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/reduce.cpp array/cpu/scan.cpp
   array/primitives/sort_row.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;-fopenmp-simd")
 set_source_files_properties(core/version.cpp PROPERTIES

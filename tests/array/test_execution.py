@@ -32,7 +32,10 @@ def bytes_moved(result):
 def test_an_expression_is_one_kernel_and_a_reduction_joins_it():
     a, b = inspan.array(X), inspan.array(X)
     assert kernels_of(inspan.sin(a) + 4 - 2 + b) == ["sin, add x2, subtract"]
-    assert kernels_of(inspan.exp(a[::2] * b[1::2]).max()) == ["multiply, exp, then max in 25 tiles", "max"]
+    assert kernels_of(inspan.exp(a[::2] * b[1::2]).max()) == [
+        "multiply, exp, then max in 25 tiles",
+        "max",
+    ]
     assert kernels_of(inspan.std(inspan.sin(a)))[0] == "sin, then sum in 49 tiles"
     points = a[:3000].reshape(-1, 3)
     distances = inspan.sqrt(((points[:, None] - points) ** 2).sum(-1))
@@ -76,7 +79,9 @@ def test_a_loop_compiles_once():
             lazy = inspan.floor(inspan.array(x) * step) - inspan.shift(x, step + 1) * 2 - 7
             result = inspan.evaluate(lazy)
             starts += calls_of(result, "compile") + calls_of(result, "load kernel")
-            assert_same(lazy, np.floor(x * step) - np.pad(x, (step + 1, 0), "edge")[: x.size] * 2 - 7)
+            assert_same(
+                lazy, np.floor(x * step) - np.pad(x, (step + 1, 0), "edge")[: x.size] * 2 - 7
+            )
     assert starts == 1
 
 

@@ -26,7 +26,11 @@ class OnlyDlpack:
 def test_nothing_is_copied_on_the_way_in_or_out(dtype):
     x = np.arange(12).reshape(3, 4).astype(dtype)
     for a in inspan.asarray(x), inspan.from_dlpack(x), inspan.asarray(OnlyDlpack(x)):
-        for back in np.asarray(a), np.from_dlpack(a), np.from_dlpack(OnlyDlpack(a, max_version=None)):
+        for back in (
+            np.asarray(a),
+            np.from_dlpack(a),
+            np.from_dlpack(OnlyDlpack(a, max_version=None)),
+        ):
             assert np.shares_memory(back, x)
             assert_same(back, x)
     assert not np.shares_memory(np.asarray(inspan.array(x)), x)
@@ -76,7 +80,12 @@ def test_results_are_read_only_and_outlive_their_arrays():
 def test_numpys_own_functions_take_arrays():
     x = np.arange(6.0).reshape(2, 3)
     a = inspan.array(x)
-    for lazy, expected in (x - a, x - x), (np.float32(2) * a, 2 * x), (np.sqrt(a), np.sqrt(x)), (x @ a.T, x @ x.T):
+    for lazy, expected in (
+        (x - a, x - x),
+        (np.float32(2) * a, 2 * x),
+        (np.sqrt(a), np.sqrt(x)),
+        (x @ a.T, x @ x.T),
+    ):
         assert isinstance(lazy, inspan.Array)
         assert_same(lazy, expected)
     assert np.mean(a) == 2.5

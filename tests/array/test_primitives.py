@@ -24,7 +24,9 @@ def test_sorting_and_searching(back_end):
                 assert_same(inspan.argsort(x, axis), np.argsort(x, axis, stable=True))
             for side in "left", "right":
                 ordered = np.sort(x[0])
-                assert_same(inspan.searchsorted(ordered, x, side), np.searchsorted(ordered, x, side))
+                assert_same(
+                    inspan.searchsorted(ordered, x, side), np.searchsorted(ordered, x, side)
+                )
             assert_same(inspan.unique(x), np.unique(x))
 
 
@@ -33,7 +35,14 @@ def test_sorting_every_short_length_and_awkward_long_ones(dtype):
     random = np.random.default_rng(2)
     ramp = np.arange(300_000)
     rows = [random.standard_normal(length) * 1e6 for length in range(1100)]
-    rows += [random.standard_normal(ramp.size) * 1e8, ramp, ramp[::-1], ramp % 2, ramp % 1024, ramp * 0]
+    rows += [
+        random.standard_normal(ramp.size) * 1e8,
+        ramp,
+        ramp[::-1],
+        ramp % 2,
+        ramp % 1024,
+        ramp * 0,
+    ]
     rows += [np.minimum(ramp, ramp[::-1]), np.r_[1e9, -1e9, 1 + random.random(5000) * 1e-13]]
     for back_end in "jit", "interpreter":  # Three threads, and one.
         with running_on(back_end):
@@ -79,7 +88,9 @@ def test_scattering_goes_in_order(back_end):
                 if how == "set":
                     expected[indices] = values
                 else:
-                    getattr(np, {"min": "minimum", "max": "maximum"}.get(how, how)).at(expected, indices, values)
+                    getattr(np, {"min": "minimum", "max": "maximum"}.get(how, how)).at(
+                        expected, indices, values
+                    )
                 assert_same(inspan.scatter(base, indices, values, how), expected, note=how)
 
 
@@ -90,7 +101,9 @@ def test_counting(back_end):
     on_edges = np.linspace(-1, 2, 31)
     with running_on(back_end):
         assert_same(inspan.bincount(whole), np.bincount(whole))
-        assert_same(inspan.bincount(whole[:9], minlength=4000), np.bincount(whole[:9], minlength=4000))
+        assert_same(
+            inspan.bincount(whole[:9], minlength=4000), np.bincount(whole[:9], minlength=4000)
+        )
         assert_same(inspan.bincount(whole % 7, whole / 3), np.bincount(whole % 7, whole / 3))
         for dtype in types_for(back_end)[1:]:
             x = np.r_[random.standard_normal(70_000) * 3, on_edges].astype(dtype)
@@ -100,7 +113,9 @@ def test_counting(back_end):
                 {"bins": [-2, 0, 0.5, 2]},
                 {"bins": 7, "weights": np.ones(x.size) / 4},
             ]:
-                pairs = zip(inspan.histogram(x, **settings), np.histogram(x, **settings), strict=True)
+                pairs = zip(
+                    inspan.histogram(x, **settings), np.histogram(x, **settings), strict=True
+                )
                 for got, expected in pairs:
                     assert_same(got, expected, note=f"{dtype} {list(settings)}")
 
@@ -132,12 +147,18 @@ def test_reducing_by_key(back_end, spread):
 def threefry(counters, key):
     """Random123's Threefry 2x32 of 20 rounds, for arrays of (high, low) words."""
     keys = [*key, key[0] ^ key[1] ^ 0x1BD11BDA]
-    x, y = (np.array(word + part & 0xFFFFFFFF, np.uint32, ndmin=1) for word, part in zip(counters, key, strict=True))
+    x, y = (
+        np.array(word + part & 0xFFFFFFFF, np.uint32, ndmin=1)
+        for word, part in zip(counters, key, strict=True)
+    )
     for count, turn in enumerate(([13, 15, 26, 6, 17, 29, 16, 24] * 3)[:20], 1):
         x = x + y
         y = (y << turn | y >> (32 - turn)) ^ x
         if count % 4 == 0:
-            x, y = x + np.uint32(keys[count // 4 % 3]), y + np.uint32(keys[(count // 4 + 1) % 3]) + count // 4
+            x, y = (
+                x + np.uint32(keys[count // 4 % 3]),
+                y + np.uint32(keys[(count // 4 + 1) % 3]) + count // 4,
+            )
     return x, y
 
 
@@ -162,7 +183,9 @@ def test_random_numbers_have_their_distributions(dtype):
     assert 0 <= first.min() <= first.max() < 1
     assert np.abs(np.sort(first) - np.arange(count) / count).max() < slack / 2
     neighbour = np.asarray(inspan.uniform(0, 1, count, 8, dtype))
-    assert np.abs(np.corrcoef([first, second, neighbour, np.roll(first, 1)]) - np.eye(4)).max() < slack
+    assert (
+        np.abs(np.corrcoef([first, second, neighbour, np.roll(first, 1)]) - np.eye(4)).max() < slack
+    )
     bell = (np.asarray(random.normal(3, 2, count, dtype), float) - 3) / 2
     moments = [np.mean(bell**power) for power in (1, 2, 3, 4)]
     np.testing.assert_allclose(moments, [0, 1, 0, 3], atol=10 * slack)
@@ -176,6 +199,8 @@ MATRICES = [
     ((40, 33), (33,)),
     ((33,), (2, 33, 40)),
     ((33,), (33,)),
+    ((2, 45, 2100), (2, 2100, 1)),
+    ((300,), (300, 2101)),
     ((30, 0), (0, 30)),
     ((0, 30), (30, 30)),
 ]
@@ -193,7 +218,11 @@ def test_matrix_products(back_end):
         a = inspan.array(x)
         assert_same(a @ a.transpose(0, 2, 1), x @ x.mT)
         assert_same(a.transpose(0, 2, 1) @ a[0], x.mT @ x[0])
-        assert " in 1 kernel\n" in inspan.explain(inspan.array(x[0]).T @ inspan.array(x[1].T.copy()).T)
+        assert_same(a[0, :, 0] @ inspan.asarray(x[1].T.copy()).T, x[0, :, 0] @ x[1])
+        assert_same((a[0] * 2) @ a[1, 0], (x[0] * 2) @ x[1, 0])
+        assert " in 1 kernel\n" in inspan.explain(
+            inspan.array(x[0]).T @ inspan.array(x[1].T.copy()).T
+        )
 
 
 def test_a_large_product_is_accurate_and_does_not_depend_on_the_threads():

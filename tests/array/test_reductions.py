@@ -12,6 +12,8 @@ CASES = [
     ((5000,), None),
     ((70, 3), 1),
     ((9, 11), 1),
+    ((3000, 7), 1),
+    ((20, 37), 1),
     ((3, 4100), 1),
     ((1100, 3), 0),
     ((1100, 9), 0),
@@ -57,7 +59,9 @@ def test_rounding_is_the_same_wherever_the_work_is_done(back_end):
             with running_on("jit"):
                 expected = np.asarray(getattr(inspan, name)(inspan.asarray(x) * 1.1, axis))
             with running_on(back_end):
-                assert_same(getattr(inspan, name)(inspan.asarray(x) * 1.1, axis), expected, note=name)
+                assert_same(
+                    getattr(inspan, name)(inspan.asarray(x) * 1.1, axis), expected, note=name
+                )
 
 
 @pytest.mark.parametrize("back_end", ["jit", "pocl"])
@@ -78,7 +82,9 @@ def test_the_first_nan_and_the_first_of_equals_win(back_end):
 def test_a_hundred_million_elements_lose_nothing(dtype, error):
     count = 10**8
     tenths = inspan.full(count, 0.1, dtype)
-    assert math.isclose(tenths.sum().item(), count * float(np.dtype(dtype).type(0.1)), rel_tol=error)
+    assert math.isclose(
+        tenths.sum().item(), count * float(np.dtype(dtype).type(0.1)), rel_tol=error
+    )
     ramp = (inspan.arange(count) & 1023).astype(dtype) + 10_000
     whole, rest = divmod(count, 1024)
     mean = (whole * sum(range(1024)) + sum(range(rest))) / count
@@ -110,5 +116,7 @@ def test_empty_arrays():
     assert_same(inspan.mean(x, 0), np.full(3, np.nan, np.float32))
     assert_same(inspan.std(x), np.float32("nan"))
     for name in "min", "argmax":
-        with pytest.raises(inspan.Error, match=rf"an empty axis has no {name}; the shape is \(0, 3\)"):
+        with pytest.raises(
+            inspan.Error, match=rf"an empty axis has no {name}; the shape is \(0, 3\)"
+        ):
             getattr(inspan, name)(x, 0)

@@ -39,9 +39,13 @@ def test_views_of_views(back_end):
     with running_on(back_end):
         a = inspan.array(x)
         assert_same(inspan.roll(inspan.roll(a, 3, 1)[::2], -5, 1).T, np.roll(x[::2], -2, 1).T)
+        assert_same(a.T[3:] + a[:, :197].T, x.T[3:] + x[:, :197].T)
         assert_same(inspan.roll(a, 250), np.roll(x, 250))
         assert_same((a + a[0]).T.reshape(-1)[::7], (x + x[0]).T.reshape(-1)[::7])
-        assert_same(inspan.shift(a, 2, 0, "constant", 9), np.pad(x, [(2, 0), (0, 0)], constant_values=9)[:-2])
+        assert_same(
+            inspan.shift(a, 2, 0, "constant", 9),
+            np.pad(x, [(2, 0), (0, 0)], constant_values=9)[:-2],
+        )
         assert_same(inspan.shift(a, -3), np.pad(x, [(0, 0), (0, 3)], "edge")[:, 3:])
         assert_same(inspan.stack([a, -a], -1), np.stack([x, -x], -1))
         assert_same(inspan.concatenate([a[:, :0], a, a[:, :3]], 1), np.c_[x, x[:, :3]])

@@ -23,7 +23,8 @@ std::vector<Case> all_cases() {
 
 Values reference_for(const Case& tested) {
   // An operation that is missing here fails every conformance test.
-  const std::map<std::string, Values (*)(const Values&)> references = {{"hough", hough_reference}};
+  const std::map<std::string, Values (*)(const Values&)> references = {{"hough", hough_reference},
+                                                                       {"eval", eval_reference}};
   Values arguments;
   for (const Parameter& parameter : tested.operation->parameters) {
     const auto given = tested.sample.arguments.find(parameter.name);
@@ -39,7 +40,8 @@ Values reference_for(const Case& tested) {
 void expect_conformance(const RunOptions& options, Samples which, Job::Overrides overrides) {
   static std::vector<Case> cases = all_cases();
   for (Case& tested : cases) {
-    if (which == Samples::small && !tested.sample.is_small) continue;
+    if (which != Samples::all && !tested.sample.is_small) continue;
+    if (which == Samples::fixed_kernels && tested.operation->kernels.empty()) continue;
     SCOPED_TRACE(tested.operation->name + ", " + tested.sample.name + " on " + options.devices);
     if (tested.expected.empty()) tested.expected = reference_for(tested);
     Job job(options, overrides);

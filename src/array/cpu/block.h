@@ -14,6 +14,9 @@ namespace inspan::lazy {
 /// is in the padding must do no harm.
 constexpr std::size_t kBlockPadding = 64;
 
+/// Rows this long get blocks of their own, in which most loads need no copy.
+constexpr std::size_t kLongRow = 128;
+
 struct Block {
   void* result;
   std::array<const void*, 3> operands;

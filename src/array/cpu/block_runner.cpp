@@ -13,8 +13,6 @@ constexpr std::size_t kBlockBytes = 4096;
 constexpr std::size_t kMostBlockElements = 1024;
 /// Keeps buffers from lying a multiple of 4 KiB apart, where loads wait for unrelated stores.
 constexpr std::size_t kBufferGap = 192;
-/// Rows this long get blocks of their own, in which strided loads need no copy.
-constexpr std::size_t kLongRow = 128;
 
 void repeat(std::byte* to, Bits bits, std::size_t element_bytes, std::size_t count) {
   if (element_bytes == 1) {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "array/cpu/block_runner.h"
+
+// What becomes of a kernel's values, unless they are simply stored. settings.h describes each.
 
 namespace inspan::lazy {
 
@@ -15,7 +18,28 @@ struct EndingWork {
   std::byte* output;  ///< Where item 0 would go.
 };
 
-/// Does reduce, scan, count or compact with the values that the runner computes.
-void run_ending(const EndingWork& work, SimdTarget target);
+void reduce_values(const EndingWork& work, SimdTarget target);
+void scan_values(const EndingWork& work);
+void count_values(const EndingWork& work);
+void compact_values(const EndingWork& work);
+
+/// Rows [first, first + count) of the (outer * length) rows, which are one tile.
+struct Tile {
+  /// `unit` counts through (outer, tile).
+  Tile(const Folding& folding, std::size_t unit)
+      : start(unit % folding.tiles() * folding.tile),
+        first(unit / folding.tiles() * folding.around.length + start),
+        count(std::min(folding.tile, folding.around.length - start)) {}
+
+  void advance(const Folding& folding) {
+    first += count;
+    start = start + count < folding.around.length ? start + count : 0;
+    count = std::min(folding.tile, folding.around.length - start);
+  }
+
+  std::size_t start;  ///< Along the length.
+  std::size_t first;
+  std::size_t count;
+};
 
 }  // namespace inspan::lazy

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "array/cpu/block.h"
+#include "core/buffer_pool.h"
 
 namespace inspan::lazy {
 namespace {
@@ -52,6 +53,16 @@ void copy_row(T* to, Source source, std::int64_t row, const Step& step, std::int
   }
 }
 
+constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kWidestPanel = 1 << 15;
+
+bool is_transposed(const Access& access, const Shape& space, std::size_t element_bytes) {
+  if (space.size() < 2 || space.back() < kLongRow || space.back() > kWidestPanel) return false;
+  const Step& along = access.steps.back();
+  return along.extent == 0 && access.steps[space.size() - 2] == Step{1} &&
+         static_cast<std::size_t>(std::abs(along.stride)) * element_bytes > kCacheLine;
+}
+
 }  // namespace
 
 Loader::Loader(const Access& access, const Shape& space, const std::byte* elements,
@@ -62,7 +73,8 @@ Loader::Loader(const Access& access, const Shape& space, const std::byte* elemen
       length_(length),
       element_bytes_(element_bytes),
       buffer_(buffer),
-      is_dense_(access.is_dense(space)) {}
+      is_dense_(access.is_dense(space)),
+      is_transposed_(elements != nullptr && is_transposed(access, space, element_bytes)) {}
 
 const void* Loader::load(Range positions) {
   if (elements_ == nullptr) return load<std::int64_t>(positions, Indices());
@@ -77,6 +89,38 @@ const void* Loader::load(Range positions) {
   };
   if (element_bytes_ == 1) return as(std::uint8_t{});
   return element_bytes_ == 4 ? as(std::uint32_t{}) : as(std::uint64_t{});
+}
+
+template <class T>
+const void* Loader::load_from_panel(std::int64_t row_start, std::size_t rows_left,
+                                    std::size_t column) {
+  constexpr std::size_t kRows = kCacheLine / sizeof(T);
+  const std::size_t width = space_.back();
+  const std::size_t pitch =
+      round_up(width, 2 * kBlockPadding) + kBlockPadding + kRows;  // Odd in lines.
+  if (panel_ == nullptr) {
+    panel_ = acquire_memory(kRows * pitch * sizeof(T));
+    std::fill_n(static_cast<T*>(panel_.get()), kRows * pitch, T{});
+  }
+  T* __restrict panel = static_cast<T*>(panel_.get());
+  if (static_cast<std::size_t>(row_start - panel_start_) >= panel_rows_) {
+    panel_start_ = row_start;
+    const std::size_t rows = panel_rows_ = std::min(kRows, rows_left);
+    const std::int64_t stride = access_.steps.back().stride;
+    const auto line = [&](std::size_t at) {
+      return reinterpret_cast<const T*>(elements_) + row_start +
+             static_cast<std::int64_t>(at) * stride;
+    };
+    for (std::size_t at = 0; at < width; ++at) {
+      const T* ahead = line(std::min(at + 8, width - 1));
+      __builtin_prefetch(ahead);
+      __builtin_prefetch(ahead + rows - 1);
+      const T* __restrict from = line(at);
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < rows; ++row) panel[row * pitch + at] = from[row];
+    }
+  }
+  return panel + static_cast<std::size_t>(row_start - panel_start_) * pitch + column;
 }
 
 template <class T, class Source>
@@ -111,6 +155,11 @@ const void* Loader::load(Range positions, const Source& source) {
   const auto width = static_cast<std::int64_t>(space_[last]);
 
   if (at[last] + left <= width) {
+    if (is_transposed_) {
+      return load_from_panel<T>(row_start(),
+                                space_[last - 1] - static_cast<std::size_t>(at[last - 1]),
+                                static_cast<std::size_t>(at[last]));
+    }
     const std::int64_t place = step.place(at[last]);
     const std::int64_t first = row_start() + place * step.stride;
     if (step.stride == 0) {

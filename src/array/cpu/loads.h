@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
 #include "array/plan/access.h"
 
@@ -21,6 +22,10 @@ class Loader {
   template <class T, class Source>
   const void* load(Range positions, const Source& source);
 
+  /// For rows whose elements lie far apart while their neighbours in the next row lie beside them.
+  template <class T>
+  const void* load_from_panel(std::int64_t row_start, std::size_t rows_left, std::size_t column);
+
   const Access& access_;
   const Shape& space_;
   const std::byte* elements_;
@@ -31,6 +36,11 @@ class Loader {
   // The buffer holds this many copies of the element at this index.
   std::size_t repeats_ = 0;
   std::int64_t repeated_ = 0;
+  // Whole rows, from the one that starts at this index on.
+  std::shared_ptr<void> panel_;
+  std::int64_t panel_start_ = 0;
+  std::size_t panel_rows_ = 0;
+  bool is_transposed_;
 };
 
 }  // namespace inspan::lazy

@@ -134,9 +134,13 @@ void FusedTask::compute(const HostPiece& piece, Job& job) {
     runner.store(piece.output, output()->bytes() >= kStreamedBytes);
     return;
   }
-  run_ending({kernel_, runner, piece.items,
-              kernel_.has_totals() ? piece.inputs[kernel_.totals] : nullptr, piece.output},
-             job.simd());
+  const EndingWork work{kernel_, runner, piece.items,
+                        kernel_.has_totals() ? piece.inputs[kernel_.totals] : nullptr,
+                        piece.output};
+  if (kernel_.ending == Op::reduce) reduce_values(work, job.simd());
+  if (kernel_.ending == Op::scan) scan_values(work);
+  if (kernel_.ending == Op::count) count_values(work);
+  if (kernel_.ending == Op::compact) compact_values(work);
 }
 
 void FusedTask::compute(DevicePiece& piece) const {

@@ -19,10 +19,8 @@ constexpr double kNearness = 1e-2;
 constexpr double kShareIfSteady = 0.98;
 constexpr double kShareOnDevice = 0.9;
 
-bool may_round_otherwise(const Instruction& instruction) {
-  return is_from_library(instruction.op) ||
-         (instruction.type == DType::float32 &&
-          (instruction.op == Op::divide || instruction.op == Op::sqrt));
+bool is_inexact(const Instruction& instruction) {
+  return may_round_otherwise(instruction.op, instruction.type);
 }
 
 /// A small kernel with the same source.
@@ -62,7 +60,7 @@ Kernel disturbed(Kernel kernel, double sign) {
       instruction.operands[at] = moved[instruction.operand(at)];
     }
     code.push_back(instruction);
-    if (may_round_otherwise(instruction)) {
+    if (is_inexact(instruction)) {
       const DType type = instruction.type;
       const double error = (type == DType::float32 ? 2e-5 : 1e-12) * sign *
                            static_cast<double>(1 + scrambled(code.size(), 5));
@@ -100,7 +98,7 @@ class Rehearsal {
     if (output_bytes_ == 0) return true;
     const std::vector<std::byte> expected = task(kernel_).answer_on_cpu(trial_);
     const std::vector<std::byte> given = task(kernel_).answer_on(slot, program, trial_);
-    if (std::ranges::none_of(kernel_.code, may_round_otherwise)) {
+    if (std::ranges::none_of(kernel_.code, is_inexact)) {
       return share_near(expected, given, 0) == 1;
     }
     // What magnifies small errors, as a chaotic map does, has no known answer to hold a device to.

@@ -64,7 +64,9 @@ NodePtr make_node(Op op, DType dtype, Shape shape, Operands operands, Settings s
   node->settings = std::move(settings);
   std::size_t depth = 0;
   std::size_t held_bytes = 0;
+  node->is_inexact = may_round_otherwise(op, dtype);
   for (const NodePtr& operand : operands) {
+    node->is_inexact |= operand->is_inexact;
     depth = std::max(depth, operand->depth + 1);
     held_bytes = std::min(held_bytes + operand->held_bytes, kMostElements << 16);
   }

@@ -44,7 +44,8 @@ Settings to_settings(const T& value) {
 struct Node {
   Op op = Op::stored;
   DType dtype = DType::float64;
-  bool is_weak = false;  ///< A plain number, which gives way to an array's type.
+  bool is_weak = false;     ///< A plain number, which gives way to an array's type.
+  bool is_inexact = false;  ///< Devices may not agree on its last bits.
   Shape shape;
   std::size_t size = 0;
   Settings settings;

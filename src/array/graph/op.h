@@ -77,6 +77,11 @@ constexpr bool is_float(DType dtype) {
   return dtype >= DType::float32;
 }
 
+/// Whether devices may differ in a result's last bits. OpenCL lets float32's / and sqrt do so.
+constexpr bool may_round_otherwise(Op op, DType dtype) {
+  return is_from_library(op) || (dtype == DType::float32 && (op == Op::divide || op == Op::sqrt));
+}
+
 /// Calls `visitor` with a value of the type; for bool, of uint8.
 template <class Visitor>
 decltype(auto) visit_type(DType dtype, const Visitor& visitor) {

@@ -10,6 +10,7 @@ namespace {
 
 /// Below this many multiplications, packing a matrix costs more than it saves.
 constexpr std::size_t kSmallProduct = 256;
+constexpr std::size_t kShortestLine = 32;
 constexpr std::size_t kLongestTransform = std::size_t{1} << 28;
 
 Shape batch_of(const Expr& matrices) {
@@ -54,13 +55,32 @@ NodePtr before_transposing(const Expr& matrices) {
   return !node.operands.empty() && node.operands[0]->size == node.size ? node.operands[0] : nullptr;
 }
 
+Expr transposed(const Expr& matrices) {
+  const NodePtr source = before_transposing(matrices);
+  const Expr view = swapaxes(matrices, -1, -2);
+  return source != nullptr ? reshaped(Expr(source), view.shape()) : view;
+}
+
+bool is_in_memory(const Expr& matrices) {
+  const NodePtr source = before_transposing(matrices);
+  const std::scoped_lock lock(graph_mutex());
+  const Node* node = source != nullptr ? source.get() : matrices.node().get();
+  while (node->op == Op::reshape && node->storage == nullptr) node = node->operands[0].get();
+  return is_primitive(node->op) || node->storage != nullptr;
+}
+
 Expr multiply_matrices(const Expr& a, const Expr& b) {
   const Shape batch = common_batch("matmul", a, b);
   const std::size_t rows = rows_of(a);
   const std::size_t depth = rows_of(b);
   const std::size_t columns = b.shape().back();
-  if (!is_float(a.dtype()) || rows == 1 || columns == 1 ||
-      rows * depth <= kSmallProduct / std::max(columns, 1UL)) {
+  if (rows == 1 && columns >= kShortestLine && is_in_memory(b)) {
+    return transposed(multiply_matrices(transposed(b), transposed(a)));
+  }
+  // Any other product with a vector is a reduction, which fuses with what makes the matrix.
+  const bool is_thin =
+      columns == 1 ? std::min(rows, depth) < kShortestLine || !is_in_memory(a) : rows == 1;
+  if (!is_float(a.dtype()) || is_thin || rows * depth <= kSmallProduct / std::max(columns, 1UL)) {
     const Expr products = expand_dims(a, -1) * expand_dims(b, -3);
     return a.dtype() == DType::boolean ? any(products, -2) : sum(products, -2).astype(a.dtype());
   }

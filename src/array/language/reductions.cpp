@@ -110,7 +110,15 @@ Expr reduce(Expr a, const Axes& axes, bool keepdims, Reduction how, bool is_mean
   if (a.size() == 0) return zeros(shape, how.dtype);
 
   Around parts = around(a.shape(), first, end);
-  if (parts.length != length || (parts.inner < kFewColumns && length >= 4 * Folding::kLanes)) {
+  const bool is_unrolled = length <= kLongestUnrolled && how.fold < Fold::argmin;
+  if (!is_unrolled && length < Folding::kLanes && parts.inner < kFewColumns &&
+      a.size() > kColumnTile) {
+    // Short rows are folded side by side, as columns.
+    folded.insert(folded.end(), kept.begin(), kept.end());
+    a = transpose(a, folded);
+    parts = {1, length, a.size() / length};
+  } else if (parts.length != length ||
+             (parts.inner < kFewColumns && length >= 4 * Folding::kLanes)) {
     kept.insert(kept.end(), folded.begin(), folded.end());
     a = transpose(a, kept);
     parts = {a.size() / length, length, 1};

@@ -17,6 +17,8 @@ constexpr std::size_t kCompactTile = 8192;
 /// The values where the mask is true. Both have the same size.
 Expr compact(const Expr& mask, const Expr& values) {
   if (mask.size() == 0) return zeros({0}, values.dtype());
+  // Counting and keeping may fall to different devices, which must see the same mask.
+  if (mask.node()->is_inexact) evaluate({mask});
   const Folding folding{
       .around = {1, mask.size(), 1}, .tile = kCompactTile, .lanes = Folding::kLanes};
   const Expr counts = tile_totals(mask, folding);

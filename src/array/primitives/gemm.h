@@ -29,5 +29,7 @@ struct Gemm {
 
 /// A matrix product on one thread. An element does not depend on which other rows are asked for.
 void gemm(const Gemm& product, Job& job);
+/// The same for one column.
+void gemv(const Gemm& product, Job& job);
 
 }  // namespace inspan::lazy

@@ -12,10 +12,14 @@
 namespace inspan::lazy {
 namespace {
 
+constexpr std::string_view kColumnSource =
+#include "array/primitives/matvec.cl.inc"
+    ;
 constexpr std::string_view kSource =
 #include "array/primitives/matmul.cl.inc"
     ;
 constexpr double kSecondsPerProductByte = 0.006e-9;
+constexpr std::size_t kColumnsPerRead = 6;  // Reading the left matrix takes as long as these.
 constexpr double kGrainSeconds = 20e-6;
 /// Each chunk packs the right matrix anew, which takes about as long as 20 rows do.
 constexpr std::size_t kFewestRows = 48;
@@ -35,12 +39,15 @@ MatmulTask::MatmulTask(DType dtype, const Product& product, int threads,
       right_batch_(product.right_is_shared != 0 ? 0 : product.depth * product.columns),
       right_depth_(product.right_is_transposed != 0 ? 1 : product.columns),
       right_column_(product.right_is_transposed != 0 ? product.depth : 1),
-      source_(fmt::format("typedef {} Element;\n{}", c_type(dtype), kSource)) {}
+      source_(fmt::format("typedef {} Element;\n{}", c_type(dtype),
+                          product.columns == 1 ? kColumnSource : kSource)) {}
 
 TaskLayout MatmulTask::layout() {
   const std::size_t items = product_.batch * product_.rows;
-  const double seconds = kSecondsPerProductByte *
-                         static_cast<double>(product_.depth * product_.columns * size_of(dtype_));
+  const double seconds =
+      kSecondsPerProductByte *
+      static_cast<double>(product_.depth * std::max(product_.columns, kColumnsPerRead) *
+                          size_of(dtype_));
   const std::size_t chunks = round_up(ceil_div(items, kMostRows), threads_);
   const std::size_t rows = round_up(std::max(kFewestRows, ceil_div(items, chunks)), kGemmRows);
   return with_traffic({.name = "matmul",
@@ -53,10 +60,11 @@ TaskLayout MatmulTask::layout() {
 }
 
 bool MatmulTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
+  const std::size_t columns = product_.columns == 1 ? 1 : 66;
   const auto make = [&] {
-    return MatmulTask(dtype_, {1, 19, 18, 66, 0, 1, 0}, 1,
-                      {sample_digits(dtype_, 19 * 18), sample_digits(dtype_, 18 * 66, 1)},
-                      std::make_shared<Storage>(19 * 66 * size_of(dtype_)));
+    return MatmulTask(dtype_, {1, 19, 18, columns, 0, 1, 0}, 1,
+                      {sample_digits(dtype_, 19 * 18), sample_digits(dtype_, 18 * columns, 1)},
+                      std::make_shared<Storage>(19 * columns * size_of(dtype_)));
   };
   return agrees_with_cpu(make, slot, program, trial);
 }
@@ -81,20 +89,30 @@ void MatmulTask::compute(const HostPiece& piece, Job& job) {
     const std::size_t row = item % product_.rows;
     const std::size_t rows = std::min(product_.rows - row, piece.items.end - item);
     const std::size_t left = batch * product_.rows * product_.depth + row * left_row_;
-    gemm({dtype_,
-          {piece.inputs[0] + left * bytes, left_row_, left_depth_},
-          {piece.inputs[1] + batch * right_batch_ * bytes, right_column_, right_depth_},
-          piece.output + writes({item, item}).begin,
-          rows,
-          product_.depth,
-          product_.columns},
-         job);
+    (product_.columns == 1 ? gemv : gemm)(
+        {dtype_,
+         {piece.inputs[0] + left * bytes, left_row_, left_depth_},
+         {piece.inputs[1] + batch * right_batch_ * bytes, right_column_, right_depth_},
+         piece.output + writes({item, item}).begin,
+         rows,
+         product_.depth,
+         product_.columns},
+        job);
     item += rows;
   }
 }
 
 void MatmulTask::compute(DevicePiece& piece) const {
   const std::size_t bytes = size_of(dtype_);
+  const Window& left = piece.inputs[0];
+  const Window& right = piece.inputs[1];
+  if (product_.columns == 1) {
+    piece.launch(launch_of("matvec", 16 * piece.items.size(), *left.buffer, left.origin(bytes),
+                           left_row_, left_depth_, *right.buffer, right.origin(bytes), right_batch_,
+                           *piece.output.buffer, piece.output.origin(bytes), piece.items.begin,
+                           piece.items.size(), product_.rows, product_.depth));
+    return;
+  }
   const auto tile_of = [&](std::size_t item) {
     return item / product_.rows * ceil_div(product_.rows, kDeviceTile) +
            item % product_.rows / kDeviceTile;
@@ -102,8 +120,6 @@ void MatmulTask::compute(DevicePiece& piece) const {
   const std::size_t first_tile = tile_of(piece.items.begin);
   const std::size_t groups =
       (tile_of(piece.items.end - 1) + 1 - first_tile) * ceil_div(product_.columns, kDeviceTile);
-  const Window& left = piece.inputs[0];
-  const Window& right = piece.inputs[1];
   piece.launch(launch_of("matmul", 256 * groups, *left.buffer, left.origin(bytes), left_row_,
                          left_depth_, *right.buffer, right.origin(bytes), right_batch_,
                          right_depth_, right_column_, *piece.output.buffer,

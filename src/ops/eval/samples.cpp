@@ -25,7 +25,7 @@ Sample sample(std::string name, std::string expression, const Shape& shape) {
 }  // namespace
 
 std::vector<Sample> eval_samples() {
-  const Shape small = {23, 37};
+  const Shape small = {33, 37};
   const char* const fused = "where(a > b, a * b + 0.1, floor(b * 0.3) - a)";
   return {
       sample("fused", fused, small),
@@ -35,6 +35,7 @@ std::vector<Sample> eval_samples() {
       sample("filter, sort and scan", "cumsum(sort(int32(a)[a > b]))", small),
       sample("count and scatter", "scatter(bincount(int32(a).ravel()), int32(b), 3, 'add')", small),
       sample("matmul", "concatenate([a, b]) @ b.T", small),
+      sample("matrix and vector", "a @ b[0]", small),
       sample("functions",
              "x = a / 64 + 0.01; abs(sin(x)**2 + cos(x)**2 + exp(log(x)) / x + erf(x) + erfc(x) - "
              "3) < 1e-5",

@@ -94,7 +94,10 @@ def test_an_error_points_at_its_column(text, column, cause):
     assert cause in message
     if column is not None:
         assert message.startswith(f"column {column} of the expression: ")
-        assert shown[len(caret) - 1 :][:1] == text[column - 1 : column].encode("ascii", "replace").decode()
+        assert (
+            shown[len(caret) - 1 :][:1]
+            == text[column - 1 : column].encode("ascii", "replace").decode()
+        )
 
 
 def test_the_limits_are_generous():
@@ -121,9 +124,17 @@ def test_the_command_line(cli, cli_json, tmp_path):
     np.save(tmp_path / "a.npy", A)
     np.save(tmp_path / "x=y.npy", np.asfortranarray(A.astype(">f8")))
     assert cli_json("eval", "sum(a * k + b)", "a=a.npy", "k=2", "b=x=y.npy")["value"] == 49.5
-    assert cli_json("eval", "--devices", "opencl:0", "-a[0] < 0", "a=a.npy")["value"] == [False, True, True, True]
+    assert cli_json("eval", "--devices", "opencl:0", "-a[0] < 0", "a=a.npy")["value"] == [
+        False,
+        True,
+        True,
+        True,
+    ]
     assert cli("eval", "-", "a=a.npy", input=b"max(a)\n").stdout.startswith("2.75\nfloat32 ()\n")
-    assert "[[0, 1, 2, 3, ..., 96, 97, 98, 99],\n [100," in cli("eval", "arange(9000).reshape(-1, 100)").stdout
+    assert (
+        "[[0, 1, 2, 3, ..., 96, 97, 98, 99],\n [100,"
+        in cli("eval", "arange(9000).reshape(-1, 100)").stdout
+    )
 
     written = cli_json("eval", "a * 2", "a=a.npy", "--out", "twice.npy")
     assert ("value" not in written, written["shape"], written["dtype"]) == (True, [3, 4], "float32")

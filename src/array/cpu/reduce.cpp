@@ -1,0 +1,295 @@
+#include <algorithm>
+#include <array>
+
+#include "array/cpu/endings.h"
+#include "array/cpu/fold_rule.h"
+#include "core/buffer.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "array/cpu/reduce.cpp"
+#include "array/cpu/two_targets.h"
+// The targets must be chosen first.
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace inspan::lazy::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::size_t kLanes = Folding::kLanes;
+/// Totals that are carried at once. They stay in the first cache, and rows are still long to read.
+constexpr std::size_t kMostColumns = 2048;
+/// How far ahead of a fold memory is asked for. The processor's own guesses stop at each page.
+constexpr std::size_t kPrefetchBytes = 2048;
+
+/// The lanes of a tile of floats.
+template <Fold kFold, class T>
+class FloatLanes {
+  using Rule = FoldRule<kFold, T>;
+  using Total = typename Rule::Total;
+  using Tag = hn::CappedTag<Total, kLanes>;
+  static constexpr std::size_t kWidth = hn::MaxLanes(Tag());
+  using Vectors = std::array<hn::Vec<Tag>, kLanes / kWidth>;
+
+ public:
+  HWY_INLINE FloatLanes() { vectors_.fill(hn::Set(Tag(), Rule::identity())); }
+
+  /// Only the last values may be fewer than a multiple of kLanes.
+  HWY_INLINE void take(const T* values, std::size_t count) {
+    Vectors own = vectors_;
+    std::size_t at = 0;
+    for (; at + kLanes <= count; at += kLanes) {
+      __builtin_prefetch(reinterpret_cast<const char*>(values + at) + kPrefetchBytes);
+      take_lanes(own, values + at);
+    }
+    if (at < count) {
+      std::array<T, kLanes> last;
+      for (std::size_t lane = 0; lane < kLanes; ++lane) {
+        last[lane] = at + lane < count ? values[at + lane] : static_cast<T>(Rule::identity());
+      }
+      take_lanes(own, last.data());
+    }
+    vectors_ = own;
+  }
+
+  [[nodiscard]] HWY_INLINE Total total() const {
+    Vectors own = vectors_;
+#pragma GCC unroll 4
+    for (std::size_t half = own.size() / 2; half > 0; half /= 2) {
+      for (std::size_t at = 0; at < half; ++at) own[at] = fold(own[at], own[at + half]);
+    }
+    return fold_halves(Tag(), own[0]);
+  }
+
+ private:
+  template <class Vector>
+  static HWY_INLINE Vector fold(Vector total, Vector value) {
+    if constexpr (kFold == Fold::sum) return hn::Add(total, value);
+    if constexpr (kFold == Fold::prod) return hn::Mul(total, value);
+    const auto stays = Rule::kSeeksLow ? hn::Lt(total, value) : hn::Gt(total, value);
+    return hn::IfThenElse(hn::Or(hn::IsNaN(total), stays), total, value);
+  }
+
+  static HWY_INLINE void take_lanes(Vectors& own, const T* values) {
+#pragma GCC unroll 16
+    for (std::size_t at = 0; at < own.size(); ++at) {
+      const auto given = hn::LoadU(hn::Rebind<T, Tag>(), values + at * kWidth);
+      if constexpr (std::is_same_v<T, Total>) {
+        own[at] = fold(own[at], given);
+      } else {
+        own[at] = fold(own[at], hn::PromoteTo(Tag(), given));
+      }
+    }
+  }
+
+  template <class D>
+  static HWY_INLINE Total fold_halves(D /*d*/, hn::Vec<D> vector) {
+    if constexpr (hn::MaxLanes(D()) == 1) {
+      return hn::GetLane(vector);
+    } else {
+      const hn::Half<D> half;
+      return fold_halves(half, fold(LowerHalf(half, vector), UpperHalf(half, vector)));
+    }
+  }
+
+  Vectors vectors_;
+};
+
+/// For integers, whose order does not matter, and for tiles of one lane.
+template <Fold kFold, class T>
+class OneLane {
+  using Rule = FoldRule<kFold, T>;
+
+ public:
+  HWY_INLINE void take(const T* values, std::size_t count) {
+    auto own = total_;
+    for (std::size_t at = 0; at < count; ++at) own = Rule::fold(own, values[at]);
+    total_ = own;
+  }
+
+  [[nodiscard]] HWY_INLINE typename Rule::Total total() const { return total_; }
+
+ private:
+  typename Rule::Total total_ = Rule::identity();
+};
+
+/// The first place of `best`, which is among the values.
+template <class T>
+HWY_INLINE std::size_t place_of(T best, const T* values, std::size_t count) {
+  const hn::ScalableTag<T> d;
+  std::size_t at = 0;
+  for (; !is_nan(best) && at + hn::Lanes(d) <= count; at += hn::Lanes(d)) {
+    const auto place = hn::FindFirstTrue(d, hn::Eq(hn::LoadU(d, values + at), hn::Set(d, best)));
+    if (place >= 0) return at + static_cast<std::size_t>(place);
+  }
+  while (at + 1 < count && values[at] != best && !is_nan(values[at])) ++at;
+  return at;
+}
+
+template <Fold kFold, class T>
+class Reducer {
+  using Rule = FoldRule<kFold, T>;
+  using Total = typename Rule::Total;
+  using Lanes =
+      std::conditional_t<std::is_floating_point_v<T>, FloatLanes<kFold, T>, OneLane<kFold, T>>;
+
+ public:
+  explicit Reducer(const EndingWork& work)
+      : work_(work),
+        folding_(work.kernel.folding),
+        runner_(work.runner),
+        totals_(std::min(kMostColumns, work.items.size())),
+        indices_(Rule::kFindsIndex ? totals_.size() : 0) {}
+
+  void run() {
+    const std::size_t inner = folding_.around.inner;
+    Tile tile(folding_, work_.items.begin / inner);
+    std::size_t column = work_.items.begin % inner;
+    for (std::size_t item = work_.items.begin; item < work_.items.end;) {
+      const std::size_t batch = std::min(totals_.size(), work_.items.end - item);
+      for (std::size_t at = 0; inner == 1 && at < batch; ++at, tile.advance(folding_)) {
+        if constexpr (Rule::kFindsIndex) {
+          search_row(tile, at);
+        } else {
+          totals_[at] =
+              folding_.lanes > 1 ? fold_row<Lanes>(tile) : fold_row<OneLane<kFold, T>>(tile);
+        }
+      }
+      for (std::size_t at = 0; inner > 1 && at < batch;) {
+        const std::size_t width = std::min(batch - at, inner - column);
+        fold_columns(tile, column, width, at);
+        at += width;
+        column = column + width < inner ? column + width : 0;
+        if (column == 0) tile.advance(folding_);
+      }
+      finish(item, batch);
+      item += batch;
+    }
+  }
+
+ private:
+  /// Out of line, or the compiler would keep the totals in memory for the calls around the loop.
+  template <class Taker>
+  static HWY_NOINLINE void feed(Taker& taker, const T* values, std::size_t count) {
+    taker.take(values, count);
+  }
+
+  template <class Taker>
+  HWY_INLINE Total fold_row(const Tile& tile) {
+    Taker taker;
+    if (tile.count <= runner_.block()) {
+      const T* values = runner_.read<T>(tile.first, tile.count);
+      Taker alone;
+      alone.take(values, tile.count);
+      return alone.total();
+    }
+    for (std::size_t done = 0; done < tile.count; done += runner_.block()) {
+      const std::size_t count = std::min(runner_.block(), tile.count - done);
+      feed(taker, runner_.read<T>(tile.first + done, count), count);
+    }
+    return taker.total();
+  }
+
+  HWY_INLINE void search_row(const Tile& tile, std::size_t at) {
+    for (std::size_t done = 0; done < tile.count; done += runner_.block()) {
+      const std::size_t count = std::min(runner_.block(), tile.count - done);
+      const T* values = runner_.read<T>(tile.first + done, count);
+      Lanes lanes;
+      lanes.take(values, count);
+      const T best = lanes.total();
+      if (done > 0 && !Rule::beats(best, totals_[at])) continue;
+      const std::size_t place = place_of(best, values, count);
+      totals_[at] = values[place];
+      indices_[at] = static_cast<std::int64_t>(tile.start + done + place);
+    }
+  }
+
+  void fold_columns(const Tile& tile, std::size_t column, std::size_t width, std::size_t at) {
+    const std::size_t inner = folding_.around.inner;
+    std::fill_n(&totals_[at], width, Rule::identity());
+    if constexpr (Rule::kFindsIndex) std::fill_n(&indices_[at], width, tile.start);
+    for (std::size_t row = 0; row < tile.count; ++row) {
+      for (std::size_t done = 0; done < width; done += runner_.block()) {
+        const std::size_t count = std::min(runner_.block(), width - done);
+        const T* HWY_RESTRICT values =
+            runner_.read<T>((tile.first + row) * inner + column + done, count, 2 * width > inner);
+        Total* HWY_RESTRICT totals = &totals_[at + done];
+        if constexpr (Rule::kFindsIndex) {
+          std::int64_t* HWY_RESTRICT indices = &indices_[at + done];
+          const auto index = static_cast<std::int64_t>(tile.start + row);
+#pragma omp simd
+          for (std::size_t next = 0; next < count; ++next) {
+            const bool is_better = Rule::beats(values[next], totals[next]);
+            totals[next] = is_better ? values[next] : totals[next];
+            indices[next] = is_better ? index : indices[next];
+          }
+        } else {
+#pragma omp simd
+          for (std::size_t next = 0; next < count; ++next)
+            totals[next] = Rule::fold(totals[next], values[next]);
+        }
+      }
+    }
+  }
+
+  template <class Output>
+  void write(std::size_t item, std::size_t count) {
+    if constexpr (std::is_same_v<Total, double>) {
+      const auto divisor = static_cast<double>(folding_.divisor);
+      for (std::size_t at = 0; divisor != 0 && at < count; ++at) totals_[at] /= divisor;
+    }
+    auto* output = reinterpret_cast<Output*>(work_.output) + item;
+    for (std::size_t at = 0; at < count; ++at) output[at] = static_cast<Output>(totals_[at]);
+  }
+
+  void finish(std::size_t item, std::size_t count) {
+    if constexpr (!Rule::kFindsIndex) {
+      const bool is_narrowed = size_of(work_.kernel.output_type) != sizeof(Total);
+      is_narrowed ? write<float>(item, count) : write<Total>(item, count);
+    } else if (folding_.tiles() == 1) {
+      std::copy_n(indices_.data(), count, reinterpret_cast<std::int64_t*>(work_.output) + item);
+    } else {
+      auto* pairs = reinterpret_cast<typename Rule::Wide*>(work_.output) + 2 * item;
+      for (std::size_t at = 0; at < count; ++at) {
+        pairs[2 * at] = totals_[at];
+        pairs[2 * at + 1] = static_cast<typename Rule::Wide>(indices_[at]);
+      }
+    }
+  }
+
+  const EndingWork& work_;
+  const Folding folding_;
+  BlockRunner& runner_;
+  Buffer<Total> totals_;
+  Buffer<std::int64_t> indices_;
+};
+
+template <Fold kFold, class T>
+void reduce_with(const EndingWork& work) {
+  Reducer<kFold, T>(work).run();
+}
+
+void reduce_any(const EndingWork& work) {
+  visit_type(work.kernel.result_type(), [&]<class T>(T) {
+    constexpr std::array kFolds = {reduce_with<Fold::sum, T>,    reduce_with<Fold::prod, T>,
+                                   reduce_with<Fold::min, T>,    reduce_with<Fold::max, T>,
+                                   reduce_with<Fold::argmin, T>, reduce_with<Fold::argmax, T>};
+    kFolds.at(static_cast<std::size_t>(work.kernel.folding.fold))(work);
+  });
+}
+
+}  // namespace
+}  // namespace inspan::lazy::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace inspan::lazy {
+
+void reduce_values(const EndingWork& work, SimdTarget target) {
+  INSPAN_SIMD_TABLE(reduce_any)[target](work);
+}
+
+}  // namespace inspan::lazy
+#endif

@@ -14,13 +14,16 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC inspan_engine)
 
-# A stand-in for libcuda.so.1, built against NVIDIA's own header.
+# A stand-in for libcuda.so.1 and a go-between for NVRTC, built against NVIDIA's own header.
 file(GLOB double_sources CONFIGURE_DEPENDS device/cuda_double/*.cpp)
 add_library(cuda_double SHARED ${double_sources})
 set_target_properties(cuda_double PROPERTIES CXX_VISIBILITY_PRESET default)
 target_include_directories(cuda_double PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(cuda_double SYSTEM PUBLIC ${nvidia}/include)
-target_link_libraries(cuda_double PRIVATE inspan_flags)
+target_compile_definitions(cuda_double PRIVATE REAL_NVRTC="${nvidia}/lib/libnvrtc.so.13"
+  HOST_COMPILE="${CMAKE_CXX_COMPILER} -shared -fPIC -w -ffp-contract=off -include ${CMAKE_CURRENT_SOURCE_DIR}/device/cuda_double/cuda_on_host.h")
+target_link_libraries(cuda_double PRIVATE inspan_flags ${CMAKE_DL_LIBS} -Wl,--no-as-needed
+  ${nvidia}/lib/libnvrtc.so.13 ${nvidia}/lib/libnvrtc-builtins.so.13.0)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp *_reference.cpp)
 add_executable(inspan_tests ${test_sources})
@@ -34,7 +37,6 @@ target_compile_definitions(inspan_tests PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_
 set(here ${CMAKE_CURRENT_BINARY_DIR})
 file(WRITE ${here}/pocl/pocl.icd "${POCL_ICD}\n")
 file(WRITE ${here}/oclgrind/oclgrind.icd "${OCLGRIND_ICD}\n")
-file(WRITE ${here}/nvrtc.path "${nvidia}/lib/libnvrtc.so.13")
 
 function(inspan_test name filter)
   add_test(NAME ${name} COMMAND inspan_tests --gtest_filter=${filter} --gtest_brief=1)

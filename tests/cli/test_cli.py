@@ -178,11 +178,12 @@ def test_selftest_fails_a_device_that_leaves_work_to_the_cpu(cli):
     assert "FAILED: opencl:0 could not be used" in done.stdout
 
 
-def test_selftest_runs_on_the_cuda_double(cli_json):
+def test_selftest_runs_on_the_cuda_double(cli_json, tmp_path):
     environment = {
         **os.environ,
+        "INSPAN_CACHE_DIR": str(tmp_path),
         "INSPAN_CUDA_LIBRARY": str(BUILD / "lib/libcuda_double.so"),
-        "INSPAN_NVRTC_LIBRARY": (BUILD / "tests/nvrtc.path").read_text(),
+        "INSPAN_NVRTC_LIBRARY": str(BUILD / "lib/libcuda_double.so"),
     }
     assert cli_json("selftest", "--quick", "--devices", "cuda:0", env=environment)["passed"]
 

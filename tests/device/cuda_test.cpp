@@ -55,6 +55,7 @@ class CudaDriver : public testing::Test {
 
   TemporaryFolder cache_;
   ScopedVariable library_{"INSPAN_CUDA_LIBRARY", CUDA_DOUBLE};
+  ScopedVariable compiler_{"INSPAN_NVRTC_LIBRARY", CUDA_DOUBLE};
   ScopedVariable cache_folder_{"INSPAN_CACHE_DIR", cache_.path()};
 };
 
@@ -86,11 +87,10 @@ TEST_F(CudaDriver, SaysWhyItGaveNoDevice) {
 TEST_F(CudaDriver, ConformsAloneSplitAndFromTheCache) {
   for (int process = 0; process < 2; ++process) {
     Engine engine;
-    expect_conformance({.devices = "cuda:0"}, Samples::fixed_kernels, {.engine = &engine});
-    expect_conformance({.devices = "cuda:1,cpu,cuda:0"}, Samples::fixed_kernels,
+    expect_conformance({.devices = "cuda:0"}, Samples::small, {.engine = &engine});
+    expect_conformance({.devices = "cuda:1,cpu,cuda:0"}, Samples::small, {.engine = &engine});
+    expect_conformance({.devices = "cpu,cuda:0,cuda:1", .split = {30, 30, 40}}, Samples::small,
                        {.engine = &engine});
-    expect_conformance({.devices = "cpu,cuda:0,cuda:1", .split = {30, 30, 40}},
-                       Samples::fixed_kernels, {.engine = &engine});
   }
 }
 

@@ -25,7 +25,7 @@ TEST(Pocl, LeavesTheHostsSignalHandlersAlone) {
   const auto before = handlers();
   const TemporaryFolder cache;
   Engine engine(system_drivers(), DiskCache(cache.path()));
-  expect_conformance({.devices = "opencl:0"}, Samples::fixed_kernels, {.engine = &engine});
+  expect_conformance({.devices = "opencl:0"}, Samples::small, {.engine = &engine});
   EXPECT_EQ(handlers(), before);
 }
 

@@ -8,8 +8,7 @@ namespace inspan {
 Values hough_reference(const Values& arguments);
 Values eval_reference(const Values& arguments);
 
-/// `fixed_kernels` are the small ones of the operations whose kernels are not generated.
-enum class Samples : std::uint8_t { fixed_kernels, small, all };
+enum class Samples : std::uint8_t { small, all };
 
 /// Runs every operation on its samples, and expects each reference's outputs, bit for bit, with
 /// no work left to the CPU by a device.

@@ -41,7 +41,6 @@ void expect_conformance(const RunOptions& options, Samples which, Job::Overrides
   static std::vector<Case> cases = all_cases();
   for (Case& tested : cases) {
     if (which != Samples::all && !tested.sample.is_small) continue;
-    if (which == Samples::fixed_kernels && tested.operation->kernels.empty()) continue;
     SCOPED_TRACE(tested.operation->name + ", " + tested.sample.name + " on " + options.devices);
     if (tested.expected.empty()) tested.expected = reference_for(tested);
     Job job(options, overrides);

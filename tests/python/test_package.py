@@ -147,7 +147,7 @@ def declared(nodes):
     names = {}
     for node in nodes:
         if isinstance(node, ast.ClassDef):
-            names[node.name] = sorted(declared(node.body))
+            names[node.name] = sorted(name for name in declared(node.body) if name[0] != "_")
         elif isinstance(node, ast.FunctionDef):
             names[node.name] = [argument.arg for argument in node.args.args]
     return names

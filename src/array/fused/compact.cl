@@ -1,6 +1,6 @@
 // A group takes one tile. Each slot counts what it keeps of its own stretch, then writes that.
 KERNEL compact(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 unused_count, i64 length,
-               i64 unused_inner, i64 tile, i64 unused, INPUTS) {
+               i64 unused_inner, i64 tile, i64 unused, INPUTS(RESTRICT)) {
   GROUP_MEMORY u32 kept[256];
   const i64 item = first + GROUP_ID;
   const i64 start = item * tile;

@@ -63,14 +63,15 @@ class SourceWriter {
     line("typedef {} Position;", element_count(kernel_.space) >> 32 == 0 ? "u32" : "u64");
     line("typedef {} Value;", c_type(kernel_.result_type()));
     line("typedef {} Output;", c_type(kernel_.output_type));
-    std::string declared = "GLOBAL const i64* RESTRICT table";
+    std::string declared = "GLOBAL const i64* ALONE table";
     std::string passed = "table";
     for (std::size_t at = 0; at < kernel_.inputs.size(); ++at) {
       declared +=
-          fmt::format(", GLOBAL const {}* RESTRICT in{}", c_type(kernel_.inputs[at].dtype), at);
+          fmt::format(", GLOBAL const {}* ALONE in{}", c_type(kernel_.inputs[at].dtype), at);
       passed += fmt::format(", in{}", at);
     }
-    line("#define INPUTS {}", declared);
+    // Only the kernel says RESTRICT: Oclgrind 21.10 cannot run an inlined function that does.
+    line("#define INPUTS(ALONE) {}", declared);
     std::set<Op> helped;
     for (const Instruction& instruction : kernel_.code) {
       if (helped.insert(instruction.op).second) text_ += c_helper(instruction.op);
@@ -94,7 +95,7 @@ class SourceWriter {
 
   void write_function(std::string_view name, Value result) {
     const auto last = static_cast<std::size_t>(result);
-    line("\nFUNCTION {} {}(Position at, INPUTS) {{", c_type(kernel_.code[last].type), name);
+    line("\nFUNCTION {} {}(Position at, INPUTS()) {{", c_type(kernel_.code[last].type), name);
     const auto is_dense = [&](const Load& load) { return load.access.is_dense(kernel_.space); };
     if (kernel_.space.size() > 1 || !std::ranges::all_of(kernel_.loads, is_dense)) {
       line("  Position rest = at;");

@@ -1,6 +1,6 @@
 // LANES slots share an item. The order of the folds is the CPU's, whatever the group's size.
 KERNEL reduce(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, i64 length,
-              i64 inner, i64 tile, i64 divisor, INPUTS) {
+              i64 inner, i64 tile, i64 divisor, INPUTS(RESTRICT)) {
   GROUP_MEMORY Total lanes[256];
   const i64 tiles = (length + tile - 1) / tile;
   const i64 group_first = first + (i64)GROUP_ID * (256 / LANES);

@@ -1,6 +1,6 @@
 // A slot takes one column of one tile. JOINED folds in the tiles before it.
 KERNEL scan(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, i64 length, i64 inner,
-            i64 tile, i64 unused, INPUTS) {
+            i64 tile, i64 unused, INPUTS(RESTRICT)) {
   const i64 tiles = (length + tile - 1) / tile;
   for (u32 slot = LOCAL_ID; slot < 256; slot += GROUP_SIZE) {
     const i64 item = first * inner + (i64)GROUP_ID * 256 + slot;

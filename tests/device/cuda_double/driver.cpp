@@ -22,6 +22,7 @@ struct CUfunc_st {
   CUcontext context;
   std::string name;
   std::vector<cuda_double::ParameterSlot> slots;
+  cuda_double::HostKernel host;
 };
 
 struct CUmod_st {
@@ -121,7 +122,7 @@ void enqueue(CUstream stream, std::function<void()> command) {
   find_owned(streams, stream)->pending.push_back(std::move(command));
 }
 
-std::vector<std::byte> checked_arguments(const CUfunc_st& function, void** extra) {
+std::vector<long long> checked_arguments(const CUfunc_st& function, void** extra) {
   if (extra == nullptr) throw Violation{"there are no arguments"};
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   require(extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER && extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE &&
@@ -131,13 +132,16 @@ std::vector<std::byte> checked_arguments(const CUfunc_st& function, void** extra
   require(size == function.slots.back().offset + function.slots.back().size,
           "the arguments' size is not the compiled kernel's");
   const auto* block = static_cast<const std::byte*>(extra[1]);
-  for (std::size_t at = 0; at < function.slots.size(); ++at) {
-    if (!host_kernel(function.name).is_pointer.at(at)) continue;
-    CUdeviceptr address = 0;
-    std::memcpy(&address, block + function.slots[at].offset, sizeof address);
-    memory_at(address, 1);
+  std::vector<long long> words(function.slots.size());
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const auto [offset, bytes] = function.slots[at];
+    const char letter = function.host.letters.at(at);
+    require(letter == 'p' ? bytes == 8 : letter == static_cast<char>('0' + bytes),
+            "the two compilers disagree on a type");
+    std::memcpy(&words[at], block + offset, bytes);
+    if (letter == 'p') memory_at(static_cast<CUdeviceptr>(words[at]), 1);
   }
-  return {block, block + size};
+  return words;
 }
 
 }  // namespace
@@ -241,12 +245,14 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return call(__func__, [&] {
-    const Cubin cubin = read_cubin(image).value_or(Cubin());
+    const std::string source = static_cast<const char*>(image);  // See compiler.cpp.
+    const Cubin cubin =
+        read_cubin(static_cast<const char*>(image) + source.size() / 8 * 8 + 8).value_or(Cubin());
     require(cubin.architecture == architecture_of(current()->device),
             "the image is not a cubin for this card");
     *module = &modules.emplace_back(CUmod_st{current(), {}});
     for (const auto& [name, slots] : cubin.kernels) {
-      (*module)->functions.push_back({current(), name, slots});
+      (*module)->functions.push_back({current(), name, slots, host_kernel(source, cubin, name)});
     }
   });
 }
@@ -330,9 +336,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned grid_y, u
             "the launch's size is out of range");
     require(grid_y * grid_z * block_y * block_z == 1 && shared_bytes == 0 && parameters == nullptr,
             "a feature that the double lacks");
-    enqueue(stream, [=, block = checked_arguments(*function, extra)] {
-      const HostKernel& kernel = host_kernel(function->name);
-      run_grid(groups, threads, [&] { kernel.run_thread(block.data(), function->slots); });
+    enqueue(stream, [=, words = checked_arguments(*function, extra)] {
+      run_grid(groups, threads, [&] { function->host.call(words.data()); });
     });
   });
 }

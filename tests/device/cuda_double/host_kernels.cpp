@@ -1,12 +1,14 @@
 #include "device/cuda_double/host_kernels.h"
 
+#include <dlfcn.h>
 #include <ucontext.h>
+#include <unistd.h>
 
-#include <array>
-#include <bit>
-#include <cmath>
-#include <cstring>
-#include <utility>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "device/cuda_double/thread_place.h"
 
 namespace cuda_double {
 namespace {
@@ -17,56 +19,9 @@ struct Fiber {
   bool is_done = false;
 };
 
-struct Index {
-  unsigned x = 0;
-};
-
-// NOLINTBEGIN: CUDA's own names, and kernels in C.
-Index threadIdx;
-Index blockIdx;
-Index blockDim;
 ucontext_t scheduler;
 Fiber* running = nullptr;
-
-void __syncthreads() {
-  swapcontext(&running->context, &scheduler);
-}
-
-int __float2int_rn(float value) {
-  return static_cast<int>(std::lrint(value));
-}
-
-template <class T>
-T atomicAdd(T* address, T value) {
-  return std::exchange(*address, *address + value);
-}
-
-#define __CUDACC__
-#define __global__
-#define __device__
-#define __shared__ static
-#include "device/prelude.cl"
-#include "ops/hough/vote.cl"
-// NOLINTEND
-
-template <class T>
-T unpack(const std::byte* block, ParameterSlot slot) {
-  std::array<std::byte, sizeof(T)> bytes{};     // NOLINT(bugprone-sizeof-expression): pointers too.
-  if (slot.size != bytes.size()) std::abort();  // The two compilers disagree on a type.
-  std::memcpy(bytes.data(), block + slot.offset, bytes.size());
-  return std::bit_cast<T>(bytes);
-}
-
-template <class... Parameters>
-HostKernel wrap(void (*kernel)(Parameters...)) {
-  return {{std::is_pointer_v<Parameters>...},
-          [kernel](const std::byte* block, const std::vector<ParameterSlot>& slots) {
-            [&]<std::size_t... kAt>(std::index_sequence<kAt...>) {
-              kernel(unpack<Parameters>(block, slots.at(kAt))...);
-            }(std::index_sequence_for<Parameters...>());
-          }};
-}
-
+ThreadPlace place{{}, {}, {}, [] { swapcontext(&running->context, &scheduler); }};
 const std::function<void()>* thread_body = nullptr;
 
 void run_fiber() {
@@ -87,23 +42,45 @@ void run_fiber() {
   swapcontext(&scheduler, &fiber.context);
 }
 
+void* compile(const std::string& source, const Cubin& cubin, std::size_t serial) {
+  const std::string stem =
+      std::filesystem::temp_directory_path() /
+      ("cuda-double-" + std::to_string(getpid()) + "-" + std::to_string(serial));
+  std::ofstream text(stem + ".cpp");
+  text << source << '\n';
+  for (const auto& [name, slots] : cubin.kernels) text << "EXPORT_KERNEL(" << name << ")\n";
+  text.close();
+  const std::string command = HOST_COMPILE " '" + stem + ".cpp' -o '" + stem + ".so'";
+  void* library =
+      std::system(command.c_str()) == 0 ? dlopen((stem + ".so").c_str(), RTLD_NOW) : nullptr;
+  for (const char* extension : {".cpp", ".so"}) std::filesystem::remove(stem + extension);
+  if (library == nullptr) std::abort();
+  *static_cast<const ThreadPlace**>(dlsym(library, "thread_place")) = &place;
+  return library;
+}
+
 }  // namespace
 
-const HostKernel& host_kernel(const std::string& name) {
-  static const std::map<std::string, HostKernel> kernels = {{"hough_vote", wrap(hough_vote)}};
-  return kernels.at(name);
+HostKernel host_kernel(const std::string& source, const Cubin& cubin, const std::string& name) {
+  static std::map<std::string, void*> libraries;
+  void*& library = libraries[source];
+  if (library == nullptr) library = compile(source, cubin, libraries.size());
+  const auto letters =
+      reinterpret_cast<const char* (*)()>(dlsym(library, ("letters_of_" + name).c_str()));
+  return {letters(),
+          reinterpret_cast<void (*)(const long long*)>(dlsym(library, ("call_" + name).c_str()))};
 }
 
 void run_grid(unsigned groups, unsigned group_size, const std::function<void()>& thread) {
   std::vector<Fiber> fibers(group_size);
   thread_body = &thread;
-  blockDim.x = group_size;
-  for (blockIdx.x = 0; blockIdx.x < groups; ++blockIdx.x) {
+  place.group_size.x = group_size;
+  for (place.group.x = 0; place.group.x < groups; ++place.group.x) {
     for (Fiber& fiber : fibers) start(fiber);
     for (bool any_left = true; any_left;) {
       any_left = false;
-      for (threadIdx.x = 0; threadIdx.x < group_size; ++threadIdx.x) {
-        Fiber& fiber = fibers[threadIdx.x];
+      for (place.thread.x = 0; place.thread.x < group_size; ++place.thread.x) {
+        Fiber& fiber = fibers[place.thread.x];
         if (!fiber.is_done) resume(fiber);
         any_left = any_left || !fiber.is_done;
       }

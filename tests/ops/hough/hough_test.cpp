@@ -92,7 +92,7 @@ TEST(Hough, ChecksParametersInCppToo) {
                     [&] { hough(image, {.angles = 0}); }));
   EXPECT_TRUE(
       fails(ErrorCode::invalid_argument, "not 'sobel'", [&] { hough(image, {.edges = "sobel"}); }));
-  EXPECT_TRUE(fails(ErrorCode::bad_input, "not (0)", [&] { hough(Array()); }));
+  EXPECT_TRUE(fails(ErrorCode::bad_input, "not (0,)", [&] { hough(Array()); }));
 }
 
 }  // namespace

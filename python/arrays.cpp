@@ -183,7 +183,10 @@ Expr to_expr(nb::handle object) {
 void bind_arrays(nb::module_& module) {
   using namespace nb::literals;
   bind_node(module);
-  const nb::class_<RunOptions> options(module, "Options");
+  nb::class_<RunOptions>(module, "Options")
+      .def_ro("devices", &RunOptions::devices)
+      .def_ro("split", &RunOptions::split)
+      .def_ro("threads", &RunOptions::threads);
   module.def("options", checked_options, "devices"_a, "split"_a, "threads"_a, "profile"_a);
   module.def(
       "connect",

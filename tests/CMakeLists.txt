@@ -28,7 +28,7 @@ target_link_libraries(cuda_double PRIVATE inspan_flags ${CMAKE_DL_LIBS} -Wl,--no
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp *_reference.cpp)
 add_executable(inspan_tests ${test_sources})
 target_link_libraries(inspan_tests PRIVATE
-  test_support inspan_service cuda_double opencv GTest::gtest_main)
+  test_support inspan_service cuda_double highway opencv GTest::gtest_main)
 target_compile_options(inspan_tests PRIVATE -O1)  # Halves the time to compile them.
 target_compile_definitions(inspan_tests PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_double>")
 

@@ -13,6 +13,7 @@ cd "$scratch"
 venv/bin/pip install --quiet --config-settings build-dir=.wheel-build "$root"
 rm -rf "$root/.wheel-build"
 venv/bin/python "$root/examples/find_lines.py" "$photo" lines.png | cmp - expected
+venv/bin/python "$root/examples/arrays/coulomb.py" | grep -F "[0.333333, 0.2]"
 venv/bin/inspan hough "$photo" | grep "^lines: $(wc -l <expected),"
 
 cmake --install "$root/build" --prefix prefix >/dev/null

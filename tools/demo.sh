@@ -14,4 +14,7 @@ show $inspan devices
 show $inspan hough build/samples/sudoku.png --picture $pictures/sudoku.png
 show $inspan hough build/samples/building.jpg --angles 720 --picture $pictures/building.png \
   --accumulator $pictures/building-votes.png
+show $inspan eval 'grey = mean(float32(a), axis=2)
+  uint8(clip(3 * hypot(shift(grey, 1, 0) - grey, shift(grey, 1, 1) - grey), 0, 255))' \
+  a=build/samples/fruits.jpg --out $pictures/fruits-slope.png
 printf '\nThe pictures are in %s/%s\n' "$PWD" $pictures

@@ -2,7 +2,7 @@
 
 from numpy import bool_, e, float32, float64, inf, int32, int64, nan, newaxis, pi, uint8
 
-from inspan import _devices, _functions, _native, _operations, random
+from inspan import _devices, _functions, _native, _operations, linalg, random
 from inspan._array import Array, array, asarray, from_dlpack
 from inspan._call import DeviceShare, Result, Run
 from inspan._devices import Device, Driver, devices, drivers
@@ -39,6 +39,7 @@ __all__ = [
     "inf",
     "int32",
     "int64",
+    "linalg",
     "nan",
     "newaxis",
     "pi",

@@ -140,11 +140,15 @@ class Array(_native.Node):
     def _along(self, name: str, *settings: object) -> "Array":
         return apply(name, self, *map(setting, settings))
 
-    def sum(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
-        return self._along("sum", axis, keepdims)
+    def sum(
+        self, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
+    ) -> "Array":
+        return self._along("sum", axis, keepdims, type_name(dtype))
 
-    def prod(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
-        return self._along("prod", axis, keepdims)
+    def prod(
+        self, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
+    ) -> "Array":
+        return self._along("prod", axis, keepdims, type_name(dtype))
 
     def min(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
         return self._along("min", axis, keepdims)
@@ -152,8 +156,10 @@ class Array(_native.Node):
     def max(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
         return self._along("max", axis, keepdims)
 
-    def mean(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
-        return self._along("mean", axis, keepdims)
+    def mean(
+        self, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
+    ) -> "Array":
+        return self._along("mean", axis, keepdims, type_name(dtype))
 
     def any(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
         return self._along("any", axis, keepdims)
@@ -173,11 +179,11 @@ class Array(_native.Node):
     def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
         return self._along("argmax", axis, keepdims)
 
-    def cumsum(self, axis: int | None = None) -> "Array":
-        return self._along("cumsum", axis)
+    def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
+        return self._along("cumsum", axis, type_name(dtype))
 
-    def cumprod(self, axis: int | None = None) -> "Array":
-        return self._along("cumprod", axis)
+    def cumprod(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
+        return self._along("cumprod", axis, type_name(dtype))
 
     def argsort(self, axis: int | None = -1) -> "Array":
         return self._along("argsort", axis)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from inspan import _native
-from inspan._array import asarray
+from inspan._array import asarray, options
 from inspan._errors import Error
 from inspan._inputs import as_source
 
@@ -118,6 +118,10 @@ def call(
     on_progress: OnProgress | None,
 ) -> list[Any]:
     """The fields of the operation's result class, in order."""
+    if (inherited := options.get(None)) is not None:
+        threads = (inherited.threads or None) if threads is None else threads
+        if as_ids(devices) == "auto" and split is None:
+            devices, split = inherited.devices, inherited.split
     outputs, report = _native.call(
         name,
         inputs,

@@ -825,14 +825,24 @@ def stack(arrays: Sequence[ArrayLike], axis: int | Sequence[int] = 0) -> Array:
     return apply("stack", operands(arrays), setting(axis))
 
 
-def sum(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+def sum(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    keepdims: bool = False,
+    dtype: DTypeLike | None = None,
+) -> Array:
     """The sum."""
-    return apply("sum", a, setting(axis), setting(keepdims))
+    return apply("sum", a, setting(axis), setting(keepdims), type_name(dtype))
 
 
-def prod(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+def prod(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    keepdims: bool = False,
+    dtype: DTypeLike | None = None,
+) -> Array:
     """The product."""
-    return apply("prod", a, setting(axis), setting(keepdims))
+    return apply("prod", a, setting(axis), setting(keepdims), type_name(dtype))
 
 
 def min(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
@@ -845,9 +855,14 @@ def max(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = 
     return apply("max", a, setting(axis), setting(keepdims))
 
 
-def mean(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
+def mean(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    keepdims: bool = False,
+    dtype: DTypeLike | None = None,
+) -> Array:
     """The mean."""
-    return apply("mean", a, setting(axis), setting(keepdims))
+    return apply("mean", a, setting(axis), setting(keepdims), type_name(dtype))
 
 
 def any(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool = False) -> Array:
@@ -899,14 +914,22 @@ def argmax(a: ArrayLike, axis: int | Sequence[int] | None = None, keepdims: bool
     return apply("argmax", a, setting(axis), setting(keepdims))
 
 
-def cumsum(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
+def cumsum(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+) -> Array:
     """Running sums."""
-    return apply("cumsum", a, setting(axis))
+    return apply("cumsum", a, setting(axis), type_name(dtype))
 
 
-def cumprod(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:
+def cumprod(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+) -> Array:
     """Running products."""
-    return apply("cumprod", a, setting(axis))
+    return apply("cumprod", a, setting(axis), type_name(dtype))
 
 
 def cummin(a: ArrayLike, axis: int | Sequence[int] | None = None) -> Array:

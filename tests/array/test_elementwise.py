@@ -10,8 +10,8 @@ import pytest
 import inspan
 from support.arrays import ON_CPU, TYPES, assert_same, running_on, special_values
 
-EXACT_UNARY = """negative positive abs fabs sign square reciprocal invert logical_not floor ceil trunc
-    rint sqrt isnan isinf isfinite signbit""".split()
+EXACT_UNARY = """negative positive abs fabs sign square reciprocal invert logical_not floor ceil
+    trunc rint sqrt isnan isinf isfinite signbit""".split()
 CLOSE_UNARY = """cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh
     tanh arcsinh arccosh arctanh degrees radians""".split()
 EXACT_BINARY = """add subtract multiply divide floor_divide remainder fmod minimum maximum fmin fmax
@@ -30,6 +30,11 @@ def reference(name, *operands):
     except TypeError:
         return None
     wider = {"float16": np.float32, "int8": np.int32}.get(result.dtype.name)
+    dtype = np.dtype(wider or result.dtype)
+    if name in CLOSE_UNARY + CLOSE_BINARY and dtype.kind == "f":  # NumPy's own are a few units off.
+        return function(*(each.astype(dtype).astype(np.longdouble) for each in operands)).astype(
+            dtype
+        )
     return function(*(each.astype(wider) for each in operands)) if wider else result
 
 

@@ -129,7 +129,10 @@ def test_a_chain_of_100_000_steps_on_a_small_stack():
         x = inspan.array([0.0, 1.0])
         for step in range(100_000):
             x = x + 1 if step % 3 else x[::-1].reshape(2)
-        return x.tolist(), len(inspan.explain(x + 1))
+        view = inspan.asarray(np.arange(2))
+        for _ in range(10_001):
+            view = view[::-1]
+        return (x + view).tolist(), len(inspan.explain(x + 1))
 
     before = threading.stack_size(2 * 2**20)
     try:
@@ -137,7 +140,7 @@ def test_a_chain_of_100_000_steps_on_a_small_stack():
             values, explained = pool.submit(chain).result()
     finally:
         threading.stack_size(before)
-    assert values == [66666, 66667]
+    assert values == [66667, 66667]
     assert explained < 5000
 
 
@@ -185,6 +188,17 @@ def test_threads_share_arrays_and_keep_their_own_settings():
 
     with ThreadPoolExecutor(6) as pool:
         assert all(pool.map(work, range(30)))
+
+
+def test_operations_follow_using():
+    with inspan.using("opencl:1"):
+        assert inspan.eval("a * 0.5", a=X).run.devices == [("opencl:1", 1)]
+        assert inspan.eval("a * 0.5", a=X, devices="cpu").run.devices == [("cpu", 1)]
+
+
+def test_the_tiles_of_a_vast_reduction_stay_few():
+    line = inspan.arange(10**6)
+    assert kernels_of((line[:, None] * line).sum(1))[-1] == "multiply, then sum"
 
 
 def test_a_missing_device_is_an_error_at_once():

@@ -42,6 +42,7 @@ def test_strided_memory_is_borrowed_too():
     x = np.zeros((6, 8))
     views = [x.T, x[::-2, 1::3], np.broadcast_to(x[0], (3, 8)), x[2, 3, ...]]
     borrowed = [inspan.asarray(view) for view in views]
+    assert not any(np.asarray(a).any() or inspan.sort(a, None)[-1] for a in borrowed)
     x[...] = np.arange(48).reshape(6, 8)
     for a, view in zip(borrowed, views, strict=True):
         assert_same(a + 1, view + 1)

@@ -58,9 +58,10 @@ class Graph:
         """An earlier value that broadcasts with x, a new one, or a plain number."""
         for y, b in self.values[self.random.integers(len(self.values)) :]:
             pairs = list(zip(x.shape[::-1], y.shape[::-1], strict=False))
-            if all(1 in pair or pair[0] == pair[1] for pair in pairs):
-                if np.prod(np.broadcast_shapes(x.shape, y.shape)) <= LARGEST and self.pick([0, 1]):
-                    return y, b
+            agree = all(1 in pair or pair[0] == pair[1] for pair in pairs)
+            is_small = agree and np.prod(np.broadcast_shapes(x.shape, y.shape)) <= LARGEST
+            if is_small and self.pick([0, 1]):
+                return y, b
         if self.pick([0, 1]):
             return (self.pick([2, 3, 0.5, 0, True]),) * 2
         shape = [self.pick([extent, extent, 1]) for extent in x.shape]
@@ -144,9 +145,8 @@ class Graph:
             return
         if expected.size > 4 * LARGEST:
             return
-        self.steps.append(
-            f"{name} of {x.dtype}{x.shape} with {[np.shape(n) if isinstance(n, np.ndarray) else n for n in for_numpy]}"
-        )
+        shown = [n.shape if isinstance(n, np.ndarray) else n for n in for_numpy]
+        self.steps.append(f"{name} of {x.dtype}{x.shape} with {shown}")
         self.values.append((expected, ours(a, *for_inspan)))
 
     def check(self, steps):

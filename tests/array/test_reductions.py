@@ -104,6 +104,8 @@ def test_integer_sums_wrap_only_at_64_bits():
     x = np.full(100, 2**31 - 1, np.int32)
     assert_same(inspan.sum(x), x.sum())
     assert_same(inspan.prod(x), x.prod())
+    assert_same(inspan.array(x).sum(dtype="int32"), x.sum(dtype="int32"))
+    assert_same(inspan.cumsum(x, dtype=float), x.cumsum(dtype=float))
     assert_same(inspan.mean(x.astype(np.int64) << 31), np.float64((2**31 - 1) << 31))
 
 

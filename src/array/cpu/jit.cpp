@@ -114,7 +114,8 @@ class LoopWriter {
       const std::size_t operand = instruction.operand(at);
       operands[at] = Avx2Assembler::spare(at);
       if (kernel_.code[operand].is_scalar()) {
-        out_.load(operands[at], ptr[kScalars + operand * kJitScalarBytes], kernel_.code[operand].type);
+        out_.load(operands[at], ptr[kScalars + operand * kJitScalarBytes],
+                  kernel_.code[operand].type);
       } else if (slot_of_[operand] == kInMemory) {
         out_.mov(kAddresses[at], ptr[kPlaces + operand * sizeof(void*)]);
       }

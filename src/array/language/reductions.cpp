@@ -15,6 +15,8 @@ namespace {
 constexpr std::size_t kRowTile = 2048;
 constexpr std::size_t kColumnTile = 512;
 constexpr std::size_t kScanTile = 2048;
+/// Beyond this, tiles grow instead: a vast broadcast's would take more memory than its inputs.
+constexpr std::size_t kMostTiles = std::size_t{1} << 19;
 /// An axis this short, such as x, y and z, is written out, so that it fuses with what follows too.
 constexpr std::size_t kLongestUnrolled = 4;
 /// Columns fewer than this are reduced one by one, as rows.
@@ -61,11 +63,12 @@ Expr best_of_tiles(const Expr& pairs, Fold fold) {
 /// The result has the right elements in the right order, under any shape.
 Expr fold_axes(const Expr& a, Around parts, const Reduction& how) {
   const bool has_lanes = parts.inner == 1 && parts.length >= Folding::kLanes;
-  Folding folding{.fold = how.fold,
-                  .around = parts,
-                  .tile = has_lanes ? kRowTile : kColumnTile,
-                  .lanes = has_lanes ? Folding::kLanes : 1,
-                  .is_extra_pass = how.is_extra_pass ? 1 : 0};
+  Folding folding{
+      .fold = how.fold,
+      .around = parts,
+      .tile = round_up(ceil_div(a.size(), kMostTiles), has_lanes ? kRowTile : kColumnTile),
+      .lanes = has_lanes ? Folding::kLanes : 1,
+      .is_extra_pass = how.is_extra_pass ? 1 : 0};
   if (folding.finds_index() && parts.length == 1) return zeros(a.shape(), DType::int64);
   if (!folding.finds_index() && parts.length <= kLongestUnrolled) return unrolled(a, parts, how);
   if (folding.tiles() == 1) {

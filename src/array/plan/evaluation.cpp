@@ -42,6 +42,7 @@ class Evaluation {
     for (std::size_t term = 0; term < held_.size(); ++term) {
       held_[term].storage = terms_.all[term].storage;
     }
+    for (const std::size_t root : terms_.roots) ++held_[root].readers;
     for (const Stage& stage : stages_) {
       require_room(*terms_.all[stage.term].node);
       held_[stage.term].readers += stage.is_kept ? 1 : 0;
@@ -57,6 +58,8 @@ class Evaluation {
     for (const std::size_t root : terms_.roots) held_[root].storage->share(job_);
   }
 
+  [[nodiscard]] const StoragePtr& first_result() const { return held_[terms_.roots[0]].storage; }
+
   void publish() {
     std::vector<Operands> dropped;  // Destroyed after the lock is given up.
     const std::scoped_lock lock(graph_mutex());
@@ -64,8 +67,9 @@ class Evaluation {
     for (const Stage& stage : stages_) {
       const Term& term = terms_.all[stage.term];
       // A constant costs nothing to make again, and takes no memory.
-      const bool is_wanted = std::ranges::count(terms_.roots, stage.term) > 0;
-      if (!stage.is_kept || (term.node->op == Op::constant && !is_wanted)) continue;
+      const bool is_constant = term.node->op == Op::constant;
+      if (!stage.is_kept || term.is_borrowed || (is_constant && stage.reason != Reason::wanted))
+        continue;
       const auto keep = [&](Node& node) {
         if (node.storage != nullptr) return;  // Another thread was quicker.
         node.storage = held_[stage.term].storage;
@@ -138,7 +142,8 @@ std::unique_ptr<StoredTask> task_for(const Stage& stage, const Terms& terms,
   return primitive_task(node, operand_type, std::move(inputs), std::move(output), job);
 }
 
-void compute(std::span<const NodePtr> nodes, Destination destination, Job& job) {
+StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job& job) {
+  if (nodes.empty()) return nullptr;
   Evaluation evaluation(nodes, destination, job);
   try {
     evaluation.run();
@@ -149,14 +154,12 @@ void compute(std::span<const NodePtr> nodes, Destination destination, Job& job) 
     job.warn(fmt::format("{}; the work was done again on the CPU", loss.what()));
   }
   evaluation.publish();
+  return evaluation.first_result();
 }
 
 Array fetch(const NodePtr& node, Job& job) {
   StoragePtr storage = storage_of(*node);
-  if (storage == nullptr) {
-    compute({&node, 1}, Destination::host, job);
-    storage = storage_of(*node);
-  }
+  if (storage == nullptr) storage = compute({&node, 1}, Destination::host, job);
   return {node->dtype, node->shape, storage->share(job)};
 }
 

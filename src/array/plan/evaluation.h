@@ -11,8 +11,9 @@ namespace inspan::lazy {
 
 enum class Destination : std::uint8_t { anywhere, host };
 
-/// Gives each of the nodes its storage, and any node beneath them that is worth keeping.
-void compute(std::span<const NodePtr> nodes, Destination destination, Job& job);
+/// Computes the nodes, and gives the first one's storage. Each keeps its own, as does any node
+/// beneath them that is worth keeping.
+StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job& job);
 
 /// Computes the node if need be, and gives its elements.
 Array fetch(const NodePtr& node, Job& job);

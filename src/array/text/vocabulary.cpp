@@ -42,6 +42,16 @@ Argument along_axis(Call c) {
   return kFunction(c[0], c[1].axis());
 }
 
+/// For a function whose last parameter is a type for its first and for its result.
+template <Argument (*kBody)(Call)>
+Argument in_type(Call c) {
+  const Given type = c[c.arguments.size() - 1];
+  if (type.is_none()) return kBody(c);
+  std::vector<Argument> cast(c.arguments.begin(), c.arguments.end());
+  cast[0] = c[0].array().astype(type.dtype());
+  return std::get<Expr>(kBody({c.function, cast}).held).astype(type.dtype());
+}
+
 Combine combine(const Given& how) {
   return how.choice<Combine>({"set", "add", "multiply", "min", "max"});
 }
@@ -133,11 +143,11 @@ constexpr Entry kEntries[] = {
     {"concatenate(arrays, axis=0)", "Joins along an axis", INSPAN_RETURN(concatenate(c[0].arrays(), c[1].integer()))},
     {"stack(arrays, axis=0)", "Joins along a new axis", INSPAN_RETURN(stack(c[0].arrays(), c[1].integer()))},
 
-    {"sum(a, axis=None, keepdims=False)", "The sum", reduction<sum>},
-    {"prod(a, axis=None, keepdims=False)", "The product", reduction<prod>},
+    {"sum(a, axis=None, keepdims=False, dtype=None)", "The sum", in_type<reduction<sum>>},
+    {"prod(a, axis=None, keepdims=False, dtype=None)", "The product", in_type<reduction<prod>>},
     {"min(a, axis=None, keepdims=False)", "The lowest, or NaN if there is one", reduction<min>},
     {"max(a, axis=None, keepdims=False)", "The highest, or NaN if there is one", reduction<max>},
-    {"mean(a, axis=None, keepdims=False)", "The mean", reduction<mean>},
+    {"mean(a, axis=None, keepdims=False, dtype=None)", "The mean", in_type<reduction<mean>>},
     {"any(a, axis=None, keepdims=False)", "Whether any is not 0", reduction<any>},
     {"all(a, axis=None, keepdims=False)", "Whether none is 0", reduction<all>},
     {"count_nonzero(a, axis=None, keepdims=False)", "How many are not 0", reduction<count_nonzero>},
@@ -145,8 +155,8 @@ constexpr Entry kEntries[] = {
     {"std(a, axis=None, keepdims=False, ddof=0)", "The standard deviation", INSPAN_RETURN(stddev(c[0], c[1].axes(), c[2].flag(), c[3].real()))},
     {"argmin(a, axis=None, keepdims=False)", "Where the first lowest is", INSPAN_RETURN(argmin(c[0], c[1].axis(), c[2].flag()))},
     {"argmax(a, axis=None, keepdims=False)", "Where the first highest is", INSPAN_RETURN(argmax(c[0], c[1].axis(), c[2].flag()))},
-    {"cumsum(a, axis=None)", "Running sums", along_axis<cumsum>},
-    {"cumprod(a, axis=None)", "Running products", along_axis<cumprod>},
+    {"cumsum(a, axis=None, dtype=None)", "Running sums", in_type<along_axis<cumsum>>},
+    {"cumprod(a, axis=None, dtype=None)", "Running products", in_type<along_axis<cumprod>>},
     {"cummin(a, axis=None)", "Running minima", along_axis<cummin>},
     {"cummax(a, axis=None)", "Running maxima", along_axis<cummax>},
 

@@ -72,7 +72,11 @@ def test_what_only_the_text_has():
         ("a \u2212 b", 3, "not ASCII"),
         ("a $ b", 3, "'$' has no meaning"),
         ("shift(a, 1, edge='wrap)", 18, "never closed"),
-        ("sum(a, axes=0)", 1, "sum(a, axis=None, keepdims=False) has no place for 'axes'"),
+        (
+            "sum(a, axes=0)",
+            1,
+            "sum(a, axis=None, keepdims=False, dtype=None) has no place for 'axes'",
+        ),
         ("where(a)", 1, "needs 'x'"),
         ("sum(a, axis=0.5)", 1, "axis must be a whole number, not 0.5"),
         ("a[5]", 2, "index 5 is out of range"),

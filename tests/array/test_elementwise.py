@@ -30,12 +30,13 @@ def reference(name, *operands):
     except TypeError:
         return None
     wider = {"float16": np.float32, "int8": np.int32}.get(result.dtype.name)
-    dtype = np.dtype(wider or result.dtype)
-    if name in CLOSE_UNARY + CLOSE_BINARY and dtype.kind == "f":  # NumPy's own are a few units off.
-        return function(*(each.astype(dtype).astype(np.longdouble) for each in operands)).astype(
-            dtype
-        )
-    return function(*(each.astype(wider) for each in operands)) if wider else result
+    if wider:
+        result = function(*(each.astype(wider) for each in operands))
+    if name not in CLOSE_UNARY + CLOSE_BINARY or result.dtype.kind != "f":
+        return result
+    # NumPy's own may be a few units off, and glibc's powl(-inf, -2**63) is wrong.
+    precise = function(*(each.astype(result.dtype).astype(np.longdouble) for each in operands))
+    return np.where(result == 0, result, precise.astype(result.dtype))
 
 
 def check_together(cases, ulps):

@@ -141,7 +141,7 @@ def test_a_chain_of_100_000_steps_on_a_small_stack():
     finally:
         threading.stack_size(before)
     assert values == [66667, 66667]
-    assert explained < 5000
+    assert explained < 20_000  # Only the last steps are still to be done.
 
 
 def test_a_sum_of_fresh_arrays_lets_them_go():

@@ -89,7 +89,7 @@ def compare(name: str, arrays: list[Any], function: str) -> None:
 def primitives() -> None:
     random = np.random.default_rng(1)
     for dtype in "float32", "float64", "int32", "int64":
-        for shape in (LARGE,), (2**20,), (2**10, 2**10):
+        for shape in (LARGE,), (2**10, 2**10):
             values = (random.standard_normal(shape) * 1e8).astype(dtype)
             compare(f"sort {dtype} {shape}", [values], "sort")
     for dtype in "float32", "float64":
@@ -97,6 +97,7 @@ def primitives() -> None:
         for size in 256, 1000, 2048:
             matrices = [random.random((size, size)).astype(dtype) for _ in range(2)]
             compare(f"matmul {dtype} {size}", matrices, "matmul")
+        compare(f"matmul {dtype} {size} by a vector", [matrices[0], matrices[1][0]], "matmul")
 
 
 def memory(index: int) -> None:

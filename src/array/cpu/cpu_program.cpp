@@ -124,8 +124,8 @@ class Linker {
 std::shared_ptr<const CpuProgram> CpuProgram::of(const Kernel& kernel, SimdTarget target) {
   static_assert(std::has_unique_object_representations_v<Instruction>);
   const bool uses_jit = jit_is_wanted(target);
-  const std::array<Value, 4> head = {kernel.result, kernel.mask, static_cast<Value>(target),
-                                     uses_jit ? 1 : 0};
+  const std::array<Value, 5> head = {kernel.result, kernel.mask, static_cast<Value>(target),
+                                     uses_jit ? 1 : 0, jit_prefetches(kernel) ? 1 : 0};
   std::string key(reinterpret_cast<const char*>(head.data()), sizeof head);
   key.append(reinterpret_cast<const char*>(kernel.code.data()),
              kernel.code.size() * sizeof(Instruction));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/elements.h"
 #include "core/text.h"
 
 #ifdef __x86_64__
@@ -13,6 +14,10 @@ namespace inspan::lazy {
 
 bool jit_is_wanted(SimdTarget target) {
   return target >= SimdTarget::avx2 && environment("INSPAN_JIT") != "0";
+}
+
+bool jit_prefetches(const Kernel& kernel) {
+  return element_count(kernel.space) >= kMebibyte;
 }
 
 #ifdef __x86_64__
@@ -35,6 +40,7 @@ const Xbyak::Reg64 kPosition = r8;
 const std::array kAddresses = {r9, r10, r11};
 
 constexpr int kInMemory = -1;
+constexpr std::size_t kPrefetchBytes = 4096;
 /// Hides the latency of a chain of dependent instructions.
 constexpr std::size_t kMostVectorsInFlight = 8;
 
@@ -107,6 +113,16 @@ class LoopWriter {
     return ptr[place + kPosition * static_cast<int>(bytes) + copy * lanes_ * bytes];
   }
 
+  /// Asks for the next block's elements, so that memory works while other steps compute.
+  void prefetch(std::size_t value, const Xbyak::Reg64& place) {
+    if (kernel_.code[value].op != Op::load || std::ranges::count(prefetched_, value) > 0) return;
+    prefetched_.push_back(value);
+    const std::size_t bytes = size_of(kernel_.code[value].type);
+    for (std::size_t line = 0; line < copies_ * lanes_ * bytes; line += 64) {
+      out_.prefetcht0(ptr[place + kPosition * static_cast<int>(bytes) + (kPrefetchBytes + line)]);
+    }
+  }
+
   void compute(std::size_t value) {
     const Instruction& instruction = kernel_.code[value];
     std::array<Xbyak::Ymm, 3> operands;
@@ -118,6 +134,7 @@ class LoopWriter {
                   kernel_.code[operand].type);
       } else if (slot_of_[operand] == kInMemory) {
         out_.mov(kAddresses[at], ptr[kPlaces + operand * sizeof(void*)]);
+        if (jit_prefetches(kernel_)) prefetch(operand, kAddresses[at]);
       }
     }
     for (std::size_t copy = 0; copy < copies_; ++copy) {
@@ -162,6 +179,7 @@ class LoopWriter {
   std::size_t lanes_;
   std::vector<int> slot_of_;
   std::size_t copies_ = 1;
+  std::vector<std::size_t> prefetched_;
 };
 
 }  // namespace

@@ -26,6 +26,9 @@ using JitLoop = void(void* const* places, const std::byte* scalars, std::size_t 
 /// False with INSPAN_JIT=0, and below AVX2.
 bool jit_is_wanted(SimdTarget target);
 
+/// Whether the inputs are unlikely to be in a cache. The code differs then.
+bool jit_prefetches(const Kernel& kernel);
+
 /// All of a loop's values have lanes of 4 bytes, or all of 8. Booleans fit either.
 constexpr std::size_t kAnyLanes = 1;
 /// 0 for an instruction that is left to the interpreter.

@@ -54,7 +54,7 @@ def test_every_fold_along_every_kind_of_axis(back_end, dtype):
 def test_rounding_is_the_same_wherever_the_work_is_done(back_end):
     random = np.random.default_rng(2)
     for shape, axis in [((300_000,), None), ((1100, 90), 0), ((40, 4100), 1)]:
-        x = random.standard_normal(shape)
+        x = random.standard_normal(shape).astype("float32" if axis else "float64")
         for name in "sum", "cumsum", "argmin":
             with running_on("jit"):
                 expected = np.asarray(getattr(inspan, name)(inspan.asarray(x) * 1.1, axis))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <utility>
 
 #include "core/buffer_pool.h"
 
@@ -76,12 +77,12 @@ void BlockRunner::set_scalar(std::size_t value, std::byte* spread) {
   repeat(spread, bits, bytes, kJitScalarBytes / bytes);
 }
 
-void BlockRunner::run(Range positions, bool streams) {
+void BlockRunner::run(Range positions, Delivery delivery) {
   for (auto& [value, loader] : loaders_) places_[value] = const_cast<void*>(loader.load(positions));
   const std::size_t count = round_up(positions.size(), kBlockPadding);
   for (const CpuProgram::Step& step : program_->steps) {
     if (step.loop != nullptr) {
-      step.loop(places_.data(), scalars_, count, streams);
+      step.loop(places_.data(), scalars_, count, delivery);
       continue;
     }
     const Instruction& instruction = kernel_.code[step.value];
@@ -99,6 +100,15 @@ void BlockRunner::run(Range positions, bool streams) {
   ready_ = positions;
 }
 
+bool BlockRunner::add_to(void* lanes, std::size_t position, std::size_t count) {
+  if (!program_->code.can_add || count % kBlockPadding != 0) return false;
+  void* const own_buffer = std::exchange(places_[result_], lanes);
+  run({position, position + count}, Delivery::add);
+  places_[result_] = own_buffer;
+  ready_ = {};
+  return true;
+}
+
 void BlockRunner::store(std::byte* output, bool bypasses_caches) {
   const std::size_t bytes = size_of(kernel_.result_type());
   const std::size_t row = kernel_.space.back();
@@ -111,9 +121,9 @@ void BlockRunner::store(std::byte* output, bool bypasses_caches) {
     std::byte* to = output + position * bytes;
     const std::size_t padded = round_up(count, kBlockPadding);
     if (is_computed) places_[result_] = position + padded <= positions_.end ? to : own_buffer;
-    run({position, position + count}, bypasses_caches && places_[result_] == to &&
-                                          padded == count &&
-                                          reinterpret_cast<std::uintptr_t>(to) % 32 == 0);
+    const bool streams = bypasses_caches && places_[result_] == to && padded == count &&
+                         reinterpret_cast<std::uintptr_t>(to) % 32 == 0;
+    run({position, position + count}, streams ? Delivery::stream : Delivery::store);
     if (places_[result_] != to) std::memcpy(to, places_[result_], count * bytes);
     position += count;
   }

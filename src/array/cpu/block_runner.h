@@ -29,11 +29,14 @@ class BlockRunner {
   const T* read(std::size_t position, std::size_t count, bool looks_ahead = true) {
     if (position < ready_.begin || position + count > ready_.end) {
       const bool is_short = looks_ahead && count <= block_ / 4;
-      run({position, is_short ? std::min(positions_.end, position + block_) : position + count},
-          false);
+      run({position, is_short ? std::min(positions_.end, position + block_) : position + count});
     }
     return static_cast<const T*>(places_[result_]) + (position - ready_.begin);
   }
+
+  /// Adds the results to Folding::kLanes totals as they are computed, which keeps memory busy
+  /// throughout. False, with nothing done, unless the JIT has code for that and for this count.
+  bool add_to(void* lanes, std::size_t position, std::size_t count);
 
   /// For the block of the last `read`, if that did not look ahead.
   [[nodiscard]] const std::uint8_t* mask() const {
@@ -42,7 +45,7 @@ class BlockRunner {
 
  private:
   void set_scalar(std::size_t value, std::byte* spread);
-  void run(Range positions, bool streams);
+  void run(Range positions, Delivery delivery = Delivery::store);
 
   const Kernel& kernel_;
   std::span<const std::span<const std::byte>> inputs_;

@@ -35,7 +35,7 @@ using namespace Xbyak::util;
 const Xbyak::Reg64 kPlaces = rdi;
 const Xbyak::Reg64 kScalars = rsi;
 const Xbyak::Reg64 kCount = rdx;
-const Xbyak::Reg8 kStreams = cl;
+const Xbyak::Reg8 kDelivery = cl;
 const Xbyak::Reg64 kPosition = r8;
 const std::array kAddresses = {r9, r10, r11};
 
@@ -57,6 +57,11 @@ class LoopWriter {
         slot_of_(kernel.code.size(), kInMemory) {
     const std::size_t slots = assign_slots();
     copies_ = std::min(kMostVectorsInFlight, std::bit_floor(kJitRegisters / slots));
+  }
+
+  [[nodiscard]] bool can_add() const {
+    return static_cast<Value>(values_.back()) == kernel_.result &&
+           is_float(kernel_.result_type()) && copies_ * lanes_ >= Folding::kLanes;
   }
 
   void write() {
@@ -153,22 +158,45 @@ class LoopWriter {
 
   void store(std::size_t value) {
     const DType type = kernel_.code[value].type;
-    out_.mov(kAddresses[0], ptr[kPlaces + value * sizeof(void*)]);
-    Xbyak::Label cached;
+    const Xbyak::Reg64& place = kAddresses[0];
+    out_.mov(place, ptr[kPlaces + value * sizeof(void*)]);
     Xbyak::Label done;
-    if (static_cast<Value>(value) == kernel_.result && type != DType::boolean) {
-      out_.test(kStreams, kStreams);
-      out_.jz(cached, Xbyak::CodeGenerator::T_NEAR);
-      for (std::size_t copy = 0; copy < copies_; ++copy) {
-        out_.vmovntps(address_of(value, kAddresses[0], copy), register_of(value, copy));
-      }
+    const auto on = [&](Delivery delivery, const auto& write_it) {
+      Xbyak::Label otherwise;
+      out_.cmp(kDelivery, static_cast<std::uint32_t>(delivery));
+      out_.jne(otherwise, Xbyak::CodeGenerator::T_NEAR);
+      write_it();
       out_.jmp(done, Xbyak::CodeGenerator::T_NEAR);
+      out_.L(otherwise);
+    };
+    if (static_cast<Value>(value) == kernel_.result && type != DType::boolean) {
+      on(Delivery::stream, [&] {
+        for (std::size_t copy = 0; copy < copies_; ++copy) {
+          out_.vmovntps(address_of(value, place, copy), register_of(value, copy));
+        }
+      });
+      if (can_add()) on(Delivery::add, [&] { add_to_lanes(value, place); });
     }
-    out_.L(cached);
     for (std::size_t copy = 0; copy < copies_; ++copy) {
-      out_.store(address_of(value, kAddresses[0], copy), register_of(value, copy), type);
+      out_.store(address_of(value, place, copy), register_of(value, copy), type);
     }
     out_.L(done);
+  }
+
+  /// Four lanes at a time, each taking its elements in their order.
+  void add_to_lanes(std::size_t value, const Xbyak::Reg64& place) {
+    for (std::size_t lane = 0; lane < Folding::kLanes; lane += 4) {
+      out_.vmovups(ymm14, ptr[place + lane * sizeof(double)]);
+      for (std::size_t at = lane; at < copies_ * lanes_; at += Folding::kLanes) {
+        const Xbyak::Ymm own = register_of(value, at / lanes_);
+        if (lane_bytes_ == 4) {
+          if (at % lanes_ != 0) out_.vextractf128(xmm15, own, 1);
+          out_.vcvtps2pd(ymm15, at % lanes_ != 0 ? xmm15 : Xbyak::Xmm(own.getIdx()));
+        }
+        out_.vaddpd(ymm14, ymm14, lane_bytes_ == 4 ? ymm15 : own);
+      }
+      out_.vmovups(ptr[place + lane * sizeof(double)], ymm14);
+    }
   }
 
   Avx2Assembler& out_;
@@ -195,7 +223,9 @@ JitCode compile_runs(const Kernel& kernel, std::span<const JitRun> runs,
     for (const JitRun& run : runs) {
       out->align(16);
       code.loops.push_back(out->getCurr<JitLoop*>());
-      LoopWriter(*out, kernel, run, is_stored).write();
+      LoopWriter writer(*out, kernel, run, is_stored);
+      writer.write();
+      code.can_add = writer.can_add();
     }
     out->setProtectModeRE();  // Never writable and executable at once.
     return code;

@@ -18,10 +18,16 @@ constexpr std::size_t kJitRegisters = 12;
 /// A scalar is repeated to fill this many bytes.
 constexpr std::size_t kJitScalarBytes = 32;
 
-/// `places` has each value's block, and `scalars` each scalar value's bytes. With `streams`, the
-/// kernel's result bypasses the caches, and must be aligned to 32 bytes.
+/// What a loop does with the kernel's result, if it computes that.
+enum class Delivery : std::uint8_t {
+  store,
+  stream,  ///< Past the caches, to a place that is aligned to 32 bytes.
+  add,     ///< To the Folding::kLanes doubles at its place. Only if JitCode::can_add.
+};
+
+/// `places` has each value's block, and `scalars` each scalar value's bytes.
 using JitLoop = void(void* const* places, const std::byte* scalars, std::size_t count,
-                     bool streams);
+                     Delivery delivery);
 
 /// False with INSPAN_JIT=0, and below AVX2.
 bool jit_is_wanted(SimdTarget target);
@@ -43,6 +49,7 @@ struct JitRun {
 struct JitCode {
   std::shared_ptr<void> memory;
   std::vector<JitLoop*> loops;
+  bool can_add = false;
 };
 
 /// A loop for each run, which stores those of its values that `is_stored`. No loops if the system

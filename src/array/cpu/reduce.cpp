@@ -54,6 +54,8 @@ class FloatLanes {
     vectors_ = own;
   }
 
+  [[nodiscard]] void* place() { return vectors_.data(); }
+
   [[nodiscard]] HWY_INLINE Total total() const {
     Vectors own = vectors_;
 #pragma GCC unroll 4
@@ -178,15 +180,18 @@ class Reducer {
 
   template <class Taker>
   HWY_INLINE Total fold_row(const Tile& tile) {
-    Taker taker;
-    if (tile.count <= runner_.block()) {
+    if (tile.count <= runner_.block() / 4) {
       const T* values = runner_.read<T>(tile.first, tile.count);
       Taker alone;
       alone.take(values, tile.count);
       return alone.total();
     }
+    Taker taker;
     for (std::size_t done = 0; done < tile.count; done += runner_.block()) {
       const std::size_t count = std::min(runner_.block(), tile.count - done);
+      if constexpr (std::is_same_v<Taker, FloatLanes<Fold::sum, T>>) {
+        if (runner_.add_to(taker.place(), tile.first + done, count)) continue;
+      }
       feed(taker, runner_.read<T>(tile.first + done, count), count);
     }
     return taker.total();

@@ -19,7 +19,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 /// Lines of the matrix that are read side by side.
-constexpr std::size_t kLines = 8;
+constexpr std::size_t kLines = 4;
 /// Sums start anew after this many terms in a lane, which bounds their error.
 constexpr std::size_t kTerms = 256;
 constexpr std::size_t kMostOutputs = 2048;

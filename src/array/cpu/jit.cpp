@@ -40,7 +40,8 @@ const Xbyak::Reg64 kPosition = r8;
 const std::array kAddresses = {r9, r10, r11};
 
 constexpr int kInMemory = -1;
-constexpr std::size_t kPrefetchBytes = 4096;
+/// Further ahead, several inputs push each other out of the first cache.
+constexpr std::size_t kPrefetchBytes = 1536;
 /// Hides the latency of a chain of dependent instructions.
 constexpr std::size_t kMostVectorsInFlight = 8;
 
@@ -118,7 +119,7 @@ class LoopWriter {
     return ptr[place + kPosition * static_cast<int>(bytes) + copy * lanes_ * bytes];
   }
 
-  /// Asks for the next block's elements, so that memory works while other steps compute.
+  /// Keeps memory busy across the ends of pages and of blocks.
   void prefetch(std::size_t value, const Xbyak::Reg64& place) {
     if (kernel_.code[value].op != Op::load || std::ranges::count(prefetched_, value) > 0) return;
     prefetched_.push_back(value);

@@ -32,7 +32,7 @@ DType dtype_of(nb::dlpack::dtype theirs) {
 nb::object to_numpy(const Array& array, bool is_writable) {
   auto* kept = new Array(array);
   const nb::capsule owner(kept, [](void* held) noexcept { delete static_cast<Array*>(held); });
-  const auto as = [&]<class View>(View) -> nb::object {
+  const auto as = [&]<class View>(const View&) -> nb::object {
     return View(const_cast<std::byte*>(kept->bytes().data()), kept->ndim(), kept->shape().data(),
                 owner, nullptr, kTypes.at(static_cast<std::size_t>(kept->dtype())).second)
         .cast();

@@ -41,7 +41,7 @@ file(WRITE ${here}/oclgrind/oclgrind.icd "${OCLGRIND_ICD}\n")
 function(inspan_test name filter)
   add_test(NAME ${name} COMMAND inspan_tests --gtest_filter=${filter} --gtest_brief=1)
   set(environment
-    INSPAN_CACHE_DIR=${here}/cache POCL_CACHE_DIR=${here}/pocl-cache
+    INSPAN_CACHE_DIR=${here}/cache POCL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/pocl-cache
     INSPAN_CUDA_LIBRARY=absent INSPAN_NVRTC_LIBRARY=${nvidia}/lib/libnvrtc.so.13
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
   list(APPEND environment ${ARGN})

@@ -4,13 +4,13 @@ import subprocess
 
 import pytest
 
-from support.program import BUILD, PROGRAM, Server
+from support.program import BUILD, PROGRAM, ROOT, Server
 
 # Before anything opens a driver: two PoCL devices and no other, whatever the machine has.
 os.environ.update(
     OCL_ICD_VENDORS=str(BUILD / "tests/pocl"),
     POCL_DEVICES="pthread pthread",
-    POCL_CACHE_DIR=str(BUILD / "tests/pocl-cache"),
+    POCL_CACHE_DIR=str(ROOT / "build/pocl-cache"),  # The sanitizers' run shares it.
     INSPAN_CACHE_DIR=str(BUILD / "tests/cache"),
     INSPAN_CUDA_LIBRARY="libcuda.absent",
 )

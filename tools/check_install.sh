@@ -9,8 +9,10 @@ build/bin/find_lines "$photo" "$scratch/lines.png" >"$scratch/expected"
 cd "$scratch"
 
 "$root/build/venv/bin/python" -m venv venv
-# A fixed build folder lets ccache supply the objects the next time.
-venv/bin/pip install --quiet --config-settings build-dir=.wheel-build "$root"
+# With the compiler, flags and depth of folder of build/, ccache has the objects already.
+CXX=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$root/build/CMakeCache.txt") \
+  venv/bin/pip install --quiet --config-settings build-dir=.wheel-build \
+  --config-settings cmake.define.INSPAN_WERROR=ON "$root"
 rm -rf "$root/.wheel-build"
 venv/bin/python "$root/examples/find_lines.py" "$photo" lines.png | cmp - expected
 venv/bin/python "$root/examples/arrays/coulomb.py" | grep -F "[0.333333, 0.2]"

@@ -17,7 +17,7 @@ KINDS = {
         "shift minlength",
         ("float", "setting"): "ddof",
         ("bool", "setting"): "keepdims endpoint",
-        ("str", "setting"): "edge how side",
+        ("str", "setting"): "edge how side kind",
         ("tuple[float, float]", "setting"): "range",
     }.items()
     for name in names.split()

@@ -71,8 +71,9 @@ class INSPAN_API Expr {
   /// The only element, as a T.
   template <class T = double>
   [[nodiscard]] T item() const {
-    const Array one = astype(dtype_of<T>()).reshape({}).eval();
-    return one.values<T>()[0];
+    T value{};
+    read_item(dtype_of<T>(), &value);
+    return value;
   }
 
   [[nodiscard]] Expr astype(DType dtype) const;
@@ -93,6 +94,7 @@ class INSPAN_API Expr {
   [[nodiscard]] const std::shared_ptr<lazy::Node>& node() const noexcept { return node_; }
 
  private:
+  void read_item(DType dtype, void* value) const;
   static std::shared_ptr<lazy::Node> of_truth(bool value);
   static std::shared_ptr<lazy::Node> of_signed(std::int64_t value);
   static std::shared_ptr<lazy::Node> of_unsigned(std::uint64_t value);

@@ -227,6 +227,12 @@ class Array(_native.Node):
     def tolist(self) -> Any:
         return self.__array__().tolist()
 
+    def __contains__(self, value: ArrayLike) -> bool:
+        return bool((self == value).any())
+
+    def __round__(self, decimals: int | None = None) -> Any:
+        return round(self.item(), decimals)
+
     def __bool__(self) -> bool:
         return bool(self.item())
 
@@ -256,11 +262,23 @@ class Array(_native.Node):
         return "A" + repr(self.__array__())[1:]
 
 
+def _in_type(values: ArrayLike, dtype: DTypeLike | None) -> object:
+    """A cast would wrap round a Python integer that does not fit."""
+    if dtype is None or not isinstance(values, int | Sequence):
+        return values
+    try:
+        return np.asarray(values, type_name(dtype))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise Error(
+            f"the input is not an array of {type_name(dtype)}: {error}", "bad_input"
+        ) from None
+
+
 def array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     """A copy of the values. Types that inspan lacks are widened, as int16 to int32."""
     copied: Array | None = _native.from_buffer(values, True) if type(values) is np.ndarray else None
     if copied is None:
-        copied = _native.from_buffer(as_array(values), True)
+        copied = _native.from_buffer(as_array(_in_type(values, dtype)), True)
     return copied if dtype is None else copied.astype(dtype)
 
 
@@ -271,7 +289,7 @@ def asarray(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     """
     borrowed = _native.from_buffer(values, False) if type(values) is np.ndarray else values
     if not isinstance(borrowed, Array):
-        borrowed = _native.from_buffer(as_numbers(values), False)
+        borrowed = _native.from_buffer(as_numbers(_in_type(values, dtype)), False)
     return borrowed if dtype is None else borrowed.astype(dtype)
 
 

@@ -977,14 +977,14 @@ def scatter(a: ArrayLike, indices: ArrayLike, values: ArrayLike, how: str = "set
     return apply("scatter", a, indices, values, setting(how))
 
 
-def sort(a: ArrayLike, axis: int | Sequence[int] | None = -1) -> Array:
-    """Rising, with NaN last."""
-    return apply("sort", a, setting(axis))
+def sort(a: ArrayLike, axis: int | Sequence[int] | None = -1, kind: str | None = None) -> Array:
+    """Rising, with NaN last. Every kind is the same."""
+    return apply("sort", a, setting(axis), setting(kind))
 
 
-def argsort(a: ArrayLike, axis: int | Sequence[int] | None = -1) -> Array:
+def argsort(a: ArrayLike, axis: int | Sequence[int] | None = -1, kind: str | None = None) -> Array:
     """The indices that would sort; equal elements keep their order."""
-    return apply("argsort", a, setting(axis))
+    return apply("argsort", a, setting(axis), setting(kind))
 
 
 def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left") -> Array:

@@ -1,5 +1,6 @@
 """Random arrays in the manner of numpy.random.Generator, though with other numbers."""
 
+import hashlib
 import itertools
 import secrets
 from collections.abc import Sequence
@@ -20,6 +21,8 @@ class Generator:
 
     def __init__(self, seed: int | None = None) -> None:
         self._seed = secrets.randbits(63) if seed is None else seed
+        if isinstance(seed, int) and seed >= 2**63:
+            self._seed = int.from_bytes(hashlib.sha256(hex(seed).encode()).digest()[:8]) >> 1
         self._streams = itertools.count()
 
     def random(self, size: _Size = (), dtype: DTypeLike = "float64") -> Array:

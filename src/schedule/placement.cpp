@@ -67,7 +67,7 @@ DeviceChoice able_devices(const TaskLayout& layout, Job& job) {
     DeviceSlot* slot = choice.named[at];
     const bool stays = slot != nullptr && is_able(slot);
     if (stays) able.named.push_back(slot);
-    if (!is_able(slot)) job.warn(slot->id() + " has no float64; that work was done on the CPU");
+    if (!is_able(slot)) job.warn(id_of(slot) + " has no float64; that work was done on the CPU");
     if (!choice.split.empty())
       (stays ? able.split.emplace_back() : able.split[0]) += choice.split[at];
   }
@@ -242,6 +242,7 @@ Plan Placement::plan(const Task& task, const TaskLayout& layout, Job& job) {
 std::string Placement::forecast(const TaskLayout& layout, Job& job) {
   const DeviceChoice choice = able_devices(layout, job);
   std::vector<std::string> parts;
+  parts.reserve(choice.named.size());
   for (std::size_t at = 0; at < choice.named.size(); ++at) {
     parts.push_back(id_of(choice.named[at]) +
                     (choice.split.empty() ? "" : fmt::format(" ({:g}%)", choice.split[at])));

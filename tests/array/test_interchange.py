@@ -107,6 +107,7 @@ def test_an_array_behaves_as_python_expects():
     assert [each.tolist() for each in divmod(-a[1], 2)] == [[-2, -2], [1, 0]]
     assert (2**a)[1].tolist() == [8, 16]
     assert a not in (None,)
+    assert (3 in a, 5 in a, round(a.mean() / 3, 2)) == (True, False, 0.83)
     for twin in pickle.loads(pickle.dumps(a + 1)), copy.deepcopy(a + 1):
         assert_same(twin, np.array([[2, 3], [4, 5]], "int32"))
     before = a

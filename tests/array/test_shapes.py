@@ -108,6 +108,8 @@ def test_making_and_rearranging(name, arguments):
         (lambda a: bool(a), "(3, 4) is not one number"),
         (lambda a: a.__setitem__(0, 1), "cannot be changed"),
         (lambda a: inspan.shift(a, 1, edge="mirror"), "one of clamp, wrap, constant, not 'mirror'"),
+        (lambda a: inspan.array([300], "uint8"), "300 out of bounds for uint8"),
+        (lambda a: a.max(1.0), "axis must be a whole number, not 1.0"),
         (lambda a: inspan.zeros(-1), "shape must be 0 or more"),
         (lambda a: inspan.zeros([1] * 33), "32 axes"),
         (lambda a: inspan.zeros((2**30, 2**30)), "too many elements"),

@@ -23,10 +23,10 @@ constexpr To convert(From value) {
   }
 }
 
+/// Unlike std::isnan, it suits integers too.
 template <class T>
 constexpr bool is_nan(T value) {
-  return value !=
-         value;  // NOLINT(misc-redundant-expression): it suits integers too, and vectorises.
+  return value != value;  // NOLINT(misc-redundant-expression)
 }
 
 /// NumPy's order, in which NaN comes last.

@@ -92,7 +92,7 @@ Expr fmod(const Expr& x, const Expr& y) {
 
 Expr remainder(const Expr& x, const Expr& y) {
   const Division division(x, y);
-  const Expr rest = where(division.overshoots, division.rest + division.y, division.rest);
+  Expr rest = where(division.overshoots, division.rest + division.y, division.rest);
   if (!is_float(rest.dtype())) return rest;
   return where(division.rest == 0, copysign(0, division.y), rest);
 }
@@ -112,7 +112,7 @@ Expr floor_divide(const Expr& x, const Expr& y) {
 
 Expr power(const Expr& x, const Expr& y) {
   const DType dtype = numeric(common_type(x, y));
-  const Expr base = to_type(x, dtype);
+  Expr base = to_type(x, dtype);
   const std::optional<double> exponent = constant_in(y);
   if (exponent && y.ndim() == 0) {
     if (*exponent == 1) return base;
@@ -122,7 +122,7 @@ Expr power(const Expr& x, const Expr& y) {
     if (*exponent == 0.5) return sqrt(base);
     if (*exponent == -1 && is_float(dtype)) return 1 / base;
   }
-  const Expr result = in_type(is_float(dtype) ? Op::pow : Op::int_power, dtype, x, y);
+  Expr result = in_type(is_float(dtype) ? Op::pow : Op::int_power, dtype, x, y);
   const bool may_be_negative = !is_float(dtype) && y.dtype() > DType::uint8 && result.size() > 0;
   if (may_be_negative && (exponent ? *exponent : min(y).item()) < 0) {
     refuse("integers cannot be raised to negative integer powers; cast one to a float");

@@ -1,4 +1,4 @@
-#include <limits>
+#include <cstring>
 
 #include "array/language/build.h"
 #include "schedule/storage.h"
@@ -58,6 +58,19 @@ Expr Expr::astype(DType dtype) const {
   if (dtype == node_->dtype && !node_->is_weak) return *this;
   if (node_->op != Op::constant) return build(Op::cast, dtype, shape(), {node_});
   return Expr(make_constant(dtype, cast_bits(node_->settings[0], node_->dtype, dtype), shape()));
+}
+
+void Expr::read_item(DType dtype, void* value) const {
+  if (size() != 1) refuse("an array of shape {} is not one number", to_text(shape()));
+  Bits bits = 0;
+  if (node_->op == Op::constant) {
+    bits = node_->settings[0];
+  } else {
+    const Array one = eval();
+    std::memcpy(&bits, one.bytes().data(), one.bytes().size());
+  }
+  bits = cast_bits(bits, node_->dtype, dtype);
+  std::memcpy(value, &bits, size_of(dtype));
 }
 
 Expr array(const Array& values) {

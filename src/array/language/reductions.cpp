@@ -220,7 +220,7 @@ Expr mean(const Expr& a, const Axes& axes, bool keepdims) {
 Expr var(const Expr& a, const Axes& axes, bool keepdims, double ddof) {
   const Expr values = as_float(a);
   const Expr centre = reduce(values, axes, true, {Fold::sum, values.dtype(), 0, true}, true);
-  const Expr spread = mean(square(values - centre), axes, keepdims);
+  Expr spread = mean(square(values - centre), axes, keepdims);
   if (ddof == 0 || a.size() == 0) return spread;
   const double count = static_cast<double>(a.size()) / static_cast<double>(spread.size());
   return spread * (count / std::max(count - ddof, 0.0));

@@ -104,6 +104,7 @@ std::vector<Expr> nonzero(const Expr& a) {
   const Expr flat = flatnonzero(a);
   if (a.ndim() == 1) return {flat};
   std::vector<Expr> coordinates;
+  coordinates.reserve(a.ndim());
   const std::vector<std::int64_t> strides = strides_of(a.shape());
   for (std::size_t axis = 0; axis < a.ndim(); ++axis) {
     coordinates.push_back(fmod(floor_divide(flat, strides[axis]), a.shape()[axis]));

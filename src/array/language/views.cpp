@@ -110,10 +110,10 @@ Expr shift(const Expr& a, std::int64_t amount, std::int64_t axis, Edge edge, con
   const auto extent = static_cast<std::int64_t>(a.shape()[along]);
   if (extent == 0) return a;
   amount = edge == Edge::wrap ? amount % extent : std::clamp(amount, -extent, extent);
-  const Expr moved = extent == 1 || amount == 0
-                         ? a
-                         : build(Op::shift, a.dtype(), a.shape(), {a.node()},
-                                 to_settings(Shifting{along, amount, edge == Edge::wrap ? 1 : 0}));
+  Expr moved = extent == 1 || amount == 0
+                   ? a
+                   : build(Op::shift, a.dtype(), a.shape(), {a.node()},
+                           to_settings(Shifting{along, amount, edge == Edge::wrap ? 1 : 0}));
   if (edge != Edge::constant) return moved;
   Shape line(a.ndim() - along, 1);
   line[0] = a.shape()[along];

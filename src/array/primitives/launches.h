@@ -12,7 +12,7 @@ namespace inspan::lazy {
 
 /// A launch of 256 slots to a group, in which every number is an i64.
 template <class... Arguments>
-Launch launch_of(std::string kernel, std::size_t slots, const Arguments&... arguments) {
+Launch launch_of(std::string_view kernel, std::size_t slots, const Arguments&... arguments) {
   const auto convert = []<class T>(const T& argument) -> KernelArgument {
     if constexpr (std::is_arithmetic_v<T>) {
       return static_cast<std::int64_t>(argument);
@@ -20,7 +20,7 @@ Launch launch_of(std::string kernel, std::size_t slots, const Arguments&... argu
       return argument;
     }
   };
-  return {.kernel = std::move(kernel),
+  return {.kernel = std::string(kernel),
           .groups = ceil_div(slots, 256),
           .arguments = {convert(arguments)...}};
 }

@@ -13,7 +13,10 @@ namespace {
 
 std::string describe(const Argument& argument) {
   if (const auto* array = argument.get<Expr>()) {
-    if (array->node()->is_weak) return fmt::format("{}", constant_in(*array).value_or(0));
+    if (array->node()->is_weak) {
+      return is_float(array->dtype()) ? fmt::format("{:#}", constant_in(*array).value_or(0))
+                                      : fmt::format("{}", array->node()->settings[0]);
+    }
     return fmt::format("an array of {} and shape {}", name_of(array->dtype()),
                        to_text(array->shape()));
   }
@@ -73,7 +76,7 @@ const Expr& Given::scalar(std::string_view wanted) const {
 std::int64_t Given::integer() const {
   const Expr& number = scalar("a whole number");
   if (is_float(number.dtype())) reject("a whole number");
-  return number.node()->is_weak ? number.node()->settings[0] : number.item<std::int64_t>();
+  return number.item<std::int64_t>();
 }
 
 std::size_t Given::count() const {
@@ -83,8 +86,7 @@ std::size_t Given::count() const {
 }
 
 double Given::real() const {
-  const std::optional<double> known = constant_in(scalar("a number"));
-  return known ? *known : scalar("a number").item();
+  return scalar("a number").item();
 }
 
 bool Given::flag() const {

@@ -175,8 +175,8 @@ constexpr Entry kEntries[] = {
      "A copy of a with each values[j] put into a[indices[j]] in turn, by set, add, multiply, min or max",
      INSPAN_RETURN(scatter(c[0], c[1], c[2], combine(c[3])))},
 
-    {"sort(a, axis=-1)", "Rising, with NaN last", along_axis<sort>},
-    {"argsort(a, axis=-1)", "The indices that would sort; equal elements keep their order", along_axis<argsort>},
+    {"sort(a, axis=-1, kind=None)", "Rising, with NaN last. Every kind is the same", along_axis<sort>},
+    {"argsort(a, axis=-1, kind=None)", "The indices that would sort; equal elements keep their order", along_axis<argsort>},
     {"searchsorted(a, v, side='left')", "Where each of v would go in the sorted a",
      INSPAN_RETURN(searchsorted(c[0], c[1], c[2].choice<Side>({"left", "right"})))},
     {"unique(a)", "The distinct values, rising", of_one<unique>},

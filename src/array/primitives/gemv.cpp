@@ -33,7 +33,9 @@ void dot_rows(const T* matrix, const T* column, std::size_t depth, T* output) {
   for (std::size_t near = 0; near < whole; near += kTerms * kLanes) {
     std::array<hn::Vec<decltype(d)>, kRows> sums;
     sums.fill(hn::Zero(d));
-    for (std::size_t k = near; k < std::min(whole, near + kTerms * kLanes); k += kLanes) {
+    const std::size_t far = std::min(whole, near + kTerms * kLanes);
+#pragma GCC unroll 2
+    for (std::size_t k = near; k < far; k += kLanes) {
 #pragma GCC unroll 8
       for (std::size_t row = 0; row < kRows; ++row) {
         sums[row] =

@@ -14,15 +14,21 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC inspan_engine)
 
-# A stand-in for libcuda.so.1 and a go-between for NVRTC, built against NVIDIA's own header.
+# A stand-in for libcuda.so.1, built against NVIDIA's own header.
 file(GLOB double_sources CONFIGURE_DEPENDS device/cuda_double/*.cpp)
 add_library(cuda_double SHARED ${double_sources})
 set_target_properties(cuda_double PROPERTIES CXX_VISIBILITY_PRESET default)
 target_include_directories(cuda_double PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(cuda_double SYSTEM PUBLIC ${nvidia}/include)
-target_compile_definitions(cuda_double PRIVATE REAL_NVRTC="${nvidia}/lib/libnvrtc.so.13"
+target_compile_definitions(cuda_double PRIVATE
   HOST_COMPILE="${CMAKE_CXX_COMPILER} -shared -fPIC -w -ffp-contract=off -include ${CMAKE_CURRENT_SOURCE_DIR}/device/cuda_double/cuda_on_host.h")
-target_link_libraries(cuda_double PRIVATE inspan_flags ${CMAKE_DL_LIBS} -Wl,--no-as-needed
+target_link_libraries(cuda_double PRIVATE inspan_flags ${CMAKE_DL_LIBS})
+
+add_library(nvrtc_double SHARED device/nvrtc_double.cpp)
+set_target_properties(nvrtc_double PROPERTIES CXX_VISIBILITY_PRESET default)
+target_include_directories(nvrtc_double SYSTEM PRIVATE ${nvidia}/include)
+target_compile_definitions(nvrtc_double PRIVATE REAL_NVRTC="${nvidia}/lib/libnvrtc.so.13")
+target_link_libraries(nvrtc_double PRIVATE inspan_flags ${CMAKE_DL_LIBS} -Wl,--no-as-needed
   ${nvidia}/lib/libnvrtc.so.13 ${nvidia}/lib/libnvrtc-builtins.so.13.0)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp *_reference.cpp)
@@ -30,7 +36,9 @@ add_executable(inspan_tests ${test_sources})
 target_link_libraries(inspan_tests PRIVATE
   test_support inspan_service cuda_double highway opencv GTest::gtest_main)
 target_compile_options(inspan_tests PRIVATE -O1)  # Halves the time to compile them.
-target_compile_definitions(inspan_tests PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_double>")
+target_compile_definitions(inspan_tests PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_double>"
+  NVRTC_DOUBLE="$<TARGET_FILE:nvrtc_double>")
+add_dependencies(inspan_tests nvrtc_double)
 
 # The drivers read their settings once, so each kind of device gets a process of its own. They are
 # named one by one, so that a machine's real GPU does not change what is tested.

@@ -183,7 +183,7 @@ def test_selftest_runs_on_the_cuda_double(cli_json, tmp_path):
         **os.environ,
         "INSPAN_CACHE_DIR": str(tmp_path),
         "INSPAN_CUDA_LIBRARY": str(BUILD / "lib/libcuda_double.so"),
-        "INSPAN_NVRTC_LIBRARY": str(BUILD / "lib/libcuda_double.so"),
+        "INSPAN_NVRTC_LIBRARY": str(BUILD / "lib/libnvrtc_double.so"),
     }
     assert cli_json("selftest", "--quick", "--devices", "cuda:0", env=environment)["passed"]
 

@@ -55,7 +55,7 @@ class CudaDriver : public testing::Test {
 
   TemporaryFolder cache_;
   ScopedVariable library_{"INSPAN_CUDA_LIBRARY", CUDA_DOUBLE};
-  ScopedVariable compiler_{"INSPAN_NVRTC_LIBRARY", CUDA_DOUBLE};
+  ScopedVariable compiler_{"INSPAN_NVRTC_LIBRARY", NVRTC_DOUBLE};
   ScopedVariable cache_folder_{"INSPAN_CACHE_DIR", cache_.path()};
 };
 

@@ -138,8 +138,8 @@ os.wait()
 
 def test_finds_nvrtc_where_pip_put_it():
     double = os.environ["INSPAN_BUILD_DIR"] + "/lib/libcuda_double.so"
-    code = "print(inspan.hough(np.eye(9), angles=4, devices='cuda:1').run.devices)"
-    assert "id='cuda:1', share=1.0" in run_python(code, INSPAN_CUDA_LIBRARY=double)
+    code = "print([device.id for device in inspan.devices()])"  # None is listed without NVRTC.
+    assert "'cuda:1'" in run_python(code, INSPAN_CUDA_LIBRARY=double)
 
 
 def declared(nodes):

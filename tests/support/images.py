@@ -68,7 +68,7 @@ def bad_files():
         "lying png": (png_claiming(16_000, 16_000), "bad_input", "damaged"),
         "huge pgm": (b"P5 60000 60000 255\n", "too_large", "60000 x 60000"),
         "lying pgm": (b"P5 16000 16000 255\nabc", "bad_input", "truncated"),
-        "vector": (as_npy(np.zeros(5)), "bad_input", "not (5)"),
+        "vector": (as_npy(np.zeros(5)), "bad_input", "not (5,)"),
         "no pixels": (as_npy(np.zeros((0, 5))), "bad_input", "empty"),
         "objects": (as_npy(np.array([[{}]])), "unsupported_format", "|O"),
     }

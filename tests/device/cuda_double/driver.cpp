@@ -245,7 +245,7 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return call(__func__, [&] {
-    const std::string source = static_cast<const char*>(image);  // See compiler.cpp.
+    const std::string source = static_cast<const char*>(image);  // See nvrtc_double.cpp.
     const Cubin cubin =
         read_cubin(static_cast<const char*>(image) + source.size() / 8 * 8 + 8).value_or(Cubin());
     require(cubin.architecture == architecture_of(current()->device),

@@ -1,7 +1,7 @@
 #include "array/graph/node.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <unordered_set>
 
 #include "core/elements.h"
 #include "core/fail.h"
@@ -24,8 +24,8 @@ bool is_overgrown(const Node& node) {
 }
 
 /// Corrects the depths, which lag once operands have been computed. Counts each array once.
-void measure(Node& node, std::unordered_map<const Node*, bool>& seen, std::size_t& held_bytes) {
-  if (!seen.emplace(&node, true).second) return;
+void measure(Node& node, std::unordered_set<const Node*>& seen, std::size_t& held_bytes) {
+  if (!seen.insert(&node).second) return;
   if (node.storage != nullptr) held_bytes += node.bytes();
   std::size_t depth = 0;
   for (const NodePtr& operand : node.operands) {
@@ -92,13 +92,13 @@ NodePtr overgrown_part(const NodePtr& node) {
   // same expression. Only a step that joins arrays in memory can be part of a growing hoard.
   if (node->depth < kDeepest && (!is_overgrown(*node) || !is_elementwise(node->op))) return nullptr;
   const std::scoped_lock lock(graph_mutex());
-  std::unordered_map<const Node*, bool> seen;
+  std::unordered_set<const Node*> seen;
   std::size_t held_bytes = 0;
   measure(*node, seen, held_bytes);
   node->held_bytes = held_bytes;
   if (node->depth < kDeepest) {
     std::size_t largest = 0;
-    for (const auto& [part, unused] : seen) {
+    for (const Node* part : seen) {
       if (part->storage != nullptr) largest = std::max(largest, part->bytes());
     }
     return is_overgrown(*node) && held_bytes > kMostHeldPerOwnByte * largest ? node : nullptr;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "array/cpu/fold_rule.h"
 #include "array/fused/dialect.h"
 #include "array/fused/samples.h"
 #include "array/primitives/launches.h"
@@ -81,9 +82,9 @@ void ScatterTask::compute(const HostPiece& piece, Job& job) {
       case Fold::prod:
         return with([](T x, T y) { return static_cast<Wrapping>(x) * static_cast<Wrapping>(y); });
       case Fold::min:
-        return with([](T x, T y) { return is_nan(x) || x < y ? x : y; });
+        return with([](T x, T y) { return FoldRule<Fold::min, T>::fold(x, y); });
       case Fold::max:
-        return with([](T x, T y) { return is_nan(x) || x > y ? x : y; });
+        return with([](T x, T y) { return FoldRule<Fold::max, T>::fold(x, y); });
       default:
         return with([](T /*x*/, T y) { return y; });
     }

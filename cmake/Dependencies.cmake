@@ -7,6 +7,7 @@ find_package(ZLIB QUIET)
 find_package(PNG 1.6 QUIET)
 find_package(JPEG QUIET)
 find_package(TIFF 4.5 QUIET)
+find_package(pugixml QUIET)
 find_package(Eigen3 3.4 CONFIG QUIET)
 find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h)
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h)
@@ -17,7 +18,8 @@ foreach(need IN ITEMS
     fmt_FOUND=libfmt-dev nlohmann_json_FOUND=nlohmann-json3-dev CLI11_FOUND=libcli11-dev
     Boost_FOUND=libboost1.81-dev ZLIB_FOUND=zlib1g-dev PNG_FOUND=libpng-dev
     JPEG_FOUND=libjpeg-dev TIFF_FOUND=libtiff-dev HIGHWAY_INCLUDE_DIR=libhwy-dev
-    OPENCL_INCLUDE_DIR=opencl-c-headers Eigen3_FOUND=libeigen3-dev XBYAK_INCLUDE_DIR=libxbyak-dev)
+    OPENCL_INCLUDE_DIR=opencl-c-headers Eigen3_FOUND=libeigen3-dev XBYAK_INCLUDE_DIR=libxbyak-dev
+    pugixml_FOUND=libpugixml-dev)
   string(REPLACE "=" ";" need ${need})
   list(POP_FRONT need variable package)
   if(NOT ${variable})
@@ -27,6 +29,15 @@ endforeach()
 if(missing)
   message(FATAL_ERROR "inspan needs libraries that are not installed. On Debian 12 run "
                       "'./run setup', or: sudo apt-get install${missing}")
+endif()
+
+# Only FFmpeg's headers are needed here: its libraries are opened when a video is first met.
+option(INSPAN_VIDEO "Read and write video, if FFmpeg's headers are installed" ON)
+find_path(AVFORMAT_INCLUDE_DIR libavformat/avformat.h PATH_SUFFIXES ffmpeg)
+find_path(SWSCALE_INCLUDE_DIR libswscale/swscale.h PATH_SUFFIXES ffmpeg)
+if(INSPAN_VIDEO AND NOT (AVFORMAT_INCLUDE_DIR AND SWSCALE_INCLUDE_DIR))
+  message(WARNING "Building without video. For it, install libavformat-dev and libswscale-dev")
+  set(INSPAN_VIDEO OFF)
 endif()
 
 # Only Highway's headers are used; src/core/simd.h says why. Targets that it has no entry for

@@ -20,7 +20,31 @@ constexpr std::array<std::pair<DType, nb::dlpack::dtype>, 6> kTypes = {{
 }};
 constexpr double kSecondsBetweenSignalChecks = 0.04;
 
+nb::object output_value(const Output& described, const Value& value) {
+  if (const auto* array = std::get_if<Array>(&value)) return to_numpy(*array);
+  if (const auto* flag = std::get_if<bool>(&value)) return nb::bool_(*flag);
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return nb::int_(*whole);
+  if (const auto* real = std::get_if<double>(&value)) return nb::float_(*real);
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return to_python(std::string_view(*text));
+  }
+  if (const auto* records = std::get_if<std::shared_ptr<const Records>>(&value)) {
+    return to_python(described, **records);
+  }
+  if (const auto* images = std::get_if<std::vector<Array>>(&value)) {
+    nb::list list;
+    for (const Array& image : *images) list.append(to_numpy(image));
+    return list;
+  }
+  return nb::none();
+}
+
 }  // namespace
+
+std::string_view view_of(nb::handle bytes) {
+  const auto held = nb::borrow<nb::bytes>(bytes);
+  return {held.c_str(), held.size()};
+}
 
 DType dtype_of(nb::dlpack::dtype theirs) {
   for (const auto& [dtype, known] : kTypes) {
@@ -48,6 +72,20 @@ void set_python_error(const Error& error) {
 nb::object to_python(std::string_view text) {
   return nb::steal(
       PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
+}
+
+nb::list to_python(const std::vector<Output>& described, const Values& values) {
+  nb::list list;
+  for (const Output& output : described) list.append(output_value(output, values.at(output.name)));
+  return list;
+}
+
+nb::list to_python(const Output& described, const Records& records) {
+  nb::list list;
+  for (std::size_t at = 0; at < records.size(); ++at) {
+    list.append(to_python(described.fields, records.at(at)));
+  }
+  return list;
 }
 
 nb::tuple to_python(Result result) {

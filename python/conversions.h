@@ -10,19 +10,26 @@
 #include "inspan/error.h"
 #include "inspan/expr.h"
 #include "inspan/run.h"
+#include "ops/operation.h"
 
-// What both halves of the native module use.
+// What the parts of the native module share.
 
 namespace inspan {
 
 namespace nb = nanobind;
 
 DType dtype_of(nb::dlpack::dtype theirs);
+/// Of a bytes object, for as long as that lives.
+std::string_view view_of(nb::handle bytes);
 
 /// Shares the elements.
 nb::object to_numpy(const Array& array, bool is_writable = true);
 void set_python_error(const Error& error);
 nb::object to_python(std::string_view text);
+/// The values in the order of their descriptions.
+nb::list to_python(const std::vector<Output>& described, const Values& values);
+/// Such a list for each.
+nb::list to_python(const Output& described, const Records& records);
 /// The warnings, the seconds, the devices' shares and the profile.
 nb::tuple to_python(Result result);
 
@@ -32,5 +39,6 @@ std::function<void(const Progress&)> progress_hook(nb::handle callback);
 /// Of an inspan.Array, a number, or whatever inspan.array takes.
 Expr to_expr(nb::handle object);
 void bind_arrays(nb::module_& module);
+void bind_detection(nb::module_& module);
 
 }  // namespace inspan

@@ -15,6 +15,7 @@
 #include "io/arrays.h"
 #include "io/images.h"
 #include "io/json.h"
+#include "io/video/sources.h"
 #include "ops/catalog.h"
 
 namespace inspan {
@@ -28,27 +29,21 @@ Array borrow(const NumpyInput& array) {
           std::shared_ptr<const void>(std::shared_ptr<void>(), array.data())};
 }
 
-nb::object output_value(const Value& value) {
-  if (const auto* array = std::get_if<Array>(&value)) return to_numpy(*array);
-  if (const auto* flag = std::get_if<bool>(&value)) return nb::bool_(*flag);
-  if (const auto* whole = std::get_if<std::int64_t>(&value)) return nb::int_(*whole);
-  if (const auto* real = std::get_if<double>(&value)) return nb::float_(*real);
-  if (const auto* text = std::get_if<std::string>(&value)) {
-    return to_python(std::string_view(*text));
-  }
-  return nb::none();
-}
-
 Value to_value(nb::handle object) {
   if (object.is_none()) return {};
   if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);
   if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
+  if (nb::isinstance<Cascade>(object)) return nb::cast<Cascade>(object);
   return nb::cast<double>(object);
 }
 
-std::string_view view_of(nb::handle bytes) {
-  const auto held = nb::borrow<nb::bytes>(bytes);
-  return {held.c_str(), held.size()};
+/// Hands each batch of records to the callback, if there is one.
+std::function<void(const Records&)> records_hook(const Output& described, nb::handle callback) {
+  if (callback.is_none()) return {};
+  return [&described, callback](const Records& records) {
+    const nb::gil_scoped_acquire held;
+    for (const nb::handle fields : to_python(described, records)) callback(fields);
+  };
 }
 
 /// An input as _call.py hands it over: an array, or (is_path, bytes).
@@ -73,50 +68,108 @@ struct Source {
     return is_path ? load_array_file(bytes, job) : load_array(bytes, name, job);
   }
 
+  [[nodiscard]] ImageOrVideo open(const Operation& operation, const Values& arguments,
+                                  Job& job) const {
+    if (array.is_valid()) return open_array(borrow(array), operation, arguments);
+    if (is_path) return open_source(std::string(bytes), operation, arguments, job);
+    return open_contents(bytes, operation.inputs[0].name, operation, arguments, job);
+  }
+
   NumpyInput array;
   std::string_view bytes;
   bool is_path = false;
 };
 
-nb::tuple call(const std::string& name, const nb::tuple& inputs, const nb::dict& parameters,
-               const std::string& devices, const std::vector<double>& split, int threads,
-               bool profile, nb::handle on_progress) {
-  const Operation& operation = find_operation(name);
-  Values arguments;
-  for (const auto [key, value] : parameters) {
-    arguments[nb::cast<std::string>(key)] = to_value(value);
-  }
-  std::deque<std::pair<std::string, Source>> sources;
-  std::deque<std::pair<std::string, Source>> named_sources;
-  NamedArrays named;
-  for (std::size_t at = 0; at < inputs.size(); ++at) {
-    const Input& input = operation.inputs.at(at);
-    if (input.kind == Input::Kind::image) sources.emplace_back(input.name, inputs[at]);
-    if (input.kind == Input::Kind::text) arguments[input.name] = std::string(view_of(inputs[at]));
-    if (input.kind != Input::Kind::named_arrays) continue;
-    for (const auto [key, value] : nb::cast<nb::dict>(inputs[at])) {
-      if (nb::isinstance<nb::tuple>(value)) {
-        named_sources.emplace_back(std::string(view_of(key)), value);
+/// A call's arguments, taken from Python's objects so that they can be loaded without the GIL.
+class Arguments {
+ public:
+  /// A parameter that is bytes is the path for the output that it asks for.
+  Arguments(const Operation& operation, const nb::tuple& inputs, const nb::dict& parameters)
+      : operation_(operation) {
+    for (const auto [key, value] : parameters) {
+      if (nb::isinstance<nb::bytes>(value)) {
+        pictures_[nb::cast<std::string>(key)] = view_of(value);
       } else {
-        named.emplace(view_of(key), to_expr(value));
+        plain_[nb::cast<std::string>(key)] = to_value(value);
+      }
+    }
+    for (std::size_t at = 0; at < inputs.size(); ++at) add(operation.inputs.at(at), inputs[at]);
+  }
+
+  Values run(const Footage& hooks, Job& job) {
+    std::vector<std::filesystem::path> read;
+    for (const auto& [input, source] : sources_) {
+      if (source.is_path) read.emplace_back(source.bytes);
+    }
+    require_separate(all_of(pictures_), read);
+    Values arguments = plain_;
+    std::optional<PictureFiles> files;
+    if (operation_.takes_video()) {
+      const ImageOrVideo opened = sources_[0].second.open(operation_, arguments, job);
+      files = hand_over(opened, hooks, pictures_, operation_, arguments, job);
+    } else {
+      files.emplace(operation_, pictures_);
+      request_pictures(pictures_, arguments);
+      load_arrays(arguments, job);
+    }
+    Values outputs = operation_.run(arguments, job);
+    if (files) {
+      files->stage(outputs);
+      files->publish();
+    }
+    return outputs;
+  }
+
+ private:
+  void add(const Input& input, nb::handle given) {
+    if (input.kind == Input::Kind::text) {
+      plain_[input.name] = std::string(view_of(given));
+    } else if (input.kind != Input::Kind::named_arrays) {
+      sources_.emplace_back(input.name, given);
+    } else {
+      for (const auto [key, value] : nb::cast<nb::dict>(given)) {
+        if (nb::isinstance<nb::tuple>(value)) {
+          named_sources_.emplace_back(std::string(view_of(key)), value);
+        } else {
+          named_.emplace(view_of(key), to_expr(value));
+        }
       }
     }
   }
 
+  void load_arrays(Values& arguments, Job& job) {
+    for (const auto& [input, source] : sources_) arguments[input] = source.load(input, job);
+    for (const auto& [input, source] : named_sources_) {
+      named_.emplace(input, source.load_any(input, job));
+    }
+    if (const Input* input = operation_.named_arrays()) arguments[input->name] = named_;
+  }
+
+  const Operation& operation_;
+  Values plain_;
+  PicturePaths pictures_;
+  std::deque<std::pair<std::string, Source>> sources_;
+  std::deque<std::pair<std::string, Source>> named_sources_;
+  NamedArrays named_;
+};
+
+nb::tuple call(const std::string& name, const nb::tuple& inputs, const nb::dict& parameters,
+               const std::string& devices, const std::vector<double>& split, int threads,
+               bool profile, nb::handle on_progress, nb::handle on_frame, nb::handle on_track) {
+  const Operation& operation = find_operation(name);
+  Arguments arguments(operation, inputs, parameters);
+  Footage hooks;
+  if (operation.takes_video()) {
+    hooks.on_frames = records_hook(operation.output("frames"), on_frame);
+    hooks.on_tracks = records_hook(operation.output("tracks"), on_track);
+  }
   Job job({devices, split, threads, profile, {}, progress_hook(on_progress)});
   Values outputs;
   {
     const nb::gil_scoped_release released;
-    for (const auto& [input, source] : sources) arguments[input] = source.load(input, job);
-    for (const auto& [input, source] : named_sources)
-      named.emplace(input, source.load_any(input, job));
-    if (const Input* input = operation.named_arrays()) arguments[input->name] = std::move(named);
-    outputs = operation.run(arguments, job);
+    outputs = arguments.run(hooks, job);
   }
-  nb::list values;
-  for (const Output& output : operation.outputs)
-    values.append(output_value(outputs.at(output.name)));
-  return nb::make_tuple(values, to_python(job.result()));
+  return nb::make_tuple(to_python(operation.outputs, outputs), to_python(job.result()));
 }
 
 nb::object read(nb::handle source) {
@@ -174,9 +227,11 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(raise_in_python);
   bind_profile(module);
   bind_arrays(module);
+  bind_detection(module);
   module.def("version", version);
   module.def("call", call, "name"_a, "inputs"_a, "parameters"_a, "devices"_a, "split"_a,
-             "threads"_a, "profile"_a, "on_progress"_a.none());
+             "threads"_a, "profile"_a, "on_progress"_a.none(), "on_frame"_a.none(),
+             "on_track"_a.none());
   module.def("read_image", inspan::read, "source"_a);
   module.def("write_image", inspan::write, "path"_a, "image"_a);
   module.def(

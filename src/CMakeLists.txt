@@ -4,7 +4,15 @@ inspan_embed_kernels()
 # the shared library exports only what include/inspan/ declares.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
      core/*.cpp device/*.cpp schedule/*.cpp array/*.cpp ops/*.cpp io/*.cpp)
+if(INSPAN_VIDEO)
+  list(FILTER engine_sources EXCLUDE REGEX "/io/video/without_ffmpeg.cpp$")
+else()
+  list(FILTER engine_sources EXCLUDE REGEX "/io/video/ffmpeg/[^/]*$")
+endif()
 add_library(inspan_engine STATIC ${engine_sources})
+if(INSPAN_VIDEO)
+  target_include_directories(inspan_engine SYSTEM PRIVATE ${AVFORMAT_INCLUDE_DIR})
+endif()
 target_include_directories(inspan_engine
   PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}
   PRIVATE ${PROJECT_BINARY_DIR}/generated)
@@ -12,7 +20,7 @@ target_include_directories(inspan_engine SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR} ${
 target_link_libraries(inspan_engine
   PUBLIC inspan_flags Boost::headers fmt::fmt Threads::Threads
   PRIVATE highway Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF ZLIB::ZLIB
-          ${CMAKE_DL_LIBS})
+          pugixml::pugixml ${CMAKE_DL_LIBS})
 # Nothing reads errno or floating-point exceptions, and keeping them stops loops being vectorised.
 set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/reduce.cpp array/cpu/scan.cpp
   array/primitives/sort_row.cpp PROPERTIES

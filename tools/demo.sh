@@ -14,6 +14,8 @@ show $inspan devices
 show $inspan hough build/samples/sudoku.png --picture $pictures/sudoku.png
 show $inspan hough build/samples/building.jpg --angles 720 --picture $pictures/building.png \
   --accumulator $pictures/building-votes.png
+show $inspan detect build/samples/Megamind.avi --cascade face_alt2 --min-size 60 \
+  --picture $pictures/faces.mp4
 show $inspan eval 'grey = mean(float32(a), axis=2)
   uint8(clip(3 * hypot(shift(grey, 1, 0) - grey, shift(grey, 1, 1) - grey), 0, 255))' \
   a=build/samples/fruits.jpg --out $pictures/fruits-slope.png

@@ -16,15 +16,29 @@ ROOT = Path(__file__).resolve().parent.parent
 # For each kind of input: its declaration, and how it is handed over.
 INPUTS = {
     "image": ("ImageSource", "as_source({})"),
+    "image_or_video": ("ImageSource", "as_source({})"),
     "text": ("str", "as_text({})"),
     "named_arrays": ("Mapping[str, ImageSource] | None = None", "as_named_arrays({}, named)"),
 }
 PAGES = {"eval": "arrays.md"}  # Where it is not the operation's name.
-PARAMETER_TYPES = {"flag": "bool", "integer": "int", "real": "float"}
+# For each kind of parameter: its type, how it is handed over, and its values in words.
+PARAMETERS = {
+    "flag": ("bool", "{}", "true, false"),
+    "integer": ("int", "{}", ""),
+    "real": ("float", "{}", ""),
+    "choice": ("", "{}", ""),
+    "size": ("int | Sequence[int]", "as_pixels({})", "side, or width x height"),
+    "box": ("Sequence[int]", "as_pixels({})", "x, y, width, height"),
+    "cascade": ("Cascade | Path | bytes", "as_cascade({})", "a name or file"),
+}
 OUTPUT_TYPES = {
     "integer": "int",
     "text": "str",
-    "table": "NDArray[np.float64]",
+    "flag": "bool",
+    "real": "float",
+    "table": "NDArray[np.{dtype}]",
+    "records": "list[{record}]",
+    "images": "list[NDArray[np.uint8]]",
     "array": "NDArray[Any]",
     "image": "NDArray[np.uint8]",
     "value": "Any",
@@ -36,18 +50,36 @@ RUN_OPTIONS = [
     ("profile", "bool = False", "Fill the result's run.profile"),
     ("on_progress", "OnProgress | None = None", "Called with the stage and its fraction done"),
 ]
+# For an operation that takes video: each hook, its output and its meaning.
+HOOKS = [
+    ("on_frame", "frames", "Called with each frame in order; the result then keeps none"),
+    ("on_track", "tracks", "Called with each track when it ends"),
+]
 PYTHON_HEADER = '''\
 """Written by ./run generate from the descriptions in src/ops/. Do not edit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inspan._call import OnProgress, Result, as_named_arrays, as_text, as_value, call
-from inspan._inputs import ImageSource, as_source
+from inspan._call import (
+    OnProgress,
+    Result,
+    as_cascade,
+    as_hook,
+    as_named_arrays,
+    as_pixels,
+    as_records,
+    as_request,
+    as_text,
+    as_value,
+    call,
+)
+from inspan._cascade import Cascade
+from inspan._inputs import ImageSource, Path, as_source
 '''
 REFERENCE_HEADER = """\
 # Operations
@@ -56,7 +88,7 @@ REFERENCE_HEADER = """\
 
 Names are the same in C++, Python, JSON and HTTP forms. The command line spells them with hyphens,
 and turns a flag off with `--no-NAME`. An output marked *on request* is made when the parameter of
-its name is true; on the command line, when `--NAME FILE` is given.
+its name is true; it goes to a file when that is a path in Python, or given as `--NAME FILE`.
 [Calling an operation](calling.md) has the options that all operations share.
 """
 
@@ -72,7 +104,18 @@ def result_class(operation: Described) -> str:
 def parameter_type(parameter: Described) -> str:
     if parameter["kind"] == "choice":
         return f"Literal[{', '.join(map(literal, parameter['choices']))}]"
-    return PARAMETER_TYPES[parameter["kind"]] + (" | None" if parameter["default"] is None else "")
+    if parameter["asks_for_output"]:
+        return "bool | Path"
+    return PARAMETERS[parameter["kind"]][0] + (" | None" if parameter["default"] is None else "")
+
+
+def handed_over(parameter: Described) -> str:
+    form = "as_request({})" if parameter["asks_for_output"] else PARAMETERS[parameter["kind"]][1]
+    return form.format(parameter["name"])
+
+
+def records_of(operation: Described) -> list[Described]:
+    return [output for output in operation["outputs"] if output["kind"] == "records"]
 
 
 def output_help(output: Described) -> str:
@@ -89,19 +132,20 @@ def docstring(summary: str, heading: str, entries: list[tuple[str, str]]) -> lis
     return [*lines, '    """']
 
 
-def python_class(operation: Described) -> list[str]:
-    outputs = operation["outputs"]
+def python_class(declaration: str, summary: str, outputs: list[Described]) -> list[str]:
     return [
+        "",
+        "",
         "@dataclass(slots=True, eq=False)",
-        f"class {result_class(operation)}(Result):",
+        f"class {declaration}:",
         *docstring(
-            f"What {operation['name']} returns",
+            summary,
             "Attributes",
             [(output["name"], output_help(output)) for output in outputs],
         ),
         "",
         *(
-            f"    {output['name']}: {OUTPUT_TYPES[output['kind']]}"
+            f"    {output['name']}: {OUTPUT_TYPES[output['kind']].format(**output)}"
             + (" | None" if output["may_be_absent"] and output["kind"] != "value" else "")
             for output in outputs
         ),
@@ -114,6 +158,9 @@ def python_function(operation: Described) -> list[str]:
     for each in parameters:
         entries.append((each["name"], "Also give: " * each["asks_for_output"] + each["help"]))
     entries += [(name, text) for name, _, text in RUN_OPTIONS]
+    records = {output["name"]: output["record"] for output in records_of(operation)}
+    hooks = HOOKS if inputs[0]["kind"] == "image_or_video" else []
+    entries += [(name, text) for name, _, text in hooks]
     takes_names = inputs[-1]["kind"] == "named_arrays"
     entries += [("named", "More arrays, as keywords")] * takes_names
     handed = [INPUTS[each["kind"]][1].format(each["name"]) for each in inputs]
@@ -123,6 +170,7 @@ def python_function(operation: Described) -> list[str]:
         "    *,",
         *(f"    {p['name']}: {parameter_type(p)} = {literal(p['default'])}," for p in parameters),
         *(f"    {name}: {declaration}," for name, declaration, _ in RUN_OPTIONS),
+        *(f"    {name}: Callable[[{records[of]}], object] | None = None," for name, of, _ in hooks),
         *["    **named: ImageSource,"] * takes_names,
         f") -> {result_class(operation)}:",
         *docstring(operation["summary"], "Args", entries),
@@ -130,20 +178,33 @@ def python_function(operation: Described) -> list[str]:
         f"        {literal(operation['name'])},",
         f"        ({', '.join(handed)}{',' * (len(inputs) == 1)}),",
         "        {",
-        *(f"            {literal(each['name'])}: {each['name']}," for each in parameters),
+        *(f"            {literal(each['name'])}: {handed_over(each)}," for each in parameters),
         "        },",
         *(f"        {name}," for name, _, _ in RUN_OPTIONS),
+        *(f"        as_hook({records[of]}, {name})," for name, of, _ in hooks),
         "    )",
+        *(
+            f"    fields[{at}] = as_records({output['record']}, fields[{at}])"
+            for at, output in enumerate(operation["outputs"], 2)
+            if output["kind"] == "records"
+        ),
         *["    fields[2] = as_value(fields[2])"] * (operation["outputs"][0]["kind"] == "value"),
         f"    return {result_class(operation)}(*fields)",
     ]
 
 
 def python_module(operations: list[Described]) -> str:
-    names = sorted([each["name"] for each in operations] + list(map(result_class, operations)))
+    names = [each["name"] for each in operations] + list(map(result_class, operations))
+    names = sorted(names + [output["record"] for each in operations for output in records_of(each)])
     lines = [PYTHON_HEADER, "__all__ = [", *(f"    {literal(name)}," for name in names), "]"]
     for operation in operations:
-        lines += ["", "", *python_class(operation), "", "", *python_function(operation)]
+        name = operation["name"]
+        for output in records_of(operation):
+            summary = f"One of {name}'s {output['name']}"
+            lines += python_class(output["record"], summary, output["fields"])
+        declaration = f"{result_class(operation)}(Result)"
+        lines += python_class(declaration, f"What {name} returns", operation["outputs"])
+        lines += ["", "", *python_function(operation)]
     return "\n".join(lines) + "\n"
 
 
@@ -155,7 +216,7 @@ def parameter_row(parameter: Described) -> list[str]:
     if "min" in parameter:
         values = f"{parameter['min']:.10g} to {parameter['max']:.10g}"
     else:
-        values = ", ".join(parameter.get("choices", ["true", "false"]))
+        values = ", ".join(parameter.get("choices", [])) or PARAMETERS[parameter["kind"]][2]
     default = parameter["default"]
     shown = "automatic" if default is None else str(default).lower().removesuffix(".0")
     return [f"`{parameter['name']}`", values, shown, parameter["help"]]
@@ -181,6 +242,11 @@ def reference_page(operations: list[Described]) -> str:
                 for o in operation["outputs"]
             ],
         )
+        for output in records_of(operation):
+            lines += table(
+                [f"Field of `{output['name']}`", "Kind", "Meaning"],
+                [[f"`{f['name']}`", f["kind"], output_help(f)] for f in output["fields"]],
+            )
     return "\n".join(lines) + "\n"
 
 

@@ -2,6 +2,9 @@
 
 #include "inspan/api.h"
 #include "inspan/array.h"
+#include "inspan/box.h"
+#include "inspan/cascade.h"
+#include "inspan/detect.h"
 #include "inspan/devices.h"
 #include "inspan/error.h"
 #include "inspan/eval.h"
@@ -11,3 +14,4 @@
 #include "inspan/image.h"
 #include "inspan/profile.h"
 #include "inspan/run.h"
+#include "inspan/tracks.h"

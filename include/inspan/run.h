@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <optional>
 #include <stop_token>
@@ -13,7 +14,8 @@ namespace inspan {
 
 struct Progress {
   std::string_view stage;
-  double fraction = 0;  ///< Of this stage, 0 to 1.
+  double fraction = 0;     ///< Of this stage, 0 to 1; 0 if its length is not known.
+  std::size_t frames = 0;  ///< Of a video, that are done.
 };
 
 /// Where and how an operation runs. None of these changes its result.

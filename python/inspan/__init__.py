@@ -5,6 +5,7 @@ from numpy import bool_, e, float32, float64, inf, int32, int64, nan, newaxis, p
 from inspan import _devices, _functions, _native, _operations, linalg, random
 from inspan._array import Array, array, asarray, from_dlpack
 from inspan._call import DeviceShare, Result, Run
+from inspan._cascade import Cascade
 from inspan._devices import Device, Driver, devices, drivers
 from inspan._errors import Error
 from inspan._functions import *  # noqa: F403
@@ -12,10 +13,12 @@ from inspan._images import read_image, write_image
 from inspan._native import DeviceTime, Profile, ProfileRow
 from inspan._operations import *  # noqa: F403
 from inspan._running import evaluate, explain, using
+from inspan._tracker import Tracker
 
 __version__ = _native.version()
 __all__ = [
     "Array",
+    "Cascade",
     "Device",
     "DeviceShare",
     "DeviceTime",
@@ -25,6 +28,7 @@ __all__ = [
     "ProfileRow",
     "Result",
     "Run",
+    "Tracker",
     "array",
     "asarray",
     "bool_",

@@ -5,16 +5,18 @@ import numbers
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from inspan import _native
 from inspan._array import asarray, options
+from inspan._cascade import Cascade
 from inspan._errors import Error
 from inspan._inputs import as_source
 
 OnProgress: TypeAlias = Callable[[str, float], object]
+Record = TypeVar("Record")
 
 
 class DeviceShare(NamedTuple):
@@ -38,9 +40,43 @@ class Result:
     run: Run
 
 
-def _as_parameter(name: str, value: object) -> bool | float | str | None:
-    if value is None or isinstance(value, bool | float | str):
+class _Target(NamedTuple):
+    """Where an output goes."""
+
+    path: bytes
+
+
+def as_request(value: object) -> object:
+    """For an output that is made on request: a flag, or the path that it is written to."""
+    return _Target(os.fsencode(value)) if isinstance(value, str | os.PathLike) else value
+
+
+def as_pixels(value: object) -> object:
+    """A size or box, as the command line spells it."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    return ",".join(map(str, value)) if isinstance(value, tuple | list) else value
+
+
+def as_cascade(value: Any) -> Cascade:
+    return value if isinstance(value, Cascade) else Cascade(value)
+
+
+def as_records(record: type[Record], rows: list[list[Any]] | None) -> list[Record] | None:
+    return None if rows is None else [record(*fields) for fields in rows]
+
+
+def as_hook(
+    record: type[Record], callback: Callable[[Record], object] | None
+) -> Callable[[list[Any]], object] | None:
+    return None if callback is None else lambda fields: callback(record(*fields))
+
+
+def _as_parameter(name: str, value: object) -> bool | float | str | bytes | Cascade | None:
+    if value is None or isinstance(value, bool | float | str | Cascade):
         return value
+    if isinstance(value, _Target):
+        return value.path
     if isinstance(value, np.bool_):
         return bool(value)
     if isinstance(value, int | numbers.Real):
@@ -116,6 +152,8 @@ def call(
     threads: int | None,
     profile: bool,
     on_progress: OnProgress | None,
+    on_frame: Callable[[list[Any]], object] | None = None,
+    on_track: Callable[[list[Any]], object] | None = None,
 ) -> list[Any]:
     """The fields of the operation's result class, in order."""
     if (inherited := options.get(None)) is not None:
@@ -131,5 +169,7 @@ def call(
         as_threads(threads),
         bool(profile),
         on_progress,
+        on_frame,
+        on_track,
     )
     return [*result_fields(report), *outputs]

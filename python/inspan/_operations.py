@@ -1,18 +1,35 @@
 """Written by ./run generate from the descriptions in src/ops/. Do not edit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inspan._call import OnProgress, Result, as_named_arrays, as_text, as_value, call
-from inspan._inputs import ImageSource, as_source
+from inspan._call import (
+    OnProgress,
+    Result,
+    as_cascade,
+    as_hook,
+    as_named_arrays,
+    as_pixels,
+    as_records,
+    as_request,
+    as_text,
+    as_value,
+    call,
+)
+from inspan._cascade import Cascade
+from inspan._inputs import ImageSource, Path, as_source
 
 __all__ = [
+    "DetectResult",
+    "DetectedFrame",
     "EvalResult",
     "HoughResult",
+    "Track",
+    "detect",
     "eval",
     "hough",
 ]
@@ -62,10 +79,10 @@ def hough(
     centre_rho: bool | None = None,
     canny_low: int | None = None,
     canny_high: int | None = None,
-    picture: bool = False,
-    accumulator: bool = False,
-    accumulator_image: bool = False,
-    edge_map: bool = False,
+    picture: bool | Path = False,
+    accumulator: bool | Path = False,
+    accumulator_image: bool | Path = False,
+    edge_map: bool | Path = False,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     threads: int | None = None,
@@ -118,10 +135,10 @@ def hough(
             "centre_rho": centre_rho,
             "canny_low": canny_low,
             "canny_high": canny_high,
-            "picture": picture,
-            "accumulator": accumulator,
-            "accumulator_image": accumulator_image,
-            "edge_map": edge_map,
+            "picture": as_request(picture),
+            "accumulator": as_request(accumulator),
+            "accumulator_image": as_request(accumulator_image),
+            "edge_map": as_request(edge_map),
         },
         devices,
         split,
@@ -130,6 +147,193 @@ def hough(
         on_progress,
     )
     return HoughResult(*fields)
+
+
+@dataclass(slots=True, eq=False)
+class DetectedFrame:
+    """One of detect's frames.
+
+    Attributes:
+        index: From 0, counting frames that were passed over too.
+        time: Seconds from the video's start.
+        boxes: Most votes first. Columns: x, y, width, height.
+        scores: For each box, its windows' best sum in the last stage. Columns: score.
+        votes: For each box, how many windows were merged into it. Columns: votes.
+        cut: Whether a new scene begins here.
+        file: The image's name, if the video is a folder.
+    """
+
+    index: int
+    time: float
+    boxes: NDArray[np.int32]
+    scores: NDArray[np.float64]
+    votes: NDArray[np.int32]
+    cut: bool
+    file: str | None
+
+
+@dataclass(slots=True, eq=False)
+class Track:
+    """One of detect's tracks.
+
+    Attributes:
+        first_time: Of the first frame that showed it.
+        last_time: Of the last.
+        count: Frames in which it was found.
+        box: Its best box: the one with the most votes. Columns: x, y, width, height.
+        score: Of the best box.
+        votes: Of the best box.
+        best_time: Of the frame with the best box.
+        first_index: Of the first frame.
+        last_index: Of the last frame.
+        best_index: Of the frame with the best box.
+    """
+
+    first_time: float
+    last_time: float
+    count: int
+    box: NDArray[np.int32]
+    score: float
+    votes: int
+    best_time: float
+    first_index: int
+    last_index: int
+    best_index: int
+
+
+@dataclass(slots=True, eq=False)
+class DetectResult(Result):
+    """What detect returns.
+
+    Attributes:
+        boxes: Of an image: most votes first. Columns: x, y, width, height.
+        scores: For each box, its windows' best sum in the last stage. Columns: score.
+        votes: For each box, how many windows were merged into it. Columns: votes.
+        frames: Of a video: each frame that was searched.
+        tracks: Of a video: each object, for as long as it was seen.
+        complete: Of a video: false if a part of it could not be read.
+        processed: Of a video: how many frames were searched.
+        dropped: Of a video: how many frames of a live source were dropped.
+        picture: The image or video with the boxes drawn.
+        blurred: The image or video with what was found blurred.
+        crops: An image of each box.
+    """
+
+    boxes: NDArray[np.int32] | None
+    scores: NDArray[np.float64] | None
+    votes: NDArray[np.int32] | None
+    frames: list[DetectedFrame] | None
+    tracks: list[Track] | None
+    complete: bool | None
+    processed: int | None
+    dropped: int | None
+    picture: NDArray[np.uint8] | None
+    blurred: NDArray[np.uint8] | None
+    crops: list[NDArray[np.uint8]] | None
+
+
+def detect(
+    image: ImageSource,
+    *,
+    cascade: Cascade | Path | bytes = "face",
+    scale: float = 1.1,
+    neighbors: int = 3,
+    min_size: int | Sequence[int] | None = None,
+    max_size: int | Sequence[int] | None = None,
+    roi: Sequence[int] | None = None,
+    equalize: bool = False,
+    workers: int | None = None,
+    stride: int = 1,
+    start: float = 0.0,
+    end: float | None = None,
+    live: bool | None = None,
+    video: bool = False,
+    frame_rate: float = 25.0,
+    max_gap: float = 1.0,
+    min_length: int = 3,
+    min_overlap: float = 0.3,
+    cut_threshold: float = 0.4,
+    picture: bool | Path = False,
+    blurred: bool | Path = False,
+    crops: bool | Path = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+    on_frame: Callable[[DetectedFrame], object] | None = None,
+    on_track: Callable[[Track], object] | None = None,
+) -> DetectResult:
+    """Find faces and other objects in an image or a video.
+
+    Args:
+        image: An image, a video, a folder of images or a stream's URL.
+        cascade: What to find: an XML file, or a name such as face, eye, body or plate.
+        scale: Each size that is tried is this times the last.
+        neighbors: A box needs more windows than this; 0 gives the windows themselves.
+        min_size: Smaller objects are not sought.
+        max_size: Larger objects are not sought.
+        roi: Search only this region.
+        equalize: Spread the grey levels first, for dim or flat pictures.
+        workers: Video: frames that are searched at once, each by one thread or device.
+        stride: Video: search frames whose index is a multiple of this.
+        start: Video: the first time to search, in seconds.
+        end: Video: stop before this time, in seconds.
+        live: Video: drop frames rather than fall behind; automatic means for streams with no end.
+        video: Read the input as a video though it begins as an image, as MJPEG does.
+        frame_rate: Video: frames a second, for a folder or other source that has no times.
+        max_gap: Tracks: seconds for which an object may go unseen.
+        min_length: Tracks: the fewest frames that make one.
+        min_overlap: Tracks: how much a box must overlap the last, as intersection over union.
+        cut_threshold: Tracks: a greater change between frames is a scene cut; 1 finds none.
+        picture: Also give: The image or video with the boxes drawn.
+        blurred: Also give: The image or video with what was found blurred.
+        crops: Also give: An image of each box.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+        on_frame: Called with each frame in order; the result then keeps none.
+        on_track: Called with each track when it ends.
+    """
+    fields = call(
+        "detect",
+        (as_source(image),),
+        {
+            "cascade": as_cascade(cascade),
+            "scale": scale,
+            "neighbors": neighbors,
+            "min_size": as_pixels(min_size),
+            "max_size": as_pixels(max_size),
+            "roi": as_pixels(roi),
+            "equalize": equalize,
+            "workers": workers,
+            "stride": stride,
+            "start": start,
+            "end": end,
+            "live": live,
+            "video": video,
+            "frame_rate": frame_rate,
+            "max_gap": max_gap,
+            "min_length": min_length,
+            "min_overlap": min_overlap,
+            "cut_threshold": cut_threshold,
+            "picture": as_request(picture),
+            "blurred": as_request(blurred),
+            "crops": as_request(crops),
+        },
+        devices,
+        split,
+        threads,
+        profile,
+        on_progress,
+        as_hook(DetectedFrame, on_frame),
+        as_hook(Track, on_track),
+    )
+    fields[5] = as_records(DetectedFrame, fields[5])
+    fields[6] = as_records(Track, fields[6])
+    return DetectResult(*fields)
 
 
 @dataclass(slots=True, eq=False)

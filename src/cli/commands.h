@@ -23,10 +23,12 @@ struct OperationArguments {
   std::map<std::string, Typed> output_files;  ///< For the outputs that are made on request.
   Typed out;
   Typed trace;
+  Typed tracks;
   std::string devices = "auto";
   Typed split;
   Typed threads;
   bool json = false;
+  bool json_lines = false;
   bool profile = false;
 };
 /// The name and the rest of NAME=FILE. Throws if there is no =.

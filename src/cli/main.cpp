@@ -29,10 +29,28 @@ void add_threads(CLI::App& command, Typed& target) {
            "CPU threads (default: INSPAN_THREADS, or every usable core)");
 }
 
-void add_parameter(CLI::App& command, const Parameter& parameter, OperationArguments& arguments) {
+std::string placeholder_for(const Parameter& parameter) {
+  switch (parameter.kind) {
+    case Parameter::Kind::choice:
+      return join(parameter.choices, "|");
+    case Parameter::Kind::size:
+      return "WxH";
+    case Parameter::Kind::box:
+      return "X,Y,W,H";
+    case Parameter::Kind::cascade:
+      return "NAME|FILE";
+    default:
+      return "N";
+  }
+}
+
+void add_parameter(CLI::App& command, const Operation& operation, const Parameter& parameter,
+                   OperationArguments& arguments) {
   const std::string name = replace_all(parameter.name, '_', '-');
   if (parameter.asks_for_output) {
-    add_text(command, "--" + name, arguments.output_files[parameter.name], "FILE", parameter.help)
+    const bool is_folder = operation.output(parameter.name).kind == Output::Kind::images;
+    add_text(command, "--" + name, arguments.output_files[parameter.name],
+             is_folder ? "DIR" : "FILE", parameter.help)
         ->group("Results");
     return;
   }
@@ -50,9 +68,7 @@ void add_parameter(CLI::App& command, const Parameter& parameter, OperationArgum
         ->group("Parameters");
     return;
   }
-  const bool is_choice = parameter.kind == Parameter::Kind::choice;
-  add_text(command, "--" + name, target, is_choice ? join(parameter.choices, "|") : "N", help)
-      ->group("Parameters");
+  add_text(command, "--" + name, target, placeholder_for(parameter), help)->group("Parameters");
 }
 
 void declare_operation(CLI::App& command, const Operation& operation,
@@ -68,12 +84,19 @@ void declare_operation(CLI::App& command, const Operation& operation,
         ->type_name(input.kind == Input::Kind::text ? "TEXT" : "FILE");
   }
   for (const Parameter& parameter : operation.parameters) {
-    add_parameter(command, parameter, arguments);
+    add_parameter(command, operation, parameter, arguments);
   }
   command.option_defaults()->group("Results");
   add_text(command, "--out", arguments.out, "FILE",
-           "The main result, as .json, .csv, .tsv or .npy");
-  command.add_flag("--json", arguments.json, "Print one JSON object instead of a table");
+           "The main result, as .json, .jsonl, .csv, .tsv or .npy");
+  CLI::Option* json =
+      command.add_flag("--json", arguments.json, "Print one JSON object instead of a table");
+  if (operation.takes_video()) {
+    command.add_flag("--jsonl", arguments.json_lines, "Print a line of JSON for each frame")
+        ->excludes(json);
+    add_text(command, "--tracks", arguments.tracks, "FILE",
+             "The tracks, as .json, .jsonl, .csv or .tsv; - prints each as JSON when it ends");
+  }
   command.option_defaults()->group("Running");
   command
       .add_option("--devices", arguments.devices,

@@ -1,87 +1,78 @@
 #include "cli/output_files.h"
 
 #include <algorithm>
-#include <list>
 
 #include "cli/terminal.h"
 #include "core/fail.h"
-#include "core/files.h"
 #include "core/text.h"
 #include "io/images.h"
 #include "io/json.h"
 #include "io/npy.h"
+#include "io/record_writer.h"
 #include "io/tables.h"
-#include "ops/image/pixels.h"
+#include "io/video/video_codecs.h"
 
 namespace inspan {
-namespace {
-
-namespace fs = std::filesystem;
-
-bool is_same_file(const fs::path& one, const fs::path& other) {
-  std::error_code ignored;
-  if (fs::is_other(one, ignored)) return false;  // /dev/null may take several.
-  return fs::equivalent(one, other, ignored) ||
-         fs::weakly_canonical(fs::absolute(one), ignored) ==
-             fs::weakly_canonical(fs::absolute(other, ignored), ignored);
-}
-
-}  // namespace
 
 OutputFiles::OutputFiles(const Operation& operation, const OperationArguments& arguments)
-    : operation_(operation), main_(arguments.out), trace_(arguments.trace) {
+    : operation_(operation), trace_(arguments.trace), tracks_(arguments.tracks) {
   for (const auto& [output, file] : arguments.output_files) {
-    if (!file) continue;
-    require_image_extension(*file);
-    arrays_.push_back({*file, output});
+    if (file) pictures_[output] = *file;
   }
-  if (main_) {
-    const std::string extension = extension_of(*main_);
-    if (is_image_extension(extension) && arguments.output_files.contains("picture")) {
-      arrays_.push_back({*main_, "picture"});
-      main_.reset();
-    } else if (extension != ".json" && extension != ".csv" && extension != ".tsv" &&
-               extension != ".npy" && !(gives_value() && is_image_extension(extension))) {
-      fail(ErrorCode::invalid_argument,
-           "cannot write {}: the extension for --out must be .json, .csv, .tsv, .npy or an image's",
-           quote(*main_));
+  if (arguments.out) place_main(*arguments.out);
+  if (tracks_ == "-") {
+    if (arguments.json || arguments.json_lines) {
+      fail(ErrorCode::invalid_argument, "--tracks - needs standard output to itself");
     }
+    tracks_.reset();
+  } else if (tracks_ && !RecordWriter::knows(extension_of(*tracks_))) {
+    fail(ErrorCode::invalid_argument,
+         "cannot write {}: the extension for --tracks must be .json, .jsonl, .csv or .tsv",
+         quote(*tracks_));
   }
   check_paths(arguments);
 }
 
-void OutputFiles::check_paths(const OperationArguments& arguments) const {
-  std::vector<fs::path> paths(arrays_.size());
-  std::ranges::transform(arrays_, paths.begin(), &File::path);
-  for (const Typed& file : {main_, trace_}) {
-    if (file) paths.emplace_back(*file);
+void OutputFiles::place_main(const std::string& file) {
+  const std::string extension = extension_of(file);
+  const bool is_picture =
+      is_image_extension(extension) || (operation_.takes_video() && is_video_extension(extension));
+  if (is_picture && std::ranges::count(operation_.outputs, "picture", &Output::name) > 0) {
+    if (pictures_.try_emplace("picture", file).second) return;
+    fail(ErrorCode::invalid_argument, "{} would be the picture, which --picture names already",
+         quote(file));
   }
-  std::vector<fs::path> inputs;
+  if (!RecordWriter::knows(extension) && extension != ".npy" && !(gives_value() && is_picture)) {
+    fail(ErrorCode::invalid_argument,
+         "cannot write {}: the extension for --out must be .json, .jsonl, .csv, .tsv, .npy or an "
+         "image's",
+         quote(file));
+  }
+  main_ = file;
+}
+
+void OutputFiles::check_paths(const OperationArguments& arguments) const {
+  std::vector<std::filesystem::path> paths = all_of(pictures_);
+  for (const Typed& file : {main_, trace_, tracks_}) {
+    if (file) require_writable(paths.emplace_back(*file));
+  }
+  std::vector<std::filesystem::path> inputs;
   for (const auto& [name, typed] : arguments.inputs) {
     if (operation_.find_input(name)->kind != Input::Kind::text) inputs.emplace_back(typed);
   }
-  for (const std::string& typed : arguments.named_inputs)
-    inputs.emplace_back(split_named_input(typed).second);
-  for (auto path = paths.begin(); path != paths.end(); ++path) {
-    require_writable(*path);
-    const auto is_it = [&](const fs::path& other) { return is_same_file(*path, other); };
-    if (std::any_of(paths.begin(), path, is_it)) {
-      fail(ErrorCode::invalid_argument, "{} is named for two outputs", quote(path->native()));
-    }
-    if (std::ranges::any_of(inputs, is_it)) {
-      fail(ErrorCode::invalid_argument, "writing {} would replace the input",
-           quote(path->native()));
-    }
+  for (const auto& [name, typed] : arguments.parameters) {
+    const bool is_file = operation_.parameter(name).kind == Parameter::Kind::cascade;
+    if (typed && is_file) inputs.emplace_back(*typed);
   }
-}
-
-void OutputFiles::request(Values& arguments) const {
-  for (const File& file : arrays_) arguments[file.output] = true;
+  for (const std::string& typed : arguments.named_inputs) {
+    inputs.emplace_back(split_named_input(typed).second);
+  }
+  require_separate(paths, inputs);
 }
 
 std::string OutputFiles::main_result(const Values& outputs, const Result& result) const {
   const std::string extension = extension_of(main_.value_or(""));
-  if (extension == ".json") return result_json(operation_, outputs, result) + "\n";
+  if (extension.starts_with(".json")) return result_json(operation_, outputs, result) + "\n";
   const auto* array = std::get_if<Array>(&outputs.at(operation_.outputs[0].name));
   if (array == nullptr)
     fail(ErrorCode::invalid_argument, "nothing was computed for {}", quote(main_.value_or("")));
@@ -97,35 +88,34 @@ std::string OutputFiles::main_result(const Values& outputs, const Result& result
   return delimited_table(operation_, outputs, extension == ".csv" ? ',' : '\t');
 }
 
-void OutputFiles::write(Values& outputs, const Result& result) const {
-  std::vector<std::pair<fs::path, std::string>> contents;
-  for (const File& file : arrays_) {
-    const Array& array = std::get<Array>(outputs.at(file.output));
-    const std::string extension = extension_of(file.path);
-    const bool is_counts = array.dtype() != DType::uint8 && is_image_extension(extension);
-    contents.emplace_back(file.path,
-                          encode_image(is_counts ? scaled_to_grey(array) : array, extension));
-  }
-  for (const File& file : arrays_) outputs[file.output] = {};
-  if (trace_ && result.run.profile) {
-    contents.emplace_back(*trace_, result.run.profile->chrome_trace());
-  }
-
-  const std::string main = main_ ? main_result(outputs, result) : "";
-  Value& main_output = outputs.at(operation_.outputs[0].name);
-
-  const DeferredInterrupts deferred;
+std::list<StagedFile> OutputFiles::stage_extras(const Values& outputs, const Result& result) const {
   std::list<StagedFile> staged;
+  if (trace_ && result.run.profile)
+    staged.emplace_back(*trace_, result.run.profile->chrome_trace());
+  if (tracks_) {
+    RecordWriter writer(operation_.output("tracks"), extension_of(*tracks_));
+    const std::string rows =
+        writer.add(*std::get<std::shared_ptr<const Records>>(outputs.at("tracks")));
+    staged.emplace_back(*tracks_, rows + writer.finish());
+  }
+  return staged;
+}
+
+void OutputFiles::write(Values& outputs, const Result& result, PictureFiles& pictures) const {
+  pictures.stage(outputs);
+  std::list<StagedFile> staged = stage_extras(outputs, result);
   if (main_) {
     // A .npy file's elements go straight from the array, which may fill much of the memory.
+    Value& main_output = outputs.at(operation_.outputs[0].name);
+    const std::string main = main_result(outputs, result);
     const bool is_npy = extension_of(*main_) == ".npy";
     staged.emplace_back(*main_, main, StagedFile::Sync::yes,
                         is_npy ? as_text(std::get<Array>(main_output).bytes()) : "");
     const auto* array = std::get_if<Array>(&main_output);
     if (gives_value() && array != nullptr && array->ndim() > 0) main_output = {};
   }
-  for (const auto& [path, bytes] : contents) staged.emplace_back(path, bytes);
   DeferredInterrupts::check();
+  pictures.publish();
   for (StagedFile& file : staged) file.publish();
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <filesystem>
+#include <list>
 #include <string>
-#include <vector>
 
 #include "cli/commands.h"
+#include "io/picture_files.h"
 
 namespace inspan {
 
@@ -14,29 +14,31 @@ class OutputFiles {
   /// Throws if one has an unknown extension, cannot be written, or is an input or another output.
   OutputFiles(const Operation& operation, const OperationArguments& arguments);
 
-  /// Sets the flags that ask for the outputs which the files need.
-  void request(Values& arguments) const;
+  [[nodiscard]] const PicturePaths& pictures() const { return pictures_; }
+  /// What --out names, unless that is a picture.
+  [[nodiscard]] const Typed& main() const { return main_; }
+  [[nodiscard]] bool empty() const { return pictures_.empty() && !main_ && !trace_ && !tracks_; }
 
   /// Writes all or none. The outputs that went to files are taken out of `outputs`.
-  void write(Values& outputs, const Result& result) const;
+  void write(Values& outputs, const Result& result, PictureFiles& pictures) const;
+  /// The trace and the tracks.
+  [[nodiscard]] std::list<StagedFile> stage_extras(const Values& outputs,
+                                                   const Result& result) const;
 
  private:
-  struct File {
-    std::filesystem::path path;
-    std::string output;
-  };
-
   [[nodiscard]] bool gives_value() const {
     return operation_.outputs[0].kind == Output::Kind::value;
   }
+  void place_main(const std::string& file);
   /// For .npy, only the header.
   [[nodiscard]] std::string main_result(const Values& outputs, const Result& result) const;
   void check_paths(const OperationArguments& arguments) const;
 
   const Operation& operation_;
-  std::vector<File> arrays_;
+  PicturePaths pictures_;
   Typed main_;
   Typed trace_;
+  Typed tracks_;
 };
 
 }  // namespace inspan

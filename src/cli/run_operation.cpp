@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/output_files.h"
 #include "cli/terminal.h"
+#include "cli/video_report.h"
 #include "core/cpu.h"
 #include "core/fail.h"
 #include "core/files.h"
@@ -11,6 +12,7 @@
 #include "io/images.h"
 #include "io/json.h"
 #include "io/tables.h"
+#include "io/video/sources.h"
 #include "schedule/device_choice.h"
 
 namespace inspan {
@@ -49,6 +51,104 @@ NamedArrays load_named_arrays(const std::vector<std::string>& typed, Job& job) {
   return arrays;
 }
 
+/// One run of a command. The members' order lets each outlive what refers to it.
+class Command {
+ public:
+  Command(const Operation& operation, const OperationArguments& arguments)
+      : operation_(operation),
+        arguments_(arguments),
+        files_(operation, arguments),
+        job_({
+            .devices = arguments.devices,
+            .split = arguments.split ? parse_split(*arguments.split) : std::vector<double>(),
+            .threads = arguments.threads ? parse_threads(*arguments.threads) : 0,
+            .profile = arguments.profile || arguments.trace,
+            .on_progress = [this](const Progress& progress) { on_progress(progress); },
+        }) {
+    for (const auto& [name, text] : arguments.parameters) {
+      if (text) values_[name] = operation.parameter(name).parse(*text);
+    }
+  }
+
+  int run() {
+    operation_.takes_video() ? open_image_or_video() : load_inputs();
+    Values outputs = operation_.run(values_, job_);
+    const Result result = job_.result();
+    bar_.erase();
+    if (video_) video_->finish(outputs, result);
+    if (pictures_ && !files_.empty()) {
+      if (!deferred_) deferred_.emplace();
+      files_.write(outputs, result, *pictures_);
+    }
+    deferred_.reset();
+    report(outputs, result);
+    const auto complete = outputs.find("complete");
+    const bool is_partial = complete != outputs.end() && to_text(complete->second) == "false";
+    return is_partial ? kDamagedInput : 0;
+  }
+
+ private:
+  static constexpr int kDamagedInput = 3;
+
+  /// Ctrl-C is the ordinary end of a live source, and keeps its results.
+  void on_progress(const Progress& progress) {
+    if (source_ != nullptr && source_->is_live && DeferredInterrupts::take()) source_->stop();
+    DeferredInterrupts::check();
+    bar_.show(progress);
+  }
+
+  void load_inputs() {
+    pictures_.emplace(operation_, files_.pictures());
+    request_pictures(files_.pictures(), values_);
+    for (const auto& [name, typed] : arguments_.inputs) {
+      values_[name] = load_input(*operation_.find_input(name), typed, job_);
+    }
+    if (const Input* named = operation_.named_arrays()) {
+      values_[named->name] = load_named_arrays(arguments_.named_inputs, job_);
+    }
+  }
+
+  void open_image_or_video() {
+    const ImageOrVideo opened = open_source(
+        path_of(arguments_.inputs.at(operation_.inputs[0].name)), operation_, values_, job_);
+    if (const auto* source = std::get_if<std::shared_ptr<FrameSource>>(&opened)) {
+      source_ = source->get();
+    } else if (arguments_.tracks) {
+      fail(ErrorCode::invalid_argument, "--tracks needs a video, and the input is a still image");
+    }
+    const bool is_live =
+        source_ != nullptr && operation_.setting<bool>(values_, "live").value_or(source_->is_live);
+    if (is_live || !files_.empty()) deferred_.emplace();
+    const Footage hooks = source_ != nullptr
+                              ? video_.emplace(operation_, arguments_, files_, bar_).hooks()
+                              : Footage();
+    pictures_ = hand_over(opened, hooks, files_.pictures(), operation_, values_, job_);
+  }
+
+  void report(const Values& outputs, const Result& result) const {
+    const bool is_json = arguments_.json || arguments_.json_lines;
+    if (is_json && !video_) print(result_json(operation_, outputs, result) + "\n");
+    for (const std::string& warning : result.warnings) {
+      if (!arguments_.json) print_aside(fmt::format("inspan: warning: {}\n", warning));
+    }
+    if (!is_json && !(video_ && video_->is_printed())) {
+      print(table_for_people(operation_, outputs) + summary(result.run));
+    }
+    if (arguments_.profile && result.run.profile) print_aside("\n" + result.run.profile->text());
+  }
+
+  const Operation& operation_;
+  const OperationArguments& arguments_;
+  std::optional<DeferredInterrupts> deferred_;
+  OutputFiles files_;
+  ProgressBar bar_;
+  FrameSource* source_ = nullptr;
+  Job job_;
+  std::optional<PictureFiles> pictures_;  // Unless the input is a video.
+  std::optional<VideoReport> video_;
+  Values values_;
+};
+
 }  // namespace
 
 std::pair<std::string, std::string> split_named_input(std::string_view typed) {
@@ -62,42 +162,7 @@ std::pair<std::string, std::string> split_named_input(std::string_view typed) {
 }
 
 int run_operation(const Operation& operation, const OperationArguments& arguments) {
-  Values values;
-  for (const auto& [name, text] : arguments.parameters) {
-    if (text) values[name] = operation.parameter(name).parse(*text);
-  }
-  const OutputFiles files(operation, arguments);
-  files.request(values);
-
-  ProgressBar bar;
-  Job job({
-      .devices = arguments.devices,
-      .split = arguments.split ? parse_split(*arguments.split) : std::vector<double>(),
-      .threads = arguments.threads ? parse_threads(*arguments.threads) : 0,
-      .profile = arguments.profile || arguments.trace,
-      .on_progress = [&](const Progress& progress) { bar.show(progress); },
-  });
-  for (const auto& [name, typed] : arguments.inputs) {
-    values[name] = load_input(*operation.find_input(name), typed, job);
-  }
-  if (const Input* named = operation.named_arrays()) {
-    values[named->name] = load_named_arrays(arguments.named_inputs, job);
-  }
-  Values outputs = operation.run(values, job);
-  const Result result = job.result();
-  bar.erase();
-
-  files.write(outputs, result);
-  if (arguments.json) {
-    print(result_json(operation, outputs, result) + "\n");
-  } else {
-    for (const std::string& warning : result.warnings) {
-      print_aside(fmt::format("inspan: warning: {}\n", warning));
-    }
-    print(table_for_people(operation, outputs) + summary(result.run));
-  }
-  if (arguments.profile && result.run.profile) print_aside("\n" + result.run.profile->text());
-  return 0;
+  return Command(operation, arguments).run();
 }
 
 }  // namespace inspan

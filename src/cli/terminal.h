@@ -14,7 +14,8 @@ void print_aside(std::string_view text);
 /// Makes Ctrl-C end the program at once with status 130, even inside a driver's compiler.
 void exit_on_interrupt();
 
-/// While one lives, Ctrl-C and SIGTERM wait, so that files are never left half written.
+/// While one lives, Ctrl-C, SIGTERM and SIGPIPE wait, so that files are never left half written.
+/// A second Ctrl-C does not.
 class DeferredInterrupts {
  public:
   DeferredInterrupts();
@@ -24,6 +25,8 @@ class DeferredInterrupts {
 
   /// Throws `cancelled` if one has come.
   static void check();
+  /// Whether one has come, which then no longer ends the program.
+  static bool take();
 };
 
 /// Drawn on standard error if that is a terminal, once a run has taken long enough to need it.
@@ -36,6 +39,8 @@ class ProgressBar {
 
   void show(const Progress& progress);
   void erase();
+  /// Before printing. If that goes to a terminal too, the bar is drawn no more.
+  void give_way();
 
  private:
   bool is_terminal_;

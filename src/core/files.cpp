@@ -18,26 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Descriptor {
- public:
-  Descriptor(const fs::path& file, int flags)
-      : number_(open(file.c_str(), flags | O_CLOEXEC, 0666)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (is_open()) close(number_);
-  }
-  [[nodiscard]] bool is_open() const { return number_ >= 0; }
-  [[nodiscard]] int number() const { return number_; }
-
- private:
-  int number_;
-};
-
-std::string last_cause() {
-  return lower_case(std::generic_category().message(errno));
-}
-
 [[noreturn]] void cannot_write(ErrorCode code, const fs::path& file, std::string_view cause) {
   fail(code, "cannot write {}: {}", quote(file.native()), cause);
 }
@@ -78,20 +58,46 @@ void refuse_nul(const fs::path& file) {
   }
 }
 
+bool is_same_file(const fs::path& one, const fs::path& other) {
+  std::error_code ignored;
+  if (fs::is_other(one, ignored)) return false;  // /dev/null may take several.
+  return fs::equivalent(one, other, ignored) || follow_links(one) == follow_links(other);
+}
+
+fs::path hidden_name_beside(const fs::path& target) {
+  return target.parent_path() / fmt::format(".inspan-{}-{:08x}", getpid(), std::random_device()());
+}
+
 }  // namespace
 
-std::string read_file(const fs::path& file, std::size_t max_bytes, HeadCheck check) {
-  constexpr std::size_t kHeadBytes = 4096;
+Descriptor::Descriptor(const fs::path& file, int flags) {
   refuse_nul(file);
-  const Descriptor opened(file, O_RDONLY);
+  number_ = open(file.c_str(), flags | O_CLOEXEC, 0666);
+}
+
+Descriptor::~Descriptor() {
+  if (is_open()) close(number_);
+}
+
+std::optional<std::size_t> Descriptor::readable_size() const {
   struct stat status{};
-  if (!opened.is_open() || fstat(opened.number(), &status) != 0) {
+  if (!is_open() || fstat(number_, &status) != 0) {
     const bool missing = errno == ENOENT || errno == ENOTDIR;
     fail(missing ? ErrorCode::not_found : ErrorCode::bad_input, "{}", last_cause());
   }
   if (S_ISDIR(status.st_mode)) fail(ErrorCode::bad_input, "is a folder, not a file");
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return static_cast<std::size_t>(status.st_size);
+}
 
-  const auto stated_size = static_cast<std::size_t>(status.st_size);  // 0 for a pipe.
+std::string last_cause() {
+  return lower_case(std::generic_category().message(errno));
+}
+
+std::string read_file(const fs::path& file, std::size_t max_bytes, HeadCheck check) {
+  constexpr std::size_t kHeadBytes = 4096;
+  const Descriptor opened(file, O_RDONLY);
+  const std::size_t stated_size = opened.readable_size().value_or(0);
   std::string contents;
   bool more = read_up_to(opened, contents, kHeadBytes);
   if (check != nullptr && stated_size <= max_bytes) check(contents);
@@ -127,31 +133,50 @@ void require_writable(const fs::path& file) {
   }
 }
 
-StagedFile::StagedFile(const fs::path& target, std::string_view contents, Sync sync,
-                       std::string_view rest)
-    : target_(follow_links(target)) {
+void require_separate(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
+  for (auto path = outputs.begin(); path != outputs.end(); ++path) {
+    const auto is_it = [&](const fs::path& other) { return is_same_file(*path, other); };
+    if (std::any_of(outputs.begin(), path, is_it)) {
+      fail(ErrorCode::invalid_argument, "{} is named for two outputs", quote(path->native()));
+    }
+    if (std::ranges::any_of(inputs, is_it)) {
+      fail(ErrorCode::invalid_argument, "writing {} would replace the input",
+           quote(path->native()));
+    }
+  }
+}
+
+StagedFile::StagedFile(const fs::path& target) : target_(follow_links(target)) {
   struct stat existing{};
   const bool exists = stat(target_.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode)) {  // A pipe or a device must not be renamed over.
-    const Descriptor direct(target_, O_WRONLY);
-    if (!direct.is_open() || !write_all(direct, contents) || !write_all(direct, rest)) {
-      cannot_write(ErrorCode::io_failure, target, last_cause());
-    }
-    return;
-  }
-
-  const fs::path staged =
-      target_.parent_path() / fmt::format(".inspan-{}-{:08x}", getpid(), std::random_device()());
-  const Descriptor file(staged, O_WRONLY | O_CREAT | O_EXCL);
+  const bool is_direct = exists && !S_ISREG(existing.st_mode);  // No renaming over a pipe.
+  const fs::path path = is_direct ? target_ : hidden_name_beside(target_);
+  const Descriptor& file = file_.emplace(path, is_direct ? O_WRONLY : O_WRONLY | O_CREAT | O_EXCL);
   if (!file.is_open()) cannot_write(ErrorCode::io_failure, target, last_cause());
+  if (is_direct) return;
   if (exists) fchmod(file.number(), existing.st_mode & 0777);
-  if (!write_all(file, contents) || !write_all(file, rest) ||
-      (sync == Sync::yes && fdatasync(file.number()) != 0)) {
-    const std::string cause = last_cause();
-    unlink(staged.c_str());
-    cannot_write(ErrorCode::io_failure, target, cause);
+  staged_ = path;
+}
+
+StagedFile::StagedFile(const fs::path& target, std::string_view contents, Sync sync,
+                       std::string_view rest)
+    : StagedFile(target) {
+  append(contents);
+  append(rest);
+  close(sync);
+}
+
+void StagedFile::append(std::string_view contents) {
+  if (!file_ || !write_all(*file_, contents)) {
+    cannot_write(ErrorCode::io_failure, target_, last_cause());
   }
-  staged_ = staged;
+}
+
+void StagedFile::close(Sync sync) {
+  if (file_ && sync == Sync::yes && !staged_.empty() && fdatasync(file_->number()) != 0) {
+    cannot_write(ErrorCode::io_failure, target_, last_cause());
+  }
+  file_.reset();
 }
 
 StagedFile::~StagedFile() {
@@ -159,7 +184,42 @@ StagedFile::~StagedFile() {
 }
 
 void StagedFile::publish() {
+  close();
   if (!staged_.empty() && rename(staged_.c_str(), target_.c_str()) != 0) {
+    cannot_write(ErrorCode::io_failure, target_, last_cause());
+  }
+  staged_.clear();
+}
+
+StagedFolder::StagedFolder(const fs::path& target) : target_(follow_links(target)) {
+  refuse_nul(target);
+  if (!target_.has_filename()) target_ = target_.parent_path();
+  std::error_code error;
+  if (fs::exists(target_, error) &&
+      !(fs::is_directory(target_, error) && fs::is_empty(target_, error))) {
+    cannot_write(ErrorCode::invalid_argument, target, "it must be a new or empty folder");
+  }
+  const fs::path staged = hidden_name_beside(target_);
+  if (mkdir(staged.c_str(), 0777) != 0) {
+    cannot_write(ErrorCode::invalid_argument, target, last_cause());
+  }
+  staged_ = staged;
+}
+
+StagedFolder::~StagedFolder() {
+  std::error_code ignored;
+  if (!staged_.empty()) fs::remove_all(staged_, ignored);
+}
+
+void StagedFolder::add(const std::string& name, std::string_view contents) {
+  const Descriptor file(staged_ / name, O_WRONLY | O_CREAT | O_EXCL);
+  if (!file.is_open() || !write_all(file, contents)) {
+    cannot_write(ErrorCode::io_failure, target_ / name, last_cause());
+  }
+}
+
+void StagedFolder::publish() {
+  if (rename(staged_.c_str(), target_.c_str()) != 0) {
     cannot_write(ErrorCode::io_failure, target_, last_cause());
   }
   staged_.clear();

@@ -11,6 +11,7 @@ namespace inspan {
 namespace {
 
 constexpr double kSecondsBetweenReports = 0.05;
+constexpr std::size_t kMostWarnings = 100;
 
 }  // namespace
 
@@ -20,7 +21,14 @@ Job::Job(RunOptions options, Overrides overrides)
       threads_(resolve_threads(options_.threads)),
       profiler_(options_.profile ? std::make_unique<Profiler>(start_) : nullptr) {}
 
+Job::Job(PartOf part)
+    : whole_(&part.whole),
+      options_{.devices = whole_->options_.devices, .split = whole_->options_.split},
+      overrides_(whole_->overrides_),
+      threads_(1) {}
+
 void Job::checkpoint() {
+  if (whole_ != nullptr) whole_->checkpoint();
   if (failed_) std::rethrow_exception(failure_);
   if (options_.stop.stop_requested()) fail(ErrorCode::cancelled, "cancelled");
   if (options_.on_progress && std::this_thread::get_id() == owner_ &&
@@ -33,6 +41,13 @@ void Job::begin_stage(std::string_view name, std::size_t steps) {
   stage_ = name;
   steps_ = steps;
   steps_done_ = 0;
+  frames_done_ = 0;
+}
+
+void Job::advance_frame(double fraction) {
+  steps_ = std::size_t{1} << 30U;
+  steps_done_ = static_cast<std::size_t>(std::clamp(fraction, 0.0, 1.0) * 0x1p30);
+  ++frames_done_;
 }
 
 void Job::report_progress() {
@@ -40,7 +55,7 @@ void Job::report_progress() {
   const double fraction =
       steps_ == 0 ? 0 : static_cast<double>(steps_done_) / static_cast<double>(steps_);
   // Guarded, so that the callback's exception is never taken for a device's or a file's fault.
-  guard([&] { options_.on_progress({stage_, std::min(fraction, 1.0)}); });
+  guard([&] { options_.on_progress({stage_, std::min(fraction, 1.0), frames_done_}); });
   last_report_ = steady_seconds();
   if (failed_) std::rethrow_exception(failure_);
 }
@@ -83,13 +98,15 @@ void Job::restart_on_cpu() {
 }
 
 void Job::warn(std::string warning) {
+  if (whole_ != nullptr) return whole_->warn(std::move(warning));
   const std::scoped_lock lock(mutex_);
-  if (std::ranges::find(warnings_, warning) == warnings_.end()) {
-    warnings_.push_back(std::move(warning));
-  }
+  if (warnings_.size() > kMostWarnings || std::ranges::count(warnings_, warning) > 0) return;
+  warnings_.push_back(warnings_.size() < kMostWarnings ? std::move(warning)
+                                                       : "further warnings are left out");
 }
 
 void Job::credit(const std::string& device, double work) {
+  if (whole_ != nullptr) return whole_->credit(device, work);
   const std::scoped_lock lock(mutex_);
   const auto known = std::ranges::find(work_, device, &DeviceShare::id);
   if (known == work_.end()) {

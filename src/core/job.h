@@ -33,12 +33,21 @@ class Job {
   explicit Job(RunOptions options = {}) : Job(std::move(options), Overrides()) {}
   Job(RunOptions options, Overrides overrides);
 
+  /// A part of `whole` for one thread, with stages of its own. It ends when `whole` does, and
+  /// reports its warnings, work and profile there.
+  struct PartOf {
+    Job& whole;
+  };
+  explicit Job(PartOf part);
+
   [[nodiscard]] const RunOptions& options() const { return options_; }
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] SimdTarget simd() const { return overrides_.simd; }
   [[nodiscard]] Engine* engine() const { return overrides_.engine; }
   /// Null unless the run is profiled.
-  [[nodiscard]] Profiler* profiler() const { return profiler_.get(); }
+  [[nodiscard]] Profiler* profiler() const {
+    return whole_ != nullptr ? whole_->profiler() : profiler_.get();
+  }
 
   /// Throws if the job was cancelled or has failed, and reports progress when that is due.
   /// Long loops call it at least every few tens of milliseconds.
@@ -46,6 +55,8 @@ class Job {
   /// Starts counting progress anew. `name` must outlive the job. For the owning thread.
   void begin_stage(std::string_view name, std::size_t steps);
   void advance(std::size_t steps) { steps_done_ += steps; }
+  /// For a stage that reads a video. For the owning thread.
+  void advance_frame(double fraction);
   /// Reports progress now. For the owning thread.
   void report_progress();
 
@@ -65,6 +76,7 @@ class Job {
   [[nodiscard]] Result result() const;
 
  private:
+  Job* whole_ = nullptr;
   RunOptions options_;
   Overrides overrides_;
   int threads_;
@@ -75,6 +87,7 @@ class Job {
   std::string_view stage_;
   std::size_t steps_ = 0;
   std::atomic<std::size_t> steps_done_{0};
+  std::size_t frames_done_ = 0;
   double last_report_ = start_;
 
   mutable std::mutex mutex_;

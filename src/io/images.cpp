@@ -17,8 +17,6 @@ namespace {
 using namespace std::string_view_literals;
 using Decoder = Array (*)(std::string_view, Job&);
 
-constexpr std::size_t kLargestFile = 4096 * kMebibyte;
-
 Array decode_npy_image(std::string_view file, Job& /*job*/) {
   const Array array = decode_npy(file);
   return array.reshape(image_size(array.shape()).shape());
@@ -43,8 +41,7 @@ const char* name_of_other_format(std::string_view head) {
   return "not an image of a known kind";
 }
 
-Decoder decoder_for(std::string_view head) {
-  if (head.empty()) fail(ErrorCode::bad_input, "the file is empty");
+Decoder find_decoder(std::string_view head) {
   if (head.starts_with("\x89PNG")) return decode_png;
   if (head.starts_with("\xFF\xD8")) return decode_jpeg;
   for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
@@ -52,7 +49,12 @@ Decoder decoder_for(std::string_view head) {
   }
   if (head.starts_with("BM")) return decode_bmp;
   if (head.starts_with(kNpyMagic)) return decode_npy_image;
-  if (is_pnm(head)) return decode_pnm;
+  return is_pnm(head) ? decode_pnm : nullptr;
+}
+
+Decoder decoder_for(std::string_view head) {
+  if (head.empty()) fail(ErrorCode::bad_input, "the file is empty");
+  if (const Decoder decoder = find_decoder(head)) return decoder;
   fail(ErrorCode::unsupported_format,
        "the file is {}; PNG, JPEG, TIFF, BMP, PNM and .npy can be read",
        name_of_other_format(head));
@@ -85,6 +87,10 @@ Array read_named(std::string_view name, Job& job, const std::function<Array()>& 
   }
 }
 
+bool is_known_format(std::string_view head) {
+  return find_decoder(head) != nullptr;
+}
+
 void require_known_format(std::string_view head) {
   decoder_for(head);
 }
@@ -95,7 +101,7 @@ Array load_image(std::string_view contents, std::string_view name, Job& job) {
 
 Array load_image_file(const std::filesystem::path& file, Job& job) {
   return read_named(quote(file.native()), job, [&] {
-    const std::string contents = read_file(file, kLargestFile, require_known_format);
+    const std::string contents = read_file(file, kLargestImageFile, require_known_format);
     return decoder_for(contents)(contents, job);
   });
 }

@@ -10,8 +10,12 @@
 
 namespace inspan {
 
+constexpr std::size_t kLargestImageFile = 4096 * kMebibyte;
+
 /// Puts the name before the cause of any error about the file.
 Array read_named(std::string_view name, Job& job, const std::function<Array()>& read);
+/// Whether a file that begins so is an image or a .npy file.
+bool is_known_format(std::string_view head);
 /// Throws unless a file that begins so is an image or a .npy file.
 void require_known_format(std::string_view head);
 

@@ -33,11 +33,10 @@ Json list_of(const Items& items, const Describe& describe) {
 Json scalar_json(const Value& value) {
   return std::visit(
       []<class T>(const T& held) -> Json {
-        if constexpr (std::is_same_v<T, std::monostate> || std::is_same_v<T, Array> ||
-                      std::is_same_v<T, NamedArrays>) {
-          return nullptr;
-        } else {
+        if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
           return held;
+        } else {
+          return nullptr;
         }
       },
       value);
@@ -110,20 +109,52 @@ std::vector<std::string> with_nulls_explained(const Operation& operation, const 
   return warnings;
 }
 
+void append_image(std::string& text, const Array& image) {
+  text += "\"data:image/png;base64,";
+  append_base64(text, encode_png(image));
+  text += '"';
+}
+
+template <class AppendItem>
+void append_list(std::string& text, std::size_t count, const AppendItem& append_item) {
+  text += '[';
+  for (std::size_t at = 0; at < count; ++at) {
+    if (at > 0) text += ',';
+    append_item(at);
+  }
+  text += ']';
+}
+
 void append_output(std::string& text, const Output& output, const Value& value) {
   const auto* array = std::get_if<Array>(&value);
-  if (array == nullptr) {
+  if (const auto* records = std::get_if<std::shared_ptr<const Records>>(&value)) {
+    append_list(text, (*records)->size(),
+                [&](std::size_t at) { text += record_json(output, (*records)->at(at)); });
+  } else if (const auto* images = std::get_if<std::vector<Array>>(&value)) {
+    append_list(text, images->size(), [&](std::size_t at) { append_image(text, (*images)[at]); });
+  } else if (array == nullptr) {
     text += dump(scalar_json(value));
   } else if (output.kind == Output::Kind::image) {
-    text += "\"data:image/png;base64,";
-    append_base64(text, encode_png(*array));
-    text += '"';
+    append_image(text, *array);
   } else {
     require_few_enough(output, *array);
     visit_elements(*array, [&](auto values) {
       append_nested(text, values, array->shape(), array->dtype() == DType::boolean);
     });
   }
+}
+
+/// An object's opening brace, and the outputs that are present, each with a comma after it.
+std::string members_json(const std::vector<Output>& described, const Values& values) {
+  std::string text = "{";
+  for (const Output& output : described) {
+    const Value& value = values.at(output.name);
+    if (std::holds_alternative<std::monostate>(value)) continue;
+    text += fmt::format("\"{}\":", output.name);
+    append_output(text, output, value);
+    text += ',';
+  }
+  return text;
 }
 
 Json profile_json(const Profile& profile) {
@@ -156,7 +187,7 @@ Json run_json(const RunReport& run) {
 }
 
 Json parameter_json(const Parameter& parameter) {
-  constexpr std::array kKinds = {"flag", "integer", "real", "choice"};
+  constexpr std::array kKinds = {"flag", "integer", "real", "choice", "size", "box", "cascade"};
   Json json = {{"name", parameter.name},
                {"kind", kKinds.at(static_cast<std::size_t>(parameter.kind))},
                {"help", parameter.help},
@@ -170,21 +201,29 @@ Json parameter_json(const Parameter& parameter) {
   return json;
 }
 
+Json output_json(const Output& output) {
+  constexpr std::array kKinds = {"integer", "text", "table", "array",  "image",
+                                 "value",   "flag", "real",  "images", "records"};
+  Json json = {{"name", output.name},
+               {"kind", kKinds.at(static_cast<std::size_t>(output.kind))},
+               {"help", output.help},
+               {"columns", output.columns},
+               {"on_request", output.on_request},
+               {"may_be_absent", output.may_be_absent}};
+  if (output.kind == Output::Kind::table) json["dtype"] = name_of(output.dtype);
+  if (output.kind == Output::Kind::records) {
+    json["record"] = output.record;
+    json["fields"] = list_of(output.fields, output_json);
+  }
+  return json;
+}
+
 Json operation_json(const Operation* operation) {
   const auto input_json = [](const Input& input) -> Json {
-    constexpr std::array kKinds = {"image", "text", "named_arrays"};
+    constexpr std::array kKinds = {"image", "text", "named_arrays", "image_or_video"};
     return {{"name", input.name},
             {"kind", kKinds.at(static_cast<std::size_t>(input.kind))},
             {"help", input.help}};
-  };
-  const auto output_json = [](const Output& output) -> Json {
-    constexpr std::array kKinds = {"integer", "text", "table", "array", "image", "value"};
-    return {{"name", output.name},
-            {"kind", kKinds.at(static_cast<std::size_t>(output.kind))},
-            {"help", output.help},
-            {"columns", output.columns},
-            {"on_request", output.on_request},
-            {"may_be_absent", output.may_be_absent}};
   };
   return {{"name", operation->name},
           {"summary", operation->summary},
@@ -206,17 +245,16 @@ Json function_json(const lazy::Function& function) {
 }  // namespace
 
 std::string result_json(const Operation& operation, const Values& outputs, const Result& result) {
-  std::string text = "{";
-  for (const Output& output : operation.outputs) {
-    const Value& value = outputs.at(output.name);
-    if (std::holds_alternative<std::monostate>(value)) continue;
-    text += fmt::format("\"{}\":", output.name);
-    append_output(text, output, value);
-    text += ',';
-  }
+  std::string text = members_json(operation.outputs, outputs);
   return text += fmt::format(R"("warnings":{},"run":{}}})",
                              dump(with_nulls_explained(operation, outputs, result.warnings)),
                              dump(run_json(result.run)));
+}
+
+std::string record_json(const Output& described, const Values& record) {
+  std::string text = members_json(described.fields, record);
+  text.back() = '}';
+  return text;
 }
 
 std::string operations_json() {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/elements.h"
 #include "core/text.h"
@@ -12,37 +13,150 @@
 namespace inspan {
 namespace {
 
+constexpr std::size_t kMostRowsForPeople = 20;
+constexpr std::size_t kMostColumnsForPeople = 9;
+
+/// A table's column, or a single value that every row repeats.
 struct Column {
   std::string_view name;
-  std::span<const double> table;
-  std::size_t index;
-  std::size_t table_width;
+  const Value* value;
+  std::size_t index = 0;
+  std::size_t table_width = 0;  ///< 0 for a single value.
 
-  [[nodiscard]] std::size_t rows() const { return table.size() / table_width; }
-  [[nodiscard]] double at(std::size_t row) const { return table[row * table_width + index]; }
+  [[nodiscard]] std::size_t rows() const { return std::get<Array>(*value).size() / table_width; }
+  [[nodiscard]] double number(std::size_t row) const {
+    if (const auto* whole = std::get_if<std::int64_t>(value)) return static_cast<double>(*whole);
+    if (const auto* real = std::get_if<double>(value)) return *real;
+    const Array& table = std::get<Array>(*value);
+    const std::size_t at = row * table_width + index;
+    return table.dtype() == DType::int32 ? table.values<std::int32_t>()[at]
+                                         : table.values<double>()[at];
+  }
 };
 
-std::vector<Column> columns_of(const Operation& operation, const Values& outputs) {
+std::vector<Column> columns_of(const std::vector<Output>& described, const Values& values) {
+  static const Value absent;
   std::vector<Column> columns;
-  for (const Output& output : operation.outputs) {
+  for (const Output& output : described) {
+    const auto given = values.find(output.name);
+    const Value* value = given == values.end() ? &absent : &given->second;
+    if (output.may_be_absent && std::holds_alternative<std::monostate>(*value)) continue;
+    if (output.columns.empty()) columns.push_back({output.name, value});
     for (std::size_t index = 0; index < output.columns.size(); ++index) {
-      columns.push_back({output.columns[index],
-                         std::get<Array>(outputs.at(output.name)).values<double>(), index,
-                         output.columns.size()});
+      columns.push_back({output.columns[index], value, index, output.columns.size()});
     }
   }
   return columns;
 }
 
+std::vector<Column> table_columns(const Operation& operation, const Values& outputs) {
+  std::vector<Column> columns = columns_of(operation.outputs, outputs);
+  std::erase_if(columns, [](const Column& column) { return column.table_width == 0; });
+  return columns;
+}
+
+std::size_t rows_of(const std::vector<Column>& columns) {
+  const auto table =
+      std::ranges::find_if(columns, [](const Column& it) { return it.table_width > 0; });
+  return table == columns.end() ? 1 : table->rows();
+}
+
+/// A spreadsheet would run a cell that begins as a formula does, but not after an apostrophe.
+std::string text_cell(const std::string& text) {
+  const bool looks_like_formula = text.find_first_of("=+-@\t\r") == 0;
+  std::string cell = (looks_like_formula ? "'" : "") + text;
+  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
+  std::string quoted = "\"";
+  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+std::string header_of(const std::vector<Column>& columns, char separator) {
+  std::string text;
+  for (const Column& column : columns) text += fmt::format("{}{}", column.name, separator);
+  text.back() = '\n';
+  return text;
+}
+
+void append_rows(std::string& text, const std::vector<Column>& columns, char separator) {
+  for (std::size_t row = 0, rows = rows_of(columns); row < rows; ++row) {
+    for (const Column& column : columns) {
+      if (column.table_width > 0) {
+        fmt::format_to(std::back_inserter(text), "{}", column.number(row));
+      } else {
+        const auto* words = std::get_if<std::string>(column.value);
+        text += words != nullptr ? text_cell(*words) : to_text(*column.value);
+      }
+      text += separator;
+    }
+    text.back() = '\n';
+  }
+}
+
+/// The first rows of numbers, and how many there are in all.
+struct Excerpt {
+  std::string_view title;
+  std::size_t rows = 0;
+  std::vector<std::string_view> names{};
+  std::vector<std::vector<double>> cells{};  ///< By column.
+
+  void add(const std::vector<Column>& columns, std::size_t count) {
+    names.resize(std::min(columns.size(), kMostColumnsForPeople));
+    cells.resize(names.size());
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      names[at] = columns[at].name;
+      for (std::size_t row = 0; row < count; ++row) cells[at].push_back(columns[at].number(row));
+    }
+  }
+};
+
+/// Of the tables, or else of the last records.
+Excerpt excerpt_of(const Operation& operation, const Values& outputs) {
+  if (const std::vector<Column> columns = table_columns(operation, outputs); !columns.empty()) {
+    Excerpt excerpt{operation.outputs[0].name, rows_of(columns)};
+    excerpt.add(columns, std::min(excerpt.rows, kMostRowsForPeople));
+    return excerpt;
+  }
+  for (const Output& output : std::views::reverse(operation.outputs)) {
+    const auto* records = std::get_if<std::shared_ptr<const Records>>(&outputs.at(output.name));
+    if (records == nullptr) continue;
+    Excerpt excerpt{output.name, (*records)->size()};
+    for (std::size_t at = 0; at < std::min(excerpt.rows, kMostRowsForPeople); ++at) {
+      const Values record = (*records)->at(at);
+      excerpt.add(columns_of(output.fields, record), 1);
+    }
+    return excerpt;
+  }
+  return {};
+}
+
 /// None for whole numbers; otherwise enough for five digits of the largest.
-int decimals_for(const Column& column, std::size_t rows) {
+int decimals_for(const std::vector<double>& numbers) {
   double largest = 1;
   bool is_whole = true;
-  for (std::size_t row = 0; row < rows; ++row) {
-    largest = std::max(largest, std::abs(column.at(row)));
-    is_whole = is_whole && column.at(row) == std::floor(column.at(row));
+  for (const double number : numbers) {
+    largest = std::max(largest, std::abs(number));
+    is_whole = is_whole && number == std::floor(number);
   }
   return is_whole ? 0 : std::max(1, 4 - static_cast<int>(std::log10(largest)));
+}
+
+std::vector<std::string> aligned_lines(const Excerpt& excerpt) {
+  const std::size_t shown = std::min(excerpt.rows, kMostRowsForPeople);
+  std::vector<std::string> lines(shown > 0 ? shown + 1 : 0);
+  for (std::size_t at = 0; at < excerpt.names.size() && shown > 0; ++at) {
+    const std::size_t width = std::max<std::size_t>(9, excerpt.names[at].size());
+    const int decimals = decimals_for(excerpt.cells[at]);
+    lines[0] += fmt::format(" {:>{}}", excerpt.names[at], width);
+    for (std::size_t row = 0; row < shown; ++row) {
+      lines[row + 1] += fmt::format(" {:>{}.{}f}", excerpt.cells[at][row], width, decimals);
+    }
+  }
+  if (shown < excerpt.rows) {
+    lines.push_back(
+        fmt::format("  ... and {} more (--json or --out gives all)", excerpt.rows - shown));
+  }
+  return lines;
 }
 
 /// For an operation whose main result is a value. That may have gone to a file, or been explained.
@@ -68,43 +182,37 @@ std::string delimited_table(const Operation& operation, const Values& outputs, c
   if (const Output& main = operation.outputs[0]; main.kind == Output::Kind::value) {
     return delimited_array(std::get<Array>(outputs.at(main.name)), separator);
   }
-  const std::vector<Column> columns = columns_of(operation, outputs);
+  const std::vector<Column> columns = table_columns(operation, outputs);
+  std::string text = header_of(columns, separator);
+  append_rows(text, columns, separator);
+  return text;
+}
+
+std::string delimited_header(const std::vector<Output>& fields, const Values& first,
+                             char separator) {
+  return header_of(columns_of(fields, first), separator);
+}
+
+std::string delimited_rows(const std::vector<Output>& fields, const Values& record,
+                           char separator) {
   std::string text;
-  for (const Column& column : columns) text += fmt::format("{}{}", column.name, separator);
-  text.back() = '\n';
-  for (std::size_t row = 0; row < columns[0].rows(); ++row) {
-    for (const Column& column : columns) {
-      fmt::format_to(std::back_inserter(text), "{}{}", column.at(row), separator);
-    }
-    text.back() = '\n';
-  }
+  append_rows(text, columns_of(fields, record), separator);
   return text;
 }
 
 std::string table_for_people(const Operation& operation, const Values& outputs) {
   if (operation.outputs[0].kind == Output::Kind::value) return value_for_people(operation, outputs);
-  constexpr std::size_t kMostRows = 20;
-  const std::vector<Column> columns = columns_of(operation, outputs);
-  const std::size_t rows = columns.empty() ? 0 : columns[0].rows();
-  const std::size_t shown = std::min(rows, kMostRows);
-  std::vector<std::string> lines(shown > 0 ? shown + 1 : 0);
-  for (const Column& column : columns) {
-    const int decimals = decimals_for(column, shown);
-    for (std::size_t line = 0; line < lines.size(); ++line) {
-      lines[line] += line == 0 ? fmt::format(" {:>9}", column.name)
-                               : fmt::format(" {:>9.{}f}", column.at(line - 1), decimals);
-    }
-  }
-  if (shown < rows) {
-    lines.push_back(fmt::format("  ... and {} more (--json or --out gives all)", rows - shown));
-  }
-
+  const Excerpt excerpt = excerpt_of(operation, outputs);
+  std::vector<std::string> lines = aligned_lines(excerpt);
   std::vector<std::string> facts;
-  if (!columns.empty()) facts.push_back(fmt::format("{}: {}", operation.outputs[0].name, rows));
+  if (!excerpt.title.empty()) facts.push_back(fmt::format("{}: {}", excerpt.title, excerpt.rows));
   for (const Output& output : operation.outputs) {
-    if (output.kind != Output::Kind::integer && output.kind != Output::Kind::text) continue;
-    facts.push_back(fmt::format("{}: {}", replace_all(output.name, '_', ' '),
-                                to_text(outputs.at(output.name))));
+    using Kind = Output::Kind;
+    const std::string fact = to_text(outputs.at(output.name));
+    const bool is_single = output.kind == Kind::integer || output.kind == Kind::text ||
+                           output.kind == Kind::flag || output.kind == Kind::real;
+    if (!is_single || fact.empty()) continue;
+    facts.push_back(fmt::format("{}: {}", replace_all(output.name, '_', ' '), fact));
   }
   lines.push_back(join(facts, ", "));
   return join(lines, "\n") + "\n";

@@ -2,6 +2,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "ops/detect/detect.h"
 #include "ops/eval/eval.h"
 #include "ops/hough/hough.h"
 
@@ -10,6 +11,7 @@ namespace inspan {
 const std::vector<const Operation*>& operations() {
   static const std::vector<const Operation*> all = {
       &hough_operation(),
+      &detect_operation(),
       &eval_operation(),
   };
   return all;

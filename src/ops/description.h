@@ -11,6 +11,43 @@
 
 namespace inspan {
 
+/// How a member of a public struct becomes a Value, and back.
+template <class Member>
+struct AsValue {
+  static Value get(const Member& member) { return member; }
+  static Member from(const Value& value) { return std::get<Member>(value); }
+};
+
+template <class Member>
+struct AsValue<std::optional<Member>> {
+  static Value get(const std::optional<Member>& held) {
+    return held ? AsValue<Member>::get(*held) : Value();
+  }
+  static Member from(const Value& value) { return AsValue<Member>::from(value); }
+};
+
+template <class One, class Other>
+struct AsValue<std::variant<One, Other>> {
+  static Value get(const std::variant<One, Other>& held) {
+    return std::visit([](const auto& either) { return Value(either); }, held);
+  }
+  static std::variant<One, Other> from(const Value& value) {
+    if (const auto* one = std::get_if<One>(&value)) return *one;
+    return std::get<Other>(value);
+  }
+};
+
+template <class Row>
+  requires(!std::is_same_v<Row, Array>)
+struct AsValue<std::vector<Row>> {
+  static Value get(const std::vector<Row>& rows) {
+    return std::make_shared<const RecordsOf<Row>>(rows);
+  }
+  static std::vector<Row> from(const Value& value) {
+    return RecordsOf<Row>::in(*std::get<std::shared_ptr<const Records>>(value));
+  }
+};
+
 /// Describes an operation by the members of its public C++ structs, which give each parameter its
 /// type and default. From that it makes both the Operation and the typed C++ call.
 template <class Parameters, class Outputs>
@@ -37,11 +74,21 @@ class Description {
 
   Outputs call(const std::vector<Value>& inputs, const Parameters& parameters,
                const RunOptions& options) const {
-    Values arguments = read(parameters_, parameters);
-    for (std::size_t at = 0; at < inputs.size(); ++at) {
-      arguments[operation_.inputs[at].name] = inputs[at];
-    }
+    return call_after(
+        [&](Values& arguments, Job& /*job*/) {
+          for (std::size_t at = 0; at < inputs.size(); ++at) {
+            arguments[operation_.inputs[at].name] = inputs[at];
+          }
+        },
+        parameters, options);
+  }
+
+  /// `load` adds the inputs to the parameters, as a part of the job.
+  Outputs call_after(const std::function<void(Values&, Job&)>& load, const Parameters& parameters,
+                     const RunOptions& options) const {
     Job job(options);
+    Values arguments = read(parameters_, parameters);
+    load(arguments, job);
     Outputs outputs = write(outputs_, operation_.run(arguments, job));
     static_cast<Result&>(outputs) = job.result();
     return outputs;
@@ -79,27 +126,41 @@ class Description {
   }
 
   template <class Member>
+  void setting(const char* name, Member Parameters::* member, Parameter::Kind kind,
+               const char* help) {
+    parameter(member, {.name = name, .kind = kind, .help = help});
+  }
+
+  template <class Member>
   void output(Member Outputs::* member, Output described) {
     outputs_.push_back(field(described.name, member));
     operation_.outputs.push_back(std::move(described));
   }
 
-  /// An array that is only made when its flag is set.
-  void output_on_request(bool Parameters::* asked, Array Outputs::* member, Output described) {
-    parameter(asked, {.name = described.name, .help = described.help, .asks_for_output = true});
-    described.on_request = described.may_be_absent = true;
+  template <class Member>
+  void optional_output(Member Outputs::* member, Output described) {
+    described.may_be_absent = true;
     output(member, std::move(described));
-    outputs_.back().get = [member](const Outputs& from) {
-      return (from.*member).shape() == Array().shape() ? Value() : Value(from.*member);
-    };
+  }
+
+  /// One that is only made when its flag is set.
+  template <class Member>
+  void output_on_request(bool Parameters::* asked, Member Outputs::* member, Output described) {
+    parameter(asked, {.name = described.name, .help = described.help, .asks_for_output = true});
+    described.on_request = true;
+    optional_output(member, std::move(described));
+    if constexpr (std::is_same_v<Member, Array>) {
+      outputs_.back().get = [member](const Outputs& from) {
+        return (from.*member).shape() == Array().shape() ? Value() : Value(from.*member);
+      };
+    }
   }
 
   /// An array that is absent when another output is present.
   template <class Other>
   void output_unless(std::optional<Other> Outputs::* other, Array Outputs::* member,
                      Output described) {
-    described.may_be_absent = true;
-    output(member, std::move(described));
+    optional_output(member, std::move(described));
     outputs_.back().get = [=](const Outputs& from) {
       return from.*other ? Value() : Value(from.*member);
     };
@@ -118,18 +179,9 @@ class Description {
 
   template <class Struct, class Member>
   static Field<Struct> field(const std::string& name, Member Struct::* member) {
-    return {name, [member](const Struct& from) { return Value(from.*member); },
-            [member](Struct& to, const Value& value) { to.*member = std::get<Member>(value); }};
-  }
-
-  template <class Struct, class Member>
-  static Field<Struct> field(const std::string& name, std::optional<Member> Struct::* member) {
-    return {name,
-            [member](const Struct& from) {
-              const std::optional<Member>& held = from.*member;
-              return held ? Value(*held) : Value();
-            },
-            [member](Struct& to, const Value& value) { to.*member = std::get<Member>(value); }};
+    return {
+        name, [member](const Struct& from) { return AsValue<Member>::get(from.*member); },
+        [member](Struct& to, const Value& value) { to.*member = AsValue<Member>::from(value); }};
   }
 
   template <class Struct>

@@ -23,6 +23,24 @@ std::optional<double> number_in(const Value& value) {
   return std::nullopt;
 }
 
+/// "30", "30x40" or "30,40" for a size; "x,y,width,height" for a box. Brackets may surround it.
+std::optional<Value> read_pixels(Parameter::Kind kind, std::string_view text) {
+  const std::string_view inner = trim(text);
+  const bool has_brackets = (inner.starts_with('(') && inner.ends_with(')')) ||
+                            (inner.starts_with('[') && inner.ends_with(']'));
+  const std::string list =
+      replace_all(has_brackets ? inner.substr(1, inner.size() - 2) : inner, 'x', ',');
+  std::vector<std::int32_t> numbers;
+  for (const std::string_view part : split(list, ',')) {
+    const std::optional<double> number = parse_number<double>(part);
+    if (!number || *number != std::floor(*number) || std::abs(*number) > 1e9) return std::nullopt;
+    numbers.push_back(static_cast<std::int32_t>(*number));
+  }
+  if (kind == Parameter::Kind::size && numbers.size() <= 2) return Size{numbers[0], numbers.back()};
+  if (kind != Parameter::Kind::box || numbers.size() != 4) return std::nullopt;
+  return Box{numbers[0], numbers[1], numbers[2], numbers[3]};
+}
+
 }  // namespace
 
 std::string to_text(const Value& value) {
@@ -30,6 +48,13 @@ std::string to_text(const Value& value) {
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return fmt::format("{}", *whole);
   if (const auto* real = std::get_if<double>(&value)) return fmt::format("{}", *real);
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* size = std::get_if<Size>(&value)) {
+    return fmt::format("{}x{}", size->width, size->height);
+  }
+  if (const auto* box = std::get_if<Box>(&value)) {
+    return fmt::format("{},{},{},{}", box->x, box->y, box->width, box->height);
+  }
+  if (std::holds_alternative<Cascade>(value)) return "a cascade";
   if (const auto* array = std::get_if<Array>(&value)) {
     return "an array of shape " + to_text(array->shape());
   }
@@ -53,6 +78,12 @@ std::string Parameter::expectation() const {
       return fmt::format("a whole number from {} to {}", min, max);
     case Kind::real:
       return fmt::format("a number from {} to {}", min, max);
+    case Kind::size:
+      return "whole pixels, as 30 or 30x40";
+    case Kind::box:
+      return "whole pixels, as x,y,width,height";
+    case Kind::cascade:
+      return "a cascade's name or file";
     case Kind::choice:
       break;
   }
@@ -66,6 +97,16 @@ Value Parameter::check(const Value& value) const {
   if (kind == Kind::choice && text != nullptr && std::ranges::count(choices, *text) > 0) {
     return value;
   }
+  if (kind == Kind::cascade && (text != nullptr || std::holds_alternative<Cascade>(value))) {
+    return value;
+  }
+  if (kind == Kind::size || kind == Kind::box) {
+    const Value pixels = read_pixels(kind, lower_case(to_text(value))).value_or(Value());
+    const auto* size = std::get_if<Size>(&pixels);
+    const auto* box = std::get_if<Box>(&pixels);
+    if (size != nullptr && size->width >= 0 && size->height >= 0) return *size;
+    if (box != nullptr && box->width > 0 && box->height > 0) return *box;
+  }
   if (const auto number = number_in(value); number && *number >= min && *number <= max) {
     if (kind == Kind::real) return *number;
     if (kind == Kind::integer && *number == std::floor(*number)) {
@@ -77,7 +118,8 @@ Value Parameter::check(const Value& value) const {
 
 Value Parameter::parse(std::string_view text) const {
   const std::string word = lower_case(trim(text));
-  if (kind == Kind::choice) return check(word);
+  if (kind == Kind::cascade) return std::string(text);
+  if (kind == Kind::choice || kind == Kind::size || kind == Kind::box) return check(word);
   if (kind == Kind::flag) {
     if (word == "true" || word == "1" || word == "yes" || word == "on") return true;
     if (word == "false" || word == "0" || word == "no" || word == "off") return false;
@@ -99,6 +141,10 @@ const Parameter& Operation::parameter(std::string_view key) const {
 const Input* Operation::find_input(std::string_view key) const {
   const auto found = std::ranges::find(inputs, key, &Input::name);
   return found == inputs.end() ? nullptr : &*found;
+}
+
+const Output& Operation::output(std::string_view key) const {
+  return *std::ranges::find(outputs, key, &Output::name);
 }
 
 const Input* Operation::named_arrays() const {

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -11,6 +13,8 @@
 #include "core/job.h"
 #include "device/device.h"
 #include "inspan/array.h"
+#include "inspan/box.h"
+#include "inspan/cascade.h"
 #include "inspan/eval.h"
 
 // An operation's description. The command, the route, the Python function and the reference page
@@ -18,21 +22,54 @@
 
 namespace inspan {
 
+class Records;
+struct Footage;
+
 /// monostate: not given, or not asked for.
-using Value =
-    std::variant<std::monostate, bool, std::int64_t, double, std::string, Array, NamedArrays>;
+using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, Size, Box,
+                           Array, std::vector<Array>, NamedArrays, Cascade,
+                           std::shared_ptr<const Records>, std::shared_ptr<const Footage>>;
 using Values = std::map<std::string, Value, std::less<>>;
 
+/// A list of structs, each of which can be seen as named values.
+class Records {
+ public:
+  Records() = default;
+  Records(const Records&) = delete;
+  Records& operator=(const Records&) = delete;
+  virtual ~Records() = default;
+
+  [[nodiscard]] virtual std::size_t size() const = 0;
+  [[nodiscard]] virtual Values at(std::size_t index) const = 0;
+};
+
+/// For a struct that has a function `Values fields_of(const Row&)`.
+template <class Row>
+class RecordsOf final : public Records {
+ public:
+  explicit RecordsOf(std::vector<Row> given) : rows(std::move(given)) {}
+
+  [[nodiscard]] std::size_t size() const override { return rows.size(); }
+  [[nodiscard]] Values at(std::size_t index) const override { return fields_of(rows[index]); }
+
+  static const std::vector<Row>& in(const Records& records) {
+    return dynamic_cast<const RecordsOf&>(records).rows;
+  }
+
+  std::vector<Row> rows;
+};
+
 struct Input {
-  /// An Array, a string, or NamedArrays, which may be none and come last.
-  enum class Kind : std::uint8_t { image, text, named_arrays };
+  /// An Array; a string; NamedArrays, which may be none and come last; an Array or Footage.
+  enum class Kind : std::uint8_t { image, text, named_arrays, image_or_video };
   std::string name;
   Kind kind = Kind::image;
   std::string help;
 };
 
 struct Parameter {
-  enum class Kind : std::uint8_t { flag, integer, real, choice };
+  /// A `cascade` is a Cascade, or a string for Cascade::load.
+  enum class Kind : std::uint8_t { flag, integer, real, choice, size, box, cascade };
   std::string name;
   Kind kind = Kind::flag;
   std::string help;
@@ -53,13 +90,27 @@ struct Parameter {
 
 struct Output {
   /// A `value` is an Array that is shown as a number if it has no axes.
-  enum class Kind : std::uint8_t { integer, text, table, array, image, value };
+  enum class Kind : std::uint8_t {
+    integer,
+    text,
+    table,
+    array,
+    image,
+    value,
+    flag,
+    real,
+    images,
+    records
+  };
   std::string name;
   Kind kind = Kind::integer;
   std::string help;
   std::vector<std::string> columns{};  ///< Of a table. All of an operation's tables share rows.
   bool on_request = false;
   bool may_be_absent = false;
+  DType dtype = DType::float64;  ///< Of a table.
+  std::vector<Output> fields{};  ///< Of records.
+  std::string record{};          ///< The name of their class.
 };
 
 /// Made-up arguments for the self-test and the conformance tests.
@@ -82,7 +133,17 @@ struct Operation {
 
   /// Throws if there is none. Takes hyphens for underscores.
   [[nodiscard]] const Parameter& parameter(std::string_view key) const;
+  /// A parameter's checked value or default, for what must be known before the run.
+  template <class Type>
+  [[nodiscard]] std::optional<Type> setting(const Values& arguments, std::string_view key) const {
+    const auto given = arguments.find(key);
+    const Value value = parameter(key).check(given == arguments.end() ? Value() : given->second);
+    const auto* held = std::get_if<Type>(&value);
+    return held != nullptr ? std::optional(*held) : std::nullopt;
+  }
   [[nodiscard]] const Input* find_input(std::string_view key) const;
+  [[nodiscard]] const Output& output(std::string_view key) const;
+  [[nodiscard]] bool takes_video() const { return inputs[0].kind == Input::Kind::image_or_video; }
   /// The input that takes arrays under names of the caller's choosing, or null.
   [[nodiscard]] const Input* named_arrays() const;
   /// Checks the arguments and the job's devices, fills in defaults, and runs.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include "core/text.h"
 #include "schedule/device_choice.h"
@@ -86,6 +87,18 @@ std::vector<Cost> costs_of(const std::vector<Assignment>& workers) {
   std::vector<Cost> costs(workers.size());
   std::ranges::transform(workers, costs.begin(), &Assignment::cost);
   return costs;
+}
+
+/// Multiples of the golden ratio fall evenly, so any run of turns keeps close to the shares.
+const Assignment& whose_turn(const std::vector<Assignment>& workers, std::size_t turn) {
+  double total = 0;
+  for (const Assignment& worker : workers) total += worker.share;
+  double point = total * std::fmod(static_cast<double>(turn) * std::numbers::phi, 1);
+  for (const Assignment& worker : workers) {
+    point -= worker.share;
+    if (point < 0) return worker;
+  }
+  return workers.back();
 }
 
 }  // namespace
@@ -211,6 +224,34 @@ Plan Placement::choose(const Task& task, const TaskLayout& layout, const Job& jo
 }
 
 Plan Placement::plan(const Task& task, const TaskLayout& layout, Job& job) {
+  Plan shared = share_out(task, layout, job);
+  if (!layout.turn || shared.workers.size() == 1) return shared;
+  return keep_whole(shared, layout, choose_devices(job).named.empty());
+}
+
+Plan Placement::keep_whole(const Plan& shared, const TaskLayout& layout, bool is_automatic) {
+  const std::scoped_lock lock(mutex_);
+  const auto claim_on = [&](const DeviceSlot* slot) -> const std::shared_ptr<int>& {
+    return claims_.try_emplace(slot, std::make_shared<int>()).first->second;
+  };
+  // Devices that were named are kept busy. Otherwise the task goes where it will end first, but an
+  // idle device that is due to be measured is given its chance.
+  const auto items = static_cast<double>(layout.items);
+  const auto wait = [&](const Assignment& worker) {
+    const double seconds = worker.cost.fixed + worker.cost.per_item * items;
+    if (worker.slot == nullptr) return is_automatic ? seconds : 0.5;
+    const auto ahead = static_cast<double>(claim_on(worker.slot).use_count() - 1);
+    if (!is_automatic) return ahead;
+    if (!worker.cost_is_measured || worker.share <= 1 / items) return ahead > 0 ? HUGE_VAL : 0;
+    return (ahead + 1) * seconds;
+  };
+  Assignment chosen = shared.stealing ? std::ranges::min(shared.workers, {}, wait)
+                                      : whose_turn(shared.workers, layout.turn.value_or(0));
+  chosen.share = 1;
+  return {{chosen}, false, claim_on(chosen.slot)};
+}
+
+Plan Placement::share_out(const Task& task, const TaskLayout& layout, Job& job) {
   const DeviceChoice choice = able_devices(layout, job);
   const bool is_tiny = cpu_guess(layout, job) < kAlwaysCpuSeconds;
   if ((choice.named.empty() && is_tiny) || choice.named == std::vector<DeviceSlot*>{nullptr}) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -33,6 +34,7 @@ struct Assignment {
 struct Plan {
   std::vector<Assignment> workers;
   bool stealing = true;
+  std::shared_ptr<void> claim{};  ///< Counts a whole task against its device while it lives.
 };
 
 /// Decides who runs a task, and learns from how it went.
@@ -56,12 +58,16 @@ class Placement {
   double startup_price(const TaskLayout& layout, const std::string& toolchain);
   bool discovery_pays(const Task& task, const TaskLayout& layout, const Job& job, const Cost& cpu);
   Plan choose(const Task& task, const TaskLayout& layout, const Job& job, const Assignment& cpu);
+  Plan share_out(const Task& task, const TaskLayout& layout, Job& job);
+  /// Gives all of a task that has a turn to one of the plan's workers.
+  Plan keep_whole(const Plan& shared, const TaskLayout& layout, bool is_automatic);
   /// Adds `earned` to the account, and spends it all if it has reached `price`.
   bool afford(const std::string& account, double earned, double price);
 
   Engine& engine_;
   std::mutex mutex_;
   std::map<std::string, double> savings_;
+  std::map<const DeviceSlot*, std::shared_ptr<int>> claims_;  // Their use counts are the load.
 };
 
 }  // namespace inspan

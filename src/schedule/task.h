@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "core/job.h"
@@ -35,6 +36,10 @@ struct TaskLayout {
 
   bool needs_float64 = false;
   bool kernel_is_generated = false;  ///< So tasks of one name have many kernels.
+
+  /// Set for one of a series of tasks that run side by side, such as a video's frames: its number
+  /// in the series. It is not split, but goes whole to the CPU or to one device.
+  std::optional<std::size_t> turn{};
 };
 
 /// Runs ranges of one task on one device, in pieces that fit its memory. For one thread.

@@ -11,7 +11,9 @@
 #include "io/images.h"
 #include "io/json.h"
 #include "io/npy.h"
+#include "io/video/sources.h"
 #include "ops/catalog.h"
+#include "ops/detect/cascade.h"
 #include "schedule/device_choice.h"
 #include "service/multipart.h"
 
@@ -101,9 +103,24 @@ bool is_setting(const Operation& operation, const FormPart& part) {
           std::ranges::count(operation.parameters, part.name, &Parameter::name) > 0);
 }
 
+constexpr std::size_t kLongestField = 4096;
+
+/// An uploaded file, or a name. A client never names a path on this machine.
+Value read_cascade(const FormPart& part) {
+  if (trim(part.content).empty() && part.file_name.empty()) return {};
+  if (!part.file_name.empty() || part.content.find('<') != std::string_view::npos) {
+    return parse_cascade(part.content, fmt::format("cascade {}", quote(part.file_name)));
+  }
+  return installed_cascade(trim(part.content.substr(0, kLongestField)));
+}
+
 void read_setting(const Operation& operation, const FormPart& part, Values& arguments,
                   RunOptions& options) {
-  constexpr std::size_t kLongestField = 4096;
+  const auto named = std::ranges::find(operation.parameters, part.name, &Parameter::name);
+  if (named != operation.parameters.end() && named->kind == Parameter::Kind::cascade) {
+    arguments[part.name] = read_cascade(part);
+    return;
+  }
   if (part.content.size() > kLongestField) {
     fail(ErrorCode::invalid_argument,
          "{} is not an input of {}, and is too long for a parameter; the file goes under {}",
@@ -130,6 +147,11 @@ void read_input(const Operation& operation, const FormPart& part, Values& argume
         part.name, number ? *number : Expr(load_array(part.content, name, job)));
   } else if (input->kind == Input::Kind::text) {
     arguments[part.name] = std::string(part.content);
+  } else if (input->kind == Input::Kind::image_or_video) {
+    const auto workers = operation.setting<std::int64_t>(arguments, "workers");
+    if (workers > job.threads()) arguments["workers"] = std::int64_t{job.threads()};
+    const ImageOrVideo opened = open_contents(part.content, name, operation, arguments, job);
+    hand_over(opened, {}, {}, operation, arguments, job);
   } else {
     arguments[part.name] = load_image(part.content, name, job);
   }
@@ -138,16 +160,17 @@ void read_input(const Operation& operation, const FormPart& part, Values& argume
 HttpResponse call_operation(const HttpRequest& request, RunOptions options) {
   const Operation& operation = find_operation(path_of(request).substr(kOperationPrefix.size()));
   const std::vector<FormPart> form = parse_form(request.content_type, request.body);
-  Values arguments;
+  Values settings;
   std::set<std::string> seen;
   for (const FormPart& part : form) {
     if (!seen.insert(replace_all(part.name, '-', '_')).second) {
       fail(ErrorCode::invalid_argument, "the form has {} twice", quote(part.name));
     }
-    if (is_setting(operation, part)) read_setting(operation, part, arguments, options);
+    if (is_setting(operation, part)) read_setting(operation, part, settings, options);
   }
 
   Job job(std::move(options));
+  Values arguments = std::move(settings);  // After the job, which a video among them refers to.
   for (const FormPart& part : form) {
     if (!is_setting(operation, part)) read_input(operation, part, arguments, job);
   }

@@ -50,10 +50,14 @@ TEST(Pocl, ConformsOnSplits) {
 }
 
 TEST(Pocl, ConformsWhenStreamingThroughLittleMemory) {
-  const ScopedVariable little("INSPAN_DEVICE_MEMORY", "100000");
-  Engine engine;
-  expect_conformance({.devices = "cpu,opencl:0", .split = {80, 20}}, Samples::all,
-                     {.engine = &engine});
+  const auto stream = [](const char* bytes, const std::vector<std::string>& operations) {
+    const ScopedVariable little("INSPAN_DEVICE_MEMORY", bytes);
+    Engine engine;
+    expect_conformance({.devices = "cpu,opencl:0", .split = {80, 20}}, Samples::all,
+                       {.engine = &engine}, operations);
+  };
+  stream("100000", {"hough", "eval"});
+  stream("400000", {"detect"});  // One row of windows needs about half of that.
 }
 
 TEST(Pocl, ReportsACompileErrorWithTheSourcesOwnLine) {

@@ -7,11 +7,13 @@ namespace inspan {
 /// An operation's plain version: the outputs that it gives for a sample's arguments.
 Values hough_reference(const Values& arguments);
 Values eval_reference(const Values& arguments);
+Values detect_reference(const Values& arguments);
 
 enum class Samples : std::uint8_t { small, all };
 
 /// Runs every operation on its samples, and expects each reference's outputs, bit for bit, with
-/// no work left to the CPU by a device.
-void expect_conformance(const RunOptions& options, Samples which, Job::Overrides overrides = {});
+/// no work left to the CPU by a device. If `only` names some, the others are left out.
+void expect_conformance(const RunOptions& options, Samples which, Job::Overrides overrides = {},
+                        const std::vector<std::string>& only = {});
 
 }  // namespace inspan

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "ops/catalog.h"
 
 namespace inspan {
@@ -23,8 +25,8 @@ std::vector<Case> all_cases() {
 
 Values reference_for(const Case& tested) {
   // An operation that is missing here fails every conformance test.
-  const std::map<std::string, Values (*)(const Values&)> references = {{"hough", hough_reference},
-                                                                       {"eval", eval_reference}};
+  const std::map<std::string, Values (*)(const Values&)> references = {
+      {"hough", hough_reference}, {"eval", eval_reference}, {"detect", detect_reference}};
   Values arguments;
   for (const Parameter& parameter : tested.operation->parameters) {
     const auto given = tested.sample.arguments.find(parameter.name);
@@ -37,10 +39,12 @@ Values reference_for(const Case& tested) {
 
 }  // namespace
 
-void expect_conformance(const RunOptions& options, Samples which, Job::Overrides overrides) {
+void expect_conformance(const RunOptions& options, Samples which, Job::Overrides overrides,
+                        const std::vector<std::string>& only) {
   static std::vector<Case> cases = all_cases();
   for (Case& tested : cases) {
     if (which != Samples::all && !tested.sample.is_small) continue;
+    if (!only.empty() && std::ranges::count(only, tested.operation->name) == 0) continue;
     SCOPED_TRACE(tested.operation->name + ", " + tested.sample.name + " on " + options.devices);
     if (tested.expected.empty()) tested.expected = reference_for(tested);
     Job job(options, overrides);

@@ -50,5 +50,8 @@ class Server:
         finally:
             connection.close()
 
+    def call(self, name, fields):
+        return self.request("POST", f"/v1/ops/{name}", form(fields), {"Content-Type": FORM_TYPE})
+
     def hough(self, fields):
-        return self.request("POST", "/v1/ops/hough", form(fields), {"Content-Type": FORM_TYPE})
+        return self.call("hough", fields)

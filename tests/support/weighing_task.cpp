@@ -28,7 +28,8 @@ TaskLayout WeighingTask::layout() {
   return with_traffic({.name = "weigh",
                        .items = weights_.size(),
                        .grain = 4,
-                       .seconds_per_item = seconds_per_item_});
+                       .seconds_per_item = seconds_per_item_,
+                       .turn = turn});
 }
 
 Streams WeighingTask::streams() {

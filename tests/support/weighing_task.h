@@ -26,6 +26,8 @@ class WeighingTask final : public StreamedTask {
   [[nodiscard]] std::vector<std::unique_ptr<StreamedTask>> known_answer_tasks(
       Job& job) const override;
 
+  std::optional<std::size_t> turn;
+
  private:
   std::vector<std::uint32_t> weights_;
   std::vector<std::uint32_t> terms_;

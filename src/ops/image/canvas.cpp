@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/image/boxes.h"
+
 namespace inspan {
 namespace {
 
@@ -54,6 +56,59 @@ void Canvas::draw_line(Point from, Point to, Colour colour, double thickness) {
       for (std::size_t channel = 0; channel < colour.size(); ++channel) {
         pixel[channel] = static_cast<std::uint8_t>(
             std::lround(pixel[channel] + cover * (colour[channel] - pixel[channel])));
+      }
+    }
+  }
+}
+
+void Canvas::draw_box(const Box& box, Colour colour, double thickness) {
+  const auto pen = static_cast<std::int32_t>(std::ceil(thickness));
+  for (std::int32_t y = 0; y < box.height; ++y) {
+    for (std::int32_t x = 0; x < box.width; ++x) {
+      if (std::min({x, y, box.width - 1 - x, box.height - 1 - y}) >= pen) x = box.width - pen;
+      std::ranges::copy(colour, pixel_at(box.x + x, box.y + y));
+    }
+  }
+}
+
+/// The means of a few cells are kept and blended. Unlike a convolution, that cannot be undone.
+void Canvas::blur(const Box& box) {
+  constexpr std::int32_t kCells = 4;
+  const Box part = intersection(
+      box, {0, 0, static_cast<std::int32_t>(size_.width), static_cast<std::int32_t>(size_.height)});
+  if (is_empty(part)) return;
+  const std::int32_t columns = std::clamp(part.width / 4, 1, kCells);
+  const std::int32_t rows = std::clamp(part.height / 4, 1, kCells);
+  std::array<std::array<double, 4>, std::size_t{kCells} * kCells> cells{};  // RGB, then the count.
+  const auto cell = [&](std::int32_t column, std::int32_t row) -> auto& {
+    return cells[static_cast<std::size_t>(std::min(row, rows - 1) * kCells +
+                                          std::min(column, columns - 1))];
+  };
+  for (std::int32_t y = 0; y < part.height; ++y) {
+    for (std::int32_t x = 0; x < part.width; ++x) {
+      auto& sums = cell(x * columns / part.width, y * rows / part.height);
+      const std::uint8_t* pixel = pixel_at(part.x + x, part.y + y);
+      for (std::size_t channel = 0; channel < 3; ++channel) sums[channel] += pixel[channel];
+      ++sums[3];
+    }
+  }
+  for (auto& sums : cells) {
+    for (std::size_t channel = 0; channel < 3; ++channel) sums[channel] /= std::max(sums[3], 1.0);
+  }
+  for (std::int32_t y = 0; y < part.height; ++y) {
+    const double down = std::max((y + 0.5) * rows / part.height - 0.5, 0.0);
+    const auto row = static_cast<std::int32_t>(down);
+    for (std::int32_t x = 0; x < part.width; ++x) {
+      const double across = std::max((x + 0.5) * columns / part.width - 0.5, 0.0);
+      const auto column = static_cast<std::int32_t>(across);
+      std::uint8_t* pixel = pixel_at(part.x + x, part.y + y);
+      for (std::size_t channel = 0; channel < 3; ++channel) {
+        const auto along = [&](std::int32_t line) {
+          const double left = cell(column, line)[channel];
+          return left + (across - column) * (cell(column + 1, line)[channel] - left);
+        };
+        pixel[channel] =
+            static_cast<std::uint8_t>(along(row) + (down - row) * (along(row + 1) - along(row)));
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/buffer.h"
+#include "inspan/box.h"
 #include "ops/image/pixels.h"
 
 namespace inspan {
@@ -25,9 +26,17 @@ class Canvas {
   [[nodiscard]] double default_thickness() const;
   /// Anti-aliased; what lies outside the image is left out.
   void draw_line(Point from, Point to, Colour colour, double thickness);
+  /// The outline, inside the box, which must lie in the image.
+  void draw_box(const Box& box, Colour colour, double thickness);
+  /// Smooths the part of the box that lies in the image until only its broadest shades are left.
+  void blur(const Box& box);
   Array finish() &&;
 
  private:
+  std::uint8_t* pixel_at(std::int32_t x, std::int32_t y) {
+    return &rgb_[3 * (static_cast<std::size_t>(y) * size_.width + static_cast<std::size_t>(x))];
+  }
+
   ImageSize size_;
   Buffer<std::uint8_t> rgb_;
 };

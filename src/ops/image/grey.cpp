@@ -1,7 +1,9 @@
 #include "ops/image/grey.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <cmath>
 
 #include "core/buffer.h"
 #include "ops/image/pixels.h"
@@ -73,6 +75,27 @@ Array to_grey(const Array& image8, Job& job) {
   job.parallel_for(size.pixels(), kPixelsPerPiece,
                    [&](Range pixels) { convert(rgb, grey.data(), pixels); });
   return std::move(grey).into_array({size.height, size.width});
+}
+
+Array visible_grey(const Array& image, Job& job) {
+  const Layer layer(job.profiler(), "grey");
+  return to_grey(flattened(to_8bit(image)), job);
+}
+
+void equalize(std::span<std::uint8_t> grey) {
+  std::array<std::size_t, 256> counts{};
+  for (const std::uint8_t level : grey) ++counts[level];
+  std::size_t darkest = 0;
+  while (counts[darkest] == 0) ++darkest;
+  if (counts[darkest] == grey.size()) return;
+  const float scale = 255 / static_cast<float>(grey.size() - counts[darkest]);
+  std::array<std::uint8_t, 256> spread{};
+  std::size_t below = 0;
+  for (std::size_t level = darkest + 1; level < counts.size(); ++level) {
+    below += counts[level];
+    spread[level] = static_cast<std::uint8_t>(std::lrint(static_cast<float>(below) * scale));
+  }
+  for (std::uint8_t& level : grey) level = spread[level];
 }
 
 std::optional<TwoLevels> two_levels(const Array& grey, Job& job) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "core/job.h"
 #include "inspan/array.h"
@@ -11,6 +12,12 @@ namespace inspan {
 
 /// An 8-bit grey or RGB image as grey, with OpenCV's weights.
 Array to_grey(const Array& image8, Job& job);
+
+/// Any image as a person sees it, in 8-bit grey.
+Array visible_grey(const Array& image, Job& job);
+
+/// Spreads the levels so that each is about as common, as OpenCV's equalizeHist does.
+void equalize(std::span<std::uint8_t> grey);
 
 struct TwoLevels {
   std::uint8_t dark = 0;

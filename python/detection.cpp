@@ -1,0 +1,60 @@
+// Cascades and the tracker.
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "conversions.h"
+#include "ops/detect/cascade.h"
+#include "ops/detect/detect.h"
+#include "ops/detect/in_video.h"
+
+namespace inspan {
+namespace {
+
+using Seen = std::tuple<std::array<std::int32_t, 4>, double, std::int32_t>;
+
+Cascade load_cascade(bool is_name, const nb::bytes& given) {
+  const std::string_view bytes = view_of(given);
+  const nb::gil_scoped_release released;
+  return is_name ? Cascade::load(std::string(bytes)) : parse_cascade(bytes, "cascade");
+}
+
+void add_frame(Tracker& tracker, std::int64_t index, double time, const std::vector<Seen>& seen,
+               bool cut) {
+  DetectedFrame frame{.index = index, .time = time, .cut = cut};
+  frame.found.reserve(seen.size());
+  for (const auto& [sides, score, votes] : seen) {
+    frame.found.push_back({{sides[0], sides[1], sides[2], sides[3]}, score, votes});
+  }
+  tracker.add(std::move(frame));
+}
+
+nb::list track_list(std::vector<Track> tracks) {
+  return to_python(detect_operation().output("tracks"), RecordsOf<Track>(std::move(tracks)));
+}
+
+}  // namespace
+
+void bind_detection(nb::module_& module) {
+  nb::class_<Cascade>(module, "Cascade")
+      .def("__init__",
+           [](Cascade* self, bool is_name, const nb::bytes& given) {
+             new (self) Cascade(load_cascade(is_name, given));
+           })
+      .def_prop_ro("window", [](const Cascade& self) {
+        return std::pair(self.window().width, self.window().height);
+      });
+  nb::class_<Tracker>(module, "Tracker")
+      .def("__init__",
+           [](Tracker* self, double max_gap, std::int64_t min_length, double min_overlap) {
+             new (self) Tracker({max_gap, min_length, min_overlap});
+           })
+      .def("add", add_frame)
+      .def("settle",
+           [](Tracker& self, std::int64_t below) { return track_list(self.settle(below)); })
+      .def("finish", [](Tracker& self) { return track_list(self.finish()); });
+}
+
+}  // namespace inspan

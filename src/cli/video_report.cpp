@@ -1,0 +1,61 @@
+#include "cli/video_report.h"
+
+#include <list>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "io/images.h"
+#include "io/json.h"
+
+namespace inspan {
+
+VideoReport::VideoReport(const Operation& operation, const OperationArguments& arguments,
+                         const OutputFiles& files, ProgressBar& bar)
+    : operation_(operation), files_(files), bar_(bar) {
+  const Output& frames = operation.output("frames");
+  if (arguments.json || arguments.json_lines) {
+    printed_frames_.emplace(frames, arguments.json ? ".json" : ".jsonl");
+  }
+  if (arguments.tracks == "-") printed_tracks_.emplace(operation.output("tracks"), ".jsonl");
+  const Typed& main = files.main();
+  if (!main) return;
+  if (!RecordWriter::knows(extension_of(*main))) {
+    fail(ErrorCode::invalid_argument,
+         "cannot write {}: for a video, the extension for --out must be .json, .jsonl, .csv, .tsv "
+         "or a video's",
+         quote(*main));
+  }
+  written_frames_.emplace(frames, extension_of(*main));
+  main_.emplace(*main);
+}
+
+void VideoReport::show(const std::string& text) {
+  bar_.give_way();
+  print(text);
+}
+
+Footage VideoReport::hooks() {
+  Footage hooks;
+  hooks.on_frames = [this](const Records& frames) {
+    if (printed_frames_) show(printed_frames_->add(frames));
+    if (main_ && written_frames_) main_->append(written_frames_->add(frames));
+  };
+  hooks.on_tracks = [this](const Records& tracks) {
+    if (printed_tracks_) show(printed_tracks_->add(tracks));
+  };
+  return hooks;
+}
+
+void VideoReport::finish(const Values& outputs, const Result& result) {
+  const std::string rest = result_json(operation_, outputs, result);
+  if (main_ && written_frames_) {
+    main_->append(written_frames_->finish(rest));
+    main_->close();
+  }
+  std::list<StagedFile> staged = files_.stage_extras(outputs, result);
+  if (main_) main_->publish();
+  for (StagedFile& file : staged) file.publish();
+  if (printed_frames_) print(printed_frames_->finish(rest));
+}
+
+}  // namespace inspan

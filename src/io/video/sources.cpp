@@ -1,0 +1,120 @@
+#include "io/video/sources.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "io/images.h"
+#include "io/video/folder.h"
+#include "io/video/video_codecs.h"
+
+namespace inspan {
+namespace {
+
+/// One thread decodes about as fast as this many search.
+constexpr std::int64_t kWorkersForADecoder = 4;
+
+struct Opener {
+  Opener(std::string name, const Operation& operation, const Values& arguments, Job& own)
+      : job(own), is_video(operation.setting<bool>(arguments, "video").value_or(false)) {
+    const auto workers =
+        operation.setting<std::int64_t>(arguments, "workers").value_or(job.threads());
+    opening = {std::move(name), operation.setting<double>(arguments, "frame_rate").value_or(1),
+               static_cast<int>(std::clamp<std::int64_t>(workers / kWorkersForADecoder, 1, 16))};
+  }
+
+  template <class Open>
+  [[nodiscard]] auto named(const Open& open) const {
+    const Layer layer(job.profiler(), "open", "cpu", Activity::setup);
+    try {
+      return open();
+    } catch (const Error& error) {
+      job.checkpoint();
+      fail(error.code(), "{}: {}", opening.name, error.what());
+    }
+  }
+
+  [[nodiscard]] bool is_image(std::string_view head) const {
+    return head.empty() || (!is_video && is_known_format(head));
+  }
+
+  [[nodiscard]] ImageOrVideo video(std::unique_ptr<ByteSource> bytes) const {
+    return named([&] { return open_video(std::move(bytes), opening, job); });
+  }
+
+  Job& job;
+  bool is_video;
+  VideoOpening opening;
+};
+
+/// Without the password and the query, which may hold a key.
+std::string public_part(std::string url) {
+  const std::size_t host = url.find("://") + 3;
+  if (const std::size_t at = url.rfind('@'); at != std::string::npos && at >= host) {
+    url.erase(host, at + 1 - host);
+  }
+  return url.substr(0, url.find('?'));
+}
+
+}  // namespace
+
+bool is_stream_url(std::string_view source) {
+  const std::string_view scheme = source.substr(0, source.find("://"));
+  return !scheme.empty() && scheme.size() < source.size() &&
+         std::ranges::all_of(
+             scheme, [](unsigned char letter) { return std::isalnum(letter) != 0; });
+}
+
+ImageOrVideo open_source(const std::string& source, const Operation& operation,
+                         const Values& arguments, Job& job) {
+  const bool is_url = is_stream_url(source);
+  Opener opener(quote(is_url ? public_part(source) : source), operation, arguments, job);
+  if (is_url) return opener.named([&] { return open_stream(source, opener.opening, job); });
+  if (std::error_code ignored; std::filesystem::is_directory(source, ignored)) {
+    return opener.named([&] { return open_folder(source, opener.opening.frame_rate, job); });
+  }
+
+  const auto give_up = [&] { return job.checkpoint(), false; };
+  auto bytes = opener.named([&] { return std::make_unique<ByteSource>(source, give_up); });
+  opener.is_video |= extension_of(source) == ".mjpeg" || extension_of(source) == ".mjpg";
+  if (!opener.is_image(bytes->head())) return opener.video(std::move(bytes));
+  if (bytes->size()) return load_image_file(source, job);
+  const std::string contents = opener.named([&] {
+    std::string all = bytes->read_up_to(kLargestImageFile + 1, give_up);
+    if (all.size() <= kLargestImageFile) return all;
+    fail(ErrorCode::too_large, "the image is larger than {} MiB; for a stream of images, set video",
+         kLargestImageFile / kMebibyte);
+  });
+  return load_image(contents, opener.opening.name, job);
+}
+
+ImageOrVideo open_contents(std::string_view contents, const std::string& name,
+                           const Operation& operation, const Values& arguments, Job& job) {
+  const Opener opener(name, operation, arguments, job);
+  if (opener.is_image(contents)) return load_image(contents, name, job);
+  return opener.video(std::make_unique<ByteSource>(contents));
+}
+
+ImageOrVideo open_array(const Array& array, const Operation& operation, const Values& arguments) {
+  if (array.ndim() != 4) return array;
+  return frames_of_array(array, operation.setting<double>(arguments, "frame_rate").value_or(1));
+}
+
+std::optional<PictureFiles> hand_over(const ImageOrVideo& opened, Footage hooks,
+                                      const PicturePaths& pictures, const Operation& operation,
+                                      Values& arguments, const Job& job) {
+  request_pictures(pictures, arguments);
+  Value& input = arguments[operation.inputs[0].name];
+  if (const auto* image = std::get_if<Array>(&opened)) {
+    input = *image;
+    return std::optional<PictureFiles>(std::in_place, operation, pictures);
+  }
+  hooks.source = std::get<std::shared_ptr<FrameSource>>(opened);
+  write_pictures_of(hooks, pictures,
+                    operation.setting<std::int64_t>(arguments, "stride").value_or(1), job);
+  input = std::make_shared<const Footage>(std::move(hooks));
+  return std::nullopt;
+}
+
+}  // namespace inspan

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "io/picture_files.h"
+#include "ops/video/footage.h"
+
+// Opens an operation's input of the kind image_or_video. The contents tell which it is. The
+// arguments are the operation's parameters; the job must outlive a video.
+
+namespace inspan {
+
+using ImageOrVideo = std::variant<Array, std::shared_ptr<FrameSource>>;
+
+bool is_stream_url(std::string_view source);
+
+/// A file, a pipe, a folder or a URL.
+ImageOrVideo open_source(const std::string& source, const Operation& operation,
+                         const Values& arguments, Job& job);
+
+/// The contents of a file, which must outlive a video.
+ImageOrVideo open_contents(std::string_view contents, const std::string& name,
+                           const Operation& operation, const Values& arguments, Job& job);
+
+/// An array of four axes is a video.
+ImageOrVideo open_array(const Array& array, const Operation& operation, const Values& arguments);
+
+/// Puts the input among the arguments, and asks for the pictures. A video gets the hooks, and
+/// writes its pictures itself; for an image, what is returned does so afterwards.
+std::optional<PictureFiles> hand_over(const ImageOrVideo& opened, Footage hooks,
+                                      const PicturePaths& pictures, const Operation& operation,
+                                      Values& arguments, const Job& job);
+
+}  // namespace inspan

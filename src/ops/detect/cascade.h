@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "inspan/cascade.h"
+#include "ops/detect/device_program.h"
+#include "ops/detect/exact.h"
+#include "ops/detect/model.h"
+#include "ops/detect/sieve_program.h"
+
+namespace inspan {
+
+/// A cascade in each form in which it is run.
+struct LoadedCascade {
+  explicit LoadedCascade(CascadeModel read)
+      : model(std::move(read)), exact(model), sieve(model), device(model) {}
+
+  CascadeModel model;
+  ExactProgram exact;
+  SieveProgram sieve;
+  DeviceProgram device;
+};
+
+/// As Cascade::parse, with `name` before the cause of any error.
+Cascade parse_cascade(std::string_view xml, std::string_view name);
+
+/// One of the installed cascades. Never a path, so a stranger may choose the name.
+Cascade installed_cascade(std::string_view name);
+
+}  // namespace inspan

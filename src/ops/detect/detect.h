@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "inspan/detect.h"
+#include "ops/operation.h"
+
+namespace inspan {
+
+const Operation& detect_operation();
+
+/// The typed call, for an input that `load` adds to the arguments.
+DetectResult detect_after(const std::function<void(Values&, Job&)>& load,
+                          const DetectParameters& parameters, const RunOptions& options);
+
+}  // namespace inspan

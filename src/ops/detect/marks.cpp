@@ -1,0 +1,51 @@
+#include "ops/detect/marks.h"
+
+#include <algorithm>
+
+#include "ops/image/canvas.h"
+
+namespace inspan {
+
+std::vector<Box> boxes_of(const std::vector<Detection>& found) {
+  std::vector<Box> boxes(found.size());
+  std::ranges::transform(found, boxes.begin(), &Detection::box);
+  return boxes;
+}
+
+Array with_outlines(const Array& image, const std::vector<Box>& boxes) {
+  Canvas canvas(image);
+  for (const Box& box : boxes) canvas.draw_box(box, {32, 255, 32}, canvas.default_thickness());
+  return std::move(canvas).finish();
+}
+
+Array with_blur(const Array& image, const std::vector<Box>& boxes) {
+  Canvas canvas(image);
+  for (const auto& [x, y, width, height] : boxes) {
+    canvas.blur(
+        {x - width / 10, y - height / 10, width + width / 10 * 2, height + height / 10 * 2});
+  }
+  return std::move(canvas).finish();
+}
+
+std::vector<Array> crops_of(const Array& image, const std::vector<Box>& boxes) {
+  const Array bytes = to_8bit(image);
+  const ImageSize whole = image_size(bytes.shape());
+  std::vector<Array> crops;
+  crops.reserve(boxes.size());
+  for (const Box& box : boxes) {
+    const ImageSize size{static_cast<std::size_t>(box.width), static_cast<std::size_t>(box.height),
+                         whole.channels};
+    const std::size_t first =
+        static_cast<std::size_t>(box.y) * whole.width + static_cast<std::size_t>(box.x);
+    const std::size_t row = size.width * size.channels;
+    Buffer<std::uint8_t> pixels(size.height * row);
+    for (std::size_t y = 0; y < size.height; ++y) {
+      std::copy_n(&bytes.values<std::uint8_t>()[(first + y * whole.width) * whole.channels], row,
+                  &pixels[y * row]);
+    }
+    crops.push_back(std::move(pixels).into_array(size.shape()));
+  }
+  return crops;
+}
+
+}  // namespace inspan

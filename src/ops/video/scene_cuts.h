@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "inspan/array.h"
+
+namespace inspan {
+
+/// A frame's mean levels on a coarse grid: enough to tell one scene from another.
+class Thumbnail {
+ public:
+  explicit Thumbnail(const Array& grey);
+
+  /// 0 for the same view and about 0.7 for unrelated ones, whatever their brightness. The camera
+  /// may have moved by an eighth of the frame.
+  [[nodiscard]] double change_from(const Thumbnail& before) const;
+
+ private:
+  static constexpr int kSide = 24;
+  static constexpr int kReach = 3;
+
+  [[nodiscard]] float at(int x, int y) const {
+    return levels_[static_cast<std::size_t>(y) * kSide + static_cast<std::size_t>(x)];
+  }
+  [[nodiscard]] double change_when_moved(const Thumbnail& before, int right, int down) const;
+
+  std::array<float, std::size_t{kSide} * kSide> levels_{};  // Less their mean.
+};
+
+}  // namespace inspan

@@ -5,6 +5,7 @@ import sys
 from functools import partial
 
 import arrays
+import detect
 import hough
 import inspan
 from timing import BUILD, at_most, median_ms
@@ -23,6 +24,7 @@ def placement() -> None:
 BENCHMARKS = {
     "hough": hough.main,
     "arrays": arrays.main,
+    "detect": detect.main,
     "placement": placement,
     "startup": startup,
 }

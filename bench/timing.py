@@ -3,7 +3,8 @@
 import os
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 BUILD = Path(os.environ["INSPAN_BUILD_DIR"])
@@ -29,6 +30,17 @@ def median_ms(
                 contender()
                 times.append(time.perf_counter() - start)
     return [1e3 * statistics.median(times) for times in samples]
+
+
+@contextmanager
+def held_to_cores(count: int, first: int = 0) -> Iterator[None]:
+    """For this thread, and those that it starts."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[first : first + count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def at_least(value: float, target: float) -> str:

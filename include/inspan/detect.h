@@ -38,7 +38,7 @@ struct DetectParameters {
   double max_gap = TrackRules().max_gap;
   std::int64_t min_length = TrackRules().min_length;
   double min_overlap = TrackRules().min_overlap;
-  double cut_threshold = 0.4;
+  double cut_threshold = 0.35;
 
   // For an image, each of these asks for the output of the same name. A video has VideoOutputs.
   bool picture = false;

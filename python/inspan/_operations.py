@@ -252,7 +252,7 @@ def detect(
     max_gap: float = 1.0,
     min_length: int = 3,
     min_overlap: float = 0.3,
-    cut_threshold: float = 0.4,
+    cut_threshold: float = 0.35,
     picture: bool | Path = False,
     blurred: bool | Path = False,
     crops: bool | Path = False,

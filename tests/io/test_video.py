@@ -75,12 +75,18 @@ def test_a_file_its_bytes_and_a_pipe_give_opencvs_boxes_and_true_times(kind, cli
         ["-vf", "scale=715:523", "-pix_fmt", "yuv444p"],
         ["-vf", "scale=710:522", "-colorspace", "bt709"],
         ["-pix_fmt", "yuvj420p"],
-        ["-pix_fmt", "yuv420p10le"],
     ],
 )
 def test_other_pixel_formats_give_opencvs_boxes(options, tmp_path):
     clip = excerpt(tmp_path / "clip.mkv", *X264, *options, frames=6)
     assert frames_of(clip) == by_opencv(clip)
+
+
+def test_ten_bits_become_the_pixels_that_ffmpeg_gives(tmp_path):
+    clip = excerpt(tmp_path / "clip.mkv", *X264, "-pix_fmt", "yuv420p10le", frames=6)
+    raw = ffmpeg("-i", clip, "-vsync", 0, "-pix_fmt", "rgb24", tmp_path / "clip.rgb")
+    frames = np.fromfile(raw, np.uint8).reshape(6, 528, 720, 3)
+    assert frames_of(clip) == list(enumerate(map(quick_opencv_boxes, frames)))
 
 
 @pytest.mark.parametrize("degrees", [90, 180, 270])
@@ -211,12 +217,14 @@ def test_a_pipe_of_jpegs_is_a_video_when_asked(cli_json, tmp_path):
 
 @contextmanager
 def camera(contents, stays_open=False):
-    """A stream on loopback that sends all it has at once, with no stated length."""
+    """A stream on loopback that sends all it has at once. Only /live.file states a length."""
     done = threading.Event()
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200 if self.path.startswith("/live") else 404)
+            if self.path == "/live.file":
+                self.send_header("Content-Length", len(contents))
             self.end_headers()
             if self.path.startswith("/live"):
                 self.wfile.write(contents)
@@ -239,7 +247,7 @@ def camera(contents, stays_open=False):
 def test_a_live_stream_drops_frames_and_counts_them(clips):
     expected = frames_of(clips["ts"])
     with camera(clips["ts"].read_bytes()) as url:
-        assert frames_of(url, live=False) == expected
+        assert frames_of(url, live=False) == frames_of(url + ".file", workers=1) == expected
         is_behind = threading.Event()
         found = inspan.detect(url, **QUICK, workers=1, on_frame=lambda _: is_behind.wait(0.15))
         assert found.dropped > 0
@@ -250,8 +258,8 @@ def test_a_live_stream_drops_frames_and_counts_them(clips):
 
 
 def test_ctrl_c_ends_a_live_stream_and_keeps_its_results(clips, tmp_path):
-    with camera(clips["avi"].read_bytes()[:-9000], stays_open=True) as url:
-        flags = ["--live", "--jsonl", "--out", "out.json", "--picture", "out.mkv", *QUICK_FLAGS]
+    with camera(clips["ts"].read_bytes(), stays_open=True) as url:
+        flags = ["--jsonl", "--out", "out.json", "--picture", "out.mkv", *QUICK_FLAGS]
         command = [PROGRAM, "detect", url, *flags]
         with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
             lines = [process.stdout.readline()]

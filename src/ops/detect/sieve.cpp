@@ -224,19 +224,26 @@ HWY_INLINE Vectors<8> interleave(const Vectors<8>& from) {
 
 /// Transposes eight entries at a time. What runs over the end of a line is overwritten by the next.
 void fill_batch(const TileLayout& tile, const BatchLayout& layout,
-                const std::uint16_t* const* windows, std::uint16_t* batch) {
-  for (std::size_t line = 0; line < layout.rows * layout.planes * layout.step; ++line) {
-    const std::size_t entries = layout.columns_of(line % layout.step);
-    for (std::size_t first = 0; first < entries; first += 8) {
-      Vectors<8> block;
-      for (std::size_t at = 0; at < 8; ++at) {
-        block[at] = gather_blocks(d, windows + at, line * tile.run + first);
-      }
-      block = interleave<std::int64_t, 4>(
-          interleave<std::int32_t, 2>(interleave<std::int16_t, 1>(block)));
-      for (std::size_t at = 0; at < 8; ++at) {
-        hn::Store(block[at], d,
-                  reinterpret_cast<std::int16_t*>(batch + (first + at) * kBatchWindows));
+                const std::array<const std::uint16_t*, kBatchWindows>& windows, std::size_t count,
+                std::uint16_t* batch) {
+  const std::size_t lines = layout.rows * layout.planes * layout.step;
+  const std::size_t run = tile.run;
+  const std::array<std::size_t, 2> lengths = {layout.columns_of(0),
+                                              layout.columns_of(layout.step - 1)};
+  for (std::size_t line = 0; line < lines; ++line) {
+    const std::size_t entries = lengths[line % 2];
+    for (std::size_t lane = 0; lane < count; lane += kLanes) {
+      for (std::size_t first = 0; first < entries; first += 8) {
+        Vectors<8> block;
+        for (std::size_t at = 0; at < 8; ++at) {
+          block[at] = gather_blocks(d, &windows[lane + at], line * run + first);
+        }
+        block = interleave<std::int64_t, 4>(
+            interleave<std::int32_t, 2>(interleave<std::int16_t, 1>(block)));
+        for (std::size_t at = 0; at < 8; ++at) {
+          hn::Store(block[at], d,
+                    reinterpret_cast<std::int16_t*>(batch + (first + at) * kBatchWindows + lane));
+        }
       }
     }
     batch += entries * kBatchWindows;
@@ -267,27 +274,21 @@ class Sieve {
   }
 
  private:
-  /// Of filling a batch, in loads of a vector from a tile.
+  /// Of filling a batch, in loads of a vector from a tile. Measured with AVX2.
   [[nodiscard]] std::size_t filling_cost() const {
-    return batch_layout_.rows * batch_layout_.planes * round_up(batch_layout_.columns, 8) *
-           tuning(0) / 4;
-  }
-  static std::size_t tuning(int i) {
-    static const std::size_t t[] = {size_t(atoi(getenv("T0") ? getenv("T0") : "10")),
-                                    size_t(atoi(getenv("T1") ? getenv("T1") : "4")),
-                                    size_t(atoi(getenv("T2") ? getenv("T2") : "4"))};
-    return t[i];
+    return 3 * batch_layout_.rows * batch_layout_.planes * round_up(batch_layout_.columns, 8);
   }
 
   [[nodiscard]] bool batches_pay(std::size_t stage, std::size_t alive) const {
-    const std::size_t loads = program_.stages[stage].loads * tuning(1) / 2;
+    const std::size_t loads = program_.stages[stage].loads;
     return work_.blocks.size() * loads >
            ceil_div(alive, kBatchWindows) * (filling_cost() + kBatchVectors * loads);
   }
 
+  /// Batches are filled anew once their stages have cost half as much again as that does.
   [[nodiscard]] std::size_t end_of_round(std::size_t stage) const {
-    for (std::size_t loads = 0; stage < program_.stages.size() &&
-                                kBatchVectors * loads < filling_cost() * tuning(2) / 4;) {
+    for (std::size_t loads = 0;
+         stage < program_.stages.size() && 2 * kBatchVectors * loads < 3 * filling_cost();) {
       loads += program_.stages[stage++].loads;
     }
     return stage;
@@ -370,12 +371,11 @@ class Sieve {
         sources[at] = tile_.sums_of(window);
         gathered[at] = at < count ? tile_.contrasts[window] : std::int16_t{0};
       }
+      fill_batch(tile_.layout, batch_layout_, sources, count, work_.batch.data());
       Bases<kBatchVectors> bases;
       Vectors<kBatchVectors> contrasts;
       for (std::size_t at = 0; at < kBatchVectors; ++at) {
         std::uint16_t* lanes = &work_.batch[at * kLanes];
-        if (at * kLanes < count)
-          fill_batch(tile_.layout, batch_layout_, &sources[at * kLanes], lanes);
         bases[at] = reinterpret_cast<const std::byte*>(lanes);
         contrasts[at] = hn::Load(d, &gathered[at * kLanes]);
       }

@@ -12,7 +12,7 @@ class Thumbnail {
  public:
   explicit Thumbnail(const Array& grey);
 
-  /// 0 for the same view and about 0.7 for unrelated ones, whatever their brightness. The camera
+  /// 0 for the same view and about 0.6 for unrelated ones, whatever their brightness. The camera
   /// may have moved by an eighth of the frame.
   [[nodiscard]] double change_from(const Thumbnail& before) const;
 

@@ -24,7 +24,7 @@ const cuda_double::ThreadPlace* thread_place;
 #define __longlong_as_double(bits) __builtin_bit_cast(double, (long long)(bits))
 #define __float_as_int(value) __builtin_bit_cast(int, (float)(value))
 #define __double_as_longlong(value) __builtin_bit_cast(long long, (double)(value))
-#define atomicAdd(address, value) (*(address) += (value))
+#define atomicAdd(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
 
 /// A letter for each parameter: 'p' for a pointer, else its size as a digit.
 template <class T>

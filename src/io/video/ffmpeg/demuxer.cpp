@@ -128,6 +128,8 @@ void Demuxer::open(const std::string& url, double frame_rate) {
   Options options;
   options.set("protocol_whitelist", bytes_ != nullptr ? "none" : kNetworkProtocols);
   options.set("framerate", fmt::format("{}", frame_rate));  // For formats that have no times.
+  // By default the first result would wait for five seconds of a stream.
+  if (bytes_ == nullptr || !bytes_->size()) options.set("analyzeduration", "1000000");
   if (url.starts_with("rtsp")) options.set("rtsp_flags", "prefer_tcp");
   AVFormatContext* context = allocated(av().avformat_alloc_context());
   context->pb = input_.get();
@@ -161,8 +163,8 @@ void Demuxer::choose_stream() {
 }
 
 bool Demuxer::is_endless_stream() const {
-  const bool can_seek = format_->pb != nullptr && format_->pb->seekable != 0;
-  return bytes_ == nullptr && !can_seek && format_->duration <= 0;
+  const bool has_size = format_->pb != nullptr && av().avio_size(format_->pb) > 0;
+  return bytes_ == nullptr && !has_size && format_->duration <= 0;
 }
 
 bool Demuxer::may_need_to_seek() const {
@@ -201,6 +203,8 @@ const AVPacket* Demuxer::next() {
       if (is_cut_short()) hooks_.on_damage("it is cut short");
       return nullptr;
     }
+    // HTTP calls it an error when a body of no stated length ends.
+    if (status == AVERROR(EIO) && is_endless_stream()) return nullptr;
     if (status == AVERROR(EAGAIN)) continue;
     if (status < 0) {
       hooks_.on_damage(cause_of(status));

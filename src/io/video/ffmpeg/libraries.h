@@ -73,7 +73,8 @@ extern "C" {
   X(avio_alloc_context)               \
   X(avio_closep)                      \
   X(avio_context_free)                \
-  X(avio_open)
+  X(avio_open)                        \
+  X(avio_size)
 
 #define INSPAN_SWSCALE_FUNCTIONS(X) \
   X(sws_freeContext)                \

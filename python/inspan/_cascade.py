@@ -1,4 +1,5 @@
 import os
+import pathlib
 
 from inspan import _native
 from inspan._errors import Error
@@ -20,6 +21,6 @@ class Cascade(_native.Cascade):
         elif isinstance(source, str):
             super().__init__(True, os.fsencode(source))
         elif isinstance(source, os.PathLike):
-            super().__init__(True, os.fsencode(os.path.join(".", source)))  # Never a name.
+            super().__init__(True, os.fsencode(pathlib.Path(source).absolute()))  # Never a name.
         else:
             raise Error(f"cascade must be a name, a file or its bytes, not {type(source).__name__}")

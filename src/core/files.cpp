@@ -146,7 +146,7 @@ void require_separate(const std::vector<fs::path>& outputs, const std::vector<fs
   }
 }
 
-StagedFile::StagedFile(const fs::path& target) : target_(follow_links(target)) {
+StagedFile::StagedFile(const fs::path& target) : name_(target), target_(follow_links(target)) {
   struct stat existing{};
   const bool exists = stat(target_.c_str(), &existing) == 0;
   const bool is_direct = exists && !S_ISREG(existing.st_mode);  // No renaming over a pipe.
@@ -168,13 +168,13 @@ StagedFile::StagedFile(const fs::path& target, std::string_view contents, Sync s
 
 void StagedFile::append(std::string_view contents) {
   if (!file_ || !write_all(*file_, contents)) {
-    cannot_write(ErrorCode::io_failure, target_, last_cause());
+    cannot_write(ErrorCode::io_failure, name_, last_cause());
   }
 }
 
 void StagedFile::close(Sync sync) {
   if (file_ && sync == Sync::yes && !staged_.empty() && fdatasync(file_->number()) != 0) {
-    cannot_write(ErrorCode::io_failure, target_, last_cause());
+    cannot_write(ErrorCode::io_failure, name_, last_cause());
   }
   file_.reset();
 }
@@ -186,12 +186,12 @@ StagedFile::~StagedFile() {
 void StagedFile::publish() {
   close();
   if (!staged_.empty() && rename(staged_.c_str(), target_.c_str()) != 0) {
-    cannot_write(ErrorCode::io_failure, target_, last_cause());
+    cannot_write(ErrorCode::io_failure, name_, last_cause());
   }
   staged_.clear();
 }
 
-StagedFolder::StagedFolder(const fs::path& target) : target_(follow_links(target)) {
+StagedFolder::StagedFolder(const fs::path& target) : name_(target), target_(follow_links(target)) {
   refuse_nul(target);
   if (!target_.has_filename()) target_ = target_.parent_path();
   std::error_code error;
@@ -214,13 +214,13 @@ StagedFolder::~StagedFolder() {
 void StagedFolder::add(const std::string& name, std::string_view contents) {
   const Descriptor file(staged_ / name, O_WRONLY | O_CREAT | O_EXCL);
   if (!file.is_open() || !write_all(file, contents)) {
-    cannot_write(ErrorCode::io_failure, target_ / name, last_cause());
+    cannot_write(ErrorCode::io_failure, name_ / name, last_cause());
   }
 }
 
 void StagedFolder::publish() {
   if (rename(staged_.c_str(), target_.c_str()) != 0) {
-    cannot_write(ErrorCode::io_failure, target_, last_cause());
+    cannot_write(ErrorCode::io_failure, name_, last_cause());
   }
   staged_.clear();
 }

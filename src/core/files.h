@@ -71,6 +71,7 @@ class StagedFile {
   void publish();
 
  private:
+  std::filesystem::path name_;  // As it was given, for messages.
   std::filesystem::path target_;
   std::filesystem::path staged_;  // Empty once there is nothing to rename or remove.
   std::optional<Descriptor> file_;
@@ -89,6 +90,7 @@ class StagedFolder {
   void publish();
 
  private:
+  std::filesystem::path name_;  // As it was given, for messages.
   std::filesystem::path target_;
   std::filesystem::path staged_;
 };

@@ -138,6 +138,8 @@ void Demuxer::open(const std::string& url, double frame_rate) {
   format_.reset(context);
   rethrow();
   if (status >= 0) return;
+  if (url.starts_with("file:"))
+    fail(ErrorCode::invalid_argument, "give a file's path, not its URL");
   if (kind == nullptr) {
     fail(status == AVERROR_HTTP_NOT_FOUND ? ErrorCode::not_found : ErrorCode::bad_input,
          "the stream cannot be opened: {}",

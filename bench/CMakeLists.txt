@@ -4,3 +4,6 @@ target_link_libraries(system_opencv PRIVATE inspan_flags opencv)
 
 add_executable(bench_placement placement.cpp)
 target_link_libraries(bench_placement PRIVATE test_support)
+
+add_executable(bench_tokens tokens.cpp)
+target_link_libraries(bench_tokens PRIVATE test_support)

@@ -8,6 +8,7 @@ import arrays
 import detect
 import hough
 import inspan
+import sharing
 from timing import BUILD, at_most, median_ms
 
 
@@ -26,6 +27,7 @@ BENCHMARKS = {
     "arrays": arrays.main,
     "detect": detect.main,
     "placement": placement,
+    "sharing": sharing.main,
     "startup": startup,
 }
 

@@ -9,6 +9,7 @@ find_package(JPEG QUIET)
 find_package(TIFF 4.5 QUIET)
 find_package(pugixml QUIET)
 find_package(Eigen3 3.4 CONFIG QUIET)
+find_path(TOML_INCLUDE_DIR toml++/toml.h)
 find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h)
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h)
@@ -19,7 +20,7 @@ foreach(need IN ITEMS
     Boost_FOUND=libboost1.81-dev ZLIB_FOUND=zlib1g-dev PNG_FOUND=libpng-dev
     JPEG_FOUND=libjpeg-dev TIFF_FOUND=libtiff-dev HIGHWAY_INCLUDE_DIR=libhwy-dev
     OPENCL_INCLUDE_DIR=opencl-c-headers Eigen3_FOUND=libeigen3-dev XBYAK_INCLUDE_DIR=libxbyak-dev
-    pugixml_FOUND=libpugixml-dev)
+    pugixml_FOUND=libpugixml-dev TOML_INCLUDE_DIR=libtomlplusplus-dev)
   string(REPLACE "=" ";" need ${need})
   list(POP_FRONT need variable package)
   if(NOT ${variable})

@@ -132,12 +132,9 @@ PyObject* compare(PyObject* left, PyObject* right, int which) {
   return operate(kTests.at(static_cast<std::size_t>(which)), left, right);
 }
 
-RunOptions checked_options(std::string devices, std::vector<double> split, int threads,
-                           bool profile) {
-  RunOptions options{std::move(devices), std::move(split), threads, profile};
-  const nb::gil_scoped_release released;
-  choose_devices(Job(options));
-  return options;
+RunOptions make_options(std::string devices, std::vector<double> split, std::string policy,
+                        int priority, int threads, bool profile) {
+  return {std::move(devices), std::move(split), std::move(policy), priority, threads, profile};
 }
 
 void bind_node(nb::module_& module) {
@@ -186,8 +183,14 @@ void bind_arrays(nb::module_& module) {
   nb::class_<RunOptions>(module, "Options")
       .def_ro("devices", &RunOptions::devices)
       .def_ro("split", &RunOptions::split)
-      .def_ro("threads", &RunOptions::threads);
-  module.def("options", checked_options, "devices"_a, "split"_a, "threads"_a, "profile"_a);
+      .def_ro("policy", &RunOptions::policy)
+      .def_ro("priority", &RunOptions::priority)
+      .def_ro("threads", &RunOptions::threads)
+      .def(
+          "check", [](const RunOptions& options) { choose_devices(Job(options)); },
+          nb::call_guard<nb::gil_scoped_release>());
+  module.def("options", make_options, "devices"_a, "split"_a, "policy"_a, "priority"_a, "threads"_a,
+             "profile"_a);
   module.def(
       "connect",
       [](nb::object array_type, nb::object make_array, nb::object variable) {

@@ -154,8 +154,8 @@ class Arguments {
 };
 
 nb::tuple call(const std::string& name, const nb::tuple& inputs, const nb::dict& parameters,
-               const std::string& devices, const std::vector<double>& split, int threads,
-               bool profile, nb::handle on_progress, nb::handle on_frame, nb::handle on_track) {
+               RunOptions options, nb::handle on_progress, nb::handle on_frame,
+               nb::handle on_track) {
   const Operation& operation = find_operation(name);
   Arguments arguments(operation, inputs, parameters);
   Footage hooks;
@@ -163,7 +163,8 @@ nb::tuple call(const std::string& name, const nb::tuple& inputs, const nb::dict&
     hooks.on_frames = records_hook(operation.output("frames"), on_frame);
     hooks.on_tracks = records_hook(operation.output("tracks"), on_track);
   }
-  Job job({devices, split, threads, profile, {}, progress_hook(on_progress)});
+  options.on_progress = progress_hook(on_progress);
+  Job job(std::move(options));
   Values outputs;
   {
     const nb::gil_scoped_release released;
@@ -229,9 +230,8 @@ NB_MODULE(_native, module) {
   bind_arrays(module);
   bind_detection(module);
   module.def("version", version);
-  module.def("call", call, "name"_a, "inputs"_a, "parameters"_a, "devices"_a, "split"_a,
-             "threads"_a, "profile"_a, "on_progress"_a.none(), "on_frame"_a.none(),
-             "on_track"_a.none());
+  module.def("call", call, "name"_a, "inputs"_a, "parameters"_a, "options"_a,
+             "on_progress"_a.none(), "on_frame"_a.none(), "on_track"_a.none());
   module.def("read_image", inspan::read, "source"_a);
   module.def("write_image", inspan::write, "path"_a, "image"_a);
   module.def(

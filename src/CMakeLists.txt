@@ -16,7 +16,8 @@ endif()
 target_include_directories(inspan_engine
   PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}
   PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_include_directories(inspan_engine SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR} ${XBYAK_INCLUDE_DIR})
+target_include_directories(inspan_engine SYSTEM PRIVATE
+  ${OPENCL_INCLUDE_DIR} ${XBYAK_INCLUDE_DIR} ${TOML_INCLUDE_DIR})
 target_link_libraries(inspan_engine
   PUBLIC inspan_flags Boost::headers fmt::fmt Threads::Threads
   PRIVATE highway Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF ZLIB::ZLIB

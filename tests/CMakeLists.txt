@@ -31,6 +31,11 @@ target_compile_definitions(nvrtc_double PRIVATE REAL_NVRTC="${nvidia}/lib/libnvr
 target_link_libraries(nvrtc_double PRIVATE inspan_flags ${CMAKE_DL_LIBS} -Wl,--no-as-needed
   ${nvidia}/lib/libnvrtc.so.13 ${nvidia}/lib/libnvrtc-builtins.so.13.0)
 
+add_library(nvml_double SHARED device/nvml_double.cpp)
+set_target_properties(nvml_double PROPERTIES CXX_VISIBILITY_PRESET default)
+target_include_directories(nvml_double SYSTEM PRIVATE ${nvidia}/include)
+target_link_libraries(nvml_double PRIVATE inspan_flags)
+
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp *_reference.cpp)
 add_executable(inspan_tests ${test_sources})
 target_link_libraries(inspan_tests PRIVATE
@@ -48,8 +53,10 @@ file(WRITE ${here}/oclgrind/oclgrind.icd "${OCLGRIND_ICD}\n")
 
 function(inspan_test name filter)
   add_test(NAME ${name} COMMAND inspan_tests --gtest_filter=${filter} --gtest_brief=1)
+  file(MAKE_DIRECTORY ${here}/tokens/${name})
   set(environment
     INSPAN_CACHE_DIR=${here}/cache POCL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/pocl-cache
+    INSPAN_TOKEN_DIR=${here}/tokens/${name} INSPAN_CONFIG=/dev/null INSPAN_POLICY=
     INSPAN_CUDA_LIBRARY=absent INSPAN_NVRTC_LIBRARY=${nvidia}/lib/libnvrtc.so.13
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
   list(APPEND environment ${ARGN})
@@ -64,3 +71,19 @@ inspan_test(oclgrind "Oclgrind*" OCL_ICD_VENDORS=${here}/oclgrind OCLGRIND_DATA_
             OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1
             OCLGRIND_LOG=${here}/oclgrind/findings.log)
 inspan_test(cuda_double "Cuda*" INSPAN_OPENCL_LIBRARY=absent)
+
+# ThreadSanitizer needs a build of its own, so that holds only the scheduler and the frame pool.
+if(INSPAN_SANITIZE STREQUAL thread)
+  set(src ${PROJECT_SOURCE_DIR}/src)
+  file(GLOB_RECURSE race_sources CONFIGURE_DEPENDS
+       ${src}/core/*.cpp ${src}/device/*.cpp ${src}/schedule/*.cpp schedule/*_test.cpp)
+  list(FILTER race_sources EXCLUDE REGEX "/(processes|simulation)_test.cpp$")
+  add_executable(race_tests ${race_sources} ${src}/ops/video/frame_pool.cpp
+    ops/video/frame_pool_test.cpp support/scoped.cpp support/simulated_device.cpp
+    support/weighing_task.cpp)
+  target_include_directories(race_tests PRIVATE
+    $<TARGET_PROPERTY:inspan_engine,INCLUDE_DIRECTORIES> ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(race_tests PRIVATE
+    $<TARGET_PROPERTY:inspan_engine,LINK_LIBRARIES> GTest::gtest_main)
+  target_compile_definitions(race_tests PRIVATE INSPAN_VERSION="${PROJECT_VERSION}")
+endif()

@@ -12,6 +12,9 @@ os.environ.update(
     POCL_DEVICES="pthread pthread",
     POCL_CACHE_DIR=str(ROOT / "build/pocl-cache"),  # The sanitizers' run shares it.
     INSPAN_CACHE_DIR=str(BUILD / "tests/cache"),
+    INSPAN_TOKEN_DIR=str(BUILD / "tests/tokens"),
+    INSPAN_CONFIG=os.devnull,
+    INSPAN_POLICY="",
     INSPAN_CUDA_LIBRARY="libcuda.absent",
 )
 

@@ -1,12 +1,23 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "inspan/api.h"
 
 namespace inspan {
+
+struct TokenHolder {
+  std::int64_t process = 0;  ///< Its id; 0 if it is in another container.
+  std::string program;
+  std::string task;    ///< Such as "detect/scan".
+  double seconds = 0;  ///< For which it has held the token.
+  std::size_t memory_bytes = 0;
+  bool stopped = false;  ///< It then does not count.
+};
 
 struct DeviceInfo {
   std::string id;    ///< "cpu", "opencl:0", "cuda:1"...
@@ -19,6 +30,11 @@ struct DeviceInfo {
   bool float64 = false;
   bool automatic = true;  ///< Whether devices="auto" may choose it.
   std::string note;       ///< Why it may not.
+
+  // Empty for the CPU.
+  std::string policy;                 ///< For a job that names none.
+  std::optional<std::size_t> tokens;  ///< Nothing if there is no limit, or none has been found yet.
+  std::vector<TokenHolder> holders;
 };
 
 struct DriverInfo {

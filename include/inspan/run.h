@@ -24,6 +24,12 @@ struct RunOptions {
   std::string devices = "auto";
   /// Fixed shares in per cent, one for each named device. Empty: balanced at run time.
   std::vector<double> split{};
+  /// How devices are shared with other work, such as "tokens:2"; see docs/sharing.md. Empty:
+  /// INSPAN_POLICY, or else the configuration file's, or else "adaptive".
+  std::string policy{};
+  /// This stage's rank under the policy "priority"; 1 is the top. 0: the configuration file's,
+  /// or 1.
+  int priority = 0;
   /// CPU threads. 0: INSPAN_THREADS, or else every core that the process may use.
   int threads = 0;
   /// Fills RunReport::profile.

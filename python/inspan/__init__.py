@@ -6,7 +6,7 @@ from inspan import _devices, _functions, _native, _operations, linalg, random
 from inspan._array import Array, array, asarray, from_dlpack
 from inspan._call import DeviceShare, Result, Run
 from inspan._cascade import Cascade
-from inspan._devices import Device, Driver, devices, drivers
+from inspan._devices import Device, Driver, TokenHolder, devices, drivers
 from inspan._errors import Error
 from inspan._functions import *  # noqa: F403
 from inspan._images import read_image, write_image
@@ -28,6 +28,7 @@ __all__ = [
     "ProfileRow",
     "Result",
     "Run",
+    "TokenHolder",
     "Tracker",
     "array",
     "asarray",

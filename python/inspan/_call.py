@@ -87,7 +87,7 @@ def _as_parameter(name: str, value: object) -> bool | float | str | bytes | Casc
     raise Error(f"{name} cannot be a {type(value).__name__}")
 
 
-def as_shares(split: Sequence[float] | str | None) -> list[float]:
+def _as_shares(split: Sequence[float] | str | None) -> list[float]:
     if split is None:
         return []
     try:
@@ -96,19 +96,39 @@ def as_shares(split: Sequence[float] | str | None) -> list[float]:
         raise Error(f"split must be numbers, such as [30, 70], not {split!r}") from None
 
 
-def as_ids(devices: Sequence[str] | str) -> str:
+def _as_ids(devices: Sequence[str] | str) -> str:
     try:
         return devices if isinstance(devices, str) else ",".join(devices)
     except TypeError:
         raise Error(f"devices must be 'auto' or ids, not {devices!r}") from None
 
 
-def as_threads(threads: object) -> int:
-    if threads is None:
+def _as_count(name: str, count: object) -> int:
+    if count is None:
         return 0
-    if isinstance(threads, int | np.integer) and 0 < threads < 2**31:
-        return int(threads)
-    raise Error(f"threads must be a positive whole number, not {threads!r}")
+    if isinstance(count, int | np.integer) and 0 < count < 2**31:
+        return int(count)
+    raise Error(f"{name} must be a positive whole number, not {count!r}")
+
+
+def as_options(
+    devices: Sequence[str] | str,
+    split: Sequence[float] | str | None,
+    policy: str | None,
+    priority: int | None,
+    threads: int | None,
+    profile: bool,
+) -> _native.Options:
+    if not isinstance(policy, str | None):
+        raise Error(f"policy must be a name, such as 'tokens:2', not {policy!r}")
+    return _native.options(
+        _as_ids(devices),
+        _as_shares(split),
+        policy or "",
+        _as_count("priority", priority),
+        _as_count("threads", threads),
+        bool(profile),
+    )
 
 
 def as_text(text: object) -> bytes:
@@ -149,6 +169,8 @@ def call(
     parameters: dict[str, object],
     devices: Sequence[str] | str,
     split: Sequence[float] | str | None,
+    policy: str | None,
+    priority: int | None,
     threads: int | None,
     profile: bool,
     on_progress: OnProgress | None,
@@ -158,16 +180,15 @@ def call(
     """The fields of the operation's result class, in order."""
     if (inherited := options.get(None)) is not None:
         threads = (inherited.threads or None) if threads is None else threads
-        if as_ids(devices) == "auto" and split is None:
+        policy = inherited.policy if policy is None else policy
+        priority = (inherited.priority or None) if priority is None else priority
+        if _as_ids(devices) == "auto" and split is None:
             devices, split = inherited.devices, inherited.split
     outputs, report = _native.call(
         name,
         inputs,
         {key: _as_parameter(key, value) for key, value in parameters.items()},
-        as_ids(devices),
-        as_shares(split),
-        as_threads(threads),
-        bool(profile),
+        as_options(devices, split, policy, priority, threads, profile),
         on_progress,
         on_frame,
         on_track,

@@ -7,6 +7,16 @@ from inspan import _native
 
 
 @dataclass(frozen=True)
+class TokenHolder:
+    process: int
+    program: str
+    task: str
+    seconds: float
+    memory_bytes: int
+    stopped: bool
+
+
+@dataclass(frozen=True)
 class Device:
     id: str
     kind: str
@@ -18,6 +28,9 @@ class Device:
     float64: bool
     automatic: bool
     note: str
+    policy: str
+    tokens: int | None
+    holders: tuple[TokenHolder, ...]
 
 
 @dataclass(frozen=True)
@@ -29,7 +42,10 @@ class Driver:
 
 def devices() -> list[Device]:
     """Every device of this machine, the CPU first."""
-    return [Device(**fields) for fields in json.loads(_native.devices_json())["devices"]]
+    return [
+        Device(**fields | {"holders": tuple(TokenHolder(**each) for each in fields["holders"])})
+        for fields in json.loads(_native.devices_json())["devices"]
+    ]
 
 
 def drivers() -> list[Driver]:

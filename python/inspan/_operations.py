@@ -85,6 +85,8 @@ def hough(
     edge_map: bool | Path = False,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
     threads: int | None = None,
     profile: bool = False,
     on_progress: OnProgress | None = None,
@@ -114,6 +116,8 @@ def hough(
         edge_map: Also give: The pixels that voted.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
         threads: CPU threads; else INSPAN_THREADS, or every usable core.
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
@@ -142,6 +146,8 @@ def hough(
         },
         devices,
         split,
+        policy,
+        priority,
         threads,
         profile,
         on_progress,
@@ -258,6 +264,8 @@ def detect(
     crops: bool | Path = False,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
     threads: int | None = None,
     profile: bool = False,
     on_progress: OnProgress | None = None,
@@ -291,6 +299,8 @@ def detect(
         crops: Also give: An image of each box.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
         threads: CPU threads; else INSPAN_THREADS, or every usable core.
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
@@ -325,6 +335,8 @@ def detect(
         },
         devices,
         split,
+        policy,
+        priority,
         threads,
         profile,
         on_progress,
@@ -361,6 +373,8 @@ def eval(
     source: Literal["opencl", "cuda", "none"] = "opencl",
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
     threads: int | None = None,
     profile: bool = False,
     on_progress: OnProgress | None = None,
@@ -375,6 +389,8 @@ def eval(
         source: The language of the kernels that are explained.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
         threads: CPU threads; else INSPAN_THREADS, or every usable core.
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
@@ -389,6 +405,8 @@ def eval(
         },
         devices,
         split,
+        policy,
+        priority,
         threads,
         profile,
         on_progress,

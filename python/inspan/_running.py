@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from inspan import _native
 from inspan._array import asarray, options
-from inspan._call import Result, as_ids, as_shares, as_threads, result_fields
+from inspan._call import Result, as_options, result_fields
 
 
 @contextmanager
@@ -15,6 +15,8 @@ def using(
     devices: Sequence[str] | str = "auto",
     *,
     split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
     threads: int | None = None,
     profile: bool = False,
 ) -> Iterator[None]:
@@ -22,7 +24,8 @@ def using(
 
     An array that was built inside and is first needed outside is computed outside.
     """
-    chosen = _native.options(as_ids(devices), as_shares(split), as_threads(threads), bool(profile))
+    chosen = as_options(devices, split, policy, priority, threads, profile)
+    chosen.check()
     before = options.set(chosen)
     try:
         yield

@@ -16,6 +16,10 @@ using Typed = std::optional<std::string>;
 /// Put before a word that starts with a minus sign, and taken off again.
 constexpr char kNotAFlag = '\v';
 
+/// These throw unless the text is a number in the range.
+std::size_t whole_number(const char* name, std::string_view text, double min, double max);
+double real_number(const char* name, std::string_view text, double min, double max);
+
 struct OperationArguments {
   std::map<std::string, std::string> inputs;
   std::vector<std::string> named_inputs;      ///< Each NAME=FILE.
@@ -26,6 +30,8 @@ struct OperationArguments {
   Typed tracks;
   std::string devices = "auto";
   Typed split;
+  Typed policy;
+  Typed priority;
   Typed threads;
   bool json = false;
   bool json_lines = false;
@@ -46,9 +52,28 @@ struct SelftestArguments {
 };
 int run_selftest(const SelftestArguments& arguments);
 
+struct SimulateArguments {
+  std::string workers;
+  std::string cpu_seconds;
+  std::string gpu_seconds;
+  Typed policy;
+  Typed nodes;
+  Typed gpus;
+  Typed top_workers;
+  Typed noise;
+  Typed seed;
+  Typed seconds;
+  Typed threads;
+  Typed out;
+  Typed picture;
+  bool json = false;
+};
+int run_simulation(const SimulateArguments& arguments);
+
 struct ServeArguments {
   std::string port = "8080";
   Typed state;
+  Typed policy;
   Typed threads;
   std::string max_body = "256";
 };

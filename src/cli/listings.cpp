@@ -8,6 +8,19 @@
 #include "ops/catalog.h"
 
 namespace inspan {
+namespace {
+
+void print_tokens(const DeviceInfo& device) {
+  print(fmt::format("{:<10} policy {}: {} held{}\n", "", device.policy, device.holders.size(),
+                    device.tokens ? fmt::format(" of {}", *device.tokens) : ""));
+  for (const TokenHolder& holder : device.holders) {
+    print(fmt::format("{:<12} process {} {}: {} for {:.1f} s, {} MiB{}\n", "", holder.process,
+                      holder.program, holder.task, holder.seconds, holder.memory_bytes / kMebibyte,
+                      holder.stopped ? "; stopped, and not counted" : ""));
+  }
+}
+
+}  // namespace
 
 int show_operations(bool json) {
   if (json) {
@@ -33,6 +46,7 @@ int show_devices(bool json) {
                       device.compute_units, static_cast<double>(device.memory_bytes) / 0x1p30,
                       device.name, device.driver));
     if (!device.automatic) print(fmt::format("{:<10} used only when named: {}\n", "", device.note));
+    if (!device.policy.empty()) print_tokens(device);
   }
   for (const DriverInfo& driver : list.drivers) {
     if (!driver.problem.empty()) print(fmt::format("{}: {}\n", driver.name, driver.problem));

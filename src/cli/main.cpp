@@ -29,6 +29,37 @@ void add_threads(CLI::App& command, Typed& target) {
            "CPU threads (default: INSPAN_THREADS, or every usable core)");
 }
 
+void add_policy(CLI::App& command, Typed& target) {
+  add_text(command, "--policy", target, "P",
+           "How devices are shared: adaptive (default), tokens:N, single, utilization, priority, "
+           "gpu-always or cpu-only");
+}
+
+void declare_simulation(CLI::App& command, SimulateArguments& arguments) {
+  const auto require = [&](const char* flag, std::string& target, const char* form,
+                           const char* help) {
+    command.add_option(flag, target, help)->required()->type_name(form);
+  };
+  require("--workers", arguments.workers, "N,...", "On each node; several give a row each");
+  require("--cpu-seconds", arguments.cpu_seconds, "S", "For a frame on a worker's own core");
+  require("--gpu-seconds", arguments.gpu_seconds, "A,B,...",
+          "A card's seconds for each finished frame with one, two... users; the last repeats");
+  add_text(command, "--policy", arguments.policy, "P,...", "Those to compare (default: several)");
+  add_text(command, "--nodes", arguments.nodes, "N", "(default: 1)");
+  add_text(command, "--gpus", arguments.gpus, "N", "On each node (default: 1)");
+  add_text(command, "--top-workers", arguments.top_workers, "N",
+           "For priority: the workers on each node that run the top stage (default: all)");
+  add_text(command, "--noise", arguments.noise, "X",
+           "The spread of frames' times; 0.1 is 10% (default: 0)");
+  add_text(command, "--seed", arguments.seed, "N", "Of the noise (default: 1)");
+  add_text(command, "--seconds", arguments.seconds, "S",
+           "Simulated time (default: that of 1,000 frames on a core)");
+  add_threads(command, arguments.threads);
+  add_text(command, "--out", arguments.out, "FILE", "The table, as .json, .csv or .tsv");
+  add_text(command, "--picture", arguments.picture, "FILE", "The chart, as .svg or an image");
+  command.add_flag("--json", arguments.json, "Print JSON");
+}
+
 std::string placeholder_for(const Parameter& parameter) {
   switch (parameter.kind) {
     case Parameter::Kind::choice:
@@ -104,6 +135,9 @@ void declare_operation(CLI::App& command, const Operation& operation,
       ->type_name("LIST");
   add_text(command, "--split", arguments.split, "LIST",
            "Per cent for each device (default: balanced while running)");
+  add_policy(command, arguments.policy);
+  add_text(command, "--priority", arguments.priority, "N",
+           "This stage's rank under the policy priority; 1 is the top");
   add_threads(command, arguments.threads);
   command.add_flag("--profile", arguments.profile,
                    "Print time by layer, path and device on standard error");
@@ -156,7 +190,7 @@ int run(int argc, char** argv) {
   command("ops", "List the operations", [&] {
     return show_operations(json);
   }).add_flag("--json", json, "Print their whole descriptions as JSON");
-  command("devices", "List the devices, and say why a driver gave none", [&] {
+  command("devices", "List the devices and who holds them, and say why a driver gave none", [&] {
     return show_devices(json);
   }).add_flag("--json", json, "Print JSON");
 
@@ -168,6 +202,11 @@ int run(int argc, char** argv) {
   selftest.add_flag("--quick", checks.quick, "Only the small samples");
   selftest.add_flag("--json", checks.json, "Print JSON");
 
+  SimulateArguments model;
+  declare_simulation(command("simulate", "Predict throughput under each policy, on a virtual clock",
+                             [&] { return run_simulation(model); }),
+                     model);
+
   ServeArguments service;
   CLI::App& serve = command("serve", "Offer the operations over HTTP on this machine",
                             [&] { return run_server(service); });
@@ -175,6 +214,7 @@ int run(int argc, char** argv) {
       ->type_name("N");
   add_text(serve, "--state", service.state, "DIR",
            "Where to keep compiled kernels and timings (default: the user's cache)");
+  add_policy(serve, service.policy);
   add_threads(serve, service.threads);
   serve.add_option("--max-body", service.max_body, "The largest request, in MiB (default: 256)")
       ->type_name("N");

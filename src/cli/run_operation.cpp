@@ -61,6 +61,8 @@ class Command {
         job_({
             .devices = arguments.devices,
             .split = arguments.split ? parse_split(*arguments.split) : std::vector<double>(),
+            .policy = arguments.policy.value_or(""),
+            .priority = arguments.priority ? parse_priority(*arguments.priority) : 0,
             .threads = arguments.threads ? parse_threads(*arguments.threads) : 0,
             .profile = arguments.profile || arguments.trace,
             .on_progress = [this](const Progress& progress) { on_progress(progress); },

@@ -8,16 +8,11 @@
 #include "core/fail.h"
 #include "core/files.h"
 #include "core/text.h"
+#include "schedule/device_choice.h"
 #include "service/routes.h"
 
 namespace inspan {
 namespace {
-
-std::size_t whole_number(const char* name, const std::string& text, double min, double max) {
-  const Parameter parameter{
-      .name = name, .kind = Parameter::Kind::integer, .help = {}, .min = min, .max = max};
-  return static_cast<std::size_t>(std::get<std::int64_t>(parameter.parse(text)));
-}
 
 void keep_state_in(const std::filesystem::path& folder) {
   std::error_code error;
@@ -45,7 +40,9 @@ int run_server(const ServeArguments& arguments) {
           },
   };
   if (arguments.state) keep_state_in(*arguments.state);
-  serve_http(options, routes(threads));
+  const RunOptions defaults{.policy = arguments.policy.value_or(""), .threads = threads};
+  choose_devices(Job(defaults));  // A wrong policy or configuration stops it here.
+  serve_http(options, routes(defaults));
   return 0;
 }
 

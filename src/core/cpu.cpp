@@ -86,6 +86,12 @@ int resolve_threads(int requested) {
   return setting ? parse_threads(*setting, "INSPAN_THREADS") : usable_cores();
 }
 
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
 std::string cpu_name() {
   const std::string description = contents_of("/proc/cpuinfo");
   for (const std::string_view line : split(description, '\n')) {

@@ -24,6 +24,7 @@ int parse_threads(std::string_view text, std::string_view name = "threads");
 int resolve_threads(int requested);
 
 std::string cpu_name();
+std::string host_name();
 std::size_t physical_memory_bytes();
 
 }  // namespace inspan

@@ -23,9 +23,13 @@ Job::Job(RunOptions options, Overrides overrides)
 
 Job::Job(PartOf part)
     : whole_(&part.whole),
-      options_{.devices = whole_->options_.devices, .split = whole_->options_.split},
+      options_{.devices = whole_->options_.devices,
+               .split = whole_->options_.split,
+               .policy = whole_->options_.policy,
+               .priority = whole_->options_.priority},
       overrides_(whole_->overrides_),
-      threads_(1) {}
+      threads_(1),
+      operation_(whole_->operation_) {}
 
 void Job::checkpoint() {
   if (whole_ != nullptr) whole_->checkpoint();

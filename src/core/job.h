@@ -41,6 +41,9 @@ class Job {
   explicit Job(PartOf part);
 
   [[nodiscard]] const RunOptions& options() const { return options_; }
+  /// Names the work for others who share its devices. It must outlive the job.
+  void set_operation(std::string_view name) { operation_ = name; }
+  [[nodiscard]] std::string_view operation() const { return operation_; }
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] SimdTarget simd() const { return overrides_.simd; }
   [[nodiscard]] Engine* engine() const { return overrides_.engine; }
@@ -80,6 +83,7 @@ class Job {
   RunOptions options_;
   Overrides overrides_;
   int threads_;
+  std::string_view operation_ = "eval";
   double start_ = steady_seconds();
   std::thread::id owner_ = std::this_thread::get_id();
   std::unique_ptr<Profiler> profiler_;

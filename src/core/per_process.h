@@ -12,21 +12,21 @@ unsigned fork_generation() noexcept;
 /// threads that the child lacks. None is ever destroyed, so threads may use it during exit.
 template <class T>
 T& per_process() {
-  struct Holder {
+  struct Instance {
     unsigned generation = 0;
-    Holder* parents = nullptr;  // Keeps it reachable for leak checkers.
+    Instance* parents = nullptr;  // Keeps it reachable for leak checkers.
     T value;
   };
-  static std::atomic<Holder*> current{nullptr};
-  Holder* holder = current.load(std::memory_order_acquire);
+  static std::atomic<Instance*> current{nullptr};
+  Instance* instance = current.load(std::memory_order_acquire);
   const unsigned generation = fork_generation();
-  if (holder != nullptr && holder->generation == generation) return holder->value;
+  if (instance != nullptr && instance->generation == generation) return instance->value;
 
-  auto fresh = std::make_unique<Holder>();
+  auto fresh = std::make_unique<Instance>();
   fresh->generation = generation;
-  fresh->parents = holder;
-  if (current.compare_exchange_strong(holder, fresh.get())) holder = fresh.release();
-  return holder->value;
+  fresh->parents = instance;
+  if (current.compare_exchange_strong(instance, fresh.get())) instance = fresh.release();
+  return instance->value;
 }
 
 }  // namespace inspan

@@ -263,7 +263,15 @@ std::string operations_json() {
 }
 
 std::string devices_json(const DeviceList& list) {
-  const auto device_json = [](const DeviceInfo& device) -> Json {
+  const auto holder_json = [](const TokenHolder& holder) -> Json {
+    return {{"process", holder.process},
+            {"program", holder.program},
+            {"task", holder.task},
+            {"seconds", holder.seconds},
+            {"memory_bytes", holder.memory_bytes},
+            {"stopped", holder.stopped}};
+  };
+  const auto device_json = [&](const DeviceInfo& device) -> Json {
     return {{"id", device.id},
             {"kind", device.kind},
             {"name", device.name},
@@ -273,7 +281,10 @@ std::string devices_json(const DeviceList& list) {
             {"compute_units", device.compute_units},
             {"float64", device.float64},
             {"automatic", device.automatic},
-            {"note", device.note}};
+            {"note", device.note},
+            {"policy", device.policy},
+            {"tokens", device.tokens ? Json(*device.tokens) : Json()},
+            {"holders", list_of(device.holders, holder_json)}};
   };
   const auto driver_json = [](const DriverInfo& driver) -> Json {
     return {{"name", driver.name}, {"devices", driver.devices}, {"problem", driver.problem}};

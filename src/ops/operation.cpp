@@ -171,6 +171,7 @@ Values Operation::run(const Values& arguments, Job& job) const {
     }
   }
 
+  job.set_operation(name);
   const Layer layer(job.profiler(), name, "");
   {
     const Layer opening(job.profiler(), "find devices", "cpu", Activity::setup);

@@ -44,7 +44,8 @@ double time_on(const Target& target, const Operation& operation, const Sample& s
                const Values& expected, const SelftestOptions& options) {
   double best = 0;
   for (int run = 0; run < kRuns; ++run) {
-    Job job({.devices = target.device, .threads = options.threads}, {target.simd, options.engine});
+    Job job({.devices = target.device, .policy = "gpu-always", .threads = options.threads},
+            {target.simd, options.engine});
     const Values outputs = operation.run(sample.arguments, job);
     const Result result = job.result();
     if (result.run.devices.size() > 1) {

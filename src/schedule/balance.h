@@ -10,6 +10,10 @@ struct Cost {
   double fixed = 0;     ///< Seconds before the first item.
   double per_item = 0;  ///< Seconds, with all its threads at work.
   double chunk = 0;     ///< Seconds for its smallest chunk, which sharing cannot shorten.
+
+  [[nodiscard]] double alone(std::size_t items) const {
+    return fixed + per_item * static_cast<double>(items);
+  }
 };
 
 struct Balance {

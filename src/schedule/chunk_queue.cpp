@@ -144,6 +144,13 @@ void ChunkQueue::abandon(std::size_t worker, Range unfinished) {
   state.stretch = {};
 }
 
+std::size_t ChunkQueue::items_left() {
+  const std::scoped_lock lock(mutex_);
+  std::size_t items = 0;
+  for (const State& state : states_) items += state.stretch.size();
+  return items;
+}
+
 std::optional<Range> ChunkQueue::take_leftover(std::size_t most_items) {
   const std::scoped_lock lock(mutex_);
   if (leftovers_.empty()) return std::nullopt;

@@ -31,6 +31,8 @@ class ChunkQueue {
   void finish(std::size_t worker, Range chunk, double seconds);
   /// The worker has failed, with `unfinished` in hand. That and its stretch become leftovers.
   void abandon(std::size_t worker, Range unfinished);
+  /// That no worker has taken yet.
+  std::size_t items_left();
   /// Some of what failed workers left.
   std::optional<Range> take_leftover(std::size_t most_items);
 

@@ -1,18 +1,17 @@
 #include "schedule/cost_history.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
+#include "core/cpu.h"
 #include "core/numbers.h"
 #include "core/text.h"
 
 namespace inspan {
 namespace {
 
-constexpr std::size_t kSamplesKept = 5;
 constexpr std::size_t kFewSamples = 2;
 constexpr double kSecondsBetweenSaves = 30;
 constexpr std::time_t kSecondsToBelieveInNone = 3600;
@@ -20,12 +19,22 @@ constexpr std::string_view kDevicesLine = "devices";
 
 /// A cluster's nodes often share a home folder, but not their hardware.
 std::string cache_key() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return fmt::format("cost history 1 of {}", host.data());
+  return "cost history 1 of " + host_name();
 }
 
 }  // namespace
+
+void RecentSamples::add(double value) {
+  if (values_.size() == kKept) values_.erase(values_.begin());
+  values_.push_back(value);
+}
+
+std::optional<double> RecentSamples::typical() const {
+  if (values_.empty()) return std::nullopt;
+  std::array<double, kKept> sorted{};
+  std::ranges::partial_sort_copy(values_, sorted);
+  return sorted[(values_.size() - 1) / 2];
+}
 
 void CostHistory::load_once() {
   if (loaded_) return;
@@ -40,7 +49,7 @@ void CostHistory::load_once() {
     }
     for (std::size_t at = 1; at < fields.size(); ++at) {
       if (const auto value = parse_number<double>(fields[at])) {
-        samples_[std::string(fields[0])].push_back(*value);
+        samples_[std::string(fields[0])].add(*value);
       }
     }
   }
@@ -51,18 +60,15 @@ std::optional<double> CostHistory::typical(const std::string& name) {
   load_once();
   const auto found = samples_.find(name);
   if (found == samples_.end()) return std::nullopt;
-  std::vector<double> sorted = found->second;
-  std::ranges::sort(sorted);
-  return sorted[(sorted.size() - 1) / 2];
+  return found->second.typical();
 }
 
 bool CostHistory::record(const std::string& name, double value) {
   const std::scoped_lock lock(mutex_);
   load_once();
-  std::vector<double>& samples = samples_[name];
-  if (samples.size() >= kSamplesKept) samples.erase(samples.begin());
-  samples.push_back(value);
-  return samples.size() <= kFewSamples;
+  RecentSamples& samples = samples_[name];
+  samples.add(value);
+  return samples.values().size() <= kFewSamples;
 }
 
 std::optional<std::vector<std::string>> CostHistory::known_devices(std::time_t now) {
@@ -92,7 +98,7 @@ void CostHistory::save(bool urgent) {
         fmt::format("{}\t{}\t{}\n", kDevicesLine, devices_seen_at_, join(*known_devices_, "\t"));
   }
   for (const auto& [name, samples] : samples_) {
-    text += fmt::format("{}\t{:.4g}\n", name, fmt::join(samples, "\t"));
+    text += fmt::format("{}\t{:.4g}\n", name, fmt::join(samples.values(), "\t"));
   }
   lock.unlock();
   cache_.store(cache_key(), text);

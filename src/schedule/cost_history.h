@@ -11,12 +11,25 @@
 
 namespace inspan {
 
+/// The last five measurements of something.
+class RecentSamples {
+ public:
+  void add(double value);
+  /// The lower median, which one slow sample (a cold start, a busy moment) does not move.
+  [[nodiscard]] std::optional<double> typical() const;
+  [[nodiscard]] const std::vector<double>& values() const { return values_; }
+
+ private:
+  static constexpr std::size_t kKept = 5;
+
+  std::vector<double> values_;
+};
+
 /// The latest measurements under each name, kept between processes. Names hold no tab or newline.
 class CostHistory {
  public:
   explicit CostHistory(const DiskCache& cache) : cache_(cache) {}
 
-  /// The lower median, which one slow sample (a cold start, a busy moment) does not move.
   std::optional<double> typical(const std::string& name);
   /// True while the name has few samples, so that this one is worth saving.
   bool record(const std::string& name, double value);
@@ -37,7 +50,7 @@ class CostHistory {
   std::mutex mutex_;
   bool loaded_ = false;
   double saved_at_ = 0;
-  std::map<std::string, std::vector<double>> samples_;
+  std::map<std::string, RecentSamples> samples_;
   std::optional<std::vector<std::string>> known_devices_;
   std::time_t devices_seen_at_ = 0;
 };

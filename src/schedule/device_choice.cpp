@@ -32,9 +32,18 @@ void check_split(const std::vector<double>& shares, std::size_t devices) {
   }
 }
 
+void check_sharing_options(const RunOptions& options) {
+  if (!options.policy.empty()) Policy::parse(options.policy);
+  if (options.priority < 0) {
+    fail(ErrorCode::invalid_argument, "priority must be 1 or more, not {}", options.priority);
+  }
+}
+
 }  // namespace
 
 DeviceChoice choose_devices(const Job& job) {
+  Engine::of(job).sharing().config();
+  check_sharing_options(job.options());
   DeviceChoice choice{.named = {}, .split = job.options().split};
   const std::string ids = lower_case(trim(job.options().devices));
   if (ids != "auto") {
@@ -51,6 +60,18 @@ DeviceChoice choose_devices(const Job& job) {
   return choice;
 }
 
+DeviceChoice permitted_devices(const Job& job) {
+  DeviceChoice choice = choose_devices(job);
+  Engine& engine = Engine::of(job);
+  const SharingConfig& config = engine.sharing().config();
+  if (config.is_everywhere(Policy::Kind::cpu_only, job.options())) return {{nullptr}, {}, true};
+  if (!choice.named.empty() || !config.is_everywhere(Policy::Kind::gpu_always, job.options())) {
+    return choice;
+  }
+  const std::vector<DeviceSlot*> devices = engine.automatic_devices();
+  return {devices.empty() ? std::vector<DeviceSlot*>{nullptr} : devices, {}, true};
+}
+
 std::vector<double> parse_split(std::string_view text) {
   std::vector<double> shares;
   for (std::string_view part : split(text, ',')) {
@@ -63,6 +84,12 @@ std::vector<double> parse_split(std::string_view text) {
     shares.push_back(*share);
   }
   return shares;
+}
+
+int parse_priority(std::string_view text) {
+  const int rank = parse_number<int>(text).value_or(0);
+  if (rank >= 1) return rank;
+  fail(ErrorCode::invalid_argument, "priority must be a whole number from 1, not {}", quote(text));
 }
 
 const std::string& id_of(const DeviceSlot* slot) {

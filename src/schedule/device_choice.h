@@ -14,13 +14,20 @@ class DeviceSlot;
 struct DeviceChoice {
   std::vector<DeviceSlot*> named;  ///< Null stands for the CPU. Empty for "auto".
   std::vector<double> split;       ///< Empty, or one share for each.
+  bool is_by_policy = false;
 };
 
-/// Throws if a device is missing or the shares do not fit. Opens the drivers that are named.
+/// Throws if a device is missing, the shares do not fit, or the policy or configuration is wrong.
+/// Opens the drivers that are named.
 DeviceChoice choose_devices(const Job& job);
+
+/// The same, as the policies cpu-only and gpu-always change it.
+DeviceChoice permitted_devices(const Job& job);
 
 /// Reads "30,70".
 std::vector<double> parse_split(std::string_view text);
+
+int parse_priority(std::string_view text);
 
 /// "cpu" for null.
 const std::string& id_of(const DeviceSlot* slot);

@@ -21,6 +21,7 @@ DeviceMemory::~DeviceMemory() {
   for (const auto& [address, resident] : std::exchange(residents_, {})) {
     if (const auto storage = resident.storage.lock()) storage->leave(slot_);
   }
+  account(0, held_bytes_);
 }
 
 std::shared_ptr<DeviceBuffer> DeviceMemory::acquire(std::size_t bytes, Job& job) {
@@ -49,7 +50,7 @@ std::unique_ptr<DeviceBuffer> DeviceMemory::try_to_get(std::size_t bytes, Job& j
   try {
     const Layer layer(job.profiler(), "allocate", slot_.id(), Activity::setup);
     std::unique_ptr<DeviceBuffer> buffer = slot_.device().allocate(bytes);
-    held_bytes_ += bytes;
+    account(bytes, 0);
     return buffer;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::out_of_memory) throw;
@@ -60,28 +61,35 @@ std::unique_ptr<DeviceBuffer> DeviceMemory::try_to_get(std::size_t bytes, Job& j
 void DeviceMemory::release(std::unique_ptr<DeviceBuffer> buffer, std::size_t bytes) noexcept {
   const std::scoped_lock lock(mutex_);
   if (bytes > kMostIdleBytes) {
-    held_bytes_ -= bytes;
+    account(0, bytes);
     return;
   }
   while (idle_bytes_ + bytes > kMostIdleBytes || idle_.size() == kMostIdleBuffers) {
-    const std::size_t largest = idle_.extract(std::prev(idle_.end())).key();
-    idle_bytes_ -= largest;
-    held_bytes_ -= largest;
+    drop_largest_idle();
   }
   try {
     idle_.emplace(bytes, std::move(buffer));
     idle_bytes_ += bytes;
   } catch (const std::bad_alloc&) {
-    held_bytes_ -= bytes;
+    account(0, bytes);
   }
+}
+
+void DeviceMemory::account(std::size_t added, std::size_t freed) {
+  held_bytes_ += added - freed;
+  slot_.gate().note_memory(static_cast<std::ptrdiff_t>(added - freed));
+}
+
+void DeviceMemory::drop_largest_idle() {
+  const std::size_t largest = idle_.extract(std::prev(idle_.end())).key();
+  idle_bytes_ -= largest;
+  account(0, largest);
 }
 
 bool DeviceMemory::drop_idle() {
   const std::scoped_lock lock(mutex_);
   if (idle_.empty()) return false;
-  const std::size_t largest = idle_.extract(std::prev(idle_.end())).key();
-  idle_bytes_ -= largest;
-  held_bytes_ -= largest;
+  drop_largest_idle();
   return true;
 }
 

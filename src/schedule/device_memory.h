@@ -41,6 +41,9 @@ class DeviceMemory {
   /// Each frees one buffer, and is false if there is none to free.
   bool drop_idle();
   bool evict(Job& job);
+  // These need the lock.
+  void drop_largest_idle();
+  void account(std::size_t added, std::size_t freed);
 
   DeviceSlot& slot_;
   std::mutex mutex_;

@@ -25,8 +25,11 @@ std::size_t budget_for(const Device& device) {
 
 }  // namespace
 
-DeviceSlot::DeviceSlot(std::unique_ptr<Device> device, const DiskCache& cache)
-    : device_(std::move(device)), cache_(cache), memory_budget_(budget_for(*device_)) {}
+DeviceSlot::DeviceSlot(std::unique_ptr<Device> device, const DiskCache& cache, Gate& gate)
+    : device_(std::move(device)),
+      cache_(cache),
+      gate_(gate),
+      memory_budget_(budget_for(*device_)) {}
 
 std::optional<std::string> DeviceSlot::failure() const {
   const std::scoped_lock lock(mutex_);

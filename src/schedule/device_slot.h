@@ -13,6 +13,7 @@
 #include "device/device.h"
 #include "schedule/device_memory.h"
 #include "schedule/task.h"
+#include "schedule/tokens/gate.h"
 
 namespace inspan {
 
@@ -32,13 +33,14 @@ enum class Startup : std::uint8_t { nothing, loading, compiling };
 /// A device and what the process knows of it: its trusted kernels, and whether it has failed.
 class DeviceSlot {
  public:
-  DeviceSlot(std::unique_ptr<Device> device, const DiskCache& cache);
+  DeviceSlot(std::unique_ptr<Device> device, const DiskCache& cache, Gate& gate);
 
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] const std::string& id() const { return device_->info().id; }
   /// What one task may hold: half the device's memory, or INSPAN_DEVICE_MEMORY bytes.
   [[nodiscard]] std::size_t memory_budget() const { return memory_budget_; }
   DeviceMemory& memory() { return memory_; }
+  [[nodiscard]] Gate& gate() const { return gate_; }
 
   /// Why it was set aside, if it was. That lasts as long as the process.
   [[nodiscard]] std::optional<std::string> failure() const;
@@ -60,6 +62,7 @@ class DeviceSlot {
 
   std::unique_ptr<Device> device_;  // Outlives what follows.
   const DiskCache& cache_;
+  Gate& gate_;
   std::size_t memory_budget_;
   std::mutex preparing_;  // Held while compiling; taken before mutex_.
   mutable std::mutex mutex_;

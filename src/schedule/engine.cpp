@@ -22,7 +22,8 @@ DeviceInfo cpu_info() {
 
 }  // namespace
 
-Engine::Engine(const std::vector<Driver>& drivers, DiskCache cache) : cache_(std::move(cache)) {
+Engine::Engine(const std::vector<Driver>& drivers, DiskCache cache, Sharing::Setup sharing)
+    : cache_(std::move(cache)), sharing_(std::move(sharing)) {
   for (const Driver& driver : drivers) drivers_.push_back({.driver = driver});
 }
 
@@ -39,7 +40,8 @@ void Engine::open(OpenDriver& driver) {
     found.problem = error.what();
   }
   for (std::unique_ptr<Device>& device : found.devices) {
-    driver.slots.push_back(std::make_unique<DeviceSlot>(std::move(device), cache_));
+    Gate& gate = sharing_.gate_for(device->info());
+    driver.slots.push_back(std::make_unique<DeviceSlot>(std::move(device), cache_, gate));
   }
   driver.problem = std::move(found.problem);
   driver.opened = true;
@@ -106,6 +108,7 @@ std::vector<DeviceSlot*> Engine::automatic_devices() {
 }
 
 DeviceList Engine::list() {
+  sharing_.config();
   open_all();
   DeviceList list;
   list.devices.push_back(cpu_info());
@@ -113,6 +116,7 @@ DeviceList Engine::list() {
     list.drivers.push_back({driver.driver.name, driver.slots.size(), driver.problem});
     for (const auto& slot : driver.slots) {
       DeviceInfo& info = list.devices.emplace_back(slot->device().info());
+      sharing_.describe(info);
       if (const auto failure = slot->failure()) {
         info.automatic = false;
         info.note = "it was set aside: " + *failure;

@@ -14,14 +14,15 @@
 #include "schedule/cost_history.h"
 #include "schedule/device_slot.h"
 #include "schedule/placement.h"
+#include "schedule/tokens/sharing.h"
 
 namespace inspan {
 
 /// What outlives a job: the devices, and what was learnt of them. Drivers open on first need.
 class Engine {
  public:
-  Engine() : Engine(system_drivers(), DiskCache::of_user()) {}
-  Engine(const std::vector<Driver>& drivers, DiskCache cache);
+  Engine() : Engine(system_drivers(), DiskCache::of_user(), Sharing::Setup::of_machine()) {}
+  Engine(const std::vector<Driver>& drivers, DiskCache cache, Sharing::Setup sharing = {});
 
   static Engine& of(const Job& job);
 
@@ -35,6 +36,7 @@ class Engine {
 
   CostHistory& history() { return history_; }
   Placement& placement() { return placement_; }
+  Sharing& sharing() { return sharing_; }
 
  private:
   struct OpenDriver {
@@ -49,6 +51,7 @@ class Engine {
   [[nodiscard]] std::string earlier_view_of(const DeviceSlot& slot) const;
 
   DiskCache cache_;
+  Sharing sharing_;
   CostHistory history_{cache_};
   Placement placement_{*this};
   std::mutex mutex_;

@@ -6,6 +6,7 @@
 
 #include "core/fail.h"
 #include "core/thread_pool.h"
+#include "schedule/admission.h"
 #include "schedule/chunk_queue.h"
 #include "schedule/device_choice.h"
 #include "schedule/engine.h"
@@ -17,6 +18,9 @@ namespace {
 constexpr double kShortestCpuChunkSeconds = 20e-6;
 constexpr double kShortestDeviceChunkSeconds = 1e-3;
 constexpr std::chrono::milliseconds kWaitBetweenCheckpoints(10);
+// A device that was refused a token joins later only while the CPU has this much left to do.
+constexpr double kSecondsLeftToJoinWarm = 0.05;
+constexpr double kSecondsLeftToJoinCold = 1;
 
 class Execution {
  public:
@@ -25,6 +29,7 @@ class Execution {
         layout_(layout),
         job_(job),
         plan_(plan),
+        admission_(layout, job, plan),
         queue_(layout.items, queue_workers(), plan.stealing) {}
 
   void run() {
@@ -37,7 +42,8 @@ class Execution {
     job_.guard([&] {
       threads.reserve(plan_.workers.size());
       for (std::size_t worker = 0; worker < plan_.workers.size(); ++worker) {
-        if (worker != own && plan_.workers[worker].share > 0) threads.push_back(start_lane(worker));
+        const bool has_work = plan_.workers[worker].share > 0 || plan_.workers[worker].joins_late;
+        if (worker != own && has_work) threads.push_back(start_lane(worker));
       }
       serve(own);
       wait_for_lanes(threads.size());
@@ -45,6 +51,7 @@ class Execution {
     for (std::thread& thread : threads) thread.join();
     job_.checkpoint();
     if (has_leftovers_) redo_leftovers();
+    admission_.report_refusals();
   }
 
   [[nodiscard]] std::size_t items_redone() const { return items_redone_; }
@@ -89,12 +96,27 @@ class Execution {
   }
 
   void serve(std::size_t worker) {
-    if (plan_.workers[worker].share <= 0) return;
-    if (plan_.workers[worker].slot == nullptr) {
-      serve_cpu(worker);
-    } else {
-      serve_device(worker);
+    const Assignment& assignment = plan_.workers[worker];
+    if (assignment.share <= 0 && !(assignment.joins_late && wait_for_token(assignment))) return;
+    if (assignment.slot == nullptr) return serve_cpu(worker);
+    serve_device(worker);
+    admission_.give_back(assignment);
+  }
+
+  bool wait_for_token(const Assignment& device) {
+    const bool is_warm = device.slot->trusted_program(task_.kernel()) != nullptr;
+    while (plan_.cpu.cost.alone(queue_.items_left()) >
+           (is_warm ? kSecondsLeftToJoinWarm : kSecondsLeftToJoinCold)) {
+      if (admission_.take_token(device)) return true;
+      std::this_thread::sleep_for(kWaitBetweenCheckpoints);
+      job_.checkpoint();
     }
+    return false;
+  }
+
+  void abandon(std::size_t worker, Range in_hand) {
+    queue_.abandon(worker, in_hand);
+    has_leftovers_ = true;
   }
 
   /// Runs the worker's chunks until none is left. `in_hand` is the one being run.
@@ -102,6 +124,10 @@ class Execution {
   void drain(std::size_t worker, Range& in_hand, const Body& body) {
     while (true) {
       job_.checkpoint();
+      const Assignment& assignment = plan_.workers[worker];
+      if (assignment.slot != nullptr && !admission_.keep_token(assignment)) {
+        return abandon(worker, {});
+      }
       const double start = steady_seconds();
       const std::optional<Range> chunk = queue_.take(worker, start);
       if (!chunk) return;
@@ -129,17 +155,18 @@ class Execution {
   void serve_device(std::size_t worker) {
     Assignment& assignment = plan_.workers[worker];
     DeviceSlot& slot = *assignment.slot;
+    const double start = steady_seconds();
     Range in_hand;
     try {
       if (const auto earlier = slot.failure()) fail(ErrorCode::device_failure, "{}", *earlier);
       std::shared_ptr<const Program> program = slot.trusted_program(task_.kernel());
       if (program == nullptr) {
         program = slot.prepare(task_, job_, assignment.startup);
-        assignment.startup_seconds = steady_seconds() - start_;
+        assignment.startup_seconds = steady_seconds() - start;
       }
       const std::unique_ptr<Lane> lane = task_.open_lane(slot, *program, job_);
       const double ready = steady_seconds();
-      assignment.fixed_seconds = ready - start_ - assignment.startup_seconds;
+      assignment.fixed_seconds = ready - start - assignment.startup_seconds;
       drain(worker, in_hand, [&](Range chunk) { lane->run(chunk); });
       assignment.working_seconds = steady_seconds() - ready;
     } catch (const ArrayLost&) {
@@ -152,8 +179,7 @@ class Execution {
       job_.warn(fmt::format("{} {}: {}; its work was done on the CPU", slot.id(),
                             is_broken ? "failed and is set aside" : "could not be used",
                             error.what()));
-      queue_.abandon(worker, in_hand);
-      has_leftovers_ = true;
+      abandon(worker, in_hand);
     }
   }
 
@@ -173,8 +199,8 @@ class Execution {
   const TaskLayout& layout_;
   Job& job_;
   Plan& plan_;
+  Admission admission_;  // Before the queue, as it changes the plan.
   ChunkQueue queue_;
-  double start_ = steady_seconds();
   std::mutex mutex_;
   std::condition_variable lane_finished_;
   std::size_t lanes_finished_ = 0;
@@ -199,6 +225,7 @@ void execute(Task& task, Job& job) {
     return static_cast<double>(items) * layout.seconds_per_item;
   };
   for (const Assignment& worker : plan.workers) {
+    if (worker.share <= 0 && worker.items_done == 0) continue;
     job.credit(id_of(worker.slot), work(worker.items_done));
   }
   if (execution.items_redone() > 0) {

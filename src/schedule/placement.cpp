@@ -8,7 +8,6 @@
 #include <numbers>
 
 #include "core/text.h"
-#include "schedule/device_choice.h"
 #include "schedule/engine.h"
 
 namespace inspan {
@@ -60,7 +59,7 @@ bool can_run(const DeviceSlot* slot, const TaskLayout& layout) {
 
 /// Gives the CPU the share of each named device that cannot run the task.
 DeviceChoice able_devices(const TaskLayout& layout, Job& job) {
-  DeviceChoice choice = choose_devices(job);
+  DeviceChoice choice = permitted_devices(job);
   const auto is_able = [&](const DeviceSlot* slot) { return can_run(slot, layout); };
   if (std::ranges::all_of(choice.named, is_able)) return choice;
   DeviceChoice able{.named = {nullptr}, .split = std::vector<double>(choice.split.empty() ? 0 : 1)};
@@ -107,6 +106,10 @@ std::size_t cpu_threads(const TaskLayout& layout, const Job& job) {
   return std::min(static_cast<std::size_t>(job.threads()), ceil_div(layout.items, layout.grain));
 }
 
+double guessed_transfer_seconds(std::size_t bytes) {
+  return static_cast<double>(bytes) / kGuessedBytesPerSecond;
+}
+
 Assignment Placement::estimate(const TaskLayout& layout, const Job& job,
                                const std::string& toolchain) {
   const bool is_cpu = toolchain == toolchain_of(nullptr, job);
@@ -120,11 +123,10 @@ Assignment Placement::estimate(const TaskLayout& layout, const Job& job,
   } else if (is_cpu) {
     worker.cost.per_item = layout.seconds_per_item / threads;
   } else {
-    worker.cost.fixed =
-        kGuessedLatencySeconds + static_cast<double>(layout.shared_bytes) / kGuessedBytesPerSecond;
-    worker.cost.per_item = layout.seconds_per_item / kGuessedCoresPerDevice +
-                           static_cast<double>(layout.divided_bytes) /
-                               static_cast<double>(layout.items) / kGuessedBytesPerSecond;
+    worker.cost.fixed = kGuessedLatencySeconds + guessed_transfer_seconds(layout.shared_bytes);
+    worker.cost.per_item =
+        layout.seconds_per_item / kGuessedCoresPerDevice +
+        guessed_transfer_seconds(layout.divided_bytes) / static_cast<double>(layout.items);
   }
   const auto least_items = static_cast<double>(is_cpu ? std::min(layout.grain, layout.items) : 1);
   worker.cost.chunk = worker.cost.per_item * threads * least_items;
@@ -224,35 +226,44 @@ Plan Placement::choose(const Task& task, const TaskLayout& layout, const Job& jo
 }
 
 Plan Placement::plan(const Task& task, const TaskLayout& layout, Job& job) {
-  Plan shared = share_out(task, layout, job);
-  if (!layout.turn || shared.workers.size() == 1) return shared;
-  return keep_whole(shared, layout, choose_devices(job).named.empty());
-}
-
-Plan Placement::keep_whole(const Plan& shared, const TaskLayout& layout, bool is_automatic) {
-  const std::scoped_lock lock(mutex_);
-  const auto claim_on = [&](const DeviceSlot* slot) -> const std::shared_ptr<int>& {
-    return claims_.try_emplace(slot, std::make_shared<int>()).first->second;
-  };
-  // Devices that were named are kept busy. Otherwise the task goes where it will end first, but an
-  // idle device that is due to be measured is given its chance.
-  const auto items = static_cast<double>(layout.items);
-  const auto wait = [&](const Assignment& worker) {
-    const double seconds = worker.cost.fixed + worker.cost.per_item * items;
-    if (worker.slot == nullptr) return is_automatic ? seconds : 0.5;
-    const auto ahead = static_cast<double>(claim_on(worker.slot).use_count() - 1);
-    if (!is_automatic) return ahead;
-    if (!worker.cost_is_measured || worker.share <= 1 / items) return ahead > 0 ? HUGE_VAL : 0;
-    return (ahead + 1) * seconds;
-  };
-  Assignment chosen = shared.stealing ? std::ranges::min(shared.workers, {}, wait)
-                                      : whose_turn(shared.workers, layout.turn.value_or(0));
-  chosen.share = 1;
-  return {{chosen}, false, claim_on(chosen.slot)};
-}
-
-Plan Placement::share_out(const Task& task, const TaskLayout& layout, Job& job) {
   const DeviceChoice choice = able_devices(layout, job);
+  Plan plan = share_out(task, layout, choice, job);
+  if (plan.workers.size() == 1 && plan.workers[0].slot == nullptr) return plan;
+  plan.cpu = estimate(layout, job, nullptr);
+  plan.is_demanded = !choice.named.empty() &&
+                     (!choice.split.empty() || std::ranges::count(choice.named, nullptr) == 0);
+  if (layout.turn) keep_whole(plan, layout, job, choice.named.empty());
+  return plan;
+}
+
+void Placement::keep_whole(Plan& plan, const TaskLayout& layout, const Job& job,
+                           bool is_automatic) {
+  const std::size_t turn = layout.turn.value_or(0);
+  if (!plan.stealing) {
+    plan.workers = {whose_turn(plan.workers, turn)};
+    return;
+  }
+  plan.stealing = false;
+  const bool is_adaptive =
+      engine_.sharing().config().is_everywhere(Policy::Kind::adaptive, job.options());
+  const bool measures_cpu =
+      is_adaptive && !plan.is_demanded && !plan.cpu.cost_is_measured && turn == 0;
+  const double on_cpu = plan.cpu.cost.alone(layout.items);
+  std::vector<Assignment> devices;
+  for (Assignment& worker : plan.workers) {
+    if (worker.slot == nullptr || measures_cpu) continue;
+    const double loss = worker.cost.alone(layout.items) - on_cpu;
+    worker.is_promising =
+        !worker.cost_is_measured || loss < 0 ||
+        (is_automatic && afford("whole on " + worker.slot->id(), kRetestBudget * on_cpu, loss));
+    if (worker.is_promising || !is_automatic) devices.push_back(worker);
+  }
+  plan.workers = devices.empty() ? std::vector{plan.cpu} : devices;
+  for (Assignment& worker : plan.workers) worker.share = 1;
+}
+
+Plan Placement::share_out(const Task& task, const TaskLayout& layout, const DeviceChoice& choice,
+                          Job& job) {
   const bool is_tiny = cpu_guess(layout, job) < kAlwaysCpuSeconds;
   if ((choice.named.empty() && is_tiny) || choice.named == std::vector<DeviceSlot*>{nullptr}) {
     Assignment cpu;
@@ -289,7 +300,8 @@ std::string Placement::forecast(const TaskLayout& layout, Job& job) {
                     (choice.split.empty() ? "" : fmt::format(" ({:g}%)", choice.split[at])));
   }
   if (!parts.empty()) {
-    const bool is_changed = choice.named != choose_devices(job).named;
+    if (choice.is_by_policy) return join(parts, ", ") + ": by the policy";
+    const bool is_changed = choice.named != permitted_devices(job).named;
     return join(parts, ", ") + (is_changed ? ": it needs float64" : ": as asked");
   }
   if (cpu_guess(layout, job) < kAlwaysCpuSeconds) return "cpu: too short to send to a device";

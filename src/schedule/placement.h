@@ -1,12 +1,12 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "schedule/balance.h"
+#include "schedule/device_choice.h"
 #include "schedule/device_slot.h"
 #include "schedule/task.h"
 
@@ -17,12 +17,16 @@ class Engine;
 /// How many CPU threads the task can keep busy.
 std::size_t cpu_threads(const TaskLayout& layout, const Job& job);
 
+double guessed_transfer_seconds(std::size_t bytes);
+
 /// One worker's part in a task, and afterwards how it went.
 struct Assignment {
   DeviceSlot* slot = nullptr;  ///< Null for the CPU.
   double share = 0;
   Cost cost;
   bool cost_is_measured = false;
+  bool is_promising = true;  ///< As in TokenRequest.
+  bool joins_late = false;   ///< It was refused a token, and goes on asking.
 
   std::size_t items_done = 0;
   Startup startup = Startup::nothing;
@@ -31,10 +35,12 @@ struct Assignment {
   double working_seconds = 0;
 };
 
+/// For a task that has a turn, the workers are the CPU alone or the devices that may be asked.
 struct Plan {
   std::vector<Assignment> workers;
   bool stealing = true;
-  std::shared_ptr<void> claim{};  ///< Counts a whole task against its device while it lives.
+  bool is_demanded = false;  ///< The job named its devices, and left the CPU no free share.
+  Assignment cpu{};          ///< With no share: what the work costs there if a device refuses it.
 };
 
 /// Decides who runs a task, and learns from how it went.
@@ -58,16 +64,15 @@ class Placement {
   double startup_price(const TaskLayout& layout, const std::string& toolchain);
   bool discovery_pays(const Task& task, const TaskLayout& layout, const Job& job, const Cost& cpu);
   Plan choose(const Task& task, const TaskLayout& layout, const Job& job, const Assignment& cpu);
-  Plan share_out(const Task& task, const TaskLayout& layout, Job& job);
-  /// Gives all of a task that has a turn to one of the plan's workers.
-  Plan keep_whole(const Plan& shared, const TaskLayout& layout, bool is_automatic);
+  Plan share_out(const Task& task, const TaskLayout& layout, const DeviceChoice& choice, Job& job);
+  /// Leaves the workers that may run all of a task that has a turn.
+  void keep_whole(Plan& plan, const TaskLayout& layout, const Job& job, bool is_automatic);
   /// Adds `earned` to the account, and spends it all if it has reached `price`.
   bool afford(const std::string& account, double earned, double price);
 
   Engine& engine_;
   std::mutex mutex_;
   std::map<std::string, double> savings_;
-  std::map<const DeviceSlot*, std::shared_ptr<int>> claims_;  // Their use counts are the load.
 };
 
 }  // namespace inspan

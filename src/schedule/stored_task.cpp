@@ -67,6 +67,7 @@ TaskLayout StoredTask::with_traffic(TaskLayout layout) const {
   if (2 * only_on_device > total) layout.input = Whereabouts::device;
   layout.output_stays = output_stays_;
   layout.divided_bytes = total - on_device + (output_stays_ ? 0 : output_->bytes());
+  layout.scratch_bytes = total + output_->bytes() - layout.divided_bytes;
   return layout;
 }
 

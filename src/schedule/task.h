@@ -31,6 +31,7 @@ struct TaskLayout {
   /// What a device must be sent or send back: bytes that divide among the items, and that do not.
   std::size_t divided_bytes = 0;
   std::size_t shared_bytes = 0;
+  std::size_t scratch_bytes = 0;  ///< What it holds on a device besides.
   Whereabouts input = Whereabouts::host;
   bool output_stays = false;  ///< On the device that made it.
 

@@ -83,6 +83,10 @@ bool set_run_option(const FormPart& field, RunOptions& options) {
     options.devices = field.content;
   } else if (field.name == "split") {
     options.split = parse_split(field.content);
+  } else if (field.name == "policy") {
+    if (!field.content.empty()) options.policy = field.content;
+  } else if (field.name == "priority") {
+    options.priority = parse_priority(field.content);
   } else if (field.name == "threads") {
     options.threads = std::min(options.threads, parse_threads(field.content));
   } else if (field.name == "profile") {
@@ -95,7 +99,8 @@ bool set_run_option(const FormPart& field, RunOptions& options) {
 }
 
 bool is_setting(const Operation& operation, const FormPart& part) {
-  constexpr std::array<std::string_view, 4> kOptions = {"devices", "split", "threads", "profile"};
+  constexpr std::array<std::string_view, 6> kOptions = {"devices",  "split",   "policy",
+                                                        "priority", "threads", "profile"};
   if (operation.find_input(part.name) != nullptr) return false;
   if (operation.named_arrays() == nullptr) return true;
   return part.file_name.empty() &&
@@ -204,7 +209,7 @@ HttpResponse error_response(const Error& error, unsigned status) {
   return {.status = status != 0 ? status : status_for(error.code()), .body = error_json(error)};
 }
 
-HttpHandlers routes(int threads) {
+HttpHandlers routes(const RunOptions& defaults) {
   const auto answer_early = [](const HttpRequest& request) -> std::optional<HttpResponse> {
     try {
       return screen(request);
@@ -212,10 +217,12 @@ HttpHandlers routes(int threads) {
       return error_response(current_error());
     }
   };
-  const auto answer = [threads](const HttpRequest& request, std::stop_token stop) -> HttpResponse {
+  const auto answer = [defaults](const HttpRequest& request, std::stop_token stop) -> HttpResponse {
     try {
       if (path_of(request) == kDevicesPath) return {.body = devices_json(list_devices())};
-      return call_operation(request, {.threads = threads, .stop = std::move(stop)});
+      RunOptions options = defaults;
+      options.stop = std::move(stop);
+      return call_operation(request, std::move(options));
     } catch (...) {
       return error_response(current_error());
     }

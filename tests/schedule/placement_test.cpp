@@ -135,47 +135,5 @@ TEST_F(Automatic, RunsForRealAndAvoidsADeviceThatFailed) {
   EXPECT_TRUE(run({}, 100, 10, 1).warnings.empty());
 }
 
-class Turns : public Automatic {
- protected:
-  Plan plan(std::size_t turn, RunOptions options) {
-    if (!engine_) engine_ = std::make_unique<Engine>(drivers_, DiskCache(cache_.path()));
-    WeighingTask task(kItems, 10, 0.1 / kItems);
-    task.turn = turn;
-    options.threads = 1;
-    Job job(std::move(options), {.engine = engine_.get()});
-    return engine_->placement().plan(task, task.layout(), job);
-  }
-
-  static bool is_on_device(const Plan& plan) {
-    EXPECT_EQ(plan.workers.size(), 1);
-    return plan.workers[0].slot != nullptr;
-  }
-};
-
-TEST_F(Turns, KeepToFixedShares) {
-  int on_device = 0;
-  for (std::size_t turn = 0; turn < 100; ++turn) {
-    on_device += is_on_device(plan(turn, {.devices = "cpu,sim:0", .split = {70, 30}})) ? 1 : 0;
-  }
-  EXPECT_NEAR(on_device, 30, 2);
-}
-
-TEST_F(Turns, GoToANamedDeviceWhenItIsFree) {
-  std::optional<Plan> running = plan(0, {.devices = "cpu,sim:0"});
-  EXPECT_TRUE(is_on_device(*running));
-  EXPECT_FALSE(is_on_device(plan(1, {.devices = "cpu,sim:0"})));
-  running.reset();
-  EXPECT_TRUE(is_on_device(plan(2, {.devices = "cpu,sim:0"})));
-}
-
-TEST_F(Turns, QueueForAFastDeviceOnlyWhileThatEndsSooner) {
-  device_speed_ = 3.5;
-  mean_of(50, 0.1);
-  std::vector<Plan> running;
-  running.reserve(6);
-  for (std::size_t turn = 0; turn < 6; ++turn) running.push_back(plan(turn, {}));
-  EXPECT_EQ(std::ranges::count_if(running, is_on_device), 3);
-}
-
 }  // namespace
 }  // namespace inspan

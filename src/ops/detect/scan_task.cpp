@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kMostHits = 4'000'000;
 constexpr double kSecondsPerWindow = 12e-9;
+constexpr std::size_t kDeviceBytesPerWindow = 32;  // Its share of the integrals, and two lists.
 /// A thinner band spends much of its time on the rows that it shares with its neighbours.
 constexpr std::size_t kLeastBandRows = 32;
 
@@ -47,6 +48,7 @@ TaskLayout ScanTask::layout() {
       .grain = ceil_div(kLeastBandRows * input_.image.width() / 2, item_windows_),
       .seconds_per_item = kSecondsPerWindow * static_cast<double>(item_windows_),
       .shared_bytes = pixels + input_.cascade.device.nodes.size() * sizeof(FlatNode),
+      .scratch_bytes = kDeviceBytesPerWindow * input_.pyramid.windows(),
       .turn = turn_,
   };
 }

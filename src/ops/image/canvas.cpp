@@ -61,21 +61,33 @@ void Canvas::draw_line(Point from, Point to, Colour colour, double thickness) {
   }
 }
 
-void Canvas::draw_box(const Box& box, Colour colour, double thickness) {
-  const auto pen = static_cast<std::int32_t>(std::ceil(thickness));
-  for (std::int32_t y = 0; y < box.height; ++y) {
-    for (std::int32_t x = 0; x < box.width; ++x) {
-      if (std::min({x, y, box.width - 1 - x, box.height - 1 - y}) >= pen) x = box.width - pen;
-      std::ranges::copy(colour, pixel_at(box.x + x, box.y + y));
+Box Canvas::clipped(const Box& box) const {
+  return intersection(
+      box, {0, 0, static_cast<std::int32_t>(size_.width), static_cast<std::int32_t>(size_.height)});
+}
+
+void Canvas::fill(const Box& box, Colour colour) {
+  const Box part = clipped(box);
+  for (std::int32_t y = part.y; y < part.y + part.height; ++y) {
+    for (std::int32_t x = part.x; x < part.x + part.width; ++x) {
+      std::ranges::copy(colour, pixel_at(x, y));
     }
+  }
+}
+
+void Canvas::draw_box(const Box& box, Colour colour, double thickness) {
+  const auto [x, y, width, height] = box;
+  const auto pen = std::min({static_cast<std::int32_t>(std::ceil(thickness)), width, height});
+  for (const Box& side : {Box{x, y, width, pen}, Box{x, y + height - pen, width, pen},
+                          Box{x, y, pen, height}, Box{x + width - pen, y, pen, height}}) {
+    fill(side, colour);
   }
 }
 
 /// The means of a few cells are kept and blended. Unlike a convolution, that cannot be undone.
 void Canvas::blur(const Box& box) {
   constexpr std::int32_t kCells = 4;
-  const Box part = intersection(
-      box, {0, 0, static_cast<std::int32_t>(size_.width), static_cast<std::int32_t>(size_.height)});
+  const Box part = clipped(box);
   if (is_empty(part)) return;
   const std::int32_t columns = std::clamp(part.width / 4, 1, kCells);
   const std::int32_t rows = std::clamp(part.height / 4, 1, kCells);

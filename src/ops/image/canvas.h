@@ -26,13 +26,16 @@ class Canvas {
   [[nodiscard]] double default_thickness() const;
   /// Anti-aliased; what lies outside the image is left out.
   void draw_line(Point from, Point to, Colour colour, double thickness);
-  /// The outline, inside the box, which must lie in the image.
+  /// The part of the box that lies in the image.
+  void fill(const Box& box, Colour colour);
+  /// The outline, inside the box.
   void draw_box(const Box& box, Colour colour, double thickness);
   /// Smooths the part of the box that lies in the image until only its broadest shades are left.
   void blur(const Box& box);
   Array finish() &&;
 
  private:
+  [[nodiscard]] Box clipped(const Box& box) const;
   std::uint8_t* pixel_at(std::int32_t x, std::int32_t y) {
     return &rgb_[3 * (static_cast<std::size_t>(y) * size_.width + static_cast<std::size_t>(x))];
   }

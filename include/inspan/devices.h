@@ -11,7 +11,7 @@
 namespace inspan {
 
 struct TokenHolder {
-  std::int64_t process = 0;  ///< Its id; 0 if it is in another container.
+  std::int64_t process = 0;  ///< Its id, in its own container.
   std::string program;
   std::string task;    ///< Such as "detect/scan".
   double seconds = 0;  ///< For which it has held the token.

@@ -119,12 +119,12 @@ void AdaptiveCount::absorb(const Measure& seen) {
   const double surprise = std::max(kLeastSurprise, kSurprising * std::sqrt(variance_ * scatter));
   variance_ += (std::pow(std::min(change, surprise), 2) / scatter - variance_) / kRoundsInSpread;
   variance_ = std::max(variance_, kLeastSpread * kLeastSpread);
-  if (change > surprise) {
-    if (count_ == best_ || best_ == 0) {  // The work has changed, so the rest is out of date too.
-      counts_ = {};
-      savings_ = 0;
-    }
+  if (change > surprise) {  // The work has changed, so the rest is out of date too.
+    const Measure best = counts_[best_];
+    counts_ = {};
+    counts_[best_] = best;
     known = seen;
+    if (count_ == best_) savings_ = 0;
     return;
   }
   known.weight = std::min(known.weight + 1, kRoundsRemembered);

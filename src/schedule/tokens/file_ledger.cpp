@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cmath>
 #include <condition_variable>
+#include <cstring>
 #include <mutex>
 #include <thread>
 
@@ -20,21 +21,25 @@
 namespace inspan {
 namespace {
 
-// Locks need no bytes behind them. A slot's stretch is one longer than its memory in MiB.
+// Locks need no bytes behind them. A resident's lock is one longer than its memory in MiB.
 constexpr off_t kStretch = off_t{1} << 32;
-constexpr std::size_t kSlots = std::size_t{1} << 20;  // For tokens; as many again for residents.
+constexpr std::size_t kSlots = std::size_t{1} << 16;  // For tokens; as many again for residents.
+constexpr std::size_t kMostBytes = std::size_t{1} << 46;
 
 constexpr double kSecondsBetweenResidentCounts = 0.1;
 
-/// The file holds a Tally, and then one of these for each slot.
+/// The file holds a Tally, and then one of these for each slot. Only the slot's lock may write it.
 struct Record {
-  double alive_at = 0;
+  double alive_at = 0;  ///< 0 if the slot is free.
   double since = 0;
+  std::int64_t process = 0;
+  std::size_t bytes = 0;
+  decltype(Holder::program) program{};
   decltype(Holder::task) task{};
 };
 
-off_t record_at(std::size_t slot) {
-  return static_cast<off_t>(sizeof(Tally) + slot * sizeof(Record));
+std::size_t record_at(std::size_t slot) {
+  return sizeof(Tally) + slot * sizeof(Record);
 }
 
 /// Other users must be able to open it. In a sticky folder they may not do so with O_CREAT.
@@ -71,7 +76,9 @@ class FileLedger final : public Ledger {
 
   Tally& begin() override {
     follow_the_name();
-    if (pread(descriptor_, &tally_, sizeof tally_, 0) != sizeof tally_) tally_ = {};
+    read_all();
+    tally_ = {};
+    if (size_ >= sizeof tally_) std::memcpy(&tally_, contents_.data(), sizeof tally_);
     return tally_;
   }
 
@@ -79,53 +86,62 @@ class FileLedger final : public Ledger {
 
   const std::vector<Holder>& holders(double now) override {
     seen_ = own_;
-    for_each_lock({0, kSlots}, [&](Holder holder) {
+    for (std::size_t slot = 0; record_at(slot + 1) <= size_; ++slot) {
       Record record;
-      const bool is_written =
-          pread(descriptor_, &record, sizeof record, record_at(holder.slot)) == sizeof record;
-      holder.is_stopped = is_written && now - record.alive_at > lease_seconds_;
-      holder.since = std::isfinite(record.since) && is_written ? record.since : now;
-      holder.task = record.task;
-      seen_.push_back(holder);
-    });
+      std::memcpy(&record, &contents_[record_at(slot)], sizeof record);
+      if (record.alive_at == 0 || is_own(slot)) continue;
+      const bool is_beating = std::abs(now - record.alive_at) <= lease_seconds_;
+      if (!is_beating && clear_if_dead(slot)) continue;
+      seen_.push_back({slot, record.process, std::min(record.bytes, kMostBytes),
+                       std::isfinite(record.since) ? record.since : now, !is_beating,
+                       record.program, record.task});
+    }
     return seen_;
   }
 
+  bool forget_the_dead() override {
+    return std::ranges::count_if(seen_, [&](const Holder& holder) {
+             return !is_own(holder.slot) && clear_if_dead(holder.slot);
+           }) > 0;
+  }
+
   std::size_t claim(const Holder& holder) override {
-    const auto is_taken = [&](std::size_t slot) {
-      return std::ranges::count(own_, slot, &Holder::slot) > 0 ||
-             std::ranges::count(seen_, slot, &Holder::slot) > 0;
-    };
     Holder own = holder;
     own.process = process_;
-    for (own.slot = 0; is_taken(own.slot) || !try_lock(own.slot, own.bytes);) ++own.slot;
+    std::string_view(program_invocation_short_name).copy(own.program.data(), own.program.size());
+    for (own.slot = 0;
+         std::ranges::count(seen_, own.slot, &Holder::slot) > 0 || !try_lock(own.slot);) {
+      if (++own.slot == kSlots) refuse("all of its slots are locked");
+    }
     const std::scoped_lock lock(mutex_);
     if (own_.empty()) beat_at_ = own.since;
     own_.push_back(own);
-    write_record(own, own.since);
+    if (!write_record(own, own.since)) refuse(last_cause());
+    read_all();
     if (!heart_.joinable()) heart_ = start_thread([this] { beat(); });
     return own.slot;
   }
 
   void release(std::size_t slot) override {
     const std::scoped_lock lock(mutex_);
-    std::erase_if(own_, [&](const Holder& holder) { return holder.slot == slot; });
-    unlock(slot);
+    if (std::erase_if(own_, [&](const Holder& holder) { return holder.slot == slot; }) > 0) {
+      vacate(slot);
+    }
   }
 
   void set_resident_bytes(std::size_t bytes) override {
     if (resident_bytes_ > 0) unlock(resident_slot_);
     resident_bytes_ = 0;
-    while (bytes > 0 && !try_lock(resident_slot_, bytes)) ++resident_slot_;
+    for (resident_slot_ = kSlots; bytes > 0 && !try_lock(resident_slot_, bytes);) {
+      if (++resident_slot_ == 2 * kSlots) refuse("all of its slots are locked");
+    }
     resident_bytes_ = bytes;
   }
 
   std::size_t others_resident_bytes(double now) override {
     if (now - residents_counted_at_ < kSecondsBetweenResidentCounts) return others_bytes_;
     residents_counted_at_ = now;
-    others_bytes_ = 0;
-    for_each_lock({kSlots, 2 * kSlots}, [&](const Holder& it) { others_bytes_ += it.bytes; });
-    return others_bytes_;
+    return others_bytes_ = bytes_locked({kSlots, 2 * kSlots});
   }
 
   unsigned lapses() override {
@@ -159,7 +175,7 @@ class FileLedger final : public Ledger {
     descriptor_ = -1;
     open_file();
     for (const Holder& own : own_) {
-      if (try_lock(own.slot, own.bytes)) write_record(own, steady_seconds());
+      if (try_lock(own.slot)) write_record(own, steady_seconds());
     }
     set_resident_bytes(resident_bytes_);
   }
@@ -172,13 +188,12 @@ class FileLedger final : public Ledger {
     return lock;
   }
 
-  [[nodiscard]] bool try_lock(std::size_t slot, std::size_t bytes) const {
+  [[nodiscard]] bool try_lock(std::size_t slot, std::size_t bytes = 0) const {
     const auto length =
         static_cast<off_t>(std::min<std::size_t>(bytes / kMebibyte + 1, kStretch / 2));
     struct flock lock = stretch(F_WRLCK, slot, length);
     if (fcntl(descriptor_, F_SETLK, &lock) == 0) return true;
     if (errno != EAGAIN && errno != EACCES) refuse(last_cause());
-    if (slot % kSlots == kSlots - 1) refuse("another program has locked all of it");
     return false;
   }
 
@@ -187,32 +202,60 @@ class FileLedger final : public Ledger {
     fcntl(descriptor_, F_SETLK, &lock);
   }
 
-  /// Other processes' locks. The kernel names any one of those in a range.
-  template <class Visit>
-  void for_each_lock(Range slots, const Visit& visit) const {
+  /// Other processes' memory. The kernel names any one of the locks in a range.
+  [[nodiscard]] std::size_t bytes_locked(Range slots) const {
+    std::size_t bytes = 0;
     while (!slots.empty()) {
       struct flock lock =
           stretch(F_WRLCK, slots.begin, static_cast<off_t>(slots.size()) * kStretch);
       if (fcntl(descriptor_, F_GETLK, &lock) != 0) refuse(last_cause());
-      if (lock.l_type == F_UNLCK) return;
+      if (lock.l_type == F_UNLCK) break;
       if (lock.l_len <= 0 || lock.l_len >= kStretch || lock.l_start % kStretch != 0) {
         refuse("another program has locked it");
       }
       const auto slot = static_cast<std::size_t>(lock.l_start / kStretch);
-      for_each_lock({slots.begin, slot}, visit);
-      visit(Holder{slot, lock.l_pid, static_cast<std::size_t>(lock.l_len - 1) * kMebibyte});
+      bytes +=
+          bytes_locked({slots.begin, slot}) + static_cast<std::size_t>(lock.l_len - 1) * kMebibyte;
       slots.begin = slot + 1;
+    }
+    return bytes;
+  }
+
+  [[nodiscard]] bool is_own(std::size_t slot) const {
+    return std::ranges::count(own_, slot, &Holder::slot) > 0;
+  }
+
+  /// For a slot whose lock this process has.
+  void vacate(std::size_t slot) {
+    write(Record(), record_at(slot));
+    if (record_at(slot + 1) <= size_) std::fill_n(&contents_[record_at(slot)], sizeof(Record), 0);
+    unlock(slot);
+  }
+
+  bool clear_if_dead(std::size_t slot) {
+    if (!try_lock(slot)) return false;
+    vacate(slot);
+    return true;
+  }
+
+  // The file is not mapped, so that one that someone shortens cannot crash its users.
+  void read_all() {
+    while (true) {
+      size_ = static_cast<std::size_t>(
+          std::max<ssize_t>(pread(descriptor_, contents_.data(), contents_.size(), 0), 0));
+      if (size_ < contents_.size() || size_ == record_at(kSlots)) return;
+      contents_.resize(std::min(2 * size_, record_at(kSlots)));
     }
   }
 
-  /// Written and not mapped, so that a file that someone shortens cannot crash its users.
   template <class Data>
-  void write(const Data& data, off_t at) const {
-    std::ignore = pwrite(descriptor_, &data, sizeof data, at);
+  bool write(const Data& data, std::size_t at) const {
+    return pwrite(descriptor_, &data, sizeof data, static_cast<off_t>(at)) == sizeof data;
   }
 
-  void write_record(const Holder& own, double now) const {
-    write(Record{now, own.since, own.task}, record_at(own.slot));
+  bool write_record(const Holder& own, double now) const {
+    return write(Record{now, own.since, own.process, own.bytes, own.program, own.task},
+                 record_at(own.slot));
   }
 
   /// A thread of its own, as a holder may be inside a driver's compiler for longer than the lease.
@@ -231,6 +274,8 @@ class FileLedger final : public Ledger {
   double lease_seconds_;
   pid_t process_ = getpid();
   struct stat identity_{};
+  std::string contents_ = std::string(record_at(64), 0);
+  std::size_t size_ = 0;
   Tally tally_;
   std::vector<Holder> seen_;
   std::size_t resident_slot_ = kSlots;

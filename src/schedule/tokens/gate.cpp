@@ -106,7 +106,10 @@ Token Gate::take(const Policy& policy, const TokenRequest& request) {
     tally.adaptive.begin(request.estimated_count, now);
     Token token;
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      if (!admits(policy, request, look(policy, tally, now, kNoSlot))) break;
+      if (!admits(policy, request, look(policy, tally, now, kNoSlot))) {
+        if (ledger_->forget_the_dead()) continue;
+        break;
+      }
       const std::size_t slot = ledger_->claim(holder_for(request, now));
       if (const Occupancy others = look(policy, tally, now, slot);
           admits(policy, request, others)) {
@@ -165,6 +168,8 @@ void Gate::note_memory(std::ptrdiff_t change) noexcept {
 Gate::View Gate::view() {
   return with_ledger([&](const Tally& tally) {
     const double now = setup_.clock();
+    ledger_->holders(now);
+    ledger_->forget_the_dead();
     View view{ledger_->holders(now), std::nullopt};
     if (tally.adaptive.is_sound(now)) view.adaptive_count = tally.adaptive.best();
     return view;

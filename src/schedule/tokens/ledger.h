@@ -15,7 +15,8 @@ struct Holder {
   std::size_t bytes = 0;
   double since = 0;
   bool is_stopped = false;
-  std::array<char, 48> task{};  ///< Ends at a NUL, if it has one.
+  std::array<char, 16> program{};  ///< Each ends at a NUL, if it has one.
+  std::array<char, 48> task{};
 };
 
 /// What the users of a device have learnt of it. It is advice: an update may be lost.
@@ -37,8 +38,10 @@ class Ledger {
   virtual Tally& begin() = 0;
   virtual void store_tally() {}
 
-  /// It lasts until the next call.
+  /// It may still list some that were killed. It lasts until the next call.
   virtual const std::vector<Holder>& holders(double now) = 0;
+  /// Removes those. True if there were any.
+  virtual bool forget_the_dead() { return false; }
   /// Gives the holder a slot. Of two that claim at once, at least one then sees the other.
   virtual std::size_t claim(const Holder& holder) = 0;
   virtual void release(std::size_t slot) = 0;

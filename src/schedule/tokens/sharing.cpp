@@ -1,13 +1,11 @@
 #include "schedule/tokens/sharing.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
 #include <span>
 
-#include "core/files.h"
 #include "core/per_process.h"
 #include "core/text.h"
 #include "schedule/tokens/file_ledger.h"
@@ -66,9 +64,7 @@ void Sharing::describe(DeviceInfo& device) {
   }
   if (tokens != Policy::kUnlimited) device.tokens = tokens;
   for (const Holder& holder : view.holders) {
-    const std::string program =
-        try_read_file(fmt::format("/proc/{}/comm", holder.process)).value_or("");
-    device.holders.push_back({holder.process, printable(trim(program)), printable(holder.task),
+    device.holders.push_back({holder.process, printable(holder.program), printable(holder.task),
                               std::max(steady_seconds() - holder.since, 0.0), holder.bytes,
                               holder.is_stopped});
   }

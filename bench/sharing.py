@@ -13,7 +13,15 @@ MEASURED = Path(__file__).resolve().parents[2] / "shared/data/scheduler/frame_la
 
 def simulate(workers: int, cpu: str, curve: str, policies: str, *flags: str) -> list[Any]:
     model = ["--workers", str(workers), "--cpu-seconds", cpu, "--gpu-seconds", curve]
-    command = [BUILD / "bin/inspan", "simulate", *model, "--policy", policies, *flags, "--json"]
+    command = [
+        str(BUILD / "bin/inspan"),
+        "simulate",
+        *model,
+        "--policy",
+        policies,
+        *flags,
+        "--json",
+    ]
     return list(json.loads(subprocess.check_output(command))["rows"])
 
 

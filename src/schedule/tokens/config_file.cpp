@@ -1,5 +1,10 @@
 // Reads the configuration. The only file that includes the TOML parser.
 
+// toml++ 3.3 asserts what a bad key need not obey, and under NDEBUG assumes it. With neither, it
+// goes on to its own error.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
+
 #include <fnmatch.h>
 #include <toml++/toml.h>
 

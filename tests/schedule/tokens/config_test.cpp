@@ -88,6 +88,7 @@ TEST(Config, AFaultIsNamedWithItsLineEvenOnAnotherNode) {
            {"[gpu]\ntokens = 1", "line 2: gpu needs a name"},
            {"[node.a.example.org]\ntokens = 1", "a name with dots needs quotes"},
            {"[node.a\ntokens = 1", "line 1"},
+           {"[=]", "line 1"},
        }) {
     EXPECT_TRUE(
         fails(ErrorCode::bad_input, cause, [&, toml = text] { SharingConfig::parse(toml, "a"); }));

@@ -15,7 +15,7 @@ import cv2
 from numpy.typing import NDArray
 
 import inspan
-from timing import BUILD, SAMPLES, at_least, at_most, held_to_cores, median_ms
+from timing import BUILD, SAMPLES, at_least, at_most, held_to_cores, median_ms, peak_megabytes
 
 Boxes: TypeAlias = list[list[list[int]]]  # For each frame.
 
@@ -104,18 +104,8 @@ def scaling(clip: Path, stride: int) -> None:
     )
 
 
-def peak_megabytes(*arguments: str | Path) -> float:
-    """From the kernel's own mark, which unlike getrusage's leaves out the parent's memory."""
-    command = [BUILD / "bin/inspan", "detect", *arguments, "--workers", "2", "--devices", "cpu"]
-    peak = 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
-                peak = int(line.split()[1]) if line.startswith("VmHWM") else peak
-            time.sleep(0.005)
-    if process.returncode != 0:
-        raise SystemExit(f"inspan detect ended with status {process.returncode}")
-    return peak * 1024 / 1e6
+def peak(*arguments: str | Path) -> float:
+    return peak_megabytes("detect", *arguments, "--workers", "2", "--devices", "cpu")
 
 
 def memory(clip: Path) -> None:
@@ -123,11 +113,11 @@ def memory(clip: Path) -> None:
     loop = ["-stream_loop", "19", "-i", str(clip), "-c", "copy", "-y", str(long)]
     subprocess.run(["ffmpeg", "-v", "error", "-nostdin", *loop], check=True)
     annotated = BUILD / "mosaic-annotated.mp4"
-    print(f"1080p, two workers, peak MB: {at_most(peak_megabytes(clip), 300)}")
+    print(f"1080p, two workers, peak MB: {at_most(peak(clip), 300)}")
     print(
-        f"  writing the annotated video: {at_most(peak_megabytes(clip, '--out', annotated), 300)}"
+        f"  writing the annotated video: {at_most(peak(clip, '--out', annotated), 300)}"
     )
-    short, longer = (peak_megabytes(file, "--min-size", "120", "--json") for file in (clip, long))
+    short, longer = (peak(file, "--min-size", "120", "--json") for file in (clip, long))
     print(f"  with min-size 120: {short:.0f} for 60 frames, {longer:.0f} for 1,200")
 
 

@@ -9,6 +9,7 @@ import detect
 import hough
 import inspan
 import sharing
+import trend
 from timing import BUILD, at_most, median_ms
 
 
@@ -26,6 +27,7 @@ BENCHMARKS = {
     "hough": hough.main,
     "arrays": arrays.main,
     "detect": detect.main,
+    "trend": trend.main,
     "placement": placement,
     "sharing": sharing.main,
     "startup": startup,

@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -41,6 +42,20 @@ def held_to_cores(count: int, first: int = 0) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, cores)
+
+
+def peak_megabytes(*arguments: str | Path) -> float:
+    """Of the program, from the kernel's own mark: getrusage's includes the parent's memory."""
+    command = [BUILD / "bin/inspan", *arguments]
+    peak = 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
+                peak = int(line.split()[1]) if line.startswith("VmHWM") else peak
+            time.sleep(0.005)
+    if process.returncode != 0:
+        raise SystemExit(f"inspan ended with status {process.returncode}")
+    return peak * 1024 / 1e6
 
 
 def at_least(value: float, target: float) -> str:

@@ -15,6 +15,7 @@
 #include "io/arrays.h"
 #include "io/images.h"
 #include "io/json.h"
+#include "io/terrain/files.h"
 #include "io/video/sources.h"
 #include "ops/catalog.h"
 
@@ -75,6 +76,11 @@ struct Source {
     return open_contents(bytes, operation.inputs[0].name, operation, arguments, job);
   }
 
+  [[nodiscard]] Terrain terrain(const std::string& name) const {
+    if (array.is_valid()) return Terrain::grid(borrow(array));
+    return is_path ? Terrain::file(bytes) : terrain_of_bytes(bytes, name);
+  }
+
   NumpyInput array;
   std::string_view bytes;
   bool is_path = false;
@@ -89,6 +95,8 @@ class Arguments {
     for (const auto [key, value] : parameters) {
       if (nb::isinstance<nb::bytes>(value)) {
         pictures_[nb::cast<std::string>(key)] = view_of(value);
+      } else if (operation.parameter(nb::cast<std::string>(key)).kind == Parameter::Kind::terrain) {
+        add_terrain(nb::cast<std::string>(key), value);
       } else {
         plain_[nb::cast<std::string>(key)] = to_value(value);
       }
@@ -99,6 +107,9 @@ class Arguments {
   Values run(const Footage& hooks, Job& job) {
     std::vector<std::filesystem::path> read;
     for (const auto& [input, source] : sources_) {
+      if (source.is_path) read.emplace_back(source.bytes);
+    }
+    for (const Source& source : terrains_) {
       if (source.is_path) read.emplace_back(source.bytes);
     }
     require_separate(all_of(pictures_), read);
@@ -114,16 +125,27 @@ class Arguments {
     }
     Values outputs = operation_.run(arguments, job);
     if (files) {
-      files->stage(outputs);
+      files->stage(outputs, job);
       files->publish();
     }
     return outputs;
   }
 
  private:
+  void add_terrain(const std::string& name, nb::handle given) {
+    if (!given.is_none()) plain_[name] = terrains_.emplace_back(given).terrain(name);
+  }
+
   void add(const Input& input, nb::handle given) {
     if (input.kind == Input::Kind::text) {
       plain_[input.name] = std::string(view_of(given));
+    } else if (input.kind == Input::Kind::terrain) {
+      add_terrain(input.name, given);
+    } else if (input.kind == Input::Kind::document) {
+      const Source source(given);
+      if (source.array.is_valid())
+        fail(ErrorCode::invalid_argument, "{} must be a text or a file", input.name);
+      plain_[input.name] = source.is_path ? read_document(source.bytes) : std::string(source.bytes);
     } else if (input.kind != Input::Kind::named_arrays) {
       sources_.emplace_back(input.name, given);
     } else {
@@ -150,6 +172,7 @@ class Arguments {
   PicturePaths pictures_;
   std::deque<std::pair<std::string, Source>> sources_;
   std::deque<std::pair<std::string, Source>> named_sources_;
+  std::deque<Source> terrains_;
   NamedArrays named_;
 };
 

@@ -18,17 +18,22 @@ INPUTS = {
     "image": ("ImageSource", "as_source({})"),
     "image_or_video": ("ImageSource", "as_source({})"),
     "text": ("str", "as_text({})"),
+    "terrain": ("ImageSource | None = None", "as_terrain({})"),
+    "document": ("Path | bytes", "as_document({})"),
     "named_arrays": ("Mapping[str, ImageSource] | None = None", "as_named_arrays({}, named)"),
 }
-PAGES = {"eval": "arrays.md"}  # Where it is not the operation's name.
+PAGES = {"eval": "arrays.md", "surface": "trend.md"}  # Where it is not the operation's name.
 # For each kind of parameter: its type, how it is handed over, and its values in words.
 PARAMETERS = {
     "flag": ("bool", "{}", "true, false"),
     "integer": ("int", "{}", ""),
     "real": ("float", "{}", ""),
     "choice": ("", "{}", ""),
-    "size": ("int | Sequence[int]", "as_pixels({})", "side, or width x height"),
-    "box": ("Sequence[int]", "as_pixels({})", "x, y, width, height"),
+    "size": ("int | Sequence[int]", "as_list({})", "side, or width x height"),
+    "box": ("Sequence[int]", "as_list({})", "x, y, width, height"),
+    "integers": ("int | Sequence[int]", "as_list({})", ""),
+    "text": ("str | Sequence[object]", "as_list({})", "a list with commas"),
+    "terrain": ("ImageSource", "as_data({})", "a file or an array"),
     "cascade": ("Cascade | Path | bytes", "as_cascade({})", "a name or file"),
 }
 OUTPUT_TYPES = {
@@ -42,6 +47,8 @@ OUTPUT_TYPES = {
     "array": "NDArray[Any]",
     "image": "NDArray[np.uint8]",
     "value": "Any",
+    "terrain": "NDArray[np.float64]",
+    "document": "str",
 }
 RUN_OPTIONS = [
     ("devices", 'Sequence[str] | str = "auto"', '"auto", or ids such as "cpu,opencl:0"'),
@@ -71,11 +78,14 @@ from inspan._call import (
     OnProgress,
     Result,
     as_cascade,
+    as_data,
+    as_document,
     as_hook,
+    as_list,
     as_named_arrays,
-    as_pixels,
     as_records,
     as_request,
+    as_terrain,
     as_text,
     as_value,
     call,
@@ -108,6 +118,8 @@ def parameter_type(parameter: Described) -> str:
         return f"Literal[{', '.join(map(literal, parameter['choices']))}]"
     if parameter["asks_for_output"]:
         return "bool | Path"
+    if parameter.get("takes_number"):
+        return "bool | int"
     return PARAMETERS[parameter["kind"]][0] + (" | None" if parameter["default"] is None else "")
 
 

@@ -14,4 +14,6 @@
 #include "inspan/image.h"
 #include "inspan/profile.h"
 #include "inspan/run.h"
+#include "inspan/terrain.h"
 #include "inspan/tracks.h"
+#include "inspan/trend.h"

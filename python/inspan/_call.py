@@ -51,11 +51,32 @@ def as_request(value: object) -> object:
     return _Target(os.fsencode(value)) if isinstance(value, str | os.PathLike) else value
 
 
-def as_pixels(value: object) -> object:
-    """A size or box, as the command line spells it."""
+def as_list(value: object) -> object:
+    """Several values, as the command line spells it."""
     if isinstance(value, np.ndarray):
         value = value.tolist()
-    return ",".join(map(str, value)) if isinstance(value, tuple | list) else value
+    return ",".join(map(str, value)) if isinstance(value, tuple | list | range) else value
+
+
+class _Data(NamedTuple):
+    source: object
+
+
+def as_terrain(value: object) -> object:
+    """Masked cells are no data. A str is a path, unless it is the text of saved sums."""
+    if np.ma.isMaskedArray(value):
+        value = np.ma.filled(np.ma.asarray(value, float), np.nan)
+    return None if value is None else as_document(value)
+
+
+def as_data(value: object) -> object:
+    """The same for a parameter."""
+    return _Data(as_terrain(value))
+
+
+def as_document(value: object) -> object:
+    is_json = isinstance(value, str) and value.startswith('{"')
+    return as_source(as_text(value) if is_json else value)
 
 
 def as_cascade(value: Any) -> Cascade:
@@ -72,11 +93,13 @@ def as_hook(
     return None if callback is None else lambda fields: callback(record(*fields))
 
 
-def _as_parameter(name: str, value: object) -> bool | float | str | bytes | Cascade | None:
+def _as_parameter(name: str, value: object) -> object:
     if value is None or isinstance(value, bool | float | str | Cascade):
         return value
     if isinstance(value, _Target):
         return value.path
+    if isinstance(value, _Data):
+        return value.source
     if isinstance(value, np.bool_):
         return bool(value)
     if isinstance(value, int | numbers.Real):

@@ -121,7 +121,7 @@ def version() -> str: ...
 def call(
     name: str,
     inputs: tuple[object, ...],
-    parameters: dict[str, bool | float | str | bytes | Cascade | None],
+    parameters: dict[str, object],
     options: Options,
     on_progress: Callable[[str, float], object] | None,
     on_frame: Callable[[list[Any]], object] | None,

@@ -11,11 +11,14 @@ from inspan._call import (
     OnProgress,
     Result,
     as_cascade,
+    as_data,
+    as_document,
     as_hook,
+    as_list,
     as_named_arrays,
-    as_pixels,
     as_records,
     as_request,
+    as_terrain,
     as_text,
     as_value,
     call,
@@ -28,10 +31,15 @@ __all__ = [
     "DetectedFrame",
     "EvalResult",
     "HoughResult",
+    "SurfaceResult",
     "Track",
+    "TrendFit",
+    "TrendResult",
     "detect",
     "eval",
     "hough",
+    "surface",
+    "trend",
 ]
 
 
@@ -314,9 +322,9 @@ def detect(
             "cascade": as_cascade(cascade),
             "scale": scale,
             "neighbors": neighbors,
-            "min_size": as_pixels(min_size),
-            "max_size": as_pixels(max_size),
-            "roi": as_pixels(roi),
+            "min_size": as_list(min_size),
+            "max_size": as_list(max_size),
+            "roi": as_list(roi),
             "equalize": equalize,
             "workers": workers,
             "stride": stride,
@@ -346,6 +354,265 @@ def detect(
     fields[5] = as_records(DetectedFrame, fields[5])
     fields[6] = as_records(Track, fields[6])
     return DetectResult(*fields)
+
+
+@dataclass(slots=True, eq=False)
+class TrendFit:
+    """One of trend's fits.
+
+    Attributes:
+        degree_x: The highest power of x.
+        degree_y: The highest power of y.
+        terms: How many coefficients it has.
+        rank: How many of them the data tells apart.
+        rms: Its residual.
+        r2: The share of the variance that it explains.
+        converged: Whether it is sure to be the minimum.
+        cv_rms: Its residual on data that was held out.
+        method: How it was found.
+    """
+
+    degree_x: int
+    degree_y: int
+    terms: int
+    rank: int
+    rms: float
+    r2: float
+    converged: bool
+    cv_rms: float | None
+    method: str
+
+
+@dataclass(slots=True, eq=False)
+class TrendResult(Result):
+    """What trend returns.
+
+    Attributes:
+        fits: One for each degree.
+        count: Valid points.
+        rms: The root mean square residual of the model.
+        r2: The share of the variance that it explains.
+        rank: How many of its terms the data tells apart.
+        converged: False if the minimum may have been missed.
+        coefficients: [k][l] is that of u^k v^l.
+        origin: u = (x - origin[0]) / scale[0], and v alike.
+        scale: See origin.
+        model: The surface, for the operation surface; given in any case.
+        trend: The surface on a grid.
+        residual: The data less the surface.
+        picture: A map and a 3-D view for each degree.
+        sums: Instead of a fit: this part's sums, to be merged with others.
+    """
+
+    fits: list[TrendFit]
+    count: int
+    rms: float | None
+    r2: float | None
+    rank: int | None
+    converged: bool | None
+    coefficients: NDArray[Any] | None
+    origin: NDArray[Any] | None
+    scale: NDArray[Any] | None
+    model: str | None
+    trend: NDArray[np.float64] | None
+    residual: NDArray[np.float64] | None
+    picture: NDArray[np.uint8] | None
+    sums: str | None
+
+
+def trend(
+    data: ImageSource | None = None,
+    *,
+    degree: int | Sequence[int] | None = None,
+    degree_x: int | None = None,
+    degree_y: int | None = None,
+    total: bool | int = False,
+    robust: bool = False,
+    cross_validate: bool = False,
+    weighted: bool = False,
+    weights: ImageSource | None = None,
+    points: ImageSource | None = None,
+    columns: str | Sequence[object] | None = None,
+    band: int | None = None,
+    no_data: float | None = None,
+    monomials: Literal["auto", "scaled", "raw", "none"] = "auto",
+    extrapolate: bool = False,
+    cell: float | None = None,
+    style: Literal["shaded", "grey"] = "shaded",
+    sum_words: int = 2,
+    model: bool | Path = False,
+    trend: bool | Path = False,
+    residual: bool | Path = False,
+    picture: bool | Path = False,
+    sums: bool | Path = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> TrendResult:
+    """Fit a polynomial surface to terrain.
+
+    Args:
+        data: A raster, a text file of x, y, z, a .npy file or saved sums.
+        degree: In each variable; 3 unless given. Several make a sweep.
+        degree_x: In x, instead of degree.
+        degree_y: In y, instead of degree.
+        total: Bound the sum of the two powers instead; may be given the degree.
+        robust: Give outliers little or no weight.
+        cross_validate: Choose among the degrees, or from 0 up to a single one.
+        weighted: The points have a fourth column of weights.
+        weights: For a grid: a grid of weights.
+        points: Instead of data: rows of x, y, z.
+        columns: Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4.
+        band: Of a raster; the first unless given.
+        no_data: A stored value that marks a missing height.
+        monomials: The coefficients: 'raw' in x and y themselves; 'auto' gives scaled ones if they
+            are accurate.
+        extrapolate: Do not mask the trend and the picture outside the data.
+        cell: The spacing of the trend's grid, instead of the data's own.
+        style: Of the picture's map.
+        sum_words: Doubles in each saved sum: 1, which devices can make, 2 or 4.
+        model: Also give: The surface, for the operation surface; given in any case.
+        trend: Also give: The surface on a grid.
+        residual: Also give: The data less the surface.
+        picture: Also give: A map and a 3-D view for each degree.
+        sums: Also give: Instead of a fit: this part's sums, to be merged with others.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    fields = call(
+        "trend",
+        (as_terrain(data),),
+        {
+            "degree": as_list(degree),
+            "degree_x": degree_x,
+            "degree_y": degree_y,
+            "total": total,
+            "robust": robust,
+            "cross_validate": cross_validate,
+            "weighted": weighted,
+            "weights": as_data(weights),
+            "points": as_data(points),
+            "columns": as_list(columns),
+            "band": band,
+            "no_data": no_data,
+            "monomials": monomials,
+            "extrapolate": extrapolate,
+            "cell": cell,
+            "style": style,
+            "sum_words": sum_words,
+            "model": as_request(model),
+            "trend": as_request(trend),
+            "residual": as_request(residual),
+            "picture": as_request(picture),
+            "sums": as_request(sums),
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+    fields[2] = as_records(TrendFit, fields[2])
+    return TrendResult(*fields)
+
+
+@dataclass(slots=True, eq=False)
+class SurfaceResult(Result):
+    """What surface returns.
+
+    Attributes:
+        values: For points; angles in degrees. Columns: x, y, height, slope, aspect.
+        count: Points or cells.
+        height: On the grid; given if nothing else is asked for.
+        slope: On the grid, in degrees from the level.
+        aspect: On the grid: the way down, in degrees clockwise from north.
+    """
+
+    values: NDArray[np.float64] | None
+    count: int
+    height: NDArray[np.float64] | None
+    slope: NDArray[np.float64] | None
+    aspect: NDArray[np.float64] | None
+
+
+def surface(
+    model: Path | bytes,
+    *,
+    points: ImageSource | None = None,
+    columns: str | Sequence[object] | None = None,
+    like: ImageSource | None = None,
+    bounds: str | Sequence[object] | None = None,
+    cell: float | None = None,
+    extrapolate: bool = False,
+    geographic: bool | None = None,
+    height: bool | Path = False,
+    slope: bool | Path = False,
+    aspect: bool | Path = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> SurfaceResult:
+    """Evaluate a trend's model, with slope and aspect.
+
+    Args:
+        model: A model from trend, or its whole result as JSON.
+        points: Evaluate at these: rows of x and y.
+        columns: Of a text file of points: those of x and y.
+        like: Evaluate on this raster's grid.
+        bounds: Of a new grid's cell centres: west,south,east,north; the data's unless given.
+        cell: Its spacing; 500 cells along the longer side unless given.
+        extrapolate: Give values beyond the data's extent too.
+        geographic: x and y are degrees and heights metres; automatic means as the CRS says.
+        height: Also give: On the grid; given if nothing else is asked for.
+        slope: Also give: On the grid, in degrees from the level.
+        aspect: Also give: On the grid: the way down, in degrees clockwise from north.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    fields = call(
+        "surface",
+        (as_document(model),),
+        {
+            "points": as_data(points),
+            "columns": as_list(columns),
+            "like": as_data(like),
+            "bounds": as_list(bounds),
+            "cell": cell,
+            "extrapolate": extrapolate,
+            "geographic": geographic,
+            "height": as_request(height),
+            "slope": as_request(slope),
+            "aspect": as_request(aspect),
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+    return SurfaceResult(*fields)
 
 
 @dataclass(slots=True, eq=False)

@@ -70,6 +70,12 @@ std::string placeholder_for(const Parameter& parameter) {
       return "X,Y,W,H";
     case Parameter::Kind::cascade:
       return "NAME|FILE";
+    case Parameter::Kind::integers:
+      return "N,...";
+    case Parameter::Kind::text:
+      return "LIST";
+    case Parameter::Kind::terrain:
+      return "FILE";
     default:
       return "N";
   }
@@ -89,6 +95,10 @@ void add_parameter(CLI::App& command, const Operation& operation, const Paramete
   const std::string fallback = to_text(parameter.default_value);
   const std::string help =
       fmt::format("{} (default: {})", parameter.help, fallback.empty() ? "automatic" : fallback);
+  if (parameter.takes_number) {  // words_of has given it a value in any case.
+    add_text(command, "--" + name, target, "[N]", help)->group("Parameters");
+    return;
+  }
   if (parameter.kind == Parameter::Kind::flag) {
     command.add_flag_callback(
                "--" + name, [&target] { target = "true"; }, help)
@@ -111,7 +121,7 @@ void declare_operation(CLI::App& command, const Operation& operation,
     }
     command
         .add_option(input.name, arguments.inputs[input.name], input.help + "; - is standard input")
-        ->required()
+        ->required(input.kind != Input::Kind::terrain)
         ->type_name(input.kind == Input::Kind::text ? "TEXT" : "FILE");
   }
   for (const Parameter& parameter : operation.parameters) {
@@ -144,6 +154,18 @@ void declare_operation(CLI::App& command, const Operation& operation,
   add_text(command, "--trace", arguments.trace, "FILE", "Write a Chrome trace");
 }
 
+/// A flag that may take a number takes the next word only if that is one.
+void complete_bare_flags(std::vector<std::string>& words) {
+  for (const Operation* operation : operations()) {
+    if (words.empty() || words[0] != operation->name) continue;
+    for (const Parameter& parameter : operation->parameters) {
+      const auto flag = std::ranges::find(words, "--" + parameter.name);
+      if (!parameter.takes_number || flag == words.end()) continue;
+      if (flag + 1 == words.end() || !parse_number<double>(flag[1])) *flag += "=true";
+    }
+  }
+}
+
 /// The words in reverse, as CLI11 wants them. It would take an expression such as -a for a flag, so
 /// that is put behind kNotAFlag.
 std::vector<std::string> words_of(const CLI::App& app, int argc, char** argv) {
@@ -163,6 +185,7 @@ std::vector<std::string> words_of(const CLI::App& app, int argc, char** argv) {
     if (word.size() < 2 || word[0] != '-' || is_flag || is_value) continue;
     words[at].insert(0, 1, kNotAFlag);
   }
+  complete_bare_flags(words);
   std::ranges::reverse(words);
   return words;
 }

@@ -19,7 +19,10 @@ OutputFiles::OutputFiles(const Operation& operation, const OperationArguments& a
   for (const auto& [output, file] : arguments.output_files) {
     if (file) pictures_[output] = *file;
   }
-  if (arguments.out) place_main(*arguments.out);
+  const auto points = arguments.parameters.find("points");
+  const bool gives_table = operation.outputs[0].kind == Output::Kind::table &&
+                           (points == arguments.parameters.end() || points->second);
+  if (arguments.out) place_main(*arguments.out, gives_table);
   if (tracks_ == "-") {
     if (arguments.json || arguments.json_lines) {
       fail(ErrorCode::invalid_argument, "--tracks - needs standard output to itself");
@@ -33,14 +36,21 @@ OutputFiles::OutputFiles(const Operation& operation, const OperationArguments& a
   check_paths(arguments);
 }
 
-void OutputFiles::place_main(const std::string& file) {
+void OutputFiles::place_beside(const std::string& output, const std::string& file) {
+  if (pictures_.try_emplace(output, file).second) return;
+  fail(ErrorCode::invalid_argument, "{0} would be the {1}, which --{1} names already", quote(file),
+       output);
+}
+
+void OutputFiles::place_main(const std::string& file, bool gives_table) {
   const std::string extension = extension_of(file);
+  const auto terrain = std::ranges::find(operation_.outputs, Output::Kind::terrain, &Output::kind);
+  const bool is_grid = extension.starts_with(".tif") || (extension == ".npy" && !gives_table);
+  if (terrain != operation_.outputs.end() && is_grid) return place_beside(terrain->name, file);
   const bool is_picture =
       is_image_extension(extension) || (operation_.takes_video() && is_video_extension(extension));
   if (is_picture && std::ranges::count(operation_.outputs, "picture", &Output::name) > 0) {
-    if (pictures_.try_emplace("picture", file).second) return;
-    fail(ErrorCode::invalid_argument, "{} would be the picture, which --picture names already",
-         quote(file));
+    return place_beside("picture", file);
   }
   if (!RecordWriter::knows(extension) && extension != ".npy" && !(gives_value() && is_picture)) {
     fail(ErrorCode::invalid_argument,
@@ -61,7 +71,8 @@ void OutputFiles::check_paths(const OperationArguments& arguments) const {
     if (operation_.find_input(name)->kind != Input::Kind::text) inputs.emplace_back(typed);
   }
   for (const auto& [name, typed] : arguments.parameters) {
-    const bool is_file = operation_.parameter(name).kind == Parameter::Kind::cascade;
+    const Parameter::Kind kind = operation_.parameter(name).kind;
+    const bool is_file = kind == Parameter::Kind::cascade || kind == Parameter::Kind::terrain;
     if (typed && is_file) inputs.emplace_back(*typed);
   }
   for (const std::string& typed : arguments.named_inputs) {
@@ -73,10 +84,17 @@ void OutputFiles::check_paths(const OperationArguments& arguments) const {
 std::string OutputFiles::main_result(const Values& outputs, const Result& result) const {
   const std::string extension = extension_of(main_.value_or(""));
   if (extension.starts_with(".json")) return result_json(operation_, outputs, result) + "\n";
-  const auto* array = std::get_if<Array>(&outputs.at(operation_.outputs[0].name));
+  const Value& main = outputs.at(operation_.outputs[0].name);
+  if (const auto* records = std::get_if<std::shared_ptr<const Records>>(&main);
+      records != nullptr && extension != ".npy") {
+    RecordWriter writer(operation_.outputs[0], extension);
+    const std::string rows = writer.add(**records);
+    return rows + writer.finish();
+  }
+  const auto* array = std::get_if<Array>(&main);
   if (array == nullptr)
     fail(ErrorCode::invalid_argument, "nothing was computed for {}", quote(main_.value_or("")));
-  if (extension == ".npy") return npy_header(*array);
+  if (extension == ".npy") return npy_header(array->dtype(), array->shape());
   if (is_image_extension(extension)) {
     if (array->dtype() > DType::uint8) {
       fail(ErrorCode::invalid_argument,
@@ -102,7 +120,6 @@ std::list<StagedFile> OutputFiles::stage_extras(const Values& outputs, const Res
 }
 
 void OutputFiles::write(Values& outputs, const Result& result, PictureFiles& pictures) const {
-  pictures.stage(outputs);
   std::list<StagedFile> staged = stage_extras(outputs, result);
   if (main_) {
     // A .npy file's elements go straight from the array, which may fill much of the memory.

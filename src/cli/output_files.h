@@ -19,7 +19,8 @@ class OutputFiles {
   [[nodiscard]] const Typed& main() const { return main_; }
   [[nodiscard]] bool empty() const { return pictures_.empty() && !main_ && !trace_ && !tracks_; }
 
-  /// Writes all or none. The outputs that went to files are taken out of `outputs`.
+  /// Writes all or none, with the pictures that are staged. A value that went to a file is taken
+  /// out of `outputs`.
   void write(Values& outputs, const Result& result, PictureFiles& pictures) const;
   /// The trace and the tracks.
   [[nodiscard]] std::list<StagedFile> stage_extras(const Values& outputs,
@@ -29,7 +30,8 @@ class OutputFiles {
   [[nodiscard]] bool gives_value() const {
     return operation_.outputs[0].kind == Output::Kind::value;
   }
-  void place_main(const std::string& file);
+  void place_main(const std::string& file, bool gives_table);
+  void place_beside(const std::string& output, const std::string& file);
   /// For .npy, only the header.
   [[nodiscard]] std::string main_result(const Values& outputs, const Result& result) const;
   void check_paths(const OperationArguments& arguments) const;

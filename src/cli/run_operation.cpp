@@ -36,6 +36,9 @@ std::string path_of(const std::string& typed) {
 
 Value load_input(const Input& input, const std::string& typed, Job& job) {
   if (input.kind == Input::Kind::image) return load_image_file(path_of(typed), job);
+  if (input.kind == Input::Kind::terrain)
+    return typed.empty() ? Value() : Terrain::file(path_of(typed));
+  if (input.kind == Input::Kind::document) return read_document(path_of(typed));
   if (typed == "-") return read_file(path_of(typed), kMebibyte);
   return typed.substr(typed.starts_with(kNotAFlag) ? 1 : 0);
 }
@@ -68,20 +71,22 @@ class Command {
             .on_progress = [this](const Progress& progress) { on_progress(progress); },
         }) {
     for (const auto& [name, text] : arguments.parameters) {
-      if (text) values_[name] = operation.parameter(name).parse(*text);
+      if (!text) continue;
+      const Parameter& parameter = operation.parameter(name);
+      values_[name] = parameter.kind == Parameter::Kind::terrain ? Terrain::file(path_of(*text))
+                                                                 : parameter.parse(*text);
     }
   }
 
   int run() {
     operation_.takes_video() ? open_image_or_video() : load_inputs();
     Values outputs = operation_.run(values_, job_);
+    if (!deferred_ && !files_.empty()) deferred_.emplace();
+    if (pictures_) pictures_->stage(outputs, job_);
     const Result result = job_.result();
     bar_.erase();
     if (video_) video_->finish(outputs, result);
-    if (pictures_ && !files_.empty()) {
-      if (!deferred_) deferred_.emplace();
-      files_.write(outputs, result, *pictures_);
-    }
+    if (pictures_ && !files_.empty()) files_.write(outputs, result, *pictures_);
     deferred_.reset();
     report(outputs, result);
     const auto complete = outputs.find("complete");

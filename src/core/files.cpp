@@ -118,6 +118,14 @@ std::optional<std::string> try_read_file(const fs::path& file) {
   }
 }
 
+std::string read_document(const fs::path& file) {
+  try {
+    return read_file(file, 64 * kMebibyte);
+  } catch (const Error& error) {
+    fail(error.code(), "{}: {}", quote(file.native()), error.what());
+  }
+}
+
 void require_writable(const fs::path& file) {
   refuse_nul(file);
   const fs::path target = follow_links(file);

@@ -40,6 +40,9 @@ std::string read_file(const std::filesystem::path& file, std::size_t max_bytes,
 /// The same for small files whose absence is no error.
 std::optional<std::string> try_read_file(const std::filesystem::path& file);
 
+/// A text of up to 64 MiB. Errors begin with the name.
+std::string read_document(const std::filesystem::path& file);
+
 /// Throws unless the file could be written, so that a typing slip costs no run.
 void require_writable(const std::filesystem::path& file);
 

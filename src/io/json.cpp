@@ -85,7 +85,9 @@ void require_few_enough(const Output& output, const Array& array) {
   constexpr std::size_t kMostItems = std::size_t{1} << 24;
   Shape lists = array.shape();  // An empty array may still have many empty lists.
   lists.erase(std::ranges::find(lists, 0), lists.end());
-  if (output.kind != Output::Kind::value || element_count(lists) <= kMostItems) return;
+  const bool is_unbounded =
+      output.kind == Output::Kind::value || output.kind == Output::Kind::terrain;
+  if (!is_unbounded || element_count(lists) <= kMostItems) return;
   fail(ErrorCode::too_large,
        "JSON takes at most 2^24 elements, and the {} has the shape {}; ask for it as .npy",
        output.name, to_text(array.shape()));
@@ -132,6 +134,8 @@ void append_output(std::string& text, const Output& output, const Value& value) 
                 [&](std::size_t at) { text += record_json(output, (*records)->at(at)); });
   } else if (const auto* images = std::get_if<std::vector<Array>>(&value)) {
     append_list(text, images->size(), [&](std::size_t at) { append_image(text, (*images)[at]); });
+  } else if (output.kind == Output::Kind::document) {
+    text += trim(std::get<std::string>(value));
   } else if (array == nullptr) {
     text += dump(scalar_json(value));
   } else if (output.kind == Output::Kind::image) {
@@ -187,14 +191,17 @@ Json run_json(const RunReport& run) {
 }
 
 Json parameter_json(const Parameter& parameter) {
-  constexpr std::array kKinds = {"flag", "integer", "real", "choice", "size", "box", "cascade"};
+  constexpr std::array kKinds = {"flag", "integer", "real",     "choice", "size",
+                                 "box",  "cascade", "integers", "text",   "terrain"};
   Json json = {{"name", parameter.name},
                {"kind", kKinds.at(static_cast<std::size_t>(parameter.kind))},
                {"help", parameter.help},
                {"default", scalar_json(parameter.default_value)},
                {"asks_for_output", parameter.asks_for_output}};
   if (parameter.kind == Parameter::Kind::choice) json["choices"] = parameter.choices;
-  if (parameter.kind == Parameter::Kind::integer || parameter.kind == Parameter::Kind::real) {
+  if (parameter.takes_number) json["takes_number"] = true;
+  if (parameter.kind == Parameter::Kind::integer || parameter.kind == Parameter::Kind::real ||
+      parameter.kind == Parameter::Kind::integers) {
     json["min"] = parameter.min;
     json["max"] = parameter.max;
   }
@@ -202,8 +209,8 @@ Json parameter_json(const Parameter& parameter) {
 }
 
 Json output_json(const Output& output) {
-  constexpr std::array kKinds = {"integer", "text", "table", "array",  "image",
-                                 "value",   "flag", "real",  "images", "records"};
+  constexpr std::array kKinds = {"integer", "text", "table",  "array",   "image",   "value",
+                                 "flag",    "real", "images", "records", "terrain", "document"};
   Json json = {{"name", output.name},
                {"kind", kKinds.at(static_cast<std::size_t>(output.kind))},
                {"help", output.help},
@@ -220,7 +227,8 @@ Json output_json(const Output& output) {
 
 Json operation_json(const Operation* operation) {
   const auto input_json = [](const Input& input) -> Json {
-    constexpr std::array kKinds = {"image", "text", "named_arrays", "image_or_video"};
+    constexpr std::array kKinds = {"image",          "text",    "named_arrays",
+                                   "image_or_video", "terrain", "document"};
     return {{"name", input.name},
             {"kind", kKinds.at(static_cast<std::size_t>(input.kind))},
             {"help", input.help}};

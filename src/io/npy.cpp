@@ -113,14 +113,13 @@ Array decode_npy(std::string_view file, const std::shared_ptr<const void>& owner
   return value_of(header, "fortran_order").starts_with("True") ? from_column_major(array) : array;
 }
 
-std::string npy_header(const Array& array) {
+std::string npy_header(DType dtype, const Shape& shape) {
   constexpr std::size_t kAlignment = 64;
   std::string extents;
-  for (const std::size_t extent : array.shape()) extents += fmt::format("{}, ", extent);
-  const std::size_t bytes = size_of(array.dtype());
-  std::string header =
-      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}), }}",
-                  bytes == 1 ? '|' : '<', name_of(array.dtype())[0], bytes, extents);
+  for (const std::size_t extent : shape) extents += fmt::format("{}, ", extent);
+  const std::size_t bytes = size_of(dtype);
+  std::string header = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}), }}",
+                                   bytes == 1 ? '|' : '<', name_of(dtype)[0], bytes, extents);
   std::string file(kNpyMagic);
   append_little_endian(file, 1, 2);
   const std::size_t header_start = file.size() + 2;
@@ -130,7 +129,7 @@ std::string npy_header(const Array& array) {
 }
 
 std::string encode_npy(const Array& array) {
-  return npy_header(array).append(as_text(array.bytes()));
+  return npy_header(array.dtype(), array.shape()).append(as_text(array.bytes()));
 }
 
 }  // namespace inspan

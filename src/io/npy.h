@@ -16,6 +16,6 @@ Array decode_npy(std::string_view file, const std::shared_ptr<const void>& owner
 
 std::string encode_npy(const Array& array);
 /// What comes before the array's own bytes in that file.
-std::string npy_header(const Array& array);
+std::string npy_header(DType dtype, const Shape& shape);
 
 }  // namespace inspan

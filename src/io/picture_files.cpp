@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "io/images.h"
+#include "io/terrain/files.h"
 #include "io/video/video_codecs.h"
 #include "ops/image/pixels.h"
 
@@ -33,26 +34,41 @@ struct VideoFiles {
 PictureFiles::PictureFiles(const Operation& operation, PicturePaths paths)
     : paths_(std::move(paths)) {
   for (const auto& [name, path] : paths_) {
-    if (operation.output(name).kind == Output::Kind::images) {
+    const Output::Kind kind = operation.output(name).kind;
+    if (kind == Output::Kind::images) {
       folders_.try_emplace(name, path);
-    } else {
-      require_image_extension(path);
-      require_writable(path);
+      continue;
     }
+    if (kind == Output::Kind::terrain) require_terrain_extension(path);
+    if (kind != Output::Kind::terrain && kind != Output::Kind::document)
+      require_image_extension(path);
+    require_writable(path);
   }
 }
 
-void PictureFiles::stage(Values& outputs) {
+void PictureFiles::stage(Values& outputs, Job& job) {
   for (const auto& [name, path] : paths_) {
     const Value value = std::exchange(outputs.at(name), {});
     if (const auto* images = std::get_if<std::vector<Array>>(&value)) {
       add_images(folders_.at(name), "", *images);
       continue;
     }
+    if (const auto* terrain = std::get_if<Terrain>(&value)) {
+      write_terrain(*terrain->source(), path, files_.emplace_back(path), job);
+      continue;
+    }
+    if (const auto* document = std::get_if<std::string>(&value)) {
+      files_.emplace_back(path, *document);
+      continue;
+    }
     const Array& array = std::get<Array>(value);
     const std::string extension = extension_of(path);
     const bool is_counts = array.dtype() != DType::uint8 && is_image_extension(extension);
     files_.emplace_back(path, encode_image(is_counts ? scaled_to_grey(array) : array, extension));
+  }
+  for (auto& [name, value] : outputs) {
+    if (const auto* terrain = std::get_if<Terrain>(&value))
+      value = array_of(*terrain->source(), job);
   }
 }
 

@@ -14,14 +14,15 @@ namespace inspan {
 /// name.
 using PicturePaths = std::map<std::string, std::filesystem::path>;
 
-/// The pictures of a still image, on their way to files.
+/// Outputs on their way to files, other than those of a video.
 class PictureFiles {
  public:
   /// Throws if one has an unknown extension or cannot be written.
   PictureFiles(const Operation& operation, PicturePaths paths);
 
-  /// Writes them beside their targets, and takes them out of `outputs`.
-  void stage(Values& outputs);
+  /// Writes them beside their targets, and takes them out of `outputs`. Terrain that is left
+  /// becomes arrays.
+  void stage(Values& outputs, Job& job);
   void publish();
 
  private:

@@ -27,6 +27,7 @@ struct Column {
   [[nodiscard]] double number(std::size_t row) const {
     if (const auto* whole = std::get_if<std::int64_t>(value)) return static_cast<double>(*whole);
     if (const auto* real = std::get_if<double>(value)) return *real;
+    if (const auto* flag = std::get_if<bool>(value)) return *flag ? 1 : 0;
     const Array& table = std::get<Array>(*value);
     const std::size_t at = row * table_width + index;
     return table.dtype() == DType::int32 ? table.values<std::int32_t>()[at]
@@ -123,7 +124,10 @@ Excerpt excerpt_of(const Operation& operation, const Values& outputs) {
     Excerpt excerpt{output.name, (*records)->size()};
     for (std::size_t at = 0; at < std::min(excerpt.rows, kMostRowsForPeople); ++at) {
       const Values record = (*records)->at(at);
-      excerpt.add(columns_of(output.fields, record), 1);
+      std::vector<Column> columns = columns_of(output.fields, record);
+      std::erase_if(
+          columns, [](const Column& it) { return std::holds_alternative<std::string>(*it.value); });
+      excerpt.add(columns, 1);
     }
     return excerpt;
   }
@@ -135,6 +139,7 @@ int decimals_for(const std::vector<double>& numbers) {
   double largest = 1;
   bool is_whole = true;
   for (const double number : numbers) {
+    if (!std::isfinite(number)) continue;
     largest = std::max(largest, std::abs(number));
     is_whole = is_whole && number == std::floor(number);
   }
@@ -208,10 +213,12 @@ std::string table_for_people(const Operation& operation, const Values& outputs) 
   if (!excerpt.title.empty()) facts.push_back(fmt::format("{}: {}", excerpt.title, excerpt.rows));
   for (const Output& output : operation.outputs) {
     using Kind = Output::Kind;
-    const std::string fact = to_text(outputs.at(output.name));
     const bool is_single = output.kind == Kind::integer || output.kind == Kind::text ||
                            output.kind == Kind::flag || output.kind == Kind::real;
-    if (!is_single || fact.empty()) continue;
+    const Value& value = outputs.at(output.name);
+    if (!is_single || std::holds_alternative<std::monostate>(value)) continue;
+    const auto* real = std::get_if<double>(&value);
+    const std::string fact = real != nullptr ? fmt::format("{:.10g}", *real) : to_text(value);
     facts.push_back(fmt::format("{}: {}", replace_all(output.name, '_', ' '), fact));
   }
   lines.push_back(join(facts, ", "));

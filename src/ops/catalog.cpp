@@ -5,14 +5,14 @@
 #include "ops/detect/detect.h"
 #include "ops/eval/eval.h"
 #include "ops/hough/hough.h"
+#include "ops/trend/trend.h"
 
 namespace inspan {
 
 const std::vector<const Operation*>& operations() {
   static const std::vector<const Operation*> all = {
-      &hough_operation(),
-      &detect_operation(),
-      &eval_operation(),
+      &hough_operation(),   &detect_operation(), &trend_operation(),
+      &surface_operation(), &eval_operation(),
   };
   return all;
 }

@@ -38,7 +38,7 @@ struct AsValue<std::variant<One, Other>> {
 };
 
 template <class Row>
-  requires(!std::is_same_v<Row, Array>)
+  requires(!std::is_same_v<Row, Array> && std::is_class_v<Row>)
 struct AsValue<std::vector<Row>> {
   static Value get(const std::vector<Row>& rows) {
     return std::make_shared<const RecordsOf<Row>>(rows);
@@ -117,6 +117,18 @@ class Description {
                        .help = help,
                        .min = min,
                        .max = max});
+  }
+
+  void numbers(const char* name, std::vector<std::int64_t> Parameters::* member, double min,
+               double max, const char* help) {
+    parameter(
+        member,
+        {.name = name, .kind = Parameter::Kind::integers, .help = help, .min = min, .max = max});
+  }
+
+  void flag_or_number(const char* name, std::variant<bool, std::int64_t> Parameters::* member,
+                      double max, const char* help) {
+    parameter(member, {.name = name, .help = help, .min = 0, .max = max, .takes_number = true});
   }
 
   void choice(const char* name, std::string Parameters::* member,

@@ -1,5 +1,7 @@
 #include "ops/operation.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -41,6 +43,23 @@ std::optional<Value> read_pixels(Parameter::Kind kind, std::string_view text) {
   return Box{numbers[0], numbers[1], numbers[2], numbers[3]};
 }
 
+/// An empty text gives none, which stands for the default.
+std::optional<std::vector<std::int64_t>> read_integers(const Parameter& parameter,
+                                                       std::string_view text) {
+  constexpr std::size_t kMost = 100;
+  std::vector<std::int64_t> list;
+  for (const std::string_view part :
+       text.empty() ? std::vector<std::string_view>() : split(text, ',')) {
+    const double number = parse_number<double>(part).value_or(0.5);
+    if (number != std::floor(number) || number < parameter.min || number > parameter.max ||
+        list.size() == kMost) {
+      return std::nullopt;
+    }
+    list.push_back(static_cast<std::int64_t>(number));
+  }
+  return list;
+}
+
 }  // namespace
 
 std::string to_text(const Value& value) {
@@ -54,6 +73,8 @@ std::string to_text(const Value& value) {
   if (const auto* box = std::get_if<Box>(&value)) {
     return fmt::format("{},{},{},{}", box->x, box->y, box->width, box->height);
   }
+  if (const auto* list = std::get_if<std::vector<std::int64_t>>(&value))
+    return fmt::format("{}", fmt::join(*list, ","));
   if (std::holds_alternative<Cascade>(value)) return "a cascade";
   if (const auto* array = std::get_if<Array>(&value)) {
     return "an array of shape " + to_text(array->shape());
@@ -67,6 +88,19 @@ bool identical(const Values& left, const Values& right) {
     const auto* array = std::get_if<Array>(&one.second);
     return array != nullptr ? array->identical_to(std::get<Array>(other.second))
                             : to_text(one.second) == to_text(other.second);
+  });
+}
+
+bool agree(const Sample& sample, const Values& left, const Values& right) {
+  if (sample.tolerance == 0) return identical(left, right);
+  return std::ranges::equal(left, right, [&](const auto& one, const auto& other) {
+    if (one.first != other.first || one.second.index() != other.second.index()) return false;
+    if (const auto* real = std::get_if<double>(&one.second)) {
+      return std::abs(*real - std::get<double>(other.second)) <= sample.tolerance * std::abs(*real);
+    }
+    const bool is_exact = std::holds_alternative<bool>(one.second) ||
+                          std::holds_alternative<std::int64_t>(one.second);
+    return !is_exact || to_text(one.second) == to_text(other.second);
   });
 }
 
@@ -84,6 +118,12 @@ std::string Parameter::expectation() const {
       return "whole pixels, as x,y,width,height";
     case Kind::cascade:
       return "a cascade's name or file";
+    case Kind::integers:
+      return fmt::format("whole numbers from {} to {}, with commas", min, max);
+    case Kind::text:
+      return "text";
+    case Kind::terrain:
+      return "a file or an array";
     case Kind::choice:
       break;
   }
@@ -100,6 +140,12 @@ Value Parameter::check(const Value& value) const {
   if (kind == Kind::cascade && (text != nullptr || std::holds_alternative<Cascade>(value))) {
     return value;
   }
+  if ((kind == Kind::text && text != nullptr) ||
+      (kind == Kind::terrain && std::holds_alternative<Terrain>(value)))
+    return value;
+  if (kind == Kind::integers) {
+    if (auto list = read_integers(*this, to_text(value))) return std::move(*list);
+  }
   if (kind == Kind::size || kind == Kind::box) {
     const Value pixels = read_pixels(kind, lower_case(to_text(value))).value_or(Value());
     const auto* size = std::get_if<Size>(&pixels);
@@ -109,7 +155,7 @@ Value Parameter::check(const Value& value) const {
   }
   if (const auto number = number_in(value); number && *number >= min && *number <= max) {
     if (kind == Kind::real) return *number;
-    if (kind == Kind::integer && *number == std::floor(*number)) {
+    if ((kind == Kind::integer || takes_number) && *number == std::floor(*number)) {
       return static_cast<std::int64_t>(*number);
     }
   }
@@ -118,7 +164,9 @@ Value Parameter::check(const Value& value) const {
 
 Value Parameter::parse(std::string_view text) const {
   const std::string word = lower_case(trim(text));
-  if (kind == Kind::cascade) return std::string(text);
+  if (kind == Kind::cascade || kind == Kind::text) return std::string(text);
+  if (kind == Kind::integers) return check(word);
+  if (const auto number = parse_number<double>(word); number && takes_number) return check(*number);
   if (kind == Kind::choice || kind == Kind::size || kind == Kind::box) return check(word);
   if (kind == Kind::flag) {
     if (word == "true" || word == "1" || word == "yes" || word == "on") return true;
@@ -166,7 +214,8 @@ Values Operation::run(const Values& arguments, Job& job) const {
   }
   for (const Input& input : inputs) {
     if (input.kind == Input::Kind::named_arrays) checked.try_emplace(input.name, NamedArrays());
-    if (std::holds_alternative<std::monostate>(checked[input.name])) {
+    if (std::holds_alternative<std::monostate>(checked[input.name]) &&
+        input.kind != Input::Kind::terrain) {
       fail(ErrorCode::invalid_argument, "{} needs its input {}", name, quote(input.name));
     }
   }

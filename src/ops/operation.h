@@ -16,6 +16,7 @@
 #include "inspan/box.h"
 #include "inspan/cascade.h"
 #include "inspan/eval.h"
+#include "inspan/terrain.h"
 
 // An operation's description. The command, the route, the Python function and the reference page
 // are all made from it. Names are snake_case; the command line spells them with hyphens.
@@ -26,9 +27,10 @@ class Records;
 struct Footage;
 
 /// monostate: not given, or not asked for.
-using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, Size, Box,
-                           Array, std::vector<Array>, NamedArrays, Cascade,
-                           std::shared_ptr<const Records>, std::shared_ptr<const Footage>>;
+using Value =
+    std::variant<std::monostate, bool, std::int64_t, double, std::string, Size, Box, Array,
+                 std::vector<Array>, NamedArrays, Cascade, Terrain, std::vector<std::int64_t>,
+                 std::shared_ptr<const Records>, std::shared_ptr<const Footage>>;
 using Values = std::map<std::string, Value, std::less<>>;
 
 /// A list of structs, each of which can be seen as named values.
@@ -60,8 +62,9 @@ class RecordsOf final : public Records {
 };
 
 struct Input {
-  /// An Array; a string; NamedArrays, which may be none and come last; an Array or Footage.
-  enum class Kind : std::uint8_t { image, text, named_arrays, image_or_video };
+  /// An Array; a string; NamedArrays, which may be none and come last; an Array or Footage;
+  /// a Terrain, which may be absent; a file's text.
+  enum class Kind : std::uint8_t { image, text, named_arrays, image_or_video, terrain, document };
   std::string name;
   Kind kind = Kind::image;
   std::string help;
@@ -69,7 +72,18 @@ struct Input {
 
 struct Parameter {
   /// A `cascade` is a Cascade, or a string for Cascade::load.
-  enum class Kind : std::uint8_t { flag, integer, real, choice, size, box, cascade };
+  enum class Kind : std::uint8_t {
+    flag,
+    integer,
+    real,
+    choice,
+    size,
+    box,
+    cascade,
+    integers,
+    text,
+    terrain
+  };
   std::string name;
   Kind kind = Kind::flag;
   std::string help;
@@ -79,6 +93,7 @@ struct Parameter {
   std::vector<std::string> choices{};
   /// A flag that asks for the output of the same name. On the command line it names a file.
   bool asks_for_output = false;
+  bool takes_number = false;  ///< A flag that may be given a whole number instead.
 
   /// "a whole number from 1 to 36000"
   [[nodiscard]] std::string expectation() const;
@@ -89,7 +104,8 @@ struct Parameter {
 };
 
 struct Output {
-  /// A `value` is an Array that is shown as a number if it has no axes.
+  /// A `value` is an Array that is shown as a number if it has no axes. A `terrain` is a Terrain,
+  /// until a front end has made it an Array. A `document` is a line of JSON.
   enum class Kind : std::uint8_t {
     integer,
     text,
@@ -100,7 +116,9 @@ struct Output {
     flag,
     real,
     images,
-    records
+    records,
+    terrain,
+    document
   };
   std::string name;
   Kind kind = Kind::integer;
@@ -118,6 +136,7 @@ struct Sample {
   std::string name;
   Values arguments;
   bool is_small = true;  ///< Small enough for a simulator.
+  double tolerance = 0;  ///< Above 0: only single values are compared, real ones within this share.
 };
 
 struct Operation {
@@ -155,5 +174,7 @@ std::string to_text(const Value& value);
 
 /// Whether both hold the same names with the same bits.
 bool identical(const Values& left, const Values& right);
+/// As the sample asks.
+bool agree(const Sample& sample, const Values& left, const Values& right);
 
 }  // namespace inspan

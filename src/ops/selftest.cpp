@@ -51,7 +51,7 @@ double time_on(const Target& target, const Operation& operation, const Sample& s
     if (result.run.devices.size() > 1) {
       fail(ErrorCode::device_failure, "{}", join(result.warnings, "; "));
     }
-    if (!identical(outputs, expected)) {
+    if (!agree(sample, outputs, expected)) {
       fail(ErrorCode::device_failure, "the result differs from the CPU's");
     }
     best = run == 0 ? result.run.seconds : std::min(best, result.run.seconds);

@@ -11,6 +11,7 @@
 #include "io/images.h"
 #include "io/json.h"
 #include "io/npy.h"
+#include "io/terrain/files.h"
 #include "io/video/sources.h"
 #include "ops/catalog.h"
 #include "ops/detect/cascade.h"
@@ -126,6 +127,10 @@ void read_setting(const Operation& operation, const FormPart& part, Values& argu
     arguments[part.name] = read_cascade(part);
     return;
   }
+  if (named != operation.parameters.end() && named->kind == Parameter::Kind::terrain) {
+    arguments[part.name] = terrain_of_bytes(part.content, part.name);
+    return;
+  }
   if (part.content.size() > kLongestField) {
     fail(ErrorCode::invalid_argument,
          "{} is not an input of {}, and is too long for a parameter; the file goes under {}",
@@ -150,7 +155,9 @@ void read_input(const Operation& operation, const FormPart& part, Values& argume
         part.file_name.empty() ? plain_number(part.content.substr(0, 4096)) : std::nullopt;
     std::get<NamedArrays>(arrays).emplace(
         part.name, number ? *number : Expr(load_array(part.content, name, job)));
-  } else if (input->kind == Input::Kind::text) {
+  } else if (input->kind == Input::Kind::terrain) {
+    arguments[part.name] = terrain_of_bytes(part.content, name);
+  } else if (input->kind == Input::Kind::text || input->kind == Input::Kind::document) {
     arguments[part.name] = std::string(part.content);
   } else if (input->kind == Input::Kind::image_or_video) {
     const auto workers = operation.setting<std::int64_t>(arguments, "workers");
@@ -159,6 +166,17 @@ void read_input(const Operation& operation, const FormPart& part, Values& argume
     hand_over(opened, {}, {}, operation, arguments, job);
   } else {
     arguments[part.name] = load_image(part.content, name, job);
+  }
+}
+
+/// A short request could otherwise ask for all the memory.
+void refuse_vast_grids(const Values& outputs) {
+  for (const auto& [name, value] : outputs) {
+    const auto* terrain = std::get_if<Terrain>(&value);
+    const Grid grid = terrain != nullptr ? terrain->source()->grid.value_or(Grid()) : Grid();
+    if (grid.rows * grid.columns <= std::size_t{1} << 24U) continue;
+    fail(ErrorCode::too_large, "{} would have {} x {} cells; the limit is 2^24", name, grid.rows,
+         grid.columns);
   }
 }
 
@@ -179,7 +197,9 @@ HttpResponse call_operation(const HttpRequest& request, RunOptions options) {
   for (const FormPart& part : form) {
     if (!is_setting(operation, part)) read_input(operation, part, arguments, job);
   }
-  const Values outputs = operation.run(arguments, job);
+  Values outputs = operation.run(arguments, job);
+  refuse_vast_grids(outputs);
+  PictureFiles(operation, {}).stage(outputs, job);
   const auto* main = std::get_if<Array>(&outputs.at(operation.outputs[0].name));
   if (main != nullptr && lower_case(trim(request.accept)) == kNpyType) {
     return {.body = encode_npy(*main), .content_type = std::string(kNpyType)};

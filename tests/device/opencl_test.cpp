@@ -56,7 +56,7 @@ TEST(Pocl, ConformsWhenStreamingThroughLittleMemory) {
     expect_conformance({.devices = "cpu,opencl:0", .split = {80, 20}}, Samples::all,
                        {.engine = &engine}, operations);
   };
-  stream("100000", {"hough", "eval"});
+  stream("100000", {"hough", "eval", "trend"});
   stream("400000", {"detect"});  // One row of windows needs about half of that.
 }
 

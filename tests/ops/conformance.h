@@ -8,11 +8,12 @@ namespace inspan {
 Values hough_reference(const Values& arguments);
 Values eval_reference(const Values& arguments);
 Values detect_reference(const Values& arguments);
+Values trend_reference(const Values& arguments);
 
 enum class Samples : std::uint8_t { small, all };
 
-/// Runs every operation on its samples, and expects each reference's outputs, bit for bit, with
-/// no work left to the CPU by a device. If `only` names some, the others are left out.
+/// Runs every operation on its samples, and expects each reference's outputs, as each sample asks,
+/// with no work left to the CPU by a device. If `only` names some, the others are left out.
 void expect_conformance(const RunOptions& options, Samples which, Job::Overrides overrides = {},
                         const std::vector<std::string>& only = {});
 

@@ -25,8 +25,10 @@ std::vector<Case> all_cases() {
 
 Values reference_for(const Case& tested) {
   // An operation that is missing here fails every conformance test.
-  const std::map<std::string, Values (*)(const Values&)> references = {
-      {"hough", hough_reference}, {"eval", eval_reference}, {"detect", detect_reference}};
+  const std::map<std::string, Values (*)(const Values&)> references = {{"hough", hough_reference},
+                                                                       {"eval", eval_reference},
+                                                                       {"detect", detect_reference},
+                                                                       {"trend", trend_reference}};
   Values arguments;
   for (const Parameter& parameter : tested.operation->parameters) {
     const auto given = tested.sample.arguments.find(parameter.name);
@@ -50,7 +52,7 @@ void expect_conformance(const RunOptions& options, Samples which, Job::Overrides
     Job job(options, overrides);
     const Values outputs = tested.operation->run(tested.sample.arguments, job);
     for (const auto& [name, expected] : tested.expected) {
-      EXPECT_TRUE(identical({{name, outputs.at(name)}}, {{name, expected}})) << name;
+      EXPECT_TRUE(agree(tested.sample, {{name, outputs.at(name)}}, {{name, expected}})) << name;
     }
     EXPECT_EQ(job.result().warnings, std::vector<std::string>());
   }

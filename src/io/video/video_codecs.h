@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "io/video/byte_source.h"
+#include "io/byte_source.h"
 #include "ops/video/footage.h"
 
 // What FFmpeg does for us. Without it each of these throws, and says what is missing.

@@ -1,0 +1,155 @@
+// Tells what a terrain's file holds.
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/cpu.h"
+#include "core/fail.h"
+#include "core/text.h"
+#include "io/images.h"
+#include "io/npy.h"
+#include "io/terrain/files.h"
+#include "io/terrain/gdal.h"
+#include "io/terrain/point_text.h"
+#include "ops/trend/documents.h"
+
+namespace inspan {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kHeadBytes = 4096;
+constexpr std::size_t kLargestPipe = 4096 * kMebibyte;
+
+bool is_text(std::string_view head) {
+  return head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF") ||
+         head.find('\0') == std::string_view::npos;
+}
+
+bool is_ascii_grid(std::string_view head) {
+  const std::string start = lower_case(trim(head).substr(0, 16));
+  return std::ranges::any_of(std::array{"ncols", "nrows", "dsaa", "north:"},
+                             [&](const char* word) { return start.starts_with(word); });
+}
+
+bool is_table_extension(std::string_view extension) {
+  return extension == ".csv" || extension == ".tsv" || extension == ".xyz" || extension == ".txt";
+}
+
+/// Opens as `open` says, and names the file in errors.
+class Unopened final : public TerrainSource {
+ public:
+  using Open = std::function<SourcePtr(const std::string& name, const Reading&, Job&)>;
+
+  Unopened(std::string name, Open open) : name_(std::move(name)), open_(std::move(open)) {}
+
+  SourcePtr open(const Reading& reading, Job& job) const override {
+    const Layer layer(job.profiler(), "open", "cpu", Activity::setup);
+    try {
+      SourcePtr source = open_(name_, reading, job);
+      if (source->grid ? reading.as_points || reading.columns : reading.band.has_value()) {
+        fail(ErrorCode::invalid_argument, "{}",
+             source->grid ? "it is a grid, not a table of points" : "it has no bands");
+      }
+      return source;
+    } catch (const Error& error) {
+      job.checkpoint();
+      fail(error.code(), "{}: {}", name_, error.what());
+    }
+  }
+
+ private:
+  std::string name_;
+  Open open_;
+};
+
+/// Few grids are three cells wide.
+SourcePtr open_npy(const Array& array, const Reading& reading, Job& job,
+                   std::function<void()> after_reading = {}) {
+  const bool is_points =
+      array.ndim() == 2 && array.shape()[0] > 4 && array.shape()[1] == (reading.weighted ? 4 : 3);
+  return source_of_array(array, {}, is_points, std::move(after_reading))->open(reading, job);
+}
+
+/// The pages that a pass has read are given up, so the file need not fit in memory.
+SourcePtr open_mapped_npy(const Descriptor& file, std::size_t size, const Reading& reading,
+                          Job& job) {
+  void* first = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
+  if (first == MAP_FAILED) fail(ErrorCode::io_failure, "{}", last_cause());
+  const std::shared_ptr<void> pages(first, [size](void* mapped) { munmap(mapped, size); });
+  return open_npy(decode_npy({static_cast<const char*>(first), size}, pages), reading, job,
+                  [pages, size] {
+                    if (size > 256 * kMebibyte) madvise(pages.get(), size, MADV_DONTNEED);
+                  });
+}
+
+SourcePtr sums_source(std::string text) {
+  auto source = std::make_shared<TerrainSource>();
+  source->saved_sums = std::move(text);
+  return source;
+}
+
+/// `owner` keeps the contents, if they are not the caller's.
+SourcePtr open_bytes(std::string_view contents, const std::shared_ptr<const void>& owner,
+                     const std::string& name, const Reading& reading, Job& job) {
+  if (contents.empty()) fail(ErrorCode::bad_input, "the file is empty");
+  if (contents.starts_with(kNpyMagic)) return open_npy(decode_npy(contents), reading, job);
+  if (contents.starts_with(kSumsOpening)) return sums_source(std::string(contents));
+  const std::string_view head = contents.substr(0, kHeadBytes);
+  if (is_text(head) && !is_ascii_grid(head)) {
+    return open_point_text([contents, owner] { return std::make_unique<ByteSource>(contents); },
+                           name, reading);
+  }
+  const auto held = std::make_shared<std::pair<std::shared_ptr<const void>, SourcePtr>>(
+      owner, open_raster_bytes(contents, name, reading, job));
+  return {held, held->second.get()};
+}
+
+SourcePtr open_file(const fs::path& file, const std::string& name, const Reading& reading,
+                    Job& job) {
+  std::error_code ignored;
+  const bool is_gdals_name =
+      !fs::exists(file, ignored) &&
+      (file.native().starts_with("/vsi") || file.native().find(':') != std::string::npos);
+  if (is_gdals_name || fs::is_directory(file, ignored))
+    return open_raster(file, name, reading, job);
+  if (fs::is_other(file, ignored)) {
+    const auto contents = std::make_shared<const std::string>(read_file(file, kLargestPipe));
+    return open_bytes(*contents, contents, name, reading, job);
+  }
+  const auto open = [file] { return std::make_unique<ByteSource>(file, [] { return false; }); };
+  const std::string head = open()->read_up_to(kHeadBytes, [] { return false; });
+  if (head.empty()) fail(ErrorCode::bad_input, "the file is empty");
+  if (head.starts_with(kSumsOpening))
+    return sums_source(read_file(file, physical_memory_bytes() / 4));
+  if (head.starts_with(kNpyMagic)) {
+    const Descriptor opened(file, O_RDONLY);
+    return open_mapped_npy(opened, opened.readable_size().value_or(0), reading, job);
+  }
+  if (!is_text(head) || is_ascii_grid(head) ||
+      (!is_table_extension(extension_of(file)) && is_raster(file))) {
+    return open_raster(file, name, reading, job);
+  }
+  return open_point_text(open, name, reading);
+}
+
+}  // namespace
+
+Terrain Terrain::file(const fs::path& path) {
+  return Terrain(std::make_shared<Unopened>(
+      quote(path.native()), [path](const std::string& name, const Reading& reading, Job& job) {
+        return open_file(path, name, reading, job);
+      }));
+}
+
+Terrain terrain_of_bytes(std::string_view contents, std::string name) {
+  return Terrain(std::make_shared<Unopened>(
+      std::move(name), [contents](const std::string& own_name, const Reading& reading, Job& job) {
+        return open_bytes(contents, nullptr, own_name, reading, job);
+      }));
+}
+
+}  // namespace inspan

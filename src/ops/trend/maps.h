@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ops/trend/observations.h"
+
+// Grids and points that are made from a model, a strip at a time.
+
+namespace inspan {
+
+/// North up, with cell centres from (x.low, y.high) on. Without `cell`, 500 along the longer side.
+Grid grid_over(Axis x, Axis y, std::optional<double> cell, const std::string& crs);
+
+/// Roughly where the data is, on a coarse grid.
+class Footprint {
+ public:
+  /// Everything within the axes.
+  Footprint(Axis x, Axis y) : x_(x), y_(y) {}
+  Footprint(const Observations& data, std::size_t count, Job& job);
+
+  [[nodiscard]] bool covers(double x, double y) const;
+
+  Axis heights{HUGE_VAL, -HUGE_VAL};  ///< Of the data, if it was seen.
+
+ private:
+  [[nodiscard]] std::size_t cell_at(double x, double y) const;
+  void widen();
+
+  Axis x_;
+  Axis y_;
+  std::size_t columns_ = 1;
+  std::size_t rows_ = 1;
+  std::vector<bool> is_covered_ = {true};
+};
+
+/// NaN outside the footprint, if there is one.
+SourcePtr heights_on(const Model& model, const Grid& grid,
+                     const std::optional<Footprint>& footprint);
+/// The model on the data's own grid, with its holes; or the data less the model, also for points.
+SourcePtr beside_data(const Model& model, const SourcePtr& data, bool is_residual);
+
+/// In degrees. The aspect is the way down, clockwise from the y axis; NaN on the level.
+struct Tilt {
+  double slope;
+  double aspect;
+};
+/// From the changes for a unit of x and y, which are degrees on the earth if there is a latitude.
+Tilt tilt_of(double along_x, double along_y, std::optional<double> latitude);
+bool is_geographic(const std::string& crs);
+
+}  // namespace inspan

@@ -1,0 +1,193 @@
+#include "ops/trend/model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/buffer.h"
+#include "ops/trend/row_loops.h"
+
+namespace inspan {
+namespace {
+
+constexpr std::size_t kPointsInBatch = 128;
+constexpr std::size_t kTileRows = 48;
+constexpr std::size_t kTileColumns = 256;
+constexpr std::size_t kTilesInPanel = 32;  // Bounds the table of a very wide grid.
+
+WideMatrix table_at(const std::vector<double>& centres, Axis axis, std::size_t count, int words,
+                    SimdTarget simd) {
+  WideMatrix table(count, centres.size(), words, simd);
+  fill_chebyshev(table, axis, centres.data(), centres.size());
+  return table;
+}
+
+/// `series` has a row's coefficients of T_k(u) in each row, and `across` their values.
+void fill_tile(const WideMatrix& series, const WideMatrix& across, Range columns, double* heights,
+               Job& job) {
+  if (across.words() == 1) {
+    return multiply({series[0].data, series.stride(), 1},
+                    {&across[0].at(columns.begin), 1, across.stride()}, heights, series.rows(),
+                    across.rows(), columns.size(), job);
+  }
+  const WideMatrix sums(1, columns.size(), across.words(), job.simd());
+  for (std::size_t row = 0; row < series.rows(); ++row) {
+    sums[0].clear();
+    sums[0].add_combination(
+        across.rows(), [&](std::size_t k) { return across[k].part(columns); },
+        [&](std::size_t k) { return series[row].get(k); });
+    for (std::size_t at = 0; at < columns.size(); ++at) *heights++ = sums[0].at(at);
+  }
+}
+
+}  // namespace
+
+WideMatrix table_across(const Grid& grid, Axis axis, Range columns, std::size_t count, int words,
+                        SimdTarget simd) {
+  std::vector<double> centres(columns.size());
+  for (std::size_t at = 0; at < centres.size(); ++at) centres[at] = grid.x_at(columns.begin + at);
+  return table_at(centres, axis, count, words, simd);
+}
+
+WideMatrix table_down(const Grid& grid, Axis axis, Range rows, std::size_t count, int words,
+                      SimdTarget simd) {
+  std::vector<double> centres(rows.size());
+  for (std::size_t at = 0; at < centres.size(); ++at) centres[at] = grid.y_at(rows.begin + at);
+  return table_at(centres, axis, count, words, simd);
+}
+
+Array centres_of(const Grid& grid, Range rows, const Array& heights, const Array& weights) {
+  const Array given = as_float64(heights);
+  const std::size_t count = rows.size() * grid.columns;
+  Buffer<double> points(count * kPointWidth);
+  for (std::size_t at = 0; at < count; ++at) {
+    const std::size_t row = rows.begin + at / grid.columns;
+    const std::size_t column = at % grid.columns;
+    std::ranges::copy(std::array{grid.x_at(column, row), grid.y_at(row, column),
+                                 given.empty() ? 0 : given.values<double>()[at],
+                                 weights.empty() ? 1 : weights.values<double>()[at]},
+                      &points[at * kPointWidth]);
+  }
+  return std::move(points).into_array({count, kPointWidth});
+}
+
+Model Model::slope_along(bool is_y) const {
+  const std::size_t rows = coefficients.rows();
+  const std::size_t columns = coefficients.columns();
+  const WideMatrix exact = coefficients.resized(rows, columns, 4);
+  WideMatrix slopes(rows, columns);
+  slopes.add_scaled(is_y ? derivatives(rows).transposed() * exact : exact * derivatives(columns),
+                    Quad((is_y ? y : x).scale()).reciprocal());
+  return {x, y, 0, slopes.resized(rows, columns, coefficients.words())};
+}
+
+double Model::bulk() const {
+  double sum = 0;
+  for (std::size_t l = 0; l < coefficients.rows(); ++l) {
+    for (std::size_t k = 0; k < coefficients.columns(); ++k) sum += std::abs(coefficients[l].at(k));
+  }
+  return sum;
+}
+
+void Model::at_points(const double* points, std::size_t count, double* heights,
+                      SimdTarget simd) const {
+  const int words = coefficients.words();
+  const WideMatrix across(coefficients.columns(), kPointsInBatch, words, simd);
+  const WideMatrix down(coefficients.rows(), kPointsInBatch, words, simd);
+  const WideMatrix work(2, kPointsInBatch, words, simd);
+  for (std::size_t first = 0; first < count; first += kPointsInBatch) {
+    const std::size_t batch = std::min(kPointsInBatch, count - first);
+    fill_chebyshev(across, x, points + first * kPointWidth, batch, kPointWidth);
+    fill_chebyshev(down, y, points + first * kPointWidth + 1, batch, kPointWidth);
+    work[1].clear();
+    for (std::size_t l = 0; l < down.rows(); ++l) {
+      work[0].clear();
+      work[0].add_combination(
+          across.rows(), [&](std::size_t k) { return across[k]; },
+          [&](std::size_t k) { return coefficients[l].get(k); });
+      work[1].add_products(work[0], down[l]);
+    }
+    work[1].normalize();
+    for (std::size_t at = 0; at < batch; ++at) heights[first + at] = work[1].at(at);
+  }
+}
+
+Array Model::at_points(const Array& points, Job& job) const {
+  const std::size_t count = points.shape()[0];
+  Buffer<double> heights(count);
+  job.parallel_for(count, 16 * kPointsInBatch, [&](Range part) {
+    at_points(&points.values<double>()[part.begin * kPointWidth], part.size(), &heights[part.begin],
+              job.simd());
+    for (double& height : heights.span().subspan(part.begin, part.size())) height += base;
+  });
+  return std::move(heights).into_array({count});
+}
+
+void Model::on_tiles(const Grid& grid, Range rows, Range columns, Job& job,
+                     const TakeTile& take) const {
+  const int words = coefficients.words();
+  for (std::size_t left = columns.begin; left < columns.end; left += kTilesInPanel * kTileColumns) {
+    const Range panel{left, std::min(left + kTilesInPanel * kTileColumns, columns.end)};
+    const WideMatrix across =
+        table_across(grid, x, panel, coefficients.columns(), words, job.simd());
+    job.parallel_for(rows.size(), kTileRows, [&](Range part) {
+      const Range own{rows.begin + part.begin, rows.begin + part.end};
+      const WideMatrix series =
+          table_down(grid, y, own, coefficients.rows(), words, job.simd()).transposed() *
+          coefficients;
+      Buffer<double> heights(kTileRows * kTileColumns);
+      for (std::size_t first = 0; first < panel.size(); first += kTileColumns) {
+        const Range tile{first, std::min(first + kTileColumns, panel.size())};
+        fill_tile(series, across, tile, heights.data(), job);
+        take(own, {left + tile.begin, left + tile.end}, heights.data(), tile.size());
+      }
+    });
+  }
+}
+
+Array Model::on_rows(const Grid& grid, Range rows, Job& job) const {
+  const Shape shape = {rows.size(), grid.columns};
+  if (grid.is_rotated()) return at_points(centres_of(grid, rows), job).reshape(shape);
+  Buffer<double> all(rows.size() * grid.columns);
+  on_tiles(grid, rows, {0, grid.columns}, job,
+           [&](Range down, Range across, const double* heights, std::size_t stride) {
+             for (std::size_t row = down.begin; row < down.end; ++row, heights += stride) {
+               std::transform(heights, heights + across.size(),
+                              &all[(row - rows.begin) * grid.columns + across.begin],
+                              [&](double height) { return height + base; });
+             }
+           });
+  return std::move(all).into_array(shape);
+}
+
+Monomials monomials_of(const Model& model, bool is_scaled) {
+  const std::size_t rows = model.coefficients.rows();
+  const std::size_t columns = model.coefficients.columns();
+  const auto powers = [&](Axis axis, std::size_t size) {
+    const Quad a = is_scaled ? Quad(1) : Quad(axis.scale()).reciprocal();
+    return substitution(size, a, is_scaled ? Quad() : a * -axis.origin(), true).transposed();
+  };
+  const WideMatrix exact =
+      between(powers(model.x, columns), model.coefficients.resized(rows, columns, 4).transposed(),
+              powers(model.y, rows));
+  exact[0].set(0, exact[0].get(0) + model.base);
+
+  const auto reach = [&](Axis axis) {
+    return is_scaled ? 1 : std::max(std::abs(axis.low), std::abs(axis.high));
+  };
+  Monomials result{{}, {0, 0}, {1, 1}};
+  std::vector<double> rounded;
+  for (std::size_t k = 0; k < columns; ++k) {
+    for (std::size_t l = 0; l < rows; ++l) {
+      result.error += 0x1p-52 * std::abs(rounded.emplace_back(exact[k].at(l))) *
+                      std::pow(reach(model.x), k) * std::pow(reach(model.y), l);
+    }
+  }
+  result.coefficients = Array::copy(rounded, {columns, rows});
+  if (is_scaled) {
+    result.origin = {model.x.origin(), model.y.origin()};
+    result.scale = {model.x.scale(), model.y.scale()};
+  }
+  return result;
+}
+
+}  // namespace inspan

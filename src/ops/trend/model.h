@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "ops/terrain/source.h"
+#include "ops/trend/chebyshev.h"
+
+namespace inspan {
+
+/// z = base + the sum of coefficients[l][k] T_k(u) T_l(v), evaluated in the coefficients' words.
+struct Model {
+  /// Its change for a unit of x, or of y.
+  [[nodiscard]] Model slope_along(bool is_y) const;
+  /// The sum of the coefficients' sizes, which bounds it above `base` on its axes.
+  [[nodiscard]] double bulk() const;
+
+  /// For rows of kPointWidth numbers, without `base`. On one thread.
+  void at_points(const double* points, std::size_t count, double* heights, SimdTarget simd) const;
+  /// The same with `base`, on the job's threads.
+  [[nodiscard]] Array at_points(const Array& points, Job& job) const;
+
+  /// Calls `take` on the job's threads with each small tile of these rows and columns of a grid
+  /// that is not rotated, and its heights without `base`, a row every `stride`.
+  using TakeTile =
+      std::function<void(Range rows, Range columns, const double* heights, std::size_t stride)>;
+  void on_tiles(const Grid& grid, Range rows, Range columns, Job& job, const TakeTile& take) const;
+  /// Whole rows of any grid, with `base`.
+  [[nodiscard]] Array on_rows(const Grid& grid, Range rows, Job& job) const;
+
+  Axis x;
+  Axis y;
+  double base = 0;
+  WideMatrix coefficients;
+  std::string crs{};
+};
+
+/// The centres of the rows' cells as points, with the heights and weights if there are any.
+Array centres_of(const Grid& grid, Range rows, const Array& heights = {},
+                 const Array& weights = {});
+
+/// T_k, for k below `count`, at the centres of columns or of rows.
+WideMatrix table_across(const Grid& grid, Axis axis, Range columns, std::size_t count, int words,
+                        SimdTarget simd);
+WideMatrix table_down(const Grid& grid, Axis axis, Range rows, std::size_t count, int words,
+                      SimdTarget simd);
+
+struct Monomials {
+  Array coefficients;  ///< [k][l] is that of u^k v^l.
+  std::array<double, 2> origin;
+  std::array<double, 2> scale;
+  double error = 0;  ///< That float64 may make in evaluating them on the model's axes.
+};
+/// In the model's own u and v, or else in x and y themselves.
+Monomials monomials_of(const Model& model, bool is_scaled);
+
+}  // namespace inspan

@@ -1,0 +1,201 @@
+#include "ops/trend/observations.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "core/buffer.h"
+#include "core/elements.h"
+#include "core/fail.h"
+
+namespace inspan {
+namespace {
+
+double checked_weight(double weight) {
+  if (weight < 0 || weight > 1e100) {
+    fail(ErrorCode::bad_input, "a weight is {}; weights must be from 0 to 1e100", weight);
+  }
+  return std::isnan(weight) ? 0 : weight;
+}
+
+/// Scrambled, so that a fold follows no row or pattern of the data.
+double kept(const Reweighing& reweighing, std::uint64_t index) {
+  if (!reweighing.fold) return 1;
+  for (int round = 0; round < 2; ++round) index = (index ^ index >> 31U) * 0x9E3779B97F4A7C15U;
+  const bool is_in_fold = (index >> 32U) % Reweighing::kFolds == *reweighing.fold;
+  return is_in_fold == reweighing.keeps_only_fold ? 1 : 0;
+}
+
+Array reweighed_strip(const Batch& strip, const Reweighing& reweighing, Job& job) {
+  const Array heights = as_float64(strip.values);
+  const Array fitted = reweighing.model != nullptr
+                           ? reweighing.model->on_rows(*strip.grid, strip.rows, job)
+                           : Array();
+  Buffer<double> weights(heights.size(), 1);
+  if (!strip.weights.empty()) std::ranges::copy(strip.weights.values<double>(), weights.data());
+  const std::span<const double> given = heights.values<double>();
+  for (std::size_t at = 0; at < weights.size(); ++at) {
+    weights[at] *= kept(reweighing, strip.rows.begin * strip.grid->columns + at);
+    if (fitted.empty() || weights[at] == 0 || !std::isfinite(given[at])) continue;
+    weights[at] *= reweighing.factor(given[at] - fitted.values<double>()[at]);
+  }
+  return std::move(weights).into_array(heights.shape());
+}
+
+/// Leaves out those without a height or a weight. `first` counts the points before them.
+Array usable_points(const Array& points, std::size_t first, const Reweighing& reweighing,
+                    Job& job) {
+  const Array fitted =
+      reweighing.model != nullptr ? reweighing.model->at_points(points, job) : Array();
+  const double* from = points.values<double>().data();
+  Buffer<double> usable(points.size());
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < points.shape()[0]; ++at, from += kPointWidth) {
+    if (!std::isfinite(from[2])) continue;
+    double weight = checked_weight(from[3]) * kept(reweighing, first + at);
+    if (!fitted.empty() && weight > 0)
+      weight *= reweighing.factor(from[2] - fitted.values<double>()[at]);
+    if (weight == 0) continue;
+    std::ranges::copy(std::array{from[0], from[1], from[2], weight},
+                      &usable[kPointWidth * count++]);
+  }
+  return std::move(usable).into_array({count, kPointWidth});
+}
+
+void include(Axis& axis, double value) {
+  axis = {std::min(axis.low, value), std::max(axis.high, value)};
+}
+
+}  // namespace
+
+Cells Batch::cells(std::size_t row, Range part) const {
+  const std::size_t first = (row - rows.begin) * grid->columns + part.begin;
+  return {values.bytes().data() + first * size_of(values.dtype()), values.dtype(),
+          weights.empty() ? nullptr : &weights.values<double>()[first], part.size()};
+}
+
+Observations::Observations(SourcePtr heights, SourcePtr weights, Job& job)
+    : heights_(std::move(heights)), weights_(std::move(weights)) {
+  const std::optional<Grid>& grid = heights_->grid;
+  if (weights_ != nullptr && (!grid || !weights_->grid || weights_->grid->rows != grid->rows ||
+                              weights_->grid->columns != grid->columns)) {
+    fail(ErrorCode::bad_input,
+         "weights must be a grid of the data's own shape; for points, set weighted instead");
+  }
+  const Layer layer(job.profiler(), "survey");
+  grid && !grid->is_rotated() ? survey_grid(*grid, job) : survey_points(job);
+  if (x.low > x.high) fail(ErrorCode::bad_input, "the data has no valid height");
+  for (const Axis& axis : {x, y}) {
+    if (axis.scale() > 1e-100 && std::abs(axis.low) + std::abs(axis.high) < 1e100) continue;
+    fail(ErrorCode::bad_input, "the coordinates from {} to {} are beyond 1e100, or within 1e-100",
+         axis.low, axis.high);
+  }
+}
+
+void Observations::survey_grid(const Grid& grid, Job& job) {
+  for_each_strip(*heights_, job, [&](Range rows, const Array& strip) {
+    visit_elements(strip, [&](auto values) {
+      const auto is_data = [](auto value) { return std::isfinite(static_cast<double>(value)); };
+      for (std::size_t row = rows.begin; row < rows.end; ++row) {
+        const auto cells = values.subspan((row - rows.begin) * grid.columns, grid.columns);
+        const auto first = std::ranges::find_if(cells, is_data);
+        if (first == cells.end()) continue;
+        const auto end = std::find_if(cells.rbegin(), cells.rend(), is_data).base();
+        if (distinct_y++ == 0) base = static_cast<double>(*first);
+        rows_ = {std::min(rows_.begin, row), row + 1};
+        columns_ = {std::min(columns_.begin, static_cast<std::size_t>(first - cells.begin())),
+                    std::max(columns_.end, static_cast<std::size_t>(end - cells.begin()))};
+      }
+    });
+  });
+  if (distinct_y == 0) return;
+  distinct_x = columns_.size();
+  for (const std::size_t column : {columns_.begin, columns_.end - 1}) include(x, grid.x_at(column));
+  for (const std::size_t row : {rows_.begin, rows_.end - 1}) include(y, grid.y_at(row));
+}
+
+void Observations::survey_points(Job& job) {
+  std::array<std::set<double>, 2> seen;
+  for_each({}, job, [&](const Batch& batch) {
+    for (auto row = batch.values.values<double>(); !row.empty(); row = row.subspan(kPointWidth)) {
+      if (seen[0].empty()) base = row[2];
+      include(x, row[0]);
+      include(y, row[1]);
+      for (const std::size_t axis : {0U, 1U}) {
+        if (seen[axis].size() <= kMostDegree) seen[axis].insert(row[axis]);
+      }
+    }
+  });
+  distinct_x = seen[0].size();
+  distinct_y = seen[1].size();
+}
+
+Array Observations::weights_of(Range rows, Job& job) const {
+  if (weights_ == nullptr) return {};
+  const Array given = as_float64(weights_->read_rows(rows, job));
+  Buffer<double> weights(given.size());
+  std::ranges::transform(given.values<double>(), weights.data(), checked_weight);
+  return std::move(weights).into_array(given.shape());
+}
+
+void Observations::for_each_block(Job& job, const TerrainSource::TakePoints& take) const {
+  if (!heights_->grid) return heights_->read_points(take, job);
+  const Grid& grid = *heights_->grid;
+  for_each_strip(*heights_, job, [&](Range rows, const Array& strip) {
+    take(centres_of(grid, rows, strip, weights_of(rows, job)));
+  });
+}
+
+void Observations::for_each(const Reweighing& reweighing, Job& job,
+                            const std::function<void(const Batch&)>& take) const {
+  if (!heights_->grid || heights_->grid->is_rotated()) {
+    std::size_t done = 0;
+    return for_each_block(job, [&](const Array& points) {
+      job.checkpoint();
+      const Batch batch{.values = usable_points(points, done, reweighing, job)};
+      done += points.shape()[0];
+      if (!batch.values.empty()) take(batch);
+    });
+  }
+  const Grid& grid = *heights_->grid;
+  const std::size_t step = grid.strip_rows();
+  for (std::size_t first = rows_.begin; first < rows_.end; first = (first / step + 1) * step) {
+    job.checkpoint();
+    const Range rows{first, std::min((first / step + 1) * step, rows_.end)};
+    Batch strip{&grid, rows, columns_, heights_->read_rows(rows, job), weights_of(rows, job)};
+    if (reweighing.fold || reweighing.model != nullptr) {
+      strip.weights = reweighed_strip(strip, reweighing, job);
+    }
+    take(strip);
+  }
+}
+
+double Observations::squared_misfit(const Model& model, const Reweighing& reweighing,
+                                    Job& job) const {
+  const Layer layer(job.profiler(), "residual");
+  double total = 0;
+  for_each(reweighing, job, [&](const Batch& batch) {
+    // A part for each row or point, so that the sum's order is the same on any threads.
+    std::vector<double> parts(batch.values.shape()[0]);
+    if (batch.grid != nullptr) {
+      model.on_tiles(*batch.grid, batch.rows, batch.columns, job,
+                     [&](Range rows, Range columns, const double* fitted, std::size_t stride) {
+                       for (std::size_t row = rows.begin; row < rows.end; ++row, fitted += stride) {
+                         parts[row - batch.rows.begin] += misfit_of_cells(
+                             batch.cells(row, columns), model.base, fitted, job.simd());
+                       }
+                     });
+    } else {
+      const Array fitted = model.at_points(batch.values, job);
+      const double* point = batch.values.values<double>().data();
+      std::ranges::transform(fitted.values<double>(), parts.begin(), [&](double height) {
+        const double* own = std::exchange(point, point + kPointWidth);
+        return own[3] * (own[2] - height) * (own[2] - height);
+      });
+    }
+    total += std::accumulate(parts.begin(), parts.end(), 0.0);
+  });
+  return total;
+}
+
+}  // namespace inspan

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "ops/trend/model.h"
+#include "ops/trend/row_loops.h"
+
+namespace inspan {
+
+/// A part of the data: a strip of a grid that is not rotated, or else points.
+struct Batch {
+  /// For a strip.
+  [[nodiscard]] Cells cells(std::size_t row, Range part) const;
+
+  const Grid* grid = nullptr;  ///< Null for points.
+  Range rows{};
+  Range columns{};  ///< Those that hold any data.
+  Array values{};   ///< Whole rows of heights, or points whose heights are all finite.
+  Array weights{};  ///< Of a strip, in float64; empty if all are 1.
+};
+
+/// Changes the weights for one pass.
+struct Reweighing {
+  static constexpr std::uint64_t kFolds = 5;
+
+  std::optional<std::uint64_t> fold{};
+  bool keeps_only_fold = false;  ///< Otherwise it keeps the others.
+  const Model* model = nullptr;  ///< If set, weights are multiplied by `factor` of its residual.
+  std::function<double(double residual)> factor{};
+};
+
+/// The data of a fit, which may be read any number of times.
+class Observations {
+ public:
+  /// Reads it once, to find where it lies. Throws if it has no valid height.
+  Observations(SourcePtr heights, SourcePtr weights, Job& job);
+
+  void for_each(const Reweighing& reweighing, Job& job,
+                const std::function<void(const Batch&)>& take) const;
+  /// The weighted sum of the model's squared residuals.
+  [[nodiscard]] double squared_misfit(const Model& model, const Reweighing& reweighing,
+                                      Job& job) const;
+
+  [[nodiscard]] const SourcePtr& source() const { return heights_; }
+
+  Axis x{HUGE_VAL, -HUGE_VAL};
+  Axis y{HUGE_VAL, -HUGE_VAL};
+  double base = 0;  ///< One of its heights.
+  /// Bounds on the numbers of different x and y, which may stop counting beyond kMostDegree.
+  std::size_t distinct_x = 0;
+  std::size_t distinct_y = 0;
+
+ private:
+  void survey_grid(const Grid& grid, Job& job);
+  void survey_points(Job& job);
+  [[nodiscard]] Array weights_of(Range rows, Job& job) const;
+  void for_each_block(Job& job, const TerrainSource::TakePoints& take) const;
+
+  SourcePtr heights_;
+  SourcePtr weights_;
+  Range rows_{SIZE_MAX, 0};
+  Range columns_{SIZE_MAX, 0};
+};
+
+}  // namespace inspan

@@ -1,0 +1,276 @@
+#include "ops/trend/trend.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "core/fail.h"
+#include "ops/description.h"
+#include "ops/trend/documents.h"
+#include "ops/trend/pictures.h"
+#include "ops/trend/samples.h"
+#include "ops/trend/sum_tasks.h"
+
+namespace inspan {
+
+Values fields_of(const TrendFit& fit) {
+  return {{"degree_x", fit.degree_x},
+          {"degree_y", fit.degree_y},
+          {"terms", fit.terms},
+          {"rank", fit.rank},
+          {"rms", fit.rms},
+          {"r2", fit.r2},
+          {"converged", fit.converged},
+          {"cv_rms", fit.cv_rms ? Value(*fit.cv_rms) : Value()},
+          {"method", fit.method}};
+}
+
+namespace {
+
+constexpr std::int64_t kUsualDegree = 3;
+/// Of the heights' deviation: the most that float64 may lose in evaluating monomials.
+constexpr double kMonomialTolerance = 1e-6;
+
+std::vector<Degrees> degrees_of(const TrendParameters& parameters) {
+  const auto* total = std::get_if<std::int64_t>(&parameters.total);
+  const bool is_total = total != nullptr ? *total != 0 : std::get<bool>(parameters.total);
+  std::vector<std::int64_t> list = parameters.degree;
+  if (total != nullptr && *total > 1 && !list.empty() && list != std::vector{*total}) {
+    fail(ErrorCode::invalid_argument, "total is {}, and degree is another; give only one number",
+         *total);
+  }
+  if (list.empty()) list = {total != nullptr ? *total : kUsualDegree};
+  if (parameters.cross_validate && list.size() == 1 &&
+      !(parameters.degree_x && parameters.degree_y)) {
+    list.resize(static_cast<std::size_t>(list[0]) + 1);
+    std::iota(list.begin(), list.end(), 0);
+  }
+  std::vector<Degrees> all;
+  for (const std::int64_t degree : list) {
+    Degrees& one =
+        all.emplace_back(Degrees{static_cast<std::size_t>(parameters.degree_x.value_or(degree)),
+                                 static_cast<std::size_t>(parameters.degree_y.value_or(degree))});
+    if (is_total) one.total = std::max(one.x, one.y);
+  }
+  return all;
+}
+
+SourcePtr open_data(const Value& input, const TrendParameters& parameters, Job& job) {
+  const auto* data = std::get_if<Terrain>(&input);
+  if ((data != nullptr) == parameters.points.has_value()) {
+    fail(ErrorCode::invalid_argument, "trend needs either its input 'data' or points");
+  }
+  const Reading reading{.as_points = data == nullptr,
+                        .weighted = parameters.weighted,
+                        .columns = parameters.columns,
+                        .band = parameters.band,
+                        .no_data = parameters.no_data};
+  SourcePtr source = (parameters.points ? *parameters.points : *data).source()->open(reading, job);
+  if (source->grid && parameters.weighted && !parameters.weights) {
+    fail(ErrorCode::invalid_argument, "weighted is for points; a grid takes a grid of weights");
+  }
+  if (source->saved_sums && (parameters.robust || parameters.cross_validate ||
+                             parameters.residual || parameters.weights)) {
+    fail(ErrorCode::invalid_argument,
+         "robust, cross_validate, residual and weights need the data, not its sums");
+  }
+  return source;
+}
+
+void add_monomials(const Fit& fit, const std::string& wanted, TrendResult& result) {
+  if (wanted == "none") return;
+  const Monomials monomials = monomials_of(fit.unrounded, wanted != "raw");
+  if (monomials.error <= kMonomialTolerance * fit.deviation + 1e-14 * std::abs(fit.model.base)) {
+    result.coefficients = monomials.coefficients;
+    result.origin = Array::copy(monomials.origin, {2});
+    result.scale = Array::copy(monomials.scale, {2});
+  } else if (wanted != "auto") {
+    fail(ErrorCode::invalid_argument,
+         "as {} monomials this surface would be off by up to {:.2g} in float64; use {}the model",
+         wanted, monomials.error, wanted == "raw" ? "scaled ones or " : "a lower degree or ");
+  }
+}
+
+void add_maps(const std::vector<Fit>& fits, const Fit& chosen, const Observations* data,
+              const TrendParameters& parameters, Job& job, TrendResult& result) {
+  const Layer layer(job.profiler(), "maps");
+  const Model& model = chosen.model;
+  const SourcePtr source = data != nullptr ? data->source() : nullptr;
+  const std::optional<Grid> own = data != nullptr ? source->grid : std::nullopt;
+  const bool keeps_holes = own && !parameters.cell && !parameters.extrapolate;
+  Footprint footprint(model.x, model.y);
+  if (data != nullptr && !parameters.extrapolate &&
+      (parameters.picture || (parameters.trend && !keeps_holes))) {
+    footprint = Footprint(*data, chosen.count, job);
+  }
+  if (parameters.trend) {
+    const Grid grid =
+        own && !parameters.cell ? *own : grid_over(model.x, model.y, parameters.cell, model.crs);
+    result.trend = Terrain(
+        keeps_holes ? beside_data(model, source, false)
+                    : heights_on(model, grid,
+                                 parameters.extrapolate ? std::nullopt : std::optional(footprint)));
+  }
+  if (parameters.residual) result.residual = Terrain(beside_data(model, source, true));
+  if (parameters.picture) {
+    const bool is_y_down = own && own->place.transform == GridPlace().transform;
+    result.picture = picture_of(fits, footprint, is_y_down, parameters.style == "shaded", job);
+  }
+}
+
+TrendResult sums_only(const Sums& sums, const TrendParameters& parameters) {
+  if (parameters.model || parameters.trend || parameters.residual || parameters.picture ||
+      parameters.robust || parameters.cross_validate) {
+    fail(ErrorCode::invalid_argument,
+         "sums are saved instead of a fit, so nothing else can be asked for");
+  }
+  TrendResult result;
+  result.count = static_cast<std::int64_t>(sums.count);
+  result.sums = sums_document(sums);
+  return result;
+}
+
+TrendResult fit_trend(const std::vector<Value>& inputs, const TrendParameters& parameters,
+                      Job& job) {
+  if (parameters.sum_words == 3) fail(ErrorCode::invalid_argument, "sum_words must be 1, 2 or 4");
+  const FitChoice choice{degrees_of(parameters), parameters.robust, parameters.cross_validate,
+                         parameters.monomials == "raw"};
+  const SourcePtr source = open_data(inputs[0], parameters, job);
+  std::optional<Observations> data;
+  std::vector<Fit> fits;
+  if (source->saved_sums) {
+    const Sums sums = merge(read_sums(*source->saved_sums), job);
+    if (parameters.sums) return sums_only(sums, parameters);
+    fits = fit_all(sums, choice, job);
+  } else {
+    data.emplace(source, parameters.weights ? parameters.weights->source()->open({}, job) : nullptr,
+                 job);
+    if (parameters.sums) {
+      return sums_only(add_up(*data, {}, greatest_of(choice.degrees),
+                              static_cast<int>(parameters.sum_words), job),
+                       parameters);
+    }
+    fits = fit_all(*data, choice, job);
+  }
+
+  const Fit& chosen =
+      !parameters.cross_validate
+          ? fits.back()
+          : *std::ranges::min_element(fits, {}, [](const Fit& fit) { return fit.figures.cv_rms; });
+  TrendResult result;
+  std::ranges::transform(fits, std::back_inserter(result.fits), &Fit::figures);
+  result.count = static_cast<std::int64_t>(chosen.count);
+  result.rms = chosen.figures.rms;
+  result.r2 = chosen.figures.r2;
+  result.rank = chosen.figures.rank;
+  result.converged = chosen.figures.converged;
+  result.model = model_document(chosen);
+  add_monomials(chosen, parameters.monomials, result);
+  add_maps(fits, chosen, data ? &*data : nullptr, parameters, job, result);
+  return result;
+}
+
+using Kind = Output::Kind;
+
+Output fits_output() {
+  return {.name = "fits",
+          .kind = Kind::records,
+          .help = "One for each degree",
+          .fields = {{"degree_x", Kind::integer, "The highest power of x"},
+                     {"degree_y", Kind::integer, "The highest power of y"},
+                     {"terms", Kind::integer, "How many coefficients it has"},
+                     {"rank", Kind::integer, "How many of them the data tells apart"},
+                     {"rms", Kind::real, "Its residual"},
+                     {"r2", Kind::real, "The share of the variance that it explains"},
+                     {"converged", Kind::flag, "Whether it is sure to be the minimum"},
+                     {.name = "cv_rms",
+                      .kind = Kind::real,
+                      .help = "Its residual on data that was held out",
+                      .may_be_absent = true},
+                     {"method", Kind::text, "How it was found"}},
+          .record = "TrendFit"};
+}
+
+class TrendDescription final : public Description<TrendParameters, TrendResult> {
+ public:
+  TrendDescription() : Description("trend", "Fit a polynomial surface to terrain", fit_trend) {
+    using P = TrendParameters;
+    using R = TrendResult;
+    constexpr double kMost = kMostDegree;
+    constexpr double kLargest = std::numeric_limits<double>::max();
+    input("data", Input::Kind::terrain,
+          "A raster, a text file of x, y, z, a .npy file or saved sums");
+
+    numbers("degree", &P::degree, 0, kMost,
+            "In each variable; 3 unless given. Several make a sweep");
+    number("degree_x", &P::degree_x, 0, kMost, "In x, instead of degree");
+    number("degree_y", &P::degree_y, 0, kMost, "In y, instead of degree");
+    flag_or_number("total", &P::total, kMost,
+                   "Bound the sum of the two powers instead; may be given the degree");
+    flag("robust", &P::robust, "Give outliers little or no weight");
+    flag("cross_validate", &P::cross_validate,
+         "Choose among the degrees, or from 0 up to a single one");
+    flag("weighted", &P::weighted, "The points have a fourth column of weights");
+    setting("weights", &P::weights, Parameter::Kind::terrain, "For a grid: a grid of weights");
+    setting("points", &P::points, Parameter::Kind::terrain, "Instead of data: rows of x, y, z");
+    setting("columns", &P::columns, Parameter::Kind::text,
+            "Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4");
+    number("band", &P::band, 1, 65535, "Of a raster; the first unless given");
+    number("no_data", &P::no_data, -kLargest, kLargest,
+           "A stored value that marks a missing height");
+    choice("monomials", &P::monomials, {"auto", "scaled", "raw", "none"},
+           "The coefficients: 'raw' in x and y themselves; 'auto' gives scaled ones if they are "
+           "accurate");
+    flag("extrapolate", &P::extrapolate, "Do not mask the trend and the picture outside the data");
+    number("cell", &P::cell, 1e-100, 1e100,
+           "The spacing of the trend's grid, instead of the data's own");
+    choice("style", &P::style, {"shaded", "grey"}, "Of the picture's map");
+    number("sum_words", &P::sum_words, 1, 4,
+           "Doubles in each saved sum: 1, which devices can make, 2 or 4");
+
+    output(&R::fits, fits_output());
+    output(&R::count, {"count", Kind::integer, "Valid points"});
+    optional_output(&R::rms, {"rms", Kind::real, "The root mean square residual of the model"});
+    optional_output(&R::r2, {"r2", Kind::real, "The share of the variance that it explains"});
+    optional_output(&R::rank,
+                    {"rank", Kind::integer, "How many of its terms the data tells apart"});
+    optional_output(&R::converged,
+                    {"converged", Kind::flag, "False if the minimum may have been missed"});
+    optional_output(&R::coefficients, {"coefficients", Kind::array, "[k][l] is that of u^k v^l"});
+    optional_output(&R::origin,
+                    {"origin", Kind::array, "u = (x - origin[0]) / scale[0], and v alike"});
+    optional_output(&R::scale, {"scale", Kind::array, "See origin"});
+    output_on_request(
+        &P::model, &R::model,
+        {"model", Kind::document, "The surface, for the operation surface; given in any case"});
+    output_on_request(&P::trend, &R::trend, {"trend", Kind::terrain, "The surface on a grid"});
+    output_on_request(&P::residual, &R::residual,
+                      {"residual", Kind::terrain, "The data less the surface"});
+    output_on_request(&P::picture, &R::picture,
+                      {"picture", Kind::image, "A map and a 3-D view for each degree"});
+    output_on_request(
+        &P::sums, &R::sums,
+        {"sums", Kind::document, "Instead of a fit: this part's sums, to be merged with others"});
+
+    kernel(sums_kernel());
+    samples(trend_samples);
+  }
+};
+
+const TrendDescription& description() {
+  static const TrendDescription described;
+  return described;
+}
+
+}  // namespace
+
+const Operation& trend_operation() {
+  return description().operation();
+}
+
+TrendResult trend(const Terrain& data, const TrendParameters& parameters,
+                  const RunOptions& options) {
+  return description().call({data}, parameters, options);
+}
+
+}  // namespace inspan

@@ -114,9 +114,7 @@ def memory(clip: Path) -> None:
     subprocess.run(["ffmpeg", "-v", "error", "-nostdin", *loop], check=True)
     annotated = BUILD / "mosaic-annotated.mp4"
     print(f"1080p, two workers, peak MB: {at_most(peak(clip), 300)}")
-    print(
-        f"  writing the annotated video: {at_most(peak(clip, '--out', annotated), 300)}"
-    )
+    print(f"  writing the annotated video: {at_most(peak(clip, '--out', annotated), 300)}")
     short, longer = (peak(file, "--min-size", "120", "--json") for file in (clip, long))
     print(f"  with min-size 120: {short:.0f} for 60 frames, {longer:.0f} for 1,200")
 

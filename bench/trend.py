@@ -69,7 +69,9 @@ def beside(name: str, data: Floats, degree: int, peer: Any, target: float, round
     if abs(results[0] / (ours().rms or 0) - 1) > 1e-6:
         raise SystemExit(f"{name}: the residuals differ")
     ratio = at_least(theirs / own, target) if target else f"{theirs / own:.0f}"
-    print(f"{name}: {own:.1f} ms, {peer.__name__} {theirs:.1f} ms, times as fast {ratio}", flush=True)
+    print(
+        f"{name}: {own:.1f} ms, {peer.__name__} {theirs:.1f} ms, times as fast {ratio}", flush=True
+    )
 
 
 def file_to_file(folder: Path) -> None:
@@ -82,17 +84,23 @@ def file_to_file(folder: Path) -> None:
     own, theirs = median_ms([partial(run, ours), partial(run, gmt)], 3)
     if np.abs(tifffile.imread(folder / "a.tif") - tifffile.imread(folder / "b.tif")).max() > 0.01:
         raise SystemExit("inspan and GMT gave different surfaces")
-    print(f"5040x5040 GeoTIFF to GeoTIFF, cubic: {own:.0f} ms, GMT {theirs:.0f} ms, {at_least(theirs / own, 2)}")
+    print(
+        f"5040x5040 GeoTIFF to GeoTIFF, cubic: {own:.0f} ms, GMT {theirs:.0f} ms, {at_least(theirs / own, 2)}"
+    )
 
 
 def growth(folder: Path) -> None:
-    jobs = [partial(inspan.trend, points=scattered(count), degree=20) for count in (10**6, 4 * 10**6)]
+    jobs = [
+        partial(inspan.trend, points=scattered(count), degree=20) for count in (10**6, 4 * 10**6)
+    ]
     print("degree 20, ms for 1M and 4M points: {:.0f} and {:.0f}".format(*median_ms(jobs, 1)))
     half = np.where(np.tri(2000, dtype=bool), terrain(2000), np.nan)
     for degree in 12, 20, 40:
         found = inspan.trend(half, degree=degree)
         note = "" if found.converged else ", not converged"
-        print(f"half of 2000x2000, degree {degree}: {found.run.seconds:.2f} s, {found.fits[0].method}{note}")
+        print(
+            f"half of 2000x2000, degree {degree}: {found.run.seconds:.2f} s, {found.fits[0].method}{note}"
+        )
 
     side = 15812
     row = heights(np.linspace(-1, 1, side), np.zeros(1)).astype(np.float32)
@@ -101,7 +109,9 @@ def growth(folder: Path) -> None:
     tifffile.imwrite(file, strips, shape=(side, side), dtype=np.float32, rowsperstrip=1)
     start = time.perf_counter()
     peak = peak_megabytes("trend", file, "--degree", "40", "--residual", folder / "r.tif")
-    print(f"250M cells, degree 40, file to file: {time.perf_counter() - start:.1f} s, peak MB {at_most(peak, 500)}")
+    print(
+        f"250M cells, degree 40, file to file: {time.perf_counter() - start:.1f} s, peak MB {at_most(peak, 500)}"
+    )
 
 
 def compare() -> None:

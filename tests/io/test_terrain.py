@@ -8,7 +8,15 @@ import pytest
 import tifffile
 
 import inspan
-from support.terrain import cells_of, gdal_info, gdal_translate, hills, numpy_fit, scattered, write_ascii_grid
+from support.terrain import (
+    cells_of,
+    gdal_info,
+    gdal_translate,
+    hills,
+    numpy_fit,
+    scattered,
+    write_ascii_grid,
+)
 
 GRID = hills(30, 40).round(2)
 GRID[:4, :9] = np.nan
@@ -28,17 +36,36 @@ def test_an_ascii_grid_is_overlaid_by_its_outputs(corner, no_data, tmp_path):
     fit = inspan.trend(file, trend=tmp_path / "t.tif", residual=tmp_path / "r.tif")
     assert fit.rms == inspan.trend(file.read_bytes()).rms == pytest.approx(RMS, rel=1e-11)
     edge = 15 * (corner == "center")
-    assert gdal_info(tmp_path / "t.tif")["geoTransform"] == [500000 - edge, 30, 0, 4000900 - edge, 0, -30]
+    assert gdal_info(tmp_path / "t.tif")["geoTransform"] == [
+        500000 - edge,
+        30,
+        0,
+        4000900 - edge,
+        0,
+        -30,
+    ]
     trend, residual = (tifffile.imread(tmp_path / name) for name in ("t.tif", "r.tif"))
     assert np.array_equal(trend[:4, :9], np.full((4, 9), no_data), equal_nan=True)
     assert (trend + residual)[4:] == pytest.approx(GRID[4:], abs=1e-9)
 
 
-def test_nan_in_an_ascii_grid_is_no_data_whatever_its_header_says(ascii_grid):
+def test_nan_in_an_ascii_grid_is_no_data_whatever_its_header_says(ascii_grid, tmp_path):
     lines = ascii_grid.read_text().splitlines()
     for header in lines[:5], lines[:6]:
-        ascii_grid.write_text("\r\n".join(header + [line.replace("-9999", "nan") for line in lines[6:]]))
+        ascii_grid.write_text(
+            "\r\n".join(header + [line.replace("-9999", "nan") for line in lines[6:]])
+        )
         assert inspan.trend(ascii_grid).rms == pytest.approx(RMS, rel=1e-11)
+    other = gdal_translate(
+        "-a_srs",
+        "EPSG:32632",
+        "-of",
+        "AAIGrid",
+        write_ascii_grid(tmp_path / "a.asc", GRID),
+        tmp_path / "b.asc",
+    )
+    other.with_suffix(".prj").rename(ascii_grid.with_suffix(".prj"))
+    assert "UTM zone 32N" in inspan.trend(ascii_grid).model
 
 
 @pytest.mark.parametrize(
@@ -47,7 +74,7 @@ def test_nan_in_an_ascii_grid_is_no_data_whatever_its_header_says(ascii_grid):
         ["-ot", "Float32", "-co", "COMPRESS=LZW", "-mo", "AREA_OR_POINT=Point"],
         ["-co", "TILED=YES", "-co", "BLOCKXSIZE=16", "-co", "BLOCKYSIZE=16"],
         ["-ot", "Int32", "-scale", 0, 1, -50000, -49900, "-a_scale", 0.01, "-a_offset", 500],
-        ["-mask", "auto", "-a_nodata", "none"],
+        ["-mask", "mask,1", "-a_nodata", "none"],
         ["-of", "ENVI"],
         ["-of", "VRT"],
     ],
@@ -67,9 +94,17 @@ def test_a_no_data_tag_with_too_few_digits(tmp_path):
     cells = np.nan_to_num(GRID, nan=-3.4e38).astype(np.float32)
     tifffile.imwrite(tmp_path / "a.tif", cells, extratags=[(42113, "s", 0, "-3.4e+38")])
     tifffile.imwrite(tmp_path / "b.tif", cells)
-    assert inspan.trend(tmp_path / "a.tif").count == inspan.trend(tmp_path / "b.tif", no_data=-3.4e38).count == 1164
+    assert (
+        inspan.trend(tmp_path / "a.tif").count
+        == inspan.trend(tmp_path / "b.tif", no_data=-3.4e38).count
+        == 1164
+    )
     assert "is no_data missing" in inspan.trend(tmp_path / "b.tif").warnings[0]
-    assert inspan.trend(cells, no_data=-3.4e38).count == inspan.trend(np.ma.masked_less(cells, 0)).count == 1164
+    assert (
+        inspan.trend(cells, no_data=-3.4e38).count
+        == inspan.trend(np.ma.masked_less(cells, 0)).count
+        == 1164
+    )
 
 
 def test_a_rotated_raster_is_fitted_in_x_and_y(ascii_grid, tmp_path):
@@ -84,9 +119,16 @@ def test_a_rotated_raster_is_fitted_in_x_and_y(ascii_grid, tmp_path):
     assert fit.trend[np.isfinite(GRID)] == pytest.approx(fitted, abs=1e-3)
 
 
-def test_damaged_rasters_are_named_and_uploads_open_no_other_file(ascii_grid, cli, server, tmp_path):
+def test_damaged_rasters_are_named_and_uploads_open_no_other_file(
+    ascii_grid, cli, server, tmp_path
+):
     whole = gdal_translate(ascii_grid, tmp_path / "whole.tif").read_bytes()
-    for name, contents in [("a.tif", whole[:5000]), ("b.asc", ascii_grid.read_bytes()[:5000]), ("c.tif", b""), ("d.tif", bytes(999))]:
+    for name, contents in [
+        ("a.tif", whole[:5000]),
+        ("b.asc", ascii_grid.read_bytes()[:5000]),
+        ("c.tif", b""),
+        ("d.tif", bytes(999)),
+    ]:
         (tmp_path / name).write_bytes(contents)
         done = cli("trend", name, "--trend", "out.tif", status=2)
         assert (name in done.stderr, done.stderr.count("\n")) == (True, 1)
@@ -123,7 +165,9 @@ SAVED = {
     "commented header": table(" ", "# y [m] x [m] z [m]", "102"),
     "semicolons": table(";", "x;y;z", comma=True, before="sep=;\n"),
     "decimal commas and spaces": table(" ", comma=True),
-    "decimal commas in quotes": "".join(f'"{line}"\n' for line in table('","').replace(".", ",").splitlines()),
+    "decimal commas in quotes": "".join(
+        f'"{line}"\n' for line in table('","').replace(".", ",").splitlines()
+    ),
     "empty rows": table(end="\n,,\n\n"),
     "padding": table(header="x,y,z,,", extra=",,"),
     "notes": table(header="POINT_X,POINT_Y,height,note", extra=',"wet, 2 m"'),
@@ -166,14 +210,21 @@ def test_columns_can_be_chosen_and_weighted(cli_json):
     assert inspan.trend(text, columns="c,2,A").rms == inspan.trend(points=POINTS).rms
     expected = inspan.trend(points=np.c_[POINTS, POINTS[:, 2]], weighted=True).rms
     assert inspan.trend(text, columns=(3, 2, 1, 4)).rms == expected
-    assert cli_json("trend", "-", "--weighted", input=table(order="0122").encode())["rms"] == expected
+    assert (
+        cli_json("trend", "-", "--weighted", input=table(order="0122").encode())["rms"] == expected
+    )
 
 
 def test_a_table_of_many_megabytes_loses_no_line(tmp_path):
     points = scattered(420_000)
-    (tmp_path / "p.xyz").write_text("".join(f"{x} {y} {z}\r\n" for x, y, z in points.tolist()), newline="")
+    (tmp_path / "p.xyz").write_text(
+        "".join(f"{x} {y} {z}\r\n" for x, y, z in points.tolist()), newline=""
+    )
     fit = inspan.trend(tmp_path / "p.xyz", degree=1)
-    assert (fit.count, fit.rms) == (420_000, pytest.approx(inspan.trend(points=points, degree=1).rms, rel=1e-12))
+    assert (fit.count, fit.rms) == (
+        420_000,
+        pytest.approx(inspan.trend(points=points, degree=1).rms, rel=1e-12),
+    )
 
 
 def test_a_mangled_table_is_fitted_or_refused():

@@ -33,7 +33,9 @@ def numpy_fit(points, degree_x, degree_y=None, total=False, weights=None):
     u, v = (2 * (c - c.min()) / np.ptp(c) - 1 for c in points.T[:2])
     design = legendre.legvander2d(u, v, [degree_x, degree_y])
     if total:
-        design = design[:, np.add.outer(range(degree_x + 1), range(degree_y + 1)).ravel() <= degree_x]
+        design = design[
+            :, np.add.outer(range(degree_x + 1), range(degree_y + 1)).ravel() <= degree_x
+        ]
     root = np.sqrt(np.ones(len(u)) if weights is None else weights)
     fitted = design @ np.linalg.lstsq(design * root[:, None], points[:, 2] * root)[0]
     return np.linalg.norm(root * (points[:, 2] - fitted)) / np.linalg.norm(root), fitted
@@ -65,7 +67,10 @@ def exact_heights(model, points):
     with localcontext(prec=100):
         table = np.vectorize(Decimal)(np.array(model["coefficients"])).sum(axis=0)
         rows, columns = table.shape
-        sums = [chebyshev(y, 1, rows).dot(table).dot(chebyshev(x, 0, columns)) for x, y, *_ in points.tolist()]
+        sums = [
+            chebyshev(y, 1, rows).dot(table).dot(chebyshev(x, 0, columns))
+            for x, y, *_ in points.tolist()
+        ]
         return np.float64(sums) + model["base"]
 
 
@@ -78,7 +83,9 @@ def write_ascii_grid(file, grid, corner="corner", no_data=-9999):
 
 
 def gdal_translate(*arguments):
-    subprocess.run(["gdal_translate", "-q", "-oo", "DATATYPE=Float64", *map(str, arguments)], check=True)
+    subprocess.run(
+        ["gdal_translate", "-q", "-oo", "DATATYPE=Float64", *map(str, arguments)], check=True
+    )
     return arguments[-1]
 
 

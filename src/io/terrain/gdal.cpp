@@ -202,22 +202,24 @@ SourcePtr open_raster(const std::filesystem::path& file, const std::string& name
   return std::make_shared<Raster>(std::move(dataset), name, reading, job);
 }
 
-SourcePtr open_raster_bytes(std::string_view contents, const std::string& name,
-                            const Reading& reading, Job& job) {
+SourcePtr open_raster_bytes(std::string_view contents, std::string_view projection,
+                            const std::string& name, const Reading& reading, Job& job) {
   static std::atomic<unsigned> opened{0};
   const Quiet quiet;
+  const auto put = [](const std::string& path, std::string_view bytes) {
+    auto* first = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.begin()));
+    api().VSIFCloseL(api().VSIFileFromMemBuffer(path.c_str(), first, bytes.size(), 0));
+    return std::shared_ptr<void>(nullptr,
+                                 [path](void* /*none*/) { api().VSIUnlink(path.c_str()); });
+  };
   const std::string path = fmt::format("/vsimem/inspan-{}/upload", opened++);
-  api().VSIFCloseL(api().VSIFileFromMemBuffer(
-      path.c_str(), reinterpret_cast<unsigned char*>(const_cast<char*>(contents.data())),
-      contents.size(), 0));
+  const std::shared_ptr<void> file = put(path, contents);
+  const std::shared_ptr<void> beside =
+      projection.empty() ? nullptr : put(path + ".prj", projection);
   const std::array<const char*, 2> siblings = {"upload", nullptr};
   Dataset dataset(api().GDALOpenEx(path.c_str(), gdal::kOpenRaster | gdal::kOpenVerbose,
                                    kSelfContained.data(), kOpenOptions.data(), siblings.data()),
-                  [path](Handle open) {
-                    close_quietly(open);
-                    api().VSIUnlink(path.c_str());
-                  });
-  if (dataset == nullptr) api().VSIUnlink(path.c_str());
+                  [file](Handle open) { close_quietly(open); });
   return std::make_shared<Raster>(std::move(dataset), name, reading, job);
 }
 

@@ -15,9 +15,10 @@ namespace inspan {
 bool is_raster(const std::filesystem::path& file);
 SourcePtr open_raster(const std::filesystem::path& file, const std::string& name,
                       const Reading& reading, Job& job);
-/// Only formats that cannot refer to other files. The contents must outlive it.
-SourcePtr open_raster_bytes(std::string_view contents, const std::string& name,
-                            const Reading& reading, Job& job);
+/// Only formats that cannot refer to other files. The contents must outlive it. `projection` is
+/// the text of an ASCII grid's .prj file.
+SourcePtr open_raster_bytes(std::string_view contents, std::string_view projection,
+                            const std::string& name, const Reading& reading, Job& job);
 
 void write_geotiff(const TerrainSource& source, const std::filesystem::path& file, Job& job);
 

@@ -92,6 +92,30 @@ SourcePtr sums_source(std::string text) {
   return source;
 }
 
+SourcePtr owning(const std::shared_ptr<const void>& owner, const SourcePtr& source) {
+  return {std::make_shared<std::pair<std::shared_ptr<const void>, SourcePtr>>(owner, source),
+          source.get()};
+}
+
+/// GDAL 3.6 takes an ASCII grid's first row for a part of the header if that begins with a letter.
+std::optional<std::size_t> leading_nan_in(std::string_view head) {
+  if (!is_ascii_grid(head)) return std::nullopt;
+  const std::string text = lower_case(head);
+  for (std::size_t at = 1; at < text.size(); ++at) {
+    if (text[at - 1] != '\n' && text[at - 1] != '\r') continue;
+    if (text.compare(at, 3, "nan") == 0 || text.compare(at, 3, "inf") == 0) return at;
+    if (text[at] != '\n' && text[at] != '\r' && (text[at] < 'a' || text[at] > 'z')) break;
+  }
+  return std::nullopt;
+}
+
+SourcePtr open_mended(std::string contents, std::size_t first_row, std::string_view projection,
+                      const std::string& name, const Reading& reading, Job& job) {
+  contents.insert(first_row, " ");
+  const auto mended = std::make_shared<const std::string>(std::move(contents));
+  return owning(mended, open_raster_bytes(*mended, projection, name, reading, job));
+}
+
 /// `owner` keeps the contents, if they are not the caller's.
 SourcePtr open_bytes(std::string_view contents, const std::shared_ptr<const void>& owner,
                      const std::string& name, const Reading& reading, Job& job) {
@@ -103,9 +127,9 @@ SourcePtr open_bytes(std::string_view contents, const std::shared_ptr<const void
     return open_point_text([contents, owner] { return std::make_unique<ByteSource>(contents); },
                            name, reading);
   }
-  const auto held = std::make_shared<std::pair<std::shared_ptr<const void>, SourcePtr>>(
-      owner, open_raster_bytes(contents, name, reading, job));
-  return {held, held->second.get()};
+  if (const auto at = leading_nan_in(head))
+    return open_mended(std::string(contents), *at, "", name, reading, job);
+  return owning(owner, open_raster_bytes(contents, "", name, reading, job));
 }
 
 SourcePtr open_file(const fs::path& file, const std::string& name, const Reading& reading,
@@ -128,6 +152,11 @@ SourcePtr open_file(const fs::path& file, const std::string& name, const Reading
   if (head.starts_with(kNpyMagic)) {
     const Descriptor opened(file, O_RDONLY);
     return open_mapped_npy(opened, opened.readable_size().value_or(0), reading, job);
+  }
+  if (const auto at = leading_nan_in(head)) {
+    const std::string projection =
+        try_read_file(fs::path(file).replace_extension(".prj")).value_or("");
+    return open_mended(read_file(file, kLargestPipe), *at, projection, name, reading, job);
   }
   if (!is_text(head) || is_ascii_grid(head) ||
       (!is_table_extension(extension_of(file)) && is_raster(file))) {

@@ -32,8 +32,9 @@ void extend(Track& track, const DetectedFrame& frame, const Detection& seen) {
 }  // namespace
 
 Tracker::Tracker(TrackRules rules) : rules_(rules) {
-  if (!(rules.max_gap >= 0) || rules.min_length < 1 ||
-      !(rules.min_overlap > 0 && rules.min_overlap <= 1)) {
+  const bool is_valid = rules.max_gap >= 0 && rules.min_length >= 1 && rules.min_overlap > 0 &&
+                        rules.min_overlap <= 1;
+  if (!is_valid) {
     fail(ErrorCode::invalid_argument,
          "max_gap must be 0 or more, min_length 1 or more, and min_overlap above 0 and at most 1");
   }

@@ -93,8 +93,8 @@ void Canvas::blur(const Box& box) {
   const std::int32_t rows = std::clamp(part.height / 4, 1, kCells);
   std::array<std::array<double, 4>, std::size_t{kCells} * kCells> cells{};  // RGB, then the count.
   const auto cell = [&](std::int32_t column, std::int32_t row) -> auto& {
-    return cells[static_cast<std::size_t>(std::min(row, rows - 1) * kCells +
-                                          std::min(column, columns - 1))];
+    const std::int32_t index = std::min(row, rows - 1) * kCells + std::min(column, columns - 1);
+    return cells[static_cast<std::size_t>(index)];
   };
   for (std::int32_t y = 0; y < part.height; ++y) {
     for (std::int32_t x = 0; x < part.width; ++x) {

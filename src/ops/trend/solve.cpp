@@ -229,7 +229,7 @@ std::optional<Solution> solve(const Sums& sums, Degrees degrees, bool must, Job&
   const double size = norm + means.squares.value();
   return Solution{
       .coefficients = attempt.coefficients,
-      .rank = is_trusted() ? terms : std::min(attempt.rank, terms - 1),
+      .rank = is_trusted() ? terms : attempt.rank,
       .excess = is_trusted() ? 4 * rounding * rounding * size / attempt.least_eigenvalue : HUGE_VAL,
       .squared_residual = std::max((means.squares - explained).value() - shift * norm, 0.0),
       .residual_error = rounding * size,

@@ -110,7 +110,7 @@ void AdaptiveCount::end_round(const Measure& seen, double now) {
 
 void AdaptiveCount::absorb(const Measure& seen) {
   Measure& known = counts_[count_];
-  if (!(known.weight > 0 && known.throughput > 0)) {
+  if (const bool is_known = known.weight > 0 && known.throughput > 0; !is_known) {
     known = seen;
     return;
   }

@@ -21,7 +21,9 @@ def test_a_plane_at_points_and_on_a_grid():
     assert found.values[0] == pytest.approx([2, 5, 86, *tilt])
     assert np.isnan(found.values[1, 2:]).all()
     assert "1 points lie beyond" in found.warnings[0]
-    assert inspan.surface(PLANE, points=[[11, 5]], extrapolate=True).values[0, 2] == pytest.approx(113)
+    assert inspan.surface(PLANE, points=[[11, 5]], extrapolate=True).values[0, 2] == pytest.approx(
+        113
+    )
 
     grid = inspan.surface(PLANE, bounds=(6, 0, 12, 4), cell=2, height=True, slope=True, aspect=True)
     expected = 100 + 3 * np.array([6, 8, 10, np.nan]) - 4 * np.array([[4], [2], [0]])
@@ -94,14 +96,18 @@ def test_a_sweep_is_drawn_side_by_side():
 def test_the_commands_and_the_server(cli, cli_json, server, tmp_path):
     np.savetxt(tmp_path / "p.xyz", scattered())
     expected = inspan.trend(points=scattered(), degree=[2, 4], total=True)
-    printed = cli("trend", "--total", "p.xyz", "--degree", "2,4", "--out", "fit.json", "--picture", "p.png").stdout
+    printed = cli(
+        "trend", "--total", "p.xyz", "--degree", "2,4", "--out", "fit.json", "--picture", "p.png"
+    ).stdout
     assert f"count: 3000, rms: {expected.rms:.10g}" in printed
     assert cli_json("trend", "p.xyz", "--total", 4, "--model", "m.json")["rms"] == expected.rms
     assert json.loads((tmp_path / "m.json").read_text()) == json.loads(expected.model)
     cli("trend", "p.xyz", "--degree", "2,4", "--out", "fits.csv", "--residual", "r.csv")
     assert (tmp_path / "fits.csv").read_text().splitlines()[2].startswith("4,4,25,25,")
     residual = np.loadtxt(tmp_path / "r.csv", delimiter=",", skiprows=1)
-    assert np.array_equal(residual, inspan.trend(points=scattered(), degree=4, residual=True).residual)
+    assert np.array_equal(
+        residual, inspan.trend(points=scattered(), degree=4, residual=True).residual
+    )
 
     values = inspan.surface(expected.model, points=scattered()).values
     cli("surface", "fit.json", "--points", "p.xyz", "--out", "v.csv")
@@ -113,6 +119,8 @@ def test_the_commands_and_the_server(cli, cli_json, server, tmp_path):
     answer = server.call("trend", {"data": contents, "total": 4})[1]
     assert answer["rms"] == expected.rms
     model = json.dumps(answer["model"])
-    assert server.call("surface", {"model": model, "points": contents})[1]["values"] == values.tolist()
+    assert (
+        server.call("surface", {"model": model, "points": contents})[1]["values"] == values.tolist()
+    )
     assert server.call("surface", {"model": model, "cell": 0.01})[0] == 413
     assert server.call("trend", {"data": tmp_path / "p.xyz"})[0] == 400

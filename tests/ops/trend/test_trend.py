@@ -52,7 +52,10 @@ def test_every_model_reaches_numpys_minimum(kind):
 
 def test_degree_40_on_a_full_grid_equals_the_separable_projection():
     grid = hills(300, 9000)
-    bases = [np.linalg.qr(np.polynomial.chebyshev.chebvander(np.linspace(-1, 1, n), 40))[0] for n in grid.shape]
+    bases = [
+        np.linalg.qr(np.polynomial.chebyshev.chebvander(np.linspace(-1, 1, n), 40))[0]
+        for n in grid.shape
+    ]
     residual = grid - bases[0] @ (bases[0].T @ grid @ bases[1]) @ bases[1].T
     fit = inspan.trend(grid, degree=40, residual=True)
     assert (fit.fits[0].method, fit.rank, fit.coefficients) == ("separable in float64", 1681, None)
@@ -77,7 +80,10 @@ def test_ill_conditioned_points_reach_the_true_minimum_with_the_stored_model(spr
 
 def test_a_half_masked_grid_gives_the_same_as_its_points():
     grid = np.where(np.tri(60, 80, dtype=bool), hills(), np.nan)
-    fits = [inspan.trend(**given, degree=[8, 16]).fits for given in ({"data": grid}, {"points": cells_of(grid)})]
+    fits = [
+        inspan.trend(**given, degree=[8, 16]).fits
+        for given in ({"data": grid}, {"points": cells_of(grid)})
+    ]
     assert all(fit.converged for fit in fits[0] + fits[1])
     assert [fit.rms for fit in fits[0]] == pytest.approx([fit.rms for fit in fits[1]], rel=1e-9)
     assert fits[0][1].method != "moments in float64"
@@ -96,7 +102,10 @@ def test_what_cannot_be_vouched_for_says_so_and_has_its_true_residual():
 
 def test_the_origin_does_not_matter():
     points = scattered().round()
-    near, far = (inspan.trend(points=points + [*shift, 0], degree=12, residual=True) for shift in [(0, 0), (500000, 4000000)])
+    near, far = (
+        inspan.trend(points=points + [*shift, 0], degree=12, residual=True)
+        for shift in [(0, 0), (500000, 4000000)]
+    )
     assert far.residual[:, 2] == pytest.approx(near.residual[:, 2], abs=1e-8)
     assert (far.origin - near.origin).tolist() == [500000, 4000000]
 
@@ -154,7 +163,9 @@ def test_a_robust_fit_ignores_outliers(noise, as_points):
     y, x = np.mgrid[:50, :60]
     truth = 10 + 0.3 * x - 0.01 * x * y + 0.02 * y * y
     grid = truth + noise * random.normal(size=x.shape) + 500 * (random.random(x.shape) < 0.15)
-    fit = inspan.trend(**({"points": cells_of(grid)} if as_points else {"data": grid}), degree=2, robust=True)
+    fit = inspan.trend(
+        **({"points": cells_of(grid)} if as_points else {"data": grid}), degree=2, robust=True
+    )
     heights = inspan.surface(fit.model, like=grid).height
     assert (fit.converged, fit.count, fit.warnings) == (True, 3000, [])
     assert np.abs(heights - truth).max() < 0.5 * noise + 1e-7
@@ -192,7 +203,10 @@ def test_devices_and_splits_agree(kind):
     given = DATA[kind]()
     expected = inspan.trend(**given, degree=7, devices="cpu", threads=1)
     assert inspan.trend(**given, degree=7, devices="cpu", threads=3).model == expected.model
-    for options in {"devices": "opencl:0"}, {"devices": "cpu,opencl:0,opencl:1", "split": [34, 33, 33]}:
+    for options in (
+        {"devices": "opencl:0"},
+        {"devices": "cpu,opencl:0,opencl:1", "split": [34, 33, 33]},
+    ):
         fit = inspan.trend(**given, degree=7, **options)
         assert (fit.warnings, fit.fits[0].method) == ([], expected.fits[0].method)
         assert dict(fit.run.devices)["opencl:0"] > 0.3
@@ -203,7 +217,10 @@ def test_devices_and_splits_agree(kind):
 def test_saved_sums_merge_to_the_same_surface(words):
     points = scattered()
     points = points[np.argsort(points[:, 0])]
-    parts = [inspan.trend(points=part, degree=6, sums=True, sum_words=words).sums for part in np.split(points, [1, 5, 1200])]
+    parts = [
+        inspan.trend(points=part, degree=6, sums=True, sum_words=words).sums
+        for part in np.split(points, [1, 5, 1200])
+    ]
     premerged = inspan.trend("".join(parts[:2]), sums=True).sums
     for degree in 6, 2:
         whole = inspan.trend(points=points, degree=degree)
@@ -219,7 +236,9 @@ def test_saved_sums_merge_to_the_same_surface(words):
 
 def test_sums_in_too_few_words_do_not_claim_to_converge():
     points = cells_of(np.where(np.tri(60, 80, dtype=bool), hills(), np.nan))
-    merged = inspan.trend(inspan.trend(points=points, degree=14, sums=True, sum_words=1).sums, degree=14)
+    merged = inspan.trend(
+        inspan.trend(points=points, degree=14, sums=True, sum_words=1).sums, degree=14
+    )
     assert merged.converged is False
     assert "more sum_words" in merged.warnings[-1]
 

@@ -195,7 +195,7 @@ class Reader final : public FrameSource {
   /// Null at the end.
   std::shared_ptr<AVFrame> decode() {
     constexpr int kMostErrorsAtTheEnd = 64;
-    const std::shared_ptr<AVFrame> frame(allocated(av().av_frame_alloc()), Free());
+    std::shared_ptr<AVFrame> frame(allocated(av().av_frame_alloc()), Free());
     for (int errors_at_the_end = 0; errors_at_the_end < kMostErrorsAtTheEnd;) {
       const int status = av().avcodec_receive_frame(decoder_.get(), frame.get());
       if (status == AVERROR_EOF) break;

@@ -1,4 +1,4 @@
-"""The same job gives the same lines however it is called."""
+"""The same job gives the same result however it is called."""
 
 import subprocess
 import sys
@@ -9,6 +9,7 @@ from PIL import Image
 import inspan
 from support.images import saved
 from support.program import BUILD, PROGRAM, ROOT, SAMPLES
+from support.terrain import hills
 
 
 def test_a_turned_photograph_is_upright_at_every_door(cli_json, server, tmp_path):
@@ -30,6 +31,15 @@ def test_a_turned_photograph_is_upright_at_every_door(cli_json, server, tmp_path
     for example in [BUILD / "bin/find_lines"], [sys.executable, ROOT / "examples/find_lines.py"]:
         assert subprocess.check_output([*example, photo, tmp_path / "p.png"], text=True) == printed
         assert inspan.read_image(tmp_path / "p.png").shape == (563, 558, 3)
+
+
+def test_the_cpp_example_fits_as_python_does(tmp_path):
+    np.save(tmp_path / "hills.npy", hills())
+    found = inspan.trend(hills(), degree=[2, 6, 20], residual=True)
+    command = [BUILD / "bin/fit_terrain", tmp_path / "hills.npy", tmp_path / "residual.npy"]
+    printed = "".join(f"degree {fit.degree_x} rms {fit.rms:.6f}\n" for fit in found.fits)
+    assert subprocess.check_output(command, text=True) == printed
+    assert np.array_equal(np.load(tmp_path / "residual.npy"), found.residual)
 
 
 def test_the_generated_files_are_up_to_date():

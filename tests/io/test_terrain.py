@@ -194,11 +194,12 @@ def test_points_as_people_save_them(name, tmp_path):
         (table(";") + "1,234;5;6\n", "line 41: with both points and commas"),
         (table() + "1,2\n", "line 41 has 2 fields"),
         (table(header="x,y,z", end="\r\n") + "1,2,high\n", "line 42: 'high' is not a number"),
+        ("x,y,z\nca. 1,2,3\n" + table(), "line 2 is not all numbers"),
         (table(order="01"), "no line of 3 numbers"),
         ("x,y,z\n", "no line of 3 numbers"),
         ("\n\n", "no points"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_doubtful_table_gets_a_message(text, cause):
     with pytest.raises(inspan.Error, match=cause):

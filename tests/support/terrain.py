@@ -30,7 +30,7 @@ def cells_of(grid):
 def numpy_fit(points, degree_x, degree_y=None, total=False, weights=None):
     """The rms and the fitted heights."""
     degree_y = degree_x if degree_y is None else degree_y
-    u, v = (2 * (c - c.min()) / np.ptp(c) - 1 for c in points.T[:2])
+    u, v = (2 * (c - c.min()) / (np.ptp(c) or 1) - 1 for c in points.T[:2])
     design = legendre.legvander2d(u, v, [degree_x, degree_y])
     if total:
         design = design[

@@ -97,6 +97,18 @@ Fields header_before(std::span<const std::string_view> lines, const PointLayout&
   return best;
 }
 
+/// A first point with a slip in it must not pass for a title.
+void refuse_spoilt_point_before(std::span<const std::string_view> lines,
+                                const PointLayout& layout) {
+  const std::size_t number = layout.first_line;
+  if (number == 0 || is_no_data_line(lines[number - 1])) return;
+  Fields fields;
+  split_fields(lines[number - 1], layout.separator, fields);
+  if (fields.size() != layout.width || numbers_in(fields) < 2) return;
+  fail(ErrorCode::bad_input, "line {} is not all numbers: {}; if it is a title, put # before it",
+       number, quote(lines[number - 1]));
+}
+
 std::vector<std::size_t> named_columns(std::string_view list, const Fields& header,
                                        std::size_t width) {
   std::vector<std::size_t> columns;
@@ -188,6 +200,7 @@ PointLayout PointLayout::of(std::span<const std::string_view> lines, const Readi
     Fields first;
     split_fields(lines[at], *separator, first);
     PointLayout layout{*separator, at, first.size(), {}};
+    refuse_spoilt_point_before(lines, layout);
     const Fields header = header_before(lines, layout);
     const std::size_t wanted = least + (reading.weighted ? 1 : 0);
     layout.columns = reading.columns ? named_columns(*reading.columns, header, first.size())

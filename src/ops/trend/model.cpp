@@ -4,39 +4,18 @@
 #include <cmath>
 
 #include "core/buffer.h"
-#include "ops/trend/row_loops.h"
+#include "ops/trend/model_tiles.h"
 
 namespace inspan {
 namespace {
 
 constexpr std::size_t kPointsInBatch = 128;
-constexpr std::size_t kTileRows = 48;
-constexpr std::size_t kTileColumns = 256;
-constexpr std::size_t kTilesInPanel = 32;  // Bounds the table of a very wide grid.
 
 WideMatrix table_at(const std::vector<double>& centres, Axis axis, std::size_t count, int words,
                     SimdTarget simd) {
   WideMatrix table(count, centres.size(), words, simd);
   fill_chebyshev(table, axis, centres.data(), centres.size());
   return table;
-}
-
-/// `series` has a row's coefficients of T_k(u) in each row, and `across` their values.
-void fill_tile(const WideMatrix& series, const WideMatrix& across, Range columns, double* heights,
-               Job& job) {
-  if (across.words() == 1) {
-    return multiply({series[0].data, series.stride(), 1},
-                    {&across[0].at(columns.begin), 1, across.stride()}, heights, series.rows(),
-                    across.rows(), columns.size(), job);
-  }
-  const WideMatrix sums(1, columns.size(), across.words(), job.simd());
-  for (std::size_t row = 0; row < series.rows(); ++row) {
-    sums[0].clear();
-    sums[0].add_combination(
-        across.rows(), [&](std::size_t k) { return across[k].part(columns); },
-        [&](std::size_t k) { return series[row].get(k); });
-    for (std::size_t at = 0; at < columns.size(); ++at) *heights++ = sums[0].at(at);
-  }
 }
 
 }  // namespace
@@ -93,21 +72,16 @@ void Model::at_points(const double* points, std::size_t count, double* heights,
   const int words = coefficients.words();
   const WideMatrix across(coefficients.columns(), kPointsInBatch, words, simd);
   const WideMatrix down(coefficients.rows(), kPointsInBatch, words, simd);
-  const WideMatrix work(2, kPointsInBatch, words, simd);
+  const WideMatrix sums(1, kPointsInBatch, words, simd);
   for (std::size_t first = 0; first < count; first += kPointsInBatch) {
     const std::size_t batch = std::min(kPointsInBatch, count - first);
     fill_chebyshev(across, x, points + first * kPointWidth, batch, kPointWidth);
     fill_chebyshev(down, y, points + first * kPointWidth + 1, batch, kPointWidth);
-    work[1].clear();
-    for (std::size_t l = 0; l < down.rows(); ++l) {
-      work[0].clear();
-      work[0].add_combination(
-          across.rows(), [&](std::size_t k) { return across[k]; },
-          [&](std::size_t k) { return coefficients[l].get(k); });
-      work[1].add_products(work[0], down[l]);
-    }
-    work[1].normalize();
-    for (std::size_t at = 0; at < batch; ++at) heights[first + at] = work[1].at(at);
+    const WideMatrix series = coefficients * across;
+    sums[0].clear();
+    for (std::size_t l = 0; l < down.rows(); ++l) sums[0].add_products(series[l], down[l]);
+    sums[0].normalize();
+    for (std::size_t at = 0; at < batch; ++at) heights[first + at] = sums[0].at(at);
   }
 }
 
@@ -122,40 +96,19 @@ Array Model::at_points(const Array& points, Job& job) const {
   return std::move(heights).into_array({count});
 }
 
-void Model::on_tiles(const Grid& grid, Range rows, Range columns, Job& job,
-                     const TakeTile& take) const {
-  const int words = coefficients.words();
-  for (std::size_t left = columns.begin; left < columns.end; left += kTilesInPanel * kTileColumns) {
-    const Range panel{left, std::min(left + kTilesInPanel * kTileColumns, columns.end)};
-    const WideMatrix across =
-        table_across(grid, x, panel, coefficients.columns(), words, job.simd());
-    job.parallel_for(rows.size(), kTileRows, [&](Range part) {
-      const Range own{rows.begin + part.begin, rows.begin + part.end};
-      const WideMatrix series =
-          table_down(grid, y, own, coefficients.rows(), words, job.simd()).transposed() *
-          coefficients;
-      Buffer<double> heights(kTileRows * kTileColumns);
-      for (std::size_t first = 0; first < panel.size(); first += kTileColumns) {
-        const Range tile{first, std::min(first + kTileColumns, panel.size())};
-        fill_tile(series, across, tile, heights.data(), job);
-        take(own, {left + tile.begin, left + tile.end}, heights.data(), tile.size());
-      }
-    });
-  }
-}
-
 Array Model::on_rows(const Grid& grid, Range rows, Job& job) const {
   const Shape shape = {rows.size(), grid.columns};
   if (grid.is_rotated()) return at_points(centres_of(grid, rows), job).reshape(shape);
   Buffer<double> all(rows.size() * grid.columns);
-  on_tiles(grid, rows, {0, grid.columns}, job,
-           [&](Range down, Range across, const double* heights, std::size_t stride) {
-             for (std::size_t row = down.begin; row < down.end; ++row, heights += stride) {
-               std::transform(heights, heights + across.size(),
-                              &all[(row - rows.begin) * grid.columns + across.begin],
-                              [&](double height) { return height + base; });
-             }
-           });
+  ModelTiles(*this, grid, {0, grid.columns})
+      .for_each(rows, job,
+                [&](Range down, Range across, const double* heights, std::size_t stride) {
+                  for (std::size_t row = down.begin; row < down.end; ++row, heights += stride) {
+                    std::transform(heights, heights + across.size(),
+                                   &all[(row - rows.begin) * grid.columns + across.begin],
+                                   [&](double height) { return height + base; });
+                  }
+                });
   return std::move(all).into_array(shape);
 }
 

@@ -21,11 +21,6 @@ struct Model {
   /// The same with `base`, on the job's threads.
   [[nodiscard]] Array at_points(const Array& points, Job& job) const;
 
-  /// Calls `take` on the job's threads with each small tile of these rows and columns of a grid
-  /// that is not rotated, and its heights without `base`, a row every `stride`.
-  using TakeTile =
-      std::function<void(Range rows, Range columns, const double* heights, std::size_t stride)>;
-  void on_tiles(const Grid& grid, Range rows, Range columns, Job& job, const TakeTile& take) const;
   /// Whole rows of any grid, with `base`.
   [[nodiscard]] Array on_rows(const Grid& grid, Range rows, Job& job) const;
 

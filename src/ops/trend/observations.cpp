@@ -7,6 +7,7 @@
 #include "core/buffer.h"
 #include "core/elements.h"
 #include "core/fail.h"
+#include "ops/trend/model_tiles.h"
 
 namespace inspan {
 namespace {
@@ -174,17 +175,21 @@ double Observations::squared_misfit(const Model& model, const Reweighing& reweig
                                     Job& job) const {
   const Layer layer(job.profiler(), "residual");
   double total = 0;
+  std::optional<ModelTiles> tiles;
   for_each(reweighing, job, [&](const Batch& batch) {
     // A part for each row or point, so that the sum's order is the same on any threads.
     std::vector<double> parts(batch.values.shape()[0]);
     if (batch.grid != nullptr) {
-      model.on_tiles(*batch.grid, batch.rows, batch.columns, job,
-                     [&](Range rows, Range columns, const double* fitted, std::size_t stride) {
-                       for (std::size_t row = rows.begin; row < rows.end; ++row, fitted += stride) {
-                         parts[row - batch.rows.begin] += misfit_of_cells(
-                             batch.cells(row, columns), model.base, fitted, job.simd());
-                       }
-                     });
+      if (!tiles) tiles.emplace(model, *batch.grid, batch.columns);
+      tiles->for_each(
+          batch.rows, job,
+          [&](Range rows, Range columns, const double* fitted, std::size_t stride) {
+            for (std::size_t row = rows.begin; row < rows.end; ++row, fitted += stride) {
+              if (row + 2 < rows.end) prefetch(batch.cells(row + 2, columns));
+              parts[row - batch.rows.begin] +=
+                  misfit_of_cells(batch.cells(row, columns), model.base, fitted, job.simd());
+            }
+          });
     } else {
       const Array fitted = model.at_points(batch.values, job);
       const double* point = batch.values.values<double>().data();

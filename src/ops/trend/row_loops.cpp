@@ -53,6 +53,39 @@ double misfit(const Cells& cells, double base, const double* fitted) {
   return squares;
 }
 
+template <class T>
+double fold(const Cells& left, const Cells& right, double base, double* HWY_RESTRICT sums,
+            double* HWY_RESTRICT differences) {
+  const std::size_t size = left.count;
+  const T* forward = reinterpret_cast<const T*>(left.heights);
+  const T* backward = reinterpret_cast<const T*>(right.heights) + size - 1;
+  double squares = 0;
+#pragma omp simd reduction(+ : squares) simdlen(16)
+  for (std::size_t at = 0; at < size; ++at) {
+    const double one = forward[at] - base;
+    const double other = *(backward - at) - base;
+    sums[at] = one + other;
+    differences[at] = one - other;
+    squares += one * one + other * other;
+  }
+  return squares;
+}
+
+double fold_any(const Cells& left, const Cells& right, double base, double* sums,
+                double* differences) {
+  return (left.dtype == DType::float32 ? fold<float> : fold<double>)(left, right, base, sums,
+                                                                     differences);
+}
+
+void unfold_row(double* HWY_RESTRICT even, const double* HWY_RESTRICT odd,
+                double* HWY_RESTRICT mirrored, std::size_t count) {
+#pragma omp simd
+  for (std::size_t at = 0; at < count; ++at) {
+    mirrored[count - 1 - at] = even[at] - odd[at];
+    even[at] += odd[at];
+  }
+}
+
 CellTotals weigh_any(const Cells& cells, double base, double* weights, double* weighted) {
   const bool is_single = cells.dtype == DType::float32;
   if (cells.weights != nullptr) {
@@ -83,6 +116,15 @@ CellTotals weigh_cells(const Cells& cells, double base, double* weights, double*
 
 double misfit_of_cells(const Cells& cells, double base, const double* fitted, SimdTarget simd) {
   return INSPAN_SIMD_TABLE(misfit_any)[simd](cells, base, fitted);
+}
+
+double fold_cells(const Cells& left, const Cells& right, double base, double* sums,
+                  double* differences, SimdTarget simd) {
+  return INSPAN_SIMD_TABLE(fold_any)[simd](left, right, base, sums, differences);
+}
+
+void unfold(double* even, const double* odd, double* mirrored, std::size_t count, SimdTarget simd) {
+  INSPAN_SIMD_TABLE(unfold_row)[simd](even, odd, mirrored, count);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): it is written through the cast.

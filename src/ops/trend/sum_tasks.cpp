@@ -4,13 +4,18 @@
 #include <cstring>
 
 #include "core/buffer.h"
+#include "ops/trend/mirror.h"
 #include "ops/trend/samples.h"
+#include "ops/trend/thin_product.h"
 
 namespace inspan {
 namespace {
 
 constexpr std::size_t kTileRows = 24;
-constexpr std::size_t kTileColumns = 512;
+constexpr std::size_t kTileColumns = 256;
+constexpr std::size_t kTileStride = kTileColumns + 8;  // Keeps rows in different sets of the cache.
+constexpr std::size_t kTileSize = kTileRows * kTileStride;
+constexpr std::size_t kMostPowers = 88;  // Padded.
 constexpr std::size_t kRowsInGroup = 8;  // ROWS_AT_ONCE in sums.cl.
 constexpr std::size_t kPointsInRecord = 1024;
 constexpr std::size_t kPointsInBatch = 256;
@@ -22,12 +27,8 @@ StoragePtr storage_of(const Array& array) {
       array.bytes().size(), true);
 }
 
-std::vector<StoragePtr> inputs_of(const Batch& strip,
-                                  const std::shared_ptr<const WideMatrix>& table) {
-  std::vector<StoragePtr> inputs = {
-      storage_of(strip.values),
-      std::make_shared<Storage>(std::shared_ptr<const void>(table, (*table)[0].data),
-                                table->rows() * table->stride() * sizeof(double))};
+std::vector<StoragePtr> inputs_of(const Batch& strip, const ColumnTable& table) {
+  std::vector<StoragePtr> inputs = {storage_of(strip.values), table.storage};
   if (!strip.weights.empty()) inputs.push_back(storage_of(strip.weights));
   return inputs;
 }
@@ -41,11 +42,8 @@ std::int64_t index_in(const Window& window, std::size_t element, std::size_t ele
   return static_cast<std::int64_t>(element) - window.origin(element_bytes);
 }
 
-void add_rows(const double* from, std::size_t rows, std::size_t width, double* to,
-              std::size_t stride) {
-  for (std::size_t row = 0; row < rows; ++row, from += width, to += stride) {
-    std::transform(from, from + width, to, to, std::plus());
-  }
+void add_row(const double* from, std::size_t width, double* to) {
+  std::transform(from, from + width, to, to, std::plus());
 }
 
 bool agrees(SumTask& task, DeviceSlot& slot, const Program& program, Job& trial) {
@@ -95,34 +93,43 @@ bool SumTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job
   const Array weights = made_up_hills(11, 13, false);
   const Batch single{&grid, {0, 11}, {1, 12}, made_up_hills(11, 13, true)};
   const Batch weighted{&grid, {0, 11}, {0, 13}, as_float64(single.values), weights};
-  RowSums plain_rows(single, single.columns, axis, 0.5, 3, trial.simd());
-  RowSums weighted_rows(weighted, weighted.columns, axis, 0.5, 2, trial.simd());
+  const ColumnTable cubic(grid, axis, single.columns, 3, trial.simd());
+  const ColumnTable square(grid, axis, weighted.columns, 2, trial.simd());
+  RowSums plain_rows(single, cubic, 0.5);
+  RowSums weighted_rows(weighted, square, 0.5);
   PointSums points(centres_of(grid, {0, 5}, weights, weights), axis, axis, 0.5, {3, 2});
   return agrees(plain_rows, slot, program, trial) && agrees(weighted_rows, slot, program, trial) &&
          agrees(points, slot, program, trial);
 }
 
-RowSums::RowSums(const Batch& strip, Range columns, Axis axis, double base, std::size_t degree,
-                 SimdTarget simd)
-    : RowSums(strip, columns, base, degree,
-              std::make_shared<const WideMatrix>(
-                  table_across(*strip.grid, axis, columns, 2 * degree + 1, 1, simd).transposed())) {
-}
-
-RowSums::RowSums(const Batch& strip, Range columns, double base, std::size_t degree,
-                 const std::shared_ptr<const WideMatrix>& table)
-    : SumTask(inputs_of(strip, table), strip.rows.size(), 3 * degree + 4),
-      strip_(strip),
-      columns_(columns),
-      base_(base),
-      degree_(degree),
-      table_(table),
-      full_sums_(ceil_div(columns.size(), kTileColumns) * table->columns()) {
-  const std::size_t powers = table->columns();
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    add_rows((*table)[column].data, 1, powers, &full_sums_[column / kTileColumns * powers], 0);
+ColumnTable::ColumnTable(const Grid& grid, Axis axis, Range run, std::size_t most_degree,
+                         SimdTarget simd)
+    : columns(run),
+      degree(most_degree),
+      powers(std::make_shared<const WideMatrix>(
+          table_across(grid, axis, run, 2 * degree + 1, 1, simd).transposed())),
+      storage(std::make_shared<Storage>(std::shared_ptr<const void>(powers, (*powers)[0].data),
+                                        powers->rows() * powers->stride() * sizeof(double))),
+      tile_sums(ceil_div(run.size(), kTileColumns) + 1, powers->columns(), 1, simd) {
+  for (std::size_t column = 0; column < run.size(); ++column) {
+    add_row((*powers)[column].data, powers->columns(), tile_sums[column / kTileColumns].data);
+  }
+  for (std::size_t tile = 0; tile + 1 < tile_sums.rows(); ++tile) {
+    add_row(tile_sums[tile].data, powers->columns(), tile_sums[tile_sums.rows() - 1].data);
+  }
+  if (!is_mirrored(grid, axis, run)) return;
+  const Range left{run.begin, run.begin + ceil_div(run.size(), 2)};
+  for (const WideMatrix& half :
+       rows_by_parity(table_across(grid, axis, left, degree + 1, 1, simd))) {
+    halves.push_back(half.transposed());
   }
 }
+
+RowSums::RowSums(const Batch& strip, const ColumnTable& table, double base)
+    : SumTask(inputs_of(strip, table), strip.rows.size(), 3 * table.degree + 4),
+      strip_(strip),
+      table_(table),
+      base_(base) {}
 
 TaskLayout RowSums::layout() {
   return with_traffic({
@@ -130,7 +137,7 @@ TaskLayout RowSums::layout() {
       .items = items(),
       .grain = kTileRows,
       .seconds_per_item =
-          kSecondsPerProduct * static_cast<double>(columns_.size() * (degree_ + 16)),
+          kSecondsPerProduct * static_cast<double>(table_.columns.size() * (table_.degree + 16)),
       .needs_float64 = true,
   });
 }
@@ -141,54 +148,114 @@ Range RowSums::reads(std::size_t input, Range items) const {
   return {bytes / this->items() * items.begin, bytes / this->items() * items.end};
 }
 
-void RowSums::add_tile(Range rows, Range part, double* records, double* work, Job& job) const {
-  const std::size_t powers = 2 * degree_ + 1;
+Cells RowSums::cells(std::size_t row, Range part) const {
+  return strip_.cells(strip_.rows.begin + row,
+                      {table_.columns.begin + part.begin, table_.columns.begin + part.end});
+}
+
+void RowSums::add_tile(Range rows, Range part, double* records, double* work,
+                       SimdTarget simd) const {
+  const WideMatrix& table = *table_.powers;
+  const std::size_t powers = table.columns();
   const std::size_t size = record_size();
   double* weights = work;
-  double* weighted = weights + kTileRows * kTileColumns;
-  double* products = weighted + kTileRows * kTileColumns;
+  double* weighted = weights + kTileSize;
+  double* products = weighted + kTileSize;
   std::array<std::size_t, kTileRows> uneven_rows{};
   std::size_t uneven = 0;
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    const Cells cells = strip_.cells(strip_.rows.begin + rows.begin + row,
-                                     {columns_.begin + part.begin, columns_.begin + part.end});
-    const CellTotals totals = weigh_cells(cells, base_, weights + uneven * kTileColumns,
-                                          weighted + row * kTileColumns, job.simd());
+    const CellTotals totals =
+        weigh_cells(cells(rows.begin + row, part), base_, weights + uneven * kTileStride,
+                    weighted + row * kTileStride, simd);
     double* record = records + row * size;
     record[size - 2] += totals.count;
     record[size - 1] += totals.squares;
-    if (cells.weights == nullptr && totals.count == static_cast<double>(part.size())) {
-      add_rows(&full_sums_[part.begin / kTileColumns * powers], 1, powers, record, 0);
+    if (strip_.weights.empty() && totals.count == static_cast<double>(part.size())) {
+      add_row(table_.tile_sums[part.begin / kTileColumns].data, powers, record);
     } else if (totals.count > 0) {
       uneven_rows[uneven++] = row;
     }
   }
-  const Factor table{(*table_)[part.begin].data, 1, table_->stride()};
-  multiply({weighted, kTileColumns, 1}, table, products, rows.size(), part.size(), degree_ + 1,
-           job);
-  add_rows(products, rows.size(), degree_ + 1, records + powers, size);
-  if (uneven == 0) return;
-  multiply({weights, kTileColumns, 1}, table, products, uneven, part.size(), powers, job);
+  const auto sum_up = [&](const double* terms, std::size_t count, std::size_t width) {
+    multiply({terms, kTileStride, table[part.begin].data, table.stride(), products, kMostPowers,
+              count, part.size(), width},
+             simd);
+  };
+  sum_up(weighted, rows.size(), table_.degree + 1);
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    add_row(products + row * kMostPowers, table_.degree + 1, records + row * size + powers);
+  }
+  sum_up(weights, uneven, powers);
   for (std::size_t at = 0; at < uneven; ++at) {
-    add_rows(products + at * powers, 1, powers, records + uneven_rows[at] * size, 0);
+    add_row(products + at * kMostPowers, powers, records + uneven_rows[at] * size);
   }
 }
 
+bool RowSums::add_mirrored(Range rows, double* records, double* work, SimdTarget simd) const {
+  constexpr std::size_t kOddProducts = 40;  // Where they begin in a row of `products`.
+  const std::size_t width = table_.columns.size();
+  const std::size_t half = ceil_div(width, 2);
+  double* products = work + 2 * kTileSize;
+  std::array<double, kTileRows> squares{};
+  for (std::size_t first = 0; first < half; first += kTileColumns) {
+    const std::size_t count = std::min(kTileColumns, half - first);
+    const std::size_t pairs = std::min(count, width / 2 - first);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (row + 2 < rows.size()) {
+        prefetch(cells(rows.begin + row + 2, {first, first + pairs}));
+        prefetch(cells(rows.begin + row + 2, {width - first - pairs, width - first}));
+      }
+      double* sums = work + row * kTileStride;
+      double* differences = sums + kTileSize;
+      squares[row] += fold_cells(cells(rows.begin + row, {first, first + pairs}),
+                                 cells(rows.begin + row, {width - first - pairs, width - first}),
+                                 base_, sums, differences, simd);
+      if (pairs < count) {
+        const Cells middle = cells(rows.begin + row, {half - 1, half});
+        squares[row] +=
+            fold_cells(middle, middle, base_, sums + pairs, differences + pairs, simd) / 2;
+        sums[pairs] /= 2;
+      }
+      if (!std::isfinite(squares[row])) return false;
+    }
+    for (const std::size_t parity : {0U, 1U}) {
+      const WideMatrix& table = table_.halves[parity];
+      multiply({work + parity * kTileSize, kTileStride, table[first].data, table.stride(),
+                products + parity * kOddProducts, kMostPowers, rows.size(), count, table.columns(),
+                first > 0},
+               simd);
+    }
+  }
+  for (std::size_t row = 0; row < rows.size(); ++row, products += kMostPowers) {
+    records = std::copy_n(table_.tile_sums[table_.tile_sums.rows() - 1].data,
+                          table_.powers->columns(), records);
+    for (std::size_t k = 0; k <= table_.degree; ++k) {
+      *records++ = products[k % 2 * kOddProducts + k / 2];
+    }
+    *records++ = static_cast<double>(width);
+    *records++ = squares[row];
+  }
+  return true;
+}
+
 void RowSums::compute(const HostPiece& piece, Job& job) {
-  Buffer<double> work(kTileRows * (2 * kTileColumns + record_size()));
+  Buffer<double> work(2 * kTileSize + kTileRows * kMostPowers);
+  const std::size_t width = table_.columns.size();
+  const bool may_fold = !table_.halves.empty() && strip_.weights.empty();
   for (std::size_t top = piece.items.begin; top < piece.items.end; top += kTileRows) {
     const Range rows{top, std::min(top + kTileRows, piece.items.end)};
     double* records = reinterpret_cast<double*>(piece.output) + top * record_size();
+    if (may_fold && add_mirrored(rows, records, work.data(), job.simd())) continue;
     std::fill_n(records, rows.size() * record_size(), 0);
-    for (std::size_t left = 0; left < columns_.size(); left += kTileColumns) {
-      add_tile(rows, {left, std::min(left + kTileColumns, columns_.size())}, records, work.data(),
-               job);
+    for (std::size_t left = 0; left < width; left += kTileColumns) {
+      add_tile(rows, {left, std::min(left + kTileColumns, width)}, records, work.data(),
+               job.simd());
     }
   }
 }
 
 void RowSums::compute(DevicePiece& piece) const {
-  const std::size_t first = piece.items.begin * strip_.grid->columns + columns_.begin;
+  const std::size_t first = piece.items.begin * strip_.grid->columns + table_.columns.begin;
   const Window& weights = piece.inputs.back();  // The table stands in if there are none.
   piece.launch({
       .kernel = "trend_rows",
@@ -199,8 +266,9 @@ void RowSums::compute(DevicePiece& piece) const {
                     index_in(piece.inputs[0], first, size_of(strip_.values.dtype())),
                     index_in(weights, first, sizeof(double)), first_record(piece),
                     static_cast<std::int64_t>(strip_.grid->columns), base_,
-                    word(piece.items.size()), word(columns_.size()), word(table_->stride()),
-                    word(degree_), word(strip_.values.dtype() == DType::float32 ? 1 : 0),
+                    word(piece.items.size()), word(table_.columns.size()),
+                    word(table_.powers->stride()), word(table_.degree),
+                    word(strip_.values.dtype() == DType::float32 ? 1 : 0),
                     word(strip_.weights.empty() ? 0 : 1)},
   });
 }
@@ -266,7 +334,7 @@ void PointSums::compute(const HostPiece& piece, Job& job) {
     double* next = sum_up(weights, down.rows(), across.rows(), sums.data());
     next = sum_up(heights, degrees_.y + 1, degrees_.x + 1, next);
     std::ranges::copy(std::array{static_cast<double>(count), squares}, next);
-    add_rows(sums.data(), 1, sums.size(), records + first / kPointsInRecord * sums.size(), 0);
+    add_row(sums.data(), sums.size(), records + first / kPointsInRecord * sums.size());
   }
 }
 

@@ -31,11 +31,23 @@ class SumTask : public StoredTask {
   std::size_t record_size_;
 };
 
+/// What the rows of a grid share for a run of its columns.
+struct ColumnTable {
+  ColumnTable(const Grid& grid, Axis axis, Range run, std::size_t most_degree, SimdTarget simd);
+
+  Range columns;
+  std::size_t degree;
+  std::shared_ptr<const WideMatrix> powers;  ///< A row for each column, to twice the degree.
+  StoragePtr storage;                        ///< Of `powers`.
+  WideMatrix tile_sums;                      ///< Of `powers`: for each tile, then for all.
+  /// If the columns are mirrored: the even and the odd powers of the left half, up to the degree.
+  std::vector<WideMatrix> halves;
+};
+
 /// An item is a row of a strip. Its record has the sums of w T_k, then those of w z T_k.
 class RowSums final : public SumTask {
  public:
-  RowSums(const Batch& strip, Range columns, Axis axis, double base, std::size_t degree,
-          SimdTarget simd);
+  RowSums(const Batch& strip, const ColumnTable& table, double base);
 
   [[nodiscard]] TaskLayout layout() override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
@@ -43,16 +55,14 @@ class RowSums final : public SumTask {
   void compute(DevicePiece& piece) const override;
 
  private:
-  RowSums(const Batch& strip, Range columns, double base, std::size_t degree,
-          const std::shared_ptr<const WideMatrix>& table);
-  void add_tile(Range rows, Range part, double* records, double* work, Job& job) const;
+  [[nodiscard]] Cells cells(std::size_t row, Range part) const;
+  void add_tile(Range rows, Range part, double* records, double* work, SimdTarget simd) const;
+  /// Does nothing, and says so, if a cell is missing.
+  bool add_mirrored(Range rows, double* records, double* work, SimdTarget simd) const;
 
   const Batch& strip_;
-  Range columns_;
+  const ColumnTable& table_;
   double base_;
-  std::size_t degree_;
-  std::shared_ptr<const WideMatrix> table_;  // A row for each column.
-  std::vector<double> full_sums_;            // Of the table, for each tile's columns.
 };
 
 /// An item is a run of points. Its record has Sums::weights, then Sums::heights.

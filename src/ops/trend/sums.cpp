@@ -9,7 +9,7 @@
 namespace inspan {
 namespace {
 
-constexpr std::size_t kPanelColumns = 8192;  // Bounds the table of a very wide grid.
+constexpr std::size_t kPanelColumns = 16384;  // Bounds the table of a very wide grid.
 constexpr std::size_t kWideBatch = 512;
 constexpr std::size_t kWidePointsInPart = 8 * kWideBatch;
 constexpr std::size_t kWideRowsInPart = 16;
@@ -49,12 +49,16 @@ void add_points(Sums& sums, const Batch& batch, Job& job) {
   add_totals(sums, add_doubles(sums.heights, heights, sums.heights.columns()));
 }
 
-void add_strip(Sums& sums, const Batch& strip, Job& job) {
+/// `table` is kept from one strip to the next.
+void add_strip(Sums& sums, const Batch& strip, std::optional<ColumnTable>& table, Job& job) {
   const WideMatrix down =
       table_down(*strip.grid, sums.y, strip.rows, sums.weights.rows(), 1, job.simd());
   for (std::size_t left = strip.columns.begin; left < strip.columns.end; left += kPanelColumns) {
-    RowSums task(strip, {left, std::min(left + kPanelColumns, strip.columns.end)}, sums.x,
-                 sums.base, sums.degrees().x, job.simd());
+    const Range panel{left, std::min(left + kPanelColumns, strip.columns.end)};
+    if (!table || table->columns.begin != left) {
+      table.emplace(*strip.grid, sums.x, panel, sums.degrees().x, job.simd());
+    }
+    RowSums task(strip, *table, sums.base);
     execute(task, job);
     const std::size_t size = task.record_size();
     std::vector<double> total(down.rows() * size);
@@ -218,10 +222,11 @@ Sums add_up(const Observations& data, const Reweighing& reweighing, Degrees degr
             Job& job) {
   Sums sums(data.x, data.y, data.base, degrees, words);
   std::size_t cells = 0;
+  std::optional<ColumnTable> table;
   data.for_each(reweighing, job, [&](const Batch& batch) {
     if (batch.weights.empty()) cells += batch.rows.size() * batch.columns.size();
     if (words > 1) return add_wide(sums, batch, job);
-    batch.grid != nullptr ? add_strip(sums, batch, job) : add_points(sums, batch, job);
+    batch.grid != nullptr ? add_strip(sums, batch, table, job) : add_points(sums, batch, job);
   });
   if (!(sums.squares.value() < 1e250)) {
     fail(ErrorCode::bad_input, "the heights are too large to square; is no_data missing?");

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/trend/thin_product.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/trend/wide_matrix.cpp"
 #include <hwy/foreach_target.h>
@@ -149,7 +151,9 @@ WideMatrix WideMatrix::transposed() const {
   WideMatrix result(columns_, rows_, words_, simd_);
   for (std::size_t row = 0; row < rows_; ++row) {
     for (std::size_t column = 0; column < columns_; ++column) {
-      result[column].set(row, (*this)[row].get(column));
+      for (int word = 0; word < words_; ++word) {
+        result[column].at(row, word) = (*this)[row].at(column, word);
+      }
     }
   }
   return result;
@@ -157,6 +161,12 @@ WideMatrix WideMatrix::transposed() const {
 
 WideMatrix WideMatrix::operator*(const WideMatrix& right) const {
   WideMatrix result(rows_, right.columns_, right.words_, right.simd_);
+  if (words_ == 1 && right.words_ == 1) {
+    multiply({data_.data(), stride(), right.data_.data(), right.stride(), result.data_.data(),
+              result.stride(), rows_, std::min(columns_, right.rows_), right.columns_},
+             right.simd_);
+    return result;
+  }
   for (std::size_t row = 0; row < rows_; ++row) {
     result[row].add_combination(
         std::min(columns_, right.rows_), [&](std::size_t k) { return right[k]; },

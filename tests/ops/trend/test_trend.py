@@ -64,6 +64,18 @@ def test_degree_40_on_a_full_grid_equals_the_separable_projection():
     assert inspan.trend(grid[:41, :41], degree=40).rms < 1e-8
 
 
+@pytest.mark.parametrize("columns", [1, 2, 3, 511, 512, 513, 528, 529, 1057, 16385])
+def test_every_width_of_a_grid_counts_each_cell_once(columns):
+    grid = hills(30, columns)
+    grid[27, columns // 2] = np.nan if columns % 3 == 0 else 700
+    for degree_x in {0, min(columns - 1, 5)}:
+        fit = inspan.trend(grid, degree_x=degree_x, degree_y=2, trend=True)
+        points = cells_of(grid)
+        rms, fitted = numpy_fit(points, degree_x, 2)
+        assert (fit.count, fit.rms) == (len(points), pytest.approx(rms, rel=1e-9))
+        assert np.abs(fit.trend[np.isfinite(grid)] - fitted).max() < 1e-7
+
+
 @pytest.mark.parametrize(("spread", "method"), [(1, "2 words"), (40, "4 words")])
 def test_ill_conditioned_points_reach_the_true_minimum_with_the_stored_model(spread, method):
     random = np.random.default_rng(3)

@@ -28,10 +28,10 @@ Values trend_reference(const Values& arguments) {
   cv::Mat1d rest = table.col(2).clone();
   for (int term = 0; term < side * side; ++term) {
     cv::Mat1d column(table.rows, 1, 1.0);
-    if (term > 0) {
-      const bool starts_row = term % side == 0;
-      column = columns[static_cast<std::size_t>(term - (starts_row ? side : 1))].mul(
-          table.col(starts_row ? 1 : 0));
+    for (int row = 0; row < table.rows; ++row) {
+      for (const auto& [axis, power] : {std::pair(0, term % side), std::pair(1, term / side)}) {
+        column(row) *= std::cos(power * std::acos(std::clamp(table(row, axis), -1.0, 1.0)));
+      }
     }
     for (const cv::Mat1d& earlier : columns)
       cv::scaleAdd(earlier, -earlier.dot(column), column, column);

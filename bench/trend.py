@@ -84,9 +84,8 @@ def file_to_file(folder: Path) -> None:
     own, theirs = median_ms([partial(run, ours), partial(run, gmt)], 3)
     if np.abs(tifffile.imread(folder / "a.tif") - tifffile.imread(folder / "b.tif")).max() > 0.01:
         raise SystemExit("inspan and GMT gave different surfaces")
-    print(
-        f"5040x5040 GeoTIFF to GeoTIFF, cubic: {own:.0f} ms, GMT {theirs:.0f} ms, {at_least(theirs / own, 2)}"
-    )
+    times = f"{own:.0f} ms, GMT {theirs:.0f} ms, {at_least(theirs / own, 2)}"
+    print(f"5040x5040 GeoTIFF to GeoTIFF, cubic: {times}")
 
 
 def growth(folder: Path) -> None:
@@ -98,9 +97,8 @@ def growth(folder: Path) -> None:
     for degree in 12, 20, 40:
         found = inspan.trend(half, degree=degree)
         note = "" if found.converged else ", not converged"
-        print(
-            f"half of 2000x2000, degree {degree}: {found.run.seconds:.2f} s, {found.fits[0].method}{note}"
-        )
+        outcome = f"{found.run.seconds:.2f} s, {found.fits[0].method}{note}"
+        print(f"half of 2000x2000, degree {degree}: {outcome}")
 
     side = 15812
     row = heights(np.linspace(-1, 1, side), np.zeros(1)).astype(np.float32)
@@ -109,9 +107,8 @@ def growth(folder: Path) -> None:
     tifffile.imwrite(file, strips, shape=(side, side), dtype=np.float32, rowsperstrip=1)
     start = time.perf_counter()
     peak = peak_megabytes("trend", file, "--degree", "40", "--residual", folder / "r.tif")
-    print(
-        f"250M cells, degree 40, file to file: {time.perf_counter() - start:.1f} s, peak MB {at_most(peak, 500)}"
-    )
+    seconds = time.perf_counter() - start
+    print(f"250M cells, degree 40, file to file: {seconds:.1f} s, peak MB {at_most(peak, 500)}")
 
 
 def compare() -> None:

@@ -115,7 +115,7 @@ def test_what_cannot_be_vouched_for_says_so_and_has_its_true_residual():
 def test_the_origin_does_not_matter():
     points = scattered().round()
     near, far = (
-        inspan.trend(points=points + [*shift, 0], degree=12, residual=True)
+        inspan.trend(points=np.add(points, [*shift, 0]), degree=12, residual=True)
         for shift in [(0, 0), (500000, 4000000)]
     )
     assert far.residual[:, 2] == pytest.approx(near.residual[:, 2], abs=1e-8)
@@ -205,7 +205,7 @@ def test_monomials_are_given_only_where_they_are_accurate():
         assert polynomial.polyval2d(u, v, fit.coefficients) == pytest.approx(fitted, abs=1e-7)
     assert (fit.origin.tolist(), fit.scale.tolist()) == ([0, 0], [1, 1])
     with pytest.raises(inspan.Error, match="as raw monomials this surface would be off"):
-        inspan.trend(points=points + [500000, 4000000, 0], monomials="raw")
+        inspan.trend(points=np.add(points, [500000, 4000000, 0]), monomials="raw")
     with pytest.raises(inspan.Error, match="as scaled monomials"):
         inspan.trend(hills(), degree=30, monomials="scaled")
 

@@ -25,7 +25,7 @@ pid_t start_holder(const Gate::Setup& setup) {
   if (child == 0) {
     alarm(60);
     Gate gate(setup);
-    const Token token = gate.take(Policy::parse("gpu-always"), {});
+    [[maybe_unused]] const Token token = gate.take(Policy::parse("gpu-always"), {});
     raise(SIGSTOP);
     while (true) pause();
   }

@@ -39,8 +39,8 @@ std::string clock_text(double seconds) {
 
 std::string pace_of(const Progress& progress, double elapsed) {
   if (progress.frames == 0) return fmt::format("{:.1f} s", elapsed);
-  const std::string rate = fmt::format("{} at {:.1f} a second", progress.frames,
-                                       static_cast<double>(progress.frames) / elapsed);
+  std::string rate = fmt::format("{} at {:.1f} a second", progress.frames,
+                                 static_cast<double>(progress.frames) / elapsed);
   if (progress.fraction == 0) return rate;
   return fmt::format("{}, {} left", rate, clock_text(elapsed * (1 / progress.fraction - 1)));
 }

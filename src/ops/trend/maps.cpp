@@ -50,8 +50,11 @@ Footprint::Footprint(const Observations& data, std::size_t count, Job& job)
   data.for_each({}, job, [&](const Batch& batch) {
     const Array values = as_float64(batch.values);
     const double* next = values.values<double>().data();
-    for (std::size_t at = 0; batch.grid == nullptr && at < values.size(); at += kPointWidth) {
-      mark(next[at], next[at + 1], next[at + 2]);
+    if (batch.grid == nullptr) {
+      for (std::size_t at = 0; at < values.size(); at += kPointWidth) {
+        mark(next[at], next[at + 1], next[at + 2]);
+      }
+      return;
     }
     for (std::size_t row = batch.rows.begin; row < batch.rows.end;
          ++row, next += batch.grid->columns) {
@@ -111,7 +114,8 @@ SourcePtr heights_on(const Model& model, const Grid& grid,
 }
 
 SourcePtr beside_data(const Model& model, const SourcePtr& data, bool is_residual) {
-  if (!data->grid) {
+  const std::optional<Grid>& cells = data->grid;
+  if (!cells) {
     return computed_points([=](const TerrainSource::TakePoints& take, Job& job) {
       data->read_points(
           [&](const Array& points) {
@@ -125,7 +129,7 @@ SourcePtr beside_data(const Model& model, const SourcePtr& data, bool is_residua
           job);
     });
   }
-  return computed_grid(*data->grid, [=, grid = *data->grid](Range rows, Job& job) {
+  return computed_grid(*cells, [=, grid = *cells](Range rows, Job& job) {
     const Array given = as_float64(data->read_rows(rows, job));
     Buffer<double> result(given.size());
     std::ranges::transform(given.values<double>(), model.on_rows(grid, rows, job).values<double>(),

@@ -78,8 +78,9 @@ Cells Batch::cells(std::size_t row, Range part) const {
 Observations::Observations(SourcePtr heights, SourcePtr weights, Job& job)
     : heights_(std::move(heights)), weights_(std::move(weights)) {
   const std::optional<Grid>& grid = heights_->grid;
-  if (weights_ != nullptr && (!grid || !weights_->grid || weights_->grid->rows != grid->rows ||
-                              weights_->grid->columns != grid->columns)) {
+  const Grid weighing = weights_ != nullptr ? weights_->grid.value_or(Grid()) : Grid();
+  if (weights_ != nullptr &&
+      (!grid || weighing.rows != grid->rows || weighing.columns != grid->columns)) {
     fail(ErrorCode::bad_input,
          "weights must be a grid of the data's own shape; for points, set weighted instead");
   }
@@ -140,8 +141,9 @@ Array Observations::weights_of(Range rows, Job& job) const {
 }
 
 void Observations::for_each_block(Job& job, const TerrainSource::TakePoints& take) const {
-  if (!heights_->grid) return heights_->read_points(take, job);
-  const Grid& grid = *heights_->grid;
+  const std::optional<Grid>& cells = heights_->grid;
+  if (!cells) return heights_->read_points(take, job);
+  const Grid& grid = *cells;
   for_each_strip(*heights_, job, [&](Range rows, const Array& strip) {
     take(centres_of(grid, rows, strip, weights_of(rows, job)));
   });
@@ -149,7 +151,8 @@ void Observations::for_each_block(Job& job, const TerrainSource::TakePoints& tak
 
 void Observations::for_each(const Reweighing& reweighing, Job& job,
                             const std::function<void(const Batch&)>& take) const {
-  if (!heights_->grid || heights_->grid->is_rotated()) {
+  const std::optional<Grid>& cells = heights_->grid;
+  if (!cells || cells->is_rotated()) {
     std::size_t done = 0;
     return for_each_block(job, [&](const Array& points) {
       job.checkpoint();
@@ -158,7 +161,7 @@ void Observations::for_each(const Reweighing& reweighing, Job& job,
       if (!batch.values.empty()) take(batch);
     });
   }
-  const Grid& grid = *heights_->grid;
+  const Grid& grid = *cells;
   const std::size_t step = grid.strip_rows();
   for (std::size_t first = rows_.begin; first < rows_.end; first = (first / step + 1) * step) {
     job.checkpoint();

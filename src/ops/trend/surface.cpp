@@ -83,7 +83,7 @@ Grid grid_for(const Model& model, const SurfaceParameters& parameters, Job& job)
   std::vector<double> sides;
   for (const std::string_view part : split(*parameters.bounds, ','))
     sides.push_back(parse_number<double>(part).value_or(NAN));
-  if (sides.size() != 4 || !(sides[0] <= sides[2] && sides[1] <= sides[3]) ||
+  if (sides.size() != 4 || sides[0] > sides[2] || sides[1] > sides[3] ||
       !std::isfinite(sides[2] - sides[0] + sides[3] - sides[1])) {
     fail(ErrorCode::invalid_argument, "bounds must be west,south,east,north, not {}",
          quote(*parameters.bounds));

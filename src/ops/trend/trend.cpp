@@ -138,8 +138,8 @@ TrendResult fit_trend(const std::vector<Value>& inputs, const TrendParameters& p
   const SourcePtr source = open_data(inputs[0], parameters, job);
   std::optional<Observations> data;
   std::vector<Fit> fits;
-  if (source->saved_sums) {
-    const Sums sums = merge(read_sums(*source->saved_sums), job);
+  if (const std::optional<std::string>& saved = source->saved_sums; saved) {
+    const Sums sums = merge(read_sums(*saved), job);
     if (parameters.sums) return sums_only(sums, parameters);
     fits = fit_all(sums, choice, job);
   } else {

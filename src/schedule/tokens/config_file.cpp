@@ -68,7 +68,7 @@ std::vector<std::string> stages_in(const toml::node& value) {
 
 /// An id, or a PCI address as inspan, lspci or nvidia-smi prints it.
 std::string gpu_named(const toml::key& key) {
-  const std::string name = lower_case(key.str());
+  std::string name = lower_case(key.str());
   const auto matches = [&](const char* pattern) {
     return fnmatch(pattern, name.c_str(), FNM_EXTMATCH) == 0;
   };

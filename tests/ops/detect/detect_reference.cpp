@@ -125,6 +125,7 @@ cv::Rect rect_of(const Detection& found) {
 }
 
 std::vector<Detection> plain_groups(const std::vector<Detection>& windows, std::int64_t neighbors) {
+  if (windows.empty()) return {};  // cv::partition indexes the first.
   std::vector<int> labels;
   const int count =
       cv::partition(windows, labels, [](const Detection& one, const Detection& other) {

@@ -8,6 +8,8 @@ import arrays
 import detect
 import hough
 import inspan
+import proteins
+import retrieval
 import sharing
 import trend
 from timing import BUILD, at_most, median_ms
@@ -28,6 +30,9 @@ BENCHMARKS = {
     "arrays": arrays.main,
     "detect": detect.main,
     "trend": trend.main,
+    "rmsd": proteins.rmsd,
+    "search": proteins.search,
+    "retrieval": retrieval.main,
     "placement": placement,
     "sharing": sharing.main,
     "startup": startup,

@@ -10,6 +10,8 @@ find_package(TIFF 4.5 QUIET)
 find_package(pugixml QUIET)
 find_package(Eigen3 3.4 CONFIG QUIET)
 find_path(TOML_INCLUDE_DIR toml++/toml.h)
+find_path(GEMMI_INCLUDE_DIR gemmi/pdb.hpp)
+find_path(PEGTL_INCLUDE_DIR tao/pegtl.hpp)
 find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h)
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h)
@@ -20,7 +22,8 @@ foreach(need IN ITEMS
     Boost_FOUND=libboost1.81-dev ZLIB_FOUND=zlib1g-dev PNG_FOUND=libpng-dev
     JPEG_FOUND=libjpeg-dev TIFF_FOUND=libtiff-dev HIGHWAY_INCLUDE_DIR=libhwy-dev
     OPENCL_INCLUDE_DIR=opencl-c-headers Eigen3_FOUND=libeigen3-dev XBYAK_INCLUDE_DIR=libxbyak-dev
-    pugixml_FOUND=libpugixml-dev TOML_INCLUDE_DIR=libtomlplusplus-dev)
+    pugixml_FOUND=libpugixml-dev TOML_INCLUDE_DIR=libtomlplusplus-dev
+    GEMMI_INCLUDE_DIR=gemmi-dev PEGTL_INCLUDE_DIR=tao-pegtl-dev)
   string(REPLACE "=" ";" need ${need})
   list(POP_FRONT need variable package)
   if(NOT ${variable})

@@ -26,6 +26,7 @@ nb::object output_value(const Output& described, const Value& value) {
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return nb::int_(*whole);
   if (const auto* real = std::get_if<double>(&value)) return nb::float_(*real);
   if (const auto* text = std::get_if<std::string>(&value)) {
+    if (described.kind == Output::Kind::bytes) return nb::bytes(text->data(), text->size());
     return to_python(std::string_view(*text));
   }
   if (const auto* records = std::get_if<std::shared_ptr<const Records>>(&value)) {

@@ -13,8 +13,10 @@
 #include "device/drivers.h"
 #include "inspan/image.h"
 #include "io/arrays.h"
+#include "io/data.h"
 #include "io/images.h"
 #include "io/json.h"
+#include "io/structure/files.h"
 #include "io/terrain/files.h"
 #include "io/video/sources.h"
 #include "ops/catalog.h"
@@ -34,6 +36,7 @@ Value to_value(nb::handle object) {
   if (object.is_none()) return {};
   if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);
   if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
+  if (nb::isinstance<nb::bytes>(object)) return std::string(view_of(object));
   if (nb::isinstance<Cascade>(object)) return nb::cast<Cascade>(object);
   return nb::cast<double>(object);
 }
@@ -81,6 +84,21 @@ struct Source {
     return is_path ? Terrain::file(bytes) : terrain_of_bytes(bytes, name);
   }
 
+  [[nodiscard]] Structure structure() const {
+    if (array.is_valid()) return Structure::coordinates(borrow(array));
+    return is_path ? Structure::file(bytes) : structure_of_bytes(bytes, "");
+  }
+
+  [[nodiscard]] StructureIndex index() const {
+    if (array.is_valid()) fail(ErrorCode::invalid_argument, "index must be a path or bytes");
+    return is_path ? StructureIndex::open(bytes) : StructureIndex::from_bytes(std::string(bytes));
+  }
+
+  [[nodiscard]] Value data(const Parameter& parameter) const {
+    if (array.is_valid()) return data_of_array(parameter, borrow(array));
+    return is_path ? data_of_file(parameter, bytes) : data_of_bytes(parameter, bytes);
+  }
+
   NumpyInput array;
   std::string_view bytes;
   bool is_path = false;
@@ -89,16 +107,17 @@ struct Source {
 /// A call's arguments, taken from Python's objects so that they can be loaded without the GIL.
 class Arguments {
  public:
-  /// A parameter that is bytes is the path for the output that it asks for.
+  /// A parameter that is bytes is a path, such as that for the output that it asks for.
   Arguments(const Operation& operation, const nb::tuple& inputs, const nb::dict& parameters)
       : operation_(operation) {
     for (const auto [key, value] : parameters) {
-      if (nb::isinstance<nb::bytes>(value)) {
-        pictures_[nb::cast<std::string>(key)] = view_of(value);
-      } else if (operation.parameter(nb::cast<std::string>(key)).kind == Parameter::Kind::terrain) {
-        add_terrain(nb::cast<std::string>(key), value);
+      const Parameter& parameter = operation.parameter(nb::cast<std::string>(key));
+      if (nb::isinstance<nb::bytes>(value) && parameter.asks_for_output) {
+        pictures_[parameter.name] = view_of(value);
+      } else if (parameter.is_data() && !value.is_none()) {
+        plain_[parameter.name] = lazy_sources_.emplace_back(value).data(parameter);
       } else {
-        plain_[nb::cast<std::string>(key)] = to_value(value);
+        plain_[parameter.name] = to_value(value);
       }
     }
     for (std::size_t at = 0; at < inputs.size(); ++at) add(operation.inputs.at(at), inputs[at]);
@@ -109,7 +128,7 @@ class Arguments {
     for (const auto& [input, source] : sources_) {
       if (source.is_path) read.emplace_back(source.bytes);
     }
-    for (const Source& source : terrains_) {
+    for (const Source& source : lazy_sources_) {
       if (source.is_path) read.emplace_back(source.bytes);
     }
     require_separate(all_of(pictures_), read);
@@ -132,15 +151,21 @@ class Arguments {
   }
 
  private:
-  void add_terrain(const std::string& name, nb::handle given) {
-    if (!given.is_none()) plain_[name] = terrains_.emplace_back(given).terrain(name);
-  }
-
   void add(const Input& input, nb::handle given) {
     if (input.kind == Input::Kind::text) {
       plain_[input.name] = std::string(view_of(given));
     } else if (input.kind == Input::Kind::terrain) {
-      add_terrain(input.name, given);
+      if (!given.is_none())
+        plain_[input.name] = lazy_sources_.emplace_back(given).terrain(input.name);
+    } else if (input.kind == Input::Kind::structure) {
+      plain_[input.name] = lazy_sources_.emplace_back(given).structure();
+    } else if (input.kind == Input::Kind::structures) {
+      std::vector<Structure> listed;
+      for (const nb::handle one : given)
+        listed.push_back(lazy_sources_.emplace_back(one).structure());
+      plain_[input.name] = std::move(listed);
+    } else if (input.kind == Input::Kind::index) {
+      plain_[input.name] = lazy_sources_.emplace_back(given).index();
     } else if (input.kind == Input::Kind::document) {
       const Source source(given);
       if (source.array.is_valid())
@@ -172,7 +197,7 @@ class Arguments {
   PicturePaths pictures_;
   std::deque<std::pair<std::string, Source>> sources_;
   std::deque<std::pair<std::string, Source>> named_sources_;
-  std::deque<Source> terrains_;
+  std::deque<Source> lazy_sources_;  // The operation reads them.
   NamedArrays named_;
 };
 

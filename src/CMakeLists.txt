@@ -17,14 +17,15 @@ target_include_directories(inspan_engine
   PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}
   PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(inspan_engine SYSTEM PRIVATE
-  ${OPENCL_INCLUDE_DIR} ${XBYAK_INCLUDE_DIR} ${TOML_INCLUDE_DIR})
+  ${OPENCL_INCLUDE_DIR} ${XBYAK_INCLUDE_DIR} ${TOML_INCLUDE_DIR} ${GEMMI_INCLUDE_DIR}
+  ${PEGTL_INCLUDE_DIR})
 target_link_libraries(inspan_engine
   PUBLIC inspan_flags Boost::headers fmt::fmt Threads::Threads
   PRIVATE highway Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF ZLIB::ZLIB
           pugixml::pugixml ${CMAKE_DL_LIBS})
 # Nothing reads errno or floating-point exceptions, and keeping them stops loops being vectorised.
 set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/reduce.cpp array/cpu/scan.cpp
-  array/primitives/sort_row.cpp ops/trend/row_loops.cpp PROPERTIES
+  array/primitives/sort_row.cpp ops/trend/row_loops.cpp ops/rmsd/loops.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;-fopenmp-simd")
 # Unless it is unrolled and vectorised, it is too slow even for the sanitizers' tests.
 set_source_files_properties(ops/trend/wide_matrix.cpp PROPERTIES COMPILE_OPTIONS -O3)

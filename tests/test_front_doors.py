@@ -9,6 +9,7 @@ from PIL import Image
 import inspan
 from support.images import saved
 from support.program import BUILD, PROGRAM, ROOT, SAMPLES
+from support.structures import CYTOCHROMES
 from support.terrain import hills
 
 
@@ -40,6 +41,14 @@ def test_the_cpp_example_fits_as_python_does(tmp_path):
     printed = "".join(f"degree {fit.degree_x} rms {fit.rms:.6f}\n" for fit in found.fits)
     assert subprocess.check_output(command, text=True) == printed
     assert np.array_equal(np.load(tmp_path / "residual.npy"), found.residual)
+
+
+def test_the_cpp_example_searches_as_python_does(tmp_path):
+    query = CYTOCHROMES / "d1cih__.pdb.gz"
+    command = [BUILD / "bin/find_relatives", query, CYTOCHROMES, tmp_path / "index"]
+    hits = inspan.search(query, inspan.index(CYTOCHROMES).index, top=5).hits
+    printed = "".join(f"{hit.name} {hit.tm_query:.4f}\n" for hit in hits)
+    assert subprocess.check_output(command, text=True) == printed
 
 
 def test_the_generated_files_are_up_to_date():

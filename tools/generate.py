@@ -20,9 +20,13 @@ INPUTS = {
     "text": ("str", "as_text({})"),
     "terrain": ("ImageSource | None = None", "as_terrain({})"),
     "document": ("Path | bytes", "as_document({})"),
+    "structure": ("ImageSource", "as_source({})"),
+    "structures": ("ImageSource | Iterable[ImageSource]", "as_sources({}, more)"),
+    "index": ("Path | bytes", "as_source({})"),
     "named_arrays": ("Mapping[str, ImageSource] | None = None", "as_named_arrays({}, named)"),
 }
-PAGES = {"eval": "arrays.md", "surface": "trend.md"}  # Where it is not the operation's name.
+# Where it is not the operation's name.
+PAGES = {"eval": "arrays.md", "surface": "trend.md", "index": "search.md"}
 # For each kind of parameter: its type, how it is handed over, and its values in words.
 PARAMETERS = {
     "flag": ("bool", "{}", "true, false"),
@@ -34,6 +38,10 @@ PARAMETERS = {
     "integers": ("int | Sequence[int]", "as_list({})", ""),
     "text": ("str | Sequence[object]", "as_list({})", "a list with commas"),
     "terrain": ("ImageSource", "as_data({})", "a file or an array"),
+    "words": ("str", "{}", "text"),
+    "structure": ("ImageSource", "as_file({})", "a file"),
+    "table": ("ImageSource", "as_file({})", "a file or an array"),
+    "path": ("Path", "as_request({})", "a path"),
     "cascade": ("Cascade | Path | bytes", "as_cascade({})", "a name or file"),
 }
 OUTPUT_TYPES = {
@@ -49,6 +57,9 @@ OUTPUT_TYPES = {
     "value": "Any",
     "terrain": "NDArray[np.float64]",
     "document": "str",
+    "structure": "NDArray[np.float32]",
+    "sequence": "str",
+    "bytes": "bytes",
 }
 RUN_OPTIONS = [
     ("devices", 'Sequence[str] | str = "auto"', '"auto", or ids such as "cpu,opencl:0"'),
@@ -67,7 +78,7 @@ HOOKS = [
 PYTHON_HEADER = '''\
 """Written by ./run generate from the descriptions in src/ops/. Do not edit."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -80,11 +91,13 @@ from inspan._call import (
     as_cascade,
     as_data,
     as_document,
+    as_file,
     as_hook,
     as_list,
     as_named_arrays,
     as_records,
     as_request,
+    as_sources,
     as_terrain,
     as_text,
     as_value,
@@ -177,11 +190,13 @@ def python_function(operation: Described) -> list[str]:
     entries += [(name, text) for name, _, text in hooks]
     takes_names = inputs[-1]["kind"] == "named_arrays"
     entries += [("named", "More arrays, as keywords")] * takes_names
+    takes_more = inputs[-1]["kind"] == "structures"
+    entries[len(inputs) : len(inputs)] = [("more", "Further ones")] * takes_more
     handed = [INPUTS[each["kind"]][1].format(each["name"]) for each in inputs]
     return [
         f"def {operation['name']}(",
         *(f"    {each['name']}: {INPUTS[each['kind']][0]}," for each in inputs),
-        "    *,",
+        "    *more: ImageSource," if takes_more else "    *,",
         *(f"    {p['name']}: {parameter_type(p)} = {literal(p['default'])}," for p in parameters),
         *(f"    {name}: {declaration}," for name, declaration, _ in RUN_OPTIONS),
         *(f"    {name}: Callable[[{records[of]}], object] | None = None," for name, of, _ in hooks),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inspan/align.h"
 #include "inspan/api.h"
 #include "inspan/array.h"
 #include "inspan/box.h"
@@ -13,7 +14,10 @@
 #include "inspan/hough.h"
 #include "inspan/image.h"
 #include "inspan/profile.h"
+#include "inspan/rmsd.h"
 #include "inspan/run.h"
+#include "inspan/search.h"
+#include "inspan/structure.h"
 #include "inspan/terrain.h"
 #include "inspan/tracks.h"
 #include "inspan/trend.h"

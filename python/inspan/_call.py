@@ -3,7 +3,7 @@
 import math
 import numbers
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -72,6 +72,22 @@ def as_terrain(value: object) -> object:
 def as_data(value: object) -> object:
     """The same for a parameter."""
     return _Data(as_terrain(value))
+
+
+def as_file(value: object) -> object:
+    """A parameter that is a file or an array."""
+    return None if value is None else _Data(as_source(value))
+
+
+def as_sources(first: object, more: Sequence[object]) -> list[object]:
+    """Nested lists of numbers are one array; any other list is several inputs."""
+    if isinstance(first, Iterator):
+        first = list(first)
+    if isinstance(first, list | tuple):
+        are_files = any(isinstance(one, str | os.PathLike | bytes | bytearray) for one in first)
+        if are_files or len({getattr(one, "shape", None) for one in first}) != 1:
+            return [as_source(one) for one in (*first, *more)]
+    return [as_source(one) for one in (first, *more)]
 
 
 def as_document(value: object) -> object:

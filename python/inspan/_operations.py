@@ -1,6 +1,6 @@
 """Written by ./run generate from the descriptions in src/ops/. Do not edit."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,11 +13,13 @@ from inspan._call import (
     as_cascade,
     as_data,
     as_document,
+    as_file,
     as_hook,
     as_list,
     as_named_arrays,
     as_records,
     as_request,
+    as_sources,
     as_terrain,
     as_text,
     as_value,
@@ -27,17 +29,27 @@ from inspan._cascade import Cascade
 from inspan._inputs import ImageSource, Path, as_source
 
 __all__ = [
+    "AlignResult",
     "DetectResult",
     "DetectedFrame",
     "EvalResult",
     "HoughResult",
+    "IndexResult",
+    "RmsdResult",
+    "SearchHit",
+    "SearchResult",
+    "SkippedFile",
     "SurfaceResult",
     "Track",
     "TrendFit",
     "TrendResult",
+    "align",
     "detect",
     "eval",
     "hough",
+    "index",
+    "rmsd",
+    "search",
     "surface",
     "trend",
 ]
@@ -613,6 +625,418 @@ def surface(
         on_progress,
     )
     return SurfaceResult(*fields)
+
+
+@dataclass(slots=True, eq=False)
+class RmsdResult(Result):
+    """What rmsd returns.
+
+    Attributes:
+        rmsd: In angstroms: one value, one for each frame or pair, or a matrix.
+        indices: With a cutoff: the frames of each value. Columns: first, second.
+        atoms: How many were superposed.
+        measured_atoms: How many were measured, if others.
+        frames: Of the structure that moves.
+        complete: False if a trajectory is cut short.
+        rotations: For each value, R of R p + t, which moves the frame.
+        translations: For each value, t.
+        rmsf: How far each measured atom strays from its mean place.
+        superposed: The moved frames, with all their atoms.
+        picture: A plot, or a matrix's heat map.
+    """
+
+    rmsd: Any
+    indices: NDArray[np.int32] | None
+    atoms: int
+    measured_atoms: int | None
+    frames: int
+    complete: bool
+    rotations: NDArray[Any] | None
+    translations: NDArray[Any] | None
+    rmsf: NDArray[Any] | None
+    superposed: NDArray[np.float32] | None
+    picture: NDArray[np.uint8] | None
+
+
+def rmsd(
+    structures: ImageSource | Iterable[ImageSource],
+    *more: ImageSource,
+    select: str = "ca",
+    measure: str | None = None,
+    topology: ImageSource | None = None,
+    reference: int | None = None,
+    all_pairs: bool = False,
+    paired: bool = False,
+    pairs: ImageSource | None = None,
+    cutoff: float | None = None,
+    rotations: bool | Path = False,
+    translations: bool | Path = False,
+    rmsf: bool | Path = False,
+    superposed: bool | Path = False,
+    picture: bool | Path = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> RmsdResult:
+    """Superpose structures, and measure how they differ.
+
+    Args:
+        structures: One ensemble or trajectory, or two structures: PDB, mmCIF, XTC, DCD or .npy.
+        more: Further ones.
+        select: The atoms that are superposed, such as 'backbone and chain A'.
+        measure: The atoms that are then measured, if others.
+        topology: A PDB or mmCIF file that names a trajectory's atoms.
+        reference: The frame of the first structure that the others are laid on, from 0.
+        all_pairs: Every frame against every frame.
+        paired: Each frame of the first structure against the same of the second.
+        pairs: Rows of two frame numbers, from 0.
+        cutoff: Keep only the pairs within so many angstroms; of all pairs, unless others are named.
+        rotations: Also give: For each value, R of R p + t, which moves the frame.
+        translations: Also give: For each value, t.
+        rmsf: Also give: How far each measured atom strays from its mean place.
+        superposed: Also give: The moved frames, with all their atoms.
+        picture: Also give: A plot, or a matrix's heat map.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    fields = call(
+        "rmsd",
+        (as_sources(structures, more),),
+        {
+            "select": select,
+            "measure": measure,
+            "topology": as_file(topology),
+            "reference": reference,
+            "all_pairs": all_pairs,
+            "paired": paired,
+            "pairs": as_file(pairs),
+            "cutoff": cutoff,
+            "rotations": as_request(rotations),
+            "translations": as_request(translations),
+            "rmsf": as_request(rmsf),
+            "superposed": as_request(superposed),
+            "picture": as_request(picture),
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+    fields[2] = as_value(fields[2])
+    return RmsdResult(*fields)
+
+
+@dataclass(slots=True, eq=False)
+class AlignResult(Result):
+    """What align returns.
+
+    Attributes:
+        alignment: The paired residues, counted from 0 along each chain. Columns: query, target.
+        distances: Of each pair when superposed, in angstroms. Columns: distance.
+        tm_query: The TM-score by the query's length.
+        tm_target: The TM-score by the target's length.
+        rmsd: The least RMSD of the pairs.
+        aligned: How many pairs there are.
+        identity: The share of them with the same amino acid.
+        query_chain: The chain that was used.
+        query_length: Its residues that have a C-alpha.
+        target_chain: The same for the target.
+        target_length: The same for the target.
+        query_row: The query's sequence, with hyphens for gaps.
+        target_row: The target's, in step with it.
+        rotation: R of R p + t, which lays the query on the target.
+        translation: t.
+        superposed: The query's whole model, so moved.
+        picture: The two chains, superposed.
+    """
+
+    alignment: NDArray[np.int32]
+    distances: NDArray[np.float64]
+    tm_query: float
+    tm_target: float
+    rmsd: float
+    aligned: int
+    identity: float
+    query_chain: str
+    query_length: int
+    target_chain: str
+    target_length: int
+    query_row: str
+    target_row: str
+    rotation: NDArray[Any]
+    translation: NDArray[Any]
+    superposed: NDArray[np.float32] | None
+    picture: NDArray[np.uint8] | None
+
+
+def align(
+    query: ImageSource,
+    target: ImageSource,
+    *,
+    query_chain: str | None = None,
+    target_chain: str | None = None,
+    query_model: int = 1,
+    target_model: int = 1,
+    superposed: bool | Path = False,
+    picture: bool | Path = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> AlignResult:
+    """Align two protein chains by their shapes.
+
+    Args:
+        query: A PDB or mmCIF file, or a .npy file of C-alphas.
+        target: The same, for the chain that it is laid on.
+        query_chain: The first protein chain unless given.
+        target_chain: The same for the target.
+        query_model: Counted from 1.
+        target_model: The same for the target.
+        superposed: Also give: The query's whole model, so moved.
+        picture: Also give: The two chains, superposed.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    fields = call(
+        "align",
+        (as_source(query), as_source(target)),
+        {
+            "query_chain": query_chain,
+            "target_chain": target_chain,
+            "query_model": query_model,
+            "target_model": target_model,
+            "superposed": as_request(superposed),
+            "picture": as_request(picture),
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+    return AlignResult(*fields)
+
+
+@dataclass(slots=True, eq=False)
+class SkippedFile:
+    """One of index's skipped.
+
+    Attributes:
+        file: Its path.
+        reason: Why.
+    """
+
+    file: str
+    reason: str
+
+
+@dataclass(slots=True, eq=False)
+class IndexResult(Result):
+    """What index returns.
+
+    Attributes:
+        skipped: The files that gave no chain.
+        entries: The chains that the index now has.
+        added: Those of them that are new.
+        index: Without out: the index itself.
+    """
+
+    skipped: list[SkippedFile]
+    entries: int
+    added: int
+    index: bytes | None
+
+
+def index(
+    structures: ImageSource | Iterable[ImageSource],
+    *more: ImageSource,
+    out: Path | None = None,
+    replace: bool = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> IndexResult:
+    """Index protein chains for search.
+
+    Args:
+        structures: PDB or mmCIF files, and folders of them.
+        more: Further ones.
+        out: The index file; one that exists is added to.
+        replace: Make it anew instead.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    fields = call(
+        "index",
+        (as_sources(structures, more),),
+        {
+            "out": as_request(out),
+            "replace": replace,
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+    fields[2] = as_records(SkippedFile, fields[2])
+    return IndexResult(*fields)
+
+
+@dataclass(slots=True, eq=False)
+class SearchHit:
+    """One of search's hits.
+
+    Attributes:
+        name: The file's name without extensions.
+        chain: Its chain.
+        tm_query: The TM-score by the query's length.
+        tm_target: The TM-score by the hit's length.
+        rmsd: The least RMSD of the aligned pairs.
+        aligned: How many pairs there are.
+        query_coverage: Their share of the query.
+        target_coverage: Their share of the hit.
+        identity: The share of them with the same amino acid.
+        length: The hit's residues.
+        index_score: What put it on the shortlist.
+        file: Its path when it was indexed.
+        query_row: The query's sequence, with hyphens for gaps.
+        target_row: The hit's, in step with it.
+        rotation: R of R p + t, which lays the query on the hit.
+        translation: t.
+    """
+
+    name: str
+    chain: str
+    tm_query: float
+    tm_target: float
+    rmsd: float
+    aligned: int
+    query_coverage: float
+    target_coverage: float
+    identity: float
+    length: int
+    index_score: float
+    file: str
+    query_row: str
+    target_row: str
+    rotation: NDArray[Any]
+    translation: NDArray[Any]
+
+
+@dataclass(slots=True, eq=False)
+class SearchResult(Result):
+    """What search returns.
+
+    Attributes:
+        hits: By tm_query, best first.
+        entries: The chains in the index.
+        shortlisted: Those that were aligned.
+        query_chain: The chain that was used.
+        query_length: Its residues that have a C-alpha.
+        picture: The parts of the query that the best hits cover.
+    """
+
+    hits: list[SearchHit]
+    entries: int
+    shortlisted: int
+    query_chain: str
+    query_length: int
+    picture: NDArray[np.uint8] | None
+
+
+def search(
+    query: ImageSource,
+    index: Path | bytes,
+    *,
+    top: int = 100,
+    chain: str | None = None,
+    min_tm: float = 0.0,
+    shortlist: int | None = None,
+    thorough: bool = False,
+    picture: bool | Path = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> SearchResult:
+    """Find the chains in an index that are most like a protein.
+
+    Args:
+        query: A PDB or mmCIF file, or a .npy file of C-alphas.
+        index: What the operation index made.
+        top: The most hits.
+        chain: Of the query; its first protein chain unless given.
+        min_tm: Leave out hits with a lower tm_query.
+        shortlist: How many of the index's best entries are aligned.
+        thorough: Align the hits again as align would.
+        picture: Also give: The parts of the query that the best hits cover.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    fields = call(
+        "search",
+        (as_source(query), as_source(index)),
+        {
+            "top": top,
+            "chain": chain,
+            "min_tm": min_tm,
+            "shortlist": shortlist,
+            "thorough": thorough,
+            "picture": as_request(picture),
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+    fields[2] = as_records(SearchHit, fields[2])
+    return SearchResult(*fields)
 
 
 @dataclass(slots=True, eq=False)

@@ -22,6 +22,7 @@ double real_number(const char* name, std::string_view text, double min, double m
 
 struct OperationArguments {
   std::map<std::string, std::string> inputs;
+  std::vector<std::string> listed_inputs;     ///< For an input that takes several files.
   std::vector<std::string> named_inputs;      ///< Each NAME=FILE.
   std::map<std::string, Typed> parameters;    ///< Flags as "true" or "false".
   std::map<std::string, Typed> output_files;  ///< For the outputs that are made on request.

@@ -74,10 +74,10 @@ std::string placeholder_for(const Parameter& parameter) {
       return "N,...";
     case Parameter::Kind::text:
       return "LIST";
-    case Parameter::Kind::terrain:
-      return "FILE";
+    case Parameter::Kind::words:
+      return "TEXT";
     default:
-      return "N";
+      return parameter.is_data() ? "FILE" : "N";
   }
 }
 
@@ -92,6 +92,10 @@ void add_parameter(CLI::App& command, const Operation& operation, const Paramete
     return;
   }
   Typed& target = arguments.parameters[parameter.name];
+  if (parameter.kind == Parameter::Kind::path) {
+    add_text(command, "--" + name, target, "FILE", parameter.help)->required()->group("Results");
+    return;
+  }
   const std::string fallback = to_text(parameter.default_value);
   const std::string help =
       fmt::format("{} (default: {})", parameter.help, fallback.empty() ? "automatic" : fallback);
@@ -119,6 +123,12 @@ void declare_operation(CLI::App& command, const Operation& operation,
       command.add_option(input.name, arguments.named_inputs, input.help)->type_name("NAME=FILE");
       continue;
     }
+    if (input.kind == Input::Kind::structures) {
+      command.add_option(input.name, arguments.listed_inputs, input.help)
+          ->required()
+          ->type_name("FILE");
+      continue;
+    }
     command
         .add_option(input.name, arguments.inputs[input.name], input.help + "; - is standard input")
         ->required(input.kind != Input::Kind::terrain)
@@ -128,8 +138,10 @@ void declare_operation(CLI::App& command, const Operation& operation,
     add_parameter(command, operation, parameter, arguments);
   }
   command.option_defaults()->group("Results");
-  add_text(command, "--out", arguments.out, "FILE",
-           "The main result, as .json, .jsonl, .csv, .tsv or .npy");
+  if (!arguments.parameters.contains("out")) {
+    add_text(command, "--out", arguments.out, "FILE",
+             "The main result, as .json, .jsonl, .csv, .tsv or .npy");
+  }
   CLI::Option* json =
       command.add_flag("--json", arguments.json, "Print one JSON object instead of a table");
   if (operation.takes_video()) {

@@ -49,6 +49,12 @@ void OutputFiles::place_main(const std::string& file, bool gives_table) {
   if (terrain != operation_.outputs.end() && is_grid) return place_beside(terrain->name, file);
   const bool is_picture =
       is_image_extension(extension) || (operation_.takes_video() && is_video_extension(extension));
+  const auto structure =
+      std::ranges::find(operation_.outputs, Output::Kind::structure, &Output::kind);
+  if (structure != operation_.outputs.end() &&
+      (extension == ".pdb" || extension == ".cif" || extension == ".dcd")) {
+    return place_beside(structure->name, file);
+  }
   if (is_picture && std::ranges::count(operation_.outputs, "picture", &Output::name) > 0) {
     return place_beside("picture", file);
   }
@@ -66,14 +72,16 @@ void OutputFiles::check_paths(const OperationArguments& arguments) const {
   for (const Typed& file : {main_, trace_, tracks_}) {
     if (file) require_writable(paths.emplace_back(*file));
   }
-  std::vector<std::filesystem::path> inputs;
+  std::vector<std::filesystem::path> inputs(arguments.listed_inputs.begin(),
+                                            arguments.listed_inputs.end());
   for (const auto& [name, typed] : arguments.inputs) {
     if (operation_.find_input(name)->kind != Input::Kind::text) inputs.emplace_back(typed);
   }
   for (const auto& [name, typed] : arguments.parameters) {
-    const Parameter::Kind kind = operation_.parameter(name).kind;
-    const bool is_file = kind == Parameter::Kind::cascade || kind == Parameter::Kind::terrain;
-    if (typed && is_file) inputs.emplace_back(*typed);
+    const Parameter& parameter = operation_.parameter(name);
+    if (typed && (parameter.kind == Parameter::Kind::cascade || parameter.is_data()))
+      inputs.emplace_back(*typed);
+    if (typed && parameter.kind == Parameter::Kind::path) paths.emplace_back(*typed);
   }
   for (const std::string& typed : arguments.named_inputs) {
     inputs.emplace_back(split_named_input(typed).second);

@@ -9,6 +9,7 @@
 #include "core/files.h"
 #include "core/text.h"
 #include "io/arrays.h"
+#include "io/data.h"
 #include "io/images.h"
 #include "io/json.h"
 #include "io/tables.h"
@@ -39,6 +40,8 @@ Value load_input(const Input& input, const std::string& typed, Job& job) {
   if (input.kind == Input::Kind::terrain)
     return typed.empty() ? Value() : Terrain::file(path_of(typed));
   if (input.kind == Input::Kind::document) return read_document(path_of(typed));
+  if (input.kind == Input::Kind::structure) return Structure::file(path_of(typed));
+  if (input.kind == Input::Kind::index) return StructureIndex::open(path_of(typed));
   if (typed == "-") return read_file(path_of(typed), kMebibyte);
   return typed.substr(typed.starts_with(kNotAFlag) ? 1 : 0);
 }
@@ -73,8 +76,8 @@ class Command {
     for (const auto& [name, text] : arguments.parameters) {
       if (!text) continue;
       const Parameter& parameter = operation.parameter(name);
-      values_[name] = parameter.kind == Parameter::Kind::terrain ? Terrain::file(path_of(*text))
-                                                                 : parameter.parse(*text);
+      values_[name] =
+          parameter.is_data() ? data_of_file(parameter, path_of(*text)) : parameter.parse(*text);
     }
   }
 
@@ -109,6 +112,12 @@ class Command {
     request_pictures(files_.pictures(), values_);
     for (const auto& [name, typed] : arguments_.inputs) {
       values_[name] = load_input(*operation_.find_input(name), typed, job_);
+    }
+    if (!arguments_.listed_inputs.empty()) {
+      std::vector<Structure> listed;
+      for (const std::string& typed : arguments_.listed_inputs)
+        listed.push_back(Structure::file(path_of(typed)));
+      values_[operation_.inputs.back().name] = std::move(listed);
     }
     if (const Input* named = operation_.named_arrays()) {
       values_[named->name] = load_named_arrays(arguments_.named_inputs, job_);

@@ -1,6 +1,7 @@
 #include "core/files.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -92,6 +93,14 @@ std::optional<std::size_t> Descriptor::readable_size() const {
 
 std::string last_cause() {
   return lower_case(std::generic_category().message(errno));
+}
+
+MappedFile::MappedFile(const Descriptor& file, std::size_t size) {
+  if (size == 0) return;
+  void* first = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
+  if (first == MAP_FAILED) fail(ErrorCode::io_failure, "{}", last_cause());
+  owner = {first, [size](void* mapped) { munmap(mapped, size); }};
+  bytes = {static_cast<const char*>(first), size};
 }
 
 std::string read_file(const fs::path& file, std::size_t max_bytes, HeadCheck check) {

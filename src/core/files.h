@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,14 @@ class Descriptor {
 
  private:
   int number_;
+};
+
+/// A file's first `size` bytes, read as they are touched. Errors give the cause but not the name.
+struct MappedFile {
+  MappedFile(const Descriptor& file, std::size_t size);
+
+  std::shared_ptr<void> owner;
+  std::string_view bytes;
 };
 
 /// errno's text.

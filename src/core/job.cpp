@@ -28,7 +28,7 @@ Job::Job(PartOf part)
                .policy = whole_->options_.policy,
                .priority = whole_->options_.priority},
       overrides_(whole_->overrides_),
-      threads_(1),
+      threads_(part.threads),
       operation_(whole_->operation_) {}
 
 void Job::checkpoint() {

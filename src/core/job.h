@@ -33,10 +33,11 @@ class Job {
   explicit Job(RunOptions options = {}) : Job(std::move(options), Overrides()) {}
   Job(RunOptions options, Overrides overrides);
 
-  /// A part of `whole` for one thread, with stages of its own. It ends when `whole` does, and
+  /// A part of `whole` with stages of its own. It ends when `whole` does, and
   /// reports its warnings, work and profile there.
   struct PartOf {
     Job& whole;
+    int threads = 1;
   };
   explicit Job(PartOf part);
 

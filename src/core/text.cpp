@@ -23,6 +23,32 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string_view plain_text(std::string_view contents, std::string& room) {
+  if (contents.starts_with("\xEF\xBB\xBF")) return contents.substr(3);
+  if (!contents.starts_with("\xFF\xFE") && !contents.starts_with("\xFE\xFF")) return contents;
+  const std::size_t low_byte = contents[0] == '\xFF' ? 0 : 1;
+  for (std::size_t at = 2; at + 1 < contents.size(); at += 2) {
+    room += contents[at + 1 - low_byte] == 0 ? contents[at + low_byte] : '?';
+  }
+  return room;
+}
+
+std::string_view take_line(std::string_view& text) {
+  // Two searches for one byte are much faster than one for either. Each looks only a little ahead.
+  constexpr std::size_t kAhead = 256;
+  std::size_t end = 0;
+  while (end < text.size()) {
+    const std::string_view part = text.substr(end, kAhead);
+    const std::string_view before = part.substr(0, part.find('\n'));
+    const std::size_t length = std::min(before.find('\r'), before.size());
+    end += length;
+    if (length < part.size()) break;
+  }
+  const std::string_view line = text.substr(0, end);
+  text.remove_prefix(std::min(text.size(), end + (text.substr(end, 2) == "\r\n" ? 2 : 1)));
+  return line;
+}
+
 std::string replace_all(std::string_view text, char from, char to) {
   std::string replaced(text);
   std::ranges::replace(replaced, from, to);

@@ -17,20 +17,25 @@
 namespace inspan {
 namespace {
 
-void append_element(std::string& text, const Array& array, std::size_t at) {
+void append_element(std::string& text, const Array& array, std::size_t at,
+                    std::optional<int> decimals = {}) {
   visit_elements(array, [&](auto values) {
     if (array.dtype() == DType::boolean) {
       text += values[at] != 0 ? "True" : "False";
     } else {
       // A NaN's sign means nothing.
       const bool is_nan = std::isnan(static_cast<double>(values[at]));
-      text += is_nan ? "nan" : fmt::format("{}", values[at]);
+      text += is_nan
+                  ? "nan"
+                  : (decimals ? fmt::format("{:.{}f}", static_cast<double>(values[at]), *decimals)
+                              : fmt::format("{}", values[at]));
     }
   });
 }
 
-void append_corners(std::string& text, const Array& array, std::size_t axis, std::size_t index) {
-  if (axis == array.ndim()) return append_element(text, array, index);
+void append_corners(std::string& text, const Array& array, std::size_t axis, std::size_t index,
+                    std::optional<int> decimals) {
+  if (axis == array.ndim()) return append_element(text, array, index, decimals);
   constexpr std::size_t kMostLines = 40;
   const std::size_t extent = array.shape()[axis];
   const bool is_last = axis + 1 == array.ndim();
@@ -44,7 +49,7 @@ void append_corners(std::string& text, const Array& array, std::size_t axis, std
       text += "...";
       at = is_full ? extent : extent - each_end - 1;
     } else {
-      append_corners(text, array, axis + 1, index * extent + at);
+      append_corners(text, array, axis + 1, index * extent + at, decimals);
     }
   }
   text += ']';
@@ -85,9 +90,9 @@ std::string delimited_array(const Array& array, char separator) {
   return text;
 }
 
-std::string array_for_people(const Array& array) {
+std::string array_for_people(const Array& array, std::optional<int> decimals) {
   std::string text;
-  append_corners(text, array, 0, 0);
+  append_corners(text, array, 0, 0, decimals);
   return text;
 }
 

@@ -22,7 +22,7 @@ std::optional<Expr> plain_number(std::string_view text);
 /// A line for each row, with all digits. Throws for more than two axes.
 std::string delimited_array(const Array& array, char separator);
 
-/// A number, or the corners of an array.
-std::string array_for_people(const Array& array);
+/// A number, or the corners of an array; by default with all digits.
+std::string array_for_people(const Array& array, std::optional<int> decimals = {});
 
 }  // namespace inspan

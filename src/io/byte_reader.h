@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -35,6 +36,10 @@ struct ByteReader {
       value = value << 8U | static_cast<std::uint8_t>(digits[is_big_endian ? at : size - 1 - at]);
     }
     return value;
+  }
+
+  [[nodiscard]] float real(std::size_t offset) const {
+    return std::bit_cast<float>(number(offset, 4));
   }
 };
 

@@ -85,8 +85,9 @@ void require_few_enough(const Output& output, const Array& array) {
   constexpr std::size_t kMostItems = std::size_t{1} << 24;
   Shape lists = array.shape();  // An empty array may still have many empty lists.
   lists.erase(std::ranges::find(lists, 0), lists.end());
-  const bool is_unbounded =
-      output.kind == Output::Kind::value || output.kind == Output::Kind::terrain;
+  const bool is_unbounded = output.kind == Output::Kind::value ||
+                            output.kind == Output::Kind::terrain ||
+                            output.kind == Output::Kind::structure;
   if (!is_unbounded || element_count(lists) <= kMostItems) return;
   fail(ErrorCode::too_large,
        "JSON takes at most 2^24 elements, and the {} has the shape {}; ask for it as .npy",
@@ -136,6 +137,10 @@ void append_output(std::string& text, const Output& output, const Value& value) 
     append_list(text, images->size(), [&](std::size_t at) { append_image(text, (*images)[at]); });
   } else if (output.kind == Output::Kind::document) {
     text += trim(std::get<std::string>(value));
+  } else if (output.kind == Output::Kind::bytes) {
+    text += "\"data:application/octet-stream;base64,";
+    append_base64(text, std::get<std::string>(value));
+    text += '"';
   } else if (array == nullptr) {
     text += dump(scalar_json(value));
   } else if (output.kind == Output::Kind::image) {
@@ -191,8 +196,9 @@ Json run_json(const RunReport& run) {
 }
 
 Json parameter_json(const Parameter& parameter) {
-  constexpr std::array kKinds = {"flag", "integer", "real",     "choice", "size",
-                                 "box",  "cascade", "integers", "text",   "terrain"};
+  constexpr std::array kKinds = {"flag",  "integer",   "real",     "choice", "size",
+                                 "box",   "cascade",   "integers", "text",   "terrain",
+                                 "words", "structure", "table",    "path"};
   Json json = {{"name", parameter.name},
                {"kind", kKinds.at(static_cast<std::size_t>(parameter.kind))},
                {"help", parameter.help},
@@ -209,8 +215,9 @@ Json parameter_json(const Parameter& parameter) {
 }
 
 Json output_json(const Output& output) {
-  constexpr std::array kKinds = {"integer", "text", "table",  "array",   "image",   "value",
-                                 "flag",    "real", "images", "records", "terrain", "document"};
+  constexpr std::array kKinds = {"integer", "text",     "table",     "array",    "image",
+                                 "value",   "flag",     "real",      "images",   "records",
+                                 "terrain", "document", "structure", "sequence", "bytes"};
   Json json = {{"name", output.name},
                {"kind", kKinds.at(static_cast<std::size_t>(output.kind))},
                {"help", output.help},
@@ -227,8 +234,9 @@ Json output_json(const Output& output) {
 
 Json operation_json(const Operation* operation) {
   const auto input_json = [](const Input& input) -> Json {
-    constexpr std::array kKinds = {"image",          "text",    "named_arrays",
-                                   "image_or_video", "terrain", "document"};
+    constexpr std::array kKinds = {"image",          "text",       "named_arrays",
+                                   "image_or_video", "terrain",    "document",
+                                   "structure",      "structures", "index"};
     return {{"name", input.name},
             {"kind", kKinds.at(static_cast<std::size_t>(input.kind))},
             {"help", input.help}};

@@ -4,7 +4,9 @@
 
 #include <ranges>
 
+#include "io/arrays.h"
 #include "io/images.h"
+#include "io/structure/files.h"
 #include "io/terrain/files.h"
 #include "io/video/video_codecs.h"
 #include "ops/image/pixels.h"
@@ -16,6 +18,23 @@ void add_images(StagedFolder& folder, std::string_view prefix, const std::vector
   for (std::size_t at = 0; at < images.size(); ++at) {
     folder.add(fmt::format("{}{:03}.png", prefix, at), encode_image(images[at], ".png"));
   }
+}
+
+bool is_table(const std::filesystem::path& path) {
+  return extension_of(path) == ".csv" || extension_of(path) == ".tsv";
+}
+
+/// An image, a .npy file, or a table with a row for each index of the first axis.
+std::string encode_array(const Array& array, const std::filesystem::path& path) {
+  const std::string extension = extension_of(path);
+  if (is_table(path)) {
+    const bool is_deep = array.ndim() > 2 && !array.empty();
+    return delimited_array(
+        is_deep ? array.reshape({array.shape()[0], array.size() / array.shape()[0]}) : array,
+        extension == ".csv" ? ',' : '\t');
+  }
+  const bool is_counts = array.dtype() != DType::uint8 && is_image_extension(extension);
+  return encode_image(is_counts ? scaled_to_grey(array) : array, extension);
 }
 
 struct VideoFiles {
@@ -40,8 +59,10 @@ PictureFiles::PictureFiles(const Operation& operation, PicturePaths paths)
       continue;
     }
     if (kind == Output::Kind::terrain) require_terrain_extension(path);
-    if (kind != Output::Kind::terrain && kind != Output::Kind::document)
+    if (kind == Output::Kind::structure) require_structure_extension(path);
+    if (kind == Output::Kind::image || (kind == Output::Kind::array && !is_table(path))) {
       require_image_extension(path);
+    }
     require_writable(path);
   }
 }
@@ -61,14 +82,17 @@ void PictureFiles::stage(Values& outputs, Job& job) {
       files_.emplace_back(path, *document);
       continue;
     }
-    const Array& array = std::get<Array>(value);
-    const std::string extension = extension_of(path);
-    const bool is_counts = array.dtype() != DType::uint8 && is_image_extension(extension);
-    files_.emplace_back(path, encode_image(is_counts ? scaled_to_grey(array) : array, extension));
+    if (const auto* structure = std::get_if<Structure>(&value)) {
+      write_structure(*structure->source().open(job), path, files_.emplace_back(path), job);
+      continue;
+    }
+    files_.emplace_back(path, encode_array(std::get<Array>(value), path));
   }
   for (auto& [name, value] : outputs) {
     if (const auto* terrain = std::get_if<Terrain>(&value))
       value = array_of(*terrain->source(), job);
+    if (const auto* structure = std::get_if<Structure>(&value))
+      value = array_of(*structure->source().open(job), "all", job);
   }
 }
 

@@ -20,8 +20,8 @@ class PictureFiles {
   /// Throws if one has an unknown extension or cannot be written.
   PictureFiles(const Operation& operation, PicturePaths paths);
 
-  /// Writes them beside their targets, and takes them out of `outputs`. Terrain that is left
-  /// becomes arrays.
+  /// Writes them beside their targets, and takes them out of `outputs`. Terrain and structures that
+  /// are left become arrays.
   void stage(Values& outputs, Job& job);
   void publish();
 

@@ -30,8 +30,13 @@ struct Column {
     if (const auto* flag = std::get_if<bool>(value)) return *flag ? 1 : 0;
     const Array& table = std::get<Array>(*value);
     const std::size_t at = row * table_width + index;
-    return table.dtype() == DType::int32 ? table.values<std::int32_t>()[at]
-                                         : table.values<double>()[at];
+    return visit_elements(table, [&](auto values) { return static_cast<double>(values[at]); });
+  }
+  /// With all its digits.
+  [[nodiscard]] std::string text(std::size_t row) const {
+    const bool is_single = std::get<Array>(*value).dtype() == DType::float32;
+    return is_single ? fmt::format("{}", static_cast<float>(number(row)))
+                     : fmt::format("{}", number(row));
   }
 };
 
@@ -42,6 +47,7 @@ std::vector<Column> columns_of(const std::vector<Output>& described, const Value
     const auto given = values.find(output.name);
     const Value* value = given == values.end() ? &absent : &given->second;
     if (output.may_be_absent && std::holds_alternative<std::monostate>(*value)) continue;
+    if (output.kind == Output::Kind::array) continue;
     if (output.columns.empty()) columns.push_back({output.name, value});
     for (std::size_t index = 0; index < output.columns.size(); ++index) {
       columns.push_back({output.columns[index], value, index, output.columns.size()});
@@ -53,6 +59,11 @@ std::vector<Column> columns_of(const std::vector<Output>& described, const Value
 std::vector<Column> table_columns(const Operation& operation, const Values& outputs) {
   std::vector<Column> columns = columns_of(operation.outputs, outputs);
   std::erase_if(columns, [](const Column& column) { return column.table_width == 0; });
+  const Output& main = operation.outputs[0];
+  if (main.kind == Output::Kind::value && !columns.empty() &&
+      std::holds_alternative<Array>(outputs.at(main.name))) {
+    columns.push_back({main.name, &outputs.at(main.name), 0, 1});
+  }
   return columns;
 }
 
@@ -83,7 +94,7 @@ void append_rows(std::string& text, const std::vector<Column>& columns, char sep
   for (std::size_t row = 0, rows = rows_of(columns); row < rows; ++row) {
     for (const Column& column : columns) {
       if (column.table_width > 0) {
-        fmt::format_to(std::back_inserter(text), "{}", column.number(row));
+        text += column.text(row);
       } else {
         const auto* words = std::get_if<std::string>(column.value);
         text += words != nullptr ? text_cell(*words) : to_text(*column.value);
@@ -94,19 +105,30 @@ void append_rows(std::string& text, const std::vector<Column>& columns, char sep
   }
 }
 
-/// The first rows of numbers, and how many there are in all.
+/// A user's text cannot steer the terminal.
+std::string printable(const std::string& text) {
+  const auto is_control = [](unsigned char letter) { return letter < ' ' || letter == 0x7F; };
+  return std::ranges::any_of(text, is_control) ? quote(text) : text;
+}
+
+/// The first rows, and how many there are in all.
 struct Excerpt {
   std::string_view title;
   std::size_t rows = 0;
   std::vector<std::string_view> names{};
-  std::vector<std::vector<double>> cells{};  ///< By column.
+  std::vector<std::vector<double>> cells{};       ///< By column.
+  std::vector<std::vector<std::string>> words{};  ///< Instead, for a column of text.
 
   void add(const std::vector<Column>& columns, std::size_t count) {
     names.resize(std::min(columns.size(), kMostColumnsForPeople));
     cells.resize(names.size());
+    words.resize(names.size());
     for (std::size_t at = 0; at < names.size(); ++at) {
       names[at] = columns[at].name;
-      for (std::size_t row = 0; row < count; ++row) cells[at].push_back(columns[at].number(row));
+      const auto* text = std::get_if<std::string>(columns[at].value);
+      if (text != nullptr) words[at].push_back(printable(*text));
+      for (std::size_t row = 0; text == nullptr && row < count; ++row)
+        cells[at].push_back(columns[at].number(row));
     }
   }
 };
@@ -124,10 +146,7 @@ Excerpt excerpt_of(const Operation& operation, const Values& outputs) {
     Excerpt excerpt{output.name, (*records)->size()};
     for (std::size_t at = 0; at < std::min(excerpt.rows, kMostRowsForPeople); ++at) {
       const Values record = (*records)->at(at);
-      std::vector<Column> columns = columns_of(output.fields, record);
-      std::erase_if(
-          columns, [](const Column& it) { return std::holds_alternative<std::string>(*it.value); });
-      excerpt.add(columns, 1);
+      excerpt.add(columns_of(output.fields, record), 1);
     }
     return excerpt;
   }
@@ -150,6 +169,16 @@ std::vector<std::string> aligned_lines(const Excerpt& excerpt) {
   const std::size_t shown = std::min(excerpt.rows, kMostRowsForPeople);
   std::vector<std::string> lines(shown > 0 ? shown + 1 : 0);
   for (std::size_t at = 0; at < excerpt.names.size() && shown > 0; ++at) {
+    if (const std::vector<std::string>& words = excerpt.words[at]; !words.empty()) {
+      const std::size_t widest = std::max(excerpt.names[at].size(),
+                                          std::ranges::max(words, {}, &std::string::size).size());
+      const std::size_t width = at + 1 < excerpt.names.size() ? widest : 0;
+      for (std::size_t row = 0; row <= shown; ++row) {
+        const std::string_view word = row == 0 ? excerpt.names[at] : words[row - 1];
+        lines[row].append("  ").append(word).append(width - std::min(width, word.size()), ' ');
+      }
+      continue;
+    }
     const std::size_t width = std::max<std::size_t>(9, excerpt.names[at].size());
     const int decimals = decimals_for(excerpt.cells[at]);
     lines[0] += fmt::format(" {:>{}}", excerpt.names[at], width);
@@ -164,7 +193,7 @@ std::vector<std::string> aligned_lines(const Excerpt& excerpt) {
   return lines;
 }
 
-/// For an operation whose main result is a value. That may have gone to a file, or been explained.
+/// For an expression, whose value may have gone to a file, or been explained.
 std::string value_for_people(const Operation& operation, const Values& outputs) {
   std::string text;
   for (const Output& output : operation.outputs) {
@@ -181,13 +210,42 @@ std::string value_for_people(const Operation& operation, const Values& outputs) 
                      to_text(Shape(extents.begin(), extents.end())));
 }
 
+/// In blocks, one under the other; they stand for the tables. Empty if there are none.
+std::string sequences_for_people(const Operation& operation, const Values& outputs) {
+  constexpr std::size_t kLetters = 80;
+  std::string text;
+  for (std::size_t first = 0;; first += kLetters) {
+    const std::size_t before = text.size();
+    for (const Output& output : operation.outputs) {
+      if (output.kind != Output::Kind::sequence) continue;
+      const std::string_view letters = std::get<std::string>(outputs.at(output.name));
+      if (first >= letters.size()) continue;
+      text += fmt::format("{:8}{}\n", split(output.name, '_')[0], letters.substr(first, kLetters));
+    }
+    if (text.size() == before) return text;
+    text += '\n';
+  }
+}
+
+std::string wrapped(const std::vector<std::string>& facts) {
+  constexpr std::size_t kWidth = 100;
+  std::string text;
+  for (const std::string& fact : facts) {
+    const std::size_t used = text.size() - (text.rfind('\n') + 1);
+    text += text.empty() ? "" : (used + fact.size() + 2 > kWidth ? ",\n" : ", ");
+    text += fact;
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string delimited_table(const Operation& operation, const Values& outputs, char separator) {
-  if (const Output& main = operation.outputs[0]; main.kind == Output::Kind::value) {
+  const std::vector<Column> columns = table_columns(operation, outputs);
+  if (const Output& main = operation.outputs[0];
+      main.kind == Output::Kind::value && columns.empty()) {
     return delimited_array(std::get<Array>(outputs.at(main.name)), separator);
   }
-  const std::vector<Column> columns = table_columns(operation, outputs);
   std::string text = header_of(columns, separator);
   append_rows(text, columns, separator);
   return text;
@@ -206,10 +264,18 @@ std::string delimited_rows(const std::vector<Output>& fields, const Values& reco
 }
 
 std::string table_for_people(const Operation& operation, const Values& outputs) {
-  if (operation.outputs[0].kind == Output::Kind::value) return value_for_people(operation, outputs);
+  if (operation.named_arrays() != nullptr) return value_for_people(operation, outputs);
   const Excerpt excerpt = excerpt_of(operation, outputs);
   std::vector<std::string> lines = aligned_lines(excerpt);
   std::vector<std::string> facts;
+  const auto* main = std::get_if<Array>(&outputs.at(operation.outputs[0].name));
+  if (operation.outputs[0].kind == Output::Kind::value && main != nullptr &&
+      excerpt.title.empty()) {
+    const std::string numbers = array_for_people(*main, 4);
+    (main->ndim() == 0 ? facts : lines)
+        .push_back(fmt::format("{}:{}{}", operation.outputs[0].name, main->ndim() > 1 ? '\n' : ' ',
+                               numbers));
+  }
   if (!excerpt.title.empty()) facts.push_back(fmt::format("{}: {}", excerpt.title, excerpt.rows));
   for (const Output& output : operation.outputs) {
     using Kind = Output::Kind;
@@ -218,11 +284,13 @@ std::string table_for_people(const Operation& operation, const Values& outputs) 
     const Value& value = outputs.at(output.name);
     if (!is_single || std::holds_alternative<std::monostate>(value)) continue;
     const auto* real = std::get_if<double>(&value);
-    const std::string fact = real != nullptr ? fmt::format("{:.10g}", *real) : to_text(value);
+    const std::string fact =
+        real != nullptr ? fmt::format("{:.10g}", *real) : printable(to_text(value));
     facts.push_back(fmt::format("{}: {}", replace_all(output.name, '_', ' '), fact));
   }
-  lines.push_back(join(facts, ", "));
-  return join(lines, "\n") + "\n";
+  lines.push_back(wrapped(facts));
+  const std::string sequences = sequences_for_people(operation, outputs);
+  return (sequences.empty() ? join(lines, "\n") : sequences + lines.back()) + "\n";
 }
 
 }  // namespace inspan

@@ -2,9 +2,12 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "ops/align/align.h"
 #include "ops/detect/detect.h"
 #include "ops/eval/eval.h"
 #include "ops/hough/hough.h"
+#include "ops/rmsd/rmsd.h"
+#include "ops/search/search.h"
 #include "ops/trend/trend.h"
 
 namespace inspan {
@@ -12,7 +15,8 @@ namespace inspan {
 const std::vector<const Operation*>& operations() {
   static const std::vector<const Operation*> all = {
       &hough_operation(),   &detect_operation(), &trend_operation(),
-      &surface_operation(), &eval_operation(),
+      &surface_operation(), &rmsd_operation(),   &align_operation(),
+      &index_operation(),   &search_operation(), &eval_operation(),
   };
   return all;
 }

@@ -19,6 +19,11 @@ namespace {
        parameter.expectation(), given);
 }
 
+bool is_text(Parameter::Kind kind) {
+  using Kind = Parameter::Kind;
+  return kind == Kind::text || kind == Kind::words || kind == Kind::path;
+}
+
 std::optional<double> number_in(const Value& value) {
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
   if (const auto* real = std::get_if<double>(&value)) return *real;
@@ -92,11 +97,18 @@ bool identical(const Values& left, const Values& right) {
 }
 
 bool agree(const Sample& sample, const Values& left, const Values& right) {
-  if (sample.tolerance == 0) return identical(left, right);
+  if (sample.tolerance == 0 && sample.array_tolerance == 0) return identical(left, right);
   return std::ranges::equal(left, right, [&](const auto& one, const auto& other) {
     if (one.first != other.first || one.second.index() != other.second.index()) return false;
     if (const auto* real = std::get_if<double>(&one.second)) {
       return std::abs(*real - std::get<double>(other.second)) <= sample.tolerance * std::abs(*real);
+    }
+    const Array* array = std::get_if<Array>(&one.second);
+    if (array != nullptr && array->dtype() == DType::float32 && sample.array_tolerance > 0) {
+      const Array& theirs = std::get<Array>(other.second);
+      return std::ranges::equal(
+          array->values<float>(), theirs.values<float>(),
+          [&](float x, float y) { return std::abs(x - y) <= sample.array_tolerance; });
     }
     const bool is_exact = std::holds_alternative<bool>(one.second) ||
                           std::holds_alternative<std::int64_t>(one.second);
@@ -121,8 +133,13 @@ std::string Parameter::expectation() const {
     case Kind::integers:
       return fmt::format("whole numbers from {} to {}, with commas", min, max);
     case Kind::text:
+    case Kind::words:
       return "text";
+    case Kind::path:
+      return "a path";
     case Kind::terrain:
+    case Kind::structure:
+    case Kind::table:
       return "a file or an array";
     case Kind::choice:
       break;
@@ -140,9 +157,12 @@ Value Parameter::check(const Value& value) const {
   if (kind == Kind::cascade && (text != nullptr || std::holds_alternative<Cascade>(value))) {
     return value;
   }
-  if ((kind == Kind::text && text != nullptr) ||
-      (kind == Kind::terrain && std::holds_alternative<Terrain>(value)))
+  if ((is_text(kind) && text != nullptr) ||
+      (kind == Kind::terrain && std::holds_alternative<Terrain>(value)) ||
+      (kind == Kind::structure && std::holds_alternative<Structure>(value)) ||
+      (kind == Kind::table && std::holds_alternative<Array>(value))) {
     return value;
+  }
   if (kind == Kind::integers) {
     if (auto list = read_integers(*this, to_text(value))) return std::move(*list);
   }
@@ -164,7 +184,7 @@ Value Parameter::check(const Value& value) const {
 
 Value Parameter::parse(std::string_view text) const {
   const std::string word = lower_case(trim(text));
-  if (kind == Kind::cascade || kind == Kind::text) return std::string(text);
+  if (kind == Kind::cascade || is_text(kind)) return std::string(text);
   if (kind == Kind::integers) return check(word);
   if (const auto number = parse_number<double>(word); number && takes_number) return check(*number);
   if (kind == Kind::choice || kind == Kind::size || kind == Kind::box) return check(word);

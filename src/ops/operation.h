@@ -16,6 +16,7 @@
 #include "inspan/box.h"
 #include "inspan/cascade.h"
 #include "inspan/eval.h"
+#include "inspan/search.h"
 #include "inspan/terrain.h"
 
 // An operation's description. The command, the route, the Python function and the reference page
@@ -30,7 +31,8 @@ struct Footage;
 using Value =
     std::variant<std::monostate, bool, std::int64_t, double, std::string, Size, Box, Array,
                  std::vector<Array>, NamedArrays, Cascade, Terrain, std::vector<std::int64_t>,
-                 std::shared_ptr<const Records>, std::shared_ptr<const Footage>>;
+                 Structure, std::vector<Structure>, StructureIndex, std::shared_ptr<const Records>,
+                 std::shared_ptr<const Footage>>;
 using Values = std::map<std::string, Value, std::less<>>;
 
 /// A list of structs, each of which can be seen as named values.
@@ -63,15 +65,28 @@ class RecordsOf final : public Records {
 
 struct Input {
   /// An Array; a string; NamedArrays, which may be none and come last; an Array or Footage;
-  /// a Terrain, which may be absent; a file's text.
-  enum class Kind : std::uint8_t { image, text, named_arrays, image_or_video, terrain, document };
+  /// a Terrain, which may be absent; a file's text; a Structure; one or more of those, which come
+  /// last; a StructureIndex.
+  enum class Kind : std::uint8_t {
+    image,
+    text,
+    named_arrays,
+    image_or_video,
+    terrain,
+    document,
+    structure,
+    structures,
+    index
+  };
   std::string name;
   Kind kind = Kind::image;
   std::string help;
 };
 
 struct Parameter {
-  /// A `cascade` is a Cascade, or a string for Cascade::load.
+  /// A `cascade` is a Cascade, or a string for Cascade::load. A `text` is a list with commas, and
+  /// `words` are any text. A `table` is an Array of pairs. A `path` names a file that the operation
+  /// writes.
   enum class Kind : std::uint8_t {
     flag,
     integer,
@@ -82,7 +97,11 @@ struct Parameter {
     cascade,
     integers,
     text,
-    terrain
+    terrain,
+    words,
+    structure,
+    table,
+    path
   };
   std::string name;
   Kind kind = Kind::flag;
@@ -95,6 +114,10 @@ struct Parameter {
   bool asks_for_output = false;
   bool takes_number = false;  ///< A flag that may be given a whole number instead.
 
+  /// Whether front ends take a file for it, and read that.
+  [[nodiscard]] bool is_data() const {
+    return kind == Kind::terrain || kind == Kind::structure || kind == Kind::table;
+  }
   /// "a whole number from 1 to 36000"
   [[nodiscard]] std::string expectation() const;
   /// The value in this parameter's own type; the default for monostate. Throws if out of range.
@@ -104,8 +127,9 @@ struct Parameter {
 };
 
 struct Output {
-  /// A `value` is an Array that is shown as a number if it has no axes. A `terrain` is a Terrain,
-  /// until a front end has made it an Array. A `document` is a line of JSON.
+  /// A `value` is an Array that is shown as a number if it has no axes. A `terrain` is a Terrain
+  /// and a `structure` a Structure, until a front end has made it an Array. A `document` is a line
+  /// of JSON. A `sequence` is text that is too long for a table, and `bytes` are a file's.
   enum class Kind : std::uint8_t {
     integer,
     text,
@@ -118,7 +142,10 @@ struct Output {
     images,
     records,
     terrain,
-    document
+    document,
+    structure,
+    sequence,
+    bytes
   };
   std::string name;
   Kind kind = Kind::integer;
@@ -137,6 +164,7 @@ struct Sample {
   Values arguments;
   bool is_small = true;  ///< Small enough for a simulator.
   double tolerance = 0;  ///< Above 0: only single values are compared, real ones within this share.
+  double array_tolerance = 0;  ///< Above 0: float32 arrays may differ by this much.
 };
 
 struct Operation {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <span>
 #include <vector>
@@ -19,6 +20,10 @@ struct Window {
   /// The array's index of the buffer's first element.
   [[nodiscard]] std::int64_t origin(std::size_t element_bytes) const {
     return static_cast<std::int64_t>(first / element_bytes);
+  }
+  /// The buffer's index of an element of the array.
+  [[nodiscard]] std::int64_t index_of(std::size_t element, std::size_t element_bytes) const {
+    return static_cast<std::int64_t>(element) - origin(element_bytes);
   }
 };
 
@@ -99,5 +104,19 @@ class StoredTask : public Task {
   StoragePtr output_;
   bool output_stays_ = true;
 };
+
+/// An input of bytes that the caller keeps for as long as the task lives.
+inline StoragePtr storage_over(std::span<const std::byte> bytes) {
+  return std::make_shared<Storage>(
+      std::shared_ptr<const void>(std::shared_ptr<void>(), bytes.data()), bytes.size(), true);
+}
+
+/// The numbers in an answer.
+template <class Number>
+std::vector<Number> as_vector(const std::vector<std::byte>& bytes) {
+  std::vector<Number> numbers(bytes.size() / sizeof(Number));
+  std::memcpy(numbers.data(), bytes.data(), bytes.size());
+  return numbers;
+}
 
 }  // namespace inspan

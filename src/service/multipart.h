@@ -8,7 +8,7 @@ namespace inspan {
 
 struct FormPart {
   std::string name;
-  std::string file_name;  ///< Only ever shown in messages.
+  std::string file_name;  ///< Only ever a label, never a path here.
   std::string_view content;
 };
 

@@ -8,9 +8,11 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "io/arrays.h"
+#include "io/data.h"
 #include "io/images.h"
 #include "io/json.h"
 #include "io/npy.h"
+#include "io/structure/files.h"
 #include "io/terrain/files.h"
 #include "io/video/sources.h"
 #include "ops/catalog.h"
@@ -127,8 +129,8 @@ void read_setting(const Operation& operation, const FormPart& part, Values& argu
     arguments[part.name] = read_cascade(part);
     return;
   }
-  if (named != operation.parameters.end() && named->kind == Parameter::Kind::terrain) {
-    arguments[part.name] = terrain_of_bytes(part.content, part.name);
+  if (named != operation.parameters.end() && named->is_data()) {
+    arguments[part.name] = data_of_bytes(*named, part.content);
     return;
   }
   if (part.content.size() > kLongestField) {
@@ -138,6 +140,11 @@ void read_setting(const Operation& operation, const FormPart& part, Values& argu
   }
   if (set_run_option(part, options)) return;
   const Parameter& parameter = operation.parameter(part.name);
+  if (parameter.kind == Parameter::Kind::path) {
+    fail(ErrorCode::invalid_argument,
+         "{} would name a file on the server; without it, the answer holds the result",
+         parameter.name);
+  }
   if (!part.content.empty()) {
     arguments[parameter.name] = parameter.parse(part.content);  // A form's blank box.
   }
@@ -157,6 +164,14 @@ void read_input(const Operation& operation, const FormPart& part, Values& argume
         part.name, number ? *number : Expr(load_array(part.content, name, job)));
   } else if (input->kind == Input::Kind::terrain) {
     arguments[part.name] = terrain_of_bytes(part.content, name);
+  } else if (input->kind == Input::Kind::structure) {
+    arguments[part.name] = structure_of_bytes(part.content, part.file_name);
+  } else if (input->kind == Input::Kind::structures) {
+    Value& listed = arguments.try_emplace(part.name, std::vector<Structure>()).first->second;
+    std::get<std::vector<Structure>>(listed).push_back(
+        structure_of_bytes(part.content, part.file_name));
+  } else if (input->kind == Input::Kind::index) {
+    arguments[part.name] = StructureIndex::from_bytes(std::string(part.content));
   } else if (input->kind == Input::Kind::text || input->kind == Input::Kind::document) {
     arguments[part.name] = std::string(part.content);
   } else if (input->kind == Input::Kind::image_or_video) {
@@ -186,7 +201,9 @@ HttpResponse call_operation(const HttpRequest& request, RunOptions options) {
   Values settings;
   std::set<std::string> seen;
   for (const FormPart& part : form) {
-    if (!seen.insert(replace_all(part.name, '-', '_')).second) {
+    const Input* input = operation.find_input(part.name);
+    const bool may_repeat = input != nullptr && input->kind == Input::Kind::structures;
+    if (!seen.insert(replace_all(part.name, '-', '_')).second && !may_repeat) {
       fail(ErrorCode::invalid_argument, "the form has {} twice", quote(part.name));
     }
     if (is_setting(operation, part)) read_setting(operation, part, settings, options);

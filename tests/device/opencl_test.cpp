@@ -57,7 +57,8 @@ TEST(Pocl, ConformsWhenStreamingThroughLittleMemory) {
                        {.engine = &engine}, operations);
   };
   stream("100000", {"hough", "eval", "trend"});
-  stream("400000", {"detect"});  // One row of windows needs about half of that.
+  stream("1000000", {"rmsd", "align"});  // A device needs all the frames or chains.
+  stream("400000", {"detect"});          // One row of windows needs about half of that.
 }
 
 TEST(Pocl, ReportsACompileErrorWithTheSourcesOwnLine) {

@@ -9,6 +9,8 @@ Values hough_reference(const Values& arguments);
 Values eval_reference(const Values& arguments);
 Values detect_reference(const Values& arguments);
 Values trend_reference(const Values& arguments);
+Values rmsd_reference(const Values& arguments);
+Values align_reference(const Values& arguments);
 
 enum class Samples : std::uint8_t { small, all };
 

@@ -25,10 +25,9 @@ std::vector<Case> all_cases() {
 
 Values reference_for(const Case& tested) {
   // An operation that is missing here fails every conformance test.
-  const std::map<std::string, Values (*)(const Values&)> references = {{"hough", hough_reference},
-                                                                       {"eval", eval_reference},
-                                                                       {"detect", detect_reference},
-                                                                       {"trend", trend_reference}};
+  const std::map<std::string, Values (*)(const Values&)> references = {
+      {"hough", hough_reference}, {"eval", eval_reference}, {"detect", detect_reference},
+      {"trend", trend_reference}, {"rmsd", rmsd_reference}, {"align", align_reference}};
   Values arguments;
   for (const Parameter& parameter : tested.operation->parameters) {
     const auto given = tested.sample.arguments.find(parameter.name);

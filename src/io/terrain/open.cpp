@@ -77,13 +77,10 @@ SourcePtr open_npy(const Array& array, const Reading& reading, Job& job,
 /// The pages that a pass has read are given up, so the file need not fit in memory.
 SourcePtr open_mapped_npy(const Descriptor& file, std::size_t size, const Reading& reading,
                           Job& job) {
-  void* first = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
-  if (first == MAP_FAILED) fail(ErrorCode::io_failure, "{}", last_cause());
-  const std::shared_ptr<void> pages(first, [size](void* mapped) { munmap(mapped, size); });
-  return open_npy(decode_npy({static_cast<const char*>(first), size}, pages), reading, job,
-                  [pages, size] {
-                    if (size > 256 * kMebibyte) madvise(pages.get(), size, MADV_DONTNEED);
-                  });
+  const MappedFile pages(file, size);
+  return open_npy(decode_npy(pages.bytes, pages.owner), reading, job, [pages, size] {
+    if (size > 256 * kMebibyte) madvise(pages.owner.get(), size, MADV_DONTNEED);
+  });
 }
 
 SourcePtr sums_source(std::string text) {

@@ -1,7 +1,6 @@
 #include "ops/trend/sum_tasks.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/buffer.h"
 #include "ops/trend/mirror.h"
@@ -37,23 +36,13 @@ std::uint32_t word(std::size_t value) {
   return static_cast<std::uint32_t>(value);
 }
 
-/// The index, in a window's buffer, of an element of its array.
-std::int64_t index_in(const Window& window, std::size_t element, std::size_t element_bytes) {
-  return static_cast<std::int64_t>(element) - window.origin(element_bytes);
-}
-
 void add_row(const double* from, std::size_t width, double* to) {
   std::transform(from, from + width, to, to, std::plus());
 }
 
 bool agrees(SumTask& task, DeviceSlot& slot, const Program& program, Job& trial) {
-  const auto doubles = [](const std::vector<std::byte>& bytes) {
-    std::vector<double> values(bytes.size() / sizeof(double));
-    std::memcpy(values.data(), bytes.data(), bytes.size());
-    return values;
-  };
-  const std::vector<double> expected = doubles(task.answer_on_cpu(trial));
-  return std::ranges::equal(expected, doubles(task.answer_on(slot, program, trial)),
+  const std::vector<double> expected = as_vector<double>(task.answer_on_cpu(trial));
+  return std::ranges::equal(expected, as_vector<double>(task.answer_on(slot, program, trial)),
                             [](double one, double other) { return std::abs(one - other) < 1e-9; });
 }
 
@@ -84,7 +73,7 @@ Range SumTask::writes(Range items) const {
 }
 
 std::int64_t SumTask::first_record(const DevicePiece& piece) const {
-  return index_in(piece.output, piece.items.begin * record_size_, sizeof(double));
+  return piece.output.index_of(piece.items.begin * record_size_, sizeof(double));
 }
 
 bool SumTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
@@ -263,8 +252,8 @@ void RowSums::compute(DevicePiece& piece) const {
       .group_size = 128,
       .arguments = {*piece.inputs[0].buffer, *weights.buffer, *piece.inputs[1].buffer,
                     *piece.output.buffer,
-                    index_in(piece.inputs[0], first, size_of(strip_.values.dtype())),
-                    index_in(weights, first, sizeof(double)), first_record(piece),
+                    piece.inputs[0].index_of(first, size_of(strip_.values.dtype())),
+                    weights.index_of(first, sizeof(double)), first_record(piece),
                     static_cast<std::int64_t>(strip_.grid->columns), base_,
                     word(piece.items.size()), word(table_.columns.size()),
                     word(table_.powers->stride()), word(table_.degree),
@@ -344,7 +333,7 @@ void PointSums::compute(DevicePiece& piece) const {
       .kernel = "trend_points",
       .groups = piece.items.size(),
       .arguments = {*piece.inputs[0].buffer, *piece.output.buffer,
-                    index_in(piece.inputs[0], points.begin * kPointWidth, sizeof(double)),
+                    piece.inputs[0].index_of(points.begin * kPointWidth, sizeof(double)),
                     first_record(piece), static_cast<std::int64_t>(points.size()), x_.origin(),
                     x_.scale(), y_.origin(), y_.scale(), base_, word(kPointsInRecord),
                     word(degrees_.x), word(degrees_.y)},

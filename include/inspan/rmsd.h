@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "inspan/array.h"
+#include "inspan/run.h"
+#include "inspan/structure.h"
+
+namespace inspan {
+
+/// docs/reference.md gives each field's meaning and range.
+struct RmsdParameters {
+  std::string select = "ca";
+  std::optional<std::string> measure{};
+  std::optional<Structure> topology{};
+  std::optional<std::int64_t> reference{};
+  bool all_pairs = false;
+  bool paired = false;
+  std::optional<Array> pairs{};
+  std::optional<double> cutoff{};
+
+  // Each of these asks for the output of the same name.
+  bool rotations = false;
+  bool translations = false;
+  bool rmsf = false;
+  bool superposed = false;
+  bool picture = false;
+};
+
+struct RmsdResult : Result {
+  Array rmsd;  ///< float32: a value for each pair, or a matrix. For two single frames, one float64.
+  std::optional<Array> indices;  ///< With a cutoff: int32, the two frames of each value.
+  std::int64_t atoms = 0;
+  std::optional<std::int64_t> measured_atoms;
+  std::int64_t frames = 0;
+  bool complete = true;
+  Array rotations;
+  Array translations;
+  Array rmsf;
+  std::optional<Structure> superposed;
+  Array picture;
+};
+
+/// Superposes the frames of one structure, or those of two. Each value is within 0.001 angstrom of
+/// float64's.
+INSPAN_API RmsdResult rmsd(const Structure& ensemble, const RmsdParameters& parameters = {},
+                           const RunOptions& options = {});
+INSPAN_API RmsdResult rmsd(const Structure& first, const Structure& second,
+                           const RmsdParameters& parameters = {}, const RunOptions& options = {});
+
+}  // namespace inspan

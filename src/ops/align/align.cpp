@@ -1,0 +1,130 @@
+#include "ops/align/align.h"
+
+#include "inspan/align.h"
+#include "ops/align/align_tasks.h"
+#include "ops/align/aligner.h"
+#include "ops/align/picture.h"
+#include "ops/description.h"
+#include "ops/structure/made_up.h"
+
+namespace inspan {
+namespace {
+
+AlignResult align_chains(const std::vector<Value>& inputs, const AlignParameters& parameters,
+                         Job& job) {
+  const auto query_frame = static_cast<std::size_t>(parameters.query_model - 1);
+  const auto target_frame = static_cast<std::size_t>(parameters.target_model - 1);
+  const EnsemblePtr moving = std::get<Structure>(inputs[0]).source().open(job, query_frame + 1);
+  const EnsemblePtr fixed = std::get<Structure>(inputs[1]).source().open(job, target_frame + 1);
+  const Chain query = chain_of(*moving, query_frame, parameters.query_chain);
+  const Chain target = chain_of(*fixed, target_frame, parameters.target_chain);
+  const Alignment alignment =
+      align_best(Trace(query.points), {Trace(target.points)}, 1, Effort::thorough, job)[0]
+          .alignment;
+
+  std::vector<std::int32_t> residues;
+  std::vector<double> distances;
+  for (const auto [own, other] : alignment.pairs) {
+    residues.insert(residues.end(), {own, other});
+    distances.push_back(length(alignment.motion(query.points[static_cast<std::size_t>(own)]) -
+                               target.points[static_cast<std::size_t>(other)]));
+  }
+  AlignResult result;
+  result.alignment = Array::copy(residues, {distances.size(), 2});
+  result.distances = Array::copy(distances, {distances.size(), 1});
+  result.tm_query = alignment.tm_query;
+  result.tm_target = alignment.tm_target;
+  result.rmsd = alignment.rmsd;
+  result.aligned = std::ssize(alignment.pairs);
+  result.identity = alignment.identity(query.sequence, target.sequence);
+  result.query_chain = query.name;
+  result.query_length = std::ssize(query.points);
+  result.target_chain = target.name;
+  result.target_length = std::ssize(target.points);
+  std::tie(result.query_row, result.target_row) = alignment.rows(query.sequence, target.sequence);
+  result.rotation = rotations_of({&alignment.motion, 1}, {});
+  result.translation = translations_of({&alignment.motion, 1}, {});
+  if (parameters.superposed)
+    result.superposed = structure_of(moved(moving, query_frame, {alignment.motion}));
+  if (parameters.picture) result.picture = draw_alignment(query, target, alignment);
+  return result;
+}
+
+/// A chain against a disturbed copy that lacks its first sixth.
+Sample sample(const char* name, std::size_t residues, bool is_small) {
+  const std::vector<Vector3> chain = made_up_chain(residues, 7);
+  return {name,
+          {{"query", structure_of({chain})},
+           {"target", structure_of({disturbed(std::span(chain).subspan(residues / 6), 0.3, 1)})}},
+          is_small};
+}
+
+std::vector<Sample> align_samples() {
+  return {sample("peptide", 12, true), sample("domain", 150, false)};
+}
+
+class AlignDescription final : public Description<AlignParameters, AlignResult> {
+ public:
+  AlignDescription()
+      : Description("align", "Align two protein chains by their shapes", align_chains) {
+    using P = AlignParameters;
+    using R = AlignResult;
+    using Kind = Output::Kind;
+    input("query", Input::Kind::structure, "A PDB or mmCIF file, or a .npy file of C-alphas");
+    input("target", Input::Kind::structure, "The same, for the chain that it is laid on");
+
+    setting("query_chain", &P::query_chain, Parameter::Kind::words,
+            "The first protein chain unless given");
+    setting("target_chain", &P::target_chain, Parameter::Kind::words, "The same for the target");
+    number("query_model", &P::query_model, 1, 1e9, "Counted from 1");
+    number("target_model", &P::target_model, 1, 1e9, "The same for the target");
+
+    output(&R::alignment, {.name = "alignment",
+                           .kind = Kind::table,
+                           .help = "The paired residues, counted from 0 along each chain",
+                           .columns = {"query", "target"},
+                           .dtype = DType::int32});
+    output(&R::distances,
+           {"distances", Kind::table, "Of each pair when superposed, in angstroms", {"distance"}});
+    output(&R::tm_query, {"tm_query", Kind::real, "The TM-score by the query's length"});
+    output(&R::tm_target, {"tm_target", Kind::real, "The TM-score by the target's length"});
+    output(&R::rmsd, {"rmsd", Kind::real, "The least RMSD of the pairs"});
+    output(&R::aligned, {"aligned", Kind::integer, "How many pairs there are"});
+    output(&R::identity, {"identity", Kind::real, "The share of them with the same amino acid"});
+    output(&R::query_chain, {"query_chain", Kind::text, "The chain that was used"});
+    output(&R::query_length, {"query_length", Kind::integer, "Its residues that have a C-alpha"});
+    output(&R::target_chain, {"target_chain", Kind::text, "The same for the target"});
+    output(&R::target_length, {"target_length", Kind::integer, "The same for the target"});
+    output(&R::query_row,
+           {"query_row", Kind::sequence, "The query's sequence, with hyphens for gaps"});
+    output(&R::target_row, {"target_row", Kind::sequence, "The target's, in step with it"});
+    output(&R::rotation,
+           {"rotation", Kind::array, "R of R p + t, which lays the query on the target"});
+    output(&R::translation, {"translation", Kind::array, "t"});
+    output_on_request(&P::superposed, &R::superposed,
+                      {"superposed", Kind::structure, "The query's whole model, so moved"});
+    output_on_request(&P::picture, &R::picture,
+                      {"picture", Kind::image, "The two chains, superposed"});
+
+    kernel(align_kernel());
+    samples(align_samples);
+  }
+};
+
+const AlignDescription& description() {
+  static const AlignDescription described;
+  return described;
+}
+
+}  // namespace
+
+const Operation& align_operation() {
+  return description().operation();
+}
+
+AlignResult align(const Structure& query, const Structure& target,
+                  const AlignParameters& parameters, const RunOptions& options) {
+  return description().call({query, target}, parameters, options);
+}
+
+}  // namespace inspan

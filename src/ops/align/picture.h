@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ops/align/alignment.h"
+#include "ops/structure/chains.h"
+
+namespace inspan {
+
+/// Both chains as superposed, from the side that shows the target widest; pale where not aligned.
+Array draw_alignment(const Chain& query, const Chain& target, const Alignment& alignment);
+
+}  // namespace inspan

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "inspan/array.h"
+
+namespace inspan {
+
+/// A plot of a float32 series, or a heat map of a matrix. `across` names a series's axis.
+Array draw_rmsd(const Array& rmsd, const char* across);
+
+}  // namespace inspan

@@ -1,0 +1,225 @@
+#include "ops/rmsd/rmsd.h"
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "ops/description.h"
+#include "ops/rmsd/batches.h"
+#include "ops/rmsd/pairing.h"
+#include "ops/rmsd/pictures.h"
+#include "ops/rmsd/rmsd_tasks.h"
+#include "ops/rmsd/samples.h"
+
+namespace inspan {
+namespace {
+
+using Form = Pairing::Form;
+
+Frames read_frames(const Pairing& pairing, const Selection& selection, Job& job) {
+  std::vector<ChosenAtoms> parts;
+  parts.reserve(2);
+  for (const auto& [ensemble, frames] : pairing.sides) {
+    ChosenAtoms& part = parts.emplace_back(*ensemble, selection, frames);
+    if (parts.size() > 1) part.match(parts[0]);
+    if (!part.mismatch().empty()) {
+      job.warn("atoms are paired in order, and some differ in name: " + part.mismatch());
+    }
+  }
+  return {parts, job};
+}
+
+void check_requests(const Pairing& pairing, const RmsdParameters& parameters) {
+  if ((parameters.rotations || parameters.translations) && pairing.form == Form::matrix &&
+      !parameters.cutoff) {
+    fail(ErrorCode::invalid_argument, "a whole matrix has no rotations; give a cutoff or pairs");
+  }
+  const bool moves_each_once =
+      pairing.form != Form::matrix && !parameters.pairs && !parameters.cutoff;
+  if ((parameters.superposed && !moves_each_once) ||
+      (parameters.rmsf && (!moves_each_once || parameters.paired))) {
+    fail(ErrorCode::invalid_argument,
+         "{} needs frames that are laid on one reference, without all_pairs, pairs or cutoff",
+         parameters.rmsf ? "rmsf" : "superposed");
+  }
+}
+
+/// Of each atom about its own mean place.
+Array fluctuations(const Frames& frames, std::span<const FramePair> pairs,
+                   std::span<const Motion> motions, Job& job) {
+  const Layer layer(job.profiler(), "rmsf");
+  Buffer<double> rmsf(frames.atoms());
+  job.parallel_for(frames.atoms(), 64, [&](Range atoms) {
+    std::vector<Vector3> sums(atoms.size());
+    std::vector<double> squares(atoms.size());
+    for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+      const auto [fixed, moving] = pairs[pair];
+      const Vector3 shift = motions[pair](frames.centre(moving)) - frames.centre(fixed);
+      for (std::size_t at = 0; at < atoms.size(); ++at) {
+        const Vector3 away = motions[pair].rotation * frames.offset(moving, atoms.begin + at) +
+                             shift - frames.offset(fixed, atoms.begin + at);
+        sums[at] += away;
+        squares[at] += squared(away);
+      }
+    }
+    const double share = 1 / static_cast<double>(pairs.size());
+    for (std::size_t at = 0; at < atoms.size(); ++at) {
+      rmsf[atoms.begin + at] =
+          std::sqrt(std::max(0.0, squares[at] * share - squared(sums[at] * share)));
+    }
+  });
+  return std::move(rmsf).into_array({frames.atoms()});
+}
+
+void add_motions(const Comparison& frames, const Pairing& pairing, const RmsdParameters& parameters,
+                 RmsdResult& result, Job& job) {
+  const Layer layer(job.profiler(), "rotations");
+  std::vector<Motion> motions(pairing.pairs.size());
+  job.parallel_for(motions.size(), ceil_div(65536, frames.fitted.atoms()), [&](Range range) {
+    for (std::size_t at = range.begin; at < range.end; ++at)
+      motions[at] = frames.fitted.fit(pairing.pairs[at]);
+  });
+  if (parameters.rotations) result.rotations = rotations_of(motions, result.rmsd.shape());
+  if (parameters.translations) result.translations = translations_of(motions, result.rmsd.shape());
+  if (parameters.rmsf) {
+    result.rmsf = fluctuations(frames.measured ? *frames.measured : frames.fitted, pairing.pairs,
+                               motions, job);
+  }
+  if (parameters.superposed) {
+    result.superposed = structure_of(moved(pairing.sides.back().ensemble, 0, std::move(motions)));
+  }
+}
+
+/// Leaves only those in the pairing.
+void keep_close_pairs(const Comparison& frames, Pairing& pairing, double cutoff, RmsdResult& result,
+                      Job& job) {
+  ClosePairs close = pairing.form == Form::matrix
+                         ? close_in_matrix(frames, pairing.rows(), pairing.columns(), cutoff, job)
+                         : close_in_list(frames, pairing.pairs, cutoff, job);
+  pairing.pairs = std::move(close.pairs);
+  Buffer<std::int32_t> indices(2 * pairing.pairs.size());
+  for (std::size_t at = 0; at < pairing.pairs.size(); ++at) {
+    indices[2 * at] = static_cast<std::int32_t>(pairing.own_number(pairing.pairs[at].fixed));
+    indices[2 * at + 1] = static_cast<std::int32_t>(pairing.own_number(pairing.pairs[at].moving));
+  }
+  result.indices = std::move(indices).into_array({pairing.pairs.size(), 2});
+  result.rmsd = Array::copy(close.rmsd, {close.rmsd.size()});
+}
+
+RmsdResult compare(const std::vector<Value>& inputs, const RmsdParameters& parameters, Job& job) {
+  const Selection selection(parameters.select);
+  const Selection measure(parameters.measure.value_or("all"));
+  Pairing pairing(std::get<std::vector<Structure>>(inputs[0]), parameters, job);
+  check_requests(pairing, parameters);
+  Comparison frames{read_frames(pairing, selection, job), {}};
+  if (parameters.measure) frames.measured = read_frames(pairing, measure, job);
+
+  RmsdResult result;
+  result.atoms = static_cast<std::int64_t>(frames.fitted.atoms());
+  if (frames.measured) result.measured_atoms = static_cast<std::int64_t>(frames.measured->atoms());
+  result.frames = static_cast<std::int64_t>(pairing.columns().size());
+  if (result.atoms < 3) {
+    job.warn(fmt::format("{} has fewer than 3 atoms, which do not fix a rotation",
+                         quote(parameters.select)));
+  }
+  for (const auto& [ensemble, needed] : pairing.sides) {
+    if (ensemble->is_complete) continue;
+    result.complete = false;
+    job.warn(fmt::format("{} is cut short or damaged after {} frames", ensemble->name,
+                         ensemble->frames));
+  }
+
+  if (parameters.cutoff) {
+    keep_close_pairs(frames, pairing, *parameters.cutoff, result, job);
+  } else if (pairing.form == Form::matrix) {
+    result.rmsd = rmsd_matrix(frames, pairing.rows(), pairing.columns(), job);
+  } else {
+    result.rmsd = rmsd_of_pairs(frames, pairing.pairs, job).into_array({pairing.pairs.size()});
+  }
+  if (parameters.picture) {
+    result.picture =
+        draw_rmsd(result.rmsd, parameters.cutoff || parameters.pairs ? "pair" : "frame");
+  }
+  if (pairing.form == Form::single && !parameters.cutoff) {
+    result.rmsd = Array::copy(std::array{frames.rmsd(pairing.pairs[0])}, {});
+  }
+  if (parameters.rotations || parameters.translations || parameters.rmsf || parameters.superposed) {
+    add_motions(frames, pairing, parameters, result, job);
+  }
+  return result;
+}
+
+class RmsdDescription final : public Description<RmsdParameters, RmsdResult> {
+ public:
+  RmsdDescription()
+      : Description("rmsd", "Superpose structures, and measure how they differ", compare) {
+    using P = RmsdParameters;
+    using R = RmsdResult;
+    using Kind = Output::Kind;
+    input("structures", Input::Kind::structures,
+          "One ensemble or trajectory, or two structures: PDB, mmCIF, XTC, DCD or .npy");
+
+    setting("select", &P::select, Parameter::Kind::words,
+            "The atoms that are superposed, such as 'backbone and chain A'");
+    setting("measure", &P::measure, Parameter::Kind::words,
+            "The atoms that are then measured, if others");
+    setting("topology", &P::topology, Parameter::Kind::structure,
+            "A PDB or mmCIF file that names a trajectory's atoms");
+    number("reference", &P::reference, 0, 1e9,
+           "The frame of the first structure that the others are laid on, from 0");
+    flag("all_pairs", &P::all_pairs, "Every frame against every frame");
+    flag("paired", &P::paired, "Each frame of the first structure against the same of the second");
+    setting("pairs", &P::pairs, Parameter::Kind::table, "Rows of two frame numbers, from 0");
+    number("cutoff", &P::cutoff, 0, 1e9,
+           "Keep only the pairs within so many angstroms; of all pairs, unless others are named");
+
+    output(&R::rmsd, {"rmsd", Kind::value,
+                      "In angstroms: one value, one for each frame or pair, or a matrix"});
+    optional_output(&R::indices, {.name = "indices",
+                                  .kind = Kind::table,
+                                  .help = "With a cutoff: the frames of each value",
+                                  .columns = {"first", "second"},
+                                  .dtype = DType::int32});
+    output(&R::atoms, {"atoms", Kind::integer, "How many were superposed"});
+    optional_output(&R::measured_atoms,
+                    {"measured_atoms", Kind::integer, "How many were measured, if others"});
+    output(&R::frames, {"frames", Kind::integer, "Of the structure that moves"});
+    output(&R::complete, {"complete", Kind::flag, "False if a trajectory is cut short"});
+    output_on_request(
+        &P::rotations, &R::rotations,
+        {"rotations", Kind::array, "For each value, R of R p + t, which moves the frame"});
+    output_on_request(&P::translations, &R::translations,
+                      {"translations", Kind::array, "For each value, t"});
+    output_on_request(
+        &P::rmsf, &R::rmsf,
+        {"rmsf", Kind::array, "How far each measured atom strays from its mean place"});
+    output_on_request(&P::superposed, &R::superposed,
+                      {"superposed", Kind::structure, "The moved frames, with all their atoms"});
+    output_on_request(&P::picture, &R::picture,
+                      {"picture", Kind::image, "A plot, or a matrix's heat map"});
+
+    kernel(rmsd_kernel());
+    samples(rmsd_samples);
+  }
+};
+
+const RmsdDescription& description() {
+  static const RmsdDescription described;
+  return described;
+}
+
+}  // namespace
+
+const Operation& rmsd_operation() {
+  return description().operation();
+}
+
+RmsdResult rmsd(const Structure& ensemble, const RmsdParameters& parameters,
+                const RunOptions& options) {
+  return description().call({std::vector{ensemble}}, parameters, options);
+}
+
+RmsdResult rmsd(const Structure& first, const Structure& second, const RmsdParameters& parameters,
+                const RunOptions& options) {
+  return description().call({std::vector{first, second}}, parameters, options);
+}
+
+}  // namespace inspan

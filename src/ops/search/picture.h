@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "inspan/search.h"
+
+namespace inspan {
+
+/// A row for each of the first hits, marked where it covers the query.
+Array draw_hits(std::span<const SearchHit> hits, std::size_t query_length);
+
+}  // namespace inspan

@@ -1,0 +1,119 @@
+#include "ops/search/shortlist.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "ops/search/terms.h"
+
+namespace inspan {
+namespace {
+
+using index_format::Posting;
+using index_format::Term;
+using Segment = IndexReader::Segment;
+
+struct QueryTerm {
+  std::uint32_t term = 0;
+  std::vector<std::uint32_t>
+      leads;  ///< For each occurrence, the places from it to the query's end.
+  float weight = 0;
+};
+
+/// log2, but straight between powers of two, which every machine computes alike.
+double rough_log(double value) {
+  int exponent = 0;
+  const double fraction = std::frexp(value, &exponent);
+  return exponent + 2 * fraction - 2;
+}
+
+/// Calls `take` for each of the query's terms that the segment has.
+template <class Terms, class Take>
+void for_shared_terms(Terms& query, const Segment& segment, const Take& take) {
+  auto stored = segment.terms.begin();
+  const auto end = segment.terms.end() - 1;
+  for (auto& own : query) {
+    stored = std::ranges::lower_bound(stored, end, own.term, {}, &Term::term);
+    if (stored != end && stored->term == own.term) take(own, stored[0], stored[1].first_posting);
+  }
+}
+
+std::vector<QueryTerm> weighted_terms(const IndexReader& index, std::span<const Vector3> query,
+                                      std::uint32_t places) {
+  std::vector<QueryTerm> terms;
+  for (const auto [term, place] : terms_of(query)) {
+    if (terms.empty() || terms.back().term != term) terms.push_back({term, {}});
+    terms.back().leads.push_back(places - place);
+  }
+  std::vector<double> entries(kTermCount);
+  for (const Segment& segment : index.segments()) {
+    for_shared_terms(terms, segment,
+                     [&](const QueryTerm& own, const Term& stored, std::uint32_t /*end*/) {
+                       entries[own.term] += stored.entries;
+                     });
+  }
+  for (QueryTerm& own : terms) {
+    const double rarity =
+        rough_log(1 + 2 * static_cast<double>(index.entries()) / std::max(1.0, entries[own.term]));
+    own.weight = static_cast<float>(rarity / std::sqrt(static_cast<double>(own.leads.size())));
+  }
+  return terms;
+}
+
+/// An entry has a count for each band of offsets, two places wide. It scores its best two in a row.
+void vote(const Segment& segment, const std::vector<QueryTerm>& terms, std::uint32_t places,
+          Candidate* candidates) {
+  static const auto kDamping = [] {
+    std::array<float, index_format::kMostRepeats + 1> weights{};
+    for (std::size_t at = 1; at < weights.size(); ++at)
+      weights[at] = 1 / std::sqrt(static_cast<float>(at));
+    return weights;
+  }();
+  // With room to spare, so that a damaged posting cannot reach outside.
+  std::vector<std::uint32_t> firsts(index_format::kMostEntries + 1);
+  for (std::size_t at = 0; at < segment.entries.size(); ++at) {
+    firsts[at + 1] = firsts[at] +
+                     (segment.entries[at].residues / std::uint32_t{kResiduesInPlace} + places) / 2 +
+                     2;
+  }
+  std::vector<float> votes(firsts[segment.entries.size()] + 1024 + places);
+  for_shared_terms(
+      terms, segment, [&](const QueryTerm& own, const Term& stored, std::uint32_t end) {
+        for (const std::uint32_t lead : own.leads) {
+          for (const Posting posting :
+               segment.postings.subspan(stored.first_posting, end - stored.first_posting)) {
+            votes[firsts[posting >> 21U] + ((posting >> 10U & 2047U) + lead) / 2] +=
+                own.weight * kDamping[posting & index_format::kMostRepeats];
+          }
+        }
+      });
+  for (std::size_t at = 0; at < segment.entries.size(); ++at) {
+    float best = 0;
+    for (std::size_t band = firsts[at] + 1; band < firsts[at + 1]; ++band) {
+      best = std::max(best, votes[band - 1] + votes[band]);
+    }
+    candidates[at] = {segment.first_entry + at, best};
+  }
+}
+
+}  // namespace
+
+std::vector<Candidate> shortlist(const IndexReader& index, std::span<const Vector3> query,
+                                 std::size_t count, Job& job) {
+  const Layer layer(job.profiler(), "shortlist");
+  const auto places = static_cast<std::uint32_t>(query.size() / kResiduesInPlace);
+  const std::vector<QueryTerm> terms = weighted_terms(index, query, places);
+  std::vector<Candidate> candidates(index.entries());
+  job.begin_stage("shortlist", index.segments().size());
+  job.parallel_for(index.segments().size(), 1, [&](Range range) {
+    const Segment& segment = index.segments()[range.begin];
+    vote(segment, terms, places, &candidates[segment.first_entry]);
+    job.advance(1);
+  });
+  count = std::min(count, candidates.size());
+  std::ranges::partial_sort(candidates, candidates.begin() + static_cast<std::ptrdiff_t>(count), {},
+                            [](const Candidate& one) { return std::pair(-one.score, one.entry); });
+  candidates.resize(count);
+  return candidates;
+}
+
+}  // namespace inspan

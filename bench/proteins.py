@@ -110,13 +110,15 @@ def search() -> None:
             ]
             ours, theirs = 1e3 * np.mean(times, axis=0)
             print(
-                f"align, whole process, ms: {ours:.1f}, TM-align {theirs:.0f}, {at_least(theirs / ours, 5)}"
+                f"align, whole process, ms: {ours:.1f}, TM-align {theirs:.0f}, "
+                f"{at_least(theirs / ours, 5)}"
             )
             for query in (files[at] for at in random.choice(len(files), 3)):
                 (ours,) = median_ms([command("search", query, index)])
                 theirs = 1e3 * sum(seconds(partial(tm_align, query, file)) for file in files)
                 print(
-                    f"search, {len(alpha_carbons(query))} residues in {len(files)} chains, whole process, "
-                    f"ms: {ours:.0f}, TM-align {theirs:.0f}, {at_least(theirs / ours, 200)}"
+                    f"search, {len(alpha_carbons(query))} residues in {len(files)} chains, "
+                    f"whole process, ms: {ours:.0f}, TM-align {theirs:.0f}, "
+                    f"{at_least(theirs / ours, 200)}"
                 )
         many_chains(files, Path(folder, "large"))

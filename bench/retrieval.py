@@ -1,4 +1,4 @@
-"""How well search finds relatives: beside TM-align, and its terms beside representative fragments."""
+"""How well search finds relatives, beside TM-align and beside representative fragments."""
 
 import csv
 import tempfile
@@ -68,7 +68,8 @@ def beside_tm_align(files: list[Path], labels: Labels) -> None:
     for title, rows in ("all folds", slice(None)), ("held-out folds", labels.held_out):
         own, peer = (labels.found_first(scores)[rows].sum() for scores in (ours, theirs))
         print(
-            f"mates ahead of another fold, {title}: {own}, TM-align at most {peer}, {at_least(own / peer, 0.9)}"
+            f"mates ahead of another fold, {title}: {own}, TM-align at most {peer}, "
+            f"{at_least(own / peer, 0.9)}"
         )
 
 
@@ -107,7 +108,7 @@ def votes_of(words: list[NDArray[np.int64]]) -> NDArray[np.float64]:
 
 def beside_fragments(files: list[Path], labels: Labels) -> None:
     print("mates of held-out folds on the shortlist, before any alignment:")
-    queries = [query for query in labels.queries if labels.held_out[query]]
+    queries = [int(query) for query in labels.queries if labels.held_out[query]]
     print("  inspan's terms:", labels.recall(scores_by("index_score", files, queries, len(files))))
     chains = [alpha_carbons(file) for file in files]
     for atoms, count in (10, 64), (10, 512), (15, 64), (15, 512):

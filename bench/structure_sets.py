@@ -34,7 +34,8 @@ def alpha_carbons(file: Path) -> Points:
 
 
 def fragments_of(chain: Points, atoms: int) -> Points:
-    return chain[np.arange(max(len(chain) - atoms + 1, 0))[:, None] + np.arange(atoms)]
+    starts = np.arange(max(len(chain) - atoms + 1, 0))
+    return np.take(chain, starts[:, None] + np.arange(atoms), axis=0)
 
 
 def tm_align(query: Path, target: Path) -> tuple[float, float]:

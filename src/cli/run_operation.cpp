@@ -83,6 +83,7 @@ class Command {
 
   int run() {
     operation_.takes_video() ? open_image_or_video() : load_inputs();
+    if (values_.contains("out")) deferred_.emplace();  // The operation itself writes a file.
     Values outputs = operation_.run(values_, job_);
     if (!deferred_ && !files_.empty()) deferred_.emplace();
     if (pictures_) pictures_->stage(outputs, job_);

@@ -31,11 +31,11 @@ Array parse(std::string_view contents) {
   std::vector<double> numbers;
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = take_line(text);
-    const auto [first, second, more] = fields_in(line.substr(0, line.find('#')));
+    const auto [first, second, more] = fields_in(line.substr(0, line.find("# ")));  // Not at #N/A.
     const std::optional<double> one = parse_number<double>(first);
     const std::optional<double> other = parse_number<double>(second);
     const bool is_heading = numbers.empty() && !one && !other && number <= 20;
-    if (first.empty() || is_heading || line == "\x1A") continue;
+    if (first.empty() || is_heading || line == "#" || line == "\x1A") continue;
     if (!one || !other || !more.empty()) {
       fail(ErrorCode::bad_input, "line {} should be two numbers: {}", number, quote(line));
     }

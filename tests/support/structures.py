@@ -3,6 +3,7 @@
 import gzip
 import re
 import subprocess
+from pathlib import Path
 
 import gemmi
 import numpy as np
@@ -26,6 +27,7 @@ def text_of(file):
 
 def positions_in(file, name=None):
     """Models x atoms x 3, as gemmi's own package reads them."""
+    file = Path(file)
     if file.suffix == ".cif":
         structure = gemmi.read_structure(str(file), merge_chain_parts=False)
     else:

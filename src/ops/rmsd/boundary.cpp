@@ -7,59 +7,57 @@ namespace {
 
 constexpr double kSmallestBox = 10;  // Angstroms. Files without a box often state one of 1.
 
-/// A chosen atom and the one before it.
-struct Link {
-  std::size_t atom = 0;
-  double distance =
-      0;  ///< In the first frame; 0 for neighbours in a chain, which are always close.
-};
+bool is_polymer(const Atom& atom) {
+  return atom.kind == Atom::Kind::protein || atom.kind == Atom::Kind::nucleic;
+}
 
-std::vector<Link> links_of(const ChosenAtoms& part, const Frames& frames, std::size_t first) {
-  const Topology* atoms = part.ensemble().topology(part.frames().begin);
-  const AtomIndices& chosen = part.in(part.frames().begin);
-  std::vector<Link> links;
-  for (std::size_t at = 1; at < chosen.size(); ++at) {
-    Link link{at, length(frames.offset(first, at) - frames.offset(first, at - 1))};
-    if (atoms != nullptr) {
-      const Atom& one = (*atoms)[chosen[at - 1]];
-      const Atom& other = (*atoms)[chosen[at]];
-      const auto is_polymer = [](const Atom& atom) {
-        return atom.kind == Atom::Kind::protein || atom.kind == Atom::Kind::nucleic;
-      };
-      if (one.residue != other.residue && !(is_polymer(one) && is_polymer(other))) continue;
-      const bool is_next = std::int64_t{other.residue_number} - one.residue_number == 1;
-      if (one.chain == other.chain && one.is_alpha_carbon() && other.is_alpha_carbon() && is_next) {
-        link.distance = 0;
-      }
-    }
-    links.push_back(link);
-  }
-  return links;
+bool follows_in_chain(const Atom& one, const Atom& next) {
+  return one.is_alpha_carbon() && next.is_alpha_carbon() && one.chain == next.chain &&
+         std::int64_t{next.residue_number} - one.residue_number == 1;
 }
 
 }  // namespace
 
-void warn_if_broken(const ChosenAtoms& part, const Frames& frames, std::size_t first, Job& job) {
-  const Ensemble& ensemble = part.ensemble();
-  if (part.frames().size() < 2 || ensemble.box_edge(part.frames().begin) < kSmallestBox) return;
-  const std::vector<Link> links = links_of(part, frames, first);
-  std::atomic<std::size_t> broken{0};
-  job.parallel_for(part.frames().size(), ceil_div(65536, frames.atoms()), [&](Range range) {
+BoundaryWatch::BoundaryWatch(const ChosenAtoms& chosen) : ensemble_(&chosen.ensemble()) {
+  const std::size_t frame = chosen.frames().begin;
+  if (chosen.frames().size() < 2 || ensemble_->box_edge(frame) < kSmallestBox) return;
+  const Topology* atoms = ensemble_->topology(frame);
+  const AtomIndices& indices = chosen.in(frame);
+  const std::vector<Vector3> points = ensemble_->points(frame, &indices);
+  for (std::size_t at = 1; at < points.size(); ++at) {
+    Link link{at, length(points[at] - points[at - 1])};
+    if (atoms != nullptr) {
+      const Atom& one = (*atoms)[indices[at - 1]];
+      const Atom& next = (*atoms)[indices[at]];
+      if (one.residue != next.residue && !(is_polymer(one) && is_polymer(next))) continue;
+      if (follows_in_chain(one, next)) link.distance = 0;
+    }
+    links_.push_back(link);
+  }
+}
+
+void BoundaryWatch::look_at(const Frames& frames, std::size_t first, Range own, Job& job) {
+  if (links_.empty()) return;
+  seen_ += own.size();
+  job.parallel_for(own.size(), ceil_div(16384, frames.atoms()), [&](Range range) {
     for (std::size_t at = range.begin; at < range.end; ++at) {
-      const double reach = std::max(ensemble.box_edge(part.frames().begin + at), kSmallestBox) / 2;
+      const double reach = std::max(ensemble_->box_edge(own.begin + at), kSmallestBox) / 2;
       const auto jumps = [&](const Link& link) {
         const Vector3 step =
             frames.offset(first + at, link.atom) - frames.offset(first + at, link.atom - 1);
         return std::abs(length(step) - link.distance) > reach;
       };
-      if (std::ranges::any_of(links, jumps)) ++broken;
+      if (std::ranges::any_of(links_, jumps)) ++std::atomic_ref(broken_);
     }
   });
-  if (broken == 0) return;
+}
+
+void BoundaryWatch::warn_if_broken(Job& job) const {
+  if (broken_ == 0) return;
   job.warn(fmt::format(
       "in {} of {} frames, {} looks broken over the periodic boundary, so its RMSD is too large; "
       "make the molecules whole first",
-      broken.load(), part.frames().size(), ensemble.name));
+      broken_, seen_, ensemble_->name));
 }
 
 }  // namespace inspan

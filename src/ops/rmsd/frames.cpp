@@ -2,7 +2,6 @@
 
 #include "core/cpu.h"
 #include "core/fail.h"
-#include "ops/rmsd/boundary.h"
 
 namespace inspan {
 namespace {
@@ -21,11 +20,11 @@ Positions gathered(std::span<const Number> all, const AtomIndices& atoms,
 
 }  // namespace
 
-Frames::Frames(const std::vector<ChosenAtoms>& parts, Job& job)
-    : atoms_(parts[0].count()), stride_(stride_for(atoms_)), simd_(job.simd()) {
+Frames::Frames(const std::vector<Part>& parts, Job& job)
+    : atoms_(parts[0].atoms.count()), stride_(stride_for(atoms_)), simd_(job.simd()) {
   const Layer layer(job.profiler(), "centre");
   std::size_t frames = 0;
-  for (const ChosenAtoms& part : parts) frames += part.frames().size();
+  for (const Part& part : parts) frames += part.frames.size();
   if (frames > kMostFrames || frames * stride_ * 12 > physical_memory_bytes() / 2) {
     fail(ErrorCode::too_large,
          "{} frames of {} atoms need more than half of the memory; select fewer atoms", frames,
@@ -36,31 +35,31 @@ Frames::Frames(const std::vector<ChosenAtoms>& parts, Job& job)
   centres_ = Buffer<Vector3>(frames);
   job.begin_stage("read frames", frames);
   std::size_t first = 0;
-  for (const ChosenAtoms& part : parts) {
+  for (const Part& part : parts) {
     fill(part, first, job);
-    warn_if_broken(part, *this, first, job);
-    first += part.frames().size();
+    first += part.frames.size();
   }
 }
 
-void Frames::fill(const ChosenAtoms& part, std::size_t first, Job& job) {
-  const Ensemble& ensemble = part.ensemble();
-  const std::size_t all_atoms = ensemble.atoms(part.frames().begin);
+void Frames::fill(const Part& part, std::size_t first, Job& job) {
+  const Ensemble& ensemble = part.atoms.ensemble();
+  const std::size_t all_atoms = ensemble.atoms(part.frames.begin);
   const bool is_whole = ensemble.topology(0) == nullptr && all_atoms == atoms_;
-  job.parallel_for(part.frames().size(), ceil_div(32768, all_atoms), [&](Range range) {
+  job.parallel_for(part.frames.size(), ceil_div(32768, all_atoms), [&](Range range) {
     std::vector<float> scratch;
     std::vector<double> room;
     for (std::size_t at = range.begin; at < range.end; ++at) {
-      const std::size_t frame = part.frames().begin + at;
+      const std::size_t frame = part.frames.begin + at;
       Positions positions = ensemble.positions(frame, scratch);
       if (!is_whole) {
-        positions =
-            std::visit([&](auto all) { return gathered(all, part.in(frame), room); }, positions);
+        positions = std::visit([&](auto all) { return gathered(all, part.atoms.in(frame), room); },
+                               positions);
       }
       const auto [centre, squares] =
           centre_frame(positions, &numbers_[3 * stride_ * (first + at)], simd_);
       if (!(squared(centre) + squares < kLargestCoordinate * kLargestCoordinate / 4)) {
-        static_cast<void>(ensemble.points(frame, &part.in(frame)));  // Names the bad coordinate.
+        static_cast<void>(
+            ensemble.points(frame, &part.atoms.in(frame)));  // Names the bad coordinate.
       }
       centres_[first + at] = centre;
       squares_[first + at] = static_cast<float>(squares);

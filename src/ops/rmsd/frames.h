@@ -12,11 +12,14 @@ namespace inspan {
 /// three rows of stride_for(atoms), padded with zeros.
 class Frames {
  public:
-  /// The parts' frames in a row. Throws if a coordinate is no number, and warns of a molecule that
-  /// is broken over a periodic boundary.
-  Frames(const std::vector<ChosenAtoms>& parts, Job& job);
+  struct Part {
+    const ChosenAtoms& atoms;
+    Range frames;
+  };
 
-  [[nodiscard]] std::size_t count() const { return centres_.size(); }
+  /// The parts' frames in a row. Throws if a coordinate is no number.
+  Frames(const std::vector<Part>& parts, Job& job);
+
   [[nodiscard]] std::size_t atoms() const { return atoms_; }
   [[nodiscard]] std::span<const float> numbers() const { return numbers_.span(); }
   /// Each frame's sum of squares.
@@ -44,7 +47,7 @@ class Frames {
   [[nodiscard]] Moments moments(FramePair pair) const;
   [[nodiscard]] double mean_square(const Matrix3& rotation, const Moments& sums,
                                    FramePair pair) const;
-  void fill(const ChosenAtoms& part, std::size_t first, Job& job);
+  void fill(const Part& part, std::size_t first, Job& job);
 
   std::size_t atoms_;
   std::size_t stride_;

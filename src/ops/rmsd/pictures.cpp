@@ -69,6 +69,9 @@ Array heat_map(const Array& matrix, double largest) {
 }  // namespace
 
 Array draw_rmsd(const Array& rmsd, const char* across) {
+  if (rmsd.ndim() == 0)
+    return draw_rmsd(Array::copy(std::array{static_cast<float>(rmsd.values<double>()[0])}, {1}),
+                     across);
   double largest = 0.01;
   for (const float value : rmsd.values<float>()) largest = std::max<double>(largest, value);
   return rmsd.ndim() == 2 ? heat_map(rmsd, largest) : plot(rmsd.values<float>(), largest, across);

@@ -4,7 +4,7 @@
 
 namespace inspan {
 
-/// A plot of a float32 series, or a heat map of a matrix. `across` names a series's axis.
+/// A plot of one value or a series, or a heat map of a matrix. `across` names a series's axis.
 Array draw_rmsd(const Array& rmsd, const char* across);
 
 }  // namespace inspan

@@ -3,8 +3,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "ops/description.h"
-#include "ops/rmsd/batches.h"
-#include "ops/rmsd/pairing.h"
+#include "ops/rmsd/frame_reader.h"
 #include "ops/rmsd/pictures.h"
 #include "ops/rmsd/rmsd_tasks.h"
 #include "ops/rmsd/samples.h"
@@ -13,19 +12,6 @@ namespace inspan {
 namespace {
 
 using Form = Pairing::Form;
-
-Frames read_frames(const Pairing& pairing, const Selection& selection, Job& job) {
-  std::vector<ChosenAtoms> parts;
-  parts.reserve(2);
-  for (const auto& [ensemble, frames] : pairing.sides) {
-    ChosenAtoms& part = parts.emplace_back(*ensemble, selection, frames);
-    if (parts.size() > 1) part.match(parts[0]);
-    if (!part.mismatch().empty()) {
-      job.warn("atoms are paired in order, and some differ in name: " + part.mismatch());
-    }
-  }
-  return {parts, job};
-}
 
 void check_requests(const Pairing& pairing, const RmsdParameters& parameters) {
   if ((parameters.rotations || parameters.translations) && pairing.form == Form::matrix &&
@@ -104,17 +90,36 @@ void keep_close_pairs(const Comparison& frames, Pairing& pairing, double cutoff,
   result.rmsd = Array::copy(close.rmsd, {close.rmsd.size()});
 }
 
+bool needs_motions(const RmsdParameters& parameters) {
+  return parameters.rotations || parameters.translations || parameters.rmsf ||
+         parameters.superposed;
+}
+
+void compare_in_memory(const Comparison& frames, Pairing& pairing, const RmsdParameters& parameters,
+                       RmsdResult& result, Job& job) {
+  if (parameters.cutoff) {
+    keep_close_pairs(frames, pairing, *parameters.cutoff, result, job);
+  } else if (pairing.form == Form::matrix) {
+    result.rmsd = rmsd_matrix(frames, pairing.rows(), pairing.columns(), job);
+  } else if (pairing.form == Form::single) {
+    result.rmsd = Array::copy(std::array{frames.rmsd(pairing.pairs[0])}, {});
+    job.credit("cpu", 1);
+  } else {
+    result.rmsd = rmsd_of_pairs(frames, pairing.pairs, job).into_array({pairing.pairs.size()});
+  }
+  if (needs_motions(parameters)) add_motions(frames, pairing, parameters, result, job);
+}
+
 RmsdResult compare(const std::vector<Value>& inputs, const RmsdParameters& parameters, Job& job) {
   const Selection selection(parameters.select);
-  const Selection measure(parameters.measure.value_or("all"));
+  const std::optional<Selection> measure(parameters.measure);
   Pairing pairing(std::get<std::vector<Structure>>(inputs[0]), parameters, job);
   check_requests(pairing, parameters);
-  Comparison frames{read_frames(pairing, selection, job), {}};
-  if (parameters.measure) frames.measured = read_frames(pairing, measure, job);
+  FrameReader reader(pairing, selection, measure, job);
 
   RmsdResult result;
-  result.atoms = static_cast<std::int64_t>(frames.fitted.atoms());
-  if (frames.measured) result.measured_atoms = static_cast<std::int64_t>(frames.measured->atoms());
+  result.atoms = static_cast<std::int64_t>(reader.fitted_atoms());
+  if (measure) result.measured_atoms = static_cast<std::int64_t>(reader.measured_atoms());
   result.frames = static_cast<std::int64_t>(pairing.columns().size());
   if (result.atoms < 3) {
     job.warn(fmt::format("{} has fewer than 3 atoms, which do not fix a rotation",
@@ -127,22 +132,16 @@ RmsdResult compare(const std::vector<Value>& inputs, const RmsdParameters& param
                          ensemble->frames));
   }
 
-  if (parameters.cutoff) {
-    keep_close_pairs(frames, pairing, *parameters.cutoff, result, job);
-  } else if (pairing.form == Form::matrix) {
-    result.rmsd = rmsd_matrix(frames, pairing.rows(), pairing.columns(), job);
+  if ((pairing.form == Form::series || parameters.paired) && !parameters.cutoff &&
+      !needs_motions(parameters)) {
+    result.rmsd = rmsd_in_batches(reader, pairing, job);
   } else {
-    result.rmsd = rmsd_of_pairs(frames, pairing.pairs, job).into_array({pairing.pairs.size()});
+    compare_in_memory(reader.read_all(job), pairing, parameters, result, job);
   }
+  reader.warn_if_broken(job);
   if (parameters.picture) {
     result.picture =
         draw_rmsd(result.rmsd, parameters.cutoff || parameters.pairs ? "pair" : "frame");
-  }
-  if (pairing.form == Form::single && !parameters.cutoff) {
-    result.rmsd = Array::copy(std::array{frames.rmsd(pairing.pairs[0])}, {});
-  }
-  if (parameters.rotations || parameters.translations || parameters.rmsf || parameters.superposed) {
-    add_motions(frames, pairing, parameters, result, job);
   }
   return result;
 }

@@ -67,7 +67,8 @@ Range RmsdTask::writes(Range items) const {
 
 bool RmsdTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
   const EnsemblePtr ensemble = made_up_ensemble(18, 67).source().open(trial);
-  const Frames frames({ChosenAtoms(*ensemble, Selection("all"))}, trial);
+  const ChosenAtoms atoms(*ensemble, Selection("all"));
+  const Frames frames({{atoms, atoms.frames()}}, trial);
   const Tiling half(frames, {0, 18}, {0, 18}, trial);
   const Tiling whole(frames, {0, 2}, {2, 5}, trial);
   const std::vector<FramePair> list = {{0, 1}, {17, 3}, {4, 4}};
@@ -125,7 +126,7 @@ TaskLayout PairTask::layout() {
   return with_traffic({
       .name = "rmsd pairs",
       .items = count_,
-      .grain = atoms_ < 1000 ? kTilePairs : 1,
+      .grain = std::clamp<std::size_t>(std::bit_floor(16384 / atoms_), 1, kTilePairs),
       .seconds_per_item = 12e-9 + 0.4e-9 * static_cast<double>(atoms_),
   });
 }

@@ -108,7 +108,7 @@ IndexReader::Label IndexReader::label(std::size_t entry) const {
   const std::string_view text = segment.text.substr(stored.first_byte);
   const auto [name, chain, file] = stored.text_bytes;
   return {text.substr(0, name), text.substr(name, chain), text.substr(name + chain, file),
-          stored.checksum};
+          stored.checksum, stored.residues};
 }
 
 Chain IndexReader::chain(std::size_t entry) const {

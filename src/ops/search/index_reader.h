@@ -29,6 +29,7 @@ class IndexReader {
     std::string_view chain;
     std::string_view file;
     std::uint32_t checksum = 0;
+    std::size_t residues = 0;
   };
 
   /// The owner keeps the bytes, which are aligned to 8. `committed` stands for the header's own

@@ -60,6 +60,25 @@ std::vector<Hit> best_hits(const Trace& query, const IndexReader& index,
   return hits;
 }
 
+/// By default a tenth of the index, within bounds that keep a search near a second.
+std::vector<Candidate> candidates_for(const Chain& query, const IndexReader& index,
+                                      const SearchParameters& parameters, Job& job) {
+  constexpr std::size_t kMostCandidates = 4000;
+  constexpr std::size_t kMostResiduePairs = 500'000'000;
+  if (parameters.shortlist)
+    return shortlist(index, query.points, static_cast<std::size_t>(*parameters.shortlist), job);
+  const auto least = static_cast<std::size_t>(2 * std::max<std::int64_t>(parameters.top, 100));
+  std::vector<Candidate> candidates = shortlist(
+      index, query.points, std::max(least, std::min(index.entries() / 10, kMostCandidates)), job);
+  std::size_t count = 0;
+  for (std::size_t pairs = 0;
+       count < candidates.size() && (count < least || pairs < kMostResiduePairs); ++count) {
+    pairs += query.points.size() * index.label(candidates[count].entry).residues;
+  }
+  candidates.resize(count);
+  return candidates;
+}
+
 SearchHit describe(const Hit& hit, const Chain& query, const IndexReader& index) {
   const IndexReader::Label label = index.label(hit.candidate.entry);
   const Chain target = index.chain(hit.candidate.entry);
@@ -91,11 +110,7 @@ SearchResult find_hits(const std::vector<Value>& inputs, const SearchParameters&
       chain_of(*std::get<Structure>(inputs[0]).source().open(job, 1), 0, parameters.chain);
   const Trace trace(query.points);
   const auto top = static_cast<std::size_t>(parameters.top);
-  const std::size_t usual =
-      std::max({std::size_t{200}, 2 * top, std::min<std::size_t>(index.entries() / 10, 4000)});
-  std::vector<Candidate> candidates = shortlist(
-      index, query.points,
-      parameters.shortlist ? static_cast<std::size_t>(*parameters.shortlist) : usual, job);
+  std::vector<Candidate> candidates = candidates_for(query, index, parameters, job);
 
   SearchResult result;
   result.entries = static_cast<std::int64_t>(index.entries());

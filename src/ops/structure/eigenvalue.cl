@@ -36,7 +36,7 @@ FUNCTION Quartic quartic_of(const real* m) {
   cofactors(m, minors);
   cofactors(minors, again);
   Quartic p;
-  p.f = inner(m, m) + 1e-12F;
+  p.f = inner(m, m) + 1e-16F;
   p.g = inner(minors, minors);
   // The cofactors' cofactors are d M. Unlike the usual sum, this keeps its digits for thin shapes.
   p.d = inner(again, m) / p.f;
@@ -47,11 +47,10 @@ FUNCTION Quartic quartic_of(const real* m) {
 
 // Takes one of Newton's steps, and gives its length.
 FUNCTION real approach_root(Quartic* p) {
-  const real zero = {0};
   const real excess = p->x * p->x - p->f;
-  p->slope = larger(4.0F * p->x * excess - 8.0F * p->d, zero + 1e-6F);
+  p->slope = larger(4.0F * p->x * excess - 8.0F * p->d, 1e-6F * p->f * p->x);
   const real step = (excess * excess - 8.0F * p->d * p->x - 4.0F * p->g) / p->slope;
-  const real kept = smaller(larger(step, zero - 1e-5F), 0.5F * p->x);
+  const real kept = smaller(larger(step, -1e-5F * p->x), 0.5F * p->x);
   p->x -= kept;
   return larger(kept, -kept);
 }

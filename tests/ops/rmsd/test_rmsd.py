@@ -75,6 +75,15 @@ def test_the_narrow_targets_agree_too(cli_json, tmp_path, simd):
     assert np.abs(found["rmsd"] - kabsch(frames[:, None], frames)).max() < 1e-3
 
 
+@pytest.mark.parametrize("devices", DEVICES)
+def test_shapes_of_very_different_sizes(devices):
+    random = np.random.default_rng(2)
+    frames = random.normal(size=(100, 20, 3)) * np.geomspace(1e-3, 100, 100)[:, None, None]
+    frames[0] = 0
+    found = inspan.rmsd(frames, all_pairs=True, devices=devices).rmsd
+    assert np.abs(found - kabsch(frames[:, None], frames)).max() < 1e-3
+
+
 def test_a_large_system_far_from_the_origin_keeps_its_digits():
     random = np.random.default_rng(1)
     body = random.uniform(-80, 80, (100_000, 3)) + 1e7
@@ -150,6 +159,14 @@ def test_a_cutoff_keeps_exactly_the_close_pairs(devices):
     assert found.indices.tolist() == [[9, at] for at in np.flatnonzero(expected[9] <= cutoff)]
     nothing = inspan.rmsd(frames, cutoff=0, picture=True, rotations=True)
     assert (nothing.indices.shape, nothing.rotations.shape) == ((0, 2), (0, 3, 3))
+
+
+def test_a_series_of_several_batches():
+    frames = random_walks(2000, 200)
+    found = inspan.rmsd(frames, reference=1500, threads=1).rmsd
+    assert np.allclose(found, kabsch(frames[1500], frames), atol=1e-3)
+    found = inspan.rmsd(frames, frames[::-1], paired=True, threads=2).rmsd
+    assert np.allclose(found, kabsch(frames, frames[::-1]), atol=1e-3)
 
 
 def test_a_matrix_of_several_strips():
@@ -257,7 +274,7 @@ def test_the_command_writes_its_files(cli, cli_json, tmp_path):
 
     (tmp_path / "pairs.csv").write_bytes(b"\xef\xbb\xbffirst;second\r\n0;1\r\n\r\n2;0\r\n")
     assert np.allclose(cli_json("rmsd", ENSEMBLE, "--pairs", "pairs.csv")["rmsd"], whole.rmsd[1:3])
-    (tmp_path / "pairs.csv").write_text("0 1\n2\n")
+    (tmp_path / "pairs.csv").write_text("0,1 # good\n#N/A,2\n")
     assert "line 2" in cli("rmsd", ENSEMBLE, "--pairs", "pairs.csv", status=2).stderr
     (tmp_path / "own.pdb").write_text(text_of(ENSEMBLE))
     assert "own.pdb" in cli("rmsd", "own.pdb", "--superposed", "own.pdb", status=2).stderr

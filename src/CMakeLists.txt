@@ -29,6 +29,7 @@ set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/reduce.cpp array/
   COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;-fopenmp-simd")
 # Unless it is unrolled and vectorised, it is too slow even for the sanitizers' tests.
 set_source_files_properties(ops/trend/wide_matrix.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(io/structure/cif_table.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS INSPAN_VERSION="${PROJECT_VERSION}")
 

@@ -116,6 +116,7 @@ class Command {
     }
     if (!arguments_.listed_inputs.empty()) {
       std::vector<Structure> listed;
+      listed.reserve(arguments_.listed_inputs.size());
       for (const std::string& typed : arguments_.listed_inputs)
         listed.push_back(Structure::file(path_of(typed)));
       values_[operation_.inputs.back().name] = std::move(listed);

@@ -1,18 +1,16 @@
 // gemmi parses the text. The atoms are read here, as its own reader needs columns that the files of
 // many programs lack.
 
-#include <gemmi/cif.hpp>
 #include <map>
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "io/structure/cif_table.h"
 #include "io/structure/formats.h"
 #include "io/structure/models.h"
 
 namespace inspan {
 namespace {
-
-namespace cif = gemmi::cif;
 
 enum Column : std::uint8_t {
   kX,
@@ -35,30 +33,30 @@ enum Column : std::uint8_t {
   kNumber
 };
 
-cif::Table atoms_in(cif::Block& block) {
-  return block.find("_atom_site.",
-                    {"Cartn_x", "Cartn_y", "Cartn_z", "?group_PDB", "?type_symbol", "?label_alt_id",
-                     "?pdbx_PDB_ins_code", "?occupancy", "?B_iso_or_equiv", "?pdbx_PDB_model_num",
-                     "?label_atom_id", "?auth_atom_id", "?label_comp_id", "?auth_comp_id",
-                     "?label_asym_id", "?auth_asym_id", "?label_seq_id", "?auth_seq_id"});
+CifTable atoms_in(std::string_view text) {
+  return CifTable(text, "_atom_site.",
+                  {"Cartn_x", "Cartn_y", "Cartn_z", "?group_PDB", "?type_symbol", "?label_alt_id",
+                   "?pdbx_PDB_ins_code", "?occupancy", "?B_iso_or_equiv", "?pdbx_PDB_model_num",
+                   "?label_atom_id", "?auth_atom_id", "?label_comp_id", "?auth_comp_id",
+                   "?label_asym_id", "?auth_asym_id", "?label_seq_id", "?auth_seq_id"});
 }
 
-Site site_of(const cif::Table::Row& row) {
-  const auto text = [&](Column column) {
-    return row.has2(column) ? row.str(column) : std::string();
+Site site_of(const CifTable& table, std::size_t row) {
+  const auto text = [&](Column column) -> const std::string& {
+    return table.cells[row * table.width + column];
   };
   const auto either = [&](Column wanted, Column other) {
-    return text(row.has2(wanted) ? wanted : other);
+    return text(text(wanted).empty() ? other : wanted);
   };
   const auto number = [&](Column column) {
-    const std::string own = text(column);
+    const std::string& own = text(column);
     const double value = parse_number<double>(own.substr(0, own.find('('))).value_or(NAN);
     return std::abs(value) <= kLargestCoordinate ? std::optional(value) : std::nullopt;
   };
   const auto coordinate = [&](Column column) {
     if (const std::optional<double> value = number(column)) return *value;
-    fail(ErrorCode::bad_input, "row {} of _atom_site has the coordinate {}", row.row_index + 1,
-         quote(row[column]));
+    fail(ErrorCode::bad_input, "row {} of _atom_site has the coordinate {}", row + 1,
+         quote(text(column).empty() ? "?" : text(column)));
   };
   std::string element = text(kElement);
   for (char& letter : element)
@@ -75,27 +73,28 @@ Site site_of(const cif::Table::Row& row) {
            .b_factor = static_cast<float>(number(kBFactor).value_or(0))},
           {coordinate(kX), coordinate(kY), coordinate(kZ)},
           text(kAlternate)[0],
-          !is_hetero || row.has2(kLabelNumber),
+          !is_hetero || !text(kLabelNumber).empty(),
           !element.empty()};
 }
 
-std::shared_ptr<Ensemble> models_in(cif::Table table, std::size_t most_frames, Job& job) {
+std::shared_ptr<Ensemble> models_in(const CifTable& table, std::size_t most_frames, Job& job) {
   // A model's rows need not lie together.
   std::map<std::string, std::size_t> places;
-  std::vector<std::vector<int>> rows;
-  for (const cif::Table::Row row : table) {
+  std::vector<std::vector<std::size_t>> rows;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
     const auto [place, is_new] =
-        places.try_emplace(row.has(kModel) ? row[kModel] : "", rows.size());
+        places.try_emplace(table.cells[row * table.width + kModel], rows.size());
     if (is_new) rows.emplace_back();
-    rows[place->second].push_back(row.row_index);
+    rows[place->second].push_back(row);
   }
   const auto models = std::make_shared<Models>();
-  for (const std::vector<int>& own : std::span(rows).first(std::min(rows.size(), most_frames))) {
+  for (const std::vector<std::size_t>& own :
+       std::span(rows).first(std::min(rows.size(), most_frames))) {
     std::vector<Site> sites;
     sites.reserve(own.size());
-    for (const int row : own) {
+    for (const std::size_t row : own) {
       if (sites.size() % 16384 == 0) job.checkpoint();
-      sites.push_back(site_of(table[row]));
+      sites.push_back(site_of(table, row));
     }
     models->add(std::move(sites), 0);
   }
@@ -113,14 +112,11 @@ bool is_mmcif(std::string_view text) {
 }
 
 std::shared_ptr<Ensemble> read_mmcif(std::string_view text, std::size_t most_frames, Job& job) {
-  std::string mended;  // CIF's lines end in LF or CR LF, the last one too.
+  std::string mended;  // gemmi needs lines that end in LF or CR LF.
   if (text.find('\n') == std::string_view::npos) text = mended = replace_all(text, '\r', '\n');
   try {
-    cif::Document document = cif::read_memory(text.data(), text.size(), "line");
-    for (cif::Block& block : document.blocks) {
-      const cif::Table table = atoms_in(block);
-      if (table.ok() && table.length() > 0) return models_in(table, most_frames, job);
-    }
+    const CifTable table = atoms_in(text);
+    if (table.rows() > 0) return models_in(table, most_frames, job);
   } catch (const Error&) {
     throw;
   } catch (const std::runtime_error& error) {

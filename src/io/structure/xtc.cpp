@@ -105,7 +105,8 @@ struct Lattice {
 void unpack(const ByteReader& frame, Bits bits, std::span<float> positions) {
   const Lattice lattice(frame);
   const double unit = 10 / static_cast<double>(frame.real(kHeaderBytes));
-  if (!(unit > 0 && unit < 1e20)) fail_damaged("XTC", "a frame's precision is not positive");
+  if (std::isnan(unit) || unit <= 0 || unit > 1e20)
+    fail_damaged("XTC", "a frame's precision is not positive");
   std::uint32_t step_bits = frame.number(kHeaderBytes + 28, 4);
   std::size_t done = 0;
   const auto give = [&](const Triple& point) {

@@ -40,7 +40,7 @@ void solve(const Sums& sums, std::size_t count, std::size_t atoms, float* result
     const real scale = 2.0F / (load(9, at) + 1e-20F);
     real m[9];
     for (std::size_t row = 0; row < 9; ++row) m[row] = load(row, at) * scale;
-    quartics[at] = quartic_of(m);
+    set_quartic(&quartics[at], m);
   }
   std::size_t moving[kVectors];
   for (std::size_t at = 0; at < vectors; ++at) moving[at] = at;

@@ -5,7 +5,8 @@
 FUNCTION float solve_pair(float* m, float squares, u32 atoms, float noise) {
   const float scale = 2.0F / (squares + 1e-20F);
   for (u32 at = 0; at < 9; ++at) m[at] *= scale;
-  Quartic p = quartic_of(m);
+  Quartic p;
+  set_quartic(&p, m);
   float step = approach_root(&p);
   for (u32 steps = 1; steps < MOST_STEPS && is_still_moving(&p, step); ++steps) {
     step = approach_root(&p);

@@ -18,7 +18,8 @@ IndexWriter::IndexWriter(const std::filesystem::path& path, bool replaces, Job& 
   require_writable(path);
   const std::size_t size = lock_file() ? locked_->readable_size().value_or(0) : 0;
   if (size == 0 || replaces) {
-    fresh_.emplace(staged_.emplace(path).path(), O_RDWR);
+    staged_ = std::make_unique<StagedFile>(path);
+    fresh_ = std::make_unique<Descriptor>(staged_->path(), O_RDWR);
     require(fresh_->is_open());
     return;
   }
@@ -40,7 +41,8 @@ void IndexWriter::require(bool has_worked) const {
 /// False if there is no file.
 bool IndexWriter::lock_file() {
   while (true) {
-    const Descriptor& file = locked_.emplace(path_, O_RDWR | O_NONBLOCK);
+    locked_ = std::make_unique<Descriptor>(path_, O_RDWR | O_NONBLOCK);
+    const Descriptor& file = *locked_;
     if (!file.is_open() && errno == ENOENT) return false;
     require(file.is_open());
     job_.begin_stage("wait for the index", 0);

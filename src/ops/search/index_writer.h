@@ -30,10 +30,10 @@ class IndexWriter {
   std::filesystem::path path_;
   bool replaces_;
   Job& job_;
-  std::optional<Descriptor> locked_;
+  std::unique_ptr<Descriptor> locked_;
   std::shared_ptr<const IndexReader> existing_;
-  std::optional<StagedFile> staged_;
-  std::optional<Descriptor> fresh_;  // Of `staged_`.
+  std::unique_ptr<StagedFile> staged_;
+  std::unique_ptr<Descriptor> fresh_;  // Of `staged_`.
   std::size_t end_ = sizeof(index_format::Header);
   bool has_loose_end_ = false;
 };

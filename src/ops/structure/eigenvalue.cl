@@ -29,20 +29,19 @@ typedef struct {
   real slope;  // Before the last step.
 } Quartic;
 
-FUNCTION Quartic quartic_of(const real* m) {
+FUNCTION void set_quartic(Quartic* p, const real* m) {
   const real zero = {0};
   real minors[9];
   real again[9];
   cofactors(m, minors);
   cofactors(minors, again);
-  Quartic p;
-  p.f = inner(m, m) + 1e-16F;
-  p.g = inner(minors, minors);
+  p->f = inner(m, m) + 1e-16F;
+  p->g = inner(minors, minors);
   // The cofactors' cofactors are d M. Unlike the usual sum, this keeps its digits for thin shapes.
-  p.d = inner(again, m) / p.f;
-  p.x = smaller(square_root(p.f + 2.0F * square_root(p.g + 2.0F * larger(p.d, zero))), zero + 1.0F);
-  p.slope = zero;
-  return p;
+  p->d = inner(again, m) / p->f;
+  p->x = smaller(square_root(p->f + 2.0F * square_root(p->g + 2.0F * larger(p->d, zero))),
+                 zero + 1.0F);
+  p->slope = zero;
 }
 
 // Takes one of Newton's steps, and gives its length.

@@ -118,10 +118,14 @@ TEST(Gates, KeepEachLimitAmongThreads) {
     std::vector<std::jthread> threads(8);
     for (std::jthread& thread : threads) {
       thread = std::jthread([&, policy = Policy::parse(policy), limit = limit] {
-        for (int round = 0; round < 300; ++round) {
+        for (int round = 0; round < 300 || (admitted <= 10 && round < 100000); ++round) {
           Token token = gate.take(policy, {});
-          if (!token) gate.note_refused_task(1e-4);
-          if (!token) continue;
+          if (!token) {
+            // Without a pause, the others may spend all their rounds while one holder sleeps.
+            std::this_thread::sleep_for(std::chrono::microseconds(50));
+            gate.note_refused_task(1e-4);
+            continue;
+          }
           ++admitted;
           EXPECT_LE(++inside, limit);
           std::this_thread::sleep_for(std::chrono::microseconds(50));

@@ -1,10 +1,14 @@
 import json
 import os
+import signal
 import subprocess
 
 import pytest
 
 from support.program import BUILD, PROGRAM, ROOT, Server
+
+# A shell's background job ignores Ctrl-C, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Before anything opens a driver: two PoCL devices and no other, whatever the machine has.
 os.environ.update(

@@ -7,8 +7,12 @@ find_package(ZLIB QUIET)
 find_package(PNG 1.6 QUIET)
 find_package(JPEG QUIET)
 find_package(TIFF 4.5 QUIET)
+find_package(SQLite3 QUIET)
+find_package(OpenSSL 3 QUIET)
 find_package(pugixml QUIET)
 find_package(Eigen3 3.4 CONFIG QUIET)
+find_path(CURL_INCLUDE_DIR curl/curl.h)  # The library is opened when a server is first called.
+find_library(DEFLATE_LIBRARY deflate)
 find_path(TOML_INCLUDE_DIR toml++/toml.h)
 find_path(GEMMI_INCLUDE_DIR gemmi/pdb.hpp)
 find_path(PEGTL_INCLUDE_DIR tao/pegtl.hpp)
@@ -23,7 +27,8 @@ foreach(need IN ITEMS
     JPEG_FOUND=libjpeg-dev TIFF_FOUND=libtiff-dev HIGHWAY_INCLUDE_DIR=libhwy-dev
     OPENCL_INCLUDE_DIR=opencl-c-headers Eigen3_FOUND=libeigen3-dev XBYAK_INCLUDE_DIR=libxbyak-dev
     pugixml_FOUND=libpugixml-dev TOML_INCLUDE_DIR=libtomlplusplus-dev
-    GEMMI_INCLUDE_DIR=gemmi-dev PEGTL_INCLUDE_DIR=tao-pegtl-dev)
+    GEMMI_INCLUDE_DIR=gemmi-dev PEGTL_INCLUDE_DIR=tao-pegtl-dev SQLite3_FOUND=libsqlite3-dev
+    OPENSSL_FOUND=libssl-dev DEFLATE_LIBRARY=libdeflate-dev CURL_INCLUDE_DIR=libcurl4-openssl-dev)
   string(REPLACE "=" ";" need ${need})
   list(POP_FRONT need variable package)
   if(NOT ${variable})

@@ -12,3 +12,7 @@ install(DIRECTORY include/inspan TYPE INCLUDE)
 install(EXPORT inspan NAMESPACE inspan:: FILE inspanConfig.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(inspanConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/inspanConfigVersion.cmake DESTINATION ${package_dir})
+
+configure_file(packaging/inspan.service.in inspan.service @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/inspan.service DESTINATION lib/systemd/system)
+install(FILES packaging/inspan.sysusers DESTINATION lib/sysusers.d RENAME inspan.conf)

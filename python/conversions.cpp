@@ -40,7 +40,36 @@ nb::object output_value(const Output& described, const Value& value) {
   return nb::none();
 }
 
+/// Hands each batch of records to the callback, if there is one.
+std::function<void(const Records&)> records_hook(const Output& described, nb::handle callback) {
+  if (callback.is_none()) return {};
+  return [&described, callback](const Records& records) {
+    const nb::gil_scoped_acquire held;
+    for (const nb::handle fields : to_python(described, records)) callback(fields);
+  };
+}
+
 }  // namespace
+
+Array borrow(const NumpyInput& array) {
+  return {dtype_of(array.dtype()), Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
+          std::shared_ptr<const void>(std::shared_ptr<void>(), array.data())};
+}
+
+Value to_value(nb::handle object) {
+  if (object.is_none()) return {};
+  if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);
+  if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
+  if (nb::isinstance<nb::bytes>(object)) return std::string(view_of(object));
+  if (nb::isinstance<Cascade>(object)) return nb::cast<Cascade>(object);
+  return nb::cast<double>(object);
+}
+
+Footage hooks_for(const Operation& operation, nb::handle on_frame, nb::handle on_track) {
+  if (!operation.takes_video()) return {};
+  return {nullptr, records_hook(operation.output("frames"), on_frame),
+          records_hook(operation.output("tracks"), on_track)};
+}
 
 std::string_view view_of(nb::handle bytes) {
   const auto held = nb::borrow<nb::bytes>(bytes);

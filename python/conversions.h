@@ -10,13 +10,22 @@
 #include "inspan/error.h"
 #include "inspan/expr.h"
 #include "inspan/run.h"
-#include "ops/operation.h"
+#include "ops/video/footage.h"
 
 // What the parts of the native module share.
 
 namespace inspan {
 
 namespace nb = nanobind;
+
+using NumpyInput = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+
+/// The caller keeps the NumPy array alive.
+Array borrow(const NumpyInput& array);
+/// Of a parameter.
+Value to_value(nb::handle object);
+/// Of a built-in operation's name, or of a kernel.
+const Operation& operation_of(nb::handle target);
 
 DType dtype_of(nb::dlpack::dtype theirs);
 /// Of a bytes object, for as long as that lives.
@@ -36,9 +45,14 @@ nb::tuple to_python(Result result);
 /// Python only notes a signal; its handler runs when asked, here at progress reports.
 std::function<void(const Progress&)> progress_hook(nb::handle callback);
 
+/// Each callback may be None. The caller keeps them alive.
+Footage hooks_for(const Operation& operation, nb::handle on_frame, nb::handle on_track);
+
 /// Of an inspan.Array, a number, or whatever inspan.array takes.
 Expr to_expr(nb::handle object);
 void bind_arrays(nb::module_& module);
 void bind_detection(nb::module_& module);
+void bind_kernels(nb::module_& module);
+void bind_remote(nb::module_& module);
 
 }  // namespace inspan

@@ -12,97 +12,11 @@
 #include "core/text.h"
 #include "device/drivers.h"
 #include "inspan/image.h"
-#include "io/arrays.h"
-#include "io/data.h"
-#include "io/images.h"
 #include "io/json.h"
-#include "io/structure/files.h"
-#include "io/terrain/files.h"
-#include "io/video/sources.h"
-#include "ops/catalog.h"
+#include "source.h"
 
 namespace inspan {
 namespace {
-
-using NumpyInput = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
-
-/// The caller keeps the NumPy array alive.
-Array borrow(const NumpyInput& array) {
-  return {dtype_of(array.dtype()), Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
-          std::shared_ptr<const void>(std::shared_ptr<void>(), array.data())};
-}
-
-Value to_value(nb::handle object) {
-  if (object.is_none()) return {};
-  if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);
-  if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
-  if (nb::isinstance<nb::bytes>(object)) return std::string(view_of(object));
-  if (nb::isinstance<Cascade>(object)) return nb::cast<Cascade>(object);
-  return nb::cast<double>(object);
-}
-
-/// Hands each batch of records to the callback, if there is one.
-std::function<void(const Records&)> records_hook(const Output& described, nb::handle callback) {
-  if (callback.is_none()) return {};
-  return [&described, callback](const Records& records) {
-    const nb::gil_scoped_acquire held;
-    for (const nb::handle fields : to_python(described, records)) callback(fields);
-  };
-}
-
-/// An input as _call.py hands it over: an array, or (is_path, bytes).
-struct Source {
-  explicit Source(nb::handle object) {
-    if (nb::isinstance<nb::tuple>(object)) {
-      is_path = nb::cast<bool>(object[0]);
-      bytes = view_of(object[1]);
-    } else {
-      array = nb::cast<NumpyInput>(object, false);
-    }
-  }
-
-  /// Needs no GIL.
-  [[nodiscard]] Array load(std::string_view name, Job& job) const {
-    if (array.is_valid()) return borrow(array);
-    return is_path ? load_image_file(bytes, job) : load_image(bytes, name, job);
-  }
-
-  /// A file that need not be an image.
-  [[nodiscard]] Array load_any(std::string_view name, Job& job) const {
-    return is_path ? load_array_file(bytes, job) : load_array(bytes, name, job);
-  }
-
-  [[nodiscard]] ImageOrVideo open(const Operation& operation, const Values& arguments,
-                                  Job& job) const {
-    if (array.is_valid()) return open_array(borrow(array), operation, arguments);
-    if (is_path) return open_source(std::string(bytes), operation, arguments, job);
-    return open_contents(bytes, operation.inputs[0].name, operation, arguments, job);
-  }
-
-  [[nodiscard]] Terrain terrain(const std::string& name) const {
-    if (array.is_valid()) return Terrain::grid(borrow(array));
-    return is_path ? Terrain::file(bytes) : terrain_of_bytes(bytes, name);
-  }
-
-  [[nodiscard]] Structure structure() const {
-    if (array.is_valid()) return Structure::coordinates(borrow(array));
-    return is_path ? Structure::file(bytes) : structure_of_bytes(bytes, "");
-  }
-
-  [[nodiscard]] StructureIndex index() const {
-    if (array.is_valid()) fail(ErrorCode::invalid_argument, "index must be a path or bytes");
-    return is_path ? StructureIndex::open(bytes) : StructureIndex::from_bytes(std::string(bytes));
-  }
-
-  [[nodiscard]] Value data(const Parameter& parameter) const {
-    if (array.is_valid()) return data_of_array(parameter, borrow(array));
-    return is_path ? data_of_file(parameter, bytes) : data_of_bytes(parameter, bytes);
-  }
-
-  NumpyInput array;
-  std::string_view bytes;
-  bool is_path = false;
-};
 
 /// A call's arguments, taken from Python's objects so that they can be loaded without the GIL.
 class Arguments {
@@ -185,7 +99,10 @@ class Arguments {
   }
 
   void load_arrays(Values& arguments, Job& job) {
-    for (const auto& [input, source] : sources_) arguments[input] = source.load(input, job);
+    for (const auto& [input, source] : sources_) {
+      const bool is_image = operation_.find_input(input)->kind == Input::Kind::image;
+      arguments[input] = is_image ? source.load(input, job) : source.load_any(input, job);
+    }
     for (const auto& [input, source] : named_sources_) {
       named_.emplace(input, source.load_any(input, job));
     }
@@ -201,16 +118,12 @@ class Arguments {
   NamedArrays named_;
 };
 
-nb::tuple call(const std::string& name, const nb::tuple& inputs, const nb::dict& parameters,
+nb::tuple call(nb::handle target, const nb::tuple& inputs, const nb::dict& parameters,
                RunOptions options, nb::handle on_progress, nb::handle on_frame,
                nb::handle on_track) {
-  const Operation& operation = find_operation(name);
+  const Operation& operation = operation_of(target);
   Arguments arguments(operation, inputs, parameters);
-  Footage hooks;
-  if (operation.takes_video()) {
-    hooks.on_frames = records_hook(operation.output("frames"), on_frame);
-    hooks.on_tracks = records_hook(operation.output("tracks"), on_track);
-  }
+  const Footage hooks = hooks_for(operation, on_frame, on_track);
   options.on_progress = progress_hook(on_progress);
   Job job(std::move(options));
   Values outputs;
@@ -277,8 +190,10 @@ NB_MODULE(_native, module) {
   bind_profile(module);
   bind_arrays(module);
   bind_detection(module);
+  bind_kernels(module);
+  bind_remote(module);
   module.def("version", version);
-  module.def("call", call, "name"_a, "inputs"_a, "parameters"_a, "options"_a,
+  module.def("call", call, "target"_a, "inputs"_a, "parameters"_a, "options"_a,
              "on_progress"_a.none(), "on_frame"_a.none(), "on_track"_a.none());
   module.def("read_image", inspan::read, "source"_a);
   module.def("write_image", inspan::write, "path"_a, "image"_a);

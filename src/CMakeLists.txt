@@ -3,7 +3,7 @@ inspan_embed_kernels()
 # Everything below the front ends. The program, the Python module and the tests link it whole;
 # the shared library exports only what include/inspan/ declares.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
-     core/*.cpp device/*.cpp schedule/*.cpp array/*.cpp ops/*.cpp io/*.cpp)
+     core/*.cpp device/*.cpp schedule/*.cpp array/*.cpp ops/*.cpp io/*.cpp remote/*.cpp)
 if(INSPAN_VIDEO)
   list(FILTER engine_sources EXCLUDE REGEX "/io/video/without_ffmpeg.cpp$")
 else()
@@ -18,11 +18,11 @@ target_include_directories(inspan_engine
   PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(inspan_engine SYSTEM PRIVATE
   ${OPENCL_INCLUDE_DIR} ${XBYAK_INCLUDE_DIR} ${TOML_INCLUDE_DIR} ${GEMMI_INCLUDE_DIR}
-  ${PEGTL_INCLUDE_DIR})
+  ${PEGTL_INCLUDE_DIR} ${CURL_INCLUDE_DIR})
 target_link_libraries(inspan_engine
   PUBLIC inspan_flags Boost::headers fmt::fmt Threads::Threads
   PRIVATE highway Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF ZLIB::ZLIB
-          pugixml::pugixml ${CMAKE_DL_LIBS})
+          pugixml::pugixml ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS})
 # Nothing reads errno or floating-point exceptions, and keeping them stops loops being vectorised.
 set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/reduce.cpp array/cpu/scan.cpp
   array/primitives/sort_row.cpp ops/trend/row_loops.cpp ops/rmsd/loops.cpp PROPERTIES
@@ -44,9 +44,11 @@ if(NOT SKBUILD)
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endif()
 
-file(GLOB service_sources CONFIGURE_DEPENDS service/*.cpp)
+file(GLOB_RECURSE service_sources CONFIGURE_DEPENDS service/*.cpp)
 add_library(inspan_service STATIC ${service_sources})
-target_link_libraries(inspan_service PUBLIC inspan_engine)
+target_include_directories(inspan_service PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(inspan_service PUBLIC inspan_engine
+  PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3 OpenSSL::SSL)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(inspan_cli ${cli_sources})

@@ -36,6 +36,13 @@ set_target_properties(nvml_double PROPERTIES CXX_VISIBILITY_PRESET default)
 target_include_directories(nvml_double SYSTEM PRIVATE ${nvidia}/include)
 target_link_libraries(nvml_double PRIVATE inspan_flags)
 
+# The real OpenCL loader, but for one call that can be made to fail.
+find_library(OPENCL_LOADER libOpenCL.so.1 REQUIRED)
+add_library(opencl_double SHARED device/opencl_double.cpp)
+set_target_properties(opencl_double PROPERTIES CXX_VISIBILITY_PRESET default)
+target_link_libraries(opencl_double PRIVATE
+  inspan_flags ${CMAKE_DL_LIBS} -Wl,--no-as-needed ${OPENCL_LOADER})
+
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp *_reference.cpp)
 add_executable(inspan_tests ${test_sources})
 target_link_libraries(inspan_tests PRIVATE

@@ -19,6 +19,8 @@ os.environ.update(
     INSPAN_TOKEN_DIR=str(BUILD / "tests/tokens"),
     INSPAN_CONFIG=os.devnull,
     INSPAN_POLICY="",
+    INSPAN_KEY="",
+    XDG_STATE_HOME=str(BUILD / "tests/state"),
     INSPAN_CUDA_LIBRARY="libcuda.absent",
 )
 

@@ -87,6 +87,7 @@ from numpy.typing import NDArray
 
 from inspan._call import (
     OnProgress,
+    OnServer,
     Result,
     as_cascade,
     as_data,
@@ -203,8 +204,9 @@ def python_function(operation: Described) -> list[str]:
         *["    **named: ImageSource,"] * takes_names,
         f") -> {result_class(operation)}:",
         *docstring(operation["summary"], "Args", entries),
-        "    fields = call(",
+        "    return call(",
         f"        {literal(operation['name'])},",
+        f"        _finish_{operation['name']},",
         f"        ({', '.join(handed)}{',' * (len(inputs) == 1)}),",
         "        {",
         *(f"            {literal(each['name'])}: {handed_over(each)}," for each in parameters),
@@ -212,6 +214,12 @@ def python_function(operation: Described) -> list[str]:
         *(f"        {name}," for name, _, _ in RUN_OPTIONS),
         *(f"        as_hook({records[of]}, {name})," for name, of, _ in hooks),
         "    )",
+    ]
+
+
+def python_finisher(operation: Described) -> list[str]:
+    return [
+        f"def _finish_{operation['name']}(fields: list[Any]) -> {result_class(operation)}:",
         *(
             f"    fields[{at}] = as_records({output['record']}, fields[{at}])"
             for at, output in enumerate(operation["outputs"], 2)
@@ -233,7 +241,15 @@ def python_module(operations: list[Described]) -> str:
             lines += python_class(output["record"], summary, output["fields"])
         declaration = f"{result_class(operation)}(Result)"
         lines += python_class(declaration, f"What {name} returns", operation["outputs"])
-        lines += ["", "", *python_function(operation)]
+        lines += ["", "", *python_finisher(operation), "", "", *python_function(operation)]
+    lines += [
+        "",
+        "",
+        "class Operations:",
+        '    """The same functions, as a client has them."""',
+        "",
+    ]
+    lines += [f"    {each['name']} = OnServer({each['name']})" for each in operations]
     return "\n".join(lines) + "\n"
 
 

@@ -9,5 +9,11 @@ shellcheck run .ci/run tools/*.sh
 $tools/ruff format --check
 $tools/ruff check
 $tools/mypy
+build/scripts/node_modules/.bin/prettier --check --print-width 100 src/service/console/*.js
+# The configuration is copied to where its imports are installed.
+cp tools/scripts/eslint.config.mjs build/scripts/
+build/scripts/node_modules/.bin/eslint --config build/scripts/eslint.config.mjs src tools
+build/scripts/node_modules/.bin/tsc --allowJs --checkJs --noEmit --strict --target es2022 \
+  src/service/console/console.js
 $tools/python tools/check_layers.py .
 $tools/python tools/tidy.py build

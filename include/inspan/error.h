@@ -21,6 +21,12 @@ enum class ErrorCode : std::uint8_t {
   out_of_memory = 9,
   cancelled = 10,
   internal = 11,
+  // Only a server gives these.
+  unauthorized = 12,
+  forbidden = 13,
+  conflict = 14,
+  busy = 15,
+  deadline_exceeded = 16,
 };
 
 /// The enumerator's name, as it appears in JSON and Python.

@@ -13,6 +13,7 @@
 #include "inspan/functions.h"
 #include "inspan/hough.h"
 #include "inspan/image.h"
+#include "inspan/kernel.h"
 #include "inspan/profile.h"
 #include "inspan/rmsd.h"
 #include "inspan/run.h"

@@ -6,10 +6,12 @@ from inspan import _devices, _functions, _native, _operations, linalg, random
 from inspan._array import Array, array, asarray, from_dlpack
 from inspan._call import DeviceShare, Result, Run
 from inspan._cascade import Cascade
+from inspan._client import Client, Job, RemoteArray, connect
 from inspan._devices import Device, Driver, TokenHolder, devices, drivers
 from inspan._errors import Error
 from inspan._functions import *  # noqa: F403
 from inspan._images import read_image, write_image
+from inspan._kernel import Kernel, KernelResult
 from inspan._native import DeviceTime, Profile, ProfileRow
 from inspan._operations import *  # noqa: F403
 from inspan._running import evaluate, explain, using
@@ -19,13 +21,18 @@ __version__ = _native.version()
 __all__ = [
     "Array",
     "Cascade",
+    "Client",
     "Device",
     "DeviceShare",
     "DeviceTime",
     "Driver",
     "Error",
+    "Job",
+    "Kernel",
+    "KernelResult",
     "Profile",
     "ProfileRow",
+    "RemoteArray",
     "Result",
     "Run",
     "TokenHolder",
@@ -33,6 +40,7 @@ __all__ = [
     "array",
     "asarray",
     "bool_",
+    "connect",
     "devices",
     "drivers",
     "e",

@@ -1,11 +1,12 @@
 """What the generated functions of _operations.py share."""
 
+import functools
 import math
 import numbers
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from inspan import _native
 from inspan._array import asarray, options
 from inspan._cascade import Cascade
 from inspan._errors import Error
-from inspan._inputs import as_source
+from inspan._inputs import as_source, route
 
 OnProgress: TypeAlias = Callable[[str, float], object]
 Record = TypeVar("Record")
+Finished = TypeVar("Finished")
+Arguments = ParamSpec("Arguments")
 
 
 class DeviceShare(NamedTuple):
@@ -95,8 +98,12 @@ def as_document(value: object) -> object:
     return as_source(as_text(value) if is_json else value)
 
 
-def as_cascade(value: Any) -> Cascade:
-    return value if isinstance(value, Cascade) else Cascade(value)
+def as_cascade(value: Any) -> object:
+    """A server gets the name or the file, and loads it itself."""
+    if route.get() is None:
+        return value if isinstance(value, Cascade) else Cascade(value)
+    source = value._source if isinstance(value, Cascade) else value
+    return source if isinstance(source, str) else _Data(as_source(source))
 
 
 def as_records(record: type[Record], rows: list[list[Any]] | None) -> list[Record] | None:
@@ -177,6 +184,8 @@ def as_text(text: object) -> bytes:
 
 
 def _as_named_array(value: Any) -> object:
+    if route.get() is not None:
+        return as_source(repr(value).encode() if type(value) in (int, float) else value)
     if isinstance(value, str | os.PathLike | bytes | bytearray):
         return as_source(value)
     return value if type(value) in (bool, int, float) else asarray(value)
@@ -192,9 +201,10 @@ def as_named_arrays(
 
 def as_value(elements: Any) -> Any:
     """A number if it has no axes. An array may share an input's memory, so it is read-only."""
-    if elements is not None:
-        elements.setflags(write=False)
-    return elements if elements is None or elements.ndim > 0 else elements[()]
+    if not isinstance(elements, np.ndarray):
+        return elements
+    elements.setflags(write=False)
+    return elements if elements.ndim > 0 else elements[()]
 
 
 def result_fields(report: tuple[Any, ...]) -> tuple[list[str], Run]:
@@ -202,8 +212,38 @@ def result_fields(report: tuple[Any, ...]) -> tuple[list[str], Run]:
     return warnings, Run(seconds, [DeviceShare(*share) for share in shares], spans)
 
 
+class OnServer(Generic[Arguments, Finished]):
+    """Makes a function a client's method, with the same arguments and result."""
+
+    def __init__(self, function: Callable[Arguments, Finished]) -> None:
+        self._function = function
+
+    def __get__(self, client: Any, _owner: object = None) -> Callable[Arguments, Finished]:
+        @functools.wraps(self._function, updated=())
+        def method(*inputs: Arguments.args, **keywords: Arguments.kwargs) -> Finished:
+            before = route.set(client._route)
+            try:
+                return self._function(*inputs, **keywords)
+            finally:
+                route.reset(before)
+
+        return method
+
+
+class Call(NamedTuple):
+    """A call in the forms that the native module takes, and what makes a result of its fields."""
+
+    target: str | _native.Kernel
+    finish: Callable[[list[Any]], Any]
+    inputs: tuple[object, ...]
+    parameters: dict[str, object]
+    options: _native.Options
+    hooks: tuple[Callable[..., object] | None, ...]
+
+
 def call(
-    name: str,
+    target: str | _native.Kernel,
+    finish: Callable[[list[Any]], Finished],
     inputs: tuple[object, ...],
     parameters: dict[str, object],
     devices: Sequence[str] | str,
@@ -215,21 +255,19 @@ def call(
     on_progress: OnProgress | None,
     on_frame: Callable[[list[Any]], object] | None = None,
     on_track: Callable[[list[Any]], object] | None = None,
-) -> list[Any]:
-    """The fields of the operation's result class, in order."""
-    if (inherited := options.get(None)) is not None:
+) -> Finished:
+    """`finish` gets the fields of the operation's result class, in order."""
+    remote = route.get()
+    if remote is None and (inherited := options.get(None)) is not None:
         threads = (inherited.threads or None) if threads is None else threads
         policy = inherited.policy if policy is None else policy
         priority = (inherited.priority or None) if priority is None else priority
         if _as_ids(devices) == "auto" and split is None:
             devices, split = inherited.devices, inherited.split
-    outputs, report = _native.call(
-        name,
-        inputs,
-        {key: _as_parameter(key, value) for key, value in parameters.items()},
-        as_options(devices, split, policy, priority, threads, profile),
-        on_progress,
-        on_frame,
-        on_track,
-    )
-    return [*result_fields(report), *outputs]
+    given = {key: _as_parameter(key, value) for key, value in parameters.items()}
+    chosen = as_options(devices, split, policy, priority, threads, profile)
+    hooks = on_progress, on_frame, on_track
+    if remote is not None:
+        return cast(Finished, remote.send(Call(target, finish, inputs, given, chosen, hooks)))
+    outputs, report = _native.call(target, inputs, given, chosen, *hooks)
+    return finish([*result_fields(report), *outputs])

@@ -13,9 +13,10 @@ class Cascade(_native.Cascade):
         source: An installed cascade's name such as "face", an XML file, or that file's bytes.
     """
 
-    __slots__ = ()
+    __slots__ = ("_source",)
 
     def __init__(self, source: Path | bytes | bytearray) -> None:
+        self._source = source  # For a server.
         if isinstance(source, bytes | bytearray):
             super().__init__(False, bytes(source))
         elif isinstance(source, str):

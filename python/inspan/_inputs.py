@@ -1,7 +1,8 @@
 """Turns what users pass into the few forms that the native module takes."""
 
 import os
-from typing import Any, TypeAlias
+from contextvars import ContextVar
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +11,17 @@ from inspan._errors import Error
 
 Path: TypeAlias = str | os.PathLike[str]
 ImageSource: TypeAlias = ArrayLike | Path | bytes | bytearray
+
+
+class Route(Protocol):
+    """Takes a call to a server."""
+
+    def handle_of(self, value: object) -> bytes | None: ...
+    def send(self, call: Any) -> Any: ...
+
+
+# Set while a client calls one of the operations' functions.
+route: ContextVar[Route | None] = ContextVar("route", default=None)
 
 _ELEMENT_TYPES: dict[str, np.dtype[Any]] = {
     stored: np.dtype(element)
@@ -52,8 +64,10 @@ def as_array(value: object) -> NDArray[Any]:
     return np.asarray(as_numbers(value), order="C")
 
 
-def as_source(value: object) -> NDArray[Any] | tuple[bool, bytes]:
-    """An array, or whether it is a path and its bytes."""
+def as_source(value: object) -> NDArray[Any] | tuple[bool | None, bytes]:
+    """An array; or whether it is a path, or None for a server's handle, and its bytes."""
+    if (remote := route.get()) is not None and (handle := remote.handle_of(value)) is not None:
+        return None, handle
     if isinstance(value, str | os.PathLike):
         return True, os.fsencode(value)
     if isinstance(value, bytes | bytearray):

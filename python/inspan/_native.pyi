@@ -3,7 +3,7 @@ from typing import Any, Self, TypeAlias, final
 
 from numpy.typing import ArrayLike, NDArray
 
-_Source: TypeAlias = NDArray[Any] | tuple[bool, bytes]
+_Source: TypeAlias = NDArray[Any] | tuple[bool | None, bytes]
 _Report: TypeAlias = tuple[list[str], float, list[tuple[str, float]], Profile | None]
 
 @final
@@ -118,8 +118,54 @@ def fetch(node: Node, is_writable: bool) -> NDArray[Any]: ...
 def evaluate(nodes: Sequence[Node]) -> _Report: ...
 def explain(node: Node, language: str) -> str: ...
 def version() -> str: ...
+
+_Hook: TypeAlias = Callable[..., object] | None
+_Answer: TypeAlias = tuple[list[Any], _Report, list[str | None]]
+
+@final
+class Kernel:
+    def __init__(
+        self,
+        signature: bytes,
+        source: bytes,
+        language: bytes,
+        name: bytes,
+        version: int,
+        threads: bytes,
+        /,
+    ) -> None: ...
+    @property
+    def language(self) -> str: ...
+    @property
+    def source(self) -> str: ...
+    def operation_json(self) -> str: ...
+
+@final
+class Client:
+    def __init__(self, url: str, key: str, ca_file: str, /) -> None: ...
+    def request(
+        self, method: str, path: str, type: str = "", body: _Source | None = None
+    ) -> Any: ...
+
+@final
+class RemoteCall:
+    def __init__(
+        self,
+        client: Client,
+        target: str | Kernel,
+        inputs: tuple[object, ...],
+        parameters: dict[str, object],
+        options: Options,
+        fields: dict[str, str],
+        /,
+    ) -> None: ...
+    def call(self) -> _Answer: ...
+    def call_as_job(self, on_progress: _Hook, on_frame: _Hook, on_track: _Hook) -> _Answer: ...
+    def submit(self, idempotency_key: str, /) -> str: ...
+    def wait(self, id: str, on_progress: _Hook, on_frame: _Hook, on_track: _Hook) -> _Answer: ...
+
 def call(
-    name: str,
+    target: str | Kernel,
     inputs: tuple[object, ...],
     parameters: dict[str, object],
     options: Options,

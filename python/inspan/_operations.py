@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from inspan._call import (
     OnProgress,
+    OnServer,
     Result,
     as_cascade,
     as_data,
@@ -83,6 +84,10 @@ class HoughResult(Result):
     edge_map: NDArray[np.uint8] | None
 
 
+def _finish_hough(fields: list[Any]) -> HoughResult:
+    return HoughResult(*fields)
+
+
 def hough(
     image: ImageSource,
     *,
@@ -142,8 +147,9 @@ def hough(
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
     """
-    fields = call(
+    return call(
         "hough",
+        _finish_hough,
         (as_source(image),),
         {
             "angles": angles,
@@ -172,7 +178,6 @@ def hough(
         profile,
         on_progress,
     )
-    return HoughResult(*fields)
 
 
 @dataclass(slots=True, eq=False)
@@ -258,6 +263,12 @@ class DetectResult(Result):
     crops: list[NDArray[np.uint8]] | None
 
 
+def _finish_detect(fields: list[Any]) -> DetectResult:
+    fields[5] = as_records(DetectedFrame, fields[5])
+    fields[6] = as_records(Track, fields[6])
+    return DetectResult(*fields)
+
+
 def detect(
     image: ImageSource,
     *,
@@ -327,8 +338,9 @@ def detect(
         on_frame: Called with each frame in order; the result then keeps none.
         on_track: Called with each track when it ends.
     """
-    fields = call(
+    return call(
         "detect",
+        _finish_detect,
         (as_source(image),),
         {
             "cascade": as_cascade(cascade),
@@ -363,9 +375,6 @@ def detect(
         as_hook(DetectedFrame, on_frame),
         as_hook(Track, on_track),
     )
-    fields[5] = as_records(DetectedFrame, fields[5])
-    fields[6] = as_records(Track, fields[6])
-    return DetectResult(*fields)
 
 
 @dataclass(slots=True, eq=False)
@@ -430,6 +439,11 @@ class TrendResult(Result):
     residual: NDArray[np.float64] | None
     picture: NDArray[np.uint8] | None
     sums: str | None
+
+
+def _finish_trend(fields: list[Any]) -> TrendResult:
+    fields[2] = as_records(TrendFit, fields[2])
+    return TrendResult(*fields)
 
 
 def trend(
@@ -500,8 +514,9 @@ def trend(
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
     """
-    fields = call(
+    return call(
         "trend",
+        _finish_trend,
         (as_terrain(data),),
         {
             "degree": as_list(degree),
@@ -535,8 +550,6 @@ def trend(
         profile,
         on_progress,
     )
-    fields[2] = as_records(TrendFit, fields[2])
-    return TrendResult(*fields)
 
 
 @dataclass(slots=True, eq=False)
@@ -556,6 +569,10 @@ class SurfaceResult(Result):
     height: NDArray[np.float64] | None
     slope: NDArray[np.float64] | None
     aspect: NDArray[np.float64] | None
+
+
+def _finish_surface(fields: list[Any]) -> SurfaceResult:
+    return SurfaceResult(*fields)
 
 
 def surface(
@@ -601,8 +618,9 @@ def surface(
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
     """
-    fields = call(
+    return call(
         "surface",
+        _finish_surface,
         (as_document(model),),
         {
             "points": as_data(points),
@@ -624,7 +642,6 @@ def surface(
         profile,
         on_progress,
     )
-    return SurfaceResult(*fields)
 
 
 @dataclass(slots=True, eq=False)
@@ -656,6 +673,11 @@ class RmsdResult(Result):
     rmsf: NDArray[Any] | None
     superposed: NDArray[np.float32] | None
     picture: NDArray[np.uint8] | None
+
+
+def _finish_rmsd(fields: list[Any]) -> RmsdResult:
+    fields[2] = as_value(fields[2])
+    return RmsdResult(*fields)
 
 
 def rmsd(
@@ -708,8 +730,9 @@ def rmsd(
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
     """
-    fields = call(
+    return call(
         "rmsd",
+        _finish_rmsd,
         (as_sources(structures, more),),
         {
             "select": select,
@@ -734,8 +757,6 @@ def rmsd(
         profile,
         on_progress,
     )
-    fields[2] = as_value(fields[2])
-    return RmsdResult(*fields)
 
 
 @dataclass(slots=True, eq=False)
@@ -781,6 +802,10 @@ class AlignResult(Result):
     picture: NDArray[np.uint8] | None
 
 
+def _finish_align(fields: list[Any]) -> AlignResult:
+    return AlignResult(*fields)
+
+
 def align(
     query: ImageSource,
     target: ImageSource,
@@ -818,8 +843,9 @@ def align(
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
     """
-    fields = call(
+    return call(
         "align",
+        _finish_align,
         (as_source(query), as_source(target)),
         {
             "query_chain": query_chain,
@@ -837,7 +863,6 @@ def align(
         profile,
         on_progress,
     )
-    return AlignResult(*fields)
 
 
 @dataclass(slots=True, eq=False)
@@ -870,6 +895,11 @@ class IndexResult(Result):
     index: bytes | None
 
 
+def _finish_index(fields: list[Any]) -> IndexResult:
+    fields[2] = as_records(SkippedFile, fields[2])
+    return IndexResult(*fields)
+
+
 def index(
     structures: ImageSource | Iterable[ImageSource],
     *more: ImageSource,
@@ -898,8 +928,9 @@ def index(
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
     """
-    fields = call(
+    return call(
         "index",
+        _finish_index,
         (as_sources(structures, more),),
         {
             "out": as_request(out),
@@ -913,8 +944,6 @@ def index(
         profile,
         on_progress,
     )
-    fields[2] = as_records(SkippedFile, fields[2])
-    return IndexResult(*fields)
 
 
 @dataclass(slots=True, eq=False)
@@ -979,6 +1008,11 @@ class SearchResult(Result):
     picture: NDArray[np.uint8] | None
 
 
+def _finish_search(fields: list[Any]) -> SearchResult:
+    fields[2] = as_records(SearchHit, fields[2])
+    return SearchResult(*fields)
+
+
 def search(
     query: ImageSource,
     index: Path | bytes,
@@ -1016,8 +1050,9 @@ def search(
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
     """
-    fields = call(
+    return call(
         "search",
+        _finish_search,
         (as_source(query), as_source(index)),
         {
             "top": top,
@@ -1035,8 +1070,6 @@ def search(
         profile,
         on_progress,
     )
-    fields[2] = as_records(SearchHit, fields[2])
-    return SearchResult(*fields)
 
 
 @dataclass(slots=True, eq=False)
@@ -1054,6 +1087,11 @@ class EvalResult(Result):
     shape: NDArray[Any]
     dtype: str
     explanation: str | None
+
+
+def _finish_eval(fields: list[Any]) -> EvalResult:
+    fields[2] = as_value(fields[2])
+    return EvalResult(*fields)
 
 
 def eval(
@@ -1087,8 +1125,9 @@ def eval(
         on_progress: Called with the stage and its fraction done.
         named: More arrays, as keywords.
     """
-    fields = call(
+    return call(
         "eval",
+        _finish_eval,
         (as_text(expression), as_named_arrays(arrays, named)),
         {
             "explain": explain,
@@ -1102,5 +1141,17 @@ def eval(
         profile,
         on_progress,
     )
-    fields[2] = as_value(fields[2])
-    return EvalResult(*fields)
+
+
+class Operations:
+    """The same functions, as a client has them."""
+
+    hough = OnServer(hough)
+    detect = OnServer(detect)
+    trend = OnServer(trend)
+    surface = OnServer(surface)
+    rmsd = OnServer(rmsd)
+    align = OnServer(align)
+    index = OnServer(index)
+    search = OnServer(search)
+    eval = OnServer(eval)

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ops/operation.h"
+#include "service/settings.h"
 
 // Each command takes its arguments as they were typed, and returns the exit status.
 
@@ -34,6 +35,7 @@ struct OperationArguments {
   Typed policy;
   Typed priority;
   Typed threads;
+  Typed server;
   bool json = false;
   bool json_lines = false;
   bool profile = false;
@@ -71,13 +73,33 @@ struct SimulateArguments {
 };
 int run_simulation(const SimulateArguments& arguments);
 
+/// One of serve's numbers.
+struct ServeLimit {
+  const char* flag;
+  const char* unit;
+  const char* help;
+  double min;
+  double max;
+  std::variant<std::size_t ServiceSettings::*, double ServiceSettings::*> setting;
+};
+const std::vector<ServeLimit>& serve_limits();
+/// With its default.
+std::string help_for(const ServeLimit& limit);
+
 struct ServeArguments {
+  ServiceSettings settings;  ///< Those that need no reading.
   std::string port = "8080";
   Typed state;
-  Typed policy;
   Typed threads;
-  std::string max_body = "256";
+  std::map<std::string, Typed> limits;
 };
 int run_server(const ServeArguments& arguments);
+
+struct KeysArguments {
+  std::string action;
+  std::string client;
+  Typed state;
+};
+int run_keys(const KeysArguments& arguments);
 
 }  // namespace inspan

@@ -8,6 +8,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "ops/catalog.h"
+#include "service/workers/worker_main.h"
 
 namespace inspan {
 namespace {
@@ -58,6 +59,39 @@ void declare_simulation(CLI::App& command, SimulateArguments& arguments) {
   add_text(command, "--out", arguments.out, "FILE", "The table, as .json, .csv or .tsv");
   add_text(command, "--picture", arguments.picture, "FILE", "The chart, as .svg or an image");
   command.add_flag("--json", arguments.json, "Print JSON");
+}
+
+void add_state(CLI::App& command, Typed& target) {
+  add_text(command, "--state", target, "DIR",
+           "The server's jobs, kernels and keys (default: ~/.local/state/inspan)");
+}
+
+void declare_service(CLI::App& command, ServeArguments& arguments) {
+  ServiceSettings& settings = arguments.settings;
+  command.add_option("--host", settings.host, "Any but loopback needs keys (default: 127.0.0.1)")
+      ->type_name("ADDRESS");
+  command.add_option("--port", arguments.port, "0 picks a free one (default: 8080)")
+      ->type_name("N");
+  add_state(command, arguments.state);
+  CLI::Option* certificate =
+      command
+          .add_option("--certificate", settings.certificate, "Serve HTTPS with this chain, in PEM")
+          ->type_name("FILE");
+  command.add_option("--private-key", settings.private_key, "Its key, unless the same file has it")
+      ->type_name("FILE")
+      ->needs(certificate);
+  command.add_flag("--kernels", settings.has_kernels, "Run clients' own kernels, in a sandbox");
+  command.add_flag("--quiet", settings.is_quiet, "Log no request or job that succeeds");
+  command
+      .add_option("--policy", settings.policy,
+                  "How devices are shared, for requests that do not say")
+      ->type_name("P");
+  add_threads(command, arguments.threads);
+  for (const ServeLimit& limit : serve_limits()) {
+    add_text(command, std::string("--") + limit.flag, arguments.limits[limit.flag], limit.unit,
+             help_for(limit))
+        ->group("Limits");
+  }
 }
 
 std::string placeholder_for(const Parameter& parameter) {
@@ -164,6 +198,8 @@ void declare_operation(CLI::App& command, const Operation& operation,
   command.add_flag("--profile", arguments.profile,
                    "Print time by layer, path and device on standard error");
   add_text(command, "--trace", arguments.trace, "FILE", "Write a Chrome trace");
+  add_text(command, "--server", arguments.server, "URL",
+           "Run it on that server; a key goes in INSPAN_KEY");
 }
 
 /// A flag that may take a number takes the next word only if that is one.
@@ -243,16 +279,18 @@ int run(int argc, char** argv) {
                      model);
 
   ServeArguments service;
-  CLI::App& serve = command("serve", "Offer the operations over HTTP on this machine",
-                            [&] { return run_server(service); });
-  serve.add_option("--port", service.port, "On 127.0.0.1; 0 picks a free one (default: 8080)")
-      ->type_name("N");
-  add_text(serve, "--state", service.state, "DIR",
-           "Where to keep compiled kernels and timings (default: the user's cache)");
-  add_policy(serve, service.policy);
-  add_threads(serve, service.threads);
-  serve.add_option("--max-body", service.max_body, "The largest request, in MiB (default: 256)")
-      ->type_name("N");
+  declare_service(
+      command("serve", "Offer the operations over HTTP", [&] { return run_server(service); }),
+      service);
+
+  KeysArguments keys;
+  CLI::App& manage =
+      command("keys", "Add, list or remove a server's API keys", [&] { return run_keys(keys); });
+  manage.add_option("action", keys.action, "add prints a new key")
+      ->required()
+      ->check(CLI::IsMember({"add", "list", "remove"}));
+  manage.add_option("client", keys.client, "Whose key it is")->type_name("NAME");
+  add_state(manage, keys.state);
 
   try {
     app.parse(words_of(app, argc, argv));
@@ -274,6 +312,8 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace inspan;
   try {
+    if (argc > 1 && std::string_view(argv[1]) == kWorkerCommand)
+      return run_worker({argv + 1, argv + argc});
     exit_on_interrupt();
     return run(argc, argv);
   } catch (...) {

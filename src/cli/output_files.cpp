@@ -14,6 +14,8 @@
 
 namespace inspan {
 
+constexpr std::size_t kMostShownBesideFile = std::size_t{1} << 20U;
+
 OutputFiles::OutputFiles(const Operation& operation, const OperationArguments& arguments)
     : operation_(operation), trace_(arguments.trace), tracks_(arguments.tracks) {
   for (const auto& [output, file] : arguments.output_files) {
@@ -127,7 +129,8 @@ std::list<StagedFile> OutputFiles::stage_extras(const Values& outputs, const Res
   return staged;
 }
 
-void OutputFiles::write(Values& outputs, const Result& result, PictureFiles& pictures) const {
+void OutputFiles::write(Values& outputs, const Result& result,
+                        const std::function<void()>& publish_pictures) const {
   std::list<StagedFile> staged = stage_extras(outputs, result);
   if (main_) {
     // A .npy file's elements go straight from the array, which may fill much of the memory.
@@ -137,10 +140,13 @@ void OutputFiles::write(Values& outputs, const Result& result, PictureFiles& pic
     staged.emplace_back(*main_, main, StagedFile::Sync::yes,
                         is_npy ? as_text(std::get<Array>(main_output).bytes()) : "");
     const auto* array = std::get_if<Array>(&main_output);
-    if (gives_value() && array != nullptr && array->ndim() > 0) main_output = {};
+    const std::size_t most_shown = operation_.named_arrays() != nullptr ? 0 : kMostShownBesideFile;
+    if (gives_value() && array != nullptr && array->ndim() > 0 &&
+        (most_shown == 0 || array->size() > most_shown))
+      main_output = {};
   }
   DeferredInterrupts::check();
-  pictures.publish();
+  publish_pictures();
   for (StagedFile& file : staged) file.publish();
 }
 

@@ -19,9 +19,10 @@ class OutputFiles {
   [[nodiscard]] const Typed& main() const { return main_; }
   [[nodiscard]] bool empty() const { return pictures_.empty() && !main_ && !trace_ && !tracks_; }
 
-  /// Writes all or none, with the pictures that are staged. A value that went to a file is taken
-  /// out of `outputs`.
-  void write(Values& outputs, const Result& result, PictureFiles& pictures) const;
+  /// Writes all or none, with the pictures that are staged. An expression's value that went to a
+  /// file is taken out of `outputs`, and so is any other that is large.
+  void write(Values& outputs, const Result& result,
+             const std::function<void()>& publish_pictures) const;
   /// The trace and the tracks.
   [[nodiscard]] std::list<StagedFile> stage_extras(const Values& outputs,
                                                    const Result& result) const;

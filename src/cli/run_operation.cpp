@@ -14,6 +14,8 @@
 #include "io/json.h"
 #include "io/tables.h"
 #include "io/video/sources.h"
+#include "remote/call_form.h"
+#include "remote/client.h"
 #include "schedule/device_choice.h"
 
 namespace inspan {
@@ -76,21 +78,76 @@ class Command {
     for (const auto& [name, text] : arguments.parameters) {
       if (!text) continue;
       const Parameter& parameter = operation.parameter(name);
+      if (parameter.is_data() && arguments.server) continue;
       values_[name] =
           parameter.is_data() ? data_of_file(parameter, path_of(*text)) : parameter.parse(*text);
     }
   }
 
-  int run() {
+  int run() { return arguments_.server ? run_on_server(*arguments_.server) : run_here(); }
+
+ private:
+  static constexpr int kDamagedInput = 3;
+
+  int run_here() {
     operation_.takes_video() ? open_image_or_video() : load_inputs();
     if (values_.contains("out")) deferred_.emplace();  // The operation itself writes a file.
     Values outputs = operation_.run(values_, job_);
     if (!deferred_ && !files_.empty()) deferred_.emplace();
     if (pictures_) pictures_->stage(outputs, job_);
-    const Result result = job_.result();
+    return finish(outputs, job_.result(), [&] {
+      if (pictures_) pictures_->publish();
+    });
+  }
+
+  /// As a job, which has no limit on its wait and survives a restart of the server.
+  int run_on_server(const std::string& url) {
+    Client client(url, "", "");
+    CallForm call(operation_);
+    call.add_options(job_.options());
+    call.ask_for(files_.pictures());
+    for (const auto& [name, value] : values_) call.add_value(name, value);
+    add_files(call);
+    if (operation_.takes_video()) {
+      const FormPart& input = *find_part(call.form(), operation_.inputs[0].name);
+      expect(is_mjpeg_name(input.file_name.value_or("")) ||
+             !is_still_image(input.content.view, operation_, values_));
+    }
+    deferred_.emplace();  // So that Ctrl-C cancels the job.
+    Answer answer = client.call_as_job(operation_.name, operation_, call.form(),
+                                       video_ ? video_->hooks() : Footage(), job_);
+    call.stage(answer);
+    return finish(answer.outputs, answer.result, [&] { call.publish(); });
+  }
+
+  void add_files(CallForm& call) {
+    for (const auto& [name, typed] : arguments_.parameters) {
+      if (typed && operation_.parameter(name).is_data()) call.add_file(name, path_of(*typed), job_);
+    }
+    for (const auto& [name, typed] : arguments_.inputs) {
+      const Input& input = *operation_.find_input(name);
+      if (input.kind == Input::Kind::text) {
+        call.add({name, to_text(load_input(input, typed, job_)), ""});
+      } else if (!typed.empty() || input.kind != Input::Kind::terrain) {
+        call.add_file(name, path_of(typed), job_);
+      }
+    }
+    for (const std::string& typed : arguments_.listed_inputs)
+      call.add_file(operation_.inputs.back().name, path_of(typed), job_);
+    for (const std::string& typed : arguments_.named_inputs) {
+      const auto [name, file] = split_named_input(typed);
+      plain_number(file) ? call.add({name, file, ""}) : call.add_file(name, path_of(file), job_);
+    }
+  }
+
+  int finish(Values& outputs, const Result& result, const std::function<void()>& publish_pictures) {
     bar_.erase();
-    if (video_) video_->finish(outputs, result);
-    if (pictures_ && !files_.empty()) files_.write(outputs, result, *pictures_);
+    if (video_) {
+      publish_pictures();
+      video_->finish(outputs, result);
+    } else {
+      files_.write(outputs, result, publish_pictures);
+    }
     deferred_.reset();
     report(outputs, result);
     const auto complete = outputs.find("complete");
@@ -98,8 +155,13 @@ class Command {
     return is_partial ? kDamagedInput : 0;
   }
 
- private:
-  static constexpr int kDamagedInput = 3;
+  void expect(bool is_video) {
+    if (is_video) {
+      video_.emplace(operation_, arguments_, files_, bar_);
+    } else if (arguments_.tracks) {
+      fail(ErrorCode::invalid_argument, "--tracks needs a video, and the input is a still image");
+    }
+  }
 
   /// Ctrl-C is the ordinary end of a live source, and keeps its results.
   void on_progress(const Progress& progress) {
@@ -129,18 +191,14 @@ class Command {
   void open_image_or_video() {
     const ImageOrVideo opened = open_source(
         path_of(arguments_.inputs.at(operation_.inputs[0].name)), operation_, values_, job_);
-    if (const auto* source = std::get_if<std::shared_ptr<FrameSource>>(&opened)) {
+    if (const auto* source = std::get_if<std::shared_ptr<FrameSource>>(&opened))
       source_ = source->get();
-    } else if (arguments_.tracks) {
-      fail(ErrorCode::invalid_argument, "--tracks needs a video, and the input is a still image");
-    }
     const bool is_live =
         source_ != nullptr && operation_.setting<bool>(values_, "live").value_or(source_->is_live);
     if (is_live || !files_.empty()) deferred_.emplace();
-    const Footage hooks = source_ != nullptr
-                              ? video_.emplace(operation_, arguments_, files_, bar_).hooks()
-                              : Footage();
-    pictures_ = hand_over(opened, hooks, files_.pictures(), operation_, values_, job_);
+    expect(source_ != nullptr);
+    pictures_ = hand_over(opened, video_ ? video_->hooks() : Footage(), files_.pictures(),
+                          operation_, values_, job_);
   }
 
   void report(const Values& outputs, const Result& result) const {

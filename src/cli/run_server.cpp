@@ -1,48 +1,103 @@
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
+#include <set>
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "core/cpu.h"
 #include "core/fail.h"
-#include "core/files.h"
 #include "core/text.h"
-#include "schedule/device_choice.h"
-#include "service/routes.h"
+#include "service/service.h"
+#include "service/store/keys.h"
 
 namespace inspan {
 namespace {
 
-void keep_state_in(const std::filesystem::path& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) {
-    fail(ErrorCode::invalid_argument, "cannot keep state in {}: {}", quote(folder.native()),
-         lower_case(error.message()));
-  }
-  require_writable(folder / "probe");
-  setenv("INSPAN_CACHE_DIR", std::filesystem::absolute(folder / "cache").c_str(), 1);
+namespace fs = std::filesystem;
+
+fs::path state_folder(const Typed& typed) {
+  if (typed) return *typed;
+  if (const auto base = environment("XDG_STATE_HOME")) return fs::path(*base) / "inspan";
+  if (const auto home = environment("HOME")) return fs::path(*home) / ".local/state/inspan";
+  fail(ErrorCode::invalid_argument, "there is no home folder; give --state");
+}
+
+std::size_t scale_of(const ServeLimit& limit) {
+  return std::string_view(limit.unit) == "MIB" ? kMebibyte : 1;
 }
 
 }  // namespace
 
-int run_server(const ServeArguments& arguments) {
-  const int threads = resolve_threads(arguments.threads ? parse_threads(*arguments.threads) : 0);
-  const HttpOptions options{
-      .port = static_cast<std::uint16_t>(whole_number("port", arguments.port, 0, 65535)),
-      // More workers than cores, so that a few long requests do not hold up the short ones.
-      .workers = static_cast<std::size_t>(std::max(4, threads)),
-      .max_body_bytes = whole_number("max-body", arguments.max_body, 1, 4096) * kMebibyte,
-      .on_listening =
-          [](std::uint16_t port) {
-            print(fmt::format("listening on http://127.0.0.1:{}\n", port));
-          },
+const std::vector<ServeLimit>& serve_limits() {
+  using S = ServiceSettings;
+  static const std::vector<ServeLimit> limits = {
+      {"workers", "N", "Calls and jobs that run at once (default: the threads, and at least 4)", 1,
+       1024, &S::workers},
+      {"queue", "N", "Calls and jobs that a client may have waiting", 1, 1e6, &S::queue},
+      {"rate", "N", "A client's requests a second (default: 1000 with keys, else any)", 1, 1e9,
+       &S::rate},
+      {"max-body", "MIB", "A request, also when it is unpacked", 1, 4096, &S::body_bytes},
+      {"max-memory", "MIB", "What one call or job may use (default: half the memory)", 16, 1e9,
+       &S::memory_bytes},
+      {"max-arrays", "MIB", "What a client keeps in memory", 0, 1e9, &S::array_bytes},
+      {"max-storage", "MIB", "A client's jobs on the disk", 0, 1e9, &S::storage_bytes},
+      {"call-seconds", "S", "A call, with its wait", 0.01, 1e9, &S::call_seconds},
+      {"job-seconds", "S", "A job, once it runs", 0.01, 1e9, &S::job_seconds},
+      {"expiry-seconds", "S", "For which a job is kept after its end", 0.01, 1e9,
+       &S::expiry_seconds},
+      {"hang-seconds", "S", "After which a silent worker or driver is given up", 0.5, 1e9,
+       &S::hang_seconds},
+      {"drain-seconds", "S", "For running work after SIGTERM", 0, 1e9, &S::drain_seconds},
+      {"kernel-seconds", "S", "A kernel's call, with compiling", 0.1, 1e9, &S::kernel_seconds},
+      {"kernel-memory", "MIB", "A kernel's sandbox", 16, 1e9, &S::kernel_memory_bytes},
   };
-  if (arguments.state) keep_state_in(*arguments.state);
-  const RunOptions defaults{.policy = arguments.policy.value_or(""), .threads = threads};
-  choose_devices(Job(defaults));  // A wrong policy or configuration stops it here.
-  serve_http(options, routes(defaults));
+  return limits;
+}
+
+std::string help_for(const ServeLimit& limit) {
+  if (std::string_view(limit.help).ends_with(')')) return limit.help;
+  const ServiceSettings usual;
+  const double value =
+      std::visit([&](auto member) { return static_cast<double>(usual.*member); }, limit.setting);
+  return fmt::format("{} (default: {:g})", limit.help,
+                     value / static_cast<double>(scale_of(limit)));
+}
+
+int run_server(const ServeArguments& arguments) {
+  ServiceSettings settings = arguments.settings;
+  settings.port = static_cast<std::uint16_t>(whole_number("port", arguments.port, 0, 65535));
+  settings.state = state_folder(arguments.state);
+  settings.threads = static_cast<std::size_t>(
+      resolve_threads(arguments.threads ? parse_threads(*arguments.threads) : 0));
+  // More workers than cores, so that a few long requests do not hold up the short ones.
+  settings.workers = std::max(settings.workers, settings.threads);
+  settings.memory_bytes = physical_memory_bytes() / 2;
+  for (const ServeLimit& limit : serve_limits()) {
+    const Typed& typed = arguments.limits.at(limit.flag);
+    if (!typed) continue;
+    if (const auto* whole = std::get_if<0>(&limit.setting)) {
+      settings.** whole = whole_number(limit.flag, *typed, limit.min, limit.max) * scale_of(limit);
+    } else {
+      settings.*std::get<1>(limit.setting) = real_number(limit.flag, *typed, limit.min, limit.max);
+    }
+  }
+  run_service(settings,
+              [](const std::string& url) { print(fmt::format("listening on {}\n", url)); });
+  return 0;
+}
+
+int run_keys(const KeysArguments& arguments) {
+  if (arguments.client.empty() != (arguments.action == "list")) {
+    fail(ErrorCode::invalid_argument,
+         "use 'inspan keys add NAME', 'inspan keys remove NAME' or 'inspan keys list'");
+  }
+  Database database(state_folder(arguments.state));
+  if (arguments.action == "add") print(add_key(database, arguments.client) + "\n");
+  if (arguments.action == "remove") remove_key(database, arguments.client);
+  if (arguments.action != "list") return 0;
+  std::set<std::string> clients;
+  for (const auto& [hash, client] : clients_with_keys(database)) clients.insert(client);
+  for (const std::string& client : clients) print(client + "\n");
   return 0;
 }
 

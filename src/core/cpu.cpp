@@ -100,8 +100,15 @@ std::string cpu_name() {
   return "CPU";
 }
 
+static std::size_t memory_limit = SIZE_MAX;
+
 std::size_t physical_memory_bytes() {
-  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return std::min(memory_limit,
+                  static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)));
+}
+
+void limit_memory(std::size_t bytes) {
+  memory_limit = bytes;
 }
 
 }  // namespace inspan

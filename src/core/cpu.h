@@ -25,6 +25,9 @@ int resolve_threads(int requested);
 
 std::string cpu_name();
 std::string host_name();
+/// The machine's, or the limit if that is less.
 std::size_t physical_memory_bytes();
+/// Makes operations refuse what needs more. Call it before the first of them.
+void limit_memory(std::size_t bytes);
 
 }  // namespace inspan

@@ -1,35 +1,30 @@
+#include <algorithm>
+#include <array>
 #include <new>
 
 #include "core/fail.h"
 
 namespace inspan {
+namespace {
+
+/// By number, from 1.
+constexpr std::array<const char*, 16> kCodeNames = {
+    "invalid_argument", "not_found",      "bad_input",  "unsupported_format",
+    "too_large",        "unknown_device", "io_failure", "device_failure",
+    "out_of_memory",    "cancelled",      "internal",   "unauthorized",
+    "forbidden",        "conflict",       "busy",       "deadline_exceeded"};
+
+}  // namespace
 
 const char* name_of(ErrorCode code) noexcept {
-  switch (code) {
-    case ErrorCode::invalid_argument:
-      return "invalid_argument";
-    case ErrorCode::not_found:
-      return "not_found";
-    case ErrorCode::bad_input:
-      return "bad_input";
-    case ErrorCode::unsupported_format:
-      return "unsupported_format";
-    case ErrorCode::too_large:
-      return "too_large";
-    case ErrorCode::unknown_device:
-      return "unknown_device";
-    case ErrorCode::io_failure:
-      return "io_failure";
-    case ErrorCode::device_failure:
-      return "device_failure";
-    case ErrorCode::out_of_memory:
-      return "out_of_memory";
-    case ErrorCode::cancelled:
-      return "cancelled";
-    case ErrorCode::internal:
-      break;
-  }
-  return "internal";
+  const std::size_t at = static_cast<std::size_t>(code) - 1;
+  return at < kCodeNames.size() ? kCodeNames[at] : "internal";
+}
+
+ErrorCode error_code_named(std::string_view name) {
+  const auto* found = std::ranges::find(kCodeNames, name);
+  return found == kCodeNames.end() ? ErrorCode::internal
+                                   : static_cast<ErrorCode>(found - kCodeNames.begin() + 1);
 }
 
 bool is_callers_fault(ErrorCode code) noexcept {
@@ -40,6 +35,9 @@ bool is_callers_fault(ErrorCode code) noexcept {
     case ErrorCode::unsupported_format:
     case ErrorCode::too_large:
     case ErrorCode::unknown_device:
+    case ErrorCode::unauthorized:
+    case ErrorCode::forbidden:
+    case ErrorCode::conflict:
       return true;
     default:
       return false;

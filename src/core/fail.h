@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <string_view>
 #include <utility>
 
 #include "inspan/error.h"
@@ -15,5 +16,8 @@ template <class... Args>
 
 /// The exception being handled, as an Error. Call it inside a catch block.
 Error current_error();
+
+/// `internal` for a name that is unknown.
+ErrorCode error_code_named(std::string_view name);
 
 }  // namespace inspan

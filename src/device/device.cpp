@@ -1,5 +1,9 @@
 #include "device/device.h"
 
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
 #include "core/fail.h"
 #include "core/text.h"
 
@@ -17,7 +21,14 @@ std::string_view prelude_between(std::string_view before, std::string_view after
 
 }  // namespace
 
+std::pair<std::size_t, std::size_t> Launch::within(std::size_t most) const {
+  if (!keeps_thread_count || most >= group_size) return {groups, std::min(most, group_size)};
+  const std::size_t threads = std::gcd(group_size, std::bit_floor(most));
+  return {groups * (group_size / threads), threads};
+}
+
 std::string with_prelude(const KernelSource& source) {
+  if (source.is_native) return std::string(source.text);
   return fmt::format("{}\n#line 1\n{}", kPrelude, source.text);
 }
 

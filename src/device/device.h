@@ -22,6 +22,7 @@ namespace inspan {
 struct KernelSource {
   std::string_view name;
   std::string_view text;
+  bool is_native = false;  ///< In the driver's own language instead, so it gets no prelude.
 };
 
 /// The text that a compiler gets: the prelude, then the source with its own line numbers.
@@ -76,6 +77,11 @@ struct Launch {
   /// The most threads in a group. A device may give fewer, so kernels step by GROUP_SIZE.
   std::size_t group_size = 256;
   std::vector<KernelArgument> arguments;
+  /// Smaller groups are made up for by more of them, for a kernel that does not step.
+  bool keeps_thread_count = false;
+
+  /// The groups, and the threads in each, on a device that gives a group at most `most`.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> within(std::size_t most) const;
 };
 
 /// Commands for one thread at a time. Each has finished when its call returns, so a failure is

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "device/cuda/cuda_device.h"
 #include "device/cuda/nvrtc.h"
+#include "device/driver_call.h"
 #include "device/opencl/opencl_device.h"
 
 namespace inspan {
@@ -24,6 +25,7 @@ DriverDevices open_unless_forked() {
          "(in Python, multiprocessing's 'spawn')");
   }
   opened_by = getpid();
+  const DriverCall watched;
   return Open();
 }
 

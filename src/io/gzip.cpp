@@ -10,7 +10,7 @@ namespace inspan {
 std::string gunzip(std::string_view bytes, std::size_t most_bytes, Job& job) {
   constexpr std::size_t kStepBytes = 256 * 1024;
   z_stream stream{};
-  if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  if (inflateInit2(&stream, 32 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, int (*)(z_streamp)> closer(&stream, inflateEnd);
   std::string contents;
   while (true) {

@@ -11,7 +11,7 @@ inline bool is_gzip(std::string_view bytes) {
   return bytes.starts_with("\x1F\x8B");
 }
 
-/// Every member, as gunzip gives them. Errors give the cause but not the name.
+/// Every member, as gunzip gives them; or a zlib stream. Errors give the cause but not the name.
 std::string gunzip(std::string_view bytes, std::size_t most_bytes, Job& job);
 
 }  // namespace inspan

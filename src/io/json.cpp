@@ -5,41 +5,19 @@
 
 #include <array>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
-#include "array/text/vocabulary.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "io/codecs.h"
-#include "ops/catalog.h"
+#include "io/json_tree.h"
 
 namespace inspan {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-template <class Items, class Describe>
-Json list_of(const Items& items, const Describe& describe) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(describe(item));
-  return list;
-}
-
-Json scalar_json(const Value& value) {
-  return std::visit(
-      []<class T>(const T& held) -> Json {
-        if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
-          return held;
-        } else {
-          return nullptr;
-        }
-      },
-      value);
+/// Tables hold many, and an integer gives the same text in a third of the time.
+bool is_small_count(double value) {
+  return value != 0 && std::abs(value) < 0x1p24 && value == static_cast<int>(value);
 }
 
 /// Arrays go straight to text: a tree of millions of numbers would take ten times the memory.
@@ -50,6 +28,8 @@ void append_nested(std::string& text, std::span<const T> values, std::span<const
     std::array<char, 32> digits;
     if (is_boolean) {
       text += values[0] != 0 ? "true" : "false";
+    } else if (std::is_floating_point_v<T> && is_small_count(static_cast<double>(values[0]))) {
+      text += fmt::format_int(static_cast<int>(values[0])).c_str();
     } else if (std::isfinite(static_cast<double>(values[0]))) {
       text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), values[0]));
     } else {
@@ -96,10 +76,12 @@ void require_few_enough(const Output& output, const Array& array) {
 
 /// JSON has no words for them, so they become null.
 std::vector<std::string> with_nulls_explained(const Operation& operation, const Values& outputs,
+                                              const StandIns& stand_ins,
                                               std::vector<std::string> warnings) {
   for (const Output& output : operation.outputs) {
     const auto* array = std::get_if<Array>(&outputs.at(output.name));
-    if (array == nullptr || output.kind != Output::Kind::value) continue;
+    if (array == nullptr || output.kind != Output::Kind::value || stand_ins.contains(output.name))
+      continue;
     visit_elements(*array, [&](auto values) {
       const auto odd = std::ranges::find_if_not(
           values, [](auto x) { return std::isfinite(static_cast<double>(x)); });
@@ -113,9 +95,13 @@ std::vector<std::string> with_nulls_explained(const Operation& operation, const 
 }
 
 void append_image(std::string& text, const Array& image) {
-  text += "\"data:image/png;base64,";
-  append_base64(text, encode_png(image));
-  text += '"';
+  text += data_url_json("image/png", encode_png(image));
+}
+
+void append_array(std::string& text, const Array& array) {
+  visit_elements(array, [&](auto values) {
+    append_nested(text, values, array.shape(), array.dtype() == DType::boolean);
+  });
 }
 
 template <class AppendItem>
@@ -138,29 +124,31 @@ void append_output(std::string& text, const Output& output, const Value& value) 
   } else if (output.kind == Output::Kind::document) {
     text += trim(std::get<std::string>(value));
   } else if (output.kind == Output::Kind::bytes) {
-    text += "\"data:application/octet-stream;base64,";
-    append_base64(text, std::get<std::string>(value));
-    text += '"';
+    text += data_url_json("application/octet-stream", std::get<std::string>(value));
   } else if (array == nullptr) {
     text += dump(scalar_json(value));
   } else if (output.kind == Output::Kind::image) {
     append_image(text, *array);
   } else {
     require_few_enough(output, *array);
-    visit_elements(*array, [&](auto values) {
-      append_nested(text, values, array->shape(), array->dtype() == DType::boolean);
-    });
+    append_array(text, *array);
   }
 }
 
 /// An object's opening brace, and the outputs that are present, each with a comma after it.
-std::string members_json(const std::vector<Output>& described, const Values& values) {
+std::string members_json(const std::vector<Output>& described, const Values& values,
+                         const StandIns& stand_ins = {}) {
   std::string text = "{";
   for (const Output& output : described) {
     const Value& value = values.at(output.name);
-    if (std::holds_alternative<std::monostate>(value)) continue;
+    const auto stand_in = stand_ins.find(output.name);
+    if (std::holds_alternative<std::monostate>(value) && stand_in == stand_ins.end()) continue;
     text += fmt::format("\"{}\":", output.name);
-    append_output(text, output, value);
+    if (stand_in != stand_ins.end()) {
+      text += stand_in->second;
+    } else {
+      append_output(text, output, value);
+    }
     text += ',';
   }
   return text;
@@ -195,87 +183,33 @@ Json run_json(const RunReport& run) {
   return json;
 }
 
-Json parameter_json(const Parameter& parameter) {
-  constexpr std::array kKinds = {"flag",  "integer",   "real",     "choice", "size",
-                                 "box",   "cascade",   "integers", "text",   "terrain",
-                                 "words", "structure", "table",    "path"};
-  Json json = {{"name", parameter.name},
-               {"kind", kKinds.at(static_cast<std::size_t>(parameter.kind))},
-               {"help", parameter.help},
-               {"default", scalar_json(parameter.default_value)},
-               {"asks_for_output", parameter.asks_for_output}};
-  if (parameter.kind == Parameter::Kind::choice) json["choices"] = parameter.choices;
-  if (parameter.takes_number) json["takes_number"] = true;
-  if (parameter.kind == Parameter::Kind::integer || parameter.kind == Parameter::Kind::real ||
-      parameter.kind == Parameter::Kind::integers) {
-    json["min"] = parameter.min;
-    json["max"] = parameter.max;
-  }
-  return json;
-}
-
-Json output_json(const Output& output) {
-  constexpr std::array kKinds = {"integer", "text",     "table",     "array",    "image",
-                                 "value",   "flag",     "real",      "images",   "records",
-                                 "terrain", "document", "structure", "sequence", "bytes"};
-  Json json = {{"name", output.name},
-               {"kind", kKinds.at(static_cast<std::size_t>(output.kind))},
-               {"help", output.help},
-               {"columns", output.columns},
-               {"on_request", output.on_request},
-               {"may_be_absent", output.may_be_absent}};
-  if (output.kind == Output::Kind::table) json["dtype"] = name_of(output.dtype);
-  if (output.kind == Output::Kind::records) {
-    json["record"] = output.record;
-    json["fields"] = list_of(output.fields, output_json);
-  }
-  return json;
-}
-
-Json operation_json(const Operation* operation) {
-  const auto input_json = [](const Input& input) -> Json {
-    constexpr std::array kKinds = {"image",          "text",       "named_arrays",
-                                   "image_or_video", "terrain",    "document",
-                                   "structure",      "structures", "index"};
-    return {{"name", input.name},
-            {"kind", kKinds.at(static_cast<std::size_t>(input.kind))},
-            {"help", input.help}};
-  };
-  return {{"name", operation->name},
-          {"summary", operation->summary},
-          {"inputs", list_of(operation->inputs, input_json)},
-          {"parameters", list_of(operation->parameters, parameter_json)},
-          {"outputs", list_of(operation->outputs, output_json)}};
-}
-
-Json function_json(const lazy::Function& function) {
-  const auto describe = [](const lazy::Function::Parameter& parameter) -> Json {
-    return {{"name", parameter.name}, {"default", parameter.default_text}};
-  };
-  return {{"name", function.name},
-          {"parameters", list_of(function.parameters, describe)},
-          {"help", function.help},
-          {"gives_several", function.gives_several}};
-}
-
 }  // namespace
 
-std::string result_json(const Operation& operation, const Values& outputs, const Result& result) {
-  std::string text = members_json(operation.outputs, outputs);
-  return text += fmt::format(R"("warnings":{},"run":{}}})",
-                             dump(with_nulls_explained(operation, outputs, result.warnings)),
-                             dump(run_json(result.run)));
+std::string result_json(const Operation& operation, const Values& outputs, const Result& result,
+                        const StandIns& stand_ins) {
+  std::string text = members_json(operation.outputs, outputs, stand_ins);
+  return text +=
+         fmt::format(R"("warnings":{},"run":{}}})",
+                     dump(with_nulls_explained(operation, outputs, stand_ins, result.warnings)),
+                     dump(run_json(result.run)));
+}
+
+std::string array_json(const Array& array) {
+  std::string text;
+  append_array(text, array);
+  return text;
+}
+
+std::string data_url_json(std::string_view media_type, std::string_view bytes) {
+  std::string text = fmt::format("\"data:{};base64,", media_type);
+  append_base64(text, bytes);
+  return text += '"';
 }
 
 std::string record_json(const Output& described, const Values& record) {
   std::string text = members_json(described.fields, record);
   text.back() = '}';
   return text;
-}
-
-std::string operations_json() {
-  return dump({{"operations", list_of(operations(), operation_json)},
-               {"functions", list_of(lazy::vocabulary(), function_json)}});
 }
 
 std::string devices_json(const DeviceList& list) {

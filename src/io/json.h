@@ -12,10 +12,20 @@
 
 namespace inspan {
 
+/// JSON that stands in for some outputs, by their names.
+using StandIns = std::map<std::string, std::string, std::less<>>;
+
 /// The outputs that are present, then `warnings` and `run`. Images become PNG data URLs.
-std::string result_json(const Operation& operation, const Values& outputs, const Result& result);
+std::string result_json(const Operation& operation, const Values& outputs, const Result& result,
+                        const StandIns& stand_ins = {});
+/// Nested lists. What is not finite becomes null.
+std::string array_json(const Array& array);
+/// With its quotes.
+std::string data_url_json(std::string_view media_type, std::string_view bytes);
+std::string operation_json(const Operation& operation);
 std::string record_json(const Output& described, const Values& record);
-std::string operations_json();
+/// Those that are built in, then `more`.
+std::string operations_json(const std::vector<const Operation*>& more = {});
 std::string devices_json(const DeviceList& list);
 std::string selftest_json(const std::vector<SelftestRow>& rows);
 std::string error_json(const Error& error);

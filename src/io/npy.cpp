@@ -81,7 +81,7 @@ Array from_column_major(const Array& stored) {
 
 }  // namespace
 
-Array decode_npy(std::string_view file, const std::shared_ptr<const void>& owner) {
+NpyHeader::NpyHeader(std::string_view file) {
   const ByteReader reader{file, ".npy"};
   if (!file.starts_with(kNpyMagic)) fail(ErrorCode::unsupported_format, "this is not a .npy file");
   const unsigned version = reader.number(kNpyMagic.size(), 1);
@@ -89,37 +89,58 @@ Array decode_npy(std::string_view file, const std::shared_ptr<const void>& owner
     fail(ErrorCode::unsupported_format, "the .npy version {} is unknown", version);
   }
   const std::size_t length_bytes = version == 1 ? 2 : 4;
-  const std::size_t header_start = kNpyMagic.size() + 2 + length_bytes;
-  const std::string header = replace_all(
-      reader.slice(header_start, reader.number(header_start - length_bytes, length_bytes)), '"',
-      '\'');
+  const std::size_t start = kNpyMagic.size() + 2 + length_bytes;
+  const std::string text = replace_all(
+      reader.slice(start, reader.number(start - length_bytes, length_bytes)), '"', '\'');
+  type = type_in(text);
+  shape = shape_in(text);
+  is_column_major = value_of(text, "fortran_order").starts_with("True");
+  bytes = start + text.size();
+}
 
-  const SampleType type = type_in(header);
-  const Shape shape = shape_in(header);
-  const std::size_t bytes = element_count(shape) * type.bytes;
-  const std::string_view stored = file.substr(header_start + header.size());
-  if (stored.size() < bytes) {
-    fail(ErrorCode::bad_input,
-         "the .npy file is truncated: its shape {} needs {} bytes, and it has {}", to_text(shape),
-         bytes, stored.size());
-  }
+void NpyHeader::require_elements(std::string_view elements) const {
+  const std::size_t needed = element_count(shape) * type.bytes;
+  if (elements.size() >= needed) return;
+  fail(ErrorCode::bad_input,
+       "the .npy file is truncated: its shape {} needs {} bytes, and it has {}", to_text(shape),
+       needed, elements.size());
+}
+
+static Array decode_elements(const NpyHeader& header, std::string_view stored,
+                             const std::shared_ptr<const void>& owner) {
+  header.require_elements(stored);
+  const SampleType& type = header.type;
   // Booleans are copied, as a file may hold other bytes than 0 and 1.
-  const DType dtype = load_samples({}, type, {0}).dtype();
+  const DType dtype = header.dtype();
   const bool is_ready = owner != nullptr && !type.is_big_endian && type.bytes == size_of(dtype) &&
                         type.kind == name_of(dtype)[0] && dtype != DType::boolean &&
                         reinterpret_cast<std::uintptr_t>(stored.begin()) % type.bytes == 0;
-  const Array array = is_ready ? Array(dtype, shape, {owner, stored.begin()})
-                               : load_samples(stored.substr(0, bytes), type, shape);
-  return value_of(header, "fortran_order").starts_with("True") ? from_column_major(array) : array;
+  const std::size_t bytes = element_count(header.shape) * type.bytes;
+  const Array array = is_ready ? Array(dtype, header.shape, {owner, stored.begin()})
+                               : load_samples(stored.substr(0, bytes), type, header.shape);
+  return header.is_column_major ? from_column_major(array) : array;
+}
+
+Array decode_npy(std::string_view file, const std::shared_ptr<const void>& owner) {
+  const NpyHeader header(file);
+  return decode_elements(header, file.substr(header.bytes), owner);
+}
+
+Array decode_npy(std::string_view header, std::string_view elements,
+                 const std::shared_ptr<const void>& owner) {
+  return decode_elements(NpyHeader(header), elements, owner);
 }
 
 std::string npy_header(DType dtype, const Shape& shape) {
+  return npy_header(SampleType{name_of(dtype)[0], size_of(dtype)}, shape);
+}
+
+std::string npy_header(SampleType type, const Shape& shape) {
   constexpr std::size_t kAlignment = 64;
   std::string extents;
   for (const std::size_t extent : shape) extents += fmt::format("{}, ", extent);
-  const std::size_t bytes = size_of(dtype);
   std::string header = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}), }}",
-                                   bytes == 1 ? '|' : '<', name_of(dtype)[0], bytes, extents);
+                                   type.bytes == 1 ? '|' : '<', type.kind, type.bytes, extents);
   std::string file(kNpyMagic);
   append_little_endian(file, 1, 2);
   const std::size_t header_start = file.size() + 2;

@@ -9,6 +9,7 @@
 #include "io/codecs.h"
 #include "io/long_jump.h"
 #include "io/orientation.h"
+#include "io/plain_png.h"
 #include "ops/image/pixels.h"
 
 namespace inspan {
@@ -111,6 +112,7 @@ class PngReader {
 }  // namespace
 
 Array decode_png(std::string_view file, Job& job) {
+  if (std::optional<Array> plain = decode_plain_png(file)) return std::move(*plain);
   return PngReader(file).read(job);
 }
 

@@ -178,6 +178,8 @@ class Description {
     };
   }
 
+  void limits(std::vector<std::string> sentences) { operation_.limits = std::move(sentences); }
+  void example(Example fields) { operation_.example = std::move(fields); }
   void kernel(KernelSource source) { operation_.kernels.push_back(source); }
   void samples(std::vector<Sample> (*make)()) { operation_.samples = make; }
 

@@ -216,7 +216,8 @@ const Output& Operation::output(std::string_view key) const {
 }
 
 const Input* Operation::named_arrays() const {
-  return inputs.back().kind == Input::Kind::named_arrays ? &inputs.back() : nullptr;
+  const bool has_them = !inputs.empty() && inputs.back().kind == Input::Kind::named_arrays;
+  return has_them ? &inputs.back() : nullptr;
 }
 
 Values Operation::run(const Values& arguments, Job& job) const {

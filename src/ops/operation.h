@@ -63,10 +63,19 @@ class RecordsOf final : public Records {
   std::vector<Row> rows;
 };
 
+/// Records that came from another process, and so have no struct.
+class PlainRecords final : public Records {
+ public:
+  [[nodiscard]] std::size_t size() const override { return rows.size(); }
+  [[nodiscard]] Values at(std::size_t index) const override { return rows[index]; }
+
+  std::vector<Values> rows;
+};
+
 struct Input {
   /// An Array; a string; NamedArrays, which may be none and come last; an Array or Footage;
   /// a Terrain, which may be absent; a file's text; a Structure; one or more of those, which come
-  /// last; a StructureIndex.
+  /// last; a StructureIndex; any Array.
   enum class Kind : std::uint8_t {
     image,
     text,
@@ -76,11 +85,14 @@ struct Input {
     document,
     structure,
     structures,
-    index
+    index,
+    array
   };
   std::string name;
   Kind kind = Kind::image;
   std::string help;
+  DType dtype = DType::float64;  ///< Of an array, as is the next.
+  std::size_t axes = 0;
 };
 
 struct Parameter {
@@ -113,6 +125,7 @@ struct Parameter {
   /// A flag that asks for the output of the same name. On the command line it names a file.
   bool asks_for_output = false;
   bool takes_number = false;  ///< A flag that may be given a whole number instead.
+  bool is_required = false;
 
   /// Whether front ends take a file for it, and read that.
   [[nodiscard]] bool is_data() const {
@@ -167,9 +180,15 @@ struct Sample {
   double array_tolerance = 0;  ///< Above 0: float32 arrays may differ by this much.
 };
 
+/// The fields of a form, in which a value that begins with @ stands for a file.
+using Example = std::vector<std::pair<std::string, std::string>>;
+
 struct Operation {
   std::string name;
+  std::int64_t version = 1;
   std::string summary;
+  std::vector<std::string> limits;  ///< Beyond the parameters' ranges.
+  Example example;
   std::vector<Input> inputs;
   std::vector<Parameter> parameters;
   std::vector<Output> outputs;        ///< The first is the main result.
@@ -190,7 +209,9 @@ struct Operation {
   }
   [[nodiscard]] const Input* find_input(std::string_view key) const;
   [[nodiscard]] const Output& output(std::string_view key) const;
-  [[nodiscard]] bool takes_video() const { return inputs[0].kind == Input::Kind::image_or_video; }
+  [[nodiscard]] bool takes_video() const {
+    return !inputs.empty() && inputs[0].kind == Input::Kind::image_or_video;
+  }
   /// The input that takes arrays under names of the caller's choosing, or null.
   [[nodiscard]] const Input* named_arrays() const;
   /// Checks the arguments and the job's devices, fills in defaults, and runs.

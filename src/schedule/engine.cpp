@@ -107,6 +107,16 @@ std::vector<DeviceSlot*> Engine::automatic_devices() {
   return working;
 }
 
+bool Engine::has_failed_device() {
+  const std::scoped_lock lock(mutex_);
+  for (const OpenDriver& driver : drivers_) {
+    for (const auto& slot : driver.slots) {
+      if (slot->failure()) return true;
+    }
+  }
+  return false;
+}
+
 DeviceList Engine::list() {
   sharing_.config();
   open_all();

@@ -31,6 +31,8 @@ class Engine {
   /// Opens every driver, and gives the devices that "auto" may choose.
   std::vector<DeviceSlot*> automatic_devices();
   [[nodiscard]] bool has_opened_all() const { return opened_all_; }
+  /// Whether a device has been set aside. Opens nothing.
+  bool has_failed_device();
   /// Opens every driver.
   DeviceList list();
 

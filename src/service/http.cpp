@@ -1,270 +1,444 @@
-// The only file that includes Boost: it is slow to compile.
+// The only file that includes Asio and Beast: they are slow to compile.
 
 #include "service/http.h"
 
+#include <poll.h>
+
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
-#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/core/tcp_stream.hpp>
-#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <csignal>
 #include <set>
 
 #include "core/fail.h"
+#include "core/files.h"
 #include "core/text.h"
 
 namespace inspan {
 namespace {
 
 namespace asio = boost::asio;
-namespace beast = boost::beast;
-namespace http = beast::http;
+namespace http = boost::beast::http;
 using Tcp = asio::ip::tcp;
+using Failure = boost::system::error_code;
 
-constexpr std::chrono::seconds kHeaderTimeout(30);
-constexpr std::chrono::seconds kBodyTimeout(300);
-constexpr std::chrono::seconds kLingerTimeout(5);
-constexpr std::chrono::milliseconds kAcceptRetry(100);
+constexpr double kHeaderSeconds = 30;
+constexpr double kStallSeconds = 60;
+constexpr double kLeastBytesPerSecond = 10'000;  // On average, beyond the first five minutes.
+constexpr double kFreeTransferSeconds = 300;
+constexpr double kLingerSeconds = 5;
+constexpr std::chrono::milliseconds kTick(50);
+constexpr std::size_t kTicksBetweenSweeps = 5;
 constexpr std::uint32_t kMaxHeaderBytes = 32 << 10;
-constexpr std::size_t kReadBytes = 64 << 10;
+constexpr std::size_t kMostConnections = 10'000;
 constexpr std::size_t kBodiesHeldAtOnce = 8;  // Of the largest size.
 
 class Connection;
 
-/// Everything here but `workers` and `cancel` belongs to the network's one thread.
-struct Server {
-  const HttpOptions& options;
-  const HttpHandlers& handlers;
-  std::set<Connection*> connections{};
+}  // namespace
+
+/// Everything here but `open` belongs to the network's one thread.
+struct HttpServer::Network {
+  explicit Network(const ServiceSettings& chosen);
+  void set_up_tls();
+  void accept();
+  void tick();
+  void wait_for_signal();
+
+  const ServiceSettings& settings;
+  const HttpHandlers* handlers = nullptr;
+  std::set<Connection*> connections;
+  std::set<std::shared_ptr<Connection>> waiting_streams;
+  std::atomic<std::size_t> open{0};
   std::size_t body_bytes_held = 0;
-  bool is_draining = false;
-  std::stop_source cancel{};
-  asio::io_context network{1};
-  asio::thread_pool workers{options.workers};
+  std::size_t ticks = 0;
+  bool is_accepting = false;
+  std::optional<double> drained_by;
+  std::optional<asio::ssl::context> tls;
+  asio::io_context loop{1};
+  Tcp::acceptor acceptor{loop};
+  Tcp::endpoint address;
+  asio::steady_timer ticker{loop};
+  asio::signal_set signals{loop, SIGINT, SIGTERM};
 };
+
+namespace {
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Server& server, Tcp::socket socket) : server_(server), stream_(std::move(socket)) {
-    beast::error_code ignored;
-    std::ignore = stream_.socket().set_option(Tcp::no_delay(true), ignored);
-    server_.connections.insert(this);
+  Connection(HttpServer::Network& network, Tcp::socket socket)
+      : network_(network), socket_(std::move(socket)) {
+    Failure ignored;
+    std::ignore = socket_.set_option(Tcp::no_delay(true), ignored);
+    peer_ = socket_.remote_endpoint(ignored).address().to_string();
+    network_.connections.insert(this);
+    ++network_.open;
   }
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() {
     hold_body_bytes(0);
-    server_.connections.erase(this);
+    network_.connections.erase(this);
+    --network_.open;
   }
 
-  void read_request() {
-    parser_ = std::make_unique<Parser>();
-    parser_->header_limit(kMaxHeaderBytes);
-    parser_->body_limit(server_.options.max_body_bytes);
-    stream_.expires_after(kHeaderTimeout);
-    http::async_read_header(stream_, buffer_, *parser_, then(&Connection::on_header));
+  void start() {
+    if (!network_.tls) return begin_request();
+    deadline_ = steady_seconds() + kHeaderSeconds;
+    tls_.emplace(socket_, *network_.tls)
+        .async_handshake(asio::ssl::stream_base::server,
+                         [self = shared_from_this()](Failure failure) {
+                           if (!failure) self->begin_request();
+                         });
   }
 
-  void close_unless_answering() {
-    if (!is_answering_) stream_.close();
+  /// One sweep for all costs less than a timer for each read.
+  void check(double now) {
+    pollfd peer{socket_.native_handle(), POLLRDHUP, 0};
+    const bool may_leave =
+        (stream_ || (exchange_ != nullptr && now - exchange_->request.start > 0.25)) &&
+        is_answering_;
+    const bool is_cut_short =
+        network_.drained_by && (!is_answering_ || stream_ || now > *network_.drained_by);
+    if (now < deadline_ && !is_cut_short && !(may_leave && poll(&peer, 1, 0) > 0)) return;
+    if (exchange_ != nullptr) exchange_->is_abandoned = true;
+    Failure ignored;
+    std::ignore = socket_.close(ignored);
+  }
+
+  void write_more_of_stream(std::size_t /*written*/ = 0) {
+    if (!socket_.is_open()) return;
+    const std::optional<std::string> more = stream_();
+    if (!more) {
+      stream_ = nullptr;
+      write({"0\r\n\r\n"}, &Connection::on_responded);
+    } else if (more->empty()) {
+      deadline_ = INFINITY;
+      network_.waiting_streams.insert(shared_from_this());
+    } else {
+      write({fmt::format("{:x}\r\n{}\r\n", more->size(), *more)},
+            &Connection::write_more_of_stream);
+    }
   }
 
  private:
   using Parser = http::request_parser<http::string_body>;
-  using Step = void (Connection::*)(beast::error_code);
-  using Completion = std::function<void(beast::error_code, std::size_t)>;
+  using Step = void (Connection::*)(std::size_t bytes);
 
-  /// One type for every completion keeps the templates that are compiled few.
-  Completion then(Step step) {
-    return [self = shared_from_this(), step](beast::error_code error, std::size_t /*bytes*/) {
-      ((*self).*step)(error);
+  /// A connection lasts as long as something is waiting to call it.
+  struct Then {
+    void operator()(Failure failure, std::size_t bytes) const {
+      if (!failure) ((*self).*step)(bytes);
+    }
+    std::shared_ptr<Connection> self;
+    Step step;
+  };
+
+  void read(char* to, std::size_t room, Step next) {
+    const Then then{shared_from_this(), next};
+    tls_ ? tls_->async_read_some(asio::buffer(to, room), then)
+         : socket_.async_read_some(asio::buffer(to, room), then);
+  }
+
+  void write(Pieces pieces, Step next) {
+    outgoing_ = std::move(pieces);
+    std::vector<asio::const_buffer> buffers;
+    buffers.reserve(outgoing_.size());
+    for (const Bytes& piece : outgoing_)
+      buffers.emplace_back(piece.view.begin(), piece.view.size());
+    const auto next_size = [this, start = steady_seconds()](Failure failure,
+                                                            std::size_t written) -> std::size_t {
+      note_transfer(start, written);
+      return failure ? 0 : 4 * kMebibyte;
     };
+    const Then then{shared_from_this(), next};
+    tls_ ? asio::async_write(*tls_, buffers, next_size, then)
+         : asio::async_write(socket_, buffers, next_size, then);
   }
 
-  void hold_body_bytes(std::size_t bytes) {
-    server_.body_bytes_held += bytes - std::exchange(body_bytes_, bytes);
+  void note_transfer(double start, std::size_t bytes) {
+    deadline_ =
+        std::min(steady_seconds() + kStallSeconds,
+                 start + kFreeTransferSeconds + static_cast<double>(bytes) / kLeastBytesPerSecond);
   }
 
-  /// True if reading failed; then the client has been told why, if it can be.
-  bool refuse(beast::error_code error) {
-    if (error == http::error::body_limit) {
-      respond(error_response(
-          {ErrorCode::too_large, fmt::format("the request is too large: the limit is {} MiB",
-                                             server_.options.max_body_bytes / kMebibyte)}));
-    } else if (error && error != http::error::end_of_stream &&
-               error.category() == make_error_code(http::error::bad_method).category()) {
-      respond(error_response(
-          {ErrorCode::invalid_argument, "the request is not valid HTTP: " + error.message()}));
+  /// Only what has arrived counts, so a client cannot hold memory by promising a body.
+  bool hold_body_bytes(std::size_t bytes) {
+    network_.body_bytes_held += bytes - std::exchange(body_bytes_, bytes);
+    return bytes < kMaxHeaderBytes ||
+           network_.body_bytes_held <= kBodiesHeldAtOnce * network_.settings.body_bytes;
+  }
+
+  void begin_request() {
+    parser_.emplace();
+    parser_->header_limit(kMaxHeaderBytes);
+    parser_->body_limit(network_.settings.body_bytes);
+    exchange_ = std::make_shared<Exchange>();
+    is_read_ = false;
+    deadline_ = steady_seconds() + kHeaderSeconds;
+    parse(0);
+  }
+
+  /// For the header, and for a body in chunks.
+  void parse(std::size_t arrived) {
+    unparsed_.append(incoming_.data(), arrived);
+    const bool had_header = parser_->is_header_done();
+    Failure failure;
+    while (!failure && !unparsed_.empty() && !parser_->is_done() &&
+           parser_->is_header_done() == had_header) {
+      unparsed_.erase(0, parser_->put(asio::buffer(unparsed_), failure));
     }
-    return error.failed();
+    if (failure == http::error::body_limit) {
+      return refuse(ErrorCode::too_large,
+                    fmt::format("the request is too large: the limit is {} MiB",
+                                network_.settings.body_bytes / kMebibyte));
+    }
+    if (failure && (failure != http::error::need_more || unparsed_.size() > kMaxHeaderBytes)) {
+      return refuse(ErrorCode::invalid_argument,
+                    "the request is not valid HTTP: " + failure.message());
+    }
+    if (parser_->is_header_done() && !had_header) return on_header();
+    if (had_header && !note_body(parser_->get().body().size())) return;
+    if (!parser_->is_done()) return read(incoming_.data(), incoming_.size(), &Connection::parse);
+    exchange_->request.body = std::move(parser_->get().body());
+    hand_over();
   }
 
-  void on_header(beast::error_code error) {
-    if (refuse(error)) return;
+  void on_header() {
     const auto& header = parser_->get();
-    request_ = {header.method_string(),
-                header.target(),
-                header[http::field::host],
-                header[http::field::origin],
-                header[http::field::content_type],
-                header[http::field::accept],
-                {}};
-    if (std::optional<HttpResponse> response = server_.handlers.answer_early(request_)) {
-      respond(std::move(*response));
-      return;
+    HttpRequest& request = exchange_->request;
+    const std::string_view target = header.target();
+    request.method = header.method_string();
+    request.path = target.substr(0, target.find('?'));
+    request.query = target.substr(std::min(request.path.size() + 1, target.size()));
+    request.peer = peer_;
+    request.start = steady_seconds();
+    for (const auto& field : header)
+      request.headers.emplace_back(lower_case(field.name_string()), field.value());
+    is_read_ = parser_->is_done();
+    if (std::optional<HttpResponse> response = network_.handlers->screen(request))
+      return respond(std::move(*response));
+    if (!is_read_ && lower_case(request.header("expect")) == "100-continue") {
+      return write({"HTTP/1.1 100 Continue\r\n\r\n"}, &Connection::begin_body);
     }
-    hold_body_bytes(parser_->content_length().value_or(
-        parser_->chunked() ? server_.options.max_body_bytes : 0));
-    if (server_.body_bytes_held > kBodiesHeldAtOnce * server_.options.max_body_bytes) {
-      respond(error_response(
-          {ErrorCode::out_of_memory, "the server holds too many uploads; try again shortly"}));
-      return;
-    }
-    stream_.expires_after(kBodyTimeout);
-    if (beast::iequals(header[http::field::expect], "100-continue")) {
-      write("HTTP/1.1 100 Continue\r\n\r\n", {}, &Connection::read_body);
-    } else {
-      read_body({});
-    }
+    begin_body(0);
   }
 
-  void read_body(beast::error_code error) {
-    if (error) return;
-    buffer_.reserve(kReadBytes);  // Beast reads only as much at a time as the buffer has room for.
-    http::async_read(stream_, buffer_, *parser_, then(&Connection::on_body));
+  void begin_body(std::size_t /*written*/) {
+    if (parser_->chunked()) return parse(0);
+    Bytes& body = exchange_->request.body;
+    try {
+      body = network_.handlers->room_for(exchange_->request, parser_->content_length().value_or(0));
+    } catch (const Error& error) {
+      return respond(error_response(error));
+    }
+    const std::size_t taken =
+        unparsed_.copy(const_cast<char*>(body.view.begin()), body.view.size());
+    unparsed_.erase(0, taken);
+    read_body(taken);
   }
 
-  void on_body(beast::error_code error) {
-    if (refuse(error)) return;
-    is_answering_ = true;
-    request_.body = std::move(parser_->get().body());
-    hold_body_bytes(request_.body.size());
-    asio::post(server_.workers, [self = shared_from_this(),
-                                 busy = asio::make_work_guard(server_.network)]() mutable {
-      Server& server = self->server_;
-      HttpResponse response = server.handlers.answer(self->request_, server.cancel.get_token());
-      // The last reference must go on the network's thread.
-      asio::post(server.network,
-                 [self = std::move(self), response = std::move(response)]() mutable {
-                   self->respond(std::move(response));
-                 });
-    });
+  void read_body(std::size_t arrived) {
+    const std::string_view body = exchange_->request.body.view;
+    if (!note_body(body_bytes_ + arrived)) return;
+    if (body_bytes_ == body.size()) return hand_over();
+    read(const_cast<char*>(body.begin()) + body_bytes_, body.size() - body_bytes_,
+         &Connection::read_body);
+  }
+
+  bool note_body(std::size_t bytes) {
+    note_transfer(exchange_->request.start, bytes);
+    if (hold_body_bytes(bytes)) return true;
+    refuse(ErrorCode::busy, "the server holds too many uploads");
+    return false;
+  }
+
+  void hand_over() {
+    is_read_ = is_answering_ = true;
+    deadline_ = INFINITY;
+    // The connection keeps itself meanwhile, so that no other thread ever holds its last reference.
+    waiting_self_ = shared_from_this();
+    exchange_->respond = [this, &loop = network_.loop](HttpResponse response) {
+      asio::post(loop, [this, response = std::move(response)]() mutable {
+        std::exchange(waiting_self_, nullptr)->respond(std::move(response));
+      });
+    };
+    network_.handlers->handle(exchange_);
+  }
+
+  void refuse(ErrorCode code, const std::string& message) {
+    respond(error_response({code, message}));
   }
 
   void respond(HttpResponse response) {
     is_answering_ = true;
-    keeps_alive_ = parser_->is_done() && parser_->keep_alive() && !server_.is_draining;
+    const std::shared_ptr<Exchange> exchange = std::exchange(exchange_, nullptr);
+    const HttpRequest& request = exchange->request;
+    keeps_alive_ = is_read_ && parser_->keep_alive() && !network_.drained_by;
+    const std::size_t bytes = size_of(response.content.pieces);
     std::string head = fmt::format(
-        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nX-Content-Type-Options: nosniff\r\n"
-        "Content-Length: {}\r\nConnection: {}\r\n{}\r\n",
-        response.status, std::string(http::obsolete_reason(http::int_to_status(response.status))),
-        response.content_type, response.body.size(), keeps_alive_ ? "keep-alive" : "close",
-        response.allow.empty() ? "" : "Allow: " + response.allow + "\r\n");
-    if (request_.method == "HEAD") response.body.clear();
-    request_ = {};
-    hold_body_bytes(0);
-    stream_.expires_after(kBodyTimeout);
-    write(std::move(head), std::move(response.body), &Connection::on_responded);
-  }
-
-  void write(std::string head, std::string body, Step next) {
-    outgoing_ = {std::move(head), std::move(body)};
-    asio::async_write(stream_, std::array{asio::buffer(outgoing_[0]), asio::buffer(outgoing_[1])},
-                      then(next));
-  }
-
-  void on_responded(beast::error_code error) {
-    is_answering_ = false;
-    outgoing_ = {};
-    if (error || server_.is_draining) return;
-    if (keeps_alive_) {
-      read_request();
-      return;
+        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nX-Content-Type-Options: nosniff\r\nCache-Control: "
+        "no-store\r\n{}\r\nConnection: {}\r\n",
+        response.status,
+        std::string_view(http::obsolete_reason(http::int_to_status(response.status))),
+        response.content.type,
+        response.stream ? "Transfer-Encoding: chunked" : fmt::format("Content-Length: {}", bytes),
+        keeps_alive_ ? "keep-alive" : "close");
+    if (!request.id.empty()) response.headers.emplace_back("X-Request-Id", request.id);
+    for (const auto& [name, value] : response.headers)
+      head += fmt::format("{}: {}\r\n", name, value);
+    Pieces pieces = {std::move(head += "\r\n")};
+    if (request.method != "HEAD") {
+      pieces.insert(pieces.end(), response.content.pieces.begin(), response.content.pieces.end());
+      stream_ = std::move(response.stream);
     }
+    write(std::move(pieces),
+          stream_ ? &Connection::write_more_of_stream : &Connection::on_responded);
+    hold_body_bytes(0);
+    network_.handlers->on_answered(request, response.status, bytes);
+  }
+
+  void on_responded(std::size_t /*written*/) {
+    is_answering_ = false;
+    outgoing_.clear();
+    if (network_.drained_by) return;
+    if (keeps_alive_) return begin_request();
     // Closing with input unread resets the connection, and the client would lose the answer.
-    std::ignore = stream_.socket().shutdown(Tcp::socket::shutdown_send, error);
-    stream_.expires_after(kLingerTimeout);
-    discard_input(error);
+    Failure ignored;
+    std::ignore = socket_.shutdown(Tcp::socket::shutdown_send, ignored);
+    deadline_ = steady_seconds() + kLingerSeconds;
+    discard_input(0);
   }
 
-  void discard_input(beast::error_code error) {
-    if (error) return;
-    buffer_.clear();
-    stream_.async_read_some(buffer_.prepare(kReadBytes), then(&Connection::discard_input));
+  void discard_input(std::size_t /*arrived*/) {
+    read(incoming_.data(), incoming_.size(), &Connection::discard_input);
   }
 
-  Server& server_;
-  beast::tcp_stream stream_;
-  beast::flat_buffer buffer_;
-  std::unique_ptr<Parser> parser_;
-  HttpRequest request_;
-  std::array<std::string, 2> outgoing_;
+  HttpServer::Network& network_;
+  Tcp::socket socket_;
+  std::optional<asio::ssl::stream<Tcp::socket&>> tls_;
+  std::string peer_;
+  std::array<char, 16 << 10> incoming_;
+  std::string unparsed_;
+  std::optional<Parser> parser_;
+  std::shared_ptr<Exchange> exchange_;
+  std::shared_ptr<Connection> waiting_self_;
+  Pieces outgoing_;
+  std::function<std::optional<std::string>()> stream_;
+  double deadline_ = INFINITY;
   std::size_t body_bytes_ = 0;
+  bool is_read_ = false;
   bool is_answering_ = false;
   bool keeps_alive_ = false;
 };
 
-class Listener {
- public:
-  explicit Listener(Server& server) : server_(server) {
-    try {
-      acceptor_ =
-          Tcp::acceptor(server.network, {asio::ip::address_v4::loopback(), server.options.port});
-    } catch (const boost::system::system_error& error) {
-      fail(ErrorCode::io_failure, "cannot listen on port {}: {}", server.options.port,
-           lower_case(error.code().message()));
-    }
-    accept();
-    wait_for_signal();
-    server.options.on_listening(acceptor_.local_endpoint().port());
-  }
-
- private:
-  void accept() {
-    acceptor_.async_accept([this](beast::error_code error, Tcp::socket socket) {
-      if (server_.is_draining) return;
-      if (error) {  // Out of descriptors, most likely: trying again at once would spin.
-        pause_.expires_after(kAcceptRetry);
-        pause_.async_wait([this](beast::error_code /*cancelled*/) { accept(); });
-        return;
-      }
-      accept();
-      std::make_shared<Connection>(server_, std::move(socket))->read_request();
-    });
-  }
-
-  void wait_for_signal() {
-    signals_.async_wait([this](beast::error_code error, int signal) {
-      if (signal == SIGINT) server_.cancel.request_stop();
-      server_.is_draining = true;
-      std::ignore = acceptor_.close(error);
-      std::ignore = signals_.clear(error);  // A second signal ends the process at once.
-      for (Connection* connection : server_.connections) connection->close_unless_answering();
-    });
-  }
-
-  Server& server_;
-  Tcp::acceptor acceptor_{server_.network};
-  asio::steady_timer pause_{server_.network};
-  asio::signal_set signals_{server_.network, SIGINT, SIGTERM};
-};
-
 }  // namespace
 
-void serve_http(const HttpOptions& options, const HttpHandlers& handlers) {
-  Server server{options, handlers};
-  const Listener listener(server);
-  while (!server.network.stopped()) {
+HttpServer::Network::Network(const ServiceSettings& chosen) : settings(chosen) {
+  if (!settings.certificate.empty()) set_up_tls();
+  Failure failure;
+  const auto host =
+      asio::ip::make_address(settings.host == "localhost" ? "127.0.0.1" : settings.host, failure);
+  if (failure)
+    fail(ErrorCode::invalid_argument,
+         "host must be an address of this machine, such as 0.0.0.0, not {}", quote(settings.host));
+  try {
+    acceptor = Tcp::acceptor(loop, {host, settings.port});
+    address = acceptor.local_endpoint();
+  } catch (const boost::system::system_error& error) {
+    fail(ErrorCode::io_failure, "cannot listen on port {}: {}", settings.port,
+         lower_case(error.code().message()));
+  }
+}
+
+void HttpServer::Network::set_up_tls() {
+  asio::ssl::context& context = tls.emplace(asio::ssl::context::tls_server);
+  SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
+  const std::string& key_file =
+      settings.private_key.empty() ? settings.certificate : settings.private_key;
+  Failure failure;
+  if (context.use_certificate_chain(asio::buffer(read_document(settings.certificate)), failure)) {
+    fail(ErrorCode::bad_input, "{} is not a certificate in PEM: {}", quote(settings.certificate),
+         failure.message());
+  }
+  if (context.use_private_key(asio::buffer(read_document(key_file)), asio::ssl::context::pem,
+                              failure) ||
+      SSL_CTX_check_private_key(context.native_handle()) != 1) {
+    fail(ErrorCode::bad_input, "{} is not the certificate's private key in PEM", quote(key_file));
+  }
+}
+
+// When it is full or out of descriptors, the next tick tries again.
+void HttpServer::Network::accept() {
+  is_accepting = !drained_by && connections.size() < kMostConnections;
+  if (!is_accepting) return;
+  acceptor.async_accept([this](Failure failure, Tcp::socket socket) {
+    is_accepting = false;
+    if (failure) return;
+    accept();
+    std::make_shared<Connection>(*this, std::move(socket))->start();
+  });
+}
+
+void HttpServer::Network::tick() {
+  if (drained_by && connections.empty()) return;
+  ticker.expires_after(kTick);
+  ticker.async_wait([this](Failure /*cancelled*/) { tick(); });
+  if (!is_accepting) accept();
+  if (++ticks % kTicksBetweenSweeps == 0 || drained_by) {
+    const double now = steady_seconds();
+    for (Connection* connection : connections) connection->check(now);
+  }
+  for (const auto& connection : std::exchange(waiting_streams, {}))
+    connection->write_more_of_stream();
+}
+
+void HttpServer::Network::wait_for_signal() {
+  signals.async_wait([this](Failure failure, int signal) {
+    const double seconds = signal == SIGINT ? 0 : settings.drain_seconds;
+    drained_by = steady_seconds() + seconds + kLingerSeconds;
+    handlers->on_signal(seconds);
+    std::ignore = acceptor.close(failure);
+    std::ignore = signals.clear(failure);  // A second signal ends the process at once.
+  });
+}
+
+HttpServer::HttpServer(const ServiceSettings& settings)
+    : network_(std::make_unique<Network>(settings)) {}
+
+HttpServer::~HttpServer() = default;
+
+std::string HttpServer::url() const {
+  const std::string host = network_->address.address().to_string();
+  return fmt::format("http{}://{}:{}", network_->tls ? "s" : "",
+                     network_->address.address().is_v6() ? "[" + host + "]" : host,
+                     network_->address.port());
+}
+
+bool HttpServer::is_loopback() const {
+  return network_->address.address().is_loopback();
+}
+
+std::size_t HttpServer::connections() const {
+  return network_->open;
+}
+
+void HttpServer::run(const HttpHandlers& handlers) {
+  network_->handlers = &handlers;
+  network_->wait_for_signal();
+  network_->tick();
+  while (!network_->loop.stopped()) {
     try {
-      server.network.run();
+      network_->loop.run();
     } catch (const std::bad_alloc&) {
       continue;  // The connection that asked for the memory is gone; the others go on.
     }
   }
-  server.workers.join();
 }
 
 }  // namespace inspan

@@ -1,52 +1,105 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
-#include <stop_token>
 #include <string>
+#include <utility>
+#include <vector>
 
-#include "core/numbers.h"
 #include "inspan/error.h"
+#include "remote/bytes.h"
+#include "service/settings.h"
 
 namespace inspan {
 
+using HttpHeaders = std::vector<std::pair<std::string, std::string>>;
+
+struct Route;
+
 struct HttpRequest {
+  /// Takes the name in lower case. Empty if there is none.
+  [[nodiscard]] std::string_view header(std::string_view name) const;
+  /// From the query.
+  [[nodiscard]] std::optional<std::string> argument(std::string_view name) const;
+
   std::string method;
-  std::string target;
-  std::string host;
-  std::string origin;
-  std::string content_type;
-  std::string accept;
-  std::string body;
+  std::string path;
+  std::string query;
+  HttpHeaders headers;
+  std::string peer;
+  Bytes body;
+  double start = 0;  ///< On the steady clock.
+
+  // The screen fills these in.
+  std::string id;
+  std::string client;
+  const Route* route = nullptr;
+  std::vector<std::string> captures;  ///< For the route's names in braces.
 };
 
 struct HttpResponse {
   unsigned status = 200;
-  std::string body;
-  std::string allow{};  ///< The methods, for a 405.
-  std::string content_type = "application/json";
+  Content content{};
+  HttpHeaders headers{};
+  /// Instead of the content's pieces. It is polled on the network's thread: it gives an empty text
+  /// while there is no more yet, and nothing at the end.
+  std::function<std::optional<std::string>()> stream{};
 };
+
+inline HttpResponse json_response(std::string json, unsigned status = 200) {
+  return {status, {.pieces = {std::move(json)}}};
+}
 
 /// The status that fits the code, unless one is given.
 HttpResponse error_response(const Error& error, unsigned status = 0);
 
+/// Undoes %XX.
+std::string percent_decoded(std::string_view text);
+
+/// A request that is waiting for its response.
+struct Exchange {
+  HttpRequest request;
+  /// To be called once, on any thread. After that the request must not be touched.
+  std::function<void(HttpResponse)> respond;
+  std::atomic<bool> is_abandoned{false};  ///< The client has gone.
+};
+
+/// Each is called on the network's one thread, and must be quick.
 struct HttpHandlers {
-  /// Sees the headers, on the network's thread, and may answer at once. Must be quick.
-  std::function<std::optional<HttpResponse>(const HttpRequest&)> answer_early;
-  /// Answers the rest, on a worker.
-  std::function<HttpResponse(const HttpRequest&, std::stop_token)> answer;
+  /// Sees the headers, and may answer at once.
+  std::function<std::optional<HttpResponse>(HttpRequest&)> screen;
+  /// Memory for a body, which is written to.
+  std::function<Bytes(const HttpRequest&, std::size_t bytes)> room_for;
+  std::function<void(std::shared_ptr<Exchange>)> handle;
+  std::function<void(const HttpRequest&, unsigned status, std::size_t bytes)> on_answered;
+  /// No more requests will come. Those that have come should be answered within the time.
+  std::function<void(double seconds)> on_signal;
 };
 
-struct HttpOptions {
-  std::uint16_t port = 0;  ///< 0: any free one.
-  std::size_t workers = 1;
-  std::size_t max_body_bytes = 256 * kMebibyte;
-  std::function<void(std::uint16_t port)> on_listening;
-};
+class HttpServer {
+ public:
+  /// Listens, or throws.
+  explicit HttpServer(const ServiceSettings& settings);
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
+  ~HttpServer();
 
-/// Serves on 127.0.0.1 until a signal. SIGTERM lets running requests finish; SIGINT cancels them.
-void serve_http(const HttpOptions& options, const HttpHandlers& handlers);
+  [[nodiscard]] std::string url() const;
+  [[nodiscard]] bool is_loopback() const;
+  /// Any thread may call it.
+  [[nodiscard]] std::size_t connections() const;
+
+  /// Serves until SIGTERM or SIGINT, and then until all is answered.
+  void run(const HttpHandlers& handlers);
+
+  struct Network;
+
+ private:
+  std::unique_ptr<Network> network_;
+};
 
 }  // namespace inspan

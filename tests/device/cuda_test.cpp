@@ -4,6 +4,7 @@
 #include "ops/catalog.h"
 #include "ops/conformance.h"
 #include "ops/hough/vote_task.h"
+#include "ops/kernel/user_kernel.h"
 #include "schedule/engine.h"
 #include "support/expect_error.h"
 #include "support/scoped.h"
@@ -70,6 +71,29 @@ TEST_F(CudaDriver, ListsCardsWithoutOpeningAContext) {
   EXPECT_TRUE(list.devices[1].automatic);
   EXPECT_TRUE(contains(list.drivers[0].problem, "cuda:0 is left out: NVRTC 13.0 cannot compile"));
   EXPECT_EQ(cuda_double::live_objects(), 0);
+}
+
+TEST_F(CudaDriver, RunsAUsersKernelInCudaCOrTheDialect) {
+  const std::string signature = "x: float32[n], a: float64, b: uint8 = 1 -> y: float32[n]";
+  const std::vector<float> x(700, 3);
+  Engine engine;
+  for (const char* source :
+       {"__global__ void f(int n, unsigned char b, double a, const float* __restrict__ x, float "
+        "y[]) {\n"
+        "  int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) y[i] = a * x[i] + i + b; }",
+        "KERNEL f(GLOBAL float* y, GLOBAL const float* x, double a, u8 b) {\n"
+        "  u32 i = GROUP_ID * GROUP_SIZE + LOCAL_ID; y[i] = a * x[i] + i + b; }"}) {
+    const UserKernel kernel({signature, source});
+    Job job({}, {.engine = &engine});
+    const Values outputs =
+        kernel.operation().run({{"x", Array::borrow(x, {700})}, {"a", 0.5}}, job);
+    const std::span<const float> y = std::get<Array>(outputs.at("y")).values<float>();
+    for (std::size_t at = 0; at < x.size(); ++at) ASSERT_EQ(y[at], static_cast<float>(at) + 2.5F);
+    EXPECT_EQ(job.result().run.devices.at(0).id, "cuda:0");
+  }
+  const UserKernel broken({signature, "\n\n__global__ void f(float* y) {\n nonsense; }"});
+  Job job({}, {.engine = &engine});
+  EXPECT_TRUE(fails(ErrorCode::bad_input, "f(4)", [&] { broken.check(job); }));
 }
 
 TEST_F(CudaDriver, SaysWhyItGaveNoDevice) {

@@ -8,7 +8,7 @@
 #include "io/images.h"
 #include "ops/hough/samples.h"
 #include "ops/image/canvas.h"
-#include "service/multipart.h"
+#include "remote/form.h"
 
 namespace inspan {
 namespace {
@@ -63,8 +63,8 @@ TEST(Damage, NeverCrashesTheFormReader) {
   ASSERT_EQ(parts.size(), 2);
   EXPECT_EQ(parts[0].name, "image");
   EXPECT_EQ(parts[0].file_name, "n\";name=z");
-  EXPECT_EQ(parts[0].content, "\r\n--a\r\n");
-  EXPECT_EQ(parts[1].content, "");
+  EXPECT_EQ(parts[0].content.view, "\r\n--a\r\n");
+  EXPECT_EQ(parts[1].content.view, "");
 
   for (std::size_t size = 0; size < form.size(); ++size) {
     EXPECT_THROW(parse_form(type, form.substr(0, size)), Error);

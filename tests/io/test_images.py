@@ -1,6 +1,7 @@
 """The readers and writers, against Pillow, tifffile, OpenCV and NumPy."""
 
 import struct
+import zlib
 
 import cv2
 import numpy as np
@@ -185,3 +186,18 @@ def test_writes_what_others_read(extension, mode, tmp_path):
     inspan.write_image(path, image)
     written = np.load(path) if extension == "npy" else np.asarray(opened(path.read_bytes()))
     assert np.abs(written.astype(int) - image).mean() <= (2 if extension == "jpg" else 0)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_png_lines_under_every_filter(channels):
+    lines = noise(50, 1 + 33 * channels)
+    lines[:, 0] = np.arange(50) * 7 % 11 % 5
+    lines[0, 0] = channels
+    packed = zlib.compress(lines.tobytes())
+    header = struct.pack(">IIBBxxx", 33, 50, 8, [0, 4, 2, 6][channels - 1])
+    chunks = [b"IHDR" + header, b"tEXta\0b", b"IDAT" + packed[:99], b"IDAT" + packed[99:], b"IEND"]
+    file = b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each))
+        for each in chunks
+    )
+    assert_array_equal(inspan.read_image(file), opened(file), strict=True)

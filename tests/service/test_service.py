@@ -1,17 +1,20 @@
 import base64
+import gzip
 import json
+import os
+import random
+import select
 import signal
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from contextlib import ExitStack
 
 import pytest
 from numpy.testing import assert_array_equal
 
 import inspan
 from support.images import as_npy, bad_files, column_40, long_job, opened, saved, speckles
-from support.program import FORM_TYPE, SAMPLES, Server, form
+from support.program import ENDLESS, FORM_TYPE, SAMPLES, Server, form, wait_until
 
 LINE = saved(column_40(), "PNG")
 
@@ -45,7 +48,10 @@ def test_takes_parameters_and_run_options_as_fields(server):
 
 
 def test_describes_itself(server, cli_json):
-    assert server.request("GET", "/v1/ops") == (200, cli_json("ops"))
+    status, described = server.request("GET", "/v1/ops")
+    assert described.pop("limits")["body_bytes"] == 4 << 20
+    assert (status, described) == (200, cli_json("ops"))
+    assert server.request("GET", "/v1/ops/hough") == (200, described["operations"][0])
     assert server.request("GET", "/v1/devices") == (200, cli_json("devices"))
     assert server.request("GET", "/v2/health/ready")[0] == 200
 
@@ -82,9 +88,10 @@ def test_refuses_bad_files(server):
 @pytest.mark.parametrize(
     ("method", "path", "headers", "status"),
     [
-        ("GET", "/v1/ops/hough", {}, 405),
+        ("PUT", "/v1/ops/hough", {}, 405),
         ("DELETE", "/v1/ops", {}, 405),
         ("POST", "/v1/ops/huff", {}, 404),
+        ("POST", "/v1/ops/hough@2", {}, 404),
         ("GET", "/nothing", {}, 404),
         ("POST", "/v1/ops/hough", {"Content-Type": "application/json"}, 415),
         ("POST", "/v1/ops/hough", {"Content-Type": FORM_TYPE}, 400),
@@ -128,10 +135,6 @@ def test_serves_many_at_once_beside_stalled_clients(server):
     assert answers == [inspan.hough(image, threshold=15).lines.tolist() for image in images]
 
 
-def cpu_ticks(process):
-    return int(Path(f"/proc/{process.pid}/stat").read_text().split()[13])
-
-
 @pytest.mark.parametrize(
     ("stop", "angles", "status"), [(signal.SIGTERM, 40, 200), (signal.SIGINT, 36000, 503)]
 )
@@ -141,10 +144,8 @@ def test_sigterm_finishes_a_request_and_sigint_cancels_it(stop, angles, status):
     with Server() as running:
         idle, busy = running.connect(), running.connect()
         idle.connect()
-        before = cpu_ticks(running.process)
         busy.request("POST", "/v1/ops/hough", body, {"Content-Type": FORM_TYPE})
-        while cpu_ticks(running.process) < before + 10:
-            time.sleep(0.01)
+        wait_until(running.workers)
         running.process.send_signal(stop)
         response = busy.getresponse()
         assert response.status == status
@@ -155,7 +156,7 @@ def test_sigterm_finishes_a_request_and_sigint_cancels_it(stop, angles, status):
 
 
 def test_keeps_its_kernels_in_its_state_folder(tmp_path):
-    with Server("--state", tmp_path / "state") as running:
+    with Server(state=tmp_path / "state") as running:
         assert running.hough({"image": LINE, "devices": "opencl:0"})[0] == 200
     assert list((tmp_path / "state/cache").iterdir())
 
@@ -163,3 +164,61 @@ def test_keeps_its_kernels_in_its_state_folder(tmp_path):
 def test_says_when_its_port_is_taken(server, cli):
     assert "already in use" in cli("serve", "--port", server.port, status=1).stderr
     assert "port must be" in cli("serve", "--port", 70000, status=2).stderr
+    assert "another server" in cli("serve", "--port", 0, "--state", server.state, status=1).stderr
+
+
+def test_a_call_ends_when_its_client_leaves_or_its_time_is_up(server):
+    def running():
+        return server.request("GET", "/v1/status")[1]["running"]
+
+    connection = server.connect()
+    connection.request("POST", "/v1/ops/eval", form(ENDLESS), {"Content-Type": FORM_TYPE})
+    wait_until(running)
+    connection.close()
+    wait_until(lambda: running() == 0)
+    status, answer = server.call("eval", ENDLESS | {"deadline": 0.2})
+    assert (status, answer["code"]) == (408, "deadline_exceeded")
+
+
+def test_unpacks_a_body_up_to_the_same_limit(server):
+    headers = {"Content-Type": FORM_TYPE, "Content-Encoding": "gzip"}
+    packed = gzip.compress(form({"image": LINE}))
+    assert server.request("POST", "/v1/ops/hough", packed, headers)[1]["lines"] == [[40, 0, 100]]
+    assert server.request("POST", "/v1/ops/hough", gzip.compress(bytes(9 << 20)), headers)[0] == 413
+    assert server.request("POST", "/v1/ops/hough", packed[:-20], headers)[0] == 400
+
+
+def test_promised_bodies_hold_no_memory_but_those_that_arrive_do():
+    with Server("--max-body", 1) as running, ExitStack() as stack:
+        address = "127.0.0.1", running.port
+        stalled = [stack.enter_context(socket.create_connection(address)) for _ in range(30)]
+        for connection in stalled:
+            connection.sendall(head(1 << 20))
+        large = {"image": as_npy(speckles(500, 500))}
+        assert running.hough(large)[0] == 200
+        for connection in stalled[:9]:
+            connection.sendall(bytes((1 << 20) - 1))
+        refused, _, _ = select.select(stalled, [], [], 120)
+        assert refused[0].recv(999).startswith(b"HTTP/1.1 429")
+        assert running.hough({"image": LINE})[0] == 200
+        stack.close()
+        wait_until(lambda: running.hough(large)[0] == 200)
+
+
+def test_damaged_forms_and_tensors_are_the_clients_fault(server):
+    tensor = {"name": "image", "shape": [2, 2], "datatype": "UINT8", "data": [[0, 1], [1, 0]]}
+    bodies = {
+        "/v1/ops/hough": form({"image": as_npy(speckles(9, 9)), "angles": 90, "picture": ".png"}),
+        "/v2/models/hough/infer": json.dumps(
+            {"inputs": [tensor], "outputs": [{"name": "lines"}]}
+        ).encode(),
+    }
+    chance = random.Random(1)
+    statuses = set()
+    for _ in range(int(os.environ.get("INSPAN_FUZZ_ROUNDS", 1000))):
+        path, body = chance.choice(list(bodies.items()))
+        at, other = chance.randrange(len(body)), chance.randrange(len(body))
+        patch = chance.choice([body[other : other + chance.randrange(9)], chance.randbytes(1)])
+        damaged = body[:at] + patch + body[at + chance.randrange(4) :]
+        statuses.add(server.fetch("POST", path, damaged, {"Content-Type": FORM_TYPE})[0])
+    assert {200, 400} <= statuses <= {200, 400, 413, 415}

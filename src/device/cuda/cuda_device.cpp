@@ -8,6 +8,7 @@
 #include "core/numbers.h"
 #include "device/cuda/cuda_api.h"
 #include "device/cuda/nvrtc.h"
+#include "device/driver_call.h"
 
 namespace inspan::cuda {
 namespace {
@@ -23,6 +24,7 @@ class Context : DeviceObject {
   /// Calls `body(api)` with the context current, and leaves the thread's own as it was.
   template <class Body>
   void call(std::string_view doing, const Body& body) {
+    const DriverCall watched;
     api_->check(api_->cuCtxPushCurrent(handle()), "entering the context");
     const Status status = body(*api_);
     CUctx_st* popped = nullptr;
@@ -158,10 +160,10 @@ class CudaQueue final : public Queue {
           &function, static_cast<const CudaProgram&>(program).module(), launch.kernel.c_str());
       if (status == kSuccess) status = api.cuFuncGetAttribute(&most, kFunctionMaxThreads, function);
       if (status != kSuccess) return status;
-      const auto threads =
-          static_cast<unsigned>(std::min(static_cast<int>(launch.group_size), most));
-      return api.cuLaunchKernel(function, static_cast<unsigned>(launch.groups), 1, 1, threads, 1, 1,
-                                0, stream_, nullptr, extra.data());
+      const auto [groups, threads] = launch.within(static_cast<std::size_t>(most));
+      return api.cuLaunchKernel(function, static_cast<unsigned>(groups), 1, 1,
+                                static_cast<unsigned>(threads), 1, 1, 0, stream_, nullptr,
+                                extra.data());
     });
   }
 

@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "device/driver_call.h"
 #include "device/opencl/opencl_api.h"
 
 namespace inspan::opencl {
@@ -79,12 +80,12 @@ class ClQueue final : public Queue {
     for (const KernelArgument& argument : launch.arguments) {
       check(set_argument(kernel.get(), index++, argument), doing);
     }
-    std::size_t group_size = 0;
+    std::size_t most = 0;
     check(api_.clGetKernelWorkGroupInfo(kernel.get(), device_, CL_KERNEL_WORK_GROUP_SIZE,
-                                        sizeof group_size, &group_size, nullptr),
+                                        sizeof most, &most, nullptr),
           doing);
-    group_size = std::min(group_size, launch.group_size);
-    const std::size_t threads = launch.groups * group_size;
+    const auto [groups, group_size] = launch.within(most);
+    const std::size_t threads = groups * group_size;
     run(doing, api_.clEnqueueNDRangeKernel, kernel.get(), cl_uint{1}, nullptr, &threads,
         &group_size);
   }
@@ -101,6 +102,7 @@ class ClQueue final : public Queue {
   /// Waits on the command's event: clFinish need not report that a command failed.
   template <class Enqueue, class... Arguments>
   void run(std::string_view doing, Enqueue enqueue, Arguments... arguments) {
+    const DriverCall watched;
     cl_event event = nullptr;
     check(enqueue(queue_.get(), arguments..., 0, nullptr, &event), doing);
     const Owned<cl_event> owner(event, api_.clReleaseEvent);
@@ -151,6 +153,7 @@ class ClDevice final : public Device {
   cl_context context() {
     const std::scoped_lock lock(mutex_);
     if (context_ == nullptr) {
+      const DriverCall watched;
       context_ = create("opening the context", api_->clReleaseContext, api_->clCreateContext,
                         nullptr, cl_uint{1}, &device_, nullptr, nullptr);
     }
@@ -158,6 +161,7 @@ class ClDevice final : public Device {
   }
 
   std::unique_ptr<Program> build(std::string_view name, Owned<cl_program> program) {
+    const DriverCall watched;
     const cl_int status =
         api_->clBuildProgram(program.get(), 1, &device_, options_.c_str(), nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {

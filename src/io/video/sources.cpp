@@ -17,7 +17,7 @@ constexpr std::int64_t kWorkersForADecoder = 4;
 
 struct Opener {
   Opener(std::string name, const Operation& operation, const Values& arguments, Job& own)
-      : job(own), is_video(operation.setting<bool>(arguments, "video").value_or(false)) {
+      : job(own) {
     const auto workers =
         operation.setting<std::int64_t>(arguments, "workers").value_or(job.threads());
     opening = {std::move(name), operation.setting<double>(arguments, "frame_rate").value_or(1),
@@ -35,16 +35,11 @@ struct Opener {
     }
   }
 
-  [[nodiscard]] bool is_image(std::string_view head) const {
-    return head.empty() || (!is_video && is_known_format(head));
-  }
-
   [[nodiscard]] ImageOrVideo video(std::unique_ptr<ByteSource> bytes) const {
     return named([&] { return open_video(std::move(bytes), opening, job); });
   }
 
   Job& job;
-  bool is_video;
   VideoOpening opening;
 };
 
@@ -66,10 +61,20 @@ bool is_stream_url(std::string_view source) {
              scheme, [](unsigned char letter) { return std::isalnum(letter) != 0; });
 }
 
+bool is_mjpeg_name(const std::string& file) {
+  return extension_of(file) == ".mjpeg" || extension_of(file) == ".mjpg";
+}
+
+bool is_still_image(std::string_view contents, const Operation& operation,
+                    const Values& arguments) {
+  return contents.empty() || (!operation.setting<bool>(arguments, "video").value_or(false) &&
+                              is_known_format(contents));
+}
+
 ImageOrVideo open_source(const std::string& source, const Operation& operation,
                          const Values& arguments, Job& job) {
   const bool is_url = is_stream_url(source);
-  Opener opener(quote(is_url ? public_part(source) : source), operation, arguments, job);
+  const Opener opener(quote(is_url ? public_part(source) : source), operation, arguments, job);
   if (is_url) return opener.named([&] { return open_stream(source, opener.opening, job); });
   if (std::error_code ignored; std::filesystem::is_directory(source, ignored)) {
     return opener.named([&] { return open_folder(source, opener.opening.frame_rate, job); });
@@ -77,8 +82,9 @@ ImageOrVideo open_source(const std::string& source, const Operation& operation,
 
   const auto give_up = [&] { return job.checkpoint(), false; };
   auto bytes = opener.named([&] { return std::make_unique<ByteSource>(source, give_up); });
-  opener.is_video |= extension_of(source) == ".mjpeg" || extension_of(source) == ".mjpg";
-  if (!opener.is_image(bytes->head())) return opener.video(std::move(bytes));
+  const bool is_mjpeg = is_mjpeg_name(source) && !bytes->head().empty();
+  if (is_mjpeg || !is_still_image(bytes->head(), operation, arguments))
+    return opener.video(std::move(bytes));
   if (bytes->size()) return load_image_file(source, job);
   const std::string contents = opener.named([&] {
     std::string all = bytes->read_up_to(kLargestImageFile + 1, give_up);
@@ -92,7 +98,7 @@ ImageOrVideo open_source(const std::string& source, const Operation& operation,
 ImageOrVideo open_contents(std::string_view contents, const std::string& name,
                            const Operation& operation, const Values& arguments, Job& job) {
   const Opener opener(name, operation, arguments, job);
-  if (opener.is_image(contents)) return load_image(contents, name, job);
+  if (is_still_image(contents, operation, arguments)) return load_image(contents, name, job);
   return opener.video(std::make_unique<ByteSource>(contents));
 }
 

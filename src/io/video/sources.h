@@ -16,6 +16,10 @@ namespace inspan {
 using ImageOrVideo = std::variant<Array, std::shared_ptr<FrameSource>>;
 
 bool is_stream_url(std::string_view source);
+/// Such a file begins as an image does.
+bool is_mjpeg_name(const std::string& file);
+/// Whether open_contents would give an image.
+bool is_still_image(std::string_view contents, const Operation& operation, const Values& arguments);
 
 /// A file, a pipe, a folder or a URL.
 ImageOrVideo open_source(const std::string& source, const Operation& operation,

@@ -107,6 +107,8 @@ class AlignDescription final : public Description<AlignParameters, AlignResult> 
                       {"picture", Kind::image, "The two chains, superposed"});
 
     kernel(align_kernel());
+    limits({"A chain has 3 to 10,000 residues"});
+    example({{"query", "@one.pdb"}, {"target", "@other.pdb"}});
     samples(align_samples);
   }
 };

@@ -108,12 +108,14 @@ Cascade installed_cascade(std::string_view name) {
        quote(name), join(names, ", "));
 }
 
-Cascade Cascade::load(const std::string& name_or_file) {
+bool is_cascade_file(const std::string& name_or_file) {
   std::error_code ignored;
-  const bool is_file =
-      find_alias(name_or_file) == nullptr &&
-      (name_or_file.find('/') != std::string::npos || fs::is_regular_file(name_or_file, ignored));
-  return is_file ? load_file(name_or_file) : installed_cascade(name_or_file);
+  return find_alias(name_or_file) == nullptr && (name_or_file.find('/') != std::string::npos ||
+                                                 fs::is_regular_file(name_or_file, ignored));
+}
+
+Cascade Cascade::load(const std::string& name_or_file) {
+  return is_cascade_file(name_or_file) ? load_file(name_or_file) : installed_cascade(name_or_file);
 }
 
 Cascade Cascade::parse(std::string_view xml) {

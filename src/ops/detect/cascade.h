@@ -26,6 +26,9 @@ struct LoadedCascade {
 /// As Cascade::parse, with `name` before the cause of any error.
 Cascade parse_cascade(std::string_view xml, std::string_view name);
 
+/// Whether Cascade::load would take it for a file.
+bool is_cascade_file(const std::string& name_or_file);
+
 /// One of the installed cascades. Never a path, so a stranger may choose the name.
 Cascade installed_cascade(std::string_view name);
 

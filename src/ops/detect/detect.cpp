@@ -152,6 +152,10 @@ class DetectDescription final : public Description<DetectParameters, DetectResul
     output_on_request(&P::crops, &R::crops, {"crops", Kind::images, "An image of each box"});
 
     kernel(scan_kernel());
+    limits({"An image has at most 65,535 pixels a side and 2^28 in all",
+            "A cascade's file has at most 64 MiB",
+            "At most 4,000,000 windows are accepted in one image"});
+    example({{"image", "@photo.jpg"}, {"cascade", "face"}});
     samples(detect_samples);
   }
 };

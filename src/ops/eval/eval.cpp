@@ -58,6 +58,9 @@ class EvalDescription final : public Description<EvalParameters, EvalResult> {
                              .kind = Kind::text,
                              .help = "With explain, in place of the value",
                              .may_be_absent = true});
+    limits({"An expression has at most 100,000 bytes and 200 levels",
+            "An array has at most 32 axes and 2^40 elements"});
+    example({{"expression", "mean(sin(a) + 4)"}, {"a", "@values.npy"}});
     samples(eval_samples);
   }
 };

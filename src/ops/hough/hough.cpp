@@ -151,6 +151,9 @@ class HoughDescription final : public Description<HoughParameters, HoughResult> 
                       {"edge_map", Kind::image, "The pixels that voted"});
 
     kernel(vote_kernel());
+    limits({"An image has at most 65,535 pixels a side and 2^28 in all",
+            "The votes take at most 2^28 cells"});
+    example({{"image", "@photo.jpg"}, {"angles", "360"}});
     samples(hough_samples);
   }
 };

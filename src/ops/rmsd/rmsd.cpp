@@ -196,6 +196,8 @@ class RmsdDescription final : public Description<RmsdParameters, RmsdResult> {
                       {"picture", Kind::image, "A plot, or a matrix's heat map"});
 
     kernel(rmsd_kernel());
+    limits({"A frame has at most 50 million atoms", "A cutoff gives at most 10^8 pairs"});
+    example({{"structures", "@ensemble.pdb"}, {"all_pairs", "true"}});
     samples(rmsd_samples);
   }
 };

@@ -177,6 +177,8 @@ class IndexDescription final : public Description<IndexParameters, IndexResult> 
     output(&R::entries, {"entries", Kind::integer, "The chains that the index now has"});
     output(&R::added, {"added", Kind::integer, "Those of them that are new"});
     optional_output(&R::index, {"index", Kind::bytes, "Without out: the index itself"});
+    limits({"A chain has 3 to 10,000 residues"});
+    example({{"structures", "@one.pdb"}, {"structures", "@other.pdb"}});
     samples([] { return std::vector<Sample>(); });
   }
 };

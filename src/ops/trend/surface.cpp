@@ -150,6 +150,8 @@ class SurfaceDescription final : public Description<SurfaceParameters, SurfaceRe
     output_on_request(
         &P::aspect, &R::aspect,
         {"aspect", Kind::terrain, "On the grid: the way down, in degrees clockwise from north"});
+    limits({"A grid that is returned must fit in half the memory"});
+    example({{"model", "@model.json"}, {"slope", "true"}});
     samples([] { return std::vector<Sample>(); });  // It has no kernel.
   }
 };

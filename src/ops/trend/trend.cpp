@@ -253,6 +253,8 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
         {"sums", Kind::document, "Instead of a fit: this part's sums, to be merged with others"});
 
     kernel(sums_kernel());
+    limits({"The degree is at most 40 in each variable"});
+    example({{"data", "@heights.tif"}, {"degree", "8"}});
     samples(trend_samples);
   }
 };

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "inspan/array.h"
+
+namespace inspan {
+
+/// Reads the commonest PNG files in about half libpng's time: 8 bits, no palette, transparent
+/// colour, interlacing or orientation, and up to 32 MiB of pixels. Gives nothing for any other or
+/// for a damaged one, which libpng then reads or refuses.
+std::optional<Array> decode_plain_png(std::string_view file);
+
+}  // namespace inspan

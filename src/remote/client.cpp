@@ -1,0 +1,187 @@
+#include "remote/client.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "io/json_tree.h"
+
+namespace inspan {
+namespace {
+
+constexpr double kSecondsOfPatience = 60;
+constexpr double kSecondsBetweenTries = 0.25;
+
+void pause(double seconds, Job& job) {
+  for (const double end = steady_seconds() + seconds; steady_seconds() < end;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    job.checkpoint();
+  }
+}
+
+[[noreturn]] void throw_error(const HttpClient::Response& response) {
+  if (response.type.starts_with("application/json")) {
+    const Json json = parse_json_object(response.body.view, "the server's answer");
+    if (json.contains("code") && json["code"].is_string() &&
+        json.value("error", Json()).is_string()) {
+      throw Error(error_code_named(json["code"].get<std::string>()), json["error"]);
+    }
+  }
+  fail(ErrorCode::io_failure, "the server answered with the status {}; is it inspan?",
+       response.status);
+}
+
+Form asking_for_form(Form form) {
+  form.push_back({"format", "multipart"});
+  return form;
+}
+
+/// Turns a job's lines of events into progress and records.
+class Follower {
+ public:
+  Follower(const Operation& operation, const Footage& hooks, Job& job)
+      : operation_(operation), hooks_(hooks), job_(job) {}
+
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+  /// What is left of a line from a broken connection is sent again.
+  std::size_t resume() {
+    line_.clear();
+    return records_;
+  }
+
+  void take(std::string_view data) {
+    for (std::size_t end = data.find('\n'); end != std::string_view::npos; end = data.find('\n')) {
+      line_ += data.substr(0, end);
+      data.remove_prefix(end + 1);
+      on_event(parse_json_object(std::exchange(line_, {}), "an event"));
+    }
+    line_ += data;
+  }
+
+ private:
+  void on_event(const Json& event) {
+    constexpr std::size_t kSteps = 1'000'000;
+    const std::string kind = event.value("event", "");
+    has_ended_ = has_ended_ || kind == "end";
+    if (kind == "progress") {
+      stage_ = event.value("stage", "");
+      job_.begin_stage(stage_, kSteps);
+      job_.advance(
+          static_cast<std::size_t>(std::clamp(event.value("progress", 0.0), 0.0, 1.0) * kSteps));
+      job_.report_progress();
+    }
+    if (!event.contains("record")) return;
+    ++records_;
+    const auto& hook = kind == "frames" ? hooks_.on_frames : hooks_.on_tracks;
+    if (!hook || (kind != "frames" && kind != "tracks")) return;
+    PlainRecords one;
+    one.rows.push_back(read_record(operation_.output(kind), dump(event["record"])));
+    job_.guard([&] { hook(one); });  // So its failure is not taken for the connection's.
+    job_.checkpoint();
+  }
+
+  const Operation& operation_;
+  const Footage& hooks_;
+  Job& job_;
+  std::string line_;
+  std::string stage_;
+  std::size_t records_ = 0;
+  bool has_ended_ = false;
+};
+
+}  // namespace
+
+HttpClient::Response Client::request(HttpClient::Request request, Job& job) {
+  request.while_waiting = [&] { job.checkpoint(); };
+  const double give_up = steady_seconds() + kSecondsOfPatience;
+  while (true) {
+    HttpClient::Response response = http_.send(request);
+    if (response.status / 100 == 2) return response;
+    if (response.status != 429 || steady_seconds() + response.retry_seconds > give_up)
+      throw_error(response);
+    pause(std::max(response.retry_seconds, kSecondsBetweenTries), job);
+  }
+}
+
+Answer Client::call(const std::string& name, const Operation& operation, Form form, Job& job) {
+  const auto response =
+      request({"POST", "/v1/ops/" + name, encode_form(asking_for_form(std::move(form)))}, job);
+  return read_answer(operation, parse_form(response.type, response.body));
+}
+
+std::string Client::submit(const std::string& name, Form form, std::string idempotency_key,
+                           Job& job) {
+  if (std::ranges::any_of(idempotency_key,
+                          [](char letter) { return letter < ' ' || letter > '~'; })) {
+    fail(ErrorCode::invalid_argument, "an idempotency key must be printable ASCII");
+  }
+  // Even so a key is sent, as libcurl repeats a request whose kept connection proves closed.
+  if (idempotency_key.empty()) idempotency_key = random_hex(32);
+  const auto response = request({"POST",
+                                 "/v1/jobs/" + name,
+                                 encode_form(asking_for_form(std::move(form))),
+                                 {"Idempotency-Key: " + idempotency_key}},
+                                job);
+  return parse_json_object(response.body.view, "the server's answer").value("id", "");
+}
+
+Answer Client::wait(const std::string& id, const Operation& operation, const Footage& hooks,
+                    Job& job) {
+  Follower follower(operation, hooks, job);
+  const auto forget_stage = [](Job* followed) { followed->begin_stage("", 0); };
+  const std::unique_ptr<Job, decltype(forget_stage)> stage_is_followers(&job, forget_stage);
+  double heard = steady_seconds();
+  const auto on_data = [&](std::string_view data) {
+    heard = steady_seconds();
+    follower.take(data);
+  };
+  while (!follower.has_ended()) {
+    try {
+      request({.path = fmt::format("/v1/jobs/{}/events?after={}", id, follower.resume()),
+               .on_data = on_data},
+              job);
+    } catch (const Error& error) {
+      job.checkpoint();
+      if (error.code() != ErrorCode::io_failure || steady_seconds() - heard > kSecondsOfPatience)
+        throw;
+    }
+    if (!follower.has_ended()) pause(kSecondsBetweenTries, job);
+  }
+  const auto response = request({.path = fmt::format("/v1/jobs/{}/result", id)}, job);
+  if (!response.type.starts_with(kFormType)) {
+    fail(ErrorCode::invalid_argument,
+         "the job was not submitted with format=multipart; fetch /v1/jobs/{}/result", id);
+  }
+  Answer answer = read_answer(operation, parse_form(response.type, response.body));
+  if (hooks.on_frames) answer.outputs["frames"] = Value();
+  return answer;
+}
+
+Answer Client::call_as_job(const std::string& name, const Operation& operation, Form form,
+                           const Footage& hooks, Job& job) {
+  const std::string id = submit(name, std::move(form), "", job);
+  const auto remove = [&] {
+    constexpr double kSecondsToTry = 2;
+    const auto briefly = [end = steady_seconds() + kSecondsToTry] {
+      if (steady_seconds() > end) fail(ErrorCode::cancelled, "cancelled");
+    };
+    try {
+      http_.send({.method = "DELETE",
+                  .path = fmt::format("/v1/jobs/{}?forget=true", id),
+                  .while_waiting = briefly});
+    } catch (const Error&) {
+      return;  // It expires in any case.
+    }
+  };
+  try {
+    Answer answer = wait(id, operation, hooks, job);
+    remove();
+    return answer;
+  } catch (...) {
+    remove();
+    throw;
+  }
+}
+
+}  // namespace inspan

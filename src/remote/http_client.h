@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "remote/bytes.h"
+
+namespace inspan {
+
+/// HTTP and HTTPS through libcurl, which is opened on first need. Any thread may call it.
+class HttpClient {
+ public:
+  struct Request {
+    std::string method = "GET";
+    std::string path;
+    Content content{};
+    std::vector<std::string> headers{};
+    /// Called several times a second. What it throws ends the request.
+    std::function<void()> while_waiting{};
+    /// Takes a successful response's body as it comes, instead of the Response.
+    std::function<void(std::string_view)> on_data{};
+  };
+
+  struct Response {
+    long status = 0;
+    std::string type;
+    Bytes body;
+    double retry_seconds = 0;  ///< From Retry-After.
+  };
+
+  /// An empty key or file of trusted certificates means INSPAN_KEY or INSPAN_CA_FILE.
+  HttpClient(std::string_view url, std::string key, std::string ca_file);
+
+  /// Throws io_failure if there is no whole response.
+  Response send(const Request& request);
+
+ private:
+  using Handle = std::unique_ptr<void, void (*)(void*)>;
+
+  Handle take_handle();
+
+  std::string url_;
+  std::string key_;
+  std::string ca_file_;
+  std::mutex mutex_;
+  std::vector<Handle> idle_;  // Each keeps its connection.
+  unsigned generation_;       // Of forks.
+};
+
+}  // namespace inspan

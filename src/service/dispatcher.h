@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "schedule/tokens/sharing.h"
+#include "service/fair_queue.h"
+#include "service/log.h"
+#include "service/metrics.h"
+#include "service/workers/worker_pool.h"
+
+namespace inspan {
+
+/// Gives tickets to workers, and makes up for workers that are lost. Any thread may call it.
+class Dispatcher {
+ public:
+  Dispatcher(const ServiceSettings& settings, WorkerPool& workers, Metrics& metrics, Log& log);
+  Dispatcher(const Dispatcher&) = delete;
+  Dispatcher& operator=(const Dispatcher&) = delete;
+  ~Dispatcher() { close(); }
+
+  /// Throws busy if the client's queue, or all of them together, are full.
+  void require_room(const std::string& client) const;
+  /// The ticket's on_end is called once: with `cancelled` if it was, or the server is ending.
+  void submit(std::shared_ptr<Ticket> ticket);
+  /// Ends waiting tickets that are cancelled or too late.
+  void sweep();
+
+  /// No more jobs start. After so long, all that still runs or waits is cancelled.
+  void drain(double seconds);
+  /// Cancels what runs, and waits for it.
+  void close();
+
+  struct Load {
+    std::size_t queued = 0;
+    std::size_t running = 0;
+    double usual_seconds = 0;  ///< Between two tickets' ends, when all workers are busy.
+  };
+  [[nodiscard]] Load load() const;
+
+ private:
+  void serve();
+  Outcome run(Ticket& ticket, const std::function<void()>& charge);
+  Outcome run_kernel(Ticket& ticket, const Worker::Watch& watch);
+  Outcome attempt(Ticket& ticket, const Worker::Watch& watch);
+  [[nodiscard]] std::optional<Error> reason_to_stop(const Ticket& ticket) const;
+
+  const ServiceSettings& settings_;
+  WorkerPool& workers_;
+  Metrics& metrics_;
+  Log& log_;
+  Sharing sharing_{Sharing::Setup::of_machine()};
+
+  mutable std::mutex mutex_;
+  std::condition_variable has_work_;
+  FairQueue queue_;
+  std::size_t running_ = 0;
+  std::size_t running_jobs_ = 0;
+  double mean_seconds_ = 0;
+  bool is_closed_ = false;
+  std::atomic<double> drained_by_{INFINITY};
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace inspan

@@ -1,0 +1,263 @@
+#include "service/jobs.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "service/store/keys.h"
+
+namespace inspan {
+namespace {
+
+using File = JobStore::File;
+
+/// The same for two requests that differ only in their boundary and the order of their names.
+std::string fingerprint_of(const Order& order) {
+  Form form = order.form;
+  std::ranges::stable_sort(form, {}, &FormPart::name);
+  Pieces pieces = {order.operation_name};
+  for (const FormPart& part : form) {
+    pieces.insert(pieces.end(),
+                  {fmt::format("\n{} {} {}\n", part.name.size(), part.name, size_of(part.pieces())),
+                   part.npy_header, part.content});
+  }
+  return sha256(pieces);
+}
+
+/// What a row costs, so that small jobs too are bounded by the limit on storage.
+std::int64_t bytes_with_row(std::size_t bytes, const JobRecord& job) {
+  return static_cast<std::int64_t>(bytes + job.kernel.size() + 8192);
+}
+
+}  // namespace
+
+void Jobs::resume() {
+  const std::scoped_lock lock(mutex_);
+  for (const JobRecord& job : store_.select("finished = 0 ORDER BY created")) {
+    log_.write("info", "job_resumed", {{"id", job.id}, {"client", job.client}});
+    queue(job);
+  }
+}
+
+void Jobs::require_storage(const std::string& client, std::int64_t more_bytes) {
+  if (more_bytes <= 0 ||
+      store_.bytes_of(client) + static_cast<std::size_t>(more_bytes) <= settings_.storage_bytes)
+    return;
+  fail(ErrorCode::too_large, "your jobs may take {} MiB; delete some with ?forget=true",
+       settings_.storage_bytes / kMebibyte);
+}
+
+std::optional<JobRecord> Jobs::earlier(const JobRecord& job) {
+  if (job.idempotency_key.empty()) return std::nullopt;
+  const auto found =
+      store_.select("client = ? AND idempotency_key = ?", {job.client, job.idempotency_key});
+  if (found.empty()) return std::nullopt;
+  if (found[0].fingerprint != job.fingerprint) {
+    fail(ErrorCode::conflict, "the idempotency key {} was used for another request",
+         quote(job.idempotency_key));
+  }
+  const auto live = live_.find(found[0].id);
+  return live != live_.end() ? live->second->record() : found[0];
+}
+
+JobRecord Jobs::submit(const std::string& client, Order order, const std::string& idempotency_key) {
+  const CallOptions options(order.operation(), order.form);
+  JobRecord job{
+      .id = random_hex(24),
+      .client = client,
+      .operation = order.operation_name,
+      .priority = options.run.priority != 0 ? options.run.priority : Ticket::kUsualPriority,
+      .created = unix_seconds(),
+      .idempotency_key = idempotency_key};
+  job.deadline = options.deadline_seconds ? job.created + *options.deadline_seconds : 0;
+  if (!idempotency_key.empty()) job.fingerprint = fingerprint_of(order);
+  if (order.kernel != nullptr) job.kernel = kernel_json(order.kernel->definition());
+  std::unique_lock lock(mutex_);
+  if (auto same = earlier(job)) return std::move(*same);
+  lock.unlock();
+
+  dispatcher_.require_room(client);
+  arrays_.resolve(client,
+                  order.form);  // The job keeps its own copy, as handles end with the server.
+  const Content input = encode_form(order.form);
+  job.media_type = input.type;
+  job.bytes = bytes_with_row(size_of(input.pieces), job);
+  require_storage(client, job.bytes);
+  store_.write(job.id, File::input, input.pieces);
+
+  lock.lock();
+  try {
+    if (auto same = earlier(job)) {
+      store_.discard(job.id, File::input);
+      return std::move(*same);
+    }
+    dispatcher_.require_room(client);
+    store_.save(job);
+  } catch (const Error&) {
+    store_.discard(job.id, File::input);
+    throw;
+  }
+  metrics_.count_job(job.state);
+  queue(job);
+  return job;
+}
+
+void Jobs::load_order(const JobRecord& job, Order& order) const {
+  if (!job.kernel.empty())
+    order.kernel = std::make_shared<const UserKernel>(kernel_from_json(job.kernel));
+  order.form = parse_form(job.media_type, store_.read(job.id, File::input));
+  const CallOptions options(order.operation(), order.form);
+  order.format = options.format.value_or(Order::Format::json);
+  if (options.keeps) order.keep_as = job.id;
+}
+
+void Jobs::queue(const JobRecord& job) {
+  const auto live = live_[job.id] =
+      std::make_shared<LiveJob>(job, store_.path_of(job.id, File::events));
+  auto ticket = std::make_shared<Ticket>(Ticket{
+      .client = job.client,
+      .id = job.id,
+      .order = {.operation_name = job.operation, .reports = true},
+      .is_job = true,
+      .priority = static_cast<int>(job.priority),
+      .deadline = job.deadline > 0 ? steady_seconds() + job.deadline - unix_seconds() : INFINITY});
+  ticket->is_cancelled = [live] { return live->is_cancelled.load(); };
+  ticket->on_start = [this, live](Ticket& started) {
+    started.deadline = std::min(started.deadline, steady_seconds() + settings_.job_seconds);
+    live->begin_attempt();
+    load_order(live->record(), started.order);
+  };
+  ticket->on_progress = [live](std::string_view stage, double fraction) {
+    live->change([&](JobRecord& running) {
+      if (running.finished > 0) return;
+      running.stage = stage;
+      running.progress = fraction;
+    });
+  };
+  ticket->on_record = [live](std::string_view output, std::string_view json) {
+    live->add_record(output, json);
+  };
+  ticket->on_end = [this, live](Outcome outcome) { end(*live, std::move(outcome)); };
+  dispatcher_.submit(std::move(ticket));
+}
+
+void Jobs::end(LiveJob& live, Outcome outcome) {
+  const JobRecord before = live.record();
+  const bool is_shutdown =
+      outcome.error && outcome.error->code() == ErrorCode::cancelled && !live.is_cancelled;
+  if (is_shutdown) return;  // It stays on the disk as it was queued.
+  try {
+    if (!outcome.error && !live.is_cancelled) {
+      require_storage(before.client,
+                      bytes_with_row(size_of(outcome.content.pieces), before) - before.bytes);
+      store_.write(before.id, File::result, outcome.content.pieces);
+      arrays_.add(before.client, outcome.kept);
+    }
+  } catch (...) {
+    outcome.error = current_error();
+  }
+
+  const std::scoped_lock lock(mutex_);
+  JobRecord job = live.record();
+  if (job.finished == 0) {
+    job.finished = unix_seconds();
+    job.state = outcome.error ? "failed" : "done";
+    job.error_code = outcome.error ? name_of(outcome.error->code()) : "";
+    job.error = outcome.error ? outcome.error->what() : "";
+    job.progress = outcome.error ? 0 : 1;
+    job.stage.clear();
+    job.media_type = outcome.content.type;
+    job.kernel.clear();
+    job.bytes = bytes_with_row(
+        live.event_bytes() + (outcome.error ? 0 : size_of(outcome.content.pieces)), job);
+    live.change([&](JobRecord& held) { held = job; });
+  }
+  if (job.state != "done") store_.discard(job.id, File::result);
+  metrics_.count_job(job.state);
+  if (!settings_.is_quiet || job.state == "failed") {
+    log_.write("info", "job_ended",
+               {{"id", job.id},
+                {"client", job.client},
+                {"operation", job.operation},
+                {"state", job.state},
+                {"code", job.error_code}});
+  }
+  live.is_over = true;
+  settle(live);
+}
+
+// Until the end is saved the input stays, so that a crash runs the job again.
+void Jobs::settle(const LiveJob& live) {
+  const JobRecord job = live.record();
+  try {
+    live.is_forgotten ? store_.remove(job.id) : store_.save(job);
+  } catch (const Error&) {
+    return;  // The sweep tries again.
+  }
+  store_.discard(job.id, File::input);
+  live_.erase(job.id);
+}
+
+std::shared_ptr<LiveJob> Jobs::find(const std::string& client, const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto live = live_.find(id); live != live_.end()) {
+    if (live->second->record().client == client && !live->second->is_forgotten) return live->second;
+  } else if (const auto found = store_.select("id = ? AND client = ?", {id, client});
+             !found.empty()) {
+    return std::make_shared<LiveJob>(found[0], store_.path_of(id, File::events));
+  }
+  fail(ErrorCode::not_found, "there is no job {}; it may have expired", quote(id));
+}
+
+std::vector<JobRecord> Jobs::list(const std::string& client, std::size_t most) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<JobRecord> jobs = store_.select("client = ? ORDER BY created DESC LIMIT ?",
+                                              {client, static_cast<std::int64_t>(most)});
+  for (JobRecord& job : jobs) {
+    if (const auto live = live_.find(job.id); live != live_.end()) job = live->second->record();
+  }
+  return jobs;
+}
+
+Content Jobs::result_of(const JobRecord& job) const {
+  if (job.state == "failed") throw Error(error_code_named(job.error_code), job.error);
+  if (job.state != "done") fail(ErrorCode::conflict, "the job has no result: it is {}", job.state);
+  return {job.media_type, {store_.read(job.id, File::result)}};
+}
+
+JobRecord Jobs::cancel(const std::string& client, const std::string& id, bool forgets) {
+  const std::shared_ptr<LiveJob> live = find(client, id);
+  std::unique_lock lock(mutex_);
+  JobRecord job = live->record();
+  if (job.finished == 0) {
+    job.state = "cancelled";
+    job.progress = 0;
+    job.stage.clear();
+    job.finished = unix_seconds();
+    job.kernel.clear();
+    job.bytes = bytes_with_row(live->event_bytes(), job);
+    if (!forgets) store_.save(job);  // First, so that a crash cannot bring it back.
+    live->is_cancelled = true;
+    live->change([&](JobRecord& held) { held = job; });
+  }
+  if (forgets) {
+    live->is_forgotten = true;
+    store_.remove(id);
+  }
+  lock.unlock();
+  dispatcher_.sweep();
+  return job;
+}
+
+void Jobs::sweep() {
+  std::unique_lock lock(mutex_);
+  for (const auto& [id, live] : std::map(live_)) {
+    if (live->is_over) settle(*live);
+  }
+  lock.unlock();
+  for (const JobRecord& job : store_.select("finished > 0 AND finished < ? LIMIT 1000",
+                                            {unix_seconds() - settings_.expiry_seconds})) {
+    store_.remove(job.id);
+  }
+}
+
+}  // namespace inspan

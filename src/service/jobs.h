@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "service/dispatcher.h"
+#include "service/live_job.h"
+#include "service/store/job_store.h"
+#include "service/store/kept_arrays.h"
+
+namespace inspan {
+
+/// Orders that outlive their request, and the server too. Any thread may call it, and may wait for
+/// the disk. Another client's job is not_found.
+class Jobs {
+ public:
+  Jobs(const ServiceSettings& settings, JobStore& store, Dispatcher& dispatcher, KeptArrays& arrays,
+       Metrics& metrics, Log& log)
+      : settings_(settings),
+        store_(store),
+        dispatcher_(dispatcher),
+        arrays_(arrays),
+        metrics_(metrics),
+        log_(log) {}
+
+  /// Queues those that the last run of the server did not finish.
+  void resume();
+
+  /// The job is on the disk when this returns. A key that the client has used gives the earlier
+  /// job, or throws conflict if that was for another request.
+  JobRecord submit(const std::string& client, Order order, const std::string& idempotency_key);
+
+  std::shared_ptr<LiveJob> find(const std::string& client, const std::string& id);
+  /// The newest first.
+  std::vector<JobRecord> list(const std::string& client, std::size_t most);
+  /// Throws the job's error, or conflict if it has not ended.
+  Content result_of(const JobRecord& job) const;
+  /// Does nothing to one that has ended, unless it is also to be forgotten.
+  JobRecord cancel(const std::string& client, const std::string& id, bool forgets);
+
+  /// Removes those that have expired, and saves ends that a full disk refused.
+  void sweep();
+
+ private:
+  void require_storage(const std::string& client, std::int64_t more_bytes);
+  std::optional<JobRecord> earlier(const JobRecord& job);
+  void queue(const JobRecord& job);
+  void load_order(const JobRecord& job, Order& order) const;
+  void end(LiveJob& live, Outcome outcome);
+  void settle(const LiveJob& live);
+
+  const ServiceSettings& settings_;
+  JobStore& store_;
+  Dispatcher& dispatcher_;
+  KeptArrays& arrays_;
+  Metrics& metrics_;
+  Log& log_;
+  std::mutex mutex_;                                      // Held while a row is written.
+  std::map<std::string, std::shared_ptr<LiveJob>> live_;  // Those whose end is not on the disk.
+};
+
+}  // namespace inspan

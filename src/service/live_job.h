@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "core/files.h"
+#include "service/store/job_store.h"
+
+namespace inspan {
+
+/// A job as it is now, and its partial results, which are lines in a file. Any thread may call it,
+/// and never waits for the disk.
+class LiveJob {
+ public:
+  LiveJob(JobRecord record, std::filesystem::path events)
+      : record_(std::move(record)), events_(std::move(events)) {}
+
+  [[nodiscard]] JobRecord record() const;
+  void change(const std::function<void(JobRecord&)>& how);
+
+  // These are for the thread that runs it. A further attempt gives the same records again, and
+  // those are passed over.
+  void begin_attempt();
+  void add_record(std::string_view output, std::string_view json);
+  [[nodiscard]] std::size_t event_bytes() const { return event_bytes_; }
+
+  /// Lines of JSON, without the first `after` records: an empty text while there is nothing new,
+  /// and nothing after the job's end.
+  static std::function<std::optional<std::string>()> follow(std::shared_ptr<const LiveJob> job,
+                                                            std::size_t after);
+
+  std::atomic<bool> is_cancelled{false};
+  std::atomic<bool> is_forgotten{false};
+  std::atomic<bool> is_over{false};  ///< No worker has it, or will.
+
+ private:
+  class Follower;
+
+  mutable std::mutex mutex_;
+  JobRecord record_;
+  std::filesystem::path events_;
+  std::optional<Descriptor> appended_;
+  std::size_t records_written_ = 0;
+  std::size_t records_of_attempt_ = 0;
+  std::atomic<std::size_t> event_bytes_{0};  // Whole lines.
+};
+
+}  // namespace inspan

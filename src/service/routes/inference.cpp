@@ -1,0 +1,85 @@
+// The Open Inference Protocol's routes. Each operation and kernel is a model.
+
+#include "core/fail.h"
+#include "ops/catalog.h"
+#include "service/routes/routes.h"
+#include "service/routes/tensors.h"
+
+namespace inspan {
+namespace {
+
+Order model_of(const Service& service, const HttpRequest& request) {
+  return order_for(service, request.client, join(request.captures, "@"));
+}
+
+HttpResponse describe_server(Service& /*service*/, const HttpRequest& /*request*/) {
+  return json_response(fmt::format(
+      R"({{"name":"inspan","version":"{}","extensions":["binary_tensor_data","parameters"]}})",
+      version()));
+}
+
+HttpResponse describe_model(Service& service, const HttpRequest& request) {
+  const Order order = model_of(service, request);
+  std::vector<std::string> versions;
+  if (order.kernel == nullptr) versions.push_back(std::to_string(order.operation().version));
+  for (const auto& kernel : service.kernels.list(request.client)) {
+    if (kernel->definition().name == order.operation_name)
+      versions.push_back(std::to_string(kernel->definition().version));
+  }
+  return json_response(model_json(order.operation(), versions));
+}
+
+HttpResponse say_ready(Service& service, const HttpRequest& request) {
+  return json_response(
+      fmt::format(R"({{"name":"{}","ready":true}})", model_of(service, request).operation_name));
+}
+
+HttpResponse list_models(Service& service, const HttpRequest& request) {
+  std::vector<std::string> models;
+  const auto add = [&](const Operation& model) {
+    models.push_back(fmt::format(R"({{"name":"{}","version":"{}","state":"READY"}})", model.name,
+                                 model.version));
+  };
+  for (const Operation* operation : operations()) add(*operation);
+  for (const auto& kernel : service.kernels.list(request.client)) add(kernel->operation());
+  return json_response("[" + join(models, ",") + "]");
+}
+
+void screen_model(Service& service, const HttpRequest& request) {
+  model_of(service, request);
+}
+
+void infer(Service& service, const ExchangePtr& exchange) {
+  const HttpRequest& request = exchange->request;
+  const Order model = model_of(service, request);
+  const std::string_view length = request.header("inference-header-content-length");
+  InferenceRequest asked(model.operation(), request.body,
+                         length.empty() ? request.body.view.size()
+                                        : parse_number<std::size_t>(length).value_or(SIZE_MAX));
+  Order order = model;
+  order.form = std::exchange(asked.form, {});
+  order.format = Order::Format::multipart;
+  run_for(service, exchange, std::move(order),
+          [model, asked = std::move(asked)](const Content& content) {
+            const Answer answer =
+                read_answer(model.operation(), parse_form(content.type, joined(content.pieces)));
+            return inference_response(model.operation(), asked, answer);
+          });
+}
+
+}  // namespace
+
+std::vector<Route> inference_routes() {
+  constexpr Route::Kind kQuick = Route::Kind::quick;
+  return {
+      {"GET", "/v2", kQuick, describe_server},
+      {"POST", "/v2/repository/index", kQuick, list_models},
+      {"GET", "/v2/models/{name}", kQuick, describe_model},
+      {"GET", "/v2/models/{name}/versions/{version}", kQuick, describe_model},
+      {"GET", "/v2/models/{name}/ready", kQuick, say_ready},
+      {"GET", "/v2/models/{name}/versions/{version}/ready", kQuick, say_ready},
+      {"POST", "/v2/models/{name}/infer", kQuick, nullptr, infer, screen_model},
+      {"POST", "/v2/models/{name}/versions/{version}/infer", kQuick, nullptr, infer, screen_model}};
+}
+
+}  // namespace inspan

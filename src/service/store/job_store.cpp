@@ -1,0 +1,116 @@
+#include "service/store/job_store.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "core/fail.h"
+#include "core/files.h"
+#include "core/text.h"
+#include "remote/call_form.h"
+
+namespace inspan {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_without_path(std::string_view doing, const Error& error) {
+  const std::string_view message = error.what();
+  fail(ErrorCode::io_failure, "the server could not {} the job: {}", doing,
+       trim(message.substr(message.rfind(':') + 1)));
+}
+
+}  // namespace
+
+JobStore::JobStore(Database& database, const fs::path& state)
+    : database_(database), folder_(state / "jobs") {
+  std::error_code error;
+  fs::create_directory(folder_, error);
+  if (error)
+    fail(ErrorCode::io_failure, "cannot make {}: {}", quote(folder_.native()),
+         lower_case(error.message()));
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    const auto rows =
+        database.run("SELECT finished > 0 FROM jobs WHERE id = ?", {entry.path().stem().native()});
+    const bool is_input = entry.path().extension() == ".input";
+    if (rows.empty() || is_input == (rows[0].whole(0) == 1)) fs::remove(entry, error);
+  }
+  for (const Database::Row& row :
+       database.run("SELECT client, sum(bytes) FROM jobs GROUP BY client")) {
+    bytes_by_client_[row.text(0)] = row.whole(1);
+  }
+}
+
+fs::path JobStore::path_of(const std::string& id, File file) const {
+  return folder_ /
+         (id + std::array{".input", ".events", ".result"}.at(static_cast<std::size_t>(file)));
+}
+
+void JobStore::write(const std::string& id, File file, const Pieces& contents) const {
+  try {
+    StagedFile staged(path_of(id, file));
+    for (const Bytes& piece : contents) staged.append(piece.view);
+    staged.close();
+    staged.publish();
+    const Descriptor folder(folder_, O_RDONLY | O_DIRECTORY);
+    if (!folder.is_open() || fsync(folder.number()) != 0)
+      fail(ErrorCode::io_failure, "{}", last_cause());
+  } catch (const Error& error) {
+    discard(id, file);
+    fail_without_path("store", error);
+  }
+}
+
+Bytes JobStore::read(const std::string& id, File file) const {
+  try {
+    return contents_of(path_of(id, file));
+  } catch (const Error& error) {
+    fail_without_path("read", error);
+  }
+}
+
+void JobStore::discard(const std::string& id, File file) const {
+  unlink(path_of(id, file).c_str());
+}
+
+void JobStore::save(const JobRecord& job) {
+  const std::scoped_lock lock(mutex_);
+  const auto before = database_.run("SELECT bytes FROM jobs WHERE id = ?", {job.id});
+  database_.run(
+      "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {job.id, job.client, job.operation, job.state, job.priority, job.created, job.deadline,
+       job.started, job.finished, job.media_type, job.bytes, job.error_code, job.error,
+       job.idempotency_key, job.fingerprint, job.kernel});
+  bytes_by_client_[job.client] += job.bytes - (before.empty() ? 0 : before[0].whole(0));
+}
+
+void JobStore::remove(const std::string& id) {
+  // The files go first: on a full disk, the database needs their room to delete the row.
+  for (const File file : {File::input, File::events, File::result}) discard(id, file);
+  const std::scoped_lock lock(mutex_);
+  for (const Database::Row& row :
+       database_.run("DELETE FROM jobs WHERE id = ? RETURNING client, bytes", {id})) {
+    bytes_by_client_[row.text(0)] -= row.whole(1);
+  }
+}
+
+std::vector<JobRecord> JobStore::select(std::string_view condition,
+                                        const std::vector<Database::Cell>& values) {
+  std::vector<JobRecord> jobs;
+  for (const Database::Row& row :
+       database_.run(fmt::format("SELECT * FROM jobs WHERE {}", condition), values)) {
+    jobs.push_back({row.text(0), row.text(1), row.text(2), row.text(3), row.whole(4), row.real(5),
+                    row.real(6), row.real(7), row.real(8), row.text(9), row.whole(10), row.text(11),
+                    row.text(12), row.text(13), row.text(14), row.text(15),
+                    row.text(3) == "done" ? 1.0 : 0.0});
+  }
+  return jobs;
+}
+
+std::size_t JobStore::bytes_of(const std::string& client) {
+  const std::scoped_lock lock(mutex_);
+  return static_cast<std::size_t>(bytes_by_client_[client]);
+}
+
+}  // namespace inspan

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "remote/bytes.h"
+#include "service/store/database.h"
+
+// API keys. A key is 256 random bits, so a plain hash of it is as hard to undo as any slow one.
+
+namespace inspan {
+
+/// Gives the key, of which only the hash is kept. Throws if the client has one.
+std::string add_key(Database& database, const std::string& client);
+/// Throws if the client has none.
+void remove_key(Database& database, const std::string& client);
+/// By the hashes of their keys.
+std::map<std::string, std::string> clients_with_keys(Database& database);
+
+/// In hexadecimal.
+std::string sha256(const Pieces& pieces);
+
+}  // namespace inspan

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace inspan {
+
+/// A child in a process group of its own, which is killed when this ends.
+class Process {
+ public:
+  /// The descriptor that the child finds its socket at.
+  static constexpr int kSocket = 3;
+
+  struct Command {
+    std::string program;  ///< A path, or a name on PATH.
+    std::vector<std::string> words;
+    std::optional<std::vector<std::string>> environment{};  ///< Nothing: this process's.
+    int error_output = 2;                                   ///< Negative: discarded.
+  };
+
+  /// Throws io_failure.
+  explicit Process(const Command& command);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process() { end(); }
+
+  [[nodiscard]] pid_t id() const { return id_; }
+  /// The other end, which the caller must close.
+  [[nodiscard]] int socket() const { return socket_; }
+  bool is_alive();
+  void signal(int number) const;
+  /// Kills it unless it ends within the time. Gives its status, as waitpid does.
+  int end(double seconds = 0);
+
+  /// What it holds, without memory that is shared or a file's.
+  [[nodiscard]] std::size_t own_bytes() const;
+  /// All that it and its descendants hold; SIZE_MAX if they are more than a compiler needs.
+  [[nodiscard]] std::size_t family_bytes() const;
+
+ private:
+  pid_t id_ = 0;
+  int socket_ = -1;
+  std::optional<int> status_;
+};
+
+struct ResidentBytes {
+  explicit ResidentBytes(pid_t process);
+  std::size_t all = 0;
+  std::size_t shared = 0;
+};
+
+}  // namespace inspan

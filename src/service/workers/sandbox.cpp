@@ -1,0 +1,99 @@
+#include "service/workers/sandbox.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/cpu.h"
+#include "core/numbers.h"
+#include "core/text.h"
+
+namespace inspan {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kScratchBytes = 256 * kMebibyte;
+
+// clang-format off
+/// PoCL needs ld and the CPU's topology.
+constexpr const char* kShown[] = {
+    "/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib",
+    "/usr/share/pocl", "/etc/ld.so.cache", "/etc/alternatives", "/etc/OpenCL", "/sys/devices/system"};
+constexpr const char* kShownWithGpu[] = {
+    "/usr/share/libdrm", "/opt/rocm", "/sys/devices", "/sys/bus/pci", "/sys/class/drm",
+    "/sys/class/kfd", "/sys/dev", "/sys/module"};
+// clang-format on
+
+/// Each with whether it names a file or folder that the driver reads.
+constexpr std::pair<const char*, bool> kPassedOn[] = {
+    {"OCL_ICD_VENDORS", true},       {"INSPAN_OPENCL_LIBRARY", true},
+    {"INSPAN_CUDA_LIBRARY", true},   {"POCL_DEVICES", false},
+    {"CUDA_VISIBLE_DEVICES", false}, {"CUDA_DEVICE_ORDER", false},
+    {"INSPAN_NVRTC_LIBRARY", true},  {"CUDA_HOME", false}};
+
+/// False if there is none.
+bool add_gpus(std::vector<std::string>& words) {
+  const std::size_t before = words.size();
+  std::error_code ignored;
+  for (const fs::directory_entry& node : fs::directory_iterator("/dev", ignored)) {
+    const std::string name = node.path().filename();
+    if (name.starts_with("nvidia") || name == "dri" || name == "kfd") {
+      words.insert(words.end(), {"--dev-bind", node.path(), node.path()});
+    }
+  }
+  return words.size() > before;
+}
+
+}  // namespace
+
+Process::Command sandboxed(const std::vector<std::string>& arguments) {
+  Process::Command command{
+      .program = environment("INSPAN_BWRAP").value_or("bwrap"),
+      .words = {"bwrap", "--unshare-all", "--unshare-user", "--disable-userns", "--uid", "65534",
+                "--gid", "65534", "--cap-drop", "ALL", "--die-with-parent", "--new-session",
+                "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"},
+      .error_output = -1};
+  std::vector<std::string>& words = command.words;
+  std::vector<std::string>& variables = command.environment.emplace();
+  variables = {"PATH=/usr/bin:/bin", "HOME=/tmp"};
+  for (const char* scratch : {"/tmp", "/dev/shm"}) {
+    words.insert(words.end(), {"--size", std::to_string(kScratchBytes), "--tmpfs", scratch});
+  }
+  const auto show = [&](const fs::path& path) {
+    if (path.is_absolute()) words.insert(words.end(), {"--ro-bind-try", path, path});
+  };
+  for (const char* path : kShown) show(path);
+  show(environment("CUDA_HOME").value_or("/usr/local/cuda") + "/lib64");
+  for (const auto& [name, is_path] : kPassedOn) {
+    const std::optional<std::string> value = environment(name);
+    if (value) variables.push_back(std::string(name) + "=" + *value);
+    if (value && is_path) show(*value);
+  }
+  std::error_code ignored;
+  const fs::path compiler = environment("INSPAN_NVRTC_LIBRARY").value_or("");
+  for (const fs::directory_entry& beside :
+       fs::directory_iterator(compiler.parent_path(), ignored)) {
+    if (beside.path().filename().native().starts_with("libnvrtc-builtins")) show(beside);
+  }
+  if (add_gpus(words)) std::ranges::for_each(kShownWithGpu, show);
+  words.insert(words.end(),
+               {"--ro-bind", fs::read_symlink("/proc/self/exe", ignored), "/inspan", "--remount-ro",
+                "/dev", "--remount-ro", "/", "--chdir", "/tmp", "/inspan"});
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+void limit_sandboxed_process() {
+  const auto limit = [](auto resource, rlim_t most) {
+    const rlimit both{most, most};
+    setrlimit(resource, &both);
+  };
+  limit(RLIMIT_CORE, 0);
+  limit(RLIMIT_FSIZE, kScratchBytes);
+  limit(RLIMIT_NOFILE, 256);
+  limit(RLIMIT_NPROC, 512 + 4 * static_cast<rlim_t>(usable_cores()));
+}
+
+}  // namespace inspan

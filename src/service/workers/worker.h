@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "service/order.h"
+#include "service/settings.h"
+#include "service/workers/channel.h"
+#include "service/workers/process.h"
+
+namespace inspan {
+
+/// A worker had to be ended, or ended by itself. `what` completes "the worker ...".
+struct WorkerLost : std::runtime_error {
+  enum class Cause : std::uint8_t { killed, crashed, hung, memory, time, stopped };
+  WorkerLost(Cause why, const std::string& words) : std::runtime_error(words), cause(why) {}
+  [[nodiscard]] const char* cause_name() const;
+
+  Cause cause;
+};
+
+/// The server's side of a process that runs orders, one at a time. For one thread at a time.
+class Worker {
+ public:
+  struct Watch {
+    /// Asked ten times a second.
+    std::function<bool()> should_stop = [] { return false; };
+    std::function<void(std::string_view stage, double fraction)> on_progress{};
+    std::function<void(std::string_view output, std::string_view json)> on_record{};
+  };
+
+  /// With a client, it runs in a sandbox for that client alone, and nothing that it sends is
+  /// trusted. Only a sandbox that is being tried gets an `error_output`.
+  Worker(const ServiceSettings& settings, SharedBlocks& blocks, std::optional<std::string> client,
+         int error_output = -1);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  /// After it has thrown, the worker is of no more use.
+  Outcome run(const Order& order, const Watch& watch);
+
+  [[nodiscard]] const std::optional<std::string>& client() const { return client_; }
+  [[nodiscard]] int process_id() const { return process_.id(); }
+  [[nodiscard]] double idle_seconds() const { return steady_seconds() - last_heard_; }
+  /// False if it has died, or should make way for a fresh one.
+  bool is_fit();
+  [[nodiscard]] bool is_within_memory() const;
+
+ private:
+  Outcome converse(const Order& order);
+  Outcome read_end(const Pieces& message);
+  void check();
+  [[noreturn]] void explain_end();
+
+  const ServiceSettings& settings_;
+  SharedBlocks& blocks_;
+  std::optional<std::string> client_;
+  std::vector<Bytes> rooms_;  // No other request may get them while the process could write there.
+  Process process_;
+  std::optional<Channel> channel_;
+  const Watch* watch_ = nullptr;
+  double born_ = steady_seconds();
+  double began_ = born_;
+  double last_heard_ = born_;
+  double last_checked_ = born_;
+  double driver_seconds_ = 0;
+  std::optional<double> told_to_stop_;
+  bool is_spoilt_ = false;
+  bool is_idle_ = true;
+};
+
+}  // namespace inspan

@@ -10,7 +10,9 @@ import hough
 import inspan
 import proteins
 import retrieval
+import service
 import sharing
+import soak
 import trend
 from timing import BUILD, at_most, median_ms
 
@@ -35,6 +37,8 @@ BENCHMARKS = {
     "retrieval": retrieval.main,
     "placement": placement,
     "sharing": sharing.main,
+    "service": service.main,
+    "soak": soak.main,
     "startup": startup,
 }
 

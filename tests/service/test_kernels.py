@@ -55,6 +55,13 @@ def test_a_kernel_is_listed_and_called_as_an_operation_is(shared):
         other.submit(scale, X)
 
 
+def test_a_driver_that_is_registered_by_its_bare_name_as_debian_does(tmp_path):
+    skip_without_sandbox()
+    (tmp_path / "pocl.icd").write_text("libpocl.so.2")
+    with Server("--kernels", OCL_ICD_VENDORS=str(tmp_path)) as server:
+        assert_all_else_works(inspan.connect(server.url))
+
+
 def test_versions_never_change_and_outlive_the_server(tmp_path):
     skip_without_sandbox()
 

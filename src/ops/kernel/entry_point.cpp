@@ -25,8 +25,7 @@ std::size_t end_of_aside(std::string_view source, std::size_t at) {
   if (rest.starts_with("//") || rest.starts_with('#')) {
     do {
       at = after("\n", at);
-    } while (at < source.size() &&
-             (source.substr(0, at).ends_with("\\\n") || source.substr(0, at).ends_with("\\\r\n")));
+    } while (at < source.size() && source.substr(0, at).ends_with("\\\n"));
     return at;
   }
   if (rest[0] == '"' || rest[0] == '\'') {

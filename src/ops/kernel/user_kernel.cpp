@@ -67,9 +67,17 @@ Values made_up_arguments(const Signature& signature, std::size_t size) {
   return arguments;
 }
 
-std::string without_byte_order_mark(std::string_view source) {
+/// In UTF-8, with LF for each line break.
+std::string plain_source(std::string_view source) {
   std::string room;
-  return std::string(plain_text(source, room));
+  std::string plain;
+  for (std::string_view rest = plain_text(source, room); !rest.empty();) {
+    const std::string_view before = rest;
+    const std::string_view line = take_line(rest);
+    plain += line;
+    if (line.size() < before.size()) plain += '\n';
+  }
+  return plain;
 }
 
 }  // namespace
@@ -79,7 +87,7 @@ UserKernel::UserKernel(KernelDefinition definition)
   if (definition_.source.size() > kLongestSource) {
     fail(ErrorCode::too_large, "a kernel's source may have {} MiB", kLongestSource / kMebibyte);
   }
-  definition_.source = without_byte_order_mark(definition_.source);
+  definition_.source = plain_source(definition_.source);
   if (trim(definition_.source).empty() || definition_.source.find('\0') != std::string::npos) {
     fail(ErrorCode::invalid_argument, "the kernel's source is empty, or is not text");
   }

@@ -19,7 +19,7 @@ constexpr std::size_t kScratchBytes = 256 * kMebibyte;
 // clang-format off
 /// PoCL needs ld and the CPU's topology.
 constexpr const char* kShown[] = {
-    "/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib",
+    "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib",
     "/usr/share/pocl", "/etc/ld.so.cache", "/etc/alternatives", "/etc/OpenCL", "/sys/devices/system"};
 constexpr const char* kShownWithGpu[] = {
     "/usr/share/libdrm", "/opt/rocm", "/sys/devices", "/sys/bus/pci", "/sys/class/drm",
@@ -65,6 +65,16 @@ Process::Command sandboxed(const std::vector<std::string>& arguments) {
     if (path.is_absolute()) words.insert(words.end(), {"--ro-bind-try", path, path});
   };
   for (const char* path : kShown) show(path);
+  // Links into /usr stay links: PoCL finds its headers at ../../share from where it was loaded.
+  for (const char* path : {"/bin", "/lib", "/lib64"}) {
+    std::error_code is_folder;
+    const fs::path target = fs::read_symlink(path, is_folder);
+    if (is_folder) {
+      show(path);
+    } else {
+      words.insert(words.end(), {"--symlink", target, path});
+    }
+  }
   show(environment("CUDA_HOME").value_or("/usr/local/cuda") + "/lib64");
   for (const auto& [name, is_path] : kPassedOn) {
     const std::optional<std::string> value = environment(name);

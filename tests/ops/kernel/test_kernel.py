@@ -137,9 +137,11 @@ def test_cuda_c_needs_a_cuda_device():
         inspan.Kernel(SIGNATURE, "__global__ void f(float* y) {}")(X)
 
 
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_as_windows_saves_it(encoding, tmp_path):
-    (tmp_path / "k.cl").write_text("// größer\n" + SCALE, encoding, newline="\r\n")
+def test_a_file_as_other_systems_save_it(encoding, newline, tmp_path):
+    opening = "// größer\n#define UNUSED \\\n  __kernel void other(int n) {}\n"
+    (tmp_path / "k.cl").write_text(opening + SCALE, encoding, newline=newline)
     assert_array_equal(inspan.Kernel(SIGNATURE, tmp_path / "k.cl")(X).y, 2 * X)
 
 

@@ -29,6 +29,10 @@ void take_over(const Descriptor& folder, const fs::path& state) {
   }
   std::error_code ignored;
   fs::remove_all(state / "scratch", ignored);
+  for (const char* clients_data : {"jobs", "scratch", "cache"}) {
+    fs::create_directory(state / clients_data, ignored);
+    fs::permissions(state / clients_data, fs::perms::owner_all, ignored);
+  }
 }
 
 void prepare_process(const fs::path& state) {

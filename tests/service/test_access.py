@@ -125,3 +125,12 @@ def test_no_field_or_upload_makes_it_open_a_path_or_url(server, tmp_path):
         with pytest.raises(BlockingIOError):
             bait.accept()
     assert not list(tmp_path.glob("out*"))
+
+
+def test_other_users_cannot_read_the_state_in_a_folder_that_is_open(tmp_path):
+    tmp_path.chmod(0o755)
+    with Server(state=tmp_path) as server:
+        server.wait(server.submit("eval", {"expression": "1"}))
+        modes = {entry.name: entry.stat().st_mode & 0o077 for entry in tmp_path.iterdir()}
+    assert {"inspan.db", "inspan.db-wal", "jobs"} <= modes.keys()
+    assert not any(modes.values()), modes

@@ -55,6 +55,8 @@ Database::Database(const fs::path& state) {
                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_ = {opened, sqlite3_close};
   check(status);
+  // A folder that existed may be open to other users. SQLite's side files copy this mode.
+  fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write, error);
   sqlite3_busy_timeout(opened, 10'000);  // `inspan keys` may be writing.
   const std::int64_t version = run("PRAGMA user_version").at(0).whole(0);
   if (version > kFormatVersion) {

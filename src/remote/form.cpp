@@ -112,7 +112,7 @@ FormPart FormPart::of_array(std::string name, const Array& array) {
           inspan::npy_header(array.dtype(), array.shape())};
 }
 
-FormPart FormPart::of_npy(std::string name, const Bytes& file) {
+FormPart FormPart::of_npy(const std::string& name, const Bytes& file) {
   try {
     const NpyHeader header(file.view);
     header.require_elements(file.view.substr(header.bytes));

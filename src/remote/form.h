@@ -30,7 +30,7 @@ struct FormPart {
   /// Shares the elements.
   static FormPart of_array(std::string name, const Array& array);
   /// Throws unless it is a whole .npy file.
-  static FormPart of_npy(std::string name, const Bytes& file);
+  static FormPart of_npy(const std::string& name, const Bytes& file);
 
   [[nodiscard]] bool is_array() const { return !npy_header.empty(); }
   [[nodiscard]] Array array() const;

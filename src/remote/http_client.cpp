@@ -156,7 +156,8 @@ class Transfer {
       const std::string_view piece = pieces[transfer.piece_].view;
       const std::size_t copied = piece.copy(to + filled, room - filled, transfer.sent_of_piece_);
       filled += copied;
-      if ((transfer.sent_of_piece_ += copied) < piece.size()) break;
+      transfer.sent_of_piece_ += copied;
+      if (transfer.sent_of_piece_ < piece.size()) break;
       ++transfer.piece_;
       transfer.sent_of_piece_ = 0;
     }

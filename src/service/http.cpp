@@ -105,7 +105,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
         is_answering_;
     const bool is_cut_short =
         network_.drained_by && (!is_answering_ || stream_ || now > *network_.drained_by);
-    if (now < deadline_ && !is_cut_short && !(may_leave && poll(&peer, 1, 0) > 0)) return;
+    const bool has_left = may_leave && poll(&peer, 1, 0) > 0;
+    if (now < deadline_ && !is_cut_short && !has_left) return;
     if (exchange_ != nullptr) exchange_->is_abandoned = true;
     Failure ignored;
     std::ignore = socket_.close(ignored);
@@ -175,7 +176,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void begin_request() {
-    parser_.emplace();
+    parser_ = std::make_unique<Parser>();
     parser_->header_limit(kMaxHeaderBytes);
     parser_->body_limit(network_.settings.body_bytes);
     exchange_ = std::make_shared<Exchange>();
@@ -325,7 +326,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::string peer_;
   std::array<char, 16 << 10> incoming_;
   std::string unparsed_;
-  std::optional<Parser> parser_;
+  std::unique_ptr<Parser> parser_;
   std::shared_ptr<Exchange> exchange_;
   std::shared_ptr<Connection> waiting_self_;
   Pieces outgoing_;

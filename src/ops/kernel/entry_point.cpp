@@ -42,8 +42,9 @@ Words words_of(std::string_view source) {
   for (std::size_t at = 0; at < source.size();) {
     std::size_t end = end_of_aside(source, at);
     if (end == at) {
-      while (++end < source.size() && is_word_letter(source[at]) && is_word_letter(source[end])) {
-      }
+      ++end;
+      while (end < source.size() && is_word_letter(source[at]) && is_word_letter(source[end]))
+        ++end;
       words.push_back(source.substr(at, end - at));
     }
     at = end;

@@ -71,8 +71,9 @@ void append_element(const Json& element, SampleType type, const std::string& nam
   const double most = std::ldexp(1, static_cast<int>(8 * type.bytes) - (type.kind == 'i' ? 1 : 0));
   const double least = type.kind == 'i' ? -most : 0;
   const bool is_whole = element.is_number_integer() && (type.kind == 'i' || type.kind == 'u');
-  const bool is_int64 = is_whole && type.bytes == 8 && type.kind == 'i' &&
-                        !(element.is_number_unsigned() && element.get<std::uint64_t>() > INT64_MAX);
+  const bool is_int64 =
+      is_whole && type.bytes == 8 && type.kind == 'i' &&
+      (!element.is_number_unsigned() || element.get<std::uint64_t>() <= INT64_MAX);
   if (!is_int64 && (!is_whole || element.get<double>() < least || element.get<double>() >= most)) {
     reject(fmt::format("{} holds {}, which is not of its datatype", name, quote(dump(element))));
   }
@@ -120,7 +121,7 @@ class TensorReader {
     if (!size.is_number_unsigned() || size.get<std::size_t>() > binary_.view.size()) {
       reject(fmt::format("the binary_data_size of {} is not within the body", quote(name_)));
     }
-    const Bytes taken = binary_.slice(binary_.view.substr(0, size));
+    Bytes taken = binary_.slice(binary_.view.substr(0, size));
     binary_.view.remove_prefix(size);
     return taken;
   }

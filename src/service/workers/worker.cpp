@@ -47,10 +47,10 @@ Worker::Worker(const ServiceSettings& settings, SharedBlocks& blocks,
       blocks_(blocks),
       client_(std::move(client)),
       process_(command_for(settings, client_.has_value(), error_output)) {
-  channel_.emplace(process_.socket(),
-                   Channel::Setup{.blocks = client_ ? nullptr : &blocks,
-                                  .most_bytes = settings.result_bytes() + kMebibyte,
-                                  .while_waiting = [this] { check(); }});
+  channel_ = std::make_unique<Channel>(
+      process_.socket(), Channel::Setup{.blocks = client_ ? nullptr : &blocks,
+                                        .most_bytes = settings.result_bytes() + kMebibyte,
+                                        .while_waiting = [this] { check(); }});
 }
 
 Worker::~Worker() {
@@ -123,7 +123,7 @@ Outcome Worker::run(const Order& order, const Watch& watch) {
 }
 
 Outcome Worker::converse(const Order& order) {
-  Channel& channel = channel_.value();
+  Channel& channel = *channel_;
   channel.send(order.to_message());
   while (true) {
     const Pieces message = channel.receive();

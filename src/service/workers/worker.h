@@ -60,7 +60,7 @@ class Worker {
   std::optional<std::string> client_;
   std::vector<Bytes> rooms_;  // No other request may get them while the process could write there.
   Process process_;
-  std::optional<Channel> channel_;
+  std::unique_ptr<Channel> channel_;
   const Watch* watch_ = nullptr;
   double born_ = steady_seconds();
   double began_ = born_;

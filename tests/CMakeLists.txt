@@ -61,7 +61,9 @@ file(WRITE ${here}/oclgrind/oclgrind.icd "${OCLGRIND_ICD}\n")
 function(inspan_test name filter)
   add_test(NAME ${name} COMMAND inspan_tests --gtest_filter=${filter} --gtest_brief=1)
   file(MAKE_DIRECTORY ${here}/tokens/${name})
-  set(environment
+  # GCC 12's sanitizers may guess wrong bounds for a loaded driver's thread-local data, and the leak
+  # check then crashes (google/sanitizers 1322). Without the guess it still finds leaks.
+  set(environment ASAN_OPTIONS=intercept_tls_get_addr=0
     INSPAN_CACHE_DIR=${here}/cache POCL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/pocl-cache
     INSPAN_TOKEN_DIR=${here}/tokens/${name} INSPAN_CONFIG=/dev/null INSPAN_POLICY=
     INSPAN_CUDA_LIBRARY=absent INSPAN_NVRTC_LIBRARY=${nvidia}/lib/libnvrtc.so.13

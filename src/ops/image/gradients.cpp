@@ -29,14 +29,14 @@ class RidgeBand {
         pitch_(round_up(width_, kMargin) + 2 * kMargin),
         rows_(kRowKinds * 3 * pitch_, 0) {}
 
-  void run(Range rows, std::int16_t* ridges, std::size_t stride) {
+  void run(Range rows, std::int16_t* ridges) {
     const auto first = static_cast<std::ptrdiff_t>(rows.begin);
     for (std::ptrdiff_t y = first - 2; y < static_cast<std::ptrdiff_t>(rows.end) + 2; ++y) {
       blur(y);
       if (y >= first) differentiate(y - 1);
       if (y < first + 2) continue;
       suppress(y - 2);
-      std::memcpy(ridges + static_cast<std::size_t>(y - 2) * stride, row(kScratch, 0),
+      std::memcpy(ridges + static_cast<std::size_t>(y - 2) * width_, row(kScratch, 0),
                   width_ * sizeof *ridges);
     }
   }
@@ -159,8 +159,8 @@ class RidgeBand {
   Buffer<std::int16_t> rows_;
 };
 
-void ridges_in_rows(const Array& grey, Range rows, std::int16_t* ridges, std::size_t stride) {
-  RidgeBand(grey).run(rows, ridges, stride);
+void ridges_in_rows(const Array& grey, Range rows, std::int16_t* ridges) {
+  RidgeBand(grey).run(rows, ridges);
 }
 
 }  // namespace
@@ -170,11 +170,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace inspan {
 
-void find_ridges(const Array& grey, std::int16_t* ridges, std::size_t stride, Job& job) {
+void find_ridges(const Array& grey, std::int16_t* ridges, Job& job) {
   constexpr std::size_t kRowsPerBand = 64;  // Each band redoes four rows of its neighbours'.
   const auto find = INSPAN_SIMD_TABLE(ridges_in_rows)[job.simd()];
-  job.parallel_for(grey.shape()[0], kRowsPerBand,
-                   [&](Range rows) { find(grey, rows, ridges, stride); });
+  job.parallel_for(grey.shape()[0], kRowsPerBand, [&](Range rows) { find(grey, rows, ridges); });
 }
 
 }  // namespace inspan

@@ -94,7 +94,7 @@ def small_requests() -> None:
                 )
                 if abs(own_lines - their_lines) > their_lines / 20:
                     raise SystemExit(f"{name}: {own_lines} lines against {their_lines}")
-                rounds = [[requests_a_second(each, body) for each in servers] for _ in range(3)]
+                rounds = [[requests_a_second(each, body) for each in servers] for _ in range(9)]
                 own, theirs = map(statistics.median, zip(*rounds, strict=True))
                 kind = "photo" if edges == "canny" else "edges"
                 ratios[kind].append(own / theirs)

@@ -17,7 +17,7 @@ import numpy as np
 
 import inspan
 from expressions import EXPRESSIONS
-from timing import at_least, at_most, median_ms
+from timing import at_least, at_most, median_ms, on_one_core_and_all
 
 LARGE = 16 * 2**20
 SMALL = 64 * 2**10
@@ -118,11 +118,7 @@ def memory(index: int) -> None:
 
 
 def main() -> None:
-    cores = sorted(os.sched_getaffinity(0))
-    for threads in sorted({1, len(cores)}):
-        print(f"\nThreads: {threads}", flush=True)
-        pin = partial(os.sched_setaffinity, 0, cores[:threads])
-        subprocess.run([sys.executable, __file__], check=True, preexec_fn=pin)
+    on_one_core_and_all(__file__)
     print(flush=True)
     for index in range(len(EXPRESSIONS)):
         subprocess.run([sys.executable, __file__, str(index)], check=True)

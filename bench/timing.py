@@ -3,6 +3,7 @@
 import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -42,6 +43,14 @@ def held_to_cores(count: int, first: int = 0) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, cores)
+
+
+def on_one_core_and_all(script: str) -> None:
+    """Runs it in new processes, as peers size their pools of threads when they load."""
+    for threads in sorted({1, len(os.sched_getaffinity(0))}):
+        print(f"\nThreads: {threads}", flush=True)
+        with held_to_cores(threads):
+            subprocess.run([sys.executable, script], check=True)
 
 
 def peak_megabytes(*arguments: str | Path) -> float:

@@ -1,8 +1,6 @@
 """Trend surfaces beside NumPy, GMT and the published method."""
 
-import os
 import subprocess
-import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -15,7 +13,7 @@ from numpy.polynomial.chebyshev import chebvander, chebvander2d
 from numpy.typing import NDArray
 
 import inspan
-from timing import BUILD, at_least, at_most, median_ms, peak_megabytes
+from timing import BUILD, at_least, at_most, median_ms, on_one_core_and_all, peak_megabytes
 
 Floats: TypeAlias = NDArray[Any]
 PROGRAM = BUILD / "bin/inspan"
@@ -120,11 +118,7 @@ def compare() -> None:
 
 
 def main() -> None:
-    cores = sorted(os.sched_getaffinity(0))
-    for threads in sorted({1, len(cores)}):
-        print(f"\nThreads: {threads}", flush=True)
-        pin = partial(os.sched_setaffinity, 0, cores[:threads])
-        subprocess.run([sys.executable, __file__], check=True, preexec_fn=pin)
+    on_one_core_and_all(__file__)
     print()
     with TemporaryDirectory(dir=BUILD) as folder:
         growth(Path(folder))

@@ -34,8 +34,8 @@ class EdgeTiles {
  public:
   EdgeTiles(std::size_t width, std::size_t height)
       : width_(width),
-        stride_(round_up(width, kSide) / kSide + 2),
-        edges_((round_up(height, kSide) / kSide + 2) * stride_, 0),
+        stride_(ceil_div(width, kSide) + 2),
+        edges_((ceil_div(height, kSide) + 2) * stride_, 0),
         weak_(edges_.size(), 0) {}
 
   void read_row(std::size_t y, const std::int16_t* ridges, std::int16_t low, std::int16_t high) {

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import threading
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
@@ -216,6 +217,26 @@ def test_a_pipe_of_jpegs_is_a_video_when_asked(cli_json, tmp_path):
 
 
 @contextmanager
+def on_loopback(handler):
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        thread = threading.Thread(target=server.serve_forever, args=[0.01])
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+            thread.join()
+
+
+@contextmanager
+def playlist(clip, folder, *flags):
+    """HLS in one segment, so that a live one also starts at the first frame."""
+    ffmpeg("-i", clip, "-c", "copy", "-hls_time", 60, *flags, folder / "index.m3u8")
+    with on_loopback(partial(http.server.SimpleHTTPRequestHandler, directory=folder)) as url:
+        yield url + "/index.m3u8"
+
+
+@contextmanager
 def camera(contents, stays_open=False):
     """A stream on loopback that sends all it has at once. Only /live.file states a length."""
     done = threading.Event()
@@ -233,15 +254,11 @@ def camera(contents, stays_open=False):
         def log_message(self, *_):
             pass
 
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        thread = threading.Thread(target=server.serve_forever, args=[0.01])
-        thread.start()
+    with on_loopback(Handler) as url:
         try:
-            yield f"http://127.0.0.1:{server.server_port}/live"
+            yield url + "/live"
         finally:
             done.set()
-            server.shutdown()
-            thread.join()
 
 
 def test_a_live_stream_drops_frames_and_counts_them(clips):
@@ -257,8 +274,18 @@ def test_a_live_stream_drops_frames_and_counts_them(clips):
         assert "secret" not in str(raised.value)
 
 
-def test_ctrl_c_ends_a_live_stream_and_keeps_its_results(clips, tmp_path):
-    with camera(clips["ts"].read_bytes(), stays_open=True) as url:
+def test_a_finished_playlist_loses_no_frame(clips, tmp_path):
+    with playlist(clips["ts"], tmp_path) as url:
+        assert frames_of(url, workers=1) == frames_of(clips["ts"])
+
+
+@pytest.mark.parametrize("protocol", ["http", "hls"])
+def test_ctrl_c_ends_a_live_stream_and_keeps_its_results(clips, tmp_path, protocol):
+    with (
+        camera(clips["ts"].read_bytes(), stays_open=True)
+        if protocol == "http"
+        else playlist(clips["ts"], tmp_path, "-hls_flags", "omit_endlist")
+    ) as url:
         flags = ["--jsonl", "--out", "out.json", "--picture", "out.mkv", *QUICK_FLAGS]
         command = [PROGRAM, "detect", url, *flags]
         with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
@@ -268,4 +295,4 @@ def test_ctrl_c_ends_a_live_stream_and_keeps_its_results(clips, tmp_path):
     assert process.returncode == 0
     answer = json.loads((tmp_path / "out.json").read_text())
     assert (answer["frames"], answer["complete"]) == (list(map(json.loads, lines)), True)
-    assert len(frame_times(tmp_path / "out.mkv")) == len(lines)
+    assert len(list(opencv_frames(tmp_path / "out.mkv"))) == len(lines)

@@ -1,7 +1,9 @@
 #include "io/video/ffmpeg/demuxer.h"
 
 #include <algorithm>
+#include <chrono>
 #include <span>
+#include <thread>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -13,6 +15,9 @@ namespace {
 constexpr int kBufferBytes = 1 << 16;
 constexpr int kMostErrorsInARow = 100;
 constexpr double kLongestSilenceSeconds = 15;
+/// Times real time. Above 1, to make up for the waits for segments.
+constexpr double kPlaylistSpeed = 1.25;
+constexpr double kLongestPauseSeconds = 0.25;
 /// No codec shows a frame more than 16 places from where it stores it.
 constexpr std::size_t kReordering = 32;
 constexpr const char* kNetworkProtocols =
@@ -89,6 +94,8 @@ Demuxer::Demuxer(std::unique_ptr<ByteSource> bytes, const std::string& url, doub
                  Hooks hooks)
     : bytes_(std::move(bytes)), hooks_(std::move(hooks)) {
   open(url, frame_rate);
+  // Only a finished playlist states a duration. Later, FFmpeg may guess one from a bit rate.
+  is_live_playlist_ = is("hls") && format_->duration <= 0;
   const int status = av().avformat_find_stream_info(format_.get(), nullptr);
   rethrow();
   choose_stream();
@@ -166,7 +173,7 @@ void Demuxer::choose_stream() {
 
 bool Demuxer::is_endless_stream() const {
   const bool has_size = format_->pb != nullptr && av().avio_size(format_->pb) > 0;
-  return bytes_ == nullptr && !has_size && format_->duration <= 0;
+  return is_live_playlist_ || (bytes_ == nullptr && !has_size && format_->duration <= 0);
 }
 
 bool Demuxer::may_need_to_seek() const {
@@ -187,6 +194,19 @@ bool Demuxer::is_cut_short() const {
   if (is(kMp4)) return end_of_indexed_packets(*stream_) > static_cast<std::int64_t>(size);
   if (is("mpegts")) return bytes_->head().starts_with('G') && size % 188 != 0 && size % 204 != 0;
   return is("yuv4mpegpipe") && end_of_packets_ < static_cast<std::int64_t>(size);
+}
+
+/// A playlist delivers seconds of video at once, and a live source drops what the workers cannot
+/// take.
+void Demuxer::pace() {
+  if (packet_->dts == AV_NOPTS_VALUE) return;
+  const double timestamp = static_cast<double>(packet_->dts) * av_q2d(stream_->time_base);
+  const double pause =
+      std::clamp((timestamp - paced_timestamp_) / kPlaylistSpeed, 0.0, kLongestPauseSeconds);
+  std::this_thread::sleep_for(
+      std::chrono::duration<double>(paced_seconds_ + pause - steady_seconds()));
+  paced_timestamp_ = timestamp;
+  paced_seconds_ = steady_seconds();
 }
 
 const AVPacket* Demuxer::next() {
@@ -219,7 +239,9 @@ const AVPacket* Demuxer::next() {
     // A transport stream marks every packet after a joint so; its decoder knows better.
     if (is("mpegts")) packet_->flags &= ~AV_PKT_FLAG_CORRUPT;
     if ((packet_->flags & AV_PKT_FLAG_CORRUPT) != 0) hooks_.on_damage("it is cut short");
-    if (packet_->stream_index == stream_->index && packet_->size > 0) return packet_.get();
+    if (packet_->stream_index != stream_->index || packet_->size <= 0) continue;
+    if (is_live_playlist_) pace();
+    return packet_.get();
   }
   rethrow();
   if (!has_given_up_) {

@@ -60,6 +60,7 @@ class Demuxer {
   void open(const std::string& url, double frame_rate);
   void choose_stream();
   [[nodiscard]] bool is_cut_short() const;
+  void pace();
 
   std::unique_ptr<ByteSource> bytes_;
   Hooks hooks_;
@@ -71,6 +72,9 @@ class Demuxer {
   AVStream* stream_ = nullptr;
   Owned<AVPacket> packet_{allocated(av().av_packet_alloc())};
   std::int64_t end_of_packets_ = 0;  // In bytes.
+  bool is_live_playlist_ = false;
+  double paced_timestamp_ = 0;  // The last packet's, in seconds.
+  double paced_seconds_ = 0;    // When it was let through.
 };
 
 }  // namespace inspan::ffmpeg

@@ -32,6 +32,11 @@ nb::object output_value(const Output& described, const Value& value) {
   if (const auto* records = std::get_if<std::shared_ptr<const Records>>(&value)) {
     return to_python(described, **records);
   }
+  if (const auto* texts = std::get_if<std::vector<std::string>>(&value)) {
+    nb::list list;
+    for (const std::string& text : *texts) list.append(to_python(std::string_view(text)));
+    return list;
+  }
   if (const auto* images = std::get_if<std::vector<Array>>(&value)) {
     nb::list list;
     for (const Array& image : *images) list.append(to_numpy(image));

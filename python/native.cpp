@@ -28,6 +28,8 @@ class Arguments {
       const Parameter& parameter = operation.parameter(nb::cast<std::string>(key));
       if (nb::isinstance<nb::bytes>(value) && parameter.asks_for_output) {
         pictures_[parameter.name] = view_of(value);
+      } else if (parameter.kind == Parameter::Kind::image && !value.is_none()) {
+        sources_.emplace_back(parameter.name, value);
       } else if (parameter.is_data() && !value.is_none()) {
         plain_[parameter.name] = lazy_sources_.emplace_back(value).data(parameter);
       } else {
@@ -78,6 +80,9 @@ class Arguments {
       for (const nb::handle one : given)
         listed.push_back(lazy_sources_.emplace_back(one).structure());
       plain_[input.name] = std::move(listed);
+    } else if (input.kind == Input::Kind::images) {
+      plain_[input.name] = std::vector<Array>();
+      for (const nb::handle one : given) sources_.emplace_back(input.name, one);
     } else if (input.kind == Input::Kind::index) {
       plain_[input.name] = lazy_sources_.emplace_back(given).index();
     } else if (input.kind == Input::Kind::document) {
@@ -99,9 +104,15 @@ class Arguments {
   }
 
   void load_arrays(Values& arguments, Job& job) {
-    for (const auto& [input, source] : sources_) {
-      const bool is_image = operation_.find_input(input)->kind == Input::Kind::image;
-      arguments[input] = is_image ? source.load(input, job) : source.load_any(input, job);
+    for (const auto& [name, source] : sources_) {
+      const Input* input = operation_.find_input(name);
+      const bool is_image = input == nullptr || input->kind != Input::Kind::array;
+      const Array array = is_image ? source.load(name, job) : source.load_any(name, job);
+      if (auto* listed = std::get_if<std::vector<Array>>(&arguments[name])) {
+        listed->push_back(array);
+      } else {
+        arguments[name] = array;
+      }
     }
     for (const auto& [input, source] : named_sources_) {
       named_.emplace(input, source.load_any(input, job));

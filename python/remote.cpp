@@ -88,7 +88,7 @@ class RemoteCall {
     if (given.is_none()) return;
     if (input.kind == Input::Kind::text)
       return form_.add({input.name, std::string(view_of(given)), ""});
-    if (input.kind == Input::Kind::structures) {
+    if (input.is_list()) {
       for (const nb::handle one : given) add(input.name, one);
     } else if (input.kind == Input::Kind::named_arrays) {
       for (const auto [key, value] : nb::cast<nb::dict>(given))

@@ -25,7 +25,7 @@ target_link_libraries(inspan_engine
           pugixml::pugixml ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS})
 # Nothing reads errno or floating-point exceptions, and keeping them stops loops being vectorised.
 set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/reduce.cpp array/cpu/scan.cpp
-  array/primitives/sort_row.cpp ops/trend/row_loops.cpp ops/rmsd/loops.cpp PROPERTIES
+  array/primitives/sort_row.cpp ops/trend/row_loops.cpp ops/rmsd/loops.cpp ops/stitch/blend.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;-fopenmp-simd")
 # Unless it is unrolled and vectorised, it is too slow even for the sanitizers' tests.
 set_source_files_properties(ops/trend/wide_matrix.cpp PROPERTIES COMPILE_OPTIONS -O3)

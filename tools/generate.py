@@ -22,11 +22,16 @@ INPUTS = {
     "document": ("Path | bytes", "as_document({})"),
     "structure": ("ImageSource", "as_source({})"),
     "structures": ("ImageSource | Iterable[ImageSource]", "as_sources({}, more)"),
+    "images": ("ImageSource", "[as_source(one) for one in {}]"),
     "index": ("Path | bytes", "as_source({})"),
     "named_arrays": ("Mapping[str, ImageSource] | None = None", "as_named_arrays({}, named)"),
 }
 # Where it is not the operation's name.
-PAGES = {"eval": "arrays.md", "surface": "trend.md", "index": "search.md"}
+PAGES = {"eval": "arrays.md", "surface": "trend.md", "index": "search.md"} | dict.fromkeys(
+    ["grey", "subtract", "threshold", "blur", "edges", "blobs", "warp"], "stages.md"
+)
+# Where the array language has the operation's name.
+FUNCTIONS = {"subtract": "subtract_image"}
 # For each kind of parameter: its type, how it is handed over, and its values in words.
 PARAMETERS = {
     "flag": ("bool", "{}", "true, false"),
@@ -41,6 +46,8 @@ PARAMETERS = {
     "words": ("str", "{}", "text"),
     "structure": ("ImageSource", "as_file({})", "a file"),
     "table": ("ImageSource", "as_file({})", "a file or an array"),
+    "image": ("ImageSource", "as_file({})", "a file or an array"),
+    "reals": ("ArrayLike", "as_list({})", "numbers with commas"),
     "path": ("Path", "as_request({})", "a path"),
     "cascade": ("Cascade | Path | bytes", "as_cascade({})", "a name or file"),
 }
@@ -60,6 +67,7 @@ OUTPUT_TYPES = {
     "structure": "NDArray[np.float32]",
     "sequence": "str",
     "bytes": "bytes",
+    "texts": "list[str]",
 }
 RUN_OPTIONS = [
     ("devices", 'Sequence[str] | str = "auto"', '"auto", or ids such as "cpu,opencl:0"'),
@@ -83,7 +91,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from inspan._call import (
     OnProgress,
@@ -121,6 +129,10 @@ its name is true; it goes to a file when that is a path in Python, or given as `
 
 def literal(value: object) -> str:
     return json.dumps(value) if isinstance(value, str) else repr(value)
+
+
+def function_name(operation: Described) -> str:
+    return str(FUNCTIONS.get(operation["name"], operation["name"]))
 
 
 def result_class(operation: Described) -> str:
@@ -193,11 +205,12 @@ def python_function(operation: Described) -> list[str]:
     entries += [("named", "More arrays, as keywords")] * takes_names
     takes_more = inputs[-1]["kind"] == "structures"
     entries[len(inputs) : len(inputs)] = [("more", "Further ones")] * takes_more
+    rest = [each for each in inputs if each["kind"] == "images"]
     handed = [INPUTS[each["kind"]][1].format(each["name"]) for each in inputs]
     return [
-        f"def {operation['name']}(",
-        *(f"    {each['name']}: {INPUTS[each['kind']][0]}," for each in inputs),
-        "    *more: ImageSource," if takes_more else "    *,",
+        f"def {function_name(operation)}(",
+        *(f"    {each['name']}: {INPUTS[each['kind']][0]}," for each in inputs if each not in rest),
+        "    *more: ImageSource," if takes_more or rest else "    *,",
         *(f"    {p['name']}: {parameter_type(p)} = {literal(p['default'])}," for p in parameters),
         *(f"    {name}: {declaration}," for name, declaration, _ in RUN_OPTIONS),
         *(f"    {name}: Callable[[{records[of]}], object] | None = None," for name, of, _ in hooks),
@@ -231,7 +244,7 @@ def python_finisher(operation: Described) -> list[str]:
 
 
 def python_module(operations: list[Described]) -> str:
-    names = [each["name"] for each in operations] + list(map(result_class, operations))
+    names = [*map(function_name, operations), *map(result_class, operations)]
     names = sorted(names + [output["record"] for each in operations for output in records_of(each)])
     lines = [PYTHON_HEADER, "__all__ = [", *(f"    {literal(name)}," for name in names), "]"]
     for operation in operations:
@@ -249,7 +262,7 @@ def python_module(operations: list[Described]) -> str:
         '    """The same functions, as a client has them."""',
         "",
     ]
-    lines += [f"    {each['name']} = OnServer({each['name']})" for each in operations]
+    lines += [f"    {name} = OnServer({name})" for name in map(function_name, operations)]
     return "\n".join(lines) + "\n"
 
 

@@ -37,6 +37,8 @@ struct Track {
   Detection best;          ///< With the most votes; among equals, the highest score.
   std::int64_t best_index = 0;
   double best_time = 0;
+  std::int64_t number =
+      0;  ///< From 0, in the order that they began, counting those too short to keep.
 
   bool operator==(const Track&) const = default;
 };
@@ -64,6 +66,8 @@ class INSPAN_API Tracker {
 
   /// The latest box of each object that may yet be seen again, after the settled frames.
   [[nodiscard]] std::vector<Box> open_boxes() const;
+  /// Their tracks so far, in the same order.
+  [[nodiscard]] std::vector<Track> open_tracks() const;
 
  private:
   struct Open {
@@ -78,6 +82,7 @@ class INSPAN_API Tracker {
   std::map<std::int64_t, DetectedFrame> waiting_;
   std::int64_t settled_below_ = 0;
   std::int64_t previous_index_ = -1;
+  std::int64_t begun_ = 0;
   std::vector<Open> open_;  // Oldest first.
 };
 

@@ -57,7 +57,7 @@ def as_request(value: object) -> object:
 def as_list(value: object) -> object:
     """Several values, as the command line spells it."""
     if isinstance(value, np.ndarray):
-        value = value.tolist()
+        value = (value.ravel() if value.ndim > 1 else value).tolist()
     return ",".join(map(str, value)) if isinstance(value, tuple | list | range) else value
 
 

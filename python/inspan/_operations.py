@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from inspan._call import (
     OnProgress,
@@ -31,28 +31,52 @@ from inspan._inputs import ImageSource, Path, as_source
 
 __all__ = [
     "AlignResult",
+    "BlobsResult",
+    "BlurResult",
+    "Card",
+    "CardResult",
     "DetectResult",
     "DetectedFrame",
+    "EdgesResult",
     "EvalResult",
+    "GreyResult",
     "HoughResult",
     "IndexResult",
+    "Plate",
+    "PlateFrame",
+    "PlateTrack",
+    "PlatesResult",
     "RmsdResult",
     "SearchHit",
     "SearchResult",
     "SkippedFile",
+    "StitchResult",
+    "SubtractResult",
     "SurfaceResult",
+    "ThresholdResult",
     "Track",
     "TrendFit",
     "TrendResult",
+    "WarpResult",
     "align",
+    "blobs",
+    "blur",
+    "card",
     "detect",
+    "edges",
     "eval",
+    "grey",
     "hough",
     "index",
+    "plates",
     "rmsd",
     "search",
+    "stitch",
+    "subtract_image",
     "surface",
+    "threshold",
     "trend",
+    "warp",
 ]
 
 
@@ -288,8 +312,8 @@ def detect(
     frame_rate: float = 25.0,
     max_gap: float = 1.0,
     min_length: int = 3,
-    min_overlap: float = 0.3,
     cut_threshold: float = 0.35,
+    min_overlap: float = 0.3,
     picture: bool | Path = False,
     blurred: bool | Path = False,
     crops: bool | Path = False,
@@ -323,8 +347,8 @@ def detect(
         frame_rate: Video: frames a second, for a folder or other source that has no times.
         max_gap: Tracks: seconds for which an object may go unseen.
         min_length: Tracks: the fewest frames that make one.
-        min_overlap: Tracks: how much a box must overlap the last, as intersection over union.
         cut_threshold: Tracks: a greater change between frames is a scene cut; 1 finds none.
+        min_overlap: Tracks: how much a box must overlap the last, as intersection over union.
         picture: Also give: The image or video with the boxes drawn.
         blurred: Also give: The image or video with what was found blurred.
         crops: Also give: An image of each box.
@@ -359,8 +383,8 @@ def detect(
             "frame_rate": frame_rate,
             "max_gap": max_gap,
             "min_length": min_length,
-            "min_overlap": min_overlap,
             "cut_threshold": cut_threshold,
+            "min_overlap": min_overlap,
             "picture": as_request(picture),
             "blurred": as_request(blurred),
             "crops": as_request(crops),
@@ -374,6 +398,372 @@ def detect(
         on_progress,
         as_hook(DetectedFrame, on_frame),
         as_hook(Track, on_track),
+    )
+
+
+@dataclass(slots=True, eq=False)
+class Card:
+    """One of card's cards.
+
+    Attributes:
+        corners: Four rows of x and y, clockwise from the top left. Columns: x1, y1, x2, y2, x3, y3,
+            x4, y4.
+        confidence: From 0 to 1.
+        centre: Where the diagonals cross. Columns: x, y.
+        angle: Of the long sides: degrees clockwise from level, above -90 and up to 90.
+    """
+
+    corners: NDArray[np.float64]
+    confidence: float
+    centre: NDArray[np.float64]
+    angle: float
+
+
+@dataclass(slots=True, eq=False)
+class CardResult(Result):
+    """What card returns.
+
+    Attributes:
+        cards: Largest first.
+        rectified: An image of each card, seen from straight ahead.
+        picture: The image with the cards outlined.
+    """
+
+    cards: list[Card]
+    rectified: list[NDArray[np.uint8]] | None
+    picture: NDArray[np.uint8] | None
+
+
+def _finish_card(fields: list[Any]) -> CardResult:
+    fields[2] = as_records(Card, fields[2])
+    return CardResult(*fields)
+
+
+def card(
+    image: ImageSource,
+    *,
+    background: ImageSource | None = None,
+    min_area: float = 0.01,
+    max_aspect: float = 2.4,
+    min_confidence: float = 0.5,
+    size: int | Sequence[int] | None = None,
+    rectified: bool | Path = False,
+    picture: bool | Path = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> CardResult:
+    """Find cards in an image, and straighten them.
+
+    Args:
+        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        background: The same view without the card; only what differs from it is searched.
+        min_area: The smallest card, as a share of the image.
+        max_aspect: The most that one side may seem longer than the next.
+        min_confidence: Less certain cards are left out.
+        size: Of the rectified images; automatic means as large as each card seems.
+        rectified: Also give: An image of each card, seen from straight ahead.
+        picture: Also give: The image with the cards outlined.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    return call(
+        "card",
+        _finish_card,
+        (as_source(image),),
+        {
+            "background": as_file(background),
+            "min_area": min_area,
+            "max_aspect": max_aspect,
+            "min_confidence": min_confidence,
+            "size": as_list(size),
+            "rectified": as_request(rectified),
+            "picture": as_request(picture),
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+
+
+@dataclass(slots=True, eq=False)
+class StitchResult(Result):
+    """What stitch returns.
+
+    Attributes:
+        positions: Each image's top left corner, in the first one's coordinates. Columns: x, y.
+        confidences: Of each image's join with the one before; 1 for the first. Columns: confidence.
+        shift: x and y of the second image's top left corner.
+        confidence: Of the weakest join: near 1 for the same view, near 0 for unrelated ones.
+        picture: The images, blended into one.
+    """
+
+    positions: NDArray[np.int32]
+    confidences: NDArray[np.float64]
+    shift: NDArray[Any]
+    confidence: float
+    picture: NDArray[np.uint8] | None
+
+
+def _finish_stitch(fields: list[Any]) -> StitchResult:
+    return StitchResult(*fields)
+
+
+def stitch(
+    left: ImageSource,
+    right: ImageSource,
+    *more: ImageSource,
+    min_overlap: float = 0.1,
+    min_confidence: float = 0.35,
+    exposure: bool = True,
+    exhaustive: bool = False,
+    picture: bool | Path = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> StitchResult:
+    """Join overlapping images into one.
+
+    Args:
+        left: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        right: An image that overlaps it, on any side.
+        more: Further images, each of which overlaps the one before.
+        min_overlap: The least overlap, as a share of the smaller image.
+        min_confidence: Images that match less well are refused.
+        exposure: Allow for different exposures; otherwise the grey levels count as they are.
+        exhaustive: Try every shift at full size, which is very slow.
+        picture: Also give: The images, blended into one.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    return call(
+        "stitch",
+        _finish_stitch,
+        (as_source(left), as_source(right), [as_source(one) for one in more]),
+        {
+            "min_overlap": min_overlap,
+            "min_confidence": min_confidence,
+            "exposure": exposure,
+            "exhaustive": exhaustive,
+            "picture": as_request(picture),
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+
+
+@dataclass(slots=True, eq=False)
+class Plate:
+    """One of plates's plates.
+
+    Attributes:
+        text: Capitals and digits, without spaces or hyphens.
+        confidence: From 0 to 1.
+        box: Around the characters, with a plate's margin. Columns: x, y, width, height.
+    """
+
+    text: str
+    confidence: float
+    box: NDArray[np.int32]
+
+
+@dataclass(slots=True, eq=False)
+class PlateFrame:
+    """One of plates's frames.
+
+    Attributes:
+        index: From 0, counting frames that were passed over too.
+        time: Seconds from the video's start.
+        texts: What this frame alone says. Columns: text.
+        confidences: One for each text. Columns: confidence.
+        boxes: One for each text. Columns: x, y, width, height.
+        file: The image's name, if the video is a folder.
+    """
+
+    index: int
+    time: float
+    texts: list[str]
+    confidences: NDArray[np.float64]
+    boxes: NDArray[np.int32]
+    file: str | None
+
+
+@dataclass(slots=True, eq=False)
+class PlateTrack:
+    """One of plates's tracks.
+
+    Attributes:
+        text: Capitals and digits, without spaces or hyphens.
+        confidence: From 0 to 1.
+        box: Around the characters, with a plate's margin. Columns: x, y, width, height.
+        first_time: Of the first frame that showed it.
+        last_time: Of the last.
+        count: Frames in which it was read.
+        best_time: Of the clearest, which the box is from.
+    """
+
+    text: str
+    confidence: float
+    box: NDArray[np.int32]
+    first_time: float
+    last_time: float
+    count: int
+    best_time: float
+
+
+@dataclass(slots=True, eq=False)
+class PlatesResult(Result):
+    """What plates returns.
+
+    Attributes:
+        plates: Of an image, the surest first; of a video, one for each track.
+        frames: Of a video: each frame that was searched.
+        tracks: Of a video: each plate, with the text that its frames vote for.
+        complete: Of a video: false if a part of it could not be read.
+        processed: Of a video: how many frames were searched.
+        dropped: Of a video: how many frames of a live source were dropped.
+        picture: The image or video with the plates outlined and labelled.
+        crops: An image of each plate, straightened.
+    """
+
+    plates: list[Plate]
+    frames: list[PlateFrame] | None
+    tracks: list[PlateTrack] | None
+    complete: bool | None
+    processed: int | None
+    dropped: int | None
+    picture: NDArray[np.uint8] | None
+    crops: list[NDArray[np.uint8]] | None
+
+
+def _finish_plates(fields: list[Any]) -> PlatesResult:
+    fields[2] = as_records(Plate, fields[2])
+    fields[3] = as_records(PlateFrame, fields[3])
+    fields[4] = as_records(PlateTrack, fields[4])
+    return PlatesResult(*fields)
+
+
+def plates(
+    image: ImageSource,
+    *,
+    formats: str | Sequence[object] = "",
+    min_confidence: float = 0.3,
+    negative: bool = False,
+    cascade: Cascade | Path | bytes = "plate",
+    roi: Sequence[int] | None = None,
+    workers: int | None = None,
+    stride: int = 1,
+    start: float = 0.0,
+    end: float | None = None,
+    live: bool | None = None,
+    video: bool = False,
+    frame_rate: float = 25.0,
+    max_gap: float = 1.0,
+    min_length: int = 2,
+    cut_threshold: float = 0.35,
+    picture: bool | Path = False,
+    crops: bool | Path = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+    on_frame: Callable[[PlateFrame], object] | None = None,
+    on_track: Callable[[PlateTrack], object] | None = None,
+) -> PlatesResult:
+    """Find and read licence plates in an image or a video.
+
+    Args:
+        image: An image, a video, a folder of images or a stream's URL.
+        formats: Patterns that a plate must fit, such as @@##@@@: @ is a letter, # a digit, ?
+            either, and [A-H] one of those.
+        min_confidence: Less certain readings are left out.
+        negative: Look for light characters on dark plates too, in twice the time.
+        cascade: What finds the plates: an XML file, or a name.
+        roi: Search only this region.
+        workers: Video: frames that are searched at once, each by one thread or device.
+        stride: Video: search frames whose index is a multiple of this.
+        start: Video: the first time to search, in seconds.
+        end: Video: stop before this time, in seconds.
+        live: Video: drop frames rather than fall behind; automatic means for streams with no end.
+        video: Read the input as a video though it begins as an image, as MJPEG does.
+        frame_rate: Video: frames a second, for a folder or other source that has no times.
+        max_gap: Tracks: seconds for which an object may go unseen.
+        min_length: Tracks: the fewest frames that make one.
+        cut_threshold: Tracks: a greater change between frames is a scene cut; 1 finds none.
+        picture: Also give: The image or video with the plates outlined and labelled.
+        crops: Also give: An image of each plate, straightened.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+        on_frame: Called with each frame in order; the result then keeps none.
+        on_track: Called with each track when it ends.
+    """
+    return call(
+        "plates",
+        _finish_plates,
+        (as_source(image),),
+        {
+            "formats": as_list(formats),
+            "min_confidence": min_confidence,
+            "negative": negative,
+            "cascade": as_cascade(cascade),
+            "roi": as_list(roi),
+            "workers": workers,
+            "stride": stride,
+            "start": start,
+            "end": end,
+            "live": live,
+            "video": video,
+            "frame_rate": frame_rate,
+            "max_gap": max_gap,
+            "min_length": min_length,
+            "cut_threshold": cut_threshold,
+            "picture": as_request(picture),
+            "crops": as_request(crops),
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+        as_hook(PlateFrame, on_frame),
+        as_hook(PlateTrack, on_track),
     )
 
 
@@ -1143,11 +1533,483 @@ def eval(
     )
 
 
+@dataclass(slots=True, eq=False)
+class GreyResult(Result):
+    """What grey returns.
+
+    Attributes:
+        image: The grey image.
+        picture: The same image.
+    """
+
+    image: NDArray[np.uint8] | None
+    picture: NDArray[np.uint8] | None
+
+
+def _finish_grey(fields: list[Any]) -> GreyResult:
+    return GreyResult(*fields)
+
+
+def grey(
+    image: ImageSource,
+    *,
+    picture: bool | Path = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> GreyResult:
+    """Turn an image into 8-bit grey.
+
+    Args:
+        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        picture: Also give: The same image.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    return call(
+        "grey",
+        _finish_grey,
+        (as_source(image),),
+        {
+            "picture": as_request(picture),
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+
+
+@dataclass(slots=True, eq=False)
+class SubtractResult(Result):
+    """What subtract returns.
+
+    Attributes:
+        image: The difference; in colour if both are.
+        picture: The same image.
+    """
+
+    image: NDArray[np.uint8] | None
+    picture: NDArray[np.uint8] | None
+
+
+def _finish_subtract(fields: list[Any]) -> SubtractResult:
+    return SubtractResult(*fields)
+
+
+def subtract_image(
+    image: ImageSource,
+    background: ImageSource,
+    *,
+    picture: bool | Path = False,
+    absolute: bool = True,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> SubtractResult:
+    """Take a background from an image.
+
+    Args:
+        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        background: An image of the same size.
+        picture: Also give: The same image.
+        absolute: Count what is darker than the background too; otherwise that is 0.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    return call(
+        "subtract",
+        _finish_subtract,
+        (as_source(image), as_source(background)),
+        {
+            "picture": as_request(picture),
+            "absolute": absolute,
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+
+
+@dataclass(slots=True, eq=False)
+class ThresholdResult(Result):
+    """What threshold returns.
+
+    Attributes:
+        image: 255 where the grey is above the level, else 0.
+        picture: The same image.
+        level: The level that was used.
+    """
+
+    image: NDArray[np.uint8] | None
+    picture: NDArray[np.uint8] | None
+    level: int
+
+
+def _finish_threshold(fields: list[Any]) -> ThresholdResult:
+    return ThresholdResult(*fields)
+
+
+def threshold(
+    image: ImageSource,
+    *,
+    picture: bool | Path = False,
+    level: int | None = None,
+    local: float | None = None,
+    invert: bool = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> ThresholdResult:
+    """Part an image into black and white.
+
+    Args:
+        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        picture: Also give: The same image.
+        level: Automatic means Otsu's level, or -8 with local.
+        local: For uneven light: count the level from the image blurred with this sigma.
+        invert: Swap black and white.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    return call(
+        "threshold",
+        _finish_threshold,
+        (as_source(image),),
+        {
+            "picture": as_request(picture),
+            "level": level,
+            "local": local,
+            "invert": invert,
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+
+
+@dataclass(slots=True, eq=False)
+class BlurResult(Result):
+    """What blur returns.
+
+    Attributes:
+        image: The blurred image.
+        picture: The same image.
+    """
+
+    image: NDArray[np.uint8] | None
+    picture: NDArray[np.uint8] | None
+
+
+def _finish_blur(fields: list[Any]) -> BlurResult:
+    return BlurResult(*fields)
+
+
+def blur(
+    image: ImageSource,
+    *,
+    picture: bool | Path = False,
+    sigma: float = 1.0,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> BlurResult:
+    """Smooth an image with a Gaussian.
+
+    Args:
+        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        picture: Also give: The same image.
+        sigma: In pixels.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    return call(
+        "blur",
+        _finish_blur,
+        (as_source(image),),
+        {
+            "picture": as_request(picture),
+            "sigma": sigma,
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+
+
+@dataclass(slots=True, eq=False)
+class EdgesResult(Result):
+    """What edges returns.
+
+    Attributes:
+        image: 255 on the edges, else 0.
+        picture: The same image.
+    """
+
+    image: NDArray[np.uint8] | None
+    picture: NDArray[np.uint8] | None
+
+
+def _finish_edges(fields: list[Any]) -> EdgesResult:
+    return EdgesResult(*fields)
+
+
+def edges(
+    image: ImageSource,
+    *,
+    picture: bool | Path = False,
+    low: int | None = None,
+    high: int | None = None,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> EdgesResult:
+    """Trace an image's edges, by Canny's method.
+
+    Args:
+        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        picture: Also give: The same image.
+        low: Gradient above which an edge continues.
+        high: Gradient above which an edge starts.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    return call(
+        "edges",
+        _finish_edges,
+        (as_source(image),),
+        {
+            "picture": as_request(picture),
+            "low": low,
+            "high": high,
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+
+
+@dataclass(slots=True, eq=False)
+class BlobsResult(Result):
+    """What blobs returns.
+
+    Attributes:
+        boxes: Largest blob first. Columns: x, y, width, height.
+        areas: In pixels. Columns: area.
+        centres: The mean of each blob's pixels. Columns: centre_x, centre_y.
+        labels: For each pixel, 1 for the first blob, 2 for the second..., or 0.
+        picture: Each blob in a colour.
+    """
+
+    boxes: NDArray[np.int32]
+    areas: NDArray[np.int32]
+    centres: NDArray[np.float64]
+    labels: NDArray[Any] | None
+    picture: NDArray[np.uint8] | None
+
+
+def _finish_blobs(fields: list[Any]) -> BlobsResult:
+    return BlobsResult(*fields)
+
+
+def blobs(
+    image: ImageSource,
+    *,
+    diagonal: bool = True,
+    min_area: int = 1,
+    labels: bool | Path = False,
+    picture: bool | Path = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> BlobsResult:
+    """Label the connected parts of a mask.
+
+    Args:
+        image: A mask, such as threshold gives: pixels that are not 0 are set.
+        diagonal: Pixels that touch at a corner are connected.
+        min_area: Blobs of fewer pixels are left out.
+        labels: Also give: For each pixel, 1 for the first blob, 2 for the second..., or 0.
+        picture: Also give: Each blob in a colour.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    return call(
+        "blobs",
+        _finish_blobs,
+        (as_source(image),),
+        {
+            "diagonal": diagonal,
+            "min_area": min_area,
+            "labels": as_request(labels),
+            "picture": as_request(picture),
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+
+
+@dataclass(slots=True, eq=False)
+class WarpResult(Result):
+    """What warp returns.
+
+    Attributes:
+        image: The warped image.
+        picture: The same image.
+    """
+
+    image: NDArray[np.uint8] | None
+    picture: NDArray[np.uint8] | None
+
+
+def _finish_warp(fields: list[Any]) -> WarpResult:
+    return WarpResult(*fields)
+
+
+def warp(
+    image: ImageSource,
+    *,
+    picture: bool | Path = False,
+    matrix: ArrayLike | None = None,
+    corners: ArrayLike | None = None,
+    size: int | Sequence[int] | None = None,
+    fill: int = 0,
+    extend: bool = False,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> WarpResult:
+    """Turn, scale or straighten an image.
+
+    Args:
+        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        picture: Also give: The same image.
+        matrix: The rows of a 2 x 3 or 3 x 3 matrix, from the image to the result.
+        corners: Instead, x and y of four points that become the result's corners, clockwise from
+            the top left.
+        size: Of the result; automatic means the image's, or the distances between the corners.
+        fill: The level beyond the image.
+        extend: Instead, repeat its border.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    return call(
+        "warp",
+        _finish_warp,
+        (as_source(image),),
+        {
+            "picture": as_request(picture),
+            "matrix": as_list(matrix),
+            "corners": as_list(corners),
+            "size": as_list(size),
+            "fill": fill,
+            "extend": extend,
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+
+
 class Operations:
     """The same functions, as a client has them."""
 
     hough = OnServer(hough)
     detect = OnServer(detect)
+    card = OnServer(card)
+    stitch = OnServer(stitch)
+    plates = OnServer(plates)
     trend = OnServer(trend)
     surface = OnServer(surface)
     rmsd = OnServer(rmsd)
@@ -1155,3 +2017,10 @@ class Operations:
     index = OnServer(index)
     search = OnServer(search)
     eval = OnServer(eval)
+    grey = OnServer(grey)
+    subtract_image = OnServer(subtract_image)
+    threshold = OnServer(threshold)
+    blur = OnServer(blur)
+    edges = OnServer(edges)
+    blobs = OnServer(blobs)
+    warp = OnServer(warp)

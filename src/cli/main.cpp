@@ -105,6 +105,7 @@ std::string placeholder_for(const Parameter& parameter) {
     case Parameter::Kind::cascade:
       return "NAME|FILE";
     case Parameter::Kind::integers:
+    case Parameter::Kind::reals:
       return "N,...";
     case Parameter::Kind::text:
       return "LIST";
@@ -157,15 +158,15 @@ void declare_operation(CLI::App& command, const Operation& operation,
       command.add_option(input.name, arguments.named_inputs, input.help)->type_name("NAME=FILE");
       continue;
     }
-    if (input.kind == Input::Kind::structures) {
+    if (input.is_list()) {
       command.add_option(input.name, arguments.listed_inputs, input.help)
-          ->required()
+          ->required(!input.is_optional())
           ->type_name("FILE");
       continue;
     }
     command
         .add_option(input.name, arguments.inputs[input.name], input.help + "; - is standard input")
-        ->required(input.kind != Input::Kind::terrain)
+        ->required(!input.is_optional())
         ->type_name(input.kind == Input::Kind::text ? "TEXT" : "FILE");
   }
   for (const Parameter& parameter : operation.parameters) {
@@ -174,7 +175,9 @@ void declare_operation(CLI::App& command, const Operation& operation,
   command.option_defaults()->group("Results");
   if (!arguments.parameters.contains("out")) {
     add_text(command, "--out", arguments.out, "FILE",
-             "The main result, as .json, .jsonl, .csv, .tsv or .npy");
+             operation.outputs[0].kind == Output::Kind::image
+                 ? "The image, or .npy or .json"
+                 : "The main result, as .json, .jsonl, .csv, .tsv or .npy");
   }
   CLI::Option* json =
       command.add_flag("--json", arguments.json, "Print one JSON object instead of a table");

@@ -57,10 +57,12 @@ void OutputFiles::place_main(const std::string& file, bool gives_table) {
       (extension == ".pdb" || extension == ".cif" || extension == ".dcd")) {
     return place_beside(structure->name, file);
   }
-  if (is_picture && std::ranges::count(operation_.outputs, "picture", &Output::name) > 0) {
+  if (is_picture && !gives_image() &&
+      std::ranges::count(operation_.outputs, "picture", &Output::name) > 0) {
     return place_beside("picture", file);
   }
-  if (!RecordWriter::knows(extension) && extension != ".npy" && !(gives_value() && is_picture)) {
+  if (!RecordWriter::knows(extension) && extension != ".npy" &&
+      !((gives_value() || gives_image()) && is_picture)) {
     fail(ErrorCode::invalid_argument,
          "cannot write {}: the extension for --out must be .json, .jsonl, .csv, .tsv, .npy or an "
          "image's",
@@ -113,6 +115,7 @@ std::string OutputFiles::main_result(const Values& outputs, const Result& result
     }
     return encode_image(*array, extension);
   }
+  if (gives_image()) return encode_array(*array, main_.value_or(""));
   return delimited_table(operation_, outputs, extension == ".csv" ? ',' : '\t');
 }
 
@@ -141,8 +144,8 @@ void OutputFiles::write(Values& outputs, const Result& result,
                         is_npy ? as_text(std::get<Array>(main_output).bytes()) : "");
     const auto* array = std::get_if<Array>(&main_output);
     const std::size_t most_shown = operation_.named_arrays() != nullptr ? 0 : kMostShownBesideFile;
-    if (gives_value() && array != nullptr && array->ndim() > 0 &&
-        (most_shown == 0 || array->size() > most_shown))
+    if (gives_image() || (gives_value() && array != nullptr && array->ndim() > 0 &&
+                          (most_shown == 0 || array->size() > most_shown)))
       main_output = {};
   }
   DeferredInterrupts::check();

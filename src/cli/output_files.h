@@ -19,8 +19,8 @@ class OutputFiles {
   [[nodiscard]] const Typed& main() const { return main_; }
   [[nodiscard]] bool empty() const { return pictures_.empty() && !main_ && !trace_ && !tracks_; }
 
-  /// Writes all or none, with the pictures that are staged. An expression's value that went to a
-  /// file is taken out of `outputs`, and so is any other that is large.
+  /// Writes all or none, with the pictures that are staged. An image or an expression's value that
+  /// went to a file is taken out of `outputs`, and so is any other that is large.
   void write(Values& outputs, const Result& result,
              const std::function<void()>& publish_pictures) const;
   /// The trace and the tracks.
@@ -30,6 +30,9 @@ class OutputFiles {
  private:
   [[nodiscard]] bool gives_value() const {
     return operation_.outputs[0].kind == Output::Kind::value;
+  }
+  [[nodiscard]] bool gives_image() const {
+    return operation_.outputs[0].kind == Output::Kind::image;
   }
   void place_main(const std::string& file, bool gives_table);
   void place_beside(const std::string& output, const std::string& file);

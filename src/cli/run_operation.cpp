@@ -48,6 +48,19 @@ Value load_input(const Input& input, const std::string& typed, Job& job) {
   return typed.substr(typed.starts_with(kNotAFlag) ? 1 : 0);
 }
 
+Value load_list(const Input& input, const std::vector<std::string>& typed, Job& job) {
+  std::vector<Array> images;
+  std::vector<Structure> structures;
+  for (const std::string& file : typed) {
+    if (input.kind == Input::Kind::images) {
+      images.push_back(load_image_file(path_of(file), job));
+    } else {
+      structures.push_back(Structure::file(path_of(file)));
+    }
+  }
+  return input.kind == Input::Kind::images ? Value(std::move(images)) : std::move(structures);
+}
+
 NamedArrays load_named_arrays(const std::vector<std::string>& typed, Job& job) {
   NamedArrays arrays;
   for (const std::string& word : typed) {
@@ -79,8 +92,12 @@ class Command {
       if (!text) continue;
       const Parameter& parameter = operation.parameter(name);
       if (parameter.is_data() && arguments.server) continue;
-      values_[name] =
-          parameter.is_data() ? data_of_file(parameter, path_of(*text)) : parameter.parse(*text);
+      if (parameter.kind == Parameter::Kind::image) {
+        values_[name] = load_image_file(path_of(*text), job_);
+      } else {
+        values_[name] =
+            parameter.is_data() ? data_of_file(parameter, path_of(*text)) : parameter.parse(*text);
+      }
     }
   }
 
@@ -176,12 +193,8 @@ class Command {
     for (const auto& [name, typed] : arguments_.inputs) {
       values_[name] = load_input(*operation_.find_input(name), typed, job_);
     }
-    if (!arguments_.listed_inputs.empty()) {
-      std::vector<Structure> listed;
-      listed.reserve(arguments_.listed_inputs.size());
-      for (const std::string& typed : arguments_.listed_inputs)
-        listed.push_back(Structure::file(path_of(typed)));
-      values_[operation_.inputs.back().name] = std::move(listed);
+    if (const Input& last = operation_.inputs.back(); last.is_list()) {
+      values_[last.name] = load_list(last, arguments_.listed_inputs, job_);
     }
     if (const Input* named = operation_.named_arrays()) {
       values_[named->name] = load_named_arrays(arguments_.named_inputs, job_);

@@ -29,6 +29,7 @@ Job::Job(PartOf part)
                .priority = whole_->options_.priority},
       overrides_(whole_->overrides_),
       threads_(part.threads),
+      ranks_below_(whole_->ranks_below_ + part.ranks_below),
       operation_(whole_->operation_) {}
 
 void Job::checkpoint() {

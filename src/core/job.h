@@ -38,6 +38,7 @@ class Job {
   struct PartOf {
     Job& whole;
     int threads = 1;
+    int ranks_below = 0;  ///< Under the policy "priority", how far below the whole it ranks.
   };
   explicit Job(PartOf part);
 
@@ -46,6 +47,7 @@ class Job {
   void set_operation(std::string_view name) { operation_ = name; }
   [[nodiscard]] std::string_view operation() const { return operation_; }
   [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] int ranks_below() const { return ranks_below_; }
   [[nodiscard]] SimdTarget simd() const { return overrides_.simd; }
   [[nodiscard]] Engine* engine() const { return overrides_.engine; }
   /// Null unless the run is profiled.
@@ -84,6 +86,7 @@ class Job {
   RunOptions options_;
   Overrides overrides_;
   int threads_;
+  int ranks_below_ = 0;
   std::string_view operation_ = "eval";
   double start_ = steady_seconds();
   std::thread::id owner_ = std::this_thread::get_id();

@@ -11,9 +11,9 @@ namespace inspan {
 namespace {
 
 Json parameter_json(const Parameter& parameter) {
-  constexpr std::array kKinds = {"flag",  "integer",   "real",     "choice", "size",
-                                 "box",   "cascade",   "integers", "text",   "terrain",
-                                 "words", "structure", "table",    "path"};
+  constexpr std::array kKinds = {"flag",    "integer",  "real",  "choice",  "size",  "box",
+                                 "cascade", "integers", "text",  "terrain", "words", "structure",
+                                 "table",   "path",     "image", "reals"};
   Json json = {{"name", parameter.name},
                {"kind", kKinds.at(static_cast<std::size_t>(parameter.kind))},
                {"help", parameter.help},
@@ -31,9 +31,9 @@ Json parameter_json(const Parameter& parameter) {
 }
 
 Json output_json(const Output& output) {
-  constexpr std::array kKinds = {"integer", "text",     "table",     "array",    "image",
-                                 "value",   "flag",     "real",      "images",   "records",
-                                 "terrain", "document", "structure", "sequence", "bytes"};
+  constexpr std::array kKinds = {
+      "integer", "text",    "table",   "array",    "image",     "value",    "flag",  "real",
+      "images",  "records", "terrain", "document", "structure", "sequence", "bytes", "texts"};
   Json json = {{"name", output.name},
                {"kind", kKinds.at(static_cast<std::size_t>(output.kind))},
                {"help", output.help},
@@ -52,7 +52,7 @@ Json describe(const Operation* operation) {
   const auto input_json = [](const Input& input) -> Json {
     constexpr std::array kKinds = {"image",   "text",     "named_arrays", "image_or_video",
                                    "terrain", "document", "structure",    "structures",
-                                   "index",   "array"};
+                                   "index",   "array",    "images"};
     return {{"name", input.name},
             {"kind", kKinds.at(static_cast<std::size_t>(input.kind))},
             {"help", input.help}};

@@ -121,6 +121,8 @@ void append_output(std::string& text, const Output& output, const Value& value) 
                 [&](std::size_t at) { text += record_json(output, (*records)->at(at)); });
   } else if (const auto* images = std::get_if<std::vector<Array>>(&value)) {
     append_list(text, images->size(), [&](std::size_t at) { append_image(text, (*images)[at]); });
+  } else if (const auto* texts = std::get_if<std::vector<std::string>>(&value)) {
+    append_list(text, texts->size(), [&](std::size_t at) { text += json_string((*texts)[at]); });
   } else if (output.kind == Output::Kind::document) {
     text += trim(std::get<std::string>(value));
   } else if (output.kind == Output::Kind::bytes) {

@@ -24,19 +24,6 @@ bool is_table(const std::filesystem::path& path) {
   return extension_of(path) == ".csv" || extension_of(path) == ".tsv";
 }
 
-/// An image, a .npy file, or a table with a row for each index of the first axis.
-std::string encode_array(const Array& array, const std::filesystem::path& path) {
-  const std::string extension = extension_of(path);
-  if (is_table(path)) {
-    const bool is_deep = array.ndim() > 2 && !array.empty();
-    return delimited_array(
-        is_deep ? array.reshape({array.shape()[0], array.size() / array.shape()[0]}) : array,
-        extension == ".csv" ? ',' : '\t');
-  }
-  const bool is_counts = array.dtype() != DType::uint8 && is_image_extension(extension);
-  return encode_image(is_counts ? scaled_to_grey(array) : array, extension);
-}
-
 struct VideoFiles {
   std::vector<std::unique_ptr<VideoWriter>> videos;
   std::optional<StagedFolder> crops;
@@ -49,6 +36,18 @@ struct VideoFiles {
 };
 
 }  // namespace
+
+std::string encode_array(const Array& array, const std::filesystem::path& path) {
+  const std::string extension = extension_of(path);
+  if (is_table(path)) {
+    const bool is_deep = array.ndim() > 2 && !array.empty();
+    return delimited_array(
+        is_deep ? array.reshape({array.shape()[0], array.size() / array.shape()[0]}) : array,
+        extension == ".csv" ? ',' : '\t');
+  }
+  const bool is_counts = array.dtype() != DType::uint8 && is_image_extension(extension);
+  return encode_image(is_counts ? scaled_to_grey(array) : array, extension);
+}
 
 PictureFiles::PictureFiles(const Operation& operation, PicturePaths paths)
     : paths_(std::move(paths)) {

@@ -14,6 +14,9 @@ namespace inspan {
 /// name.
 using PicturePaths = std::map<std::string, std::filesystem::path>;
 
+/// An image, a .npy file, or a table with a row for each index of the first axis.
+std::string encode_array(const Array& array, const std::filesystem::path& path);
+
 /// Outputs on their way to files, other than those of a video.
 class PictureFiles {
  public:

@@ -23,7 +23,15 @@ struct Column {
   std::size_t index = 0;
   std::size_t table_width = 0;  ///< 0 for a single value.
 
-  [[nodiscard]] std::size_t rows() const { return std::get<Array>(*value).size() / table_width; }
+  [[nodiscard]] std::size_t rows() const {
+    const auto* texts = std::get_if<std::vector<std::string>>(value);
+    return texts != nullptr ? texts->size() : std::get<Array>(*value).size() / table_width;
+  }
+  /// Null for a number.
+  [[nodiscard]] const std::string* words(std::size_t row) const {
+    const auto* texts = std::get_if<std::vector<std::string>>(value);
+    return texts != nullptr ? &(*texts)[row] : std::get_if<std::string>(value);
+  }
   [[nodiscard]] double number(std::size_t row) const {
     if (const auto* whole = std::get_if<std::int64_t>(value)) return static_cast<double>(*whole);
     if (const auto* real = std::get_if<double>(value)) return *real;
@@ -93,11 +101,10 @@ std::string header_of(const std::vector<Column>& columns, char separator) {
 void append_rows(std::string& text, const std::vector<Column>& columns, char separator) {
   for (std::size_t row = 0, rows = rows_of(columns); row < rows; ++row) {
     for (const Column& column : columns) {
-      if (column.table_width > 0) {
-        text += column.text(row);
+      if (const std::string* words = column.words(row)) {
+        text += text_cell(*words);
       } else {
-        const auto* words = std::get_if<std::string>(column.value);
-        text += words != nullptr ? text_cell(*words) : to_text(*column.value);
+        text += column.table_width > 0 ? column.text(row) : to_text(*column.value);
       }
       text += separator;
     }

@@ -38,7 +38,7 @@ struct AsValue<std::variant<One, Other>> {
 };
 
 template <class Row>
-  requires(!std::is_same_v<Row, Array> && std::is_class_v<Row>)
+  requires(!std::is_same_v<Row, Array> && !std::is_same_v<Row, std::string> && std::is_class_v<Row>)
 struct AsValue<std::vector<Row>> {
   static Value get(const std::vector<Row>& rows) {
     return std::make_shared<const RecordsOf<Row>>(rows);
@@ -226,5 +226,12 @@ class Description {
   std::vector<Field<Parameters>> parameters_;
   std::vector<Field<Outputs>> outputs_;
 };
+
+/// The one instance of an operation's description.
+template <class Described>
+const Described& described() {
+  static const Described one;
+  return one;
+}
 
 }  // namespace inspan

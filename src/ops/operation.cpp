@@ -30,6 +30,20 @@ std::optional<double> number_in(const Value& value) {
   return std::nullopt;
 }
 
+/// Finite numbers with commas. Brackets, as around a matrix's rows, are passed over.
+std::optional<std::vector<double>> read_reals(std::string text) {
+  std::erase_if(text, [](char letter) {
+    return std::string_view("[]()").find(letter) != std::string_view::npos;
+  });
+  std::vector<double> list;
+  if (trim(text).empty()) return list;
+  for (const std::string_view part : split(text, ',')) {
+    list.push_back(parse_number<double>(part).value_or(NAN));
+    if (!std::isfinite(list.back())) return std::nullopt;
+  }
+  return list;
+}
+
 /// "30", "30x40" or "30,40" for a size; "x,y,width,height" for a box. Brackets may surround it.
 std::optional<Value> read_pixels(Parameter::Kind kind, std::string_view text) {
   const std::string_view inner = trim(text);
@@ -65,7 +79,26 @@ std::optional<std::vector<std::int64_t>> read_integers(const Parameter& paramete
   return list;
 }
 
+bool same_records(const Records& left, const Records& right) {
+  for (std::size_t at = 0; left.size() == right.size() && at < left.size(); ++at) {
+    if (!identical(left.at(at), right.at(at))) return false;
+  }
+  return left.size() == right.size();
+}
+
 }  // namespace
+
+Output whole_table(std::string name, std::string help, std::vector<std::string> columns) {
+  return {.name = std::move(name),
+          .kind = Output::Kind::table,
+          .help = std::move(help),
+          .columns = std::move(columns),
+          .dtype = DType::int32};
+}
+
+Output boxes_output(std::string name, std::string help) {
+  return whole_table(std::move(name), std::move(help), {"x", "y", "width", "height"});
+}
 
 std::string to_text(const Value& value) {
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
@@ -80,6 +113,9 @@ std::string to_text(const Value& value) {
   }
   if (const auto* list = std::get_if<std::vector<std::int64_t>>(&value))
     return fmt::format("{}", fmt::join(*list, ","));
+  if (const auto* list = std::get_if<std::vector<double>>(&value))
+    return fmt::format("{}", fmt::join(*list, ","));
+  if (const auto* list = std::get_if<std::vector<std::string>>(&value)) return join(*list, ",");
   if (std::holds_alternative<Cascade>(value)) return "a cascade";
   if (const auto* array = std::get_if<Array>(&value)) {
     return "an array of shape " + to_text(array->shape());
@@ -90,6 +126,9 @@ std::string to_text(const Value& value) {
 bool identical(const Values& left, const Values& right) {
   return std::ranges::equal(left, right, [](const auto& one, const auto& other) {
     if (one.first != other.first || one.second.index() != other.second.index()) return false;
+    using Rows = std::shared_ptr<const Records>;
+    if (const auto* rows = std::get_if<Rows>(&one.second))
+      return same_records(**rows, *std::get<Rows>(other.second));
     const auto* array = std::get_if<Array>(&one.second);
     return array != nullptr ? array->identical_to(std::get<Array>(other.second))
                             : to_text(one.second) == to_text(other.second);
@@ -132,6 +171,8 @@ std::string Parameter::expectation() const {
       return "a cascade's name or file";
     case Kind::integers:
       return fmt::format("whole numbers from {} to {}, with commas", min, max);
+    case Kind::reals:
+      return "finite numbers, with commas";
     case Kind::text:
     case Kind::words:
       return "text";
@@ -140,6 +181,7 @@ std::string Parameter::expectation() const {
     case Kind::terrain:
     case Kind::structure:
     case Kind::table:
+    case Kind::image:
       return "a file or an array";
     case Kind::choice:
       break;
@@ -160,11 +202,14 @@ Value Parameter::check(const Value& value) const {
   if ((is_text(kind) && text != nullptr) ||
       (kind == Kind::terrain && std::holds_alternative<Terrain>(value)) ||
       (kind == Kind::structure && std::holds_alternative<Structure>(value)) ||
-      (kind == Kind::table && std::holds_alternative<Array>(value))) {
+      ((kind == Kind::table || kind == Kind::image) && std::holds_alternative<Array>(value))) {
     return value;
   }
   if (kind == Kind::integers) {
     if (auto list = read_integers(*this, to_text(value))) return std::move(*list);
+  }
+  if (kind == Kind::reals) {
+    if (auto list = read_reals(to_text(value))) return std::move(*list);
   }
   if (kind == Kind::size || kind == Kind::box) {
     const Value pixels = read_pixels(kind, lower_case(to_text(value))).value_or(Value());
@@ -185,7 +230,7 @@ Value Parameter::check(const Value& value) const {
 Value Parameter::parse(std::string_view text) const {
   const std::string word = lower_case(trim(text));
   if (kind == Kind::cascade || is_text(kind)) return std::string(text);
-  if (kind == Kind::integers) return check(word);
+  if (kind == Kind::integers || kind == Kind::reals) return check(word);
   if (const auto number = parse_number<double>(word); number && takes_number) return check(*number);
   if (kind == Kind::choice || kind == Kind::size || kind == Kind::box) return check(word);
   if (kind == Kind::flag) {
@@ -235,8 +280,7 @@ Values Operation::run(const Values& arguments, Job& job) const {
   }
   for (const Input& input : inputs) {
     if (input.kind == Input::Kind::named_arrays) checked.try_emplace(input.name, NamedArrays());
-    if (std::holds_alternative<std::monostate>(checked[input.name]) &&
-        input.kind != Input::Kind::terrain) {
+    if (std::holds_alternative<std::monostate>(checked[input.name]) && !input.is_optional()) {
       fail(ErrorCode::invalid_argument, "{} needs its input {}", name, quote(input.name));
     }
   }

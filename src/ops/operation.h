@@ -31,8 +31,8 @@ struct Footage;
 using Value =
     std::variant<std::monostate, bool, std::int64_t, double, std::string, Size, Box, Array,
                  std::vector<Array>, NamedArrays, Cascade, Terrain, std::vector<std::int64_t>,
-                 Structure, std::vector<Structure>, StructureIndex, std::shared_ptr<const Records>,
-                 std::shared_ptr<const Footage>>;
+                 std::vector<double>, std::vector<std::string>, Structure, std::vector<Structure>,
+                 StructureIndex, std::shared_ptr<const Records>, std::shared_ptr<const Footage>>;
 using Values = std::map<std::string, Value, std::less<>>;
 
 /// A list of structs, each of which can be seen as named values.
@@ -75,7 +75,7 @@ class PlainRecords final : public Records {
 struct Input {
   /// An Array; a string; NamedArrays, which may be none and come last; an Array or Footage;
   /// a Terrain, which may be absent; a file's text; a Structure; one or more of those, which come
-  /// last; a StructureIndex; any Array.
+  /// last; a StructureIndex; any Array; further images, which may be none and come last.
   enum class Kind : std::uint8_t {
     image,
     text,
@@ -86,19 +86,23 @@ struct Input {
     structure,
     structures,
     index,
-    array
+    array,
+    images
   };
   std::string name;
   Kind kind = Kind::image;
   std::string help;
   DType dtype = DType::float64;  ///< Of an array, as is the next.
   std::size_t axes = 0;
+
+  [[nodiscard]] bool is_list() const { return kind == Kind::structures || kind == Kind::images; }
+  [[nodiscard]] bool is_optional() const { return kind == Kind::terrain || kind == Kind::images; }
 };
 
 struct Parameter {
   /// A `cascade` is a Cascade, or a string for Cascade::load. A `text` is a list with commas, and
   /// `words` are any text. A `table` is an Array of pairs. A `path` names a file that the operation
-  /// writes.
+  /// writes. An `image` is an Array.
   enum class Kind : std::uint8_t {
     flag,
     integer,
@@ -113,7 +117,9 @@ struct Parameter {
     words,
     structure,
     table,
-    path
+    path,
+    image,
+    reals
   };
   std::string name;
   Kind kind = Kind::flag;
@@ -129,7 +135,8 @@ struct Parameter {
 
   /// Whether front ends take a file for it, and read that.
   [[nodiscard]] bool is_data() const {
-    return kind == Kind::terrain || kind == Kind::structure || kind == Kind::table;
+    return kind == Kind::terrain || kind == Kind::structure || kind == Kind::table ||
+           kind == Kind::image;
   }
   /// "a whole number from 1 to 36000"
   [[nodiscard]] std::string expectation() const;
@@ -143,6 +150,7 @@ struct Output {
   /// A `value` is an Array that is shown as a number if it has no axes. A `terrain` is a Terrain
   /// and a `structure` a Structure, until a front end has made it an Array. A `document` is a line
   /// of JSON. A `sequence` is text that is too long for a table, and `bytes` are a file's.
+  /// `texts` are a table's column of strings.
   enum class Kind : std::uint8_t {
     integer,
     text,
@@ -158,7 +166,8 @@ struct Output {
     document,
     structure,
     sequence,
-    bytes
+    bytes,
+    texts
   };
   std::string name;
   Kind kind = Kind::integer;
@@ -217,6 +226,11 @@ struct Operation {
   /// Checks the arguments and the job's devices, fills in defaults, and runs.
   Values run(const Values& arguments, Job& job) const;
 };
+
+/// A table of int32.
+Output whole_table(std::string name, std::string help, std::vector<std::string> columns);
+/// One of x, y, width and height.
+Output boxes_output(std::string name, std::string help);
 
 /// As a person would type it. Empty for monostate.
 std::string to_text(const Value& value);

@@ -84,6 +84,8 @@ Value value_of(const Output& described, const Json& json) {
     case Kind::text:
     case Kind::sequence:
       return json.get<std::string>();
+    case Kind::texts:
+      return json.get<std::vector<std::string>>();
     case Kind::records: {
       auto records = std::make_shared<PlainRecords>();
       for (const Json& row : json) records->rows.push_back(values_of(described.fields, row));

@@ -45,7 +45,7 @@ bool Admission::take_token(const Assignment& worker) {
       .task = layout_.name,
       .bytes = std::min(bytes, slot.memory_budget()),
       .rank = Engine::of(job_).sharing().config().rank_of(job_.options(), job_.operation(),
-                                                          layout_.name),
+                                                          layout_.name, job_.ranks_below()),
       .is_demanded = plan_.is_demanded,
       .is_promising = worker.is_promising,
       .estimated_count = estimated_count(layout_, worker),

@@ -26,6 +26,7 @@ bool StreamedTask::passes_known_answers(DeviceSlot& slot, const Program& program
 TaskLayout StreamedTask::with_traffic(TaskLayout layout) {
   const Streams data = streams();
   layout.shared_bytes = data.streamed.size();
+  for (const auto& input : data.whole) layout.shared_bytes += input.size();
   layout.divided_bytes = data.output.size();
   for (const auto& input : data.sliced) layout.divided_bytes += input.size();
   return layout;

@@ -18,6 +18,8 @@ struct Streams {
   std::size_t streamed_element_bytes = 1;
   /// Equally many bytes for each item. On a device it is zero before a range's first launch.
   std::span<std::byte> output;
+  /// Inputs that every item needs whole and at once. A device without room for them is passed over.
+  std::vector<std::span<const std::byte>> whole{};
 };
 
 /// One range's data on a device. Each buffer begins with the range's first item.
@@ -27,6 +29,7 @@ struct DeviceChunk {
   const DeviceBuffer* streamed = nullptr;
   std::size_t streamed_elements = 0;
   const DeviceBuffer* output = nullptr;
+  std::vector<const DeviceBuffer*> whole{};
 };
 
 /// A task whose data lives in the host's memory and only passes through a device.

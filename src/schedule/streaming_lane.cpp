@@ -7,7 +7,7 @@
 namespace inspan {
 namespace {
 
-// Places in the workspace; the sliced inputs follow.
+// Places in the workspace; the sliced inputs follow, and then the whole ones.
 constexpr std::size_t kStreamed = 0;
 constexpr std::size_t kOutput = 1;
 constexpr std::size_t kFirstSliced = 2;
@@ -33,7 +33,7 @@ void StreamingLane::with_less_memory_until_it_fits(const Step& step) {
     } catch (const Error& error) {
       if (error.code() != ErrorCode::out_of_memory) throw;
     }
-    budget_ = std::min(budget_, most_streamed_bytes_ + most_items_ * item_bytes_) / 2;
+    budget_ = whole_bytes_ + (most_streamed_bytes_ + most_items_ * item_bytes_) / 2;
     workspace_.buffers.clear();
     plan_memory();
   }
@@ -71,25 +71,35 @@ void StreamingLane::plan_memory() {
     widest = std::max(widest, input.size() / layout_.items);
   }
 
+  whole_bytes_ = 0;
+  for (const auto& input : streams_.whole) {
+    whole_bytes_ += input.size();
+    if (input.size() > largest || whole_bytes_ > budget_) {
+      fail(ErrorCode::out_of_memory, "it has too little free memory for an input of {} bytes",
+           input.size());
+    }
+  }
+  const std::size_t spare = budget_ - whole_bytes_;
+
   // The streamed input stays whole if a grain of items fits beside it; else it gets half.
   const std::size_t element = streams_.streamed_element_bytes;
   most_streamed_bytes_ = streams_.streamed.size();
   const std::size_t grain_bytes = std::min(layout_.grain, layout_.items) * item_bytes_;
-  if (most_streamed_bytes_ > largest || most_streamed_bytes_ + grain_bytes > budget_) {
-    const std::size_t room = std::min({most_streamed_bytes_, budget_ / 2, largest});
+  if (most_streamed_bytes_ > largest || most_streamed_bytes_ + grain_bytes > spare) {
+    const std::size_t room = std::min({most_streamed_bytes_, spare / 2, largest});
     most_streamed_bytes_ = room / element * element;
   }
   most_items_ =
-      std::min({layout_.items, (budget_ - most_streamed_bytes_) / item_bytes_, largest / widest});
+      std::min({layout_.items, (spare - most_streamed_bytes_) / item_bytes_, largest / widest});
   if (most_items_ == 0 || (most_streamed_bytes_ == 0 && !streams_.streamed.empty())) {
     fail(ErrorCode::out_of_memory, "it has too little free memory for one item of {} bytes",
          item_bytes_);
   }
 
-  streamed_is_resident_ = false;
+  streamed_is_resident_ = whole_is_resident_ = false;
   std::size_t held = 0;
   for (const Workspace::Held& buffer : workspace_.buffers) held += buffer.bytes;
-  if (held + most_streamed_bytes_ + most_items_ * item_bytes_ > budget_) workspace_.buffers.clear();
+  if (held + most_streamed_bytes_ + most_items_ * item_bytes_ > spare) workspace_.buffers.clear();
 }
 
 void StreamingLane::run(Range items) {
@@ -108,6 +118,12 @@ void StreamingLane::run_piece(Range items) {
     chunk.sliced.push_back(
         &upload(kFirstSliced + input, part_for(streams_.sliced[input], layout_.items, items)));
   }
+  for (const auto& input : streams_.whole) {
+    const std::size_t place = kFirstSliced + chunk.sliced.size() + chunk.whole.size();
+    chunk.whole.push_back(whole_is_resident_ ? &buffer(place, input.size())
+                                             : &upload(place, input));
+  }
+  whole_is_resident_ = true;
   const std::span<std::byte> result = part_for(streams_.output, layout_.items, items);
   DeviceBuffer& output = buffer(kOutput, result.size());
   chunk.output = &output;

@@ -37,7 +37,9 @@ class StreamingLane final : public Lane {
   std::size_t item_bytes_ = 0;
   std::size_t most_items_ = 0;           // In one piece.
   std::size_t most_streamed_bytes_ = 0;  // On the device at once.
+  std::size_t whole_bytes_ = 0;
   bool streamed_is_resident_ = false;
+  bool whole_is_resident_ = false;
 };
 
 }  // namespace inspan

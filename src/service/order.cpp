@@ -148,7 +148,7 @@ CallOptions::CallOptions(const Operation& operation, const Form& form) {
   std::set<std::pair<std::string, bool>> seen;
   for (const FormPart& part : form) {
     const Input* input = operation.find_input(part.name);
-    const bool may_repeat = input != nullptr && input->kind == Input::Kind::structures;
+    const bool may_repeat = input != nullptr && input->is_list();
     const bool is_option = has(operation, part);
     const bool is_named_array = operation.named_arrays() != nullptr && part.file_name;
     const bool is_parameter =

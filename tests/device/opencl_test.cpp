@@ -56,9 +56,10 @@ TEST(Pocl, ConformsWhenStreamingThroughLittleMemory) {
     expect_conformance({.devices = "cpu,opencl:0", .split = {80, 20}}, Samples::all,
                        {.engine = &engine}, operations);
   };
-  stream("100000", {"hough", "eval", "trend"});
-  stream("1000000", {"rmsd", "align"});  // A device needs all the frames or chains.
-  stream("400000", {"detect"});          // One row of windows needs about half of that.
+  stream("100000", {"hough", "eval", "trend", "grey", "subtract", "blobs"});
+  stream("1000000",
+         {"rmsd", "align", "blur", "warp"});  // A device needs all the frames, chains or pixels.
+  stream("400000", {"detect"});               // One row of windows needs about half of that.
 }
 
 TEST(Pocl, ReportsACompileErrorWithTheSourcesOwnLine) {

@@ -11,6 +11,15 @@ Values detect_reference(const Values& arguments);
 Values trend_reference(const Values& arguments);
 Values rmsd_reference(const Values& arguments);
 Values align_reference(const Values& arguments);
+Values grey_reference(const Values& arguments);
+Values subtract_reference(const Values& arguments);
+Values threshold_reference(const Values& arguments);
+Values blur_reference(const Values& arguments);
+Values edges_reference(const Values& arguments);
+Values blobs_reference(const Values& arguments);
+Values warp_reference(const Values& arguments);
+Values stitch_reference(const Values& arguments);
+Values card_reference(const Values& arguments);
 
 enum class Samples : std::uint8_t { small, all };
 

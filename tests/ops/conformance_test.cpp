@@ -26,8 +26,21 @@ std::vector<Case> all_cases() {
 Values reference_for(const Case& tested) {
   // An operation that is missing here fails every conformance test.
   const std::map<std::string, Values (*)(const Values&)> references = {
-      {"hough", hough_reference}, {"eval", eval_reference}, {"detect", detect_reference},
-      {"trend", trend_reference}, {"rmsd", rmsd_reference}, {"align", align_reference}};
+      {"hough", hough_reference},
+      {"eval", eval_reference},
+      {"detect", detect_reference},
+      {"trend", trend_reference},
+      {"rmsd", rmsd_reference},
+      {"align", align_reference},
+      {"grey", grey_reference},
+      {"subtract", subtract_reference},
+      {"threshold", threshold_reference},
+      {"blur", blur_reference},
+      {"edges", edges_reference},
+      {"blobs", blobs_reference},
+      {"warp", warp_reference},
+      {"stitch", stitch_reference},
+      {"card", card_reference}};
   Values arguments;
   for (const Parameter& parameter : tested.operation->parameters) {
     const auto given = tested.sample.arguments.find(parameter.name);

@@ -9,8 +9,9 @@ from playwright.sync_api import expect, sync_playwright
 
 import inspan
 from support.detection import MEGAMIND
-from support.images import as_npy
+from support.images import as_npy, saved
 from support.program import ENDLESS, SAMPLES, Server, add_key
+from support.scenes import card_scene, photograph, plate_scene
 from support.structures import CYTOCHROMES
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -81,6 +82,36 @@ def test_a_dropped_photograph_gives_its_picture_and_table(open_console):
         drop(page, "a.npy", as_npy(lines[:, 2]))
         page.locator("#run").click()
         expect(page.locator("#result dd").first).to_have_text(f"{lines[:, 2].sum():.0f}")
+
+
+def test_the_vision_pipelines_take_their_several_images(open_console, server):
+    def files(*images):
+        return [
+            {"name": "a.png", "mimeType": "image/png", "buffer": saved(one, "PNG")}
+            for one in images
+        ]
+
+    page = open_console(server)
+    pick(page, "stitch")
+    parts = [photograph("aero1.jpg")[:, left : left + 220] for left in (0, 140, 280, 420)]
+    for name, images in ("left", parts[:1]), ("right", parts[1:2]), ("more", parts[2:]):
+        page.locator(f"[name={name}]").set_input_files(files(*images))
+    page.locator("#run").click()
+    expect(page.locator("#result img")).to_have_js_property("naturalWidth", 640)
+
+    pick(page, "card")
+    image, background, _ = card_scene(1, (320, 240))
+    page.locator("[name=image]").set_input_files(files(image))
+    page.get_by_text("Parameters").click()
+    page.locator("[name=background]").set_input_files(files(background))
+    page.locator("#run").click()
+    expect(page.locator("#result h3")).to_have_text("cards 1 rows")
+
+    pick(page, "plates")
+    image, text, _ = plate_scene(1)
+    page.locator("[name=image]").set_input_files(files(image))
+    page.locator("#run").click()
+    expect(page.locator("#result td").first).to_have_text(text)
 
 
 def test_a_video_gives_a_video(open_console, server):

@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["INSPAN_BUILD_DIR"])
 PROGRAM = BUILD / "bin/inspan"
 SAMPLES = ROOT / "build/samples"
+SANITIZED = BUILD.name == "sanitize"  # Then long series of scenes are cut short.
 FORM_TYPE = "multipart/form-data; boundary=cut-here"
 # Hours of work for eval, in a short request.
 ENDLESS = {"expression": "sum(sin(arange(2**39)))"}

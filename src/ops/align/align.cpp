@@ -113,20 +113,15 @@ class AlignDescription final : public Description<AlignParameters, AlignResult> 
   }
 };
 
-const AlignDescription& description() {
-  static const AlignDescription described;
-  return described;
-}
-
 }  // namespace
 
 const Operation& align_operation() {
-  return description().operation();
+  return described<AlignDescription>().operation();
 }
 
 AlignResult align(const Structure& query, const Structure& target,
                   const AlignParameters& parameters, const RunOptions& options) {
-  return description().call({query, target}, parameters, options);
+  return described<AlignDescription>().call({query, target}, parameters, options);
 }
 
 }  // namespace inspan

@@ -18,6 +18,13 @@ Cascade cascade_of(const DetectParameters& parameters) {
   return name != nullptr ? Cascade::load(*name) : std::get<Cascade>(parameters.cascade);
 }
 
+auto rank_of(const Detection& found) {
+  const auto [x, y, width, height] = found.box;
+  return std::tuple(-found.votes, -found.score, y, x, width, height);
+}
+
+}  // namespace
+
 Box region_of(const Array& grey, const std::optional<Box>& roi) {
   const Box whole = bounds_of(grey);
   const Box region = roi ? intersection(*roi, whole) : whole;
@@ -25,13 +32,6 @@ Box region_of(const Array& grey, const std::optional<Box>& roi) {
   fail(ErrorCode::invalid_argument, "roi {},{},{},{} holds no pixel of the {} x {} image", roi->x,
        roi->y, roi->width, roi->height, whole.width, whole.height);
 }
-
-auto rank_of(const Detection& found) {
-  const auto [x, y, width, height] = found.box;
-  return std::tuple(-found.votes, -found.score, y, x, width, height);
-}
-
-}  // namespace
 
 Finder::Finder(const DetectParameters& parameters)
     : parameters_(parameters), cascade_(cascade_of(parameters)) {

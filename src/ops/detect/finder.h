@@ -12,6 +12,9 @@
 
 namespace inspan {
 
+/// The part of the image in `roi`, or all. Throws if that is empty.
+Box region_of(const Array& grey, const std::optional<Box>& roi);
+
 /// Finds objects in any number of images, with one choice of parameters. Any thread may call it.
 class Finder {
  public:

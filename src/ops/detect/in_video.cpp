@@ -1,13 +1,12 @@
 #include "ops/detect/in_video.h"
 
-#include <array>
-
 #include "core/fail.h"
 #include "ops/detect/finder.h"
 #include "ops/detect/marks.h"
+#include "ops/image/boxes.h"
 #include "ops/image/grey.h"
-#include "ops/video/frame_pool.h"
 #include "ops/video/scene_cuts.h"
+#include "ops/video/search.h"
 
 namespace inspan {
 namespace {
@@ -70,27 +69,13 @@ class Collector {
   std::vector<Track> tracks_;
 };
 
-void check(const Footage& footage, const DetectParameters& parameters) {
-  if (parameters.end && *parameters.end <= parameters.start) {
-    fail(ErrorCode::invalid_argument, "end ({}) must be after start ({})", *parameters.end,
-         parameters.start);
-  }
-  if ((parameters.picture && !footage.on_picture) || (parameters.blurred && !footage.on_blurred) ||
-      (parameters.crops && !footage.on_crops)) {
-    fail(ErrorCode::invalid_argument,
-         "for a video, picture, blurred and crops are only written to files, and need their names");
-  }
-}
-
 }  // namespace
 
 DetectResult detect_in_video(const Footage& footage, const DetectParameters& parameters, Job& job) {
-  check(footage, parameters);
-  if (parameters.live) footage.source->is_live = *parameters.live;
+  if (parameters.blurred && !footage.on_blurred)
+    fail(ErrorCode::invalid_argument, kPicturesNeedNames);
   Finder finder(parameters);
   Collector collector(footage, parameters, job);
-  const FrameChoice choice{static_cast<std::size_t>(parameters.workers.value_or(job.threads())),
-                           parameters.stride, parameters.start, parameters.end};
   const auto work = [&](const Frame& frame, const Array& image, std::size_t turn, Job& own) {
     const Array grey = visible_grey(image, own);
     DetectedFrame found{frame.index, frame.time, finder.find(grey, own, turn), false, frame.file};
@@ -99,18 +84,8 @@ DetectResult detect_in_video(const Footage& footage, const DetectParameters& par
       collector.add(found, thumbnail, kept);
     };
   };
-  const FrameCounts counts = work_through(*footage.source, choice, work, job);
-
-  DetectResult result = std::move(collector).finish();
-  result.complete = !footage.source->is_damaged;
-  result.processed = counts.processed;
-  result.dropped = counts.dropped;
-  if (counts.processed == 0) job.warn("no readable frame lies in the chosen range of time");
-  if (counts.dropped > 0) {
-    job.warn(fmt::format("{} frames of the live source were dropped to keep up", counts.dropped));
-  }
-  if (footage.on_end) footage.on_end();
-  return result;
+  return search_video(
+      footage, parameters, work, [&] { return std::move(collector).finish(); }, job);
 }
 
 Values fields_of(const DetectedFrame& frame) {
@@ -125,13 +100,11 @@ Values fields_of(const DetectedFrame& frame) {
 }
 
 Values fields_of(const Track& track) {
-  const auto [x, y, width, height] = track.best.box;
-  return {
-      {"first_time", track.first_time}, {"last_time", track.last_time},
-      {"count", track.count},           {"box", Array::copy(std::array{x, y, width, height}, {4})},
-      {"score", track.best.score},      {"votes", std::int64_t{track.best.votes}},
-      {"best_time", track.best_time},   {"first_index", track.first_index},
-      {"last_index", track.last_index}, {"best_index", track.best_index}};
+  return {{"first_time", track.first_time}, {"last_time", track.last_time},
+          {"count", track.count},           {"box", array_of(track.best.box)},
+          {"score", track.best.score},      {"votes", std::int64_t{track.best.votes}},
+          {"best_time", track.best_time},   {"first_index", track.first_index},
+          {"last_index", track.last_index}, {"best_index", track.best_index}};
 }
 
 }  // namespace inspan

@@ -13,11 +13,6 @@ namespace {
 /// Times are products of a time base, so a gap of exactly the limit may seem a little longer.
 constexpr double kTimeSlack = 1e-6;
 
-double overlap(const Box& one, const Box& other) {
-  const double shared = area_of(intersection(one, other));
-  return shared > 0 ? shared / (area_of(one) + area_of(other) - shared) : 0;
-}
-
 void extend(Track& track, const DetectedFrame& frame, const Detection& seen) {
   if (track.count++ == 0 ||
       std::pair(seen.votes, seen.score) > std::pair(track.best.votes, track.best.score)) {
@@ -75,6 +70,12 @@ std::vector<Box> Tracker::open_boxes() const {
   return boxes;
 }
 
+std::vector<Track> Tracker::open_tracks() const {
+  std::vector<Track> tracks(open_.size());
+  std::ranges::transform(open_, tracks.begin(), &Open::track);
+  return tracks;
+}
+
 void Tracker::close(std::size_t from, std::vector<Track>& ended) {
   for (std::size_t at = from; at < open_.size(); ++at) {
     if (open_[at].track.count >= rules_.min_length) ended.push_back(open_[at].track);
@@ -95,7 +96,7 @@ void Tracker::advance(const DetectedFrame& frame, std::vector<Track>& ended) {
   std::vector<std::tuple<double, std::size_t, std::size_t>> pairs;
   for (std::size_t track = 0; track < open_.size(); ++track) {
     for (std::size_t box = 0; box < frame.found.size(); ++box) {
-      const double shared = overlap(open_[track].latest, frame.found[box].box);
+      const double shared = overlap_of(open_[track].latest, frame.found[box].box);
       if (shared >= rules_.min_overlap) pairs.emplace_back(-shared, track, box);
     }
   }
@@ -111,6 +112,7 @@ void Tracker::advance(const DetectedFrame& frame, std::vector<Track>& ended) {
   for (std::size_t box = 0; box < frame.found.size(); ++box) {
     if (is_matched[box]) continue;
     Open& open = open_.emplace_back(Open{{}, frame.found[box].box});
+    open.track.number = begun_++;
     open.track.first_index = frame.index;
     open.track.first_time = frame.time;
     extend(open.track, frame, frame.found[box]);

@@ -65,20 +65,15 @@ class EvalDescription final : public Description<EvalParameters, EvalResult> {
   }
 };
 
-const EvalDescription& description() {
-  static const EvalDescription described;
-  return described;
-}
-
 }  // namespace
 
 const Operation& eval_operation() {
-  return description().operation();
+  return described<EvalDescription>().operation();
 }
 
 EvalResult eval(std::string_view expression, const NamedArrays& arrays,
                 const EvalParameters& parameters, const RunOptions& options) {
-  return description().call({std::string(expression), arrays}, parameters, options);
+  return described<EvalDescription>().call({std::string(expression), arrays}, parameters, options);
 }
 
 }  // namespace inspan

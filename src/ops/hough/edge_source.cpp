@@ -44,7 +44,7 @@ EdgeImage find_edges(const Array& image, const HoughParameters& parameters, Job&
   const Layer layer(job.profiler(), "edges");
   if (parameters.edges == "none") return {.pixels = nonzero_pixels(image)};
 
-  const Array grey = to_grey(flattened(to_8bit(image)), job);
+  const Array grey = to_grey(visible(image), job);
   if (parameters.edges == "auto") {
     if (const auto levels = two_levels(grey, job)) {
       if (const auto background = background_of(*levels, grey.size(), job)) {

@@ -151,27 +151,21 @@ class HoughDescription final : public Description<HoughParameters, HoughResult> 
                       {"edge_map", Kind::image, "The pixels that voted"});
 
     kernel(vote_kernel());
-    limits({"An image has at most 65,535 pixels a side and 2^28 in all",
-            "The votes take at most 2^28 cells"});
+    limits({kImageLimit, "The votes take at most 2^28 cells"});
     example({{"image", "@photo.jpg"}, {"angles", "360"}});
     samples(hough_samples);
   }
 };
 
-const HoughDescription& description() {
-  static const HoughDescription described;
-  return described;
-}
-
 }  // namespace
 
 const Operation& hough_operation() {
-  return description().operation();
+  return described<HoughDescription>().operation();
 }
 
 HoughResult hough(const Array& image, const HoughParameters& parameters,
                   const RunOptions& options) {
-  return description().call({image}, parameters, options);
+  return described<HoughDescription>().call({image}, parameters, options);
 }
 
 }  // namespace inspan

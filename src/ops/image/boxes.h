@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "inspan/array.h"
@@ -30,6 +31,24 @@ inline Box intersection(const Box& one, const Box& other) {
   };
   return {x, y, extent(std::int64_t{one.x} + one.width, std::int64_t{other.x} + other.width, x),
           extent(std::int64_t{one.y} + one.height, std::int64_t{other.y} + other.height, y)};
+}
+
+/// The smallest box that holds both.
+inline Box union_of(const Box& one, const Box& other) {
+  const std::int32_t x = std::min(one.x, other.x);
+  const std::int32_t y = std::min(one.y, other.y);
+  return {x, y, std::max(one.x + one.width, other.x + other.width) - x,
+          std::max(one.y + one.height, other.y + other.height) - y};
+}
+
+/// Intersection over union.
+inline double overlap_of(const Box& one, const Box& other) {
+  const double shared = area_of(intersection(one, other));
+  return shared > 0 ? shared / (area_of(one) + area_of(other) - shared) : 0;
+}
+
+inline Array array_of(const Box& box) {
+  return Array::copy(std::array{box.x, box.y, box.width, box.height}, {4});
 }
 
 }  // namespace inspan

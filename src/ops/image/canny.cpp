@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "core/buffer.h"
 #include "ops/image/gradients.h"
 #include "ops/image/hysteresis.h"
 
@@ -57,21 +56,44 @@ std::int64_t automatic_high(std::span<const std::int16_t> ridges, std::size_t wi
   return std::max(kLeastHighThreshold, static_cast<std::int64_t>(best));
 }
 
+std::span<const std::int16_t> strengths_in(const Array& bytes) {
+  return {reinterpret_cast<const std::int16_t*>(bytes.bytes().data()),
+          bytes.size() / sizeof(std::int16_t)};
+}
+
 }  // namespace
 
 Array canny(const Array& grey, std::optional<std::int64_t> low, std::optional<std::int64_t> high,
-            Job& job) {
+            Job& job, Where where) {
   const Layer layer(job.profiler(), "canny");
   const std::size_t width = grey.shape()[1];
-  Buffer<std::int16_t> ridges(grey.shape()[0] * width);
-  {
+  const Array bytes = [&] {
     const Layer gradients(job.profiler(), "gradients");
-    find_ridges(grey, ridges.data(), job);
-  }
+    return find_ridges(grey, job, where);
+  }();
+  const std::span ridges = strengths_in(bytes);
   const Layer tracing(job.profiler(), "hysteresis");
-  if (!high) high = low ? 2 * *low : automatic_high(ridges.span(), width);
-  return hysteresis(ridges.span(), width, static_cast<std::int16_t>(low.value_or(*high / 2)),
+  if (!high) high = low ? 2 * *low : automatic_high(ridges, width);
+  return hysteresis(ridges, width, static_cast<std::int16_t>(low.value_or(*high / 2)),
                     static_cast<std::int16_t>(*high), job);
+}
+
+Array colour_canny(const Array& image8, std::int16_t low, std::int16_t high, Job& job) {
+  if (image8.ndim() == 2) return canny(image8, low, high, job, Where::any_device);
+  const Layer layer(job.profiler(), "canny");
+  const std::size_t width = image8.shape()[1];
+  Buffer<std::int16_t> strongest(image8.size() / 3, 0);
+  for (std::size_t channel = 0; channel < 3; ++channel) {
+    Buffer<std::uint8_t> plane(strongest.size());
+    const std::uint8_t* from = &image8.values<std::uint8_t>()[channel];
+    for (std::size_t at = 0; std::uint8_t& level : plane.span()) level = from[3 * at++];
+    const Array bytes = find_ridges(std::move(plane).into_array({image8.shape()[0], width}), job,
+                                    Where::any_device);
+    std::ranges::transform(
+        strengths_in(bytes), strongest.span(), strongest.data(),
+        [](std::int16_t one, std::int16_t other) { return std::max(one, other); });
+  }
+  return hysteresis(strongest.span(), width, low, high, job);
 }
 
 }  // namespace inspan

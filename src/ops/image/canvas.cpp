@@ -66,6 +66,11 @@ Box Canvas::clipped(const Box& box) const {
       box, {0, 0, static_cast<std::int32_t>(size_.width), static_cast<std::int32_t>(size_.height)});
 }
 
+void Canvas::draw_outline(std::span<const Point> corners, Colour colour, double thickness) {
+  for (std::size_t at = 0; at < corners.size(); ++at)
+    draw_line(corners[at], corners[(at + 1) % corners.size()], colour, thickness);
+}
+
 void Canvas::fill(const Box& box, Colour colour) {
   const Box part = clipped(box);
   for (std::int32_t y = part.y; y < part.y + part.height; ++y) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "core/buffer.h"
 #include "inspan/box.h"
@@ -10,12 +11,6 @@
 namespace inspan {
 
 using Colour = std::array<std::uint8_t, 3>;
-
-/// Pixel centres are at whole numbers; y points down.
-struct Point {
-  double x = 0;
-  double y = 0;
-};
 
 /// An RGB copy of an image, to draw results on.
 class Canvas {
@@ -26,6 +21,8 @@ class Canvas {
   [[nodiscard]] double default_thickness() const;
   /// Anti-aliased; what lies outside the image is left out.
   void draw_line(Point from, Point to, Colour colour, double thickness);
+  /// From each corner to the next.
+  void draw_outline(std::span<const Point> corners, Colour colour, double thickness);
   /// The part of the box that lies in the image.
   void fill(const Box& box, Colour colour);
   /// The outline, inside the box.

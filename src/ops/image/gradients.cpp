@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "core/buffer.h"
+#include "ops/image/made_up.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/image/gradients.cpp"
@@ -169,11 +169,41 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace inspan {
+namespace {
 
-void find_ridges(const Array& grey, std::int16_t* ridges, Job& job) {
-  constexpr std::size_t kRowsPerBand = 64;  // Each band redoes four rows of its neighbours'.
-  const auto find = INSPAN_SIMD_TABLE(ridges_in_rows)[job.simd()];
-  job.parallel_for(grey.shape()[0], kRowsPerBand, [&](Range rows) { find(grey, rows, ridges); });
+RowTasks known_ridges();
+
+RowStage finding_ridges(const Array& grey) {
+  return {.name = "ridges",
+          .kernel = ridges_kernel(),
+          .known_answers = known_ridges,
+          .shape = {grey.shape()[0], grey.shape()[1], sizeof(std::int16_t)},
+          .seconds_per_element = 0.3e-9,
+          .least_rows = 64,  // Each band redoes four rows of its neighbours'.
+          .whole = {grey},
+          .numbers = {word(grey.shape()[1]), word(grey.shape()[0])},
+          .on_cpu = [=](Range rows, std::uint8_t* result, SimdTarget simd) {
+            INSPAN_SIMD_TABLE(ridges_in_rows)
+            [simd](grey, rows, reinterpret_cast<std::int16_t*>(result));
+          }};
+}
+
+RowTasks known_ridges() {
+  return tasks_of(
+      {finding_ridges(noise_image({260, 1}, 1)), finding_ridges(patchwork({14, 9}, 2))});
+}
+
+}  // namespace
+
+KernelSource ridges_kernel() {
+  return {
+      "image/ridges.cl",
+#include "ops/image/ridges.cl.inc"
+  };
+}
+
+Array find_ridges(const Array& grey, Job& job, Where where) {
+  return run_stage(finding_ridges(grey), job, where);
 }
 
 }  // namespace inspan

@@ -5,8 +5,8 @@
 #include <atomic>
 #include <cmath>
 
-#include "core/buffer.h"
-#include "ops/image/pixels.h"
+#include "core/fail.h"
+#include "ops/image/made_up.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/image/grey.cpp"
@@ -64,22 +64,60 @@ namespace {
 constexpr std::size_t kPixelsPerPiece = std::size_t{1} << 16;
 constexpr std::size_t kCachedPixels = std::size_t{1} << 14;
 
-}  // namespace
+RowTasks known_greys();
 
-Array to_grey(const Array& image8, Job& job) {
-  const ImageSize size = image_size(image8.shape());
-  if (size.channels == 1) return image8;
-  const auto convert = INSPAN_SIMD_TABLE(convert_to_grey)[job.simd()];
-  const std::uint8_t* rgb = image8.values<std::uint8_t>().data();
-  Buffer<std::uint8_t> grey(size.pixels());
-  job.parallel_for(size.pixels(), kPixelsPerPiece,
-                   [&](Range pixels) { convert(rgb, grey.data(), pixels); });
-  return std::move(grey).into_array({size.height, size.width});
+RowStage greying(const Array& rgb) {
+  const std::size_t width = rgb.shape()[1];
+  return {.name = "grey",
+          .kernel = grey_kernel(),
+          .known_answers = known_greys,
+          .shape = {rgb.shape()[0], width},
+          .seconds_per_element = 0.4e-9,
+          .sliced = {rgb},
+          .numbers = {word(width)},
+          .on_cpu = [=](Range rows, std::uint8_t* result, SimdTarget simd) {
+            INSPAN_SIMD_TABLE(convert_to_grey)
+            [simd](rgb.values<std::uint8_t>().data(), result,
+                   {rows.begin * width, rows.end * width});
+          }};
 }
 
-Array visible_grey(const Array& image, Job& job) {
+RowTasks known_greys() {
+  return tasks_of({greying(noise_image({270, 2, 3}, 1))});
+}
+
+}  // namespace
+
+KernelSource grey_kernel() {
+  return {
+      "image/grey.cl",
+#include "ops/image/grey.cl.inc"
+  };
+}
+
+Array to_grey(const Array& image8, Job& job, Where where) {
+  return image_size(image8.shape()).channels == 1 ? image8 : run_stage(greying(image8), job, where);
+}
+
+Array visible(const Array& image) {
+  return flattened(to_8bit(image));
+}
+
+Array visible_grey(const Array& image, Job& job, Where where) {
   const Layer layer(job.profiler(), "grey");
-  return to_grey(flattened(to_8bit(image)), job);
+  return to_grey(visible(image), job, where);
+}
+
+std::pair<Array, Array> with_background(const Array& image, const Array& background, Job& job) {
+  const ImageSize own = image_size(image.shape());
+  const ImageSize other = image_size(background.shape());
+  if (own.width != other.width || own.height != other.height) {
+    fail(ErrorCode::bad_input, "the background has {} x {} pixels, but the image {} x {}",
+         other.width, other.height, own.width, own.height);
+  }
+  if (own.colours() == other.colours()) return {visible(image), visible(background)};
+  return {visible_grey(image, job, Where::any_device),
+          visible_grey(background, job, Where::any_device)};
 }
 
 void equalize(std::span<std::uint8_t> grey) {

@@ -4,17 +4,25 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 
-#include "core/job.h"
-#include "inspan/array.h"
+#include "ops/image/pixels.h"
+#include "ops/image/row_task.h"
 
 namespace inspan {
 
-/// An 8-bit grey or RGB image as grey, with OpenCV's weights.
-Array to_grey(const Array& image8, Job& job);
+KernelSource grey_kernel();
 
-/// Any image as a person sees it, in 8-bit grey.
-Array visible_grey(const Array& image, Job& job);
+/// An 8-bit grey or RGB image as grey, with OpenCV's weights.
+Array to_grey(const Array& image8, Job& job, Where where = Where::cpu);
+
+/// Any image as a person sees it, in 8-bit grey or RGB.
+Array visible(const Array& image);
+/// The same in grey.
+Array visible_grey(const Array& image, Job& job, Where where = Where::cpu);
+
+/// Both as a person sees them, and in grey unless both have colour. Throws if their sizes differ.
+std::pair<Array, Array> with_background(const Array& image, const Array& background, Job& job);
 
 /// Spreads the levels so that each is about as common, as OpenCV's equalizeHist does.
 void equalize(std::span<std::uint8_t> grey);

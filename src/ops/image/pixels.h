@@ -10,6 +10,10 @@ namespace inspan {
 constexpr std::size_t kMaxImageSide = 65535;
 constexpr std::size_t kMaxImagePixels = std::size_t{1} << 28;
 
+// For operations' descriptions.
+constexpr const char* kImageLimit = "An image has at most 65,535 pixels a side and 2^28 in all";
+constexpr const char* kImageFormats = "PNG, JPEG, TIFF, BMP, PNM or .npy";
+
 struct ImageSize {
   std::size_t width = 0;
   std::size_t height = 0;

@@ -202,25 +202,20 @@ class RmsdDescription final : public Description<RmsdParameters, RmsdResult> {
   }
 };
 
-const RmsdDescription& description() {
-  static const RmsdDescription described;
-  return described;
-}
-
 }  // namespace
 
 const Operation& rmsd_operation() {
-  return description().operation();
+  return described<RmsdDescription>().operation();
 }
 
 RmsdResult rmsd(const Structure& ensemble, const RmsdParameters& parameters,
                 const RunOptions& options) {
-  return description().call({std::vector{ensemble}}, parameters, options);
+  return described<RmsdDescription>().call({std::vector{ensemble}}, parameters, options);
 }
 
 RmsdResult rmsd(const Structure& first, const Structure& second, const RmsdParameters& parameters,
                 const RunOptions& options) {
-  return description().call({std::vector{first, second}}, parameters, options);
+  return described<RmsdDescription>().call({std::vector{first, second}}, parameters, options);
 }
 
 }  // namespace inspan

@@ -183,20 +183,15 @@ class IndexDescription final : public Description<IndexParameters, IndexResult> 
   }
 };
 
-const IndexDescription& description() {
-  static const IndexDescription described;
-  return described;
-}
-
 }  // namespace
 
 const Operation& index_operation() {
-  return description().operation();
+  return described<IndexDescription>().operation();
 }
 
 IndexResult index(const std::vector<Structure>& structures, const IndexParameters& parameters,
                   const RunOptions& options) {
-  return description().call({structures}, parameters, options);
+  return described<IndexDescription>().call({structures}, parameters, options);
 }
 
 }  // namespace inspan

@@ -186,20 +186,15 @@ class SearchDescription final : public Description<SearchParameters, SearchResul
   }
 };
 
-const SearchDescription& description() {
-  static const SearchDescription described;
-  return described;
-}
-
 }  // namespace
 
 const Operation& search_operation() {
-  return description().operation();
+  return described<SearchDescription>().operation();
 }
 
 SearchResult search(const Structure& query, const StructureIndex& index,
                     const SearchParameters& parameters, const RunOptions& options) {
-  return description().call({query, index}, parameters, options);
+  return described<SearchDescription>().call({query, index}, parameters, options);
 }
 
 }  // namespace inspan

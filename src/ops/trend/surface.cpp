@@ -156,20 +156,15 @@ class SurfaceDescription final : public Description<SurfaceParameters, SurfaceRe
   }
 };
 
-const SurfaceDescription& description() {
-  static const SurfaceDescription described;
-  return described;
-}
-
 }  // namespace
 
 const Operation& surface_operation() {
-  return description().operation();
+  return described<SurfaceDescription>().operation();
 }
 
 SurfaceResult surface(const std::string& model, const SurfaceParameters& parameters,
                       const RunOptions& options) {
-  return description().call({model}, parameters, options);
+  return described<SurfaceDescription>().call({model}, parameters, options);
 }
 
 }  // namespace inspan

@@ -259,20 +259,15 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
   }
 };
 
-const TrendDescription& description() {
-  static const TrendDescription described;
-  return described;
-}
-
 }  // namespace
 
 const Operation& trend_operation() {
-  return description().operation();
+  return described<TrendDescription>().operation();
 }
 
 TrendResult trend(const Terrain& data, const TrendParameters& parameters,
                   const RunOptions& options) {
-  return description().call({data}, parameters, options);
+  return described<TrendDescription>().call({data}, parameters, options);
 }
 
 }  // namespace inspan

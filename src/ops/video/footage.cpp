@@ -39,4 +39,11 @@ std::shared_ptr<FrameSource> frames_of_array(const Array& video, double frame_ra
   return std::make_shared<ArrayFrames>(video, frame_rate);
 }
 
+std::optional<Footage> footage_of(const Value& input, double frame_rate) {
+  if (const auto* footage = std::get_if<std::shared_ptr<const Footage>>(&input)) return **footage;
+  const auto& array = std::get<Array>(input);
+  return array.ndim() == 4 ? std::optional(Footage{frames_of_array(array, frame_rate)})
+                           : std::nullopt;
+}
+
 }  // namespace inspan

@@ -70,4 +70,7 @@ struct Footage {
 /// The frames along the first of an array's four axes.
 std::shared_ptr<FrameSource> frames_of_array(const Array& video, double frame_rate);
 
+/// An input of the kind image_or_video, unless it is an image.
+std::optional<Footage> footage_of(const Value& input, double frame_rate);
+
 }  // namespace inspan

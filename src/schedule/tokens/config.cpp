@@ -82,16 +82,18 @@ bool SharingConfig::is_everywhere(Policy::Kind kind, const RunOptions& options) 
 }
 
 int SharingConfig::rank_of(const RunOptions& options, std::string_view operation,
-                           std::string_view task) const {
-  if (options.priority > 0) return options.priority;
-  int rank = 1;
+                           std::string_view task, int ranks_below) const {
+  constexpr int kLast = std::numeric_limits<int>::max();
+  if (options.priority > 0) return std::min(options.priority, kLast - ranks_below) + ranks_below;
+  int rank = 1 + ranks_below;
   for (const Section& section : sections_) {
     if (!section.stages) continue;
     const auto listed = std::ranges::find_if(*section.stages, [&](std::string_view stage) {
       return stage == operation || stage == fmt::format("{}/{}", operation, task);
     });
-    rank = listed == section.stages->end() ? std::numeric_limits<int>::max()
-                                           : static_cast<int>(listed - section.stages->begin()) + 1;
+    rank = listed == section.stages->end() ? kLast
+                                           : static_cast<int>(listed - section.stages->begin()) +
+                                                 1 + (*listed == operation ? ranks_below : 0);
   }
   return rank;
 }

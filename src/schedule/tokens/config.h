@@ -34,7 +34,7 @@ class SharingConfig {
   /// Whether that is of this kind whatever the device.
   [[nodiscard]] bool is_everywhere(Policy::Kind kind, const RunOptions& options) const;
   [[nodiscard]] int rank_of(const RunOptions& options, std::string_view operation,
-                            std::string_view task) const;
+                            std::string_view task, int ranks_below = 0) const;
 
  private:
   [[nodiscard]] std::optional<Policy> chosen(const RunOptions& options) const;

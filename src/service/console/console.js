@@ -11,7 +11,7 @@ import { make, resultElements } from "./results.js";
  *   created: number, error?: string, result?: Record<string, any> | null}} Job
  */
 
-const FILE_PARAMETERS = ["terrain", "structure", "table"];
+const FILE_PARAMETERS = ["terrain", "structure", "table", "image"];
 const SECONDS_SHOWN = 60;
 
 /** @type {Map<string, Operation>} By name; a kernel's highest version. */
@@ -65,7 +65,7 @@ function inputElement({ name, kind, help }) {
   const picker = make("input", {
     type: "file",
     name,
-    multiple: kind === "structures" || kind === "named_arrays",
+    multiple: ["structures", "images", "named_arrays"].includes(kind),
   });
   const names = make("output", {}, "Drop a file, or click");
   picker.addEventListener("change", () => {

@@ -80,7 +80,8 @@ function download(name, url) {
  * @returns {HTMLElement[]}
  */
 export function resultElements(outputs, result) {
-  const files = [];
+  /** @type {Map<string, HTMLElement>} By URL, as a picture may be the main result again. */
+  const files = new Map();
   const facts = [];
   const tables = [];
   for (const output of outputs) {
@@ -89,7 +90,7 @@ export function resultElements(outputs, result) {
     const isText = output.kind === "text" || output.kind === "sequence";
     const urls = isText ? [] : [value].flat().filter((one) => `${one}`.startsWith("data:"));
     if (urls.length > 0) {
-      files.push(...urls.slice(0, MOST_COLUMNS).map((url) => file(output.name, url)));
+      for (const url of urls.slice(0, MOST_COLUMNS)) files.set(url, file(output.name, url));
     } else if (Array.isArray(value) && (output.kind !== "array" || value.flat().length > 4)) {
       tables.push(...table(output, value));
     } else if (isText && value.length > 60) {
@@ -108,7 +109,7 @@ export function resultElements(outputs, result) {
   );
   return [
     ...warnings.map((warning) => make("p", { className: "warning" }, warning)),
-    ...files,
+    ...files.values(),
     make("dl", {}, ...facts),
     ...tables,
     download("result.json", whole),

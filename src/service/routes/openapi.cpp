@@ -53,15 +53,15 @@ Json form_schema(const Operation& operation, const Json& options) {
                  {"additionalProperties", false}};
   for (const Input& input : operation.inputs) {
     Json field = input.kind == Input::Kind::text ? typed("string") : file_schema();
-    if (input.kind == Input::Kind::structures)
-      field = {{"type", "array"}, {"items", field}, {"minItems", 1}};
+    if (input.is_list())
+      field = {{"type", "array"}, {"items", field}, {"minItems", input.is_optional() ? 0 : 1}};
     field["description"] = input.help;
     if (input.kind == Input::Kind::named_arrays) {
       schema["additionalProperties"] = field;
       continue;
     }
     schema["properties"][input.name] = field;
-    if (input.kind != Input::Kind::terrain) schema["required"].push_back(input.name);
+    if (!input.is_optional()) schema["required"].push_back(input.name);
   }
   for (const Parameter& parameter : operation.parameters) {
     schema["properties"][parameter.name] = parameter_schema(parameter);
@@ -80,6 +80,7 @@ Json output_schema(const Output& output) {
   if (output.kind == Kind::integer) schema = typed("integer");
   if (output.kind == Kind::real) schema = {{"type", {"number", "null"}}};
   if (output.kind == Kind::text || output.kind == Kind::sequence) schema = typed("string");
+  if (output.kind == Kind::texts) schema = {{"type", "array"}, {"items", typed("string")}};
   if (output.kind == Kind::document) schema = {{"type", {"object", "string"}}};
   if (output.kind == Kind::records)
     schema = {{"type", "array"}, {"items", object_schema(output.fields)}};

@@ -90,7 +90,7 @@ Json input_metadata(const Input& input) {
   if (input.kind == Input::Kind::array)
     return metadata(input.name, datatype_of(input.dtype),
                     std::vector<std::int64_t>(input.axes, -1));
-  return metadata(input.name, "BYTES", {input.kind == Input::Kind::structures ? -1 : 1});
+  return metadata(input.name, "BYTES", {input.is_list() ? -1 : 1});
 }
 
 Json output_metadata(const Output& output) {

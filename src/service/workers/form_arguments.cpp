@@ -40,6 +40,10 @@ Array any_array(const FormPart& part, const std::string& label, Job& job) {
   return read_named(label, job, [&] { return decode_npy(part.content.view, part.content.owner); });
 }
 
+Array image_of(const FormPart& part, Job& job) {
+  return part.is_array() ? part.array() : load_image(part.content.view, label_of(part, true), job);
+}
+
 Structure structure_of(const FormPart& part) {
   return part.is_array() ? Structure::coordinates(part.array())
                          : structure_of_bytes(part.content.view, part.file_name.value_or(""));
@@ -81,6 +85,8 @@ void FormArguments::read_parameter(const FormPart& part) {
   Value& value = values[parameter.name];
   if (parameter.kind == Parameter::Kind::cascade) {
     value = read_cascade(part);
+  } else if (parameter.kind == Parameter::Kind::image) {
+    value = image_of(part, job_);
   } else if (parameter.is_data()) {
     value =
         part.is_array() ? data_of_array(parameter, part.array()) : data_of_bytes(parameter, text);
@@ -129,7 +135,7 @@ Value FormArguments::load(const Input& input, const FormPart& part) {
     case Kind::document:
       return std::string(bytes);
     case Kind::image:
-      return part.is_array() ? part.array() : load_image(bytes, label, job_);
+      return image_of(part, job_);
     default:
       return any_array(part, label, job_);
   }
@@ -151,6 +157,9 @@ std::optional<ImageOrVideo> FormArguments::load_inputs() {
     } else if (input->kind == Input::Kind::structures) {
       Value& listed = values.try_emplace(part.name, std::vector<Structure>()).first->second;
       std::get<std::vector<Structure>>(listed).push_back(structure_of(part));
+    } else if (input->kind == Input::Kind::images) {
+      Value& listed = values.try_emplace(part.name, std::vector<Array>()).first->second;
+      std::get<std::vector<Array>>(listed).push_back(image_of(part, job_));
     } else if (input->kind == Input::Kind::image_or_video) {
       if (operation_.setting<std::int64_t>(values, "workers") > job_.threads())
         values["workers"] = std::int64_t{job_.threads()};

@@ -59,6 +59,10 @@ TEST(Config, RanksStages) {
   EXPECT_GT(config.rank_of({}, "plates", "vote"), Policy::kMostTokens);
   EXPECT_EQ(config.rank_of({.priority = 5}, "plates", "scan"), 5);
   EXPECT_EQ(SharingConfig().rank_of({}, "hough", "vote"), 1);
+  EXPECT_EQ(SharingConfig().rank_of({}, "plates", "warp", 1), 2);
+  EXPECT_EQ(config.rank_of({}, "detect", "scan", 1), 3);
+  EXPECT_EQ(config.rank_of({}, "plates", "scan", 1), 1);  // It is listed by name.
+  EXPECT_EQ(config.rank_of({.priority = 5}, "plates", "warp", 1), 6);
 }
 
 TEST(Config, KnowsWhenNoDriverIsNeeded) {

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "ops/operation.h"
+
+namespace inspan {
+
+const Operation& card_operation();
+
+}  // namespace inspan

@@ -1,0 +1,207 @@
+#include "ops/card/finder.h"
+
+#include <algorithm>
+#include <numbers>
+
+#include "ops/card/hulls.h"
+#include "ops/card/jury.h"
+#include "ops/image/canny.h"
+#include "ops/image/compare.h"
+#include "ops/image/gaussian.h"
+#include "ops/image/grey.h"
+#include "ops/image/labelling.h"
+#include "ops/image/shrink.h"
+
+namespace inspan {
+namespace {
+
+constexpr std::size_t kWorkingSide = 560;  // Cards are sought in about this many pixels a side.
+constexpr double kFewestPixels = 200;      // Of a card, at that size.
+constexpr int kWeakEdge = 10;
+constexpr int kStrongEdge = 24;
+constexpr int kLeastChange = 8;  // Grey levels, from the background.
+
+/// The background, scaled by the median ratio: a camera adapts its exposure to the card.
+Array exposed_alike(const Array& background, const Array& image) {
+  constexpr std::size_t kStep = 37;
+  const auto before = background.values<std::uint8_t>();
+  const auto now = image.values<std::uint8_t>();
+  std::vector<float> ratios;
+  for (std::size_t at = 0; at < now.size(); at += kStep)
+    ratios.push_back(static_cast<float>(now[at] + 1) / static_cast<float>(before[at] + 1));
+  const auto middle = ratios.begin() + std::ssize(ratios) / 2;
+  std::ranges::nth_element(ratios, middle);
+  // A card that fills most of the view sets the median itself.
+  if (*middle < 0.7F || *middle > 1.4F) return background;
+  std::array<std::uint8_t, 256> scaled{};
+  for (std::size_t level = 0; level < scaled.size(); ++level) {
+    scaled.at(level) = static_cast<std::uint8_t>(
+        std::lround(std::min(*middle * static_cast<float>(level), 255.0F)));
+  }
+  Buffer<std::uint8_t> samples(before.size());
+  std::ranges::transform(before, samples.data(), [&](std::uint8_t level) { return scaled[level]; });
+  return std::move(samples).into_array(background.shape());
+}
+
+/// 255 in the blobs of change that are large enough to be part of a card.
+Array foreground_of(const Array& image, const Array& background, double least_area, Job& job) {
+  const Array change = to_grey(difference(image, exposed_alike(background, image), true, job), job,
+                               Where::any_device);
+  const Labelling parts(above_level(gaussian_blur(change, 1.2, job), kLeastChange, false, job),
+                        true, job);
+  std::vector<std::uint8_t> kept;
+  for (const Blob& blob : parts.blobs()) kept.push_back(blob.area >= least_area / 10 ? 255 : 0);
+  return parts.painted(kept);
+}
+
+void add_level_quads(const Array& grey, const CardShape& shape, std::vector<Quad>& quads,
+                     Job& job) {
+  const Layer layer(job.profiler(), "levels");
+  for (const int level : {70, 100, 125, 150, 175, 200, 225})
+    add_blob_quads(above_level(grey, level, false, job), shape, quads, job);
+  for (const int level : {30, 50, 80})
+    add_blob_quads(above_level(grey, level, true, job), shape, quads, job);
+}
+
+/// Of a grid of points on the quad.
+template <class Test>
+double share_where(const Quad& quad, const Test& test) {
+  constexpr int kSide = 8;
+  const Homography place = Homography::onto(quad, {kSide, kSide});
+  int count = 0;
+  for (int y = 0; y < kSide; ++y) {
+    for (int x = 0; x < kSide; ++x)
+      count += test(place({static_cast<double>(x), static_cast<double>(y)})) ? 1 : 0;
+  }
+  return static_cast<double>(count) / (kSide * kSide);
+}
+
+/// Drops those that are a part of a better one, or hold it.
+std::vector<Outline> distinct(std::vector<Outline> outlines) {
+  const auto lies_on = [](const Outline& one, const Outline& other) {
+    return share_where(one.quad, [&](Point point) { return holds(other.quad, point); }) > 0.4;
+  };
+  std::ranges::stable_sort(outlines, std::greater(), &Outline::worth);
+  std::vector<Outline> kept;
+  for (const Outline& one : outlines) {
+    if (std::ranges::none_of(kept, [&](const Outline& better) {
+          return lies_on(one, better) || lies_on(better, one);
+        }))
+      kept.push_back(one);
+  }
+  return kept;
+}
+
+std::vector<Quad> quads_of_lines(const Array& image, const Array& edges, const Array& smooth,
+                                 const CardShape& shape, Job& job) {
+  const Shades shades(image);
+  const double shortest = std::max(7.0, 0.45 * shape.shortest_side());
+  return enclosed_quads(find_straights(edges, smooth, shades, shortest, job), shape, shades, job);
+}
+
+/// Texture that breaks an edge up, and blur that flattens it, matter less at half the size.
+std::vector<Quad> quads_at_half_size(const Array& image, const CardShape& shape, Job& job) {
+  const Array half = shrunk(image, 2, job);
+  std::vector<Quad> quads =
+      quads_of_lines(half, colour_canny(half, kWeakEdge, kStrongEdge, job),
+                     gaussian_blur(half, 0.8, job), {shape.least_area / 4, shape.most_aspect}, job);
+  quads.resize(std::min<std::size_t>(quads.size(), 16));
+  for (Quad& quad : quads) {
+    for (Point& corner : quad) corner = before_shrinking(corner, 2);
+  }
+  return quads;
+}
+
+/// A card is mostly new, and what is new is likelier to be one.
+void weigh_against(const Array& foreground, std::vector<Outline>& outlines) {
+  constexpr double kOddsIfNew = 4;
+  const Shades mask(foreground);
+  const auto pixels = foreground.values<std::uint8_t>();
+  const double unchanged =
+      static_cast<double>(std::ranges::count(pixels, 0)) / static_cast<double>(pixels.size());
+  for (Outline& one : outlines) {
+    const double share =
+        share_where(one.quad, [&](Point point) { return mask.nearest(point)[0] > 0; });
+    one.odds += share < 0.4 ? -INFINITY : kOddsIfNew * unchanged * share * share;
+  }
+}
+
+double confidence_of(const Outline& outline) {
+  return 1 / (1 + std::exp(-outline.odds / 2));
+}
+
+std::vector<Outline> outlines_in(const Array& image, const std::optional<Array>& background,
+                                 const CardParameters& parameters, Job& job) {
+  constexpr double kSureOdds = 4;
+  const ImageSize size = image_size(image.shape());
+  const CardShape shape{
+      std::max(kFewestPixels, parameters.min_area * static_cast<double>(size.pixels())),
+      parameters.max_aspect};
+  Array edges = colour_canny(image, kWeakEdge, kStrongEdge, job);
+  const Array smooth = gaussian_blur(image, 1, job);
+  std::vector<Quad> rough;
+  std::optional<Array> foreground;
+  if (background) {
+    foreground = foreground_of(image, *background, shape.least_area, job);
+    edges = difference(edges, above_level(gaussian_blur(*foreground, 1.2, job), 0, true, job),
+                       false, job);
+    add_blob_quads(*foreground, shape, rough, job);
+  }
+  add_blob_quads(above_level(edges, 0, true, job), shape, rough, job);
+  add_level_quads(to_grey(smooth, job, Where::any_device), shape, rough, job);
+
+  const Shades shades(image);
+  Jury jury(shades, shape, job);
+  jury.hear(quads_of_lines(image, edges, smooth, shape, job), false);
+  jury.hear(rough, true);
+  if (std::ranges::none_of(jury.outlines,
+                           [&](const Outline& one) { return one.odds > kSureOdds; })) {
+    jury.hear(quads_at_half_size(image, shape, job), true);
+  }
+  jury.hear(jury.resized_best(), true);
+
+  std::vector<Outline> outlines = std::move(jury.outlines);
+  if (foreground) weigh_against(*foreground, outlines);
+  std::erase_if(outlines, [&](const Outline& one) {
+    return std::isinf(one.odds) || confidence_of(one) < parameters.min_confidence;
+  });
+  return distinct(std::move(outlines));
+}
+
+Card card_of(Quad quad, double confidence) {
+  std::ranges::rotate(
+      quad, std::ranges::min_element(quad, {}, [](Point corner) { return corner.x + corner.y; }));
+  const Straight diagonal = Straight::through(quad[0], quad[2]);
+  const Point across = quad[1] - quad[0] + quad[2] - quad[3];
+  const Point down = quad[3] - quad[0] + quad[2] - quad[1];
+  const Point longer = length_of(across) >= length_of(down) ? across : down;
+  const double degrees =
+      std::remainder(std::atan2(longer.y, longer.x) * 180 / std::numbers::pi, 180);
+  return {quad, confidence, diagonal.at(diagonal.meets(Straight::through(quad[1], quad[3]))),
+          degrees == -90 ? 90 : degrees};
+}
+
+}  // namespace
+
+std::vector<Card> find_cards(const Array& image, const std::optional<Array>& background,
+                             const CardParameters& parameters, Job& job) {
+  const ImageSize size = image_size(image.shape());
+  const std::size_t side = std::max<std::size_t>(
+      (std::max(size.width, size.height) + kWorkingSide / 2) / kWorkingSide, 1);
+  if (std::min(size.width, size.height) < 8 * side) return {};
+  const auto small_background =
+      background ? std::optional(shrunk(*background, side, job)) : std::nullopt;
+  std::vector<Card> cards;
+  const Shades shades(image);
+  for (Outline outline : outlines_in(shrunk(image, side, job), small_background, parameters, job)) {
+    for (Point& corner : outline.quad) corner = before_shrinking(corner, side);
+    cards.push_back(
+        card_of(snapped(outline.quad, shades, std::max(1.0, static_cast<double>(side) / 2)),
+                confidence_of(outline)));
+  }
+  std::ranges::stable_sort(cards, std::greater(),
+                           [](const Card& card) { return area_of(card.corners); });
+  return cards;
+}
+
+}  // namespace inspan

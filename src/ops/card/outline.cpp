@@ -1,0 +1,264 @@
+#include "ops/card/outline.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+namespace inspan {
+namespace {
+
+constexpr int kProbes = 32;  // On each side.
+constexpr int kEndProbes = 3;
+constexpr double kRoundCorner = 0.06;  // The share of a side's ends that is passed over.
+constexpr float kFaintestEdge = 6;     // Levels, across two pixels.
+
+Point probe_of(Point from, Point to, int probe) {
+  return from + (kRoundCorner + (1 - 2 * kRoundCorner) * probe / (kProbes - 1)) * (to - from);
+}
+
+struct Crossing {
+  std::optional<double> edge;  ///< Steps inwards from the probe.
+  Shade rim{};
+  Shade deeper{};
+  float slope = 0;  ///< At the edge.
+};
+
+/// Going out from the rim, the first edge that is not much weaker than the strongest.
+Crossing cross_at(Point probe, Point inwards, const Shades& shades) {
+  constexpr std::size_t kReach = 4;
+  std::array<Shade, 2 * kReach + 1> profile{};
+  for (std::size_t at = 0; at < profile.size(); ++at) {
+    profile[at] =
+        shades.between(probe + (static_cast<double>(kReach) - static_cast<double>(at)) * inwards);
+  }
+  std::array<float, profile.size()> slopes{};
+  for (std::size_t at = 1; at + 1 < profile.size(); ++at)
+    slopes[at] = contrast(profile[at - 1], profile[at + 1]);
+  Crossing crossing{std::nullopt, profile[1], profile[0]};
+  const float least =
+      std::max(kFaintestEdge, 0.25F * *std::max_element(&slopes[2], &slopes[2 * kReach - 1]));
+  for (std::size_t at = 2; at + 2 < profile.size() && !crossing.edge; ++at) {
+    const float before = slopes[at] - slopes[at - 1];
+    const float after = slopes[at] - slopes[at + 1];
+    if (slopes[at] < least || before < 0 || after <= 0) continue;
+    crossing.slope = slopes[at];
+    crossing.edge = static_cast<double>(kReach) - static_cast<double>(at) -
+                    0.5 * (before - after) / (before + after);
+  }
+  return crossing;
+}
+
+/// The line that most of the points lie near, whatever the others do.
+Straight fitted_to_most(const Straight& guess, const std::vector<Point>& points, double tolerance) {
+  if (points.size() < kProbes / 4) return guess;
+  std::vector<Point> best;
+  std::vector<Point> near;
+  for (std::size_t at = 0; at < points.size() / 2; at += 2) {
+    const Straight line = Straight::through(points[at], points[at + points.size() / 2]);
+    near.clear();
+    std::ranges::copy_if(points, std::back_inserter(near),
+                         [&](Point point) { return std::abs(line.across(point)) < tolerance; });
+    if (near.size() > best.size()) std::swap(near, best);
+  }
+  return best.size() < kProbes / 4 ? guess : Straight::fitted(best);
+}
+
+/// A lens bends a long side.
+bool is_on_line(const Crossing& crossing, double side = 0) {
+  return crossing.edge && std::abs(*crossing.edge) < std::max(0.8, side / 300);
+}
+
+/// Each is a share of the probes.
+struct Side {
+  double unseen = 0;     ///< At or beyond the image's border.
+  double plain = 0;      ///< The rim is like its neighbours.
+  double bordered = 0;   ///< And an edge lies on the line.
+  double ends = 0;       ///< The same, next to the corners.
+  double runs_on = 0;    ///< An edge lies on the line beyond them.
+  double blends_in = 0;  ///< What lies outside is like the rim.
+  double strength = 0;   ///< Each bordered probe counts by the logarithm of its slope.
+};
+
+/// Of each channel.
+Shade median_of(const std::vector<Shade>& shades) {
+  Shade median{};
+  std::vector<float> levels(shades.size());
+  for (int channel = 0; channel < 3; ++channel) {
+    std::ranges::transform(shades, levels.begin(), [&](Shade shade) { return shade[channel]; });
+    std::ranges::nth_element(levels, levels.begin() + std::ssize(levels) / 2);
+    median[channel] = levels[levels.size() / 2];
+  }
+  return median;
+}
+
+/// Most cards are light, are mostly of their rim's colour, and have some print.
+double odds_of_face(const Quad& quad, Shade paper, const Shades& shades) {
+  constexpr int kSide = 13;
+  constexpr double kShare = 1.0 / ((kSide - 2) * (kSide - 2));
+  constexpr float kInk = 45;
+  const float light = paper[0] + paper[1] + paper[2];
+  const Homography place = Homography::onto(quad, {kSide, kSide});
+  double bare = 0;
+  double printed = 0;
+  for (int y = 1; y + 1 < kSide; ++y) {
+    for (int x = 1; x + 1 < kSide; ++x) {
+      // Askew, so that the grid cannot fall between all the rows of text.
+      const Point point = place({x + 0.03 * y, y - 0.07 * x + 0.4});
+      const Shade shade = shades.nearest(point);
+      bare += contrast(shade, paper) <= 10 + 0.045F * light ? kShare : 0;
+      printed += contrast(shade, shades.nearest(point + Point{2, 2})) > kInk ? kShare : 0;
+    }
+  }
+  return 7 * std::min(bare - 0.6, 0.0) + 90 * std::min(printed, 0.05) + 5 * light / 765;
+}
+
+/// Small, square, long and skew shapes abound by chance. `size` is the logarithm of the quad's
+/// share of the image.
+double odds_of_shape(const Quad& quad, double size) {
+  std::array<double, 2> lengths{};
+  double skew = 0;
+  for (std::size_t at = 0; at < 4; ++at) {
+    const Point next = quad.at((at + 1) % 4) - quad.at(at);
+    const Point before = quad.at((at + 3) % 4) - quad.at(at);
+    lengths.at(at % 2) += length_of(next);
+    skew += std::abs(inner(next, before)) / (4 * length_of(next) * length_of(before));
+  }
+  const double aspect = std::max(lengths[0] / lengths[1], lengths[1] / lengths[0]);
+  const double odd_aspect =
+      std::min(33 * std::max(1.35 - aspect, 0.0) + 22 * std::max(aspect - 1.9, 0.0), 9.0);
+  return 4.5 * std::min(size + 2.3, 0.0) - odd_aspect * std::clamp(-size / 2.3, 0.0, 1.0) -
+         9 * skew;
+}
+
+Side examined(Point from, Point to, const Shades& shades, std::vector<Shade>& rim) {
+  const Straight line = Straight::through(from, to);
+  std::array<Crossing, kProbes> crossings;
+  for (int probe = 0; probe < kProbes; ++probe) {
+    crossings.at(static_cast<std::size_t>(probe)) =
+        cross_at(probe_of(from, to, probe), line.normal(), shades);
+  }
+  Side side;
+  for (int probe = 0; probe < kProbes; ++probe) {
+    const Crossing& own = crossings.at(static_cast<std::size_t>(probe));
+    const Crossing& next =
+        crossings.at(static_cast<std::size_t>(probe + 1 < kProbes ? probe + 1 : probe - 1));
+    const Point point = probe_of(from, to, probe);
+    rim.push_back(own.rim);
+    const bool is_end = std::min(probe, kProbes - 1 - probe) < kEndProbes;
+    if (!shades.holds(point, 1)) {
+      side.unseen += 1.0 / kProbes;
+      side.plain += 1.0 / kProbes;
+      side.ends += is_end ? 0.5 / (2 * kEndProbes) : 0;
+      continue;
+    }
+    if (are_alike(own.rim, shades.nearest(point - 7 * line.normal())))
+      side.blends_in += 1.0 / kProbes;
+    if (!are_alike(own.rim, next.rim) || !are_alike(own.rim, own.deeper)) continue;
+    const double credit = is_on_line(own, length_of(to - from)) ? 1 : 0;
+    side.plain += 1.0 / kProbes;
+    side.bordered += credit / kProbes;
+    side.strength += credit * std::log(1 + own.slope / kFaintestEdge) / kProbes;
+    if (is_end) side.ends += credit / (2 * kEndProbes);
+  }
+  constexpr int kBeyond = 6;
+  for (int probe = 0; probe < kBeyond; ++probe) {
+    const Point beyond = (4 + 0.03 * length_of(to - from) * probe) * line.direction;
+    for (const Point point : {from - beyond, to + beyond}) {
+      if (is_on_line(cross_at(point, line.normal(), shades))) side.runs_on += 0.5 / kBeyond;
+    }
+  }
+  return side;
+}
+
+/// How far beyond `to` the edge that comes from `from` ends; below 0 if it ends before.
+double overshoot(Point from, Point to, Point inwards, const Shades& shades) {
+  constexpr double kStep = 2;
+  constexpr double kLongestMiss = 0.35;  // Of the side.
+  const Straight line = Straight::through(from, to);
+  const double length = length_of(to - from);
+  double best = 0;
+  double end = length / 2;
+  double sum = 0;
+  for (int step = 0; (best - sum) * kStep < kLongestMiss * length && step * kStep < 1.5 * length;
+       ++step) {
+    const double place = length / 2 + step * kStep;
+    const Crossing crossing = cross_at(line.at(place), inwards, shades);
+    sum += is_on_line(crossing) && are_alike(crossing.rim, crossing.deeper) ? 1 : -1;
+    if (sum <= best) continue;
+    best = sum;
+    end = place + kStep;
+  }
+  return end - length;
+}
+
+}  // namespace
+
+Quad snapped(const Quad& quad, const Shades& shades, double step) {
+  std::array<Straight, 4> sides;
+  for (std::size_t at = 0; at < 4; ++at) {
+    const Point from = quad.at(at);
+    const Point to = quad.at((at + 1) % 4);
+    const Straight guess = Straight::through(from, to);
+    const Point inwards = step * guess.normal();
+    std::vector<Point> points;
+    for (int probe = 0; probe < kProbes; ++probe) {
+      const Point point = probe_of(from, to, probe);
+      const Crossing crossing = cross_at(point, inwards, shades);
+      if (crossing.edge && shades.holds(point, step))
+        points.push_back(point + *crossing.edge * inwards);
+    }
+    sides.at(at) = fitted_to_most(guess, points, 0.5 * step);
+  }
+  Quad moved;
+  for (std::size_t at = 0; at < 4; ++at)
+    moved.at(at) = sides.at(at).at(sides.at(at).meets(sides.at((at + 3) % 4)));
+  return is_convex(moved) && area_of(moved) > 0 ? moved : quad;
+}
+
+std::vector<Quad> resized(const Quad& quad, const Shades& shades) {
+  constexpr double kLeastMove = 3;
+  std::vector<Quad> quads;
+  for (std::size_t first = 0; first < 4; ++first) {
+    const std::size_t second = (first + 1) % 4;
+    const Point before = quad.at((first + 3) % 4);
+    const Point after = quad.at((first + 2) % 4);
+    const Straight left = Straight::through(before, quad.at(first));
+    const Straight right = Straight::through(after, quad.at(second));
+    const double one = overshoot(before, quad.at(first), left.normal(), shades);
+    const double other = overshoot(after, quad.at(second), -1 * right.normal(), shades);
+    // Either end alone may be hidden, or run on into the background.
+    for (const auto& [by_left, by_right] : {std::pair{one, other}, {one, one}, {other, other}}) {
+      if (std::max(std::abs(by_left), std::abs(by_right)) < kLeastMove) continue;
+      Quad& moved = quads.emplace_back(quad);
+      moved.at(first) = quad.at(first) + by_left * left.direction;
+      moved.at(second) = quad.at(second) + by_right * right.direction;
+      if (std::abs(one - other) < kLeastMove) break;
+    }
+  }
+  return quads;
+}
+
+Outline judged(const Quad& quad, const Shades& shades) {
+  constexpr double kMostUnseen = 0.6;
+  Side mean;
+  std::vector<Shade> rim;
+  double weakest = 1;
+  for (std::size_t at = 0; at < 4; ++at) {
+    const Side side = examined(quad.at(at), quad.at((at + 1) % 4), shades, rim);
+    if (side.unseen > kMostUnseen) return {quad, -INFINITY, -INFINITY};
+    weakest = std::min(weakest, side.bordered);
+    for (double Side::* share : {&Side::plain, &Side::bordered, &Side::ends, &Side::runs_on,
+                                 &Side::blends_in, &Side::strength})
+      mean.*share += side.*share / 4;
+  }
+  // Each term adds to the logarithm of the odds. The weights are rounded from logistic fits to the
+  // scenes of tests/support/scenes.py, with other seeds than the tests'.
+  const double border = 4 * (mean.bordered - 1) + 2.5 * (weakest - 1) + 8.5 * (mean.ends - 1) +
+                        24 * (mean.plain - 1) - 15 * mean.runs_on - 12 * mean.blends_in;
+  const double size = std::log(area_of(quad) / (shades.last().x * shades.last().y));
+  const double odds =
+      9.2 + border + odds_of_face(quad, median_of(rim), shades) + odds_of_shape(quad, size);
+  return {quad, odds, size + odds / 15 + mean.strength / 6};
+}
+
+}  // namespace inspan

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "ops/card/shades.h"
+
+namespace inspan {
+
+/// A clockwise quad, held against the image.
+struct Outline {
+  Quad quad;
+  double odds = 0;   ///< Their logarithm, that it is a card.
+  double worth = 0;  ///< Of two that overlap, the card has more.
+};
+
+/// Moves each side onto the edge that lies within two steps of it, to a fraction of a pixel.
+Quad snapped(const Quad& quad, const Shades& shades, double step);
+
+/// Quads with one side moved to where the edges of its two neighbours end.
+std::vector<Quad> resized(const Quad& quad, const Shades& shades);
+
+/// A card has a sharp, straight edge all round, and a rim of plain colour inside that.
+Outline judged(const Quad& quad, const Shades& shades);
+
+}  // namespace inspan

@@ -1,0 +1,127 @@
+#include "ops/plates/plates.h"
+
+#include "ops/image/boxes.h"
+#include "ops/image/grey.h"
+#include "ops/plates/in_video.h"
+#include "ops/plates/reader.h"
+#include "ops/video/description.h"
+
+namespace inspan {
+namespace {
+
+PlatesResult read_plates(const std::vector<Value>& inputs, const PlatesParameters& parameters,
+                         Job& job) {
+  if (const auto footage = footage_of(inputs[0], parameters.frame_rate))
+    return plates_in_video(*footage, parameters, job);
+  const auto& image = std::get<Array>(inputs[0]);
+  const std::vector<Sighting> sightings =
+      PlateReader(parameters).read(visible_grey(image, job), job);
+  PlatesResult result;
+  result.plates = plates_of(sightings);
+  if (parameters.picture) result.picture = with_plates(image, sightings);
+  if (parameters.crops) result.crops = straightened(image, sightings, job);
+  return result;
+}
+
+struct PlatesDescription final : VideoDescription<PlatesParameters, PlatesResult> {
+  PlatesDescription()
+      : VideoDescription("plates", "Find and read licence plates in an image or a video",
+                         read_plates) {
+    using P = PlatesParameters;
+    using R = PlatesResult;
+    setting("formats", &P::formats, Parameter::Kind::text,
+            "Patterns that a plate must fit, such as @@##@@@: @ is a letter, # a digit, ? either, "
+            "and [A-H] one of those");
+    number("min_confidence", &P::min_confidence, 0, 1, "Less certain readings are left out");
+    flag("negative", &P::negative,
+         "Look for light characters on dark plates too, in twice the time");
+    setting("cascade", &P::cascade, Parameter::Kind::cascade,
+            "What finds the plates: an XML file, or a name");
+    setting("roi", &P::roi, Parameter::Kind::box, "Search only this region");
+    video_parameters();
+
+    const std::vector<Output> plate = {
+        {"text", Kind::text, "Capitals and digits, without spaces or hyphens"},
+        {"confidence", Kind::real, "From 0 to 1"},
+        boxes_output("box", "Around the characters, with a plate's margin")};
+    std::vector<Output> track = plate;
+    track.insert(track.end(),
+                 {{"first_time", Kind::real, "Of the first frame that showed it"},
+                  {"last_time", Kind::real, "Of the last"},
+                  {"count", Kind::integer, "Frames in which it was read"},
+                  {"best_time", Kind::real, "Of the clearest, which the box is from"}});
+    output(&R::plates, {.name = "plates",
+                        .kind = Kind::records,
+                        .help = "Of an image, the surest first; of a video, one for each track",
+                        .fields = plate,
+                        .record = "Plate"});
+    optional_output(
+        &R::frames,
+        frames_output("PlateFrame",
+                      {{"texts", Kind::texts, "What this frame alone says", {"text"}},
+                       {"confidences", Kind::table, "One for each text", {"confidence"}},
+                       boxes_output("boxes", "One for each text")}));
+    optional_output(&R::tracks,
+                    {.name = "tracks",
+                     .kind = Kind::records,
+                     .help = "Of a video: each plate, with the text that its frames vote for",
+                     .fields = track,
+                     .record = "PlateTrack"});
+    video_outputs();
+    output_on_request(
+        &P::picture, &R::picture,
+        {"picture", Kind::image, "The image or video with the plates outlined and labelled"});
+    output_on_request(&P::crops, &R::crops,
+                      {"crops", Kind::images, "An image of each plate, straightened"});
+
+    limits({kImageLimit, "There are at most 1,000 formats, of 3 to 12 characters",
+            "At most 400 places in an image are examined"});
+    example({{"image", "@car.jpg"}, {"formats", "##@@@##"}});
+    samples(
+        [] { return std::vector<Sample>(); });  // Its kernels are those of detect and the stages.
+  }
+};
+
+}  // namespace
+
+Values fields_of(const Plate& plate) {
+  return {{"text", plate.text}, {"confidence", plate.confidence}, {"box", array_of(plate.box)}};
+}
+
+Values fields_of(const PlateFrame& frame) {
+  std::vector<std::string> texts;
+  std::vector<Detection> found;
+  for (const Plate& plate : frame.plates) {
+    texts.push_back(plate.text);
+    found.push_back({plate.box, plate.confidence});
+  }
+  const DetectionArrays arrays(found);
+  return {{"index", frame.index},  {"time", frame.time},
+          {"texts", texts},        {"confidences", arrays.scores},
+          {"boxes", arrays.boxes}, {"file", frame.file.empty() ? Value() : frame.file}};
+}
+
+Values fields_of(const PlateTrack& track) {
+  Values fields = fields_of(track.plate);
+  fields.insert({{"first_time", track.first_time},
+                 {"last_time", track.last_time},
+                 {"count", track.count},
+                 {"best_time", track.best_time}});
+  return fields;
+}
+
+const Operation& plates_operation() {
+  return described<PlatesDescription>().operation();
+}
+
+PlatesResult plates_after(const std::function<void(Values&, Job&)>& load,
+                          const PlatesParameters& parameters, const RunOptions& options) {
+  return described<PlatesDescription>().call_after(load, parameters, options);
+}
+
+PlatesResult plates(const Array& image, const PlatesParameters& parameters,
+                    const RunOptions& options) {
+  return described<PlatesDescription>().call({image}, parameters, options);
+}
+
+}  // namespace inspan

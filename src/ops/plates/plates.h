@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "inspan/plates.h"
+#include "ops/operation.h"
+
+namespace inspan {
+
+const Operation& plates_operation();
+
+/// The typed call, for an input that `load` adds to the arguments.
+PlatesResult plates_after(const std::function<void(Values&, Job&)>& load,
+                          const PlatesParameters& parameters, const RunOptions& options);
+
+Values fields_of(const Plate& plate);
+Values fields_of(const PlateFrame& frame);
+Values fields_of(const PlateTrack& track);
+
+}  // namespace inspan

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+
+#include "inspan/plates.h"
+#include "ops/detect/finder.h"
+#include "ops/image/plane.h"
+#include "ops/plates/spelling.h"
+
+namespace inspan {
+
+struct Sighting {
+  Plate plate;
+  Quad corners;
+  Votes votes;
+};
+
+/// Finds and reads plates in any number of images. Any thread may call it.
+class PlateReader {
+ public:
+  /// Throws if the cascade, a format or Tesseract cannot be loaded.
+  explicit PlateReader(const PlatesParameters& parameters);
+
+  /// In 8-bit grey pixels; the surest first. A frame of a video has a `turn`.
+  std::vector<Sighting> read(const Array& grey, Job& job, std::optional<std::size_t> turn = {});
+
+  [[nodiscard]] const PlateFormats& formats() const { return formats_; }
+
+ private:
+  std::vector<Box> candidates(const Array& grey, Job& job, Job& rest,
+                              std::optional<std::size_t> turn);
+  void add_sightings(const Array& grey, const std::vector<Box>& boxes,
+                     std::vector<Sighting>& sightings, Job& job) const;
+
+  const PlatesParameters& parameters_;
+  PlateFormats formats_;
+  DetectParameters detection_;
+  std::deque<Finder> finders_;  // One for each view, as each keeps its pyramid.
+};
+
+std::vector<Plate> plates_of(const std::vector<Sighting>& sightings);
+/// The image with each plate's outline and text.
+Array with_plates(const Array& image, const std::vector<Sighting>& sightings);
+/// Each plate, seen from straight ahead.
+std::vector<Array> straightened(const Array& image, const std::vector<Sighting>& sightings,
+                                Job& job);
+
+}  // namespace inspan

@@ -1,0 +1,178 @@
+#include "ops/plates/spelling.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <numeric>
+
+#include "core/fail.h"
+#include "core/text.h"
+
+namespace inspan {
+namespace {
+
+using Format = PlateFormats::Format;
+using Signs = Format::value_type;
+
+constexpr std::size_t kMostFormats = 1000;
+constexpr double kChanceOfStray = 0.15;  // That a bolt or a frame was read as a character.
+
+struct Twins {
+  char one;
+  char other;
+  float share;  ///< Of the chance of one, that the other has at least.
+};
+
+constexpr std::array<Twins, 11> kTwins = {{{'0', 'O', 0.9F},
+                                           {'1', 'I', 0.7F},
+                                           {'0', 'D', 0.3F},
+                                           {'O', 'D', 0.3F},
+                                           {'0', 'Q', 0.2F},
+                                           {'5', 'S', 0.5F},
+                                           {'8', 'B', 0.4F},
+                                           {'2', 'Z', 0.4F},
+                                           {'6', 'G', 0.3F},
+                                           {'4', 'A', 0.2F},
+                                           {'7', 'Z', 0.2F}}};
+
+[[noreturn]] void reject(std::string_view format, std::string_view cause) {
+  fail(ErrorCode::invalid_argument,
+       "the format {} {}; write @ for a letter, # for a digit, ? for either, and [ABC] or [A-H] "
+       "for one of those",
+       quote(format), cause);
+}
+
+std::size_t number_of(char sign, std::string_view format) {
+  const std::size_t number =
+      kPlateSigns.find(static_cast<char>(std::toupper(static_cast<unsigned char>(sign))));
+  if (number == std::string_view::npos) reject(format, "has a sign that no plate is read with");
+  return number;
+}
+
+Signs set_of(std::string_view listed, std::string_view format) {
+  Signs signs;
+  while (!listed.empty()) {
+    const bool is_range = listed.size() >= 3 && listed[1] == '-';
+    const std::size_t first = number_of(listed[0], format);
+    const std::size_t last = number_of(listed[is_range ? 2 : 0], format);
+    if (last < first) reject(format, "has a range that runs backwards");
+    for (std::size_t sign = first; sign <= last; ++sign) signs.set(sign);
+    listed.remove_prefix(is_range ? 3 : 1);
+  }
+  if (signs.none()) reject(format, "has empty brackets");
+  return signs;
+}
+
+Format parse_format(std::string_view text) {
+  Format format;
+  for (std::size_t at = 0; at < text.size() && format.size() <= kMostSigns; ++at) {
+    std::string_view listed = text.substr(at, 1);
+    if (listed == " " || listed == "-") continue;
+    if (listed == "[") {
+      const std::size_t end = text.find(']', at);
+      if (end == std::string_view::npos) reject(text, "lacks a ]");
+      listed = text.substr(at + 1, end - at - 1);
+      at = end;
+    }
+    format.push_back(set_of(listed == "@"   ? "A-Z"
+                            : listed == "#" ? "0-9"
+                            : listed == "?" ? "0-Z"
+                                            : listed,
+                            text));
+  }
+  if (format.size() < 3 || format.size() > kMostSigns)
+    reject(text, fmt::format("must have 3 to {} characters", kMostSigns));
+  return format;
+}
+
+/// The likeliest of the allowed signs, and its chance.
+std::pair<char, double> best_of(const Chances& sums, float weight, const Signs& allowed) {
+  Chances chances = sums;
+  for (const auto [one, other, share] : kTwins) {
+    const std::size_t first = kPlateSigns.find(one);
+    const std::size_t second = kPlateSigns.find(other);
+    // What the format rules out goes to the sign that looks like it.
+    if (!allowed[second]) chances.at(first) += share * sums.at(second);
+    if (!allowed[first]) chances.at(second) += share * sums.at(first);
+  }
+  std::pair<char, double> best{'?', -1};
+  for (std::size_t sign = 0; sign < chances.size(); ++sign) {
+    if (allowed[sign] && chances.at(sign) / weight > best.second)
+      best = {kPlateSigns[sign], std::min(chances.at(sign) / weight, 1.0F)};
+  }
+  return best;
+}
+
+/// The reading has as many characters as the format, or one more, at `stray`.
+Spelling spelt(const Votes::Tally& tally, const Format& format, std::size_t stray) {
+  Spelling spelling{"", stray < tally.sums.size() ? kChanceOfStray : 1};
+  for (std::size_t at = 0; at < format.size(); ++at) {
+    const auto [sign, chance] =
+        best_of(tally.sums[at < stray ? at : at + 1], tally.weight, format[at]);
+    spelling.text += sign;
+    spelling.confidence *= chance;
+  }
+  return spelling;
+}
+
+void add_to(Votes::Tally& tally, const Reading& reading, float factor, float weight) {
+  tally.sums.resize(reading.size());
+  tally.weight += weight;
+  for (std::size_t at = 0; at < reading.size(); ++at) {
+    for (std::size_t sign = 0; sign < kPlateSigns.size(); ++sign)
+      tally.sums[at].at(sign) += factor * reading[at].at(sign);
+  }
+}
+
+}  // namespace
+
+void Votes::add(const Reading& reading, float weight) {
+  add_to(by_length[reading.size()], reading, weight, weight);
+}
+
+void Votes::add(const Votes& other) {
+  for (const auto& [length, tally] : other.by_length)
+    add_to(by_length[length], tally.sums, 1, tally.weight);
+}
+
+PlateFormats::PlateFormats(std::string_view list) {
+  for (const std::string_view text : split(list, ',')) {
+    if (formats_.size() == kMostFormats)
+      fail(ErrorCode::too_large, "there are more than {} formats", kMostFormats);
+    if (!text.empty()) formats_.push_back(parse_format(text));
+  }
+  if (!formats_.empty()) return;
+  for (std::size_t length = kFewestSigns; length <= kMostSigns; ++length)
+    formats_.emplace_back(length, Signs().set());
+}
+
+std::size_t PlateFormats::fewest_signs() const {
+  return std::ranges::min(formats_, {}, &Format::size).size();
+}
+
+std::optional<Spelling> PlateFormats::spell(const Votes& votes) const {
+  float total = 0;
+  for (const auto& [length, tally] : votes.by_length) total += tally.weight;
+  Spelling best;
+  for (const auto& [length, tally] : votes.by_length) {
+    for (const Format& format : formats_) {
+      if (format.size() != length && format.size() + 1 != length) continue;
+      const bool is_whole = format.size() == length;
+      // A stray character is only looked for where the format gives a reason to.
+      if (!is_whole && std::ranges::count(formats_, length, &Format::size) > 0 && format[0].all())
+        continue;
+      for (const std::size_t stray :
+           is_whole ? std::vector{length} : std::vector<std::size_t>{0, length - 1}) {
+        Spelling spelling = spelt(tally, format, stray);
+        spelling.confidence *= tally.weight / total;
+        if (spelling.confidence > best.confidence) best = spelling;
+      }
+    }
+  }
+  if (best.text.empty()) return std::nullopt;
+  // The product of so many chances would be low for a plate that is nearly sure.
+  best.confidence = std::cbrt(best.confidence);
+  return best;
+}
+
+}  // namespace inspan

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "inspan/array.h"
+#include "ops/plates/spelling.h"
+
+// Tesseract is opened when it is first needed. Any thread may call these.
+
+namespace inspan {
+
+/// Throws, saying what to install, unless Tesseract and its English model load.
+void require_tesseract();
+
+/// One line of dark capitals and digits on white, in 8-bit grey.
+Reading read_line(const Array& line);
+
+}  // namespace inspan

@@ -1,0 +1,163 @@
+#include "ops/stitch/blend.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "ops/image/pixels.h"
+
+namespace inspan {
+namespace {
+
+struct Tile {
+  Array image;
+  Box box;
+  std::size_t channels = 1;
+  std::array<float, 3> gains = {1, 1, 1};
+
+  [[nodiscard]] const std::uint8_t* at(std::int32_t x, std::int32_t y) const {
+    return &image.values<
+        std::uint8_t>()[static_cast<std::size_t>((y - box.y) * box.width + x - box.x) * channels];
+  }
+};
+
+Array with_colour(const Array& image) {
+  if (image.ndim() == 3) return image;
+  Buffer<std::uint8_t> rgb(3 * image.size());
+  std::uint8_t* to = rgb.data();
+  for (const std::uint8_t level : image.values<std::uint8_t>()) to = std::fill_n(to, 3, level);
+  return std::move(rgb).into_array({image.shape()[0], image.shape()[1], 3});
+}
+
+/// By the sums over the overlap, without samples that may have been clipped.
+void match_exposure(const Tile& before, Tile& tile) {
+  constexpr std::int32_t kRowsRead = 64;
+  constexpr int kClipped = 250;
+  const Box shared = intersection(before.box, tile.box);
+  for (std::size_t channel = 0; channel < tile.channels; ++channel) {
+    std::int64_t theirs = 1;
+    std::int64_t own = 1;
+    for (std::int32_t y = shared.y; y < shared.y + shared.height;
+         y += shared.height / kRowsRead + 1) {
+      const std::uint8_t* one = before.at(shared.x, y);
+      const std::uint8_t* other = tile.at(shared.x, y);
+      for (std::size_t at = channel; at < static_cast<std::size_t>(shared.width) * tile.channels;
+           at += tile.channels) {
+        if (std::max(one[at], other[at]) >= kClipped) continue;
+        theirs += one[at];
+        own += other[at];
+      }
+    }
+    tile.gains.at(channel) =
+        before.gains.at(channel) *
+        static_cast<float>(static_cast<double>(theirs) / static_cast<double>(own));
+  }
+}
+
+/// Makes the result a row at a time. For one thread.
+class Weaver {
+ public:
+  Weaver(const std::vector<Tile>& tiles, const Box& whole)
+      : tiles_(tiles),
+        whole_(whole),
+        channels_(tiles[0].channels),
+        sums_(channels_ * static_cast<std::size_t>(whole.width)),
+        weights_(sums_.size()) {}
+
+  void make_row(std::int32_t y, std::uint8_t* row) {
+    std::vector<const Tile*> in_row;
+    std::vector<std::int32_t> cuts = {whole_.x, whole_.x + whole_.width};
+    for (const Tile& tile : tiles_) {
+      if (y < tile.box.y || y >= tile.box.y + tile.box.height) continue;
+      in_row.push_back(&tile);
+      cuts.insert(cuts.end(), {tile.box.x, tile.box.x + tile.box.width});
+    }
+    std::ranges::sort(cuts);
+    for (std::size_t at = 0; at + 1 < cuts.size(); ++at) {
+      const Box part{cuts[at], y, cuts[at + 1] - cuts[at], 1};
+      std::vector<const Tile*> covering = in_row;
+      std::erase_if(covering,
+                    [&](const Tile* tile) { return is_empty(intersection(tile->box, part)); });
+      make_part(part, covering, row + static_cast<std::size_t>(part.x - whole_.x) * channels_);
+    }
+  }
+
+ private:
+  void make_part(const Box& part, const std::vector<const Tile*>& covering, std::uint8_t* to) {
+    const std::size_t samples = static_cast<std::size_t>(part.width) * channels_;
+    if (covering.empty()) {
+      std::memset(to, 0, samples);
+    } else if (covering.size() == 1 && covering[0]->gains == Tile().gains) {
+      std::memcpy(to, covering[0]->at(part.x, part.y), samples);
+    } else {
+      float* sums = sums_.data();
+      float* weights = weights_.data();
+      std::fill_n(sums, samples, 0);
+      std::fill_n(weights, samples, 0);
+      for (const Tile* tile : covering) channels_ == 1 ? add<1>(*tile, part) : add<3>(*tile, part);
+      for (std::size_t at = 0; at < samples; ++at) {
+        to[at] = static_cast<std::uint8_t>(static_cast<std::int32_t>(
+            sums[at] / weights[at] +
+            0.5F));  // NOLINT(bugprone-incorrect-roundings): none is negative.
+      }
+    }
+  }
+
+  template <int kChannels>
+  void add(const Tile& tile, const Box part) {
+    const Box box = tile.box;
+    const std::array<float, 3> gains = tile.gains;
+    const auto depth = [](std::int32_t place, std::int32_t extent) {
+      return static_cast<float>(std::min(place + 1, extent - place));
+    };
+    const float down = depth(part.y - box.y, box.height);
+    const std::uint8_t* __restrict from = tile.at(part.x, part.y);
+    float* __restrict sums = sums_.data();
+    float* __restrict weights = weights_.data();
+    for (std::int32_t x = 0; x < part.width; ++x) {
+      const float weight = down * depth(part.x - box.x + x, box.width);
+      for (std::size_t channel = 0; channel < kChannels; ++channel) {
+        const float level = gains[channel] * static_cast<float>(*from++);
+        *sums++ += weight * (level < 255 ? level : 255);
+        *weights++ += weight;
+      }
+    }
+  }
+
+  const std::vector<Tile>& tiles_;
+  Box whole_;
+  std::size_t channels_;
+  Buffer<float> sums_;
+  Buffer<float> weights_;
+};
+
+}  // namespace
+
+Array blended(const std::vector<Array>& images, const std::vector<Shift>& places,
+              bool matches_exposure, Job& job) {
+  const Layer layer(job.profiler(), "blend");
+  const bool has_colour = std::ranges::count(images, 3, &Array::ndim) > 0;
+  std::vector<Tile> tiles;
+  for (std::size_t at = 0; at < images.size(); ++at) {
+    tiles.push_back({has_colour ? with_colour(images[at]) : images[at],
+                     placed(images[at], places[at]), has_colour ? 3UL : 1UL});
+    if (at > 0 && matches_exposure) match_exposure(tiles[at - 1], tiles[at]);
+  }
+  Box whole = tiles[0].box;
+  for (const Tile& tile : tiles) whole = union_of(whole, tile.box);
+  const ImageSize size{static_cast<std::size_t>(whole.width),
+                       static_cast<std::size_t>(whole.height), tiles[0].channels};
+  check_image_size(size.width, size.height);
+  Buffer<std::uint8_t> pixels(size.pixels() * size.channels);
+  job.parallel_for(size.height, 32, [&](Range rows) {
+    Weaver weaver(tiles, whole);
+    for (std::size_t y = rows.begin; y < rows.end; ++y) {
+      weaver.make_row(whole.y + static_cast<std::int32_t>(y),
+                      &pixels[y * size.width * size.channels]);
+    }
+  });
+  return std::move(pixels).into_array(size.shape());
+}
+
+}  // namespace inspan

@@ -1,0 +1,141 @@
+#include "ops/stitch/stitch.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "ops/description.h"
+#include "ops/image/grey.h"
+#include "ops/image/made_up.h"
+#include "ops/image/shrink.h"
+#include "ops/stitch/blend.h"
+#include "ops/stitch/search.h"
+
+namespace inspan {
+namespace {
+
+constexpr std::size_t kMostImages = 1000;
+
+/// `number` is that of the second image, from 1.
+Join checked(const std::optional<Join>& join, std::size_t number,
+             const StitchParameters& parameters, Job& job) {
+  const std::string both = fmt::format("images {} and {}", number - 1, number);
+  if (!join) {
+    fail(ErrorCode::bad_input, "{} cannot overlap by {} of the smaller one; lower min_overlap",
+         both, parameters.min_overlap);
+  }
+  if (join->confidence < parameters.min_confidence) {
+    fail(ErrorCode::bad_input,
+         "{} do not seem to overlap: the best shift, {},{}, has a confidence of {:.2f}, and "
+         "min_confidence is {}",
+         both, join->shift.x, join->shift.y, join->confidence, parameters.min_confidence);
+  }
+  if (join->rival) {
+    job.warn(fmt::format("{} fit nearly as well at the shift {},{}", both, join->rival->x,
+                         join->rival->y));
+  }
+  return *join;
+}
+
+StitchResult join_all(const std::vector<Value>& inputs, const StitchParameters& parameters,
+                      Job& job) {
+  std::vector<Array> images = {std::get<Array>(inputs[0]), std::get<Array>(inputs[1])};
+  if (const auto* more = std::get_if<std::vector<Array>>(&inputs[2]))
+    images.insert(images.end(), more->begin(), more->end());
+  if (images.size() > kMostImages)
+    fail(ErrorCode::too_large, "{} images are more than the limit of {}", images.size(),
+         kMostImages);
+  std::ranges::transform(images, images.begin(), visible);
+
+  std::vector<Shift> places(1);
+  std::vector<std::int32_t> positions = {0, 0};
+  std::vector<double> confidences = {1};
+  Halvings before(to_grey(images[0], job, Where::any_device));
+  for (std::size_t at = 1; at < images.size(); ++at) {
+    Halvings next(to_grey(images[at], job, Where::any_device));
+    const Join join = checked(find_join(before, next, parameters, job), at + 1, parameters, job);
+    places.push_back({places.back().x + join.shift.x, places.back().y + join.shift.y});
+    positions.insert(positions.end(), {places.back().x, places.back().y});
+    confidences.push_back(join.confidence);
+    before = std::move(next);
+  }
+  StitchResult result;
+  result.positions = Array::copy(positions, {images.size(), 2});
+  result.confidences = Array::copy(confidences, {images.size()});
+  result.shift = Array::copy(std::array{places[1].x, places[1].y}, {2});
+  result.confidence = std::ranges::min(confidences);
+  if (parameters.picture) result.picture = blended(images, places, parameters.exposure, job);
+  return result;
+}
+
+std::vector<Sample> stitch_samples() {
+  const auto cut = [](const ImageSize& size, std::uint32_t right, std::uint32_t up) -> Values {
+    return {{"left", patchwork(size, 1, 0, up)},
+            {"right", patchwork(size, 1, right, 0)},
+            {"exposure", false},
+            {"min_overlap", 0.5},
+            {"min_confidence", 0.0}};
+  };
+  return {{"tiny", cut({9, 5}, 2, 1)}, {"360p", cut({640, 360, 3}, 201, 33), false}};
+}
+
+struct StitchDescription final : Description<StitchParameters, StitchResult> {
+  StitchDescription() : Description("stitch", "Join overlapping images into one", join_all) {
+    using P = StitchParameters;
+    using R = StitchResult;
+    using Kind = Output::Kind;
+    input("left", Input::Kind::image, kImageFormats);
+    input("right", Input::Kind::image, "An image that overlaps it, on any side");
+    input("more", Input::Kind::images, "Further images, each of which overlaps the one before");
+
+    number("min_overlap", &P::min_overlap, 0.01, 1,
+           "The least overlap, as a share of the smaller image");
+    number("min_confidence", &P::min_confidence, 0, 1, "Images that match less well are refused");
+    flag("exposure", &P::exposure,
+         "Allow for different exposures; otherwise the grey levels count as they are");
+    flag("exhaustive", &P::exhaustive, "Try every shift at full size, which is very slow");
+
+    output(&R::positions,
+           whole_table("positions", "Each image's top left corner, in the first one's coordinates",
+                       {"x", "y"}));
+    output(&R::confidences, {"confidences",
+                             Kind::table,
+                             "Of each image's join with the one before; 1 for the first",
+                             {"confidence"}});
+    output(&R::shift, {.name = "shift",
+                       .kind = Kind::array,
+                       .help = "x and y of the second image's top left corner",
+                       .dtype = DType::int32});
+    output(&R::confidence,
+           {"confidence", Kind::real,
+            "Of the weakest join: near 1 for the same view, near 0 for unrelated ones"});
+    output_on_request(&P::picture, &R::picture,
+                      {"picture", Kind::image, "The images, blended into one"});
+
+    kernel(differences_kernel());
+    kernel(shrink_kernel());
+    limits({kImageLimit, "So has the picture", "There are at most 1,000 images"});
+    example({{"left", "@left.jpg"}, {"right", "@right.jpg"}, {"picture", "true"}});
+    samples(stitch_samples);
+  }
+};
+
+}  // namespace
+
+const Operation& stitch_operation() {
+  return described<StitchDescription>().operation();
+}
+
+StitchResult stitch(const Array& left, const Array& right, const StitchParameters& parameters,
+                    const RunOptions& options) {
+  return stitch(std::vector{left, right}, parameters, options);
+}
+
+StitchResult stitch(const std::vector<Array>& images, const StitchParameters& parameters,
+                    const RunOptions& options) {
+  if (images.size() < 2)
+    fail(ErrorCode::invalid_argument, "stitch needs two images or more, not {}", images.size());
+  return described<StitchDescription>().call(
+      {images[0], images[1], std::vector(images.begin() + 2, images.end())}, parameters, options);
+}
+
+}  // namespace inspan

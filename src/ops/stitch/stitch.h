@@ -1,0 +1,9 @@
+#pragma once
+
+#include "ops/operation.h"
+
+namespace inspan {
+
+const Operation& stitch_operation();
+
+}  // namespace inspan

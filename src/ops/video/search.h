@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/fail.h"
+#include "ops/video/frame_pool.h"
+
+namespace inspan {
+
+constexpr const char* kPicturesNeedNames =
+    "for a video, picture, blurred and crops are only written to files, and need their names";
+
+/// Works through the frames that VideoDescription's parameters choose. `finish` then gives the
+/// result, which gets the counts.
+template <class Parameters, class Finish>
+auto search_video(const Footage& footage, const Parameters& parameters, const FrameWork& work,
+                  const Finish& finish, Job& job) {
+  if (parameters.end && *parameters.end <= parameters.start) {
+    fail(ErrorCode::invalid_argument, "end ({}) must be after start ({})", *parameters.end,
+         parameters.start);
+  }
+  if ((parameters.picture && !footage.on_picture) || (parameters.crops && !footage.on_crops)) {
+    fail(ErrorCode::invalid_argument, kPicturesNeedNames);
+  }
+  if (parameters.live) footage.source->is_live = *parameters.live;
+  const FrameChoice choice{static_cast<std::size_t>(parameters.workers.value_or(job.threads())),
+                           parameters.stride, parameters.start, parameters.end};
+  const FrameCounts counts = work_through(*footage.source, choice, work, job);
+
+  auto result = finish();
+  result.complete = !footage.source->is_damaged;
+  result.processed = counts.processed;
+  result.dropped = counts.dropped;
+  if (counts.processed == 0) job.warn("no readable frame lies in the chosen range of time");
+  if (counts.dropped > 0) {
+    job.warn(fmt::format("{} frames of the live source were dropped to keep up", counts.dropped));
+  }
+  if (footage.on_end) footage.on_end();
+  return result;
+}
+
+}  // namespace inspan

@@ -14,6 +14,7 @@ import service
 import sharing
 import soak
 import trend
+import vision
 from timing import BUILD, at_most, median_ms
 
 
@@ -31,6 +32,7 @@ BENCHMARKS = {
     "hough": hough.main,
     "arrays": arrays.main,
     "detect": detect.main,
+    "vision": vision.main,
     "trend": trend.main,
     "rmsd": proteins.rmsd,
     "search": proteins.search,

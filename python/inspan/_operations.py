@@ -527,7 +527,7 @@ def stitch(
     right: ImageSource,
     *more: ImageSource,
     min_overlap: float = 0.1,
-    min_confidence: float = 0.35,
+    min_confidence: float = 0.15,
     exposure: bool = True,
     exhaustive: bool = False,
     picture: bool | Path = False,
@@ -1542,7 +1542,7 @@ class GreyResult(Result):
         picture: The same image.
     """
 
-    image: NDArray[np.uint8] | None
+    image: NDArray[np.uint8]
     picture: NDArray[np.uint8] | None
 
 
@@ -1601,7 +1601,7 @@ class SubtractResult(Result):
         picture: The same image.
     """
 
-    image: NDArray[np.uint8] | None
+    image: NDArray[np.uint8]
     picture: NDArray[np.uint8] | None
 
 
@@ -1666,7 +1666,7 @@ class ThresholdResult(Result):
         level: The level that was used.
     """
 
-    image: NDArray[np.uint8] | None
+    image: NDArray[np.uint8]
     picture: NDArray[np.uint8] | None
     level: int
 
@@ -1735,7 +1735,7 @@ class BlurResult(Result):
         picture: The same image.
     """
 
-    image: NDArray[np.uint8] | None
+    image: NDArray[np.uint8]
     picture: NDArray[np.uint8] | None
 
 
@@ -1797,7 +1797,7 @@ class EdgesResult(Result):
         picture: The same image.
     """
 
-    image: NDArray[np.uint8] | None
+    image: NDArray[np.uint8]
     picture: NDArray[np.uint8] | None
 
 
@@ -1936,7 +1936,7 @@ class WarpResult(Result):
         picture: The same image.
     """
 
-    image: NDArray[np.uint8] | None
+    image: NDArray[np.uint8]
     picture: NDArray[np.uint8] | None
 
 

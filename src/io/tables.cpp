@@ -283,6 +283,10 @@ std::string table_for_people(const Operation& operation, const Values& outputs) 
         .push_back(fmt::format("{}:{}{}", operation.outputs[0].name, main->ndim() > 1 ? '\n' : ' ',
                                numbers));
   }
+  if (operation.outputs[0].kind == Output::Kind::image && main != nullptr) {
+    facts.push_back(
+        fmt::format("image: {} x {} pixels (--out writes it)", main->shape()[1], main->shape()[0]));
+  }
   if (!excerpt.title.empty()) facts.push_back(fmt::format("{}: {}", excerpt.title, excerpt.rows));
   for (const Output& output : operation.outputs) {
     using Kind = Output::Kind;
@@ -295,6 +299,7 @@ std::string table_for_people(const Operation& operation, const Values& outputs) 
         real != nullptr ? fmt::format("{:.10g}", *real) : printable(to_text(value));
     facts.push_back(fmt::format("{}: {}", replace_all(output.name, '_', ' '), fact));
   }
+  if (facts.empty() && lines.empty()) return "";
   lines.push_back(wrapped(facts));
   const std::string sequences = sequences_for_people(operation, outputs);
   return (sequences.empty() ? join(lines, "\n") : sequences + lines.back()) + "\n";

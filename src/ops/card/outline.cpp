@@ -92,7 +92,7 @@ Shade median_of(const std::vector<Shade>& shades) {
 }
 
 /// Most cards are light, are mostly of their rim's colour, and have some print.
-double odds_of_face(const Quad& quad, Shade paper, const Shades& shades) {
+double odds_of_face(const Quad& quad, Shade paper, double bordered, const Shades& shades) {
   constexpr int kSide = 13;
   constexpr double kShare = 1.0 / ((kSide - 2) * (kSide - 2));
   constexpr float kInk = 45;
@@ -109,7 +109,9 @@ double odds_of_face(const Quad& quad, Shade paper, const Shades& shades) {
       printed += contrast(shade, shades.nearest(point + Point{2, 2})) > kInk ? kShare : 0;
     }
   }
-  return 7 * std::min(bare - 0.6, 0.0) + 90 * std::min(printed, 0.05) + 5 * light / 765;
+  // Within a broken border, marks are likelier to be the background showing.
+  const double trust = std::clamp((bordered - 0.55) / 0.2, 0.0, 1.0);
+  return 7 * std::min(bare - 0.6, 0.0) + 90 * trust * std::min(printed, 0.05) + 5 * light / 765;
 }
 
 /// Small, square, long and skew shapes abound by chance. `size` is the logarithm of the quad's
@@ -257,8 +259,8 @@ Outline judged(const Quad& quad, const Shades& shades) {
                         24 * (mean.plain - 1) - 15 * mean.runs_on - 12 * mean.blends_in;
   const double size = std::log(area_of(quad) / (shades.last().x * shades.last().y));
   const double odds =
-      9.2 + border + odds_of_face(quad, median_of(rim), shades) + odds_of_shape(quad, size);
-  return {quad, odds, size + odds / 15 + mean.strength / 6};
+      9.2 + border + odds_of_face(quad, median_of(rim), mean.bordered, shades) + odds_of_shape(quad, size);
+  return {quad, odds, size + odds / 15 + mean.strength / 9};
 }
 
 }  // namespace inspan

@@ -171,7 +171,7 @@ std::optional<Spelling> PlateFormats::spell(const Votes& votes) const {
   }
   if (best.text.empty()) return std::nullopt;
   // The product of so many chances would be low for a plate that is nearly sure.
-  best.confidence = std::cbrt(best.confidence);
+  best.confidence = std::sqrt(best.confidence);
   return best;
 }
 

@@ -27,9 +27,7 @@ class Filter : public Description<Parameters, Outputs> {
   Filter(const char* name, const char* summary, Body body, const char* gives)
       : Description<Parameters, Outputs>(name, summary, body) {
     this->input("image", Input::Kind::image, kImageFormats);
-    this->template output<Array>(
-        &Outputs::image,
-        {.name = "image", .kind = Output::Kind::image, .help = gives, .may_be_absent = true});
+    this->template output<Array>(&Outputs::image, {"image", Output::Kind::image, gives});
     this->template output_on_request<Array>(&Parameters::picture, &Outputs::picture,
                                             {"picture", Output::Kind::image, "The same image"});
     this->limits({kImageLimit});

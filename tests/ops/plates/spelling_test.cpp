@@ -43,7 +43,7 @@ TEST(PlateFormats, SpellWhatMostReadingsSayOfEachPlace) {
     return PlateFormats("").spell(votes_for(texts)).value_or(Spelling()).confidence;
   };
   EXPECT_EQ(confidence({"AB12", "AB12"}), 1);
-  EXPECT_NEAR(confidence({"AB12", "AB13"}), std::cbrt(0.5), 1e-6);
+  EXPECT_NEAR(confidence({"AB12", "AB13"}), std::sqrt(0.5), 1e-6);
 }
 
 TEST(PlateFormats, NameWhatIsWrongWithThem) {

@@ -124,12 +124,11 @@ def test_the_blend_leaves_no_seam_between_exposures():
     dim = np.uint8(np.rint(0.6 * photo[:, 300:]))
     picture = inspan.stitch(photo[:, :400], dim, picture=True).picture
     assert np.abs(picture.astype(int) - photo).max() <= 2
-    plain = inspan.stitch(
-        photo[:, :400], dim, picture=True, exposure=False, min_overlap=0.25, min_confidence=0.5
-    )
+    dim = np.uint8(np.rint(0.9 * photo[:, 300:]))
+    plain = inspan.stitch(photo[:, :400], dim, picture=True, exposure=False, min_overlap=0.25)
     ratio = plain.picture.sum((0, 2)) / photo.sum((0, 2))
-    assert np.abs(np.diff(ratio)).max() < 0.02
-    assert ratio[[0, -1]] == pytest.approx([1, 0.6], abs=0.01)
+    assert np.abs(np.diff(ratio)).max() < 0.005
+    assert ratio[[0, -1]] == pytest.approx([1, 0.9], abs=0.01)
     grey = inspan.grey(photo).image
     assert inspan.stitch(grey[:, :400], photo[:, 300:], picture=True).picture.shape == photo.shape
 

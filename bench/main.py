@@ -5,6 +5,7 @@ import sys
 from functools import partial
 
 import arrays
+import clusters
 import detect
 import hough
 import inspan
@@ -40,6 +41,8 @@ BENCHMARKS = {
     "placement": placement,
     "sharing": sharing.main,
     "service": service.main,
+    "java": clusters.java,
+    "clusters": clusters.engines,
     "soak": soak.main,
     "startup": startup,
 }

@@ -142,9 +142,7 @@ def score_card(size: tuple[int, int], count: int, has_targets: bool) -> None:
         alone, false = at_least(alone, 95), at_most(false, 2)
     print(f"card, {count} scenes of {size}, per cent right: {alone}")
     print(f"  with the background {helped:.1f}; OpenCV's contours {peer:.1f}")
-    print(
-        f"  card-free scenes with a card: {false}; OpenCV {peer_false:.1f}"
-    )
+    print(f"  card-free scenes with a card: {false}; OpenCV {peer_false:.1f}")
 
 
 def raw_tesseract(cascade: cv2.CascadeClassifier, image: Image) -> list[str]:
@@ -175,9 +173,7 @@ def score_plates(count: int = 500) -> None:
         rows.append([*exact, text in raw_tesseract(cascade, image), results[0].run.seconds])
     alone, with_formats, peer, seconds = np.mean(rows, 0)
     print(f"plates, {count} rendered, per cent exact: {at_least(100 * alone, 85)}")
-    print(
-        f"  with formats {100 * with_formats:.1f}; OpenCV and raw Tesseract {100 * peer:.1f}"
-    )
+    print(f"  with formats {100 * with_formats:.1f}; OpenCV and raw Tesseract {100 * peer:.1f}")
     print(f"  {1e3 * seconds:.0f} ms for each 640 x 480 image")
 
 

@@ -1,4 +1,4 @@
-// Cascades and the tracker.
+// Cascades, the tracker, and what it takes to cut a video into segments.
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/pair.h>
@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "conversions.h"
+#include "io/video/sources.h"
 #include "ops/detect/cascade.h"
 #include "ops/detect/detect.h"
 #include "ops/detect/in_video.h"
@@ -35,9 +36,22 @@ nb::list track_list(std::vector<Track> tracks) {
   return to_python(detect_operation().output("tracks"), RecordsOf<Track>(std::move(tracks)));
 }
 
+/// Its seconds, or 0 if they are not known or it is an image, and its frames a second.
+std::pair<double, double> measure_video(const nb::bytes& source, double frame_rate) {
+  const std::string name(view_of(source));
+  const nb::gil_scoped_release released;
+  Job job;
+  const ImageOrVideo opened =
+      open_source(name, detect_operation(), {{"frame_rate", frame_rate}}, job);
+  const auto* video = std::get_if<std::shared_ptr<FrameSource>>(&opened);
+  if (video == nullptr) return {0, frame_rate};
+  return {(*video)->duration, (*video)->frame_rate};
+}
+
 }  // namespace
 
 void bind_detection(nb::module_& module) {
+  module.def("measure_video", measure_video);
   nb::class_<Cascade>(module, "Cascade")
       .def("__init__",
            [](Cascade* self, bool is_name, const nb::bytes& given) {

@@ -211,5 +211,6 @@ NB_MODULE(_native, module) {
   module.def(
       "devices_json", [] { return devices_json(list_devices()); },
       nb::call_guard<nb::gil_scoped_release>());
+  module.def("operations_json", [] { return operations_json(); });
   module.def("add_compiler_folder", add_compiler_folder, "folder"_a);
 }

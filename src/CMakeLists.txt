@@ -50,7 +50,11 @@ target_include_directories(inspan_service PRIVATE ${PROJECT_BINARY_DIR}/generate
 target_link_libraries(inspan_service PUBLIC inspan_engine
   PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3 OpenSSL::SSL)
 
+file(GLOB storm_sources CONFIGURE_DEPENDS storm/*.cpp)
+add_library(inspan_storm STATIC ${storm_sources})
+target_link_libraries(inspan_storm PUBLIC inspan_service PRIVATE nlohmann_json::nlohmann_json)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(inspan_cli ${cli_sources})
-target_link_libraries(inspan_cli PRIVATE inspan_service CLI11::CLI11)
+target_link_libraries(inspan_cli PRIVATE inspan_storm CLI11::CLI11)
 set_target_properties(inspan_cli PROPERTIES OUTPUT_NAME inspan)

@@ -29,4 +29,8 @@ EOF
 cmake -G Ninja -B user -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
 cmake --build user
 user/find_lines "$photo" lines.png | cmp - expected
-echo "Both installations work."
+
+jars=$root/build/java/client
+PATH=$scratch/prefix/bin:$PATH java -cp "$jars/inspan.jar:$jars/lib/*" \
+  "$root/examples/FindLines.java" "$photo" lines.png | cmp - expected
+echo "Both installations work, and so does the Java client."

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 # From the bottom up. "inspan" is the public headers.
-LAYERS = ["inspan", "core", "device", "schedule", "array", "ops", "io", "remote", "service", "cli"]
+LAYERS = "inspan core device schedule array ops io remote service storm cli".split()
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 

@@ -1,4 +1,4 @@
-"""Writes the Python functions and the reference pages from the program's descriptions.
+"""Writes the Python functions, the Java classes and the reference pages from the program's descriptions.
 
 Usage: generate.py PROGRAM [--check]
 """
@@ -10,6 +10,7 @@ import textwrap
 from pathlib import Path
 
 import generate_functions
+import generate_java
 from generate_functions import Described
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -316,10 +317,11 @@ def main(program: str, *options: str) -> int:
         "docs/reference.md": reference_page(operations),
         "python/inspan/_functions.py": generate_functions.python_module(functions),
         "docs/functions.md": generate_functions.reference_page(functions),
+        **generate_java.files(operations),
     }.items():
         if "--check" not in options:
             (ROOT / name).write_text(text)
-        elif (ROOT / name).read_text() != text:
+        elif not (ROOT / name).exists() or (ROOT / name).read_text() != text:
             print(f"{name} is out of date: ./run generate rewrites it", file=sys.stderr)
             return 1
     return 0

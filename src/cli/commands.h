@@ -42,7 +42,19 @@ struct OperationArguments {
 };
 /// The name and the rest of NAME=FILE. Throws if there is no =.
 std::pair<std::string, std::string> split_named_input(std::string_view typed);
+/// Those that say where it runs.
+RunOptions run_options(const OperationArguments& arguments);
 int run_operation(const Operation& operation, const OperationArguments& arguments);
+
+struct StormArguments {
+  OperationArguments call;  ///< Its parameters are those of detect and plates together.
+  std::string operation = "detect";
+  std::string stage = "search";
+  Typed spool;
+  Typed pending;
+};
+int run_bolt(const StormArguments& arguments);
+int run_spout(const StormArguments& arguments);
 
 int show_operations(bool json);
 int show_devices(bool json);
@@ -92,6 +104,7 @@ struct ServeArguments {
   Typed state;
   Typed threads;
   std::map<std::string, Typed> limits;
+  bool is_child = false;
 };
 int run_server(const ServeArguments& arguments);
 

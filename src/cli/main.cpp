@@ -81,6 +81,10 @@ void declare_service(CLI::App& command, ServeArguments& arguments) {
       ->type_name("FILE")
       ->needs(certificate);
   command.add_flag("--kernels", settings.has_kernels, "Run clients' own kernels, in a sandbox");
+  command
+      .add_flag("--child", arguments.is_child,
+                "Serve only the program that started it, until that closes standard input")
+      ->excludes("--state");
   command.add_flag("--quiet", settings.is_quiet, "Log no request or job that succeeds");
   command
       .add_option("--policy", settings.policy,
@@ -151,6 +155,58 @@ void add_parameter(CLI::App& command, const Operation& operation, const Paramete
   add_text(command, "--" + name, target, placeholder_for(parameter), help)->group("Parameters");
 }
 
+void add_placement(CLI::App& command, OperationArguments& arguments) {
+  command.option_defaults()->group("Running");
+  command
+      .add_option("--devices", arguments.devices,
+                  "auto (default), or ids with commas: cpu,opencl:0,cuda:1")
+      ->type_name("LIST");
+  add_text(command, "--split", arguments.split, "LIST",
+           "Per cent for each device (default: balanced while running)");
+  add_policy(command, arguments.policy);
+  add_text(command, "--priority", arguments.priority, "N",
+           "This stage's rank under the policy priority; 1 is the top");
+  add_threads(command, arguments.threads);
+}
+
+void declare_component(CLI::App& command, StormArguments& arguments) {
+  command
+      .add_option("--operation", arguments.operation, "What the topology does (default: detect)")
+      ->check(CLI::IsMember({"detect", "plates"}));
+  add_text(command, "--out", arguments.call.out, "DIR",
+           "The results; for the spout and the stage tracks");
+  for (const Operation* operation : operations()) {
+    for (const Parameter& parameter : operation->parameters) {
+      if (!operation->takes_video() || parameter.asks_for_output ||
+          arguments.call.parameters.contains(parameter.name))
+        continue;
+      add_parameter(command, *operation, parameter, arguments.call);
+    }
+  }
+  add_placement(command, arguments.call);
+}
+
+void declare_bolt(CLI::App& command, StormArguments& arguments) {
+  command
+      .add_option("--stage", arguments.stage,
+                  "search (default); find and read, its layers for plates; or tracks, the reducer")
+      ->check(CLI::IsMember({"search", "find", "read", "tracks"}));
+  declare_component(command, arguments);
+}
+
+void declare_spout(CLI::App& command, StormArguments& arguments) {
+  command
+      .add_option("sources", arguments.call.listed_inputs,
+                  "Videos, folders of images or streams' URLs")
+      ->required()
+      ->type_name("SOURCE");
+  add_text(command, "--spool", arguments.spool, "DIR",
+           "Frames go through this shared folder (default: in their tuples, as PNG)");
+  add_text(command, "--pending", arguments.pending, "N",
+           "A source's frames on their way (default: 32)");
+  declare_component(command, arguments);
+}
+
 void declare_operation(CLI::App& command, const Operation& operation,
                        OperationArguments& arguments) {
   for (const Input& input : operation.inputs) {
@@ -187,17 +243,7 @@ void declare_operation(CLI::App& command, const Operation& operation,
     add_text(command, "--tracks", arguments.tracks, "FILE",
              "The tracks, as .json, .jsonl, .csv or .tsv; - prints each as JSON when it ends");
   }
-  command.option_defaults()->group("Running");
-  command
-      .add_option("--devices", arguments.devices,
-                  "auto (default), or ids with commas: cpu,opencl:0,cuda:1")
-      ->type_name("LIST");
-  add_text(command, "--split", arguments.split, "LIST",
-           "Per cent for each device (default: balanced while running)");
-  add_policy(command, arguments.policy);
-  add_text(command, "--priority", arguments.priority, "N",
-           "This stage's rank under the policy priority; 1 is the top");
-  add_threads(command, arguments.threads);
+  add_placement(command, arguments);
   command.add_flag("--profile", arguments.profile,
                    "Print time by layer, path and device on standard error");
   add_text(command, "--trace", arguments.trace, "FILE", "Write a Chrome trace");
@@ -285,6 +331,15 @@ int run(int argc, char** argv) {
   declare_service(
       command("serve", "Offer the operations over HTTP", [&] { return run_server(service); }),
       service);
+
+  StormArguments bolt;
+  declare_bolt(command("bolt", "Search frames or make tracks, for Apache Storm",
+                       [&] { return run_bolt(bolt); }),
+               bolt);
+  StormArguments spout;
+  declare_spout(command("spout", "Read videos and streams, for Apache Storm",
+                        [&] { return run_spout(spout); }),
+                spout);
 
   KeysArguments keys;
   CLI::App& manage =

@@ -79,15 +79,7 @@ class Command {
       : operation_(operation),
         arguments_(arguments),
         files_(operation, arguments),
-        job_({
-            .devices = arguments.devices,
-            .split = arguments.split ? parse_split(*arguments.split) : std::vector<double>(),
-            .policy = arguments.policy.value_or(""),
-            .priority = arguments.priority ? parse_priority(*arguments.priority) : 0,
-            .threads = arguments.threads ? parse_threads(*arguments.threads) : 0,
-            .profile = arguments.profile || arguments.trace,
-            .on_progress = [this](const Progress& progress) { on_progress(progress); },
-        }) {
+        job_(reported_options()) {
     for (const auto& [name, text] : arguments.parameters) {
       if (!text) continue;
       const Parameter& parameter = operation.parameter(name);
@@ -105,6 +97,12 @@ class Command {
 
  private:
   static constexpr int kDamagedInput = 3;
+
+  RunOptions reported_options() {
+    RunOptions options = run_options(arguments_);
+    options.on_progress = [this](const Progress& progress) { on_progress(progress); };
+    return options;
+  }
 
   int run_here() {
     operation_.takes_video() ? open_image_or_video() : load_inputs();
@@ -248,6 +246,15 @@ std::pair<std::string, std::string> split_named_input(std::string_view typed) {
          quote(typed.substr(typed.starts_with(kNotAFlag) ? 1 : 0)));
   }
   return {std::string(typed.substr(0, equals)), std::string(typed.substr(equals + 1))};
+}
+
+RunOptions run_options(const OperationArguments& arguments) {
+  return {.devices = arguments.devices,
+          .split = arguments.split ? parse_split(*arguments.split) : std::vector<double>(),
+          .policy = arguments.policy.value_or(""),
+          .priority = arguments.priority ? parse_priority(*arguments.priority) : 0,
+          .threads = arguments.threads ? parse_threads(*arguments.threads) : 0,
+          .profile = arguments.profile || arguments.trace};
 }
 
 int run_operation(const Operation& operation, const OperationArguments& arguments) {

@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <set>
 
@@ -6,7 +9,9 @@
 #include "cli/terminal.h"
 #include "core/cpu.h"
 #include "core/fail.h"
+#include "core/files.h"
 #include "core/text.h"
+#include "core/thread_pool.h"
 #include "service/service.h"
 #include "service/store/keys.h"
 
@@ -24,6 +29,39 @@ fs::path state_folder(const Typed& typed) {
 
 std::size_t scale_of(const ServeLimit& limit) {
   return std::string_view(limit.unit) == "MIB" ? kMebibyte : 1;
+}
+
+struct TemporaryState {
+  TemporaryState() {
+    if (mkdtemp(path.data()) != nullptr) return;
+    fail(ErrorCode::io_failure, "cannot make {}: {}", quote(path), last_cause());
+  }
+  TemporaryState(const TemporaryState&) = delete;
+  TemporaryState& operator=(const TemporaryState&) = delete;
+  ~TemporaryState() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+
+  std::string path = environment("TMPDIR").value_or("/tmp") + "/inspan-XXXXXX";
+};
+
+/// The pipe closes however the parent ends. The key keeps the machine's other users out.
+void serve_parent(ServiceSettings settings) {
+  const TemporaryState state;
+  settings.state = state.path;
+  const std::string key = [&] {
+    Database database(settings.state);
+    return add_key(database, "parent");
+  }();
+  run_service(settings, [&](const std::string& url) {
+    print(fmt::format("{{\"url\":\"{}\",\"key\":\"{}\",\"state\":{}}}\n", url, key,
+                      json_string(state.path)));
+    start_thread([] {
+      for (char ignored = 0; read(STDIN_FILENO, &ignored, 1) > 0;) continue;
+      kill(getpid(), SIGINT);
+    }).detach();
+  });
 }
 
 }  // namespace
@@ -66,12 +104,17 @@ std::string help_for(const ServeLimit& limit) {
 int run_server(const ServeArguments& arguments) {
   ServiceSettings settings = arguments.settings;
   settings.port = static_cast<std::uint16_t>(whole_number("port", arguments.port, 0, 65535));
-  settings.state = state_folder(arguments.state);
   settings.threads = static_cast<std::size_t>(
       resolve_threads(arguments.threads ? parse_threads(*arguments.threads) : 0));
   // More workers than cores, so that a few long requests do not hold up the short ones.
   settings.workers = std::max(settings.workers, settings.threads);
   settings.memory_bytes = physical_memory_bytes() / 2;
+  if (arguments.is_child) {  // It has no other clients to protect.
+    settings.rate = 1'000'000'000;
+    settings.body_bytes = 4096 * kMebibyte;
+    settings.array_bytes = settings.memory_bytes;
+    settings.call_seconds = settings.job_seconds;
+  }
   for (const ServeLimit& limit : serve_limits()) {
     const Typed& typed = arguments.limits.at(limit.flag);
     if (!typed) continue;
@@ -81,6 +124,8 @@ int run_server(const ServeArguments& arguments) {
       settings.*std::get<1>(limit.setting) = real_number(limit.flag, *typed, limit.min, limit.max);
     }
   }
+  if (arguments.is_child) return serve_parent(settings), 0;
+  settings.state = state_folder(arguments.state);
   run_service(settings,
               [](const std::string& url) { print(fmt::format("listening on {}\n", url)); });
   return 0;

@@ -37,15 +37,6 @@ bool read_up_to(const Descriptor& file, std::string& contents, std::size_t size)
   return filled == size;
 }
 
-bool write_all(const Descriptor& file, std::string_view contents) {
-  while (!contents.empty()) {
-    const ssize_t count = write(file.number(), contents.data(), contents.size());
-    if (count < 0 && errno != EINTR) return false;
-    contents.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-  }
-  return true;
-}
-
 /// Writing through a link must change the file that it names, not replace the link.
 fs::path follow_links(const fs::path& file) {
   std::error_code error;
@@ -89,6 +80,15 @@ std::optional<std::size_t> Descriptor::readable_size() const {
   if (S_ISDIR(status.st_mode)) fail(ErrorCode::bad_input, "is a folder, not a file");
   if (!S_ISREG(status.st_mode)) return std::nullopt;
   return static_cast<std::size_t>(status.st_size);
+}
+
+bool write_all(int descriptor, std::string_view contents) {
+  while (!contents.empty()) {
+    const ssize_t count = write(descriptor, contents.data(), contents.size());
+    if (count < 0 && errno != EINTR) return false;
+    contents.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  }
+  return true;
 }
 
 std::string last_cause() {
@@ -184,7 +184,7 @@ StagedFile::StagedFile(const fs::path& target, std::string_view contents, Sync s
 }
 
 void StagedFile::append(std::string_view contents) {
-  if (!file_ || !write_all(*file_, contents)) {
+  if (!file_ || !write_all(file_->number(), contents)) {
     cannot_write(ErrorCode::io_failure, name_, last_cause());
   }
 }
@@ -230,7 +230,7 @@ StagedFolder::~StagedFolder() {
 
 void StagedFolder::add(const std::string& name, std::string_view contents) {
   const Descriptor file(staged_ / name, O_WRONLY | O_CREAT | O_EXCL);
-  if (!file.is_open() || !write_all(file, contents)) {
+  if (!file.is_open() || !write_all(file.number(), contents)) {
     cannot_write(ErrorCode::io_failure, name_ / name, last_cause());
   }
 }

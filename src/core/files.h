@@ -36,6 +36,9 @@ struct MappedFile {
   std::string_view bytes;
 };
 
+/// After false, the cause is in errno.
+bool write_all(int descriptor, std::string_view contents);
+
 /// errno's text.
 std::string last_cause();
 

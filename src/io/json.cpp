@@ -47,8 +47,6 @@ void append_nested(std::string& text, std::span<const T> values, std::span<const
 }
 
 void append_base64(std::string& text, std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   for (std::size_t first = 0; first < bytes.size(); first += 3) {
     const std::string_view group = bytes.substr(first, 3);
     unsigned bits = 0;
@@ -56,7 +54,7 @@ void append_base64(std::string& text, std::string_view bytes) {
       bits = bits << 8U | (at < group.size() ? static_cast<std::uint8_t>(group[at]) : 0U);
     }
     for (std::size_t at = 0; at < 4; ++at) {
-      text += at <= group.size() ? kDigits[bits >> (18 - 6 * at) & 63U] : '=';
+      text += at <= group.size() ? kBase64Digits[bits >> (18 - 6 * at) & 63U] : '=';
     }
   }
 }

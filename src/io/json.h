@@ -12,6 +12,9 @@
 
 namespace inspan {
 
+constexpr std::string_view kBase64Digits =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
 /// JSON that stands in for some outputs, by their names.
 using StandIns = std::map<std::string, std::string, std::less<>>;
 

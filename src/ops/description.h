@@ -94,6 +94,12 @@ class Description {
     return outputs;
   }
 
+  /// For a caller that runs the stages itself. Checks them, and fills in the defaults.
+  Parameters parameters_in(Values given) const {
+    for (const Parameter& one : operation_.parameters) given[one.name] = one.check(given[one.name]);
+    return write(parameters_, given);
+  }
+
  protected:
   ~Description() = default;
 

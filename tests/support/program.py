@@ -50,6 +50,16 @@ def children_of(process):
     return [int(word) for file in lists for word in file.read_text().split()]
 
 
+def descendants_of(process, words):
+    """Those whose command holds the words."""
+    found = []
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+        for child in children_of(process):
+            command = Path(f"/proc/{child}/cmdline").read_text().replace("\0", " ")
+            found += [child] * (words in command) + descendants_of(child, words)
+    return found
+
+
 def add_key(state, client):
     return subprocess.check_output(
         [PROGRAM, "keys", "add", client, "--state", state], text=True

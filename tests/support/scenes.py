@@ -184,3 +184,23 @@ def plate_scene(seed, size=(640, 480), is_negative=False):
     paste(scene, plate_face(random, words, is_negative), corners)
     text = "".join(filter(str.isalnum, words))
     return photographed(random, scene, blur=1.3, noise=8), text, corners
+
+
+def street(placed, seed=0, **camera):
+    """Plates by their words and the places of their top left corners."""
+    scene = photograph("leuvenA.jpg", (640, 480)).astype(np.float32)
+    for words, place in placed.items():
+        corners = np.add(place, [(0, 0), (200, 0), (200, 43), (0, 43)])
+        paste(scene, plate_face(np.random.default_rng(2), words), corners)
+    return photographed(np.random.default_rng(seed), scene, **camera)
+
+
+def traffic():
+    """Two plates pass each other. Each frame has a different sign of the first one wrong."""
+    smeared = ["RX58 RTZ", "KK58 RTZ", "KX68 RTZ", "KX53 RTZ", "KX58 PTZ"]
+    return np.array(
+        [
+            street({words: (20 + 30 * at, 100 + 20 * at), "7241 KMR": (400 - 30 * at, 380)}, at)
+            for at, words in enumerate(smeared)
+        ]
+    )

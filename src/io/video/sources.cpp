@@ -43,15 +43,6 @@ struct Opener {
   VideoOpening opening;
 };
 
-/// Without the password and the query, which may hold a key.
-std::string public_part(std::string url) {
-  const std::size_t host = url.find("://") + 3;
-  if (const std::size_t at = url.rfind('@'); at != std::string::npos && at >= host) {
-    url.erase(host, at + 1 - host);
-  }
-  return url.substr(0, url.find('?'));
-}
-
 }  // namespace
 
 bool is_stream_url(std::string_view source) {
@@ -59,6 +50,15 @@ bool is_stream_url(std::string_view source) {
   return !scheme.empty() && scheme.size() < source.size() &&
          std::ranges::all_of(
              scheme, [](unsigned char letter) { return std::isalnum(letter) != 0; });
+}
+
+std::string shown_source(std::string source) {
+  if (!is_stream_url(source)) return source;
+  const std::size_t host = source.find("://") + 3;
+  if (const std::size_t at = source.rfind('@'); at != std::string::npos && at >= host) {
+    source.erase(host, at + 1 - host);
+  }
+  return source.substr(0, source.find('?'));
 }
 
 bool is_mjpeg_name(const std::string& file) {
@@ -74,7 +74,7 @@ bool is_still_image(std::string_view contents, const Operation& operation,
 ImageOrVideo open_source(const std::string& source, const Operation& operation,
                          const Values& arguments, Job& job) {
   const bool is_url = is_stream_url(source);
-  const Opener opener(quote(is_url ? public_part(source) : source), operation, arguments, job);
+  const Opener opener(quote(shown_source(source)), operation, arguments, job);
   if (is_url) return opener.named([&] { return open_stream(source, opener.opening, job); });
   if (std::error_code ignored; std::filesystem::is_directory(source, ignored)) {
     return opener.named([&] { return open_folder(source, opener.opening.frame_rate, job); });

@@ -258,8 +258,8 @@ Outline judged(const Quad& quad, const Shades& shades) {
   const double border = 4 * (mean.bordered - 1) + 2.5 * (weakest - 1) + 8.5 * (mean.ends - 1) +
                         24 * (mean.plain - 1) - 15 * mean.runs_on - 12 * mean.blends_in;
   const double size = std::log(area_of(quad) / (shades.last().x * shades.last().y));
-  const double odds =
-      9.2 + border + odds_of_face(quad, median_of(rim), mean.bordered, shades) + odds_of_shape(quad, size);
+  const double odds = 8.85 + border + odds_of_face(quad, median_of(rim), mean.bordered, shades) +
+                      odds_of_shape(quad, size);
   return {quad, odds, size + odds / 15 + mean.strength / 9};
 }
 

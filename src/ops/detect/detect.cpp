@@ -113,6 +113,10 @@ const Operation& detect_operation() {
   return described<DetectDescription>().operation();
 }
 
+DetectParameters detect_parameters(const Values& given) {
+  return described<DetectDescription>().parameters_in(given);
+}
+
 DetectResult detect_after(const std::function<void(Values&, Job&)>& load,
                           const DetectParameters& parameters, const RunOptions& options) {
   return described<DetectDescription>().call_after(load, parameters, options);

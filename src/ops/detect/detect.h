@@ -8,6 +8,7 @@
 namespace inspan {
 
 const Operation& detect_operation();
+DetectParameters detect_parameters(const Values& given);
 
 /// The typed call, for an input that `load` adds to the arguments.
 DetectResult detect_after(const std::function<void(Values&, Job&)>& load,

@@ -114,6 +114,10 @@ const Operation& plates_operation() {
   return described<PlatesDescription>().operation();
 }
 
+PlatesParameters plates_parameters(const Values& given) {
+  return described<PlatesDescription>().parameters_in(given);
+}
+
 PlatesResult plates_after(const std::function<void(Values&, Job&)>& load,
                           const PlatesParameters& parameters, const RunOptions& options) {
   return described<PlatesDescription>().call_after(load, parameters, options);

@@ -8,6 +8,7 @@
 namespace inspan {
 
 const Operation& plates_operation();
+PlatesParameters plates_parameters(const Values& given);
 
 /// The typed call, for an input that `load` adds to the arguments.
 PlatesResult plates_after(const std::function<void(Values&, Job&)>& load,

@@ -62,6 +62,15 @@ Box bounds_of(const Quad& quad, const Box& image) {
       {whole(left.x), whole(top.y), whole(right.x - left.x), whole(bottom.y - top.y)}, image);
 }
 
+Job::PartOf one_rank_below(Job& job) {
+  return {.whole = job, .threads = job.threads(), .ranks_below = 1};
+}
+
+Array inverted(const Array& grey, Job& job) {
+  return difference(Buffer<std::uint8_t>(grey.size(), 255).into_array(grey.shape()), grey, true,
+                    job);
+}
+
 }  // namespace
 
 PlateReader::PlateReader(const PlatesParameters& parameters)
@@ -144,16 +153,19 @@ void PlateReader::add_sightings(const Array& grey, const std::vector<Box>& boxes
   }
 }
 
-std::vector<Sighting> PlateReader::read(const Array& grey, Job& job,
-                                        std::optional<std::size_t> turn) {
-  Job rest(Job::PartOf{.whole = job, .threads = job.threads(), .ranks_below = 1});
+PlatePlaces PlateReader::find(const Array& grey, Job& job, std::optional<std::size_t> turn) {
+  Job rest(one_rank_below(job));
+  PlatePlaces places{candidates(grey, job, rest, turn)};
+  if (parameters_.negative) places[1] = candidates(inverted(grey, rest), job, rest, turn);
+  return places;
+}
+
+std::vector<Sighting> PlateReader::read_at(const PlatePlaces& places, const Array& grey,
+                                           Job& job) const {
+  Job rest(one_rank_below(job));
   std::vector<Sighting> sightings;
-  add_sightings(grey, candidates(grey, job, rest, turn), sightings, rest);
-  if (parameters_.negative) {
-    const Array inverted = difference(
-        Buffer<std::uint8_t>(grey.size(), 255).into_array(grey.shape()), grey, true, rest);
-    add_sightings(inverted, candidates(inverted, job, rest, turn), sightings, rest);
-  }
+  add_sightings(grey, places[0], sightings, rest);
+  if (!places[1].empty()) add_sightings(inverted(grey, rest), places[1], sightings, rest);
   std::ranges::stable_sort(sightings, std::greater(),
                            [](const Sighting& one) { return one.plate.confidence; });
   return sightings;
@@ -184,7 +196,7 @@ Array with_plates(const Array& image, const std::vector<Sighting>& sightings) {
 
 std::vector<Array> straightened(const Array& image, const std::vector<Sighting>& sightings,
                                 Job& job) {
-  Job rest(Job::PartOf{.whole = job, .threads = job.threads(), .ranks_below = 1});
+  Job rest(one_rank_below(job));
   std::vector<Array> crops;
   for (const Sighting& one : sightings) {
     const Size size = natural_size(one.corners);

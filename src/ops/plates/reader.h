@@ -15,6 +15,9 @@ struct Sighting {
   Votes votes;
 };
 
+/// Where the cascade suspects plates: dark characters on light ones, then the negative.
+using PlatePlaces = std::array<std::vector<Box>, 2>;
+
 /// Finds and reads plates in any number of images. Any thread may call it.
 class PlateReader {
  public:
@@ -22,9 +25,13 @@ class PlateReader {
   explicit PlateReader(const PlatesParameters& parameters);
 
   /// In 8-bit grey pixels; the surest first. A frame of a video has a `turn`.
-  std::vector<Sighting> read(const Array& grey, Job& job, std::optional<std::size_t> turn = {});
+  std::vector<Sighting> read(const Array& grey, Job& job, std::optional<std::size_t> turn = {}) {
+    return read_at(find(grey, job, turn), grey, job);
+  }
 
-  [[nodiscard]] const PlateFormats& formats() const { return formats_; }
+  /// The two layers of `read`.
+  PlatePlaces find(const Array& grey, Job& job, std::optional<std::size_t> turn);
+  std::vector<Sighting> read_at(const PlatePlaces& places, const Array& grey, Job& job) const;
 
  private:
   std::vector<Box> candidates(const Array& grey, Job& job, Job& rest,

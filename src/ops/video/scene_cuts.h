@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 
 #include "inspan/array.h"
 
@@ -26,6 +27,22 @@ class Thumbnail {
   [[nodiscard]] double change_when_moved(const Thumbnail& before, int right, int down) const;
 
   std::array<float, std::size_t{kSide} * kSide> levels_{};  // Less their mean.
+};
+
+/// Takes the frames that are searched, in order.
+class SceneCuts {
+ public:
+  explicit SceneCuts(double threshold) : threshold_(threshold) {}
+
+  bool begins_scene(const Thumbnail& frame) {
+    const bool is_cut = before_ && frame.change_from(*before_) > threshold_;
+    before_ = frame;
+    return is_cut;
+  }
+
+ private:
+  double threshold_;
+  std::optional<Thumbnail> before_;
 };
 
 }  // namespace inspan

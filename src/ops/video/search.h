@@ -8,6 +8,13 @@ namespace inspan {
 constexpr const char* kPicturesNeedNames =
     "for a video, picture, blurred and crops are only written to files, and need their names";
 
+inline void warn_of(const FrameCounts& counts, Job& job) {
+  if (counts.processed == 0) job.warn("no readable frame lies in the chosen range of time");
+  if (counts.dropped > 0) {
+    job.warn(fmt::format("{} frames of the live source were dropped to keep up", counts.dropped));
+  }
+}
+
 /// Works through the frames that VideoDescription's parameters choose. `finish` then gives the
 /// result, which gets the counts.
 template <class Parameters, class Finish>
@@ -29,10 +36,7 @@ auto search_video(const Footage& footage, const Parameters& parameters, const Fr
   result.complete = !footage.source->is_damaged;
   result.processed = counts.processed;
   result.dropped = counts.dropped;
-  if (counts.processed == 0) job.warn("no readable frame lies in the chosen range of time");
-  if (counts.dropped > 0) {
-    job.warn(fmt::format("{} frames of the live source were dropped to keep up", counts.dropped));
-  }
+  warn_of(counts, job);
   if (footage.on_end) footage.on_end();
   return result;
 }

@@ -15,11 +15,11 @@ from support.program import SANITIZED
 from support.scenes import (
     PHOTOGRAPHS,
     PLATE_FORMATS,
-    paste,
     photograph,
-    photographed,
     plate_face,
     plate_scene,
+    street,
+    traffic,
 )
 
 SEEDS = range(10 if SANITIZED else 100)
@@ -27,15 +27,6 @@ SEEDS = range(10 if SANITIZED else 100)
 
 def texts(result):
     return [plate.text for plate in result.plates]
-
-
-def street(placed, seed=0, **camera):
-    """Plates by their words and the places of their top left corners."""
-    scene = photograph("leuvenA.jpg", (640, 480)).astype(np.float32)
-    for words, place in placed.items():
-        corners = np.add(place, [(0, 0), (200, 0), (200, 43), (0, 43)])
-        paste(scene, plate_face(np.random.default_rng(2), words), corners)
-    return photographed(np.random.default_rng(seed), scene, **camera)
 
 
 def test_rendered_plates_in_real_scenes_read_exactly():
@@ -80,16 +71,9 @@ def test_a_plate_that_fills_the_image_is_read(width):
     ) == ["KX58RTZ"]
 
 
-@pytest.fixture(scope="module")
-def traffic():
-    """Two plates pass each other. Each frame has a different sign of the first one wrong."""
-    smeared = ["RX58 RTZ", "KK58 RTZ", "KX68 RTZ", "KX53 RTZ", "KX58 PTZ"]
-    return np.array(
-        [
-            street({words: (20 + 30 * at, 100 + 20 * at), "7241 KMR": (400 - 30 * at, 380)}, at)
-            for at, words in enumerate(smeared)
-        ]
-    )
+@pytest.fixture(scope="module", name="traffic")
+def traffic_frames():
+    return traffic()
 
 
 def test_a_tracks_frames_outvote_their_own_mistakes(traffic):

@@ -1,0 +1,3 @@
+package inspan;
+
+record ByteData(String name, byte[] contents) implements Data {}

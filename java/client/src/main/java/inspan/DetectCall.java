@@ -1,0 +1,300 @@
+// Written by ./run generate from the descriptions in src/ops/. Do not edit.
+
+package inspan;
+
+import com.google.gson.JsonObject;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Find faces and other objects in an image or a video. */
+public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
+  DetectCall(Transport transport) {
+    super(transport, "detect", Outputs::new);
+  }
+
+  /** What to find: an XML file, or a name such as face, eye, body or plate. */
+  public DetectCall cascade(String value) {
+    return set("cascade", value);
+  }
+
+  /** What to find: an XML file, or a name such as face, eye, body or plate. */
+  public DetectCall cascade(Data value) {
+    return set("cascade", value);
+  }
+
+  /** Each size that is tried is this times the last. */
+  public DetectCall scale(double value) {
+    return set("scale", value);
+  }
+
+  /** A box needs more windows than this; 0 gives the windows themselves. */
+  public DetectCall neighbors(long value) {
+    return set("neighbors", value);
+  }
+
+  /** Smaller objects are not sought. */
+  public DetectCall minSize(int... value) {
+    return set("min_size", value);
+  }
+
+  /** Larger objects are not sought. */
+  public DetectCall maxSize(int... value) {
+    return set("max_size", value);
+  }
+
+  /** Search only this region. */
+  public DetectCall roi(int... value) {
+    return set("roi", value);
+  }
+
+  /** Spread the grey levels first, for dim or flat pictures. */
+  public DetectCall equalize(boolean value) {
+    return set("equalize", value);
+  }
+
+  /** Video: frames that are searched at once, each by one thread or device. */
+  public DetectCall workers(long value) {
+    return set("workers", value);
+  }
+
+  /** Video: search frames whose index is a multiple of this. */
+  public DetectCall stride(long value) {
+    return set("stride", value);
+  }
+
+  /** Video: the first time to search, in seconds. */
+  public DetectCall start(double value) {
+    return set("start", value);
+  }
+
+  /** Video: stop before this time, in seconds. */
+  public DetectCall end(double value) {
+    return set("end", value);
+  }
+
+  /** Video: drop frames rather than fall behind; automatic means for streams with no end. */
+  public DetectCall live(boolean value) {
+    return set("live", value);
+  }
+
+  /** Read the input as a video though it begins as an image, as MJPEG does. */
+  public DetectCall video(boolean value) {
+    return set("video", value);
+  }
+
+  /** Video: frames a second, for a folder or other source that has no times. */
+  public DetectCall frameRate(double value) {
+    return set("frame_rate", value);
+  }
+
+  /** Tracks: seconds for which an object may go unseen. */
+  public DetectCall maxGap(double value) {
+    return set("max_gap", value);
+  }
+
+  /** Tracks: the fewest frames that make one. */
+  public DetectCall minLength(long value) {
+    return set("min_length", value);
+  }
+
+  /** Tracks: a greater change between frames is a scene cut; 1 finds none. */
+  public DetectCall cutThreshold(double value) {
+    return set("cut_threshold", value);
+  }
+
+  /** Tracks: how much a box must overlap the last, as intersection over union. */
+  public DetectCall minOverlap(double value) {
+    return set("min_overlap", value);
+  }
+
+  /** The image or video with the boxes drawn. */
+  public DetectCall picture(boolean value) {
+    return set("picture", value);
+  }
+
+  /** The same, written to a file. */
+  public DetectCall picture(Path path) {
+    return writeTo("picture", path, false);
+  }
+
+  /** The image or video with what was found blurred. */
+  public DetectCall blurred(boolean value) {
+    return set("blurred", value);
+  }
+
+  /** The same, written to a file. */
+  public DetectCall blurred(Path path) {
+    return writeTo("blurred", path, false);
+  }
+
+  /** An image of each box. */
+  public DetectCall crops(boolean value) {
+    return set("crops", value);
+  }
+
+  /** The same, written to a new or empty folder. */
+  public DetectCall crops(Path path) {
+    return writeTo("crops", path, true);
+  }
+
+  /** What detect gives. */
+  public static final class Outputs extends Result {
+    private Outputs(Result given) {
+      super(given);
+    }
+
+    /** Of an image: most votes first. Columns: x, y, width, height. It may be absent. */
+    public NdArray boxes() {
+      return table("boxes", true, 4);
+    }
+
+    /** For each box, its windows' best sum in the last stage. Columns: score. It may be absent. */
+    public NdArray scores() {
+      return table("scores", false, 1);
+    }
+
+    /** For each box, how many windows were merged into it. Columns: votes. It may be absent. */
+    public NdArray votes() {
+      return table("votes", true, 1);
+    }
+
+    /** Of a video: each frame that was searched. It may be absent. */
+    public List<DetectedFrame> frames() {
+      return records("frames", DetectedFrame::new);
+    }
+
+    /** Of a video: each object, for as long as it was seen. It may be absent. */
+    public List<Track> tracks() {
+      return records("tracks", Track::new);
+    }
+
+    /** Of a video: false if a part of it could not be read. It may be absent. */
+    public boolean complete() {
+      return flag("complete");
+    }
+
+    /** Of a video: how many frames were searched. It may be absent. */
+    public long processed() {
+      return integer("processed");
+    }
+
+    /** Of a video: how many frames of a live source were dropped. It may be absent. */
+    public long dropped() {
+      return integer("dropped");
+    }
+
+    /** The image or video with the boxes drawn. It may be absent. */
+    public NdArray picture() {
+      return array("picture");
+    }
+
+    /** The image or video with what was found blurred. It may be absent. */
+    public NdArray blurred() {
+      return array("blurred");
+    }
+
+    /** An image of each box. It may be absent. */
+    public List<NdArray> crops() {
+      return arrays("crops");
+    }
+  }
+
+  /** One of the frames. */
+  public static final class DetectedFrame extends Fields {
+    private DetectedFrame(JsonObject given) {
+      super(given);
+    }
+
+    /** From 0, counting frames that were passed over too. */
+    public long index() {
+      return integer("index");
+    }
+
+    /** Seconds from the video's start. */
+    public double time() {
+      return real("time");
+    }
+
+    /** Most votes first. Columns: x, y, width, height. */
+    public NdArray boxes() {
+      return table("boxes", true, 4);
+    }
+
+    /** For each box, its windows' best sum in the last stage. Columns: score. */
+    public NdArray scores() {
+      return table("scores", false, 1);
+    }
+
+    /** For each box, how many windows were merged into it. Columns: votes. */
+    public NdArray votes() {
+      return table("votes", true, 1);
+    }
+
+    /** Whether a new scene begins here. */
+    public boolean cut() {
+      return flag("cut");
+    }
+
+    /** The image's name, if the video is a folder. It may be absent. */
+    public String file() {
+      return text("file");
+    }
+  }
+
+  /** One of the tracks. */
+  public static final class Track extends Fields {
+    private Track(JsonObject given) {
+      super(given);
+    }
+
+    /** Of the first frame that showed it. */
+    public double firstTime() {
+      return real("first_time");
+    }
+
+    /** Of the last. */
+    public double lastTime() {
+      return real("last_time");
+    }
+
+    /** Frames in which it was found. */
+    public long count() {
+      return integer("count");
+    }
+
+    /** Its best box: the one with the most votes. Columns: x, y, width, height. */
+    public NdArray box() {
+      return table("box", true, 4);
+    }
+
+    /** Of the best box. */
+    public double score() {
+      return real("score");
+    }
+
+    /** Of the best box. */
+    public long votes() {
+      return integer("votes");
+    }
+
+    /** Of the frame with the best box. */
+    public double bestTime() {
+      return real("best_time");
+    }
+
+    /** Of the first frame. */
+    public long firstIndex() {
+      return integer("first_index");
+    }
+
+    /** Of the last frame. */
+    public long lastIndex() {
+      return integer("last_index");
+    }
+
+    /** Of the frame with the best box. */
+    public long bestIndex() {
+      return integer("best_index");
+    }
+  }
+}

@@ -1,0 +1,5 @@
+package inspan;
+
+import java.nio.file.Path;
+
+record FileData(Path path) implements Data {}

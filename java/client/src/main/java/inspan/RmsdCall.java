@@ -1,0 +1,164 @@
+// Written by ./run generate from the descriptions in src/ops/. Do not edit.
+
+package inspan;
+
+import java.nio.file.Path;
+
+/** Superpose structures, and measure how they differ. */
+public final class RmsdCall extends Call<RmsdCall, RmsdCall.Outputs> {
+  RmsdCall(Transport transport) {
+    super(transport, "rmsd", Outputs::new);
+  }
+
+  /** The atoms that are superposed, such as 'backbone and chain A'. */
+  public RmsdCall select(String value) {
+    return set("select", value);
+  }
+
+  /** The atoms that are then measured, if others. */
+  public RmsdCall measure(String value) {
+    return set("measure", value);
+  }
+
+  /** A PDB or mmCIF file that names a trajectory's atoms. */
+  public RmsdCall topology(Data value) {
+    return set("topology", value);
+  }
+
+  /** The frame of the first structure that the others are laid on, from 0. */
+  public RmsdCall reference(long value) {
+    return set("reference", value);
+  }
+
+  /** Every frame against every frame. */
+  public RmsdCall allPairs(boolean value) {
+    return set("all_pairs", value);
+  }
+
+  /** Each frame of the first structure against the same of the second. */
+  public RmsdCall paired(boolean value) {
+    return set("paired", value);
+  }
+
+  /** Rows of two frame numbers, from 0. */
+  public RmsdCall pairs(Data value) {
+    return set("pairs", value);
+  }
+
+  /** Keep only the pairs within so many angstroms; of all pairs, unless others are named. */
+  public RmsdCall cutoff(double value) {
+    return set("cutoff", value);
+  }
+
+  /** For each value, R of R p + t, which moves the frame. */
+  public RmsdCall rotations(boolean value) {
+    return set("rotations", value);
+  }
+
+  /** The same, written to a file. */
+  public RmsdCall rotations(Path path) {
+    return writeTo("rotations", path, false);
+  }
+
+  /** For each value, t. */
+  public RmsdCall translations(boolean value) {
+    return set("translations", value);
+  }
+
+  /** The same, written to a file. */
+  public RmsdCall translations(Path path) {
+    return writeTo("translations", path, false);
+  }
+
+  /** How far each measured atom strays from its mean place. */
+  public RmsdCall rmsf(boolean value) {
+    return set("rmsf", value);
+  }
+
+  /** The same, written to a file. */
+  public RmsdCall rmsf(Path path) {
+    return writeTo("rmsf", path, false);
+  }
+
+  /** The moved frames, with all their atoms. */
+  public RmsdCall superposed(boolean value) {
+    return set("superposed", value);
+  }
+
+  /** The same, written to a file. */
+  public RmsdCall superposed(Path path) {
+    return writeTo("superposed", path, false);
+  }
+
+  /** A plot, or a matrix's heat map. */
+  public RmsdCall picture(boolean value) {
+    return set("picture", value);
+  }
+
+  /** The same, written to a file. */
+  public RmsdCall picture(Path path) {
+    return writeTo("picture", path, false);
+  }
+
+  /** What rmsd gives. */
+  public static final class Outputs extends Result {
+    private Outputs(Result given) {
+      super(given);
+    }
+
+    /** In angstroms: one value, one for each frame or pair, or a matrix. */
+    public NdArray rmsd() {
+      return array("rmsd");
+    }
+
+    /** With a cutoff: the frames of each value. Columns: first, second. It may be absent. */
+    public NdArray indices() {
+      return table("indices", true, 2);
+    }
+
+    /** How many were superposed. */
+    public long atoms() {
+      return integer("atoms");
+    }
+
+    /** How many were measured, if others. It may be absent. */
+    public long measuredAtoms() {
+      return integer("measured_atoms");
+    }
+
+    /** Of the structure that moves. */
+    public long frames() {
+      return integer("frames");
+    }
+
+    /** False if a trajectory is cut short. */
+    public boolean complete() {
+      return flag("complete");
+    }
+
+    /** For each value, R of R p + t, which moves the frame. It may be absent. */
+    public NdArray rotations() {
+      return array("rotations");
+    }
+
+    /** For each value, t. It may be absent. */
+    public NdArray translations() {
+      return array("translations");
+    }
+
+    /** How far each measured atom strays from its mean place. It may be absent. */
+    public NdArray rmsf() {
+      return array("rmsf");
+    }
+
+    /** The moved frames, with all their atoms. It may be absent. */
+    public NdArray superposed() {
+      return array("superposed");
+    }
+
+    /** A plot, or a matrix's heat map. It may be absent. */
+    public NdArray picture() {
+      return array("picture");
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package inspan.storm;
+
+import java.util.List;
+import java.util.Map;
+import org.apache.storm.task.ShellBolt;
+import org.apache.storm.topology.IRichBolt;
+import org.apache.storm.topology.OutputFieldsDeclarer;
+import org.apache.storm.tuple.Fields;
+
+/** Runs {@code inspan bolt}, which must be installed on every node. */
+public final class InspanBolt extends ShellBolt implements IRichBolt {
+  private static final long serialVersionUID = 1;
+
+  /** The command begins with the program and the word bolt. */
+  public InspanBolt(List<String> command) {
+    super(command.toArray(String[]::new));
+    changeChildCWD(false);
+  }
+
+  @Override
+  public void declareOutputFields(OutputFieldsDeclarer declarer) {
+    declarer.declare(new Fields("image", "video", "frame"));
+  }
+
+  @Override
+  public Map<String, Object> getComponentConfiguration() {
+    return Map.of();
+  }
+}

@@ -1,0 +1,156 @@
+#include "storm/pipeline.h"
+
+#include "core/fail.h"
+#include "ops/description.h"
+#include "ops/detect/collector.h"
+#include "ops/detect/detect.h"
+#include "ops/detect/in_video.h"
+#include "ops/plates/ballots.h"
+#include "ops/plates/plates.h"
+
+namespace inspan::storm {
+namespace {
+
+Tree tree_of(const Box& box) {
+  return {box.x, box.y, box.width, box.height};
+}
+
+Box box_in(const Tree& tree) {
+  const auto sides = tree.get<std::array<std::int32_t, 4>>();
+  for (const std::int32_t side : sides) {
+    if (side < -(1 << 20) || side > 1 << 20)
+      fail(ErrorCode::bad_input, "a box lies beyond any image");
+  }
+  return {sides[0], sides[1], sides[2], sides[3]};
+}
+
+Tree tree_of(const Sighting& one) {
+  Tree votes = Tree::array();
+  for (const auto& [length, tally] : one.votes.by_length)
+    votes.push_back({tally.weight, tally.sums});
+  return {{"box", tree_of(one.plate.box)},
+          {"text", one.plate.text},
+          {"confidence", one.plate.confidence},
+          {"votes", votes}};
+}
+
+Sighting sighting_in(const Tree& tree) {
+  Sighting one{{box_in(tree.at("box")), tree.at("text"), tree.at("confidence")}, {}, {}};
+  for (const Tree& tally : tree.at("votes")) {
+    one.votes.by_length[tally.at(1).size()] = {tally.at(1).get<Reading>(), tally.at(0)};
+  }
+  return one;
+}
+
+template <class Item>
+Tree list_of(const std::vector<Item>& items) {
+  Tree list = Tree::array();
+  for (const Item& item : items) list.push_back(tree_of(item));
+  return list;
+}
+
+/// A searcher refers to its parameters.
+template <class Parameters, class Searcher>
+struct WithParameters {
+  explicit WithParameters(Parameters given) : parameters(std::move(given)) {}
+
+  Parameters parameters;
+  Searcher searcher{parameters};
+};
+
+Search object_search(const DetectParameters& parameters) {
+  const auto held = std::make_shared<WithParameters<DetectParameters, Finder>>(parameters);
+  return [held](const Array& grey, Tree& frame, std::size_t turn, Job& job) {
+    const std::vector<Detection> found = held->searcher.find(grey, job, turn);
+    frame["boxes"] = frame["scores"] = frame["votes"] = Tree::array();
+    for (const Detection& one : found) {
+      frame["boxes"].push_back(tree_of(one.box));
+      frame["scores"].push_back(one.score);
+      frame["votes"].push_back(one.votes);
+    }
+  };
+}
+
+Search plate_search(const PlatesParameters& parameters, Stage stage) {
+  const auto held = std::make_shared<WithParameters<PlatesParameters, PlateReader>>(parameters);
+  return [held, stage](const Array& grey, Tree& frame, std::size_t turn, Job& job) {
+    PlatePlaces places;
+    if (stage == Stage::read) {
+      for (std::size_t side = 0; side < places.size(); ++side) {
+        for (const Tree& box : frame.at("places").at(side)) places.at(side).push_back(box_in(box));
+      }
+      frame.erase("places");
+    } else {
+      places = held->searcher.find(grey, job, turn);
+    }
+    if (stage == Stage::find && !(places[0].empty() && places[1].empty())) {
+      frame["places"] = Tree::array({list_of(places[0]), list_of(places[1])});
+    } else {
+      frame["plates"] = list_of(held->searcher.read_at(places, grey, job));
+    }
+  };
+}
+
+template <class Row>
+Value records(const std::optional<std::vector<Row>>& rows) {
+  return rows ? AsValue<std::vector<Row>>::get(*rows) : Value();
+}
+
+Reduction object_tracks(const std::shared_ptr<Collector>& collector) {
+  const auto add = [collector](const Tree& frame) {
+    DetectedFrame seen{frame.at("index"),
+                       frame.at("time"),
+                       {},
+                       frame.value("cut", false),
+                       frame.value("file", "")};
+    for (std::size_t at = 0; const Tree& box : frame.at("boxes")) {
+      seen.found.push_back({box_in(box), frame.at("scores").at(at), frame.at("votes").at(at)});
+      ++at;
+    }
+    collector->add(std::move(seen));
+  };
+  return {add, [collector] {
+            return Values{{"tracks", records(std::move(*collector).finish().tracks)}};
+          }};
+}
+
+Reduction plate_tracks(const std::shared_ptr<Ballots>& ballots) {
+  const auto add = [ballots](const Tree& frame) {
+    std::vector<Sighting> sightings;
+    for (const Tree& one : frame.at("plates")) sightings.push_back(sighting_in(one));
+    ballots->add(
+        {frame.at("index"), frame.at("time"), plates_of(sightings), frame.value("file", "")},
+        sightings, frame.value("cut", false));
+  };
+  const auto finish = [ballots] {
+    const PlatesResult result = std::move(*ballots).finish();
+    return Values{{"plates", records(std::optional(result.plates))},
+                  {"tracks", records(result.tracks)}};
+  };
+  return {add, finish};
+}
+
+}  // namespace
+
+Search search_of(const Setup& setup, Stage stage) {
+  if (&setup.operation == &plates_operation())
+    return plate_search(plates_parameters(setup.parameters), stage);
+  if (stage != Stage::search)
+    fail(ErrorCode::invalid_argument, "the stages find and read need --operation plates");
+  return object_search(detect_parameters(setup.parameters));
+}
+
+bool needs_image(Stage stage, const Tree& frame) {
+  if (frame.contains("end") || frame.contains("error")) return false;
+  return stage != Stage::read || !frame.contains("plates");
+}
+
+Reduction reduction_of(const Setup& setup, const Footage& hooks, Job& job) {
+  if (&setup.operation == &plates_operation()) {
+    return plate_tracks(std::make_shared<Ballots>(hooks, plates_parameters(setup.parameters)));
+  }
+  return object_tracks(
+      std::make_shared<Collector>(hooks, detect_parameters(setup.parameters), job));
+}
+
+}  // namespace inspan::storm

@@ -14,7 +14,7 @@
     <dependency>
       <groupId>org.apache.storm</groupId>
       <artifactId>storm-server</artifactId>
-      <version>2.8.4</version>
+      <version>2.8.3</version>
       <scope>provided</scope>
     </dependency>
   </dependencies>

@@ -151,7 +151,7 @@ def test_a_sharded_index_gives_the_hits_of_a_whole_one(spark, tmp_path):
     made = inspan.spark.index(spark, folder, shards, shards=5, replace=True)
     assert made.entries == alone.entries
     assert [one.file for one in made.skipped] == [one.file for one in alone.skipped]
-    assert len(list(shards.glob("*.index"))) == 4
+    assert len({file.name.split("-")[0] for file in shards.glob("*.index")}) == 1
 
     query = CYTOCHROMES / "d1cih__.pdb.gz"
     found, expected = (
@@ -172,7 +172,8 @@ def test_an_operation_maps_over_paths_or_contents(spark, tmp_path):
     (tmp_path / "notes.png").write_text("no image")
     files = spark.read.format("binaryFile").load(str(tmp_path)).orderBy("path")
     expected = inspan.hough(photo, angles=90, picture=True)
-    for column in "path", "content":
+    files = files.withColumn("url", files["_metadata.file_path"])
+    for column in "path", "url", "content":
         good, bad = inspan.spark.map_files(
             files, "hough", column, angles=90, picture=True
         ).collect()

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import inspan
-from support.detection import MEGAMIND, QUICK_FLAGS, ffmpeg
+from support.detection import MEGAMIND, QUICK_FLAGS, ffmpeg, frame_times
 from support.multilang import HEARTBEAT, Component, check_results, lines_in
 from support.program import SAMPLES, wait_until
 from support.scenes import traffic
@@ -265,6 +265,8 @@ def test_the_reducer_refuses_what_would_spoil_its_results(tmp_path):
 def test_a_cameras_recording_ends_when_its_spout_is_restarted(tmp_path):
     stream = ffmpeg("-i", MEGAMIND, "-an", "-t", 3, "-q:v", 5, tmp_path / "a.ts").read_bytes()
 
+    count = len(frame_times(tmp_path / "a.ts"))
+
     class Camera(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
@@ -290,5 +292,5 @@ def test_a_cameras_recording_ends_when_its_spout_is_restarted(tmp_path):
     first, second = (json.loads(file.read_text()) for file in files)
     assert (first["processed"], first["complete"]) == (2, False)
     assert "restarted" in first["warnings"][0]
-    assert (second["processed"] + second["dropped"], second["complete"]) == (72, True)
+    assert (second["processed"] + second["dropped"], second["complete"]) == (count, True)
     assert not any("secret" in file.name + file.read_text() for file in out.iterdir())

@@ -7,7 +7,7 @@ import pathlib
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from pyspark import TaskContext
 from pyspark.sql import Column, SparkSession, functions
@@ -64,9 +64,12 @@ def for_task(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def local_path(path: Path) -> str:
-    """Spark's own readers name a file by its URL."""
+    """Spark names a file by its URL, which some readers escape and others do not."""
     text = os.fspath(path)
-    return unquote(urlsplit(text).path) if text.startswith("file:/") else text
+    if not text.startswith("file:/"):
+        return text
+    plain = "/" + text.removeprefix("file:").lstrip("/")
+    return plain if os.path.lexists(plain) else unquote(plain)
 
 
 def absolute(paths: Paths) -> list[str]:

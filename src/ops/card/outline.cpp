@@ -247,7 +247,7 @@ Outline judged(const Quad& quad, const Shades& shades) {
   double weakest = 1;
   for (std::size_t at = 0; at < 4; ++at) {
     const Side side = examined(quad.at(at), quad.at((at + 1) % 4), shades, rim);
-    if (side.unseen > kMostUnseen) return {quad, -INFINITY, -INFINITY};
+    if (side.unseen > kMostUnseen) return {quad, -HUGE_VAL, -HUGE_VAL};
     weakest = std::min(weakest, side.bordered);
     for (double Side::* share : {&Side::plain, &Side::bordered, &Side::ends, &Side::runs_on,
                                  &Side::blends_in, &Side::strength})

@@ -62,6 +62,9 @@ public final class Job<R extends Result> {
     for (long pause = 2; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLISECONDS)) {
       Status status = patiently(this::status);
       onProgress.accept(status);
+      if (status.state().equals("cancelled")) {
+        throw new InspanException("cancelled", "the job was cancelled");
+      }
       if (status.hasEnded()) {
         return finish.apply(patiently(() -> transport.send("GET", path() + "/result", null)));
       }

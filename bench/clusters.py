@@ -34,7 +34,7 @@ def java() -> None:
             command += [f"{BUILD}/bin/inspan", f"{folder}/floats", str(atoms), str(threads)]
             call, transfer = map(float, subprocess.check_output(command).split())
             print(
-                f"{PAIRS} pairs of {atoms} atoms, {sides.nbytes / 1e6:.0f} MB, ms: Java {call:.1f}, "
+                f"Pairs of {atoms} atoms, {sides.nbytes / 1e6:.0f} MB, ms: Java {call:.1f}, "
                 f"native {native:.1f}, transfer {transfer:.1f}; over twice the native time and one "
                 f"transfer {call / (2 * native + transfer):.2f}; "
                 f"over their sum {at_most(call / (native + transfer), 2)}"

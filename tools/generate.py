@@ -1,4 +1,4 @@
-"""Writes the Python functions, the Java classes and the reference pages from the program's descriptions.
+"""Writes the Python functions, Java classes and reference pages from the program's descriptions.
 
 Usage: generate.py PROGRAM [--check]
 """

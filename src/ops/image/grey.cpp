@@ -19,27 +19,34 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-template <class D>
-HWY_INLINE void grey_vector(D d, const std::uint8_t* rgb, std::uint8_t* grey) {
-  const hn::Rebind<std::uint8_t, D> bytes;
-  hn::Vec<decltype(bytes)> red;
-  hn::Vec<decltype(bytes)> green;
-  hn::Vec<decltype(bytes)> blue;
-  hn::LoadInterleaved3(bytes, rgb, red, green, blue);
-  const auto sum = hn::PromoteTo(d, red) * hn::Set(d, 9798) +
-                   hn::PromoteTo(d, green) * hn::Set(d, 19235) +
-                   hn::PromoteTo(d, blue) * hn::Set(d, 3735) + hn::Set(d, 16384);
-  hn::StoreU(hn::DemoteTo(bytes, hn::ShiftRight<15>(sum)), bytes, grey);
+/// (9798 r + 19235 g + 3735 b + 16384) / 32768, with each weight cut into its two bytes, so that
+/// 16 bits hold the sums.
+template <class Words>
+HWY_INLINE Words weighted(Words red, Words green, Words blue) {
+  const hn::DFromV<Words> d;
+  const Words high = red * hn::Set(d, 38) + green * hn::Set(d, 75) + blue * hn::Set(d, 14);
+  const Words low = red * hn::Set(d, 70) + green * hn::Set(d, 35) + blue * hn::Set(d, 151);
+  return hn::ShiftRight<7>(high + hn::ShiftRight<8>(low) + hn::Set(d, 64));
 }
 
 void convert_to_grey(const std::uint8_t* rgb, std::uint8_t* grey, Range pixels) {
-  const hn::ScalableTag<std::int32_t> d;
   std::size_t at = pixels.begin;
-  for (; at + hn::Lanes(d) <= pixels.end; at += hn::Lanes(d)) {
-    grey_vector(d, rgb + 3 * at, grey + at);
+#if HWY_TARGET != HWY_SCALAR
+  const hn::ScalableTag<std::uint8_t> bytes;
+  const hn::Repartition<std::uint16_t, decltype(bytes)> d;
+  const auto even = [&](auto levels) HWY_ATTR { return hn::BitCast(d, levels) & hn::Set(d, 255); };
+  const auto odd = [&](auto levels) HWY_ATTR { return hn::ShiftRight<8>(hn::BitCast(d, levels)); };
+  for (; at + hn::Lanes(bytes) <= pixels.end; at += hn::Lanes(bytes)) {
+    hn::Vec<decltype(bytes)> red;
+    hn::Vec<decltype(bytes)> green;
+    hn::Vec<decltype(bytes)> blue;
+    hn::LoadInterleaved3(bytes, rgb + 3 * at, red, green, blue);
+    const auto both = weighted(even(red), even(green), even(blue)) | hn::ShiftLeft<8>(weighted(odd(red), odd(green), odd(blue)));
+    hn::StoreU(hn::BitCast(bytes, both), bytes, grey + at);
   }
-  for (; at < pixels.end; ++at) {
-    grey_vector(hn::CappedTag<std::int32_t, 1>(), rgb + 3 * at, grey + at);
+#endif
+  for (const std::uint8_t* pixel = rgb + 3 * at; at < pixels.end; ++at, pixel += 3) {
+    grey[at] = static_cast<std::uint8_t>((9798 * pixel[0] + 19235 * pixel[1] + 3735 * pixel[2] + 16384) >> 15);
   }
 }
 

@@ -51,7 +51,7 @@ std::pair<double, double> measure_video(const nb::bytes& source, double frame_ra
 }  // namespace
 
 void bind_detection(nb::module_& module) {
-  module.def("measure_video", measure_video);
+  module.def("measure_video", measure_video, nb::arg("source"), nb::arg("frame_rate"));
   nb::class_<Cascade>(module, "Cascade")
       .def("__init__",
            [](Cascade* self, bool is_name, const nb::bytes& given) {

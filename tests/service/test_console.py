@@ -105,7 +105,7 @@ def test_the_vision_pipelines_take_their_several_images(open_console, server):
     page.get_by_text("Parameters").click()
     page.locator("[name=background]").set_input_files(files(background))
     page.locator("#run").click()
-    expect(page.locator("#result h3")).to_have_text("cards 1 rows")
+    expect(page.locator("#result h3")).to_have_text(["cards 1 rows"])
 
     pick(page, "plates")
     image, text, _ = plate_scene(1)

@@ -12,15 +12,19 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import inspan
-from support.images import as_npy, as_tiff
+from support.images import as_npy, as_tiff, saved
 from support.program import PROGRAM, ROOT, SAMPLES, Server, has_sandbox, wait_until
 from support.structures import CYTOCHROMES, ENSEMBLE
 from support.terrain import hills
 
 
 def test_every_example_runs_and_fits_its_schema(server):
+    photo = inspan.read_image(SAMPLES / "messi5.jpg")
     files = {
-        "photo.jpg": (SAMPLES / "messi5.jpg").read_bytes(),
+        **dict.fromkeys(["photo.jpg", "car.jpg", "empty.jpg"], saved(photo, "JPEG")),
+        "left.jpg": saved(photo[:, :350], "JPEG"),
+        "right.jpg": saved(photo[:, 200:], "JPEG"),
+        "mask.png": saved(photo[..., 0] > 128, "PNG"),
         "heights.tif": as_tiff(hills()),
         "model.json": inspan.trend(hills()).model.encode(),
         "ensemble.pdb": ENSEMBLE.read_bytes(),

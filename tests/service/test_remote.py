@@ -17,6 +17,7 @@ import inspan
 from support.detection import MEGAMIND, QUICK, QUICK_FLAGS, cascade_file
 from support.images import as_npy, speckles
 from support.program import ENDLESS, FORM_TYPE, PROGRAM, SAMPLES, Server, form, wait_until
+from support.scenes import card_scene, plate_scene, traffic
 from support.structures import CYTOCHROMES, ENSEMBLE, random_walks
 from support.terrain import gdal_translate, hills, scattered, write_ascii_grid
 
@@ -60,6 +61,19 @@ CALLS = {
     ),
     "detect in a video": lambda at: at.detect(MEGAMIND, **QUICK, end=2),
     "detect in frames": lambda at: at.detect(np.zeros((3, 40, 40, 3), np.uint8), cascade=str(LBP)),
+    "card": lambda at: at.card(card_scene(1)[0], background=card_scene(1)[1], rectified=True),
+    "stitch": lambda at: at.stitch(
+        *(inspan.read_image(FACES)[:, left : left + 300] for left in (0, 120, 240)), picture=True
+    ),
+    "plates": lambda at: at.plates(plate_scene(1)[0], crops=True),
+    "plates in frames": lambda at: at.plates(traffic()[:2], formats=["@@##@@@", "####@@@"]),
+    "grey": lambda at: at.grey(FACES),
+    "subtract": lambda at: at.subtract_image(FACES, inspan.read_image(FACES)[::-1]),
+    "threshold": lambda at: at.threshold(FACES),
+    "blur": lambda at: at.blur(FACES),
+    "edges": lambda at: at.edges(FACES),
+    "blobs": lambda at: at.blobs(speckles(50, 60)),
+    "warp": lambda at: at.warp(FACES, corners=[(20, 10), (300, 30), (280, 200), (10, 180)]),
     "trend": lambda at: at.trend(
         hills(), degree=[2, 5], cross_validate=True, residual=True, picture=True
     ),

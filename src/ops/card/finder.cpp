@@ -165,7 +165,12 @@ std::vector<Outline> outlines_in(const Array& image, const std::optional<Array>&
   std::erase_if(outlines, [&](const Outline& one) {
     return std::isinf(one.odds) || confidence_of(one) < parameters.min_confidence;
   });
-  return distinct(std::move(outlines));
+  outlines = distinct(std::move(outlines));
+  for (Outline& one : outlines) {
+    const Quad whole = with_stripes(one.quad, shades);
+    if (shape.fits(whole)) one.quad = whole;
+  }
+  return outlines;
 }
 
 Card card_of(Quad quad, double confidence) {

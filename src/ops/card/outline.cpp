@@ -111,7 +111,7 @@ double odds_of_face(const Quad& quad, Shade paper, double bordered, const Shades
   }
   // Within a broken border, marks are likelier to be the background showing.
   const double trust = std::clamp((bordered - 0.55) / 0.2, 0.0, 1.0);
-  return 7 * std::min(bare - 0.6, 0.0) + 90 * trust * std::min(printed, 0.05) + 5 * light / 765;
+  return 7 * std::min(bare - 0.6, 0.0) + 90 * trust * std::min(printed, 0.05) + 3 * light / 765;
 }
 
 /// Small, square, long and skew shapes abound by chance. `size` is the logarithm of the quad's
@@ -193,7 +193,74 @@ double overshoot(Point from, Point to, Point inwards, const Shades& shades) {
   return end - length;
 }
 
+/// The far edge of a band of one colour that runs along the outside of that side, and of no other.
+std::optional<Straight> stripe_beyond(const Quad& quad, std::size_t side, const Shades& shades) {
+  constexpr double kClearance = 3;  // Pixels, from the blur of an edge.
+  constexpr double kWidest = 0.35;  // Of the card's depth.
+  const auto outside = [&](std::size_t at) {
+    const Point from = quad.at(at % 4);
+    const Point to = quad.at((at + 1) % 4);
+    const Point outwards = -kClearance * Straight::through(from, to).normal();
+    std::vector<Shade> row(kProbes);
+    for (int probe = 0; Shade & shade : row)
+      shade = shades.between(probe_of(from, to, probe++) + outwards);
+    return row;
+  };
+  const std::vector<Shade> band = outside(side);
+  const Shade colour = median_of(band);
+  const auto share_like = [&](const std::vector<Shade>& row) {
+    return static_cast<double>(
+               std::ranges::count_if(row, [&](Shade one) { return are_alike(colour, one); })) /
+           kProbes;
+  };
+  if (share_like(band) < 0.7 || share_like(outside(side + 1)) + share_like(outside(side + 3)) > 0.9)
+    return std::nullopt;
+
+  const Point from = quad.at(side);
+  const Point to = quad.at((side + 1) % 4);
+  const Straight near = Straight::through(from, to);
+  const double widest = kWidest * std::abs(near.across(quad.at((side + 2) % 4)));
+  std::vector<Point> ends;
+  for (int probe = 0; probe < kProbes; ++probe) {
+    const auto at = [&](double depth) { return probe_of(from, to, probe) - depth * near.normal(); };
+    double depth = kClearance;
+    const Shade own = shades.between(at(kClearance + 1));
+    while (depth < widest && are_alike(own, shades.between(at(depth)))) ++depth;
+    if (are_alike(colour, own) && depth > 2 * kClearance && depth < widest)
+      ends.push_back(at(depth));
+  }
+  const Straight far = fitted_to_most(near, ends, 1.5);
+  const auto count =
+      std::ranges::count_if(ends, [&](Point end) { return std::abs(far.across(end)) < 1.5; });
+  const double skew = std::abs(far.across(from)) / std::abs(far.across(to));
+  return 5 * count >= 2 * kProbes && skew > 0.75 && skew < 1 / 0.75 ? std::optional(far)
+                                                                    : std::nullopt;
+}
+
 }  // namespace
+
+Quad with_stripes(Quad quad, const Shades& shades) {
+  constexpr int kAtEachEnd = 5;
+  for (std::size_t first = 0; first < 4; ++first) {
+    const std::optional<Straight> edge = stripe_beyond(quad, first, shades);
+    if (!edge) continue;
+    // Unlike a part of the background, a stripe ends where the card does.
+    Quad whole = quad;
+    int ending = 0;
+    for (const auto& [corner, other] : {std::pair{first, first + 3}, {first + 1, first + 2}}) {
+      const Point start = quad.at(corner % 4);
+      const Straight side = Straight::through(quad.at(other % 4), start);
+      const Point end = whole.at(corner % 4) = side.at(side.meets(*edge));
+      const Point step = 2 * side.normal();
+      for (int probe = 1; probe <= kAtEachEnd; ++probe) {
+        const Point point = start + (probe + 0.5) / (kAtEachEnd + 2) * (end - start);
+        ending += are_alike(shades.between(point - step), shades.between(point + step)) ? 0 : 1;
+      }
+    }
+    if (ending > kAtEachEnd) quad = whole;
+  }
+  return quad;
+}
 
 Quad snapped(const Quad& quad, const Shades& shades, double step) {
   std::array<Straight, 4> sides;
@@ -253,12 +320,12 @@ Outline judged(const Quad& quad, const Shades& shades) {
                                  &Side::blends_in, &Side::strength})
       mean.*share += side.*share / 4;
   }
-  // Each term adds to the logarithm of the odds. The weights are rounded from logistic fits to the
+  // Each term adds to the logarithm of the odds. The weights started as logistic fits to the
   // scenes of tests/support/scenes.py, with other seeds than the tests'.
   const double border = 4 * (mean.bordered - 1) + 2.5 * (weakest - 1) + 8.5 * (mean.ends - 1) +
                         24 * (mean.plain - 1) - 15 * mean.runs_on - 12 * mean.blends_in;
   const double size = std::log(area_of(quad) / (shades.last().x * shades.last().y));
-  const double odds = 8.85 + border + odds_of_face(quad, median_of(rim), mean.bordered, shades) +
+  const double odds = 10.3 + border + odds_of_face(quad, median_of(rim), mean.bordered, shades) +
                       odds_of_shape(quad, size);
   return {quad, odds, size + odds / 15 + mean.strength / 9};
 }

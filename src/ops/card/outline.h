@@ -22,4 +22,7 @@ std::vector<Quad> resized(const Quad& quad, const Shades& shades);
 /// A card has a sharp, straight edge all round, and a rim of plain colour inside that.
 Outline judged(const Quad& quad, const Shades& shades);
 
+/// Takes in a stripe along an edge, whose inner border is often clearer than the card's own.
+Quad with_stripes(Quad quad, const Shades& shades);
+
 }  // namespace inspan

@@ -5,8 +5,9 @@
 
 FUNCTION i32 mirrored(i32 place, i32 extent) {
   if (extent == 1) return 0;
-  const i32 folded = (place < 0 ? -place : place) % (2 * extent - 2);
-  return folded < extent ? folded : 2 * extent - 2 - folded;
+  const i32 period = 2 * extent - 2;
+  const i32 folded = (i32)abs(place) % period;
+  return folded < extent ? folded : period - folded;
 }
 
 KERNEL stage_blur(GLOBAL const u8* image, GLOBAL const i32* weights, GLOBAL u8* result,

@@ -9,7 +9,7 @@ KERNEL stage_compare(GLOBAL const u8* image, GLOBAL const u8* other, GLOBAL u8* 
   const u32 end = (GROUP_ID + 1) * row_samples;
   for (u32 at = GROUP_ID * row_samples + LOCAL_ID; at < end; at += GROUP_SIZE) {
     const i32 excess = image[at] - (rule == 0 ? 0 : other[at]);
-    const i32 size = excess < 0 ? -excess : excess;
+    const i32 size = (i32)abs(excess);
     const i32 squeezed = least(least(16 * size, 36 + 4 * size), 100);
     i32 value = (excess > level ? 255 : 0) ^ (i32)flip;
     if (rule == 2) value = size;

@@ -41,12 +41,14 @@ void convert_to_grey(const std::uint8_t* rgb, std::uint8_t* grey, Range pixels) 
     hn::Vec<decltype(bytes)> green;
     hn::Vec<decltype(bytes)> blue;
     hn::LoadInterleaved3(bytes, rgb + 3 * at, red, green, blue);
-    const auto both = weighted(even(red), even(green), even(blue)) | hn::ShiftLeft<8>(weighted(odd(red), odd(green), odd(blue)));
+    const auto both = weighted(even(red), even(green), even(blue)) |
+                      hn::ShiftLeft<8>(weighted(odd(red), odd(green), odd(blue)));
     hn::StoreU(hn::BitCast(bytes, both), bytes, grey + at);
   }
 #endif
   for (const std::uint8_t* pixel = rgb + 3 * at; at < pixels.end; ++at, pixel += 3) {
-    grey[at] = static_cast<std::uint8_t>((9798 * pixel[0] + 19235 * pixel[1] + 3735 * pixel[2] + 16384) >> 15);
+    grey[at] = static_cast<std::uint8_t>(
+        (9798 * pixel[0] + 19235 * pixel[1] + 3735 * pixel[2] + 16384) >> 15);
   }
 }
 

@@ -13,7 +13,7 @@ FUNCTION i32 binomial(i32 tap) {
 }
 
 FUNCTION i32 magnitude(i32 value) {
-  return value < 0 ? -value : value;
+  return (i32)abs(value);
 }
 
 KERNEL stage_ridges(GLOBAL const u8* grey, GLOBAL u8* bytes, u32 first_row, i32 width, i32 height) {

@@ -154,6 +154,7 @@ std::optional<Spelling> PlateFormats::spell(const Votes& votes) const {
   float total = 0;
   for (const auto& [length, tally] : votes.by_length) total += tally.weight;
   Spelling best;
+  double best_rank = 0;
   for (const auto& [length, tally] : votes.by_length) {
     for (const Format& format : formats_) {
       if (format.size() != length && format.size() + 1 != length) continue;
@@ -165,7 +166,12 @@ std::optional<Spelling> PlateFormats::spell(const Votes& votes) const {
            is_whole ? std::vector{length} : std::vector<std::size_t>{0, length - 1}) {
         Spelling spelling = spelt(tally, format, stray);
         spelling.confidence *= tally.weight / total;
-        if (spelling.confidence > best.confidence) best = spelling;
+        // A length's share counts twice, or a lone reading would win for having none to differ
+        // from.
+        const double rank = spelling.confidence * tally.weight;
+        if (rank <= best_rank) continue;
+        best = spelling;
+        best_rank = rank;
       }
     }
   }

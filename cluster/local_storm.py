@@ -150,7 +150,7 @@ def main(words: list[str]) -> int:
 
     # Storm would restart a bolt with a wrong parameter for ever.
     with tempfile.TemporaryDirectory() as folder:
-        trial = [PROGRAM, "bolt", "--operation", given.operation, *parameters]
+        trial = [str(PROGRAM), "bolt", "--operation", given.operation, *parameters]
         handshake = json.dumps({"pidDir": folder}) + "\nend\n"
         if subprocess.run(trial, input=handshake, text=True, stdout=subprocess.DEVNULL).returncode:
             return 2

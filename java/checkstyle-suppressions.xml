@@ -4,4 +4,6 @@
 <suppressions>
   <!-- A name that explains itself needs no comment. -->
   <suppress checks="MissingJavadocMethod" files="."/>
+  <!-- A description may begin with a variable, whose case must stay. -->
+  <suppress checks="SummaryJavadoc" files="[a-z]Call\.java"/>
 </suppressions>

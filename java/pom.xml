@@ -23,6 +23,7 @@
   </properties>
 
   <build>
+    <directory>${project.basedir}/../build/java/parent</directory>
     <finalName>${project.artifactId}</finalName>
     <plugins>
       <plugin>

@@ -7,8 +7,10 @@ git ls-files -z -co --exclude-standard '*.cpp' '*.h' '*.cl' |
   xargs -0 clang-format-19 --dry-run --Werror
 git ls-files -z -co --exclude-standard '*.java' ':!*?[a-z]Call.java' ':!*/Operations.java' |
   xargs -0 java -jar build/java/google-java-format-all-deps.jar --dry-run --set-exit-if-changed
-mvn --file java --batch-mode --quiet checkstyle:check
-shellcheck run .ci/run tools/*.sh
+# With --quiet, Maven would count the findings but not show them.
+mvn --file java --batch-mode checkstyle:check >build/checkstyle.log ||
+  { grep -E '^.(WARN|ERROR)' build/checkstyle.log && false; }
+shellcheck run .ci/run tools/*.sh packaging/bundle/*
 $tools/ruff format --check
 $tools/ruff check
 $tools/mypy

@@ -57,7 +57,7 @@ def _search(segment: _Segment, parameters: Mapping[str, Any]) -> DetectResult:
     first, lead = parameters.get("start", 0), segment.lead
     while True:
         start = max(first, segment.start - lead)
-        bounds = {"start": start, "end": segment.end, "video": True, "live": False}
+        bounds: dict[str, Any] = {"start": start, "end": segment.end, "video": True, "live": False}
         try:
             found = _operations.detect(segment.path, **for_task(parameters) | bounds)
         except Error as error:
@@ -108,7 +108,7 @@ def _plan(
     for video, (path, length, (_, rate)) in enumerate(zip(paths, lengths, facts, strict=True)):
         count = min(max(1, round(length / seconds)), _MOST_SEGMENTS)
         # A stated duration may be wrong, so the last segment runs to the real end.
-        cuts = [*(start + length * at / count for at in range(count)), end]
+        cuts: list[Any] = [*(start + length * at / count for at in range(count)), end]
         lead = 1.5 * parameters.get("stride", 1) / rate
         segments += [_Segment(video, path, *pair, lead) for pair in itertools.pairwise(cuts)]
     return segments

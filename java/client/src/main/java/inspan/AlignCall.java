@@ -126,7 +126,7 @@ public final class AlignCall extends Call<AlignCall, AlignCall.Outputs> {
       return array("rotation");
     }
 
-    /** t. */
+    /** The t of that. */
     public NdArray translation() {
       return array("translation");
     }

@@ -165,7 +165,7 @@ public final class SearchCall extends Call<SearchCall, SearchCall.Outputs> {
       return array("rotation");
     }
 
-    /** t. */
+    /** The t of that. */
     public NdArray translation() {
       return array("translation");
     }

@@ -72,7 +72,7 @@ class OperationsTest {
   @Test
   void videoRunsAsJobAndGivesRecordsAndCrops() throws IOException {
     Path video = SAMPLES.resolve("Megamind.avi");
-    JsonObject expected =
+    final JsonObject expected =
         printed("detect", video, "--cascade", "face_lbp", "--min-size", 80, "--end", 1);
     DetectCall call =
         inspan.detect(Data.file(video)).minSize(80).end(1).crops(folder.resolve("crops"));

@@ -1,8 +1,13 @@
 #include "core/disk_cache.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
+
+#include <algorithm>
+#include <tuple>
+#include <vector>
 
 #include "core/fail.h"
 #include "core/files.h"
@@ -48,6 +53,7 @@ std::optional<std::string> DiskCache::load(std::string_view key) const {
   if (!entry || entry->size() < heading_size) return std::nullopt;
   std::string value = entry->substr(heading_size);
   if (!entry->starts_with(heading(key, value))) return std::nullopt;
+  utimensat(AT_FDCWD, file_of(key).c_str(), nullptr, 0);  // Times of access are often not kept.
   return value;
 }
 
@@ -57,11 +63,29 @@ bool DiskCache::store(std::string_view key, std::string_view value) const {
   if (fs::create_directories(folder_, ignored)) {
     fs::permissions(folder_, fs::perms::owner_all, ignored);
   }
+  const bool is_new = !fs::exists(file_of(key), ignored);
   try {
     StagedFile(file_of(key), heading(key, value).append(value), StagedFile::Sync::no).publish();
-    return true;
   } catch (const Error&) {
     return false;
+  }
+  if (is_new) prune();
+  return true;
+}
+
+void DiskCache::prune() const {
+  std::vector<std::tuple<fs::file_time_type, std::size_t, fs::path>> entries;
+  std::error_code error;
+  for (fs::directory_iterator at(folder_, error), end; !error && at != end; at.increment(error)) {
+    std::error_code gone;  // Another process may be pruning too.
+    const std::size_t bytes = at->path().extension() == ".entry" ? at->file_size(gone) : 0;
+    if (bytes > 0 && !gone) entries.emplace_back(at->last_write_time(gone), bytes, at->path());
+  }
+  std::ranges::sort(entries, std::greater());
+  std::size_t total = 0;
+  for (const auto& [used, bytes, file] : entries) {
+    total += bytes;
+    if (total > most_bytes_) unlink(file.c_str());
   }
 }
 

@@ -12,8 +12,9 @@ namespace inspan {
 /// one that is damaged or belongs to another key reads as absent: drivers abort on bad binaries.
 class DiskCache {
  public:
-  /// An empty path keeps nothing.
-  explicit DiskCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  /// An empty path keeps nothing. Beyond `most_bytes`, the entries longest unused are dropped.
+  explicit DiskCache(std::filesystem::path folder, std::size_t most_bytes = std::size_t{1} << 29U)
+      : folder_(std::move(folder)), most_bytes_(most_bytes) {}
 
   /// INSPAN_CACHE_DIR, $XDG_CACHE_HOME/inspan or ~/.cache/inspan.
   static DiskCache of_user();
@@ -25,8 +26,10 @@ class DiskCache {
 
  private:
   [[nodiscard]] std::filesystem::path file_of(std::string_view key) const;
+  void prune() const;
 
   std::filesystem::path folder_;
+  std::size_t most_bytes_;
 };
 
 }  // namespace inspan

@@ -58,6 +58,23 @@ TEST(DiskCache, TakesAnyDamageForAbsence) {
   }
 }
 
+TEST(DiskCache, DropsWhatWasLongestUnusedAndNoStrangersFile) {
+  const TemporaryFolder folder;
+  const DiskCache cache(folder.path(), 3500);
+  const std::string value(1000, 'x');
+  folder.write("notes.txt", std::string(5000, 'x'));
+  for (const char* key : {"first", "second", "third"}) {
+    ASSERT_TRUE(cache.store(key, value));
+    for (const fs::directory_entry& file : fs::directory_iterator(folder.path()))
+      fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+  }
+  ASSERT_EQ(cache.load("first"), value);
+  ASSERT_TRUE(cache.store("fourth", value));
+  EXPECT_EQ(cache.load("second"), std::nullopt);
+  for (const char* key : {"first", "third", "fourth"}) EXPECT_EQ(cache.load(key), value) << key;
+  EXPECT_TRUE(fs::exists(folder.path() / "notes.txt"));
+}
+
 TEST(DiskCache, DoesWithoutAFolderThatItCannotMake) {
   const DiskCache cache("/dev/null/cache");
   EXPECT_FALSE(cache.store("key", "value"));

@@ -1,11 +1,10 @@
-# Makes each kernel and each file that the server sends, src/PATH, includable as "PATH.inc", a C++
+# Makes each kernel and each file that the server sends, ROOT/PATH, includable as "PATH.inc", a C++
 # string literal.
-function(inspan_embed_kernels)
-  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
-       ${PROJECT_SOURCE_DIR}/src/*.cl ${PROJECT_SOURCE_DIR}/src/service/console/*
-       ${PROJECT_SOURCE_DIR}/src/service/routes/openapi.json)
+function(inspan_embed_kernels root)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE ${root}
+       ${root}/*.cl ${root}/service/console/* ${root}/service/routes/openapi.json)
   foreach(kernel IN LISTS kernels)
-    set(source ${PROJECT_SOURCE_DIR}/src/${kernel})
+    set(source ${root}/${kernel})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     file(READ ${source} text)
     file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${kernel}.inc

@@ -1,4 +1,4 @@
-inspan_embed_kernels()
+inspan_embed_kernels(${CMAKE_CURRENT_SOURCE_DIR})
 
 # Everything below the front ends. The program, the Python module and the tests link it whole;
 # the shared library exports only what include/inspan/ declares.
@@ -55,6 +55,8 @@ add_library(inspan_storm STATIC ${storm_sources})
 target_link_libraries(inspan_storm PUBLIC inspan_service PRIVATE nlohmann_json::nlohmann_json)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(inspan_cli ${cli_sources})
-target_link_libraries(inspan_cli PRIVATE inspan_storm CLI11::CLI11)
+add_library(inspan_commands OBJECT ${cli_sources})
+target_link_libraries(inspan_commands PUBLIC inspan_storm PRIVATE CLI11::CLI11)
+add_executable(inspan_cli)
+target_link_libraries(inspan_cli PRIVATE inspan_commands)
 set_target_properties(inspan_cli PROPERTIES OUTPUT_NAME inspan)

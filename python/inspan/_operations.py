@@ -1168,7 +1168,7 @@ class AlignResult(Result):
         query_row: The query's sequence, with hyphens for gaps.
         target_row: The target's, in step with it.
         rotation: R of R p + t, which lays the query on the target.
-        translation: t.
+        translation: The t of that.
         superposed: The query's whole model, so moved.
         picture: The two chains, superposed.
     """
@@ -1356,7 +1356,7 @@ class SearchHit:
         query_row: The query's sequence, with hyphens for gaps.
         target_row: The hit's, in step with it.
         rotation: R of R p + t, which lays the query on the hit.
-        translation: t.
+        translation: The t of that.
     """
 
     name: str

@@ -4,10 +4,12 @@
 #include <deque>
 
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/terminal.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "ops/catalog.h"
+#include "ops/detect/cascade.h"
 #include "service/workers/worker_main.h"
 
 namespace inspan {
@@ -287,6 +289,37 @@ std::vector<std::string> words_of(const CLI::App& app, int argc, char** argv) {
   return words;
 }
 
+std::vector<std::string> values_of(const CLI::Option& option) {
+  if (option.get_name() == "--cascade") return short_cascade_names();
+  if (option.get_name() == "--devices") return {"auto", "cpu", "cuda:0", "opencl:0"};
+  if (option.get_name() == "--policy")
+    return {"adaptive", "tokens:2", "single", "utilization", "priority", "gpu-always", "cpu-only"};
+  // Choices show in the help as a|b, or as TEXT:{a,b} where CLI11 checks them.
+  std::string shown = option.get_type_name();
+  if (const std::size_t brace = shown.find('{'); brace != std::string::npos)
+    shown = replace_all(shown.substr(brace + 1, shown.size() - brace - 2), ',', '|');
+  if (shown.find('|') == std::string::npos) return {};
+  const std::vector<std::string_view> choices = split(shown, '|');
+  return {choices.begin(), choices.end()};
+}
+
+std::vector<KnownCommand> known_commands(const CLI::App& app) {
+  std::vector<KnownCommand> commands;
+  for (const CLI::App* declared : app.get_subcommands({})) {
+    KnownCommand& command = commands.emplace_back();
+    command.name = declared->get_name();
+    for (const CLI::Option* option : declared->get_options()) {
+      if (option->nonpositional()) {
+        command.flags.push_back(
+            {option->get_name(), option->get_items_expected_max() > 0, values_of(*option)});
+      } else if (command.first_words.empty()) {
+        command.first_words = values_of(*option);
+      }
+    }
+  }
+  return commands;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("inspan: every CPU core and GPU, with no GPU code", "inspan");
   app.set_version_flag("--version", fmt::format("inspan {}", version()));
@@ -349,6 +382,20 @@ int run(int argc, char** argv) {
       ->check(CLI::IsMember({"add", "list", "remove"}));
   manage.add_option("client", keys.client, "Whose key it is")->type_name("NAME");
   add_state(manage, keys.state);
+
+  std::string shell;
+  const auto print_script = [&] {
+    print(completion_script(shell));
+    return 0;
+  };
+  command("completion", "Print the script with which a shell completes commands", print_script)
+      .add_option("shell", shell, "For example: source <(inspan completion bash)")
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+  if (argc > 1 && argv[1] == kCompleteCommand) {
+    print(completions(known_commands(app), {argv + 2, argv + argc}));
+    return 0;
+  }
 
   try {
     app.parse(words_of(app, argc, argv));

@@ -5,11 +5,11 @@
 #include "cli/terminal.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "io/delimited.h"
 #include "io/images.h"
 #include "io/json.h"
 #include "io/npy.h"
 #include "io/record_writer.h"
-#include "io/tables.h"
 #include "io/video/video_codecs.h"
 
 namespace inspan {

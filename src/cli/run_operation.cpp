@@ -12,7 +12,7 @@
 #include "io/data.h"
 #include "io/images.h"
 #include "io/json.h"
-#include "io/tables.h"
+#include "io/summary.h"
 #include "io/video/sources.h"
 #include "remote/call_form.h"
 #include "remote/client.h"

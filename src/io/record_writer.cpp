@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "io/delimited.h"
 #include "io/json.h"
-#include "io/tables.h"
 
 namespace inspan {
 

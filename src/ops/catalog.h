@@ -7,6 +7,10 @@
 
 namespace inspan {
 
+#define INSPAN_OPERATION(name) const Operation& name##_operation();
+#include <ops/catalog.def>
+#undef INSPAN_OPERATION
+
 const std::vector<const Operation*>& operations();
 
 /// Throws not_found, naming those that exist.

@@ -37,7 +37,7 @@ Tree tree_of(const Sighting& one) {
 Sighting sighting_in(const Tree& tree) {
   Sighting one{{box_in(tree.at("box")), tree.at("text"), tree.at("confidence")}, {}, {}};
   for (const Tree& tally : tree.at("votes")) {
-    one.votes.by_length[tally.at(1).size()] = {tally.at(1).get<Reading>(), tally.at(0)};
+    one.votes.by_length[tally.at(1).size()] = {tally.at(1).get<PlateReading>(), tally.at(0)};
   }
   return one;
 }

@@ -80,14 +80,14 @@ def skip_without_sandbox():
 class Server:
     """On a free port of loopback, with a state folder of its own unless one is given."""
 
-    def __init__(self, *arguments, state=None, key=None, wrapper=(), **variables):
+    def __init__(self, *arguments, state=None, key=None, wrapper=(), program=PROGRAM, **variables):
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name) / "log"
         self.state = state or Path(self._folder.name) / "state"
         self.key = key
         self.expected_status = 0
         port = [] if "--port" in arguments else ["--port", "0"]
-        command = [*wrapper, PROGRAM, "serve", *port, "--state", self.state, *arguments]
+        command = [*wrapper, program, "serve", *port, "--state", self.state, *arguments]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 list(map(str, command)),

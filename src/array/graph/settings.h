@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -24,6 +25,7 @@ struct Shifting {
 
 // NOLINTNEXTLINE(performance-enum-size)
 enum class Fold : std::int64_t { sum, prod, min, max, argmin, argmax, last };
+inline constexpr std::array kFoldNames = {"sum", "prod", "min", "max", "argmin", "argmax"};
 
 /// The endings cut `length` into tiles, which depend on shapes alone. That fixes the order of
 /// every addition, whoever does the work.

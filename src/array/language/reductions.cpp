@@ -22,8 +22,6 @@ constexpr std::size_t kLongestUnrolled = 4;
 /// Columns fewer than this are reduced one by one, as rows.
 constexpr std::size_t kFewColumns = 5;
 
-constexpr std::array kFoldNames = {"sum", "prod", "min", "max", "argmin", "argmax"};
-
 struct Reduction {
   Fold fold;
   DType dtype;  ///< Of the result.

@@ -25,7 +25,6 @@ constexpr std::array kReasons = {
     "it is read through views that cannot be joined",
     "its user's kernel is full",
 };
-constexpr std::array kFolds = {"sum", "prod", "min", "max", "argmin", "argmax"};
 constexpr std::array kWhereabouts = {"in memory", "in memory and on a device", "on a device"};
 
 std::string type_and_shape(const Node& node) {
@@ -49,7 +48,7 @@ std::string contents_of(const Kernel& kernel) {
   if (kernel.ending != Op::stored) {
     const Folding& folding = kernel.folding;
     const char* fold =
-        folding.divisor != 0 ? "mean" : kFolds.at(static_cast<std::size_t>(folding.fold));
+        folding.divisor != 0 ? "mean" : kFoldNames.at(static_cast<std::size_t>(folding.fold));
     std::string ending = kernel.ending == Op::reduce ? fold : std::string(name_of(kernel.ending));
     if (folding.tiles() > 1) ending += fmt::format(" in {} tiles", folding.tiles());
     parts.push_back(parts.empty() ? ending : "then " + ending);

@@ -1,9 +1,8 @@
-#include "ops/align/align.h"
-
 #include "inspan/align.h"
 #include "ops/align/align_tasks.h"
 #include "ops/align/aligner.h"
 #include "ops/align/picture.h"
+#include "ops/catalog.h"
 #include "ops/description.h"
 #include "ops/structure/made_up.h"
 
@@ -100,7 +99,7 @@ class AlignDescription final : public Description<AlignParameters, AlignResult> 
     output(&R::target_row, {"target_row", Kind::sequence, "The target's, in step with it"});
     output(&R::rotation,
            {"rotation", Kind::array, "R of R p + t, which lays the query on the target"});
-    output(&R::translation, {"translation", Kind::array, "t"});
+    output(&R::translation, {"translation", Kind::array, "The t of that"});
     output_on_request(&P::superposed, &R::superposed,
                       {"superposed", Kind::structure, "The query's whole model, so moved"});
     output_on_request(&P::picture, &R::picture,

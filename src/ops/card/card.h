@@ -1,11 +1,10 @@
 #pragma once
 
 #include "inspan/card.h"
-#include "ops/operation.h"
+#include "ops/catalog.h"
 
 namespace inspan {
 
-const Operation& card_operation();
 Values fields_of(const Card& card);
 
 }  // namespace inspan

@@ -108,6 +108,13 @@ Cascade installed_cascade(std::string_view name) {
        quote(name), join(names, ", "));
 }
 
+std::vector<std::string> short_cascade_names() {
+  std::vector<std::string> names;
+  names.reserve(kAliases.size());
+  for (const Alias& alias : kAliases) names.emplace_back(alias.name);
+  return names;
+}
+
 bool is_cascade_file(const std::string& name_or_file) {
   std::error_code ignored;
   return find_alias(name_or_file) == nullptr && (name_or_file.find('/') != std::string::npos ||

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "inspan/cascade.h"
 #include "ops/detect/device_program.h"
@@ -25,6 +26,9 @@ struct LoadedCascade {
 
 /// As Cascade::parse, with `name` before the cause of any error.
 Cascade parse_cascade(std::string_view xml, std::string_view name);
+
+/// Such as "face".
+std::vector<std::string> short_cascade_names();
 
 /// Whether Cascade::load would take it for a file.
 bool is_cascade_file(const std::string& name_or_file);

@@ -1,11 +1,10 @@
-#include "ops/eval/eval.h"
-
+#include "inspan/eval.h"
 #include "array/plan/context.h"
 #include "array/text/parser.h"
 #include "array/text/tokens.h"
 #include "core/fail.h"
 #include "core/text.h"
-#include "inspan/eval.h"
+#include "ops/catalog.h"
 #include "ops/description.h"
 #include "ops/eval/samples.h"
 

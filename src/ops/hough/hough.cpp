@@ -1,10 +1,9 @@
-#include "ops/hough/hough.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "core/fail.h"
+#include "ops/catalog.h"
 #include "ops/description.h"
 #include "ops/hough/lines.h"
 #include "ops/hough/samples.h"

@@ -3,11 +3,10 @@
 #include <functional>
 
 #include "inspan/plates.h"
-#include "ops/operation.h"
+#include "ops/catalog.h"
 
 namespace inspan {
 
-const Operation& plates_operation();
 PlatesParameters plates_parameters(const Values& given);
 
 /// The typed call, for an input that `load` adds to the arguments.

@@ -40,7 +40,7 @@ std::size_t likeliest(const Chances& chances) {
 
 /// O and I look like 0 and 1, and many countries do not issue them. So they are taken for digits,
 /// unless their width or their neighbours speak against it.
-void settle_twins(const Glyphs& glyphs, Reading& reading) {
+void settle_twins(const Glyphs& glyphs, PlateReading& reading) {
   const auto sign_at = [&](std::size_t at) { return kPlateSigns[likeliest(reading[at])]; };
   const auto width_at = [&](std::size_t at) {
     return static_cast<double>(glyphs[at].pixels.shape()[1]);
@@ -75,13 +75,13 @@ void settle_twins(const Glyphs& glyphs, Reading& reading) {
 Votes recognised(const Characters& characters) {
   const Glyphs& glyphs = characters.glyphs;
   // Tesseract expects words, and bends a character towards those before it. So it reads both ways.
-  const Reading forwards = read_line(typeset(glyphs));
-  Reading backwards = read_line(typeset({glyphs.rbegin(), glyphs.rend()}));
+  const PlateReading forwards = read_line(typeset(glyphs));
+  PlateReading backwards = read_line(typeset({glyphs.rbegin(), glyphs.rend()}));
   std::ranges::reverse(backwards);
 
-  Reading reading(glyphs.size());
+  PlateReading reading(glyphs.size());
   for (std::size_t at = 0; at < glyphs.size(); ++at) {
-    const auto named = [&](const Reading& by, std::size_t sign) {
+    const auto named = [&](const PlateReading& by, std::size_t sign) {
       return by.size() == glyphs.size() ? by[at].at(sign) / 2 : 0;
     };
     Chances& chances = reading[at];

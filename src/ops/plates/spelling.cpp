@@ -115,7 +115,7 @@ Spelling spelt(const Votes::Tally& tally, const Format& format, std::size_t stra
   return spelling;
 }
 
-void add_to(Votes::Tally& tally, const Reading& reading, float factor, float weight) {
+void add_to(Votes::Tally& tally, const PlateReading& reading, float factor, float weight) {
   tally.sums.resize(reading.size());
   tally.weight += weight;
   for (std::size_t at = 0; at < reading.size(); ++at) {
@@ -126,7 +126,7 @@ void add_to(Votes::Tally& tally, const Reading& reading, float factor, float wei
 
 }  // namespace
 
-void Votes::add(const Reading& reading, float weight) {
+void Votes::add(const PlateReading& reading, float weight) {
   add_to(by_length[reading.size()], reading, weight, weight);
 }
 

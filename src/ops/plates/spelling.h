@@ -18,16 +18,16 @@ constexpr std::size_t kMostSigns = 12;
 
 /// How likely a character is to be each sign.
 using Chances = std::array<float, kPlateSigns.size()>;
-using Reading = std::vector<Chances>;
+using PlateReading = std::vector<Chances>;
 
 /// The sum of several readings of one plate.
 class Votes {
  public:
-  void add(const Reading& reading, float weight);
+  void add(const PlateReading& reading, float weight);
   void add(const Votes& other);
 
   struct Tally {
-    Reading sums;
+    PlateReading sums;
     float weight = 0;
   };
   std::map<std::size_t, Tally> by_length;

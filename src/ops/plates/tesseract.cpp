@@ -134,8 +134,8 @@ class Recognisers {
   std::vector<Handle> idle_;
 };
 
-Reading symbols_of(void* recogniser) {
-  Reading reading;
+PlateReading symbols_of(void* recogniser) {
+  PlateReading reading;
   const Handle symbols(api().TessBaseAPIGetIterator(recogniser), api().TessResultIteratorDelete);
   for (bool has_more = symbols != nullptr; has_more;
        has_more = api().TessResultIteratorNext(symbols.get(), kSymbol) != 0) {
@@ -157,7 +157,7 @@ void require_tesseract() {
   all.give_back(all.take());
 }
 
-Reading read_line(const Array& line) {
+PlateReading read_line(const Array& line) {
   auto& all = per_process<Recognisers>();
   Handle recogniser = all.take();
   const WithoutOpenMp alone;
@@ -165,9 +165,9 @@ Reading read_line(const Array& line) {
   api().TessBaseAPISetImage(recogniser.get(), line.values<std::uint8_t>().data(), width,
                             static_cast<int>(line.shape()[0]), 1, width);
   api().TessBaseAPISetSourceResolution(recogniser.get(), 300);
-  Reading reading = api().TessBaseAPIRecognize(recogniser.get(), nullptr) == 0
-                        ? symbols_of(recogniser.get())
-                        : Reading();
+  PlateReading reading = api().TessBaseAPIRecognize(recogniser.get(), nullptr) == 0
+                             ? symbols_of(recogniser.get())
+                             : PlateReading();
   all.give_back(std::move(recogniser));
   return reading;
 }

@@ -11,6 +11,6 @@ namespace inspan {
 void require_tesseract();
 
 /// One line of dark capitals and digits on white, in 8-bit grey.
-Reading read_line(const Array& line);
+PlateReading read_line(const Array& line);
 
 }  // namespace inspan

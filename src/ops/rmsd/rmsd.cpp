@@ -1,7 +1,6 @@
-#include "ops/rmsd/rmsd.h"
-
 #include "core/fail.h"
 #include "core/text.h"
+#include "ops/catalog.h"
 #include "ops/description.h"
 #include "ops/rmsd/frame_reader.h"
 #include "ops/rmsd/pictures.h"

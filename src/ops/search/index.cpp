@@ -2,9 +2,9 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "ops/catalog.h"
 #include "ops/description.h"
 #include "ops/search/index_writer.h"
-#include "ops/search/search.h"
 #include "ops/search/segment.h"
 
 namespace inspan {

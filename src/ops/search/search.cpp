@@ -1,8 +1,7 @@
-#include "ops/search/search.h"
-
 #include <algorithm>
 
 #include "ops/align/aligner.h"
+#include "ops/catalog.h"
 #include "ops/description.h"
 #include "ops/search/picture.h"
 #include "ops/search/shortlist.h"
@@ -152,7 +151,7 @@ Output hits_output() {
                      {"query_row", Kind::sequence, "The query's sequence, with hyphens for gaps"},
                      {"target_row", Kind::sequence, "The hit's, in step with it"},
                      {"rotation", Kind::array, "R of R p + t, which lays the query on the hit"},
-                     {"translation", Kind::array, "t"}},
+                     {"translation", Kind::array, "The t of that"}},
           .record = "SearchHit"};
 }
 

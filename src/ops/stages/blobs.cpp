@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "inspan/stages.h"
+#include "ops/catalog.h"
 #include "ops/description.h"
 #include "ops/image/compare.h"
 #include "ops/image/labelling.h"
 #include "ops/image/made_up.h"
-#include "ops/stages/stages.h"
 
 namespace inspan {
 namespace {

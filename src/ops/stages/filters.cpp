@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "inspan/stages.h"
+#include "ops/catalog.h"
 #include "ops/description.h"
 #include "ops/image/canny.h"
 #include "ops/image/compare.h"
@@ -12,7 +13,6 @@
 #include "ops/image/grey.h"
 #include "ops/image/made_up.h"
 #include "ops/image/warp.h"
-#include "ops/stages/stages.h"
 
 namespace inspan {
 namespace {

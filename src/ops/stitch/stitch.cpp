@@ -1,8 +1,7 @@
-#include "ops/stitch/stitch.h"
-
 #include <algorithm>
 
 #include "core/fail.h"
+#include "ops/catalog.h"
 #include "ops/description.h"
 #include "ops/image/grey.h"
 #include "ops/image/made_up.h"

@@ -2,7 +2,7 @@
 
 namespace inspan {
 
-void fill_chebyshev(const WideMatrix& table, Axis axis, const double* coordinates,
+void fill_chebyshev(const WideMatrix& table, Interval axis, const double* coordinates,
                     std::size_t count, std::size_t step) {
   const std::size_t padded = round_up(table.columns(), WideRun::kLanes);
   const WideMatrix work(2, padded, table.words(), table[0].simd);

@@ -10,7 +10,7 @@ namespace inspan {
 constexpr std::size_t kMostDegree = 40;
 
 /// Maps the data's extent to u = (x - origin) / scale, from -1 to 1.
-struct Axis {
+struct Interval {
   double low = 0;
   double high = 0;
 
@@ -20,7 +20,7 @@ struct Axis {
 
 /// Fills row k of `table` with T_k at the coordinates, which lie `step` doubles apart. Columns
 /// beyond `count` get the values at the origin.
-void fill_chebyshev(const WideMatrix& table, Axis axis, const double* coordinates,
+void fill_chebyshev(const WideMatrix& table, Interval axis, const double* coordinates,
                     std::size_t count, std::size_t step = 1);
 
 /// Row k has T_k(a t + b) as a series in t: in Chebyshev polynomials, or else in powers.

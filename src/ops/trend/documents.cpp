@@ -50,13 +50,13 @@ WideMatrix matrix_in(const Json& json, std::size_t most_side) {
   return matrix;
 }
 
-Axis axis_in(const Json& json) {
-  const Axis axis{json.at(0).get<double>(), json.at(1).get<double>()};
+Interval axis_in(const Json& json) {
+  const Interval axis{json.at(0).get<double>(), json.at(1).get<double>()};
   if (axis.low <= axis.high && axis.scale() > 1e-100 && axis.scale() < 1e100) return axis;
   fail(ErrorCode::bad_input, "it is damaged: an axis runs from {} to {}", axis.low, axis.high);
 }
 
-Json heading(std::string_view format, Axis x, Axis y, double base, const std::string& crs) {
+Json heading(std::string_view format, Interval x, Interval y, double base, const std::string& crs) {
   return {{"format", format},
           {"version", kVersion},
           {"basis", "chebyshev"},

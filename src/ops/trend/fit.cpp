@@ -254,7 +254,7 @@ std::vector<Fit> fit_all(const Observations& data, const FitChoice& choice, Job&
 }
 
 std::vector<Fit> fit_all(const Sums& sums, const FitChoice& choice, Job& job) {
-  const auto distinct = [](Axis axis) { return axis.high > axis.low ? SIZE_MAX : 1; };
+  const auto distinct = [](Interval axis) { return axis.high > axis.low ? SIZE_MAX : 1; };
   std::vector<Fit> fits;
   for (const Degrees degrees : within(choice, distinct(sums.x), distinct(sums.y)).degrees) {
     if (degrees.x > sums.degrees().x || degrees.y > sums.degrees().y) {

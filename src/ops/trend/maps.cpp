@@ -17,14 +17,14 @@ constexpr double kRadians = std::numbers::pi / 180;
 
 }  // namespace
 
-Grid grid_over(Axis x, Axis y, std::optional<double> cell, const std::string& crs) {
+Grid grid_over(Interval x, Interval y, std::optional<double> cell, const std::string& crs) {
   const double longer = std::max(x.high - x.low, y.high - y.low);
   const double side = cell.value_or(longer > 0 ? longer / (kUsualCells - 1) : 1);
   if (longer / side >= kMostCellsAlong) {
     fail(ErrorCode::too_large, "a cell of {} makes {:.3g} along a side; the limit is {}", side,
          longer / side, kMostCellsAlong);
   }
-  const auto cells = [&](Axis axis) {
+  const auto cells = [&](Interval axis) {
     return static_cast<std::size_t>((axis.high - axis.low) / side + 1e-6) + 1;
   };
   return {cells(y), cells(x), {{x.low - side / 2, side, 0, y.high + side / 2, 0, -side}, crs}};
@@ -80,7 +80,7 @@ void Footprint::widen() {
 }
 
 std::size_t Footprint::cell_at(double x, double y) const {
-  const auto along = [](double value, Axis axis, std::size_t cells) {
+  const auto along = [](double value, Interval axis, std::size_t cells) {
     const double last = static_cast<double>(cells - 1);
     return static_cast<std::size_t>(
         std::clamp((value - axis.low) / axis.scale() / 2 * last + 0.5, 0.0, last));
@@ -89,7 +89,7 @@ std::size_t Footprint::cell_at(double x, double y) const {
 }
 
 bool Footprint::covers(double x, double y) const {
-  const auto holds = [](Axis axis, double value) {
+  const auto holds = [](Interval axis, double value) {
     const double slack = 1e-6 * (axis.high - axis.low) + 1e-14 * std::abs(value);
     return axis.low - slack <= value && value <= axis.high + slack;
   };

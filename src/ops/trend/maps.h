@@ -10,25 +10,25 @@
 namespace inspan {
 
 /// North up, with cell centres from (x.low, y.high) on. Without `cell`, 500 along the longer side.
-Grid grid_over(Axis x, Axis y, std::optional<double> cell, const std::string& crs);
+Grid grid_over(Interval x, Interval y, std::optional<double> cell, const std::string& crs);
 
 /// Roughly where the data is, on a coarse grid.
 class Footprint {
  public:
   /// Everything within the axes.
-  Footprint(Axis x, Axis y) : x_(x), y_(y) {}
+  Footprint(Interval x, Interval y) : x_(x), y_(y) {}
   Footprint(const Observations& data, std::size_t count, Job& job);
 
   [[nodiscard]] bool covers(double x, double y) const;
 
-  Axis heights{HUGE_VAL, -HUGE_VAL};  ///< Of the data, if it was seen.
+  Interval heights{HUGE_VAL, -HUGE_VAL};  ///< Of the data, if it was seen.
 
  private:
   [[nodiscard]] std::size_t cell_at(double x, double y) const;
   void widen();
 
-  Axis x_;
-  Axis y_;
+  Interval x_;
+  Interval y_;
   std::size_t columns_ = 1;
   std::size_t rows_ = 1;
   std::vector<bool> is_covered_ = {true};

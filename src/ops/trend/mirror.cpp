@@ -4,7 +4,7 @@
 
 namespace inspan {
 
-bool is_mirrored(const Grid& grid, Axis axis, Range columns) {
+bool is_mirrored(const Grid& grid, Interval axis, Range columns) {
   for (std::size_t at = 0; 2 * at < columns.size(); ++at) {
     const double left = grid.x_at(columns.begin + at) - axis.origin();
     const double right = grid.x_at(columns.end - 1 - at) - axis.origin();

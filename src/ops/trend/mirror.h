@@ -11,7 +11,7 @@
 namespace inspan {
 
 /// To within the rounding of u itself.
-bool is_mirrored(const Grid& grid, Axis axis, Range columns);
+bool is_mirrored(const Grid& grid, Interval axis, Range columns);
 
 /// The even rows and the odd rows of a matrix of one word.
 std::array<WideMatrix, 2> rows_by_parity(const WideMatrix& matrix);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kPointsInBatch = 128;
 
-WideMatrix table_at(const std::vector<double>& centres, Axis axis, std::size_t count, int words,
+WideMatrix table_at(const std::vector<double>& centres, Interval axis, std::size_t count, int words,
                     SimdTarget simd) {
   WideMatrix table(count, centres.size(), words, simd);
   fill_chebyshev(table, axis, centres.data(), centres.size());
@@ -20,14 +20,14 @@ WideMatrix table_at(const std::vector<double>& centres, Axis axis, std::size_t c
 
 }  // namespace
 
-WideMatrix table_across(const Grid& grid, Axis axis, Range columns, std::size_t count, int words,
-                        SimdTarget simd) {
+WideMatrix table_across(const Grid& grid, Interval axis, Range columns, std::size_t count,
+                        int words, SimdTarget simd) {
   std::vector<double> centres(columns.size());
   for (std::size_t at = 0; at < centres.size(); ++at) centres[at] = grid.x_at(columns.begin + at);
   return table_at(centres, axis, count, words, simd);
 }
 
-WideMatrix table_down(const Grid& grid, Axis axis, Range rows, std::size_t count, int words,
+WideMatrix table_down(const Grid& grid, Interval axis, Range rows, std::size_t count, int words,
                       SimdTarget simd) {
   std::vector<double> centres(rows.size());
   for (std::size_t at = 0; at < centres.size(); ++at) centres[at] = grid.y_at(rows.begin + at);
@@ -115,7 +115,7 @@ Array Model::on_rows(const Grid& grid, Range rows, Job& job) const {
 Monomials monomials_of(const Model& model, bool is_scaled) {
   const std::size_t rows = model.coefficients.rows();
   const std::size_t columns = model.coefficients.columns();
-  const auto powers = [&](Axis axis, std::size_t size) {
+  const auto powers = [&](Interval axis, std::size_t size) {
     const Quad a = is_scaled ? Quad(1) : Quad(axis.scale()).reciprocal();
     return substitution(size, a, is_scaled ? Quad() : a * -axis.origin(), true).transposed();
   };
@@ -124,7 +124,7 @@ Monomials monomials_of(const Model& model, bool is_scaled) {
               powers(model.y, rows));
   exact[0].set(0, exact[0].get(0) + model.base);
 
-  const auto reach = [&](Axis axis) {
+  const auto reach = [&](Interval axis) {
     return is_scaled ? 1 : std::max(std::abs(axis.low), std::abs(axis.high));
   };
   Monomials result{{}, {0, 0}, {1, 1}};

@@ -24,8 +24,8 @@ struct Model {
   /// Whole rows of any grid, with `base`.
   [[nodiscard]] Array on_rows(const Grid& grid, Range rows, Job& job) const;
 
-  Axis x;
-  Axis y;
+  Interval x;
+  Interval y;
   double base = 0;
   WideMatrix coefficients;
   std::string crs{};
@@ -36,9 +36,9 @@ Array centres_of(const Grid& grid, Range rows, const Array& heights = {},
                  const Array& weights = {});
 
 /// T_k, for k below `count`, at the centres of columns or of rows.
-WideMatrix table_across(const Grid& grid, Axis axis, Range columns, std::size_t count, int words,
-                        SimdTarget simd);
-WideMatrix table_down(const Grid& grid, Axis axis, Range rows, std::size_t count, int words,
+WideMatrix table_across(const Grid& grid, Interval axis, Range columns, std::size_t count,
+                        int words, SimdTarget simd);
+WideMatrix table_down(const Grid& grid, Interval axis, Range rows, std::size_t count, int words,
                       SimdTarget simd);
 
 struct Monomials {

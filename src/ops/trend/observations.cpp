@@ -63,7 +63,7 @@ Array usable_points(const Array& points, std::size_t first, const Reweighing& re
   return std::move(usable).into_array({count, kPointWidth});
 }
 
-void include(Axis& axis, double value) {
+void include(Interval& axis, double value) {
   axis = {std::min(axis.low, value), std::max(axis.high, value)};
 }
 
@@ -87,7 +87,7 @@ Observations::Observations(SourcePtr heights, SourcePtr weights, Job& job)
   const Layer layer(job.profiler(), "survey");
   grid && !grid->is_rotated() ? survey_grid(*grid, job) : survey_points(job);
   if (x.low > x.high) fail(ErrorCode::bad_input, "the data has no valid height");
-  for (const Axis& axis : {x, y}) {
+  for (const Interval& axis : {x, y}) {
     if (axis.scale() > 1e-100 && std::abs(axis.low) + std::abs(axis.high) < 1e100) continue;
     fail(ErrorCode::bad_input, "the coordinates from {} to {} are beyond 1e100, or within 1e-100",
          axis.low, axis.high);

@@ -47,8 +47,8 @@ class Observations {
 
   [[nodiscard]] const SourcePtr& source() const { return heights_; }
 
-  Axis x{HUGE_VAL, -HUGE_VAL};
-  Axis y{HUGE_VAL, -HUGE_VAL};
+  Interval x{HUGE_VAL, -HUGE_VAL};
+  Interval y{HUGE_VAL, -HUGE_VAL};
   double base = 0;  ///< One of its heights.
   /// Bounds on the numbers of different x and y, which may stop counting beyond kMostDegree.
   std::size_t distinct_x = 0;

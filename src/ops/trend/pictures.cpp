@@ -31,7 +31,7 @@ class Relief {
                     static_cast<std::size_t>(width),
                     {{model.x.low, across, 0, is_y_down ? model.y.low : model.y.high, 0, down}}};
     const Array values = heights_on(model, grid, footprint)->read_rows({0, grid.rows}, job);
-    Axis range = footprint.heights;
+    Interval range = footprint.heights;
     if (range.low > range.high) {
       const auto [low, high] = std::ranges::minmax(values.values<double>());
       range = {low, high};

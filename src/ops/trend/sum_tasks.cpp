@@ -78,7 +78,7 @@ std::int64_t SumTask::first_record(const DevicePiece& piece) const {
 
 bool SumTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
   const Grid grid{11, 13};
-  const Axis axis{0, 12};
+  const Interval axis{0, 12};
   const Array weights = made_up_hills(11, 13, false);
   const Batch single{&grid, {0, 11}, {1, 12}, made_up_hills(11, 13, true)};
   const Batch weighted{&grid, {0, 11}, {0, 13}, as_float64(single.values), weights};
@@ -91,7 +91,7 @@ bool SumTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job
          agrees(points, slot, program, trial);
 }
 
-ColumnTable::ColumnTable(const Grid& grid, Axis axis, Range run, std::size_t most_degree,
+ColumnTable::ColumnTable(const Grid& grid, Interval axis, Range run, std::size_t most_degree,
                          SimdTarget simd)
     : columns(run),
       degree(most_degree),
@@ -262,7 +262,7 @@ void RowSums::compute(DevicePiece& piece) const {
   });
 }
 
-PointSums::PointSums(const Array& points, Axis x, Axis y, double base, Degrees degrees)
+PointSums::PointSums(const Array& points, Interval x, Interval y, double base, Degrees degrees)
     : SumTask({storage_of(points)}, ceil_div(points.shape()[0], kPointsInRecord),
               (2 * degrees.x + 1) * (2 * degrees.y + 1) + (degrees.x + 1) * (degrees.y + 1) + 2),
       count_(points.shape()[0]),

@@ -33,7 +33,7 @@ class SumTask : public StoredTask {
 
 /// What the rows of a grid share for a run of its columns.
 struct ColumnTable {
-  ColumnTable(const Grid& grid, Axis axis, Range run, std::size_t most_degree, SimdTarget simd);
+  ColumnTable(const Grid& grid, Interval axis, Range run, std::size_t most_degree, SimdTarget simd);
 
   Range columns;
   std::size_t degree;
@@ -68,7 +68,7 @@ class RowSums final : public SumTask {
 /// An item is a run of points. Its record has Sums::weights, then Sums::heights.
 class PointSums final : public SumTask {
  public:
-  PointSums(const Array& points, Axis x, Axis y, double base, Degrees degrees);
+  PointSums(const Array& points, Interval x, Interval y, double base, Degrees degrees);
 
   [[nodiscard]] TaskLayout layout() override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
@@ -79,8 +79,8 @@ class PointSums final : public SumTask {
   [[nodiscard]] Range points_of(Range items) const;
 
   std::size_t count_;
-  Axis x_;
-  Axis y_;
+  Interval x_;
+  Interval y_;
   double base_;
   Degrees degrees_;
 };

@@ -204,7 +204,7 @@ void add_wide(Sums& sums, const Batch& batch, Job& job) {
 
 /// The polynomials of `whole` in those of a part of it. They are at most 1 there, so this is
 /// stable.
-WideMatrix restated(Axis whole, Axis part, std::size_t size) {
+WideMatrix restated(Interval whole, Interval part, std::size_t size) {
   const Quad inverse = Quad(whole.scale()).reciprocal();
   return substitution(size, part.high > part.low ? inverse * part.scale() : Quad(),
                       inverse * (Quad(part.origin()) - whole.origin()), false);

@@ -26,7 +26,7 @@ struct Degrees {
 /// All that least squares needs of the data. As 2 T_i T_k = T_(i+k) + T_|i-k|, each entry of the
 /// normal matrix is the mean of four of `weights`.
 struct Sums {
-  Sums(Axis across, Axis down, double above, Degrees most, int precision)
+  Sums(Interval across, Interval down, double above, Degrees most, int precision)
       : x(across),
         y(down),
         base(above),
@@ -39,8 +39,8 @@ struct Sums {
   /// Of the heights, about their mean.
   [[nodiscard]] double variance() const;
 
-  Axis x;
-  Axis y;
+  Interval x;
+  Interval y;
   double base;
   int words;           ///< In which it was added up.
   WideMatrix weights;  ///< [l][k]: the sum of w T_k(u) T_l(v).

@@ -5,10 +5,11 @@
 #include "core/buffer.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "inspan/trend.h"
+#include "ops/catalog.h"
 #include "ops/description.h"
 #include "ops/trend/documents.h"
 #include "ops/trend/maps.h"
-#include "ops/trend/trend.h"
 
 namespace inspan {
 namespace {

@@ -1,10 +1,10 @@
-#include "ops/trend/trend.h"
-
 #include <algorithm>
 #include <limits>
 #include <numeric>
 
 #include "core/fail.h"
+#include "inspan/trend.h"
+#include "ops/catalog.h"
 #include "ops/description.h"
 #include "ops/trend/documents.h"
 #include "ops/trend/pictures.h"

@@ -1,11 +1,10 @@
-#include "ops/hough/hough.h"
-
 #include <fmt/core.h>
 
 #include <numbers>
 #include <random>
 
 #include "inspan/hough.h"
+#include "ops/catalog.h"
 #include "ops/conformance.h"
 #include "ops/hough/samples.h"
 #include "support/expect_error.h"

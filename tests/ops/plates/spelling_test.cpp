@@ -12,7 +12,7 @@ namespace {
 Votes votes_for(const std::vector<std::string>& texts) {
   Votes votes;
   for (const std::string& text : texts) {
-    Reading reading;
+    PlateReading reading;
     for (const char sign : text) reading.emplace_back().at(kPlateSigns.find(sign)) = 1;
     votes.add(reading, 1);
   }

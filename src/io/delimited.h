@@ -5,7 +5,7 @@
 
 #include "ops/operation.h"
 
-// An operation's table outputs, side by side.
+// Results as CSV or TSV.
 
 namespace inspan {
 
@@ -17,8 +17,5 @@ std::string delimited_table(const Operation& operation, const Values& outputs, c
 std::string delimited_header(const std::vector<Output>& fields, const Values& first,
                              char separator);
 std::string delimited_rows(const std::vector<Output>& fields, const Values& record, char separator);
-
-/// The first rows, aligned, then the single values.
-std::string table_for_people(const Operation& operation, const Values& outputs);
 
 }  // namespace inspan

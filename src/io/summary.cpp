@@ -1,4 +1,4 @@
-#include "io/tables.h"
+#include "io/summary.h"
 
 #include <fmt/format.h>
 
@@ -9,108 +9,13 @@
 #include "core/elements.h"
 #include "core/text.h"
 #include "io/arrays.h"
+#include "io/columns.h"
 
 namespace inspan {
 namespace {
 
 constexpr std::size_t kMostRowsForPeople = 20;
 constexpr std::size_t kMostColumnsForPeople = 9;
-
-/// A table's column, or a single value that every row repeats.
-struct Column {
-  std::string_view name;
-  const Value* value;
-  std::size_t index = 0;
-  std::size_t table_width = 0;  ///< 0 for a single value.
-
-  [[nodiscard]] std::size_t rows() const {
-    const auto* texts = std::get_if<std::vector<std::string>>(value);
-    return texts != nullptr ? texts->size() : std::get<Array>(*value).size() / table_width;
-  }
-  /// Null for a number.
-  [[nodiscard]] const std::string* words(std::size_t row) const {
-    const auto* texts = std::get_if<std::vector<std::string>>(value);
-    return texts != nullptr ? &(*texts)[row] : std::get_if<std::string>(value);
-  }
-  [[nodiscard]] double number(std::size_t row) const {
-    if (const auto* whole = std::get_if<std::int64_t>(value)) return static_cast<double>(*whole);
-    if (const auto* real = std::get_if<double>(value)) return *real;
-    if (const auto* flag = std::get_if<bool>(value)) return *flag ? 1 : 0;
-    const Array& table = std::get<Array>(*value);
-    const std::size_t at = row * table_width + index;
-    return visit_elements(table, [&](auto values) { return static_cast<double>(values[at]); });
-  }
-  /// With all its digits.
-  [[nodiscard]] std::string text(std::size_t row) const {
-    const bool is_single = std::get<Array>(*value).dtype() == DType::float32;
-    return is_single ? fmt::format("{}", static_cast<float>(number(row)))
-                     : fmt::format("{}", number(row));
-  }
-};
-
-std::vector<Column> columns_of(const std::vector<Output>& described, const Values& values) {
-  static const Value absent;
-  std::vector<Column> columns;
-  for (const Output& output : described) {
-    const auto given = values.find(output.name);
-    const Value* value = given == values.end() ? &absent : &given->second;
-    if (output.may_be_absent && std::holds_alternative<std::monostate>(*value)) continue;
-    if (output.kind == Output::Kind::array) continue;
-    if (output.columns.empty()) columns.push_back({output.name, value});
-    for (std::size_t index = 0; index < output.columns.size(); ++index) {
-      columns.push_back({output.columns[index], value, index, output.columns.size()});
-    }
-  }
-  return columns;
-}
-
-std::vector<Column> table_columns(const Operation& operation, const Values& outputs) {
-  std::vector<Column> columns = columns_of(operation.outputs, outputs);
-  std::erase_if(columns, [](const Column& column) { return column.table_width == 0; });
-  const Output& main = operation.outputs[0];
-  if (main.kind == Output::Kind::value && !columns.empty() &&
-      std::holds_alternative<Array>(outputs.at(main.name))) {
-    columns.push_back({main.name, &outputs.at(main.name), 0, 1});
-  }
-  return columns;
-}
-
-std::size_t rows_of(const std::vector<Column>& columns) {
-  const auto table =
-      std::ranges::find_if(columns, [](const Column& it) { return it.table_width > 0; });
-  return table == columns.end() ? 1 : table->rows();
-}
-
-/// A spreadsheet would run a cell that begins as a formula does, but not after an apostrophe.
-std::string text_cell(const std::string& text) {
-  const bool looks_like_formula = text.find_first_of("=+-@\t\r") == 0;
-  std::string cell = (looks_like_formula ? "'" : "") + text;
-  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
-  std::string quoted = "\"";
-  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
-
-std::string header_of(const std::vector<Column>& columns, char separator) {
-  std::string text;
-  for (const Column& column : columns) text += fmt::format("{}{}", column.name, separator);
-  text.back() = '\n';
-  return text;
-}
-
-void append_rows(std::string& text, const std::vector<Column>& columns, char separator) {
-  for (std::size_t row = 0, rows = rows_of(columns); row < rows; ++row) {
-    for (const Column& column : columns) {
-      if (const std::string* words = column.words(row)) {
-        text += text_cell(*words);
-      } else {
-        text += column.table_width > 0 ? column.text(row) : to_text(*column.value);
-      }
-      text += separator;
-    }
-    text.back() = '\n';
-  }
-}
 
 /// A user's text cannot steer the terminal.
 std::string printable(const std::string& text) {
@@ -246,29 +151,6 @@ std::string wrapped(const std::vector<std::string>& facts) {
 }
 
 }  // namespace
-
-std::string delimited_table(const Operation& operation, const Values& outputs, char separator) {
-  const std::vector<Column> columns = table_columns(operation, outputs);
-  if (const Output& main = operation.outputs[0];
-      main.kind == Output::Kind::value && columns.empty()) {
-    return delimited_array(std::get<Array>(outputs.at(main.name)), separator);
-  }
-  std::string text = header_of(columns, separator);
-  append_rows(text, columns, separator);
-  return text;
-}
-
-std::string delimited_header(const std::vector<Output>& fields, const Values& first,
-                             char separator) {
-  return header_of(columns_of(fields, first), separator);
-}
-
-std::string delimited_rows(const std::vector<Output>& fields, const Values& record,
-                           char separator) {
-  std::string text;
-  append_rows(text, columns_of(fields, record), separator);
-  return text;
-}
 
 std::string table_for_people(const Operation& operation, const Values& outputs) {
   if (operation.named_arrays() != nullptr) return value_for_people(operation, outputs);

@@ -1,0 +1,1 @@
+inspan completion fish | source

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "ops/operation.h"
-
-namespace inspan {
-
-const Operation& rmsd_operation();
-
-}  // namespace inspan

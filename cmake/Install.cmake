@@ -13,6 +13,19 @@ install(EXPORT inspan NAMESPACE inspan:: FILE inspanConfig.cmake DESTINATION ${p
 write_basic_package_version_file(inspanConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/inspanConfigVersion.cmake DESTINATION ${package_dir})
 
-configure_file(packaging/inspan.service.in inspan.service @ONLY)
+# The prefix is known only when installing: --prefix and the Debian package change it.
+install(CODE "
+  cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${CMAKE_INSTALL_BINDIR}\" inspan OUTPUT_VARIABLE program)
+  string(REGEX REPLACE \"^.*/_CPack_Packages/.*/usr/\" /usr/ program \"\${program}\")
+  configure_file(\"${PROJECT_SOURCE_DIR}/packaging/inspan.service.in\"
+                 \"${PROJECT_BINARY_DIR}/inspan.service\" @ONLY)")
 install(FILES ${PROJECT_BINARY_DIR}/inspan.service DESTINATION lib/systemd/system)
 install(FILES packaging/inspan.sysusers DESTINATION lib/sysusers.d RENAME inspan.conf)
+
+set(share ${CMAKE_INSTALL_DATADIR})
+install(FILES packaging/completion/inspan DESTINATION ${share}/bash-completion/completions)
+install(FILES packaging/completion/_inspan DESTINATION ${share}/zsh/vendor-completions)
+install(FILES packaging/completion/inspan.fish DESTINATION ${share}/fish/vendor_completions.d)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+
+include(cmake/Package.cmake)

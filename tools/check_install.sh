@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs with pip and with CMake, and runs a real job with each from outside the checkout.
+# Installs with pip, with CMake and from the Debian package, and runs a real job with each from outside the checkout.
 set -eu
 root=$PWD
 photo=$root/build/samples/sudoku.png
@@ -18,7 +18,7 @@ venv/bin/python "$root/examples/find_lines.py" "$photo" lines.png | cmp - expect
 venv/bin/python "$root/examples/arrays/coulomb.py" | grep -F "[0.333333, 0.2]"
 venv/bin/inspan hough "$photo" | grep "^lines: $(wc -l <expected),"
 
-cmake --install "$root/build" --prefix prefix >/dev/null
+cmake --install "$root/build" --prefix "$scratch/prefix" >/dev/null
 cat >CMakeLists.txt <<EOF
 cmake_minimum_required(VERSION 3.25)
 project(user CXX)
@@ -30,7 +30,12 @@ cmake -G Ninja -B user -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
 cmake --build user
 user/find_lines "$photo" lines.png | cmp - expected
 
+dpkg-deb --extract "$root"/dist/inspan_*.deb unpacked
+unpacked/usr/bin/inspan hough "$photo" | grep "^lines: $(wc -l <expected),"
+grep -q "^ExecStart=/usr/bin/inspan " unpacked/usr/lib/systemd/system/inspan.service
+grep -q "^ExecStart=$scratch/prefix/bin/inspan " prefix/lib/systemd/system/inspan.service
+
 jars=$root/build/java/client
 PATH=$scratch/prefix/bin:$PATH java -cp "$jars/inspan.jar:$jars/lib/*" \
   "$root/examples/FindLines.java" "$photo" lines.png | cmp - expected
-echo "Both installations work, and so does the Java client."
+echo "The installations work, and so does the Java client."

@@ -17,6 +17,8 @@ show $inspan hough build/samples/building.jpg --angles 720 --picture $pictures/b
 show $inspan detect build/samples/Megamind.avi --cascade face_alt2 --min-size 60 \
   --picture $pictures/faces.mp4
 show $inspan card build/samples/pca_test1.jpg --picture $pictures/panel.png
+(cd build/terrain && cmake -E tar xf jacksboro_fault_dem.npz elevation.npy)
+show $inspan trend build/terrain/elevation.npy --degree 2,6,20 --picture $pictures/terrain.png
 show $inspan rmsd build/structures/2sdf.pdb.gz --all-pairs --picture $pictures/rmsd.png
 show $inspan index build/structures --out $pictures/proteins.index --replace
 show $inspan search build/structures/cytochromes/d1cih__.pdb.gz $pictures/proteins.index --top 12 \

@@ -44,12 +44,14 @@ target_link_libraries(opencl_double PRIVATE
   inspan_flags ${CMAKE_DL_LIBS} -Wl,--no-as-needed ${OPENCL_LOADER})
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp *_reference.cpp)
-add_executable(inspan_tests ${test_sources})
+add_executable(inspan_tests ${test_sources} fuzz/parsers.cpp)
 target_link_libraries(inspan_tests PRIVATE
   test_support inspan_service cuda_double highway opencv GTest::gtest_main)
 target_compile_options(inspan_tests PRIVATE -O1)  # Halves the time to compile them.
 target_compile_definitions(inspan_tests PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_double>"
   NVRTC_DOUBLE="$<TARGET_FILE:nvrtc_double>")
+set_source_files_properties(fuzz/findings_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/findings")
 add_dependencies(inspan_tests nvrtc_double)
 
 # The drivers read their settings once, so each kind of device gets a process of its own. They are

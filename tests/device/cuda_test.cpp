@@ -1,3 +1,4 @@
+#include "core/text.h"
 #include "device/cuda/nvrtc.h"
 #include "device/cuda_double/control.h"
 #include "device/cuda_double/cubin.h"
@@ -118,34 +119,42 @@ TEST_F(CudaDriver, ConformsAloneSplitAndFromTheCache) {
   }
 }
 
+// With INSPAN_ALL_FAULTS each call of each operation fails in turn; otherwise about 60 of each.
 TEST_F(CudaDriver, SurvivesAFaultAtEachCallInTurn) {
-  const Operation& operation = find_operation("hough");
-  const Values arguments = operation.samples().at(0).arguments;
-  Job on_cpu({.devices = "cpu"});
-  const Values expected = operation.run(arguments, on_cpu);
-  const auto run_with_fault = [&](long call, int failure) {
-    Engine engine;
-    engine.find("cuda:0");
-    control() = {};
-    control().failing_call = call;
-    control().failure = failure;
-    Job job({.devices = "cuda:0"}, {.engine = &engine});
-    EXPECT_TRUE(identical(operation.run(arguments, job), expected));
-    control().failing_call = -1;
-    return job.result().warnings;
-  };
-  run_with_fault(-1, 0);  // Fills the cache, so that each run below makes the same calls.
-  run_with_fault(-1, 0);
-  const long calls = control().calls;
-  ASSERT_GT(calls, 15);
-  for (long call = 0; call < calls; ++call) {
-    SCOPED_TRACE(call);
-    for (const std::string& warning : run_with_fault(call, 700)) {
-      EXPECT_TRUE(contains(warning, "CUDA_ERROR_ILLEGAL_ADDRESS (700)"));
+  for (const Operation* operation : operations()) {
+    const std::vector<Sample> samples = operation->samples();
+    const auto sample = std::ranges::find_if(samples, &Sample::is_small);
+    if (sample == samples.end()) continue;
+    SCOPED_TRACE(operation->name);
+    Job on_cpu({.devices = "cpu"});
+    const Values expected = operation->run(sample->arguments, on_cpu);
+    const auto run_with_fault = [&](long call, int failure) {
+      Engine engine;
+      engine.find("cuda:0");
+      control() = {};
+      control().failing_call = call;
+      control().failure = failure;
+      Job job({.devices = "cuda:0"}, {.engine = &engine});
+      EXPECT_TRUE(agree(*sample, operation->run(sample->arguments, job), expected));
+      control().failing_call = -1;
+      EXPECT_TRUE(engine.list().devices.at(1).holders.empty());
+      return job.result().warnings;
+    };
+    run_with_fault(-1, 0);  // Fills the cache, so that each run below makes the same calls.
+    run_with_fault(-1, 0);
+    const long calls = control().calls;
+    ASSERT_GT(calls, 15);
+    const long step = environment("INSPAN_ALL_FAULTS") ? 1 : (calls / 60) | 1;
+    for (long call = 0; call < calls; call += step) {
+      SCOPED_TRACE(call);
+      for (const std::string& warning : run_with_fault(call, 700)) {
+        EXPECT_TRUE(contains(warning, "CUDA_ERROR_ILLEGAL_ADDRESS (700)") ||
+                    contains(warning, "done again on the CPU"));
+      }
+      expect_clean();
+      run_with_fault(call, 2);
+      expect_clean();
     }
-    expect_clean();
-    run_with_fault(call, 2);
-    expect_clean();
   }
 }
 

@@ -10,9 +10,11 @@ import pytest
 
 import inspan
 import inspan.spark
+from compatibility.stored import STORED
+from docs.blocks import blocks_of
 from local_spark import local_cluster
 from support.detection import MEGAMIND, QUICK, cascade_file, ffmpeg
-from support.program import SAMPLES, SANITIZED, descendants_of, wait_until
+from support.program import ROOT, SAMPLES, SANITIZED, descendants_of, wait_until
 from support.structures import CYTOCHROMES
 from support.terrain import hills, scattered
 
@@ -221,3 +223,26 @@ def test_a_slip_is_refused_on_the_driver(spark):
     }.items():
         with pytest.raises(inspan.Error, match=cause):
             call()
+
+
+def test_the_example_of_the_docs(spark, tmp_path):
+    for folder in "videos", "data/photos":
+        (tmp_path / folder).mkdir(parents=True)
+    for name in "a", "b":
+        ffmpeg("-i", MEGAMIND, "-an", "-frames", 3, tmp_path / f"videos/{name}.mp4")
+    shutil.copy(SAMPLES / "sudoku.png", tmp_path / "data/photos")
+    shutil.copytree(CYTOCHROMES, tmp_path / "data/pdb")
+    points = spark.createDataFrame(scattered().tolist(), ["x", "y", "z"])
+    points.write.parquet(str(tmp_path / "data/soundings"))
+    ((_, code),) = blocks_of(ROOT / "docs/spark.md", "python")
+    code = code.replace('"/', f'"{tmp_path}/')
+    exec(code.replace("query.cif", str(CYTOCHROMES / "d1cih__.pdb.gz")), made := {"spark": spark})
+    assert [result.processed for result in made["results"]] == [3, 3]
+    assert (made["fit"].count, made["hits"][0].name) == (3000, "d1cih__")
+    assert len(made["lines"].first().lines) >= 20
+
+
+@pytest.mark.parametrize("release", sorted(STORED.iterdir()), ids=lambda folder: folder.name)
+def test_the_shards_that_a_release_stored(release, spark):
+    hits = inspan.spark.search(spark, release / "other.pdb", release / "shards").hits
+    assert [hit.name for hit in hits] == ["other", "one"]

@@ -1,0 +1,11 @@
+#include <cstdint>
+
+#include "core/text.h"
+#include "fuzz/parsers.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace inspan;
+  static const Parser parser = parsers().at(environment("INSPAN_PARSER").value_or(""));
+  feed(parser, {reinterpret_cast<const char*>(data), size});
+  return 0;
+}

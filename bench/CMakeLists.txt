@@ -7,3 +7,7 @@ target_link_libraries(bench_placement PRIVATE test_support)
 
 add_executable(bench_tokens tokens.cpp)
 target_link_libraries(bench_tokens PRIVATE test_support)
+
+add_executable(bench_machine machine.cpp)
+target_include_directories(bench_machine PRIVATE .)
+target_link_libraries(bench_machine PRIVATE inspan_engine highway)

@@ -9,6 +9,7 @@ import clusters
 import detect
 import hough
 import inspan
+import limits
 import proteins
 import retrieval
 import service
@@ -38,6 +39,8 @@ BENCHMARKS = {
     "rmsd": proteins.rmsd,
     "search": proteins.search,
     "retrieval": retrieval.main,
+    "limits": limits.shares,
+    "growth": limits.growth,
     "placement": placement,
     "sharing": sharing.main,
     "service": service.main,

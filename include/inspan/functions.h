@@ -138,6 +138,7 @@ struct Axes {
   Axes(std::initializer_list<std::int64_t> axes) : listed(axes) {}
   explicit Axes(std::vector<std::int64_t> axes) : listed(std::move(axes)) {}
 
+  /// Internal.
   std::optional<std::vector<std::int64_t>> listed;
 };
 /// One axis, or none for the flattened array.

@@ -37,8 +37,8 @@ struct Track {
   Detection best;          ///< With the most votes; among equals, the highest score.
   std::int64_t best_index = 0;
   double best_time = 0;
-  std::int64_t number =
-      0;  ///< From 0, in the order that they began, counting those too short to keep.
+  /// From 0, in the order that they began, counting those too short to keep.
+  std::int64_t number = 0;
 
   bool operator==(const Track&) const = default;
 };
@@ -64,9 +64,9 @@ class INSPAN_API Tracker {
   /// Settles everything, and returns all the tracks that `settle` has not.
   std::vector<Track> finish();
 
-  /// The latest box of each object that may yet be seen again, after the settled frames.
+  /// Internal. The latest box of each object that may yet be seen again, after the settled frames.
   [[nodiscard]] std::vector<Box> open_boxes() const;
-  /// Their tracks so far, in the same order.
+  /// Internal. Their tracks so far, in the same order.
   [[nodiscard]] std::vector<Track> open_tracks() const;
 
  private:

@@ -5,6 +5,7 @@ class Error(Exception):
     """
 
     __module__ = "inspan"
+    code: str
 
     def __init__(self, message: str, code: str = "invalid_argument") -> None:
         super().__init__(message)

@@ -47,7 +47,7 @@ def write_proteins(folder):
 
     import inspan.spark
 
-    os.environ["PYSPARK_PYTHON"] = sys.executable
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
     files = [folder / f"{name}.pdb" for name in ("one", "other")]
     for file, chain in zip(files, random_walks(2, 40), strict=True):
         file.write_text(pdb_of(chain))

@@ -14,6 +14,7 @@ from support.program import BUILD, PROGRAM, ROOT, Server
 
 PIN = Path(__file__).with_name("surface.txt")
 SEPARATOR = " | "
+INTERNAL = r"  /// Internal\..*\n.*\n"
 
 
 def printed(*command):
@@ -61,6 +62,13 @@ def parameters_of(function):
             yield one.name if one.kind == one.KEYWORD_ONLY else f"{place}:{one.name}"
 
 
+def own_members(kind):
+    """Without those of Python's own classes, which differ between its versions."""
+    own = (base for base in kind.__mro__ if base.__module__.startswith("inspan"))
+    names = {name for base in own for name in (*vars(base), *inspect.get_annotations(base))}
+    return [name for name in names if not name.startswith("_")]
+
+
 def python_names():
     for module in inspan, inspan.linalg, inspan.random, inspan.spark:
         for name in module.__all__:
@@ -69,16 +77,26 @@ def python_names():
             if inspect.isfunction(value):
                 yield from ((owner, fact) for fact in parameters_of(value))
             elif inspect.isclass(value) and value.__module__.startswith("inspan"):
-                for member in (member for member in dir(value) if not member.startswith("_")):
+                for member in own_members(value):
                     yield owner, member
                     if inspect.isfunction(method := vars(value).get(member)):
                         yield from ((f"{owner}.{member}", it) for it in parameters_of(method))
 
 
+def hidden_methods(header):
+    """Private and internal ones, which the library exports with the rest of their class."""
+    for name, body in re.findall(r"^class INSPAN_API (\w+).*\{$((?s:.*?))^};", header, re.M):
+        hidden = "".join(re.findall(INTERNAL, body)) + body.partition(" private:")[2]
+        yield from (f"{name}::{it}" for it in re.findall(r" (\w+)\(", hidden) if it != name)
+
+
 def cpp_names():
     """A member's place counts, as designated initialisers must follow it."""
+    hidden = set()
     for header in (ROOT / "include/inspan").iterdir():
-        text = re.sub(r"\s*//.*", "", header.read_text())
+        text = header.read_text()
+        hidden.update(hidden_methods(text))
+        text = re.sub(r"\s*//.*", "", re.sub(INTERNAL, "", text))
         yield "headers", header.name
         for name, body in re.findall(
             r"^struct (?:INSPAN_API )?(\w+).*\{$((?s:.*?))^};", text, re.M
@@ -88,7 +106,9 @@ def cpp_names():
         for name, body in re.findall(r"^enum class (\w+).*?\{(.*?)\}", text, re.M | re.S):
             yield from ((name, item) for item in re.sub(r"\s", "", body).strip(",").split(","))
     for line in printed("nm", "--dynamic", "--defined-only", "-C", BUILD / "lib/libinspan.so"):
-        if found := re.search(r" T inspan::(.*?)(\(.*)", line.replace("[abi:cxx11]", "")):
+        line = line.replace("[abi:cxx11]", "")
+        found = re.search(r" T inspan::(.*?(?:operator\(\))?)(\(.*)", line)
+        if found and found[1] not in hidden:
             yield found[1], short_types(found[2])
 
 

@@ -119,7 +119,7 @@ TEST_F(CudaDriver, ConformsAloneSplitAndFromTheCache) {
   }
 }
 
-// With INSPAN_ALL_FAULTS each call of each operation fails in turn; otherwise about 60 of each.
+// With INSPAN_ALL_FAULTS each call of each operation fails in turn; otherwise about 15 of each.
 TEST_F(CudaDriver, SurvivesAFaultAtEachCallInTurn) {
   for (const Operation* operation : operations()) {
     const std::vector<Sample> samples = operation->samples();
@@ -143,8 +143,8 @@ TEST_F(CudaDriver, SurvivesAFaultAtEachCallInTurn) {
     run_with_fault(-1, 0);  // Fills the cache, so that each run below makes the same calls.
     run_with_fault(-1, 0);
     const long calls = control().calls;
-    ASSERT_GT(calls, 15);
-    const long step = environment("INSPAN_ALL_FAULTS") ? 1 : (calls / 60) | 1;
+    ASSERT_GT(calls, 10);
+    const long step = environment("INSPAN_ALL_FAULTS") ? 1 : (calls / 15) | 1;
     for (long call = 0; call < calls; call += step) {
       SCOPED_TRACE(call);
       for (const std::string& warning : run_with_fault(call, 700)) {

@@ -19,3 +19,5 @@ target_include_directories(fuzz PRIVATE
 set(built ${PROJECT_SOURCE_DIR}/build/src)
 target_link_libraries(fuzz PRIVATE ${built}/libinspan_service.a ${built}/libinspan_engine.a
   $<TARGET_PROPERTY:inspan_engine,LINK_LIBRARIES> SQLite::SQLite3 OpenSSL::SSL -fsanitize=fuzzer)
+# This Clang mangles one of fmt's templates otherwise than the GCC that built that library.
+set_source_files_properties(libfuzzer.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)

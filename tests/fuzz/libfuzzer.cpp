@@ -1,7 +1,12 @@
+#include <fmt/format.h>
+
 #include <cstdint>
 
 #include "core/text.h"
 #include "fuzz/parsers.h"
+
+// For the other files; CMakeLists.txt says why.
+template void fmt::detail::vformat_to(buffer<char>&, string_view, format_args, locale_ref);
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace inspan;

@@ -1,6 +1,7 @@
 #include "ops/image/warp.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "ops/image/made_up.h"
 
@@ -30,28 +31,65 @@ class WarpRows {
   }
 
   void run(std::size_t y, std::size_t width, std::uint8_t* row) const {
-    const Wholes d;
-    for (std::size_t x = 0; x < width; x += hn::Lanes(d)) {
-      Whole u;
-      Whole v;
-      locate(static_cast<float>(x), static_cast<float>(y), u, v);
-      const std::size_t count = std::min(hn::Lanes(d), width - x);
-      std::uint8_t* to = row + x * kChannels;
-      // Words of four bytes are read, which must end within the image's row.
-      const int last = width_ - (kChannels == 1 ? 4 : 3);
-      if (count == hn::Lanes(d) && hn::AllTrue(d, lies_within(u, v, 0, last, height_ - 2))) {
-        blend_inside(u, v, to);
-      } else if (fill_ >= 0 && hn::AllFalse(d, lies_within(u, v, -1, width_ - 1, height_ - 1))) {
-        std::fill_n(to, count * kChannels, fill_);
-      } else {
-        blend_anywhere(u, v, count, to);
-      }
-    }
+    for (std::size_t x = 0; x < width; x += kBatch)
+      run_batch(y, {x, std::min(width, x + kBatch)}, row);
   }
 
  private:
+  static constexpr std::size_t kBatch = 256;
+  /// Holds a pixel and its right neighbour.
+  using Word = std::conditional_t<kChannels == 1, std::uint16_t, std::uint64_t>;
+  template <class T>
+  using Batch = std::array<T, kBatch>;
+
+  /// Plain loads, in a pass of their own, are faster than gathers on AMD's processors.
+  void run_batch(std::size_t y, Range columns, std::uint8_t* row) const {
+    const Wholes d;
+    HWY_ALIGN Batch<std::int32_t> us;
+    HWY_ALIGN Batch<std::int32_t> vs;
+    for (std::size_t at = 0; at < columns.size(); at += hn::Lanes(d))
+      locate(static_cast<float>(columns.begin + at), static_cast<float>(y), &us[at], &vs[at]);
+
+    HWY_ALIGN Batch<std::int32_t> offsets;
+    Batch<std::uint16_t> starts;  // Of the vectors that lie inside.
+    std::size_t inside = 0;
+    row += columns.begin * kChannels;
+    for (std::size_t at = 0; at < columns.size(); at += hn::Lanes(d)) {
+      const Whole u = hn::Load(d, &us[at]);
+      const Whole v = hn::Load(d, &vs[at]);
+      const std::size_t count = std::min(hn::Lanes(d), columns.size() - at);
+      // A word must end within the image's row.
+      const int last = width_ - (kChannels == 1 ? 2 : 3);
+      if (count == hn::Lanes(d) && hn::AllTrue(d, lies_within(u, v, 0, last, height_ - 2))) {
+        const Whole pixel = hn::ShiftRight<8>(v) * hn::Set(d, width_) + hn::ShiftRight<8>(u);
+        hn::Store(pixel * hn::Set(d, kChannels), d, &offsets[inside * hn::Lanes(d)]);
+        starts[inside++] = static_cast<std::uint16_t>(at);
+      } else if (fill_ >= 0 && hn::AllFalse(d, lies_within(u, v, -1, width_ - 1, height_ - 1))) {
+        std::fill_n(row + at * kChannels, count * kChannels, fill_);
+      } else {
+        blend_anywhere(&us[at], &vs[at], count, row + at * kChannels);
+      }
+    }
+
+    HWY_ALIGN Batch<Word> upper;
+    HWY_ALIGN Batch<Word> lower;
+    const std::uint8_t* const pixels = pixels_;
+    const int stride = width_ * kChannels;
+    const std::size_t words = inside * hn::Lanes(d);
+#pragma GCC unroll 4
+    for (std::size_t at = 0; at < words; ++at) {
+      std::memcpy(&upper[at], pixels + offsets[at], sizeof(Word));
+      std::memcpy(&lower[at], pixels + offsets[at] + stride, sizeof(Word));
+    }
+    for (std::size_t at = 0; at < inside; ++at) {
+      const std::size_t start = starts[at];
+      blend_inside(hn::Load(d, &us[start]), hn::Load(d, &vs[start]), &upper[at * hn::Lanes(d)],
+                   &lower[at * hn::Lanes(d)], row + start * kChannels);
+    }
+  }
+
   /// In 256ths of a pixel. Devices round a division as they like, so Newton's steps replace it.
-  HWY_INLINE void locate(float first_x, float y, Whole& u, Whole& v) const {
+  HWY_INLINE void locate(float first_x, float y, std::int32_t* us, std::int32_t* vs) const {
     const Reals d;
     const auto x = hn::Iota(d, 0) + hn::Set(d, first_x);
     const auto row = [&](std::size_t at) HWY_ATTR {
@@ -66,8 +104,8 @@ class WarpRows {
     for (int step = 0; step < 3; ++step) inverse = inverse * (hn::Set(d, 2) - size * inverse);
     const auto scale =
         hn::IfThenElse(depth < hn::Zero(d), hn::Set(d, -256), hn::Set(d, 256)) * inverse;
-    u = hn::NearestInt(within(row(0) * scale, -512, 0x1p24F));
-    v = hn::NearestInt(within(row(3) * scale, -512, 0x1p24F));
+    hn::Store(hn::NearestInt(within(row(0) * scale, -512, 0x1p24F)), Wholes(), us);
+    hn::Store(hn::NearestInt(within(row(3) * scale, -512, 0x1p24F)), Wholes(), vs);
   }
 
   static HWY_INLINE auto lies_within(Whole u, Whole v, int first, int last_x, int last_y) {
@@ -76,42 +114,52 @@ class WarpRows {
                    hn::And(u < hn::Set(d, 256 * (last_x + 1)), v < hn::Set(d, 256 * (last_y + 1))));
   }
 
-  HWY_INLINE void blend_inside(Whole u, Whole v, std::uint8_t* to) const {
+  /// Each channel's sample in the low half of a lane, and its right neighbour's in the high half.
+  static HWY_INLINE std::array<Whole, kChannels> pairs_in(const Word* words) {
+    const Wholes d;
+    const auto pair = [&](Whole low, Whole high) HWY_ATTR {
+      return hn::Or(hn::And(low, hn::Set(d, 0xFF)), hn::And(high, hn::Set(d, 0xFF0000)));
+    };
+    if constexpr (kChannels == 1) {
+      const Whole both = hn::PromoteTo(d, hn::LoadU(hn::Rebind<Word, Wholes>(), words));
+      return {pair(both, hn::ShiftLeft<8>(both))};
+    } else {
+      Whole first;
+      Whole rest;
+      hn::LoadInterleaved2(d, reinterpret_cast<const std::int32_t*>(words), first, rest);
+      return {pair(first, hn::ShiftRight<8>(first)),
+              pair(hn::ShiftRight<8>(first), hn::ShiftLeft<16>(rest)),
+              pair(hn::ShiftRight<16>(first), hn::ShiftLeft<8>(rest))};
+    }
+  }
+
+  /// Downwards first, for both neighbours at once: each sum fits its half.
+  static HWY_INLINE void blend_inside(Whole u, Whole v, const Word* upper, const Word* lower,
+                                      std::uint8_t* to) {
     const Wholes d;
     const hn::Rebind<std::uint8_t, Wholes> bytes;
-    const auto low_byte = [&](Whole word) HWY_ATTR { return hn::And(word, hn::Set(d, 255)); };
-    const Whole offset =
-        (hn::ShiftRight<8>(v) * hn::Set(d, width_) + hn::ShiftRight<8>(u)) * hn::Set(d, kChannels);
-    const auto gather = [&](int step) HWY_ATTR {
-      return hn::GatherOffset(d, reinterpret_cast<const std::int32_t*>(pixels_ + step), offset);
-    };
-    const auto between = [&](Whole from, Whole next, Whole share)
+    const hn::RebindToUnsigned<Wholes> bits;
+    const auto across = hn::BitCast(bits, hn::And(u, hn::Set(d, 255)));
+    const auto down = hn::BitCast(bits, hn::And(v, hn::Set(d, 255)));
+    const auto between = [&](auto from, auto next, auto share)
                              HWY_ATTR { return hn::ShiftLeft<8>(from) + (next - from) * share; };
-    const Whole upper = gather(0);
-    const Whole lower = gather(width_ * kChannels);
-    const Whole upper_next = kChannels == 1 ? hn::ShiftRight<8>(upper) : gather(kChannels);
-    const Whole lower_next =
-        kChannels == 1 ? hn::ShiftRight<8>(lower) : gather((width_ + 1) * kChannels);
-    const auto channel = [&](int bits) HWY_ATTR {
-      const auto sample = [&](Whole word)
-                              HWY_ATTR { return low_byte(hn::ShiftRightSame(word, bits)); };
-      const Whole sum =
-          between(between(sample(upper), sample(upper_next), low_byte(u)),
-                  between(sample(lower), sample(lower_next), low_byte(u)), low_byte(v));
-      return hn::DemoteTo(bytes, hn::ShiftRight<16>(sum + hn::Set(d, 32768)));
+    const auto above = pairs_in(upper);
+    const auto below = pairs_in(lower);
+    const auto channel = [&](std::size_t at) HWY_ATTR {
+      const auto both = between(hn::BitCast(bits, above[at]), hn::BitCast(bits, below[at]), down);
+      const auto sum =
+          between(hn::And(both, hn::Set(bits, 0xFFFF)), hn::ShiftRight<16>(both), across);
+      return hn::DemoteTo(bytes, hn::BitCast(d, hn::ShiftRight<16>(sum + hn::Set(bits, 32768))));
     };
     if constexpr (kChannels == 1) {
       hn::StoreU(channel(0), bytes, to);
     } else {
-      hn::StoreInterleaved3(channel(0), channel(8), channel(16), bytes, to);
+      hn::StoreInterleaved3(channel(0), channel(1), channel(2), bytes, to);
     }
   }
 
-  void blend_anywhere(Whole u, Whole v, std::size_t count, std::uint8_t* to) const {
-    std::array<std::int32_t, hn::MaxLanes(Wholes())> us;
-    std::array<std::int32_t, hn::MaxLanes(Wholes())> vs;
-    hn::StoreU(u, Wholes(), us.data());
-    hn::StoreU(v, Wholes(), vs.data());
+  void blend_anywhere(const std::int32_t* us, const std::int32_t* vs, std::size_t count,
+                      std::uint8_t* to) const {
     for (std::size_t at = 0; at < count; ++at) {
       const int across = us[at] & 255;
       const int down = vs[at] & 255;

@@ -46,10 +46,10 @@ struct Plane {
   Box box;
 };
 
-void sum_at(const Plane& first, const Plane& second, Shift shift, std::uint64_t* sums) {
-  const Box overlap =
-      intersection(first.box, {shift.x, shift.y, second.box.width, second.box.height});
-  sums[0] = sums[1] = 0;
+/// Adds what lies in a band of the first image.
+void add_at(const Plane& first, const Box& band, const Plane& second, Shift shift,
+            std::uint64_t* sums) {
+  const Box overlap = intersection(band, {shift.x, shift.y, second.box.width, second.box.height});
   if (is_empty(overlap)) return;
   const Bytes d;
   const auto lanes = static_cast<std::ptrdiff_t>(hn::Lanes(d));
@@ -83,8 +83,8 @@ void sum_at(const Plane& first, const Plane& second, Shift shift, std::uint64_t*
     add(hn::LoadU(d, ends[0].data()), hn::LoadU(d, ends[1].data()));
   }
   const hn::DFromV<decltype(direct)> wide;
-  sums[0] = hn::GetLane(hn::SumOfLanes(wide, direct));
-  sums[1] = hn::GetLane(hn::SumOfLanes(wide, negative));
+  sums[0] += hn::GetLane(hn::SumOfLanes(wide, direct));
+  sums[1] += hn::GetLane(hn::SumOfLanes(wide, negative));
 }
 
 void sum_some(const Array& first, const Array& second, const Array& shifts, Range some,
@@ -92,8 +92,15 @@ void sum_some(const Array& first, const Array& second, const Array& shifts, Rang
   const Plane own(first);
   const Plane other(second);
   const auto pairs = shifts.values<std::int32_t>();
-  for (std::size_t at = 2 * some.begin; at < 2 * some.end; at += 2)
-    sum_at(own, other, {pairs[at], pairs[at + 1]}, sums + at);
+  std::fill(sums + 2 * some.begin, sums + 2 * some.end, 0);
+  // Neighbouring shifts read nearly the same rows, which a band keeps in the cache.
+  constexpr int kBandBytes = 32'768;
+  const int rows = std::max(1, kBandBytes / own.box.width);
+  for (int y = 0; y < own.box.height; y += rows) {
+    const Box band = intersection(own.box, {0, y, own.box.width, rows});
+    for (std::size_t at = 2 * some.begin; at < 2 * some.end; at += 2)
+      add_at(own, band, other, {pairs[at], pairs[at + 1]}, sums + at);
+  }
 }
 
 }  // namespace

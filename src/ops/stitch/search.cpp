@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <tuple>
 
 #include "ops/image/compare.h"
@@ -90,6 +91,7 @@ class Pair {
   [[nodiscard]] std::vector<Scored> refined(const std::vector<Scored>& coarse) const {
     constexpr int kMostSteps = 16;
     std::vector<Scored> found;
+    Known known;
     std::vector<Shift> moving;
     moving.reserve(coarse.size());
     for (const Scored& one : coarse) moving.push_back(allowed({2 * one.shift.x, 2 * one.shift.y}));
@@ -101,8 +103,7 @@ class Pair {
           offer({centre.x + at % 3 - 1, centre.y + at / 3 - 1}, around);
         ends.push_back(around.size());
       }
-      std::vector<Scored> scored;
-      add_scores(around, scored);
+      const std::vector<Scored> scored = scores_of(around, known);
       std::vector<Shift> moved;
       for (std::size_t at = 0, begin = 0; at < moving.size(); begin = ends[at++]) {
         if (begin == ends[at]) continue;
@@ -123,6 +124,22 @@ class Pair {
   }
 
  private:
+  using Known = std::map<std::pair<std::int32_t, std::int32_t>, Scored>;
+
+  /// Sums only for those that are not known yet.
+  std::vector<Scored> scores_of(const std::vector<Shift>& shifts, Known& known) const {
+    std::vector<Shift> unknown;
+    for (const Shift shift : shifts) {
+      if (known.try_emplace({shift.x, shift.y}).second) unknown.push_back(shift);
+    }
+    std::vector<Scored> scored;
+    add_scores(unknown, scored);
+    for (const Scored& one : scored) known[{one.shift.x, one.shift.y}] = one;
+    scored.clear();
+    for (const Shift shift : shifts) scored.push_back(known[{shift.x, shift.y}]);
+    return scored;
+  }
+
   [[nodiscard]] double overlap_at(Shift shift) const {
     return area_of(intersection(own_, {shift.x, shift.y, other_.width, other_.height}));
   }

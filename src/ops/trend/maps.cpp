@@ -151,9 +151,10 @@ Tilt tilt_of(double along_x, double along_y, std::optional<double> latitude) {
     along_x /= across * std::cos(*latitude * kRadians) * kRadians;
     along_y /= across * (1 - kEccentricitySquared) / stretch * kRadians;
   }
-  const double rise = std::hypot(along_x, along_y);
-  return {std::atan(rise) / kRadians,
-          rise > 0 ? std::fmod(std::atan2(-along_x, -along_y) / kRadians + 360, 360) : NAN};
+  // A square that overflows or vanishes changes no angle that matters, and hypot is slow.
+  const double slope = std::atan(std::sqrt(along_x * along_x + along_y * along_y)) / kRadians;
+  const double turn = std::atan2(-along_x, -along_y) / kRadians + 360;
+  return {slope, slope > 0 ? turn - (turn >= 360 ? 360 : 0) : NAN};
 }
 
 bool is_geographic(const std::string& crs) {

@@ -67,33 +67,35 @@ double Model::bulk() const {
   return sum;
 }
 
-void Model::at_points(const double* points, std::size_t count, double* heights,
-                      SimdTarget simd) const {
-  const int words = coefficients.words();
-  const WideMatrix across(coefficients.columns(), kPointsInBatch, words, simd);
-  const WideMatrix down(coefficients.rows(), kPointsInBatch, words, simd);
-  const WideMatrix sums(1, kPointsInBatch, words, simd);
-  for (std::size_t first = 0; first < count; first += kPointsInBatch) {
-    const std::size_t batch = std::min(kPointsInBatch, count - first);
-    fill_chebyshev(across, x, points + first * kPointWidth, batch, kPointWidth);
-    fill_chebyshev(down, y, points + first * kPointWidth + 1, batch, kPointWidth);
-    const WideMatrix series = coefficients * across;
-    sums[0].clear();
-    for (std::size_t l = 0; l < down.rows(); ++l) sums[0].add_products(series[l], down[l]);
-    sums[0].normalize();
-    for (std::size_t at = 0; at < batch; ++at) heights[first + at] = sums[0].at(at);
-  }
+Array heights_at(std::span<const Model* const> models, const Array& points, Job& job) {
+  const std::size_t count = points.shape()[0];
+  Buffer<double> heights(models.size() * count);
+  const Model& any = *models[0];
+  job.parallel_for(count, 16 * kPointsInBatch, [&](Range part) {
+    const int words = any.coefficients.words();
+    const WideMatrix across(any.coefficients.columns(), kPointsInBatch, words, job.simd());
+    const WideMatrix down(any.coefficients.rows(), kPointsInBatch, words, job.simd());
+    const WideMatrix sums(1, kPointsInBatch, words, job.simd());
+    for (std::size_t first = part.begin; first < part.end; first += kPointsInBatch) {
+      const std::size_t batch = std::min(kPointsInBatch, part.end - first);
+      const double* point = &points.values<double>()[first * kPointWidth];
+      fill_chebyshev(across, any.x, point, batch, kPointWidth);
+      fill_chebyshev(down, any.y, point + 1, batch, kPointWidth);
+      for (std::size_t which = 0; which < models.size(); ++which) {
+        const WideMatrix series = models[which]->coefficients * across;
+        sums[0].clear();
+        for (std::size_t l = 0; l < down.rows(); ++l) sums[0].add_products(series[l], down[l]);
+        sums[0].normalize();
+        for (std::size_t at = 0; at < batch; ++at)
+          heights[which * count + first + at] = sums[0].at(at) + models[which]->base;
+      }
+    }
+  });
+  return std::move(heights).into_array({models.size(), count});
 }
 
 Array Model::at_points(const Array& points, Job& job) const {
-  const std::size_t count = points.shape()[0];
-  Buffer<double> heights(count);
-  job.parallel_for(count, 16 * kPointsInBatch, [&](Range part) {
-    at_points(&points.values<double>()[part.begin * kPointWidth], part.size(), &heights[part.begin],
-              job.simd());
-    for (double& height : heights.span().subspan(part.begin, part.size())) height += base;
-  });
-  return std::move(heights).into_array({count});
+  return heights_at(std::array{this}, points, job).reshape({points.shape()[0]});
 }
 
 Array Model::on_rows(const Grid& grid, Range rows, Job& job) const {

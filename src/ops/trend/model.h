@@ -16,9 +16,7 @@ struct Model {
   /// The sum of the coefficients' sizes, which bounds it above `base` on its axes.
   [[nodiscard]] double bulk() const;
 
-  /// For rows of kPointWidth numbers, without `base`. On one thread.
-  void at_points(const double* points, std::size_t count, double* heights, SimdTarget simd) const;
-  /// The same with `base`, on the job's threads.
+  /// For rows of kPointWidth numbers, with `base`.
   [[nodiscard]] Array at_points(const Array& points, Job& job) const;
 
   /// Whole rows of any grid, with `base`.
@@ -30,6 +28,9 @@ struct Model {
   WideMatrix coefficients;
   std::string crs{};
 };
+
+/// A row of `at_points` for each model. They differ only in `base` and the coefficients' values.
+Array heights_at(std::span<const Model* const> models, const Array& points, Job& job);
 
 /// The centres of the rows' cells as points, with the heights and weights if there are any.
 Array centres_of(const Grid& grid, Range rows, const Array& heights = {},

@@ -1,6 +1,7 @@
 // The operation that evaluates a model.
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/buffer.h"
 #include "core/fail.h"
@@ -13,6 +14,8 @@
 
 namespace inspan {
 namespace {
+
+constexpr std::size_t kAnglesInPart = 4096;
 
 struct Evaluator {
   Evaluator(std::string_view text, const SurfaceParameters& parameters)
@@ -28,29 +31,39 @@ struct Evaluator {
   }
 
   Array table_at(const TerrainSource& source, Job& job) const {
+    constexpr std::size_t kColumns = 5;
     std::vector<double> rows;
-    std::size_t outside = 0;
+    std::atomic<std::size_t> outside = 0;
     source.read_points(
         [&](const Array& points) {
-          const std::array values = {model.at_points(points, job), along_x.at_points(points, job),
-                                     along_y.at_points(points, job)};
-          for (std::size_t at = 0; at < points.shape()[0]; ++at) {
-            const double* point = &points.values<double>()[at * kPointWidth];
-            const bool is_masked = footprint && !footprint->covers(point[0], point[1]);
-            const auto value = [&](std::size_t which) {
-              return is_masked ? NAN : values[which].values<double>()[at];
-            };
-            const auto [slope, aspect] = tilt(value(1), value(2), point[1]);
-            rows.insert(rows.end(), {point[0], point[1], value(0), slope, aspect});
-            outside += is_masked ? 1 : 0;
-          }
+          const std::size_t count = points.shape()[0];
+          const Array table = heights_at(std::array{&model, &along_x, &along_y}, points, job);
+          const auto values = table.values<double>();
+          const std::size_t first = rows.size();
+          rows.resize(first + kColumns * count);
+          job.parallel_for(count, kAnglesInPart, [&](Range part) {
+            std::size_t masked = 0;
+            for (std::size_t at = part.begin; at < part.end; ++at) {
+              const double* point = &points.values<double>()[at * kPointWidth];
+              const bool is_masked = footprint && !footprint->covers(point[0], point[1]);
+              const auto value = [&](std::size_t which) {
+                return is_masked ? NAN : values[which * count + at];
+              };
+              const auto [slope, aspect] = tilt(value(1), value(2), point[1]);
+              std::ranges::copy(std::array{point[0], point[1], value(0), slope, aspect},
+                                &rows[first + kColumns * at]);
+              masked += is_masked ? 1 : 0;
+            }
+            outside += masked;
+          });
         },
         job);
     if (outside > 0) {
-      job.warn(fmt::format(
-          "{} points lie beyond the data's extent and have no value; see extrapolate", outside));
+      job.warn(
+          fmt::format("{} points lie beyond the data's extent and have no value; see extrapolate",
+                      outside.load()));
     }
-    return Array::copy(rows, {rows.size() / 5, 5});
+    return Array::copy(rows, {rows.size() / kColumns, kColumns});
   }
 
   [[nodiscard]] Terrain tilts_on(const Grid& grid, double Tilt::* which) const {
@@ -58,11 +71,13 @@ struct Evaluator {
       const Array across = heights_on(along_x, grid, footprint)->read_rows(rows, job);
       const Array down = along_y.on_rows(grid, rows, job);
       Buffer<double> angles(across.size());
-      for (std::size_t at = 0; at < angles.size(); ++at) {
-        angles[at] = tilt(across.values<double>()[at], down.values<double>()[at],
-                          grid.y_at(rows.begin + at / grid.columns, at % grid.columns)).*
-                     which;
-      }
+      job.parallel_for(angles.size(), kAnglesInPart, [&](Range part) {
+        for (std::size_t at = part.begin; at < part.end; ++at) {
+          angles[at] = tilt(across.values<double>()[at], down.values<double>()[at],
+                            grid.y_at(rows.begin + at / grid.columns, at % grid.columns)).*
+                       which;
+        }
+      });
       return std::move(angles).into_array(across.shape());
     }));
   }

@@ -12,7 +12,7 @@ from support.program import PROGRAM
 DRIVERS = {
     "bash": """source <(inspan completion bash); COMP_WORDS=(inspan {words})
         COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _inspan; printf '%s\\n' "${{COMPREPLY[@]}}" """,
-    "zsh": """compdef() {{ }}; _files() {{ }}; compadd() {{ print -l ${{(P)2}} }}
+    "zsh": """compdef() {{ }}; _files() {{ }}; compadd() {{ print -l -- ${{(P)2}} }}
         source <(inspan completion zsh); words=(inspan {words}); CURRENT=$#words; _inspan""",
     "fish": "inspan completion fish | source; complete --do-complete 'inspan {line}'",
 }

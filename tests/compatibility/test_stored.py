@@ -31,7 +31,7 @@ def test_an_index_is_searched_and_added_to(stored):
 
 def test_a_model_gives_its_heights(stored):
     found = inspan.surface(stored / "model.json", points=GRID[8:12] + 0.25)
-    assert found.values == pytest.approx(heights(GRID[8:12] + 0.25), abs=1e-9)
+    assert found.values[:, 2] == pytest.approx(heights(GRID[8:12] + 0.25), abs=1e-9)
 
 
 def test_sums_merge_with_new_ones(stored):
@@ -39,7 +39,8 @@ def test_sums_merge_with_new_ones(stored):
     merged = (stored / "part.sums").read_text().strip() + "\n" + rest
     fit = inspan.trend(merged.encode(), degree=2, model=True)
     assert fit.count == len(GRID)
-    assert inspan.surface(fit.model, points=GRID).values == pytest.approx(heights(GRID), abs=1e-9)
+    found = inspan.surface(fit.model, points=GRID)
+    assert found.values[:, 2] == pytest.approx(heights(GRID), abs=1e-9)
 
 
 def test_a_configuration_holds(stored, cli_json):
@@ -72,4 +73,6 @@ def test_a_reducer_goes_on_from_its_journal(stored):
             given = reducer.give("", "gate", members)
             assert reducer.receive() == {"command": "ack", "id": given}, reducer.errors
     assert [each["boxes"][0][0] for each in lines_in(out / "gate.frames.jsonl")] == [10, 11, 12, 13]
-    assert [(it["first"], it["last"]) for it in lines_in(out / "gate.tracks.jsonl")] == [(0, 3)]
+    assert [
+        (it["first_index"], it["last_index"]) for it in lines_in(out / "gate.tracks.jsonl")
+    ] == [(0, 3)]

@@ -98,5 +98,5 @@ const std::vector<std::uint8_t> pixels(height * width);
 """
 JAVA_VALUES = """
 Path photo = Path.of("photo.jpg"), film = Path.of("film.mp4");
-float[] floats = new float[102_400 * 30];
+float[] floats = new float[102_400 * 30], others = floats;
 """

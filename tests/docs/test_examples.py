@@ -17,7 +17,7 @@ from support.program import BUILD, PROGRAM, ROOT, SANITIZED, Server, has_sandbox
 pytestmark = pytest.mark.skipif(SANITIZED, reason="they repeat what other tests do there")
 # These build, install or deploy. docs/developing.md says which of them CI runs.
 NOT_FOR_A_TEST = re.compile(
-    r"(\./run|\.ci/run|sh build|sudo|docker|storm|mvn|pip|tar|cmake|source) "
+    r"(\./run|\.ci/run|sh build|sudo|docker|storm|mvn|pip|tar|cmake|source)\b"
 )
 STAND_INS = {
     "cuda:0": "opencl:0",
@@ -64,7 +64,7 @@ def run_commands(code, host):
     for line in code.replace("\\\n", "").splitlines():
         if line.startswith("./run "):
             assert f"\n  {line.split()[1]})\n" in (ROOT / "run").read_text()
-        if not line or NOT_FOR_A_TEST.match(line + " "):
+        if not line or NOT_FOR_A_TEST.match(line):
             continue
         line = made_local(line, host).replace("curl ", "curl --fail-with-body --noproxy '*' ")
         if line.startswith("inspan serve"):

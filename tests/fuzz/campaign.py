@@ -23,7 +23,8 @@ def fuzz(parser, seeds, seconds):
     log = FOLDER / f"{parser}.log"
     with log.open("w") as output:
         command = [FOLDER / "bin/fuzz", corpus, *limits, f"-artifact_prefix={FOLDER}/{parser}."]
-        done = subprocess.run(command, env=os.environ | {"INSPAN_PARSER": parser}, stderr=output)
+        settings = {"INSPAN_PARSER": parser, "ASAN_SYMBOLIZER_PATH": "/usr/bin/addr2line"}
+        done = subprocess.run(command, env=os.environ | settings, stderr=output)
     counts = re.findall(r"#(\d+).*cov: (\d+)", log.read_text(errors="replace")) or [(0, 0)]
     outcome = f"see {log}" if done.returncode else "nothing found"
     print("{}: {} runs, {} edges, {}".format(parser, *counts[-1], outcome), flush=True)

@@ -39,7 +39,10 @@ void unless_refused(const Call& call) {
   try {
     call();
   } catch (const Error& error) {
-    if (!is_callers_fault(error.code()) && error.code() != ErrorCode::cancelled) throw;
+    // A server's bad answer is an io_failure.
+    const ErrorCode code = error.code();
+    if (!is_callers_fault(code) && code != ErrorCode::cancelled && code != ErrorCode::io_failure)
+      throw;
   }
 }
 

@@ -125,9 +125,7 @@ def test_the_systemd_unit_is_valid(tmp_path):
     if not shutil.which("systemd-analyze"):
         pytest.skip("systemd-analyze is not installed")
     unit = (ROOT / "packaging/inspan.service.in").read_text()
-    (tmp_path / "inspan.service").write_text(
-        unit.replace("@CMAKE_INSTALL_FULL_BINDIR@", str(PROGRAM.parent))
-    )
+    (tmp_path / "inspan.service").write_text(unit.replace("@program@", str(PROGRAM)))
     done = subprocess.run(
         ["systemd-analyze", "verify", tmp_path / "inspan.service"], capture_output=True, text=True
     )

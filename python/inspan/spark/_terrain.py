@@ -84,7 +84,10 @@ def _sums_of_points(points: DataFrame, parameters: dict[str, Any]) -> list[list[
         outcome = attempt(_add_up, ({"points": rows} for rows in _rows_of(batches)), parameters)
         yield pa.RecordBatch.from_pydict({"outcome": [pickle.dumps(outcome)]})
 
-    numbers = points.select([column(name).cast("double") for name in names])
+    # mapInArrow takes a dot in a name for a struct's member.
+    numbers = points.select([column(name).cast("double") for name in names]).toDF(
+        *"xyzw"[: len(names)]
+    )
     rows = numbers.mapInArrow(add_up, "outcome binary").collect()
     return checked(pickle.loads(row.outcome) for row in rows)
 

@@ -12,7 +12,7 @@
 namespace inspan {
 namespace {
 
-/// The first two fields, and whether more follow.
+/// The first three fields.
 std::array<std::string_view, 3> fields_in(std::string_view line) {
   constexpr std::string_view kBetween = " \t,;|\"'";
   std::array<std::string_view, 3> fields;
@@ -36,7 +36,8 @@ Array parse(std::string_view contents) {
     const std::optional<double> other = parse_number<double>(second);
     const bool is_heading = numbers.empty() && !one && !other && number <= 20;
     if (first.empty() || is_heading || line == "#" || line == "\x1A") continue;
-    if (!one || !other || !more.empty()) {
+    // A third number might as well be the pair's second, after a column that counts the rows.
+    if (!one || !other || parse_number<double>(more)) {
       fail(ErrorCode::bad_input, "line {} should be two numbers: {}", number, quote(line));
     }
     numbers.insert(numbers.end(), {*one, *other});

@@ -135,6 +135,7 @@ GOOD = pdb_of(WALK)
         ((GOOD[:30] + "********" + GOOD[38:]).encode(), "line 1: columns 31 to 38"),
         ((GOOD[:38] + "     nan" + GOOD[46:]).encode(), "line 1: columns 39 to 46"),
         (GOOD.replace("\n", "\n ", 1).encode(), "line 2: .* fixed columns"),
+        (GOOD.replace("\nATOM ", "\nATOM\xa0", 1).encode(), "line 2: .* fixed columns"),
         (gzip.compress(GOOD.encode())[:-20], "gzip file is truncated"),
         ((GOOD + "ENDMDL\n" + pdb_of(WALK[:9])).encode(), "12 atoms in model 1 and 9 in model 2"),
         (b"data_x\n_cell.length_a 3\n", "no _atom_site"),

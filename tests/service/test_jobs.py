@@ -1,4 +1,6 @@
+import contextlib
 import json
+import os
 import signal
 import sqlite3
 import subprocess
@@ -252,3 +254,23 @@ def test_the_state_of_a_later_version_is_refused_untouched(cli, tmp_path):
     before = (tmp_path / "inspan.db").read_bytes()
     assert "later inspan" in cli("serve", "--port", 0, "--state", tmp_path, status=2).stderr
     assert (tmp_path / "inspan.db").read_bytes() == before
+
+
+def signal_all(processes, number):
+    for process in filter(is_running, processes):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process, number)
+
+
+def test_a_worker_that_gets_its_order_after_the_server_has_died_ends():
+    with Server() as server:
+        server.wait(server.submit("hough", LINE))
+        workers = server.workers()
+        signal_all(workers, signal.SIGSTOP)
+        server.wait(server.submit("eval", ENDLESS), ["running"])
+        server.kill()
+    try:
+        signal_all(workers, signal.SIGCONT)
+        wait_until(lambda: not any(map(is_running, workers)))
+    finally:
+        signal_all(workers, signal.SIGKILL)

@@ -38,8 +38,9 @@ class PdbReader {
       };
       box_edge_ = std::min({edge(6), edge(15), edge(24)});
     } else if (const std::string_view inner = trim(line);
-               inner.size() >= 54 && (inner.starts_with("ATOM  ") || inner.starts_with("HETATM") ||
-                                      inner.starts_with("ATOM\t"))) {
+               inner.size() >= 54 && (inner.starts_with("HETATM") ||
+                                      (inner.starts_with("ATOM") &&
+                                       std::isalpha(static_cast<unsigned char>(inner[4])) == 0))) {
       fail(ErrorCode::bad_input, "line {}: the record is not in PDB's fixed columns: {}", number,
            quote(line));
     }

@@ -30,7 +30,6 @@ class HoughSpace {
   [[nodiscard]] std::span<const Angle> angles() const { return angles_; }
   [[nodiscard]] std::size_t row_cells() const { return row_cells_; }
   [[nodiscard]] double rho_step() const { return rho_step_; }
-  [[nodiscard]] double theta_step() const { return theta_step_; }
 
   /// The bins of OpenCV's row are these many, from `lowest_bin` up.
   [[nodiscard]] std::int32_t bin_count() const { return bin_count_; }

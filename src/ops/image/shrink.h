@@ -7,11 +7,9 @@
 
 namespace inspan {
 
-constexpr std::size_t kLargestShrink = 256;
-
 KernelSource shrink_kernel();
 
-/// The rounded means of an 8-bit image's squares of this side, which is no longer than its own
+/// The rounded means of an 8-bit image's squares of this side, which is at most 256 and its own
 /// sides. Rows and columns that are left over are dropped.
 Array shrunk(const Array& image8, std::size_t side, Job& job);
 

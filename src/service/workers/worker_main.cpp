@@ -73,7 +73,9 @@ class WorkerLoop {
     } catch (const ChannelBroken&) {
       _exit(0);
     }
-    if (is_busy_) _exit(0);
+    // An idle worker ends by itself, unless it finds one last order in the socket.
+    while (!is_busy_) poll(nullptr, 0, kMillisecondsBetweenPulses);
+    _exit(0);
   }
 
   Bytes hand_over(const Pieces& pieces) {

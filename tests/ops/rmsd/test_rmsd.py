@@ -272,10 +272,13 @@ def test_the_command_writes_its_files(cli, cli_json, tmp_path):
     table = np.loadtxt(tmp_path / "close.csv", delimiter=",", skiprows=1)
     assert np.allclose(table, np.column_stack([close.indices, close.rmsd]))
 
-    (tmp_path / "pairs.csv").write_bytes(b"\xef\xbb\xbffirst;second\r\n0;1\r\n\r\n2;0\r\n")
+    (tmp_path / "pairs.csv").write_bytes(
+        b"\xef\xbb\xbffirst;second;note\r\n0;1;checked\r\n\r\n2;0\r\n"
+    )
     assert np.allclose(cli_json("rmsd", ENSEMBLE, "--pairs", "pairs.csv")["rmsd"], whole.rmsd[1:3])
-    (tmp_path / "pairs.csv").write_text("0,1 # good\n#N/A,2\n")
-    assert "line 2" in cli("rmsd", ENSEMBLE, "--pairs", "pairs.csv", status=2).stderr
+    for unclear in "#N/A,2", "1,2,0":
+        (tmp_path / "pairs.csv").write_text(f"0,1 # good\n{unclear}\n")
+        assert "line 2" in cli("rmsd", ENSEMBLE, "--pairs", "pairs.csv", status=2).stderr
     (tmp_path / "own.pdb").write_text(text_of(ENSEMBLE))
     assert "own.pdb" in cli("rmsd", "own.pdb", "--superposed", "own.pdb", status=2).stderr
 

@@ -15,6 +15,7 @@ import retrieval
 import service
 import sharing
 import soak
+import storm_parts
 import trend
 import vision
 from timing import BUILD, at_most, median_ms
@@ -46,6 +47,7 @@ BENCHMARKS = {
     "service": service.main,
     "java": clusters.java,
     "clusters": clusters.engines,
+    "storm-parts": storm_parts.main,
     "soak": soak.main,
     "startup": startup,
 }

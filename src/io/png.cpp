@@ -116,24 +116,4 @@ Array decode_png(std::string_view file, Job& job) {
   return PngReader(file).read(job);
 }
 
-std::string encode_png(const Array& image) {
-  constexpr std::array<png_uint_32, 4> kFormats = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
-                                                   PNG_FORMAT_RGBA};
-  const ImageSize size = image_size(image.shape());
-  png_image header{};
-  header.version = PNG_IMAGE_VERSION;
-  header.width = static_cast<png_uint_32>(size.width);
-  header.height = static_cast<png_uint_32>(size.height);
-  header.format = kFormats.at(size.channels - 1);
-  header.flags = PNG_IMAGE_FLAG_FAST;
-  png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(header);
-  std::string file(length, '\0');
-  if (png_image_write_to_memory(&header, file.data(), &length, 0, image.bytes().data(), 0,
-                                nullptr) == 0) {
-    fail(ErrorCode::internal, "cannot encode a PNG: {}", static_cast<const char*>(header.message));
-  }
-  file.resize(length);
-  return file;
-}
-
 }  // namespace inspan

@@ -1,11 +1,10 @@
-import contextlib
 import json
 import os
 import signal
 import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -258,7 +257,7 @@ def test_the_state_of_a_later_version_is_refused_untouched(cli, tmp_path):
 
 def signal_all(processes, number):
     for process in filter(is_running, processes):
-        with contextlib.suppress(ProcessLookupError):
+        with suppress(ProcessLookupError):
             os.kill(process, number)
 
 

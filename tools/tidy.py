@@ -31,7 +31,9 @@ def fingerprint(entry: dict[str, str]) -> str:
         [*words[:output], *words[output + 2 :], "-M"], cwd=entry["directory"], text=True
     )
     files = [Path(entry["directory"], name) for name in shlex.split(rule.replace("\\\n", ""))[1:]]
-    files += [*ROOT.glob(".clang-tidy"), *ROOT.glob("*/.clang-tidy"), Path("/usr/bin", TIDY)]
+    folders = [folder for folder in Path(entry["file"]).parents if folder.is_relative_to(ROOT)]
+    files += [settings for folder in folders for settings in folder.glob(".clang-tidy")]
+    files.append(Path("/usr/bin", TIDY))
     command = entry["command"].replace(str(ROOT), "").encode()
     return hashlib.sha256(b"".join([command, *map(digest, files)])).hexdigest()
 

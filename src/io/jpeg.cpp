@@ -80,9 +80,9 @@ class JpegReader {
     }
     if (errors_.ran_out && !shows_missing_data) fail_truncated("JPEG");
     const bool is_ink = codec_.out_color_space == JCS_CMYK;
-    return upright(
-        is_ink ? ink_to_rgb(samples.span(), size) : std::move(samples).into_array(size.shape()),
-        orientation());
+    const Array image =
+        is_ink ? ink_to_rgb(samples.span(), size) : std::move(samples).into_array(size.shape());
+    return upright(image, orientation());
   }
 
  private:

@@ -59,9 +59,9 @@ class PngReader {
     }
     call([&] { png_read_end(png_, info_); });
     const bool is_wide = png_get_bit_depth(png_, info_) == 16;
-    return upright(
-        is_wide ? widened(bytes.span(), size) : std::move(bytes).into_array(size.shape()),
-        orientation());
+    const Array image =
+        is_wide ? widened(bytes.span(), size) : std::move(bytes).into_array(size.shape());
+    return upright(image, orientation());
   }
 
  private:

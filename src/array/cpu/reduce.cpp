@@ -22,7 +22,7 @@ constexpr std::size_t kLanes = Folding::kLanes;
 /// Totals that are carried at once. They stay in the first cache, and rows are still long to read.
 constexpr std::size_t kMostColumns = 2048;
 /// How far ahead float32 is asked for. Its fold is too slow to keep memory busy; float64's is not.
-constexpr std::size_t kPrefetchBytes = 2048;
+constexpr std::size_t kFloatsAhead = 512;
 
 /// The lanes of a tile of floats.
 template <Fold kFold, class T>
@@ -41,7 +41,7 @@ class FloatLanes {
     Vectors own = vectors_;
     std::size_t at = 0;
     for (; at + kLanes <= count; at += kLanes) {
-      if constexpr (sizeof(T) == 4) __builtin_prefetch(values + at + kPrefetchBytes / sizeof(T));
+      if constexpr (sizeof(T) == 4) __builtin_prefetch(values + at + kFloatsAhead);
       take_lanes(own, values + at);
     }
     if (at < count) {

@@ -98,6 +98,7 @@ NodePtr overgrown_part(const NodePtr& node) {
   node->held_bytes = held_bytes;
   if (node->depth < kDeepest) {
     std::size_t largest = 0;
+    // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): a maximum has none.
     for (const Node* part : seen) {
       if (part->storage != nullptr) largest = std::max(largest, part->bytes());
     }

@@ -122,7 +122,7 @@ void weigh_against(const Array& foreground, std::vector<Outline>& outlines) {
   for (Outline& one : outlines) {
     const double share =
         share_where(one.quad, [&](Point point) { return mask.nearest(point)[0] > 0; });
-    one.odds += share < 0.4 ? -INFINITY : kOddsIfNew * unchanged * share * share;
+    one.odds += share < 0.4 ? -HUGE_VAL : kOddsIfNew * unchanged * share * share;
   }
 }
 

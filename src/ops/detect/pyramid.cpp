@@ -20,6 +20,7 @@ bool fits(Size inner, Size outer) {
 
 std::vector<float> scales_for(Size image, Size window, const ScaleChoice& choice) {
   std::vector<float> all;
+  // NOLINTNEXTLINE(bugprone-float-loop-counter): OpenCV's scales are rounded so.
   for (double factor = 1; fits(scaled(window, factor), image); factor *= choice.factor) {
     all.push_back(static_cast<float>(factor));
   }

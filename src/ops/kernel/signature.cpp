@@ -187,13 +187,14 @@ Sizes Signature::sizes_of(const Values& arguments) const {
   }
   for (const Declaration& input : inputs) {
     if (!input.extents) continue;
+    const auto& extents = *input.extents;
     const auto& array = std::get<Array>(arguments.at(input.name));
-    if (array.dtype() != input.dtype || array.ndim() != input.extents->size()) {
+    if (array.dtype() != input.dtype || array.ndim() != extents.size()) {
       fail(ErrorCode::bad_input, "{} must be {}, and is {} of the shape {}", input.name,
            input.type_text, name_of(array.dtype()), to_text(array.shape()));
     }
     for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
-      const Extent& extent = (*input.extents)[axis];
+      const Extent& extent = extents[axis];
       if (extent.is_one_name() && find(extent.names()[0]) == nullptr) {
         sizes.try_emplace(extent.names()[0], array.shape()[axis]);
       }

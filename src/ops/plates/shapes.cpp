@@ -120,7 +120,7 @@ Features features_of(const Sheet& sheet) {
     if (ink > 0.5F) inked = is_empty(inked) ? dot : union_of(inked, dot);
     ++at;
   }
-  if (is_empty(inked)) return {};
+  if (inked.height == 0) return {};
   // All but narrow glyphs fill the width, so that condensed and wide faces look alike.
   const int width = std::clamp((4 * kWidth * inked.width / inked.height + 1) / 2, 2, kWidth);
   constexpr int kColumns = kWidth + 2 * kBorder;

@@ -97,9 +97,8 @@ class Weaver {
       std::fill_n(weights, samples, 0);
       for (const Tile* tile : covering) channels_ == 1 ? add<1>(*tile, part) : add<3>(*tile, part);
       for (std::size_t at = 0; at < samples; ++at) {
-        to[at] = static_cast<std::uint8_t>(static_cast<std::int32_t>(
-            sums[at] / weights[at] +
-            0.5F));  // NOLINT(bugprone-incorrect-roundings): none is negative.
+        const float raised = sums[at] / weights[at] + 0.5F;  // None is negative.
+        to[at] = static_cast<std::uint8_t>(static_cast<std::int32_t>(raised));
       }
     }
   }

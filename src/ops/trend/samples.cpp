@@ -11,6 +11,7 @@ double hill_at(double x, double y) {
 }
 
 Terrain made_up_points(std::size_t count) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every run has the same samples.
   std::mt19937 random(1);
   std::vector<double> rows;
   for (std::size_t at = 0; at < count; ++at) {

@@ -82,7 +82,7 @@ public final class VideoTopology {
   }
 
   public StormTopology topology() {
-    TopologyBuilder builder = new TopologyBuilder();
+    final TopologyBuilder builder = new TopologyBuilder();
     List<String> spout =
         command("spout", "--out", settings.get("out"), "--pending", "" + pending());
     if (!settings.get("spool").isEmpty()) {

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -55,7 +56,7 @@ def long_video(folder: Path) -> Path:
     start: list[str | Path] = ["ffmpeg", "-v", "error", "-nostdin"]
     encode = "-an -t 5 -s 1920x1080 -preset veryfast -g 48".split()
     ffmpeg([*start, "-i", SAMPLES / "Megamind.avi", *encode, clip])
-    repeats = int(JOB_SECONDS / directly(clip)[0])
+    repeats = int(JOB_SECONDS / min(directly(clip)[0] for _ in range(3)))
     ffmpeg([*start, "-stream_loop", str(repeats), "-i", clip, "-c", "copy", video])
     return video
 
@@ -91,18 +92,20 @@ def on_spark(video: Path) -> tuple[float, int]:
 
 
 def engines() -> None:
+    """Each runs between two direct runs, as a shared machine's speed drifts."""
+    runs: dict[str, Callable[[Path], tuple[float, int]]] = {
+        "Storm, frames by reference": on_storm,
+        "Spark": on_spark,
+        "Storm, frames in tuples": lambda video: on_storm(video, "--inline"),
+    }
     with tempfile.TemporaryDirectory() as folder:
         video = long_video(Path(folder))
         before, tracks = directly(video)
-        timed = {
-            "Storm, frames by reference": on_storm(video),
-            "Storm, frames in tuples": on_storm(video, "--inline"),
-            "Spark": on_spark(video),
-        }
-        after, _ = directly(video)
-    print(f"Directly, before and after: {before:.1f} and {after:.1f} s, {tracks} tracks")
-    for name, (seconds, count) in timed.items():
-        overhead = 100 * (2 * seconds / (before + after) - 1)
-        print(
-            f"{name}: {seconds:.1f} s, {count} tracks, overhead in per cent {at_most(overhead, 20)}"
-        )
+        for name, run in runs.items():
+            (seconds, count), (after, _) = run(video), directly(video)
+            if count != tracks:
+                raise SystemExit(f"{name} gave {count} tracks, and a direct run {tracks}")
+            overhead = at_most(100 * (2 * seconds / (before + after) - 1), 20)
+            print(f"{name}: {seconds:.1f} s; directly {before:.1f} and {after:.1f}")
+            print(f"  overhead in per cent: {overhead}", flush=True)
+            before = after

@@ -169,7 +169,9 @@ JOBS: dict[str, Callable[[int], Job]] = {
     "rmsd, all pairs": rmsd_of_all_pairs,
     "rmsd, a series": rmsd_of_series,
     "detect": lambda scale: pipeline(inspan.detect, photograph(scale)),
-    "card": lambda scale: pipeline(inspan.card, photograph(scale)),
+    "card": lambda scale: pipeline(
+        inspan.card, scenes.card_scene(1, (int(1920 * scale**0.5), int(1080 * scale**0.5)))[0]
+    ),
     "plates": lambda scale: pipeline(
         inspan.plates, np.tile(scenes.plate_scene(1)[0], (scale, 1, 1))
     ),

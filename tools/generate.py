@@ -22,7 +22,7 @@ INPUTS = {
     "terrain": ("ImageSource | None = None", "as_terrain({})"),
     "document": ("Path | bytes", "as_document({})"),
     "structure": ("ImageSource", "as_source({})"),
-    "structures": ("ImageSource | Iterable[ImageSource]", "as_sources({}, more)"),
+    "structures": ("ImageSource | Iterable[ImageSource]", 'as_sources({}, more, "{}")'),
     "images": ("ImageSource", "[as_source(one) for one in {}]"),
     "index": ("Path | bytes", "as_source({})"),
     "named_arrays": ("Mapping[str, ImageSource] | None = None", "as_named_arrays({}, named)"),
@@ -207,7 +207,7 @@ def python_function(operation: Described) -> list[str]:
     takes_more = inputs[-1]["kind"] == "structures"
     entries[len(inputs) : len(inputs)] = [("more", "Further ones")] * takes_more
     rest = [each for each in inputs if each["kind"] == "images"]
-    handed = [INPUTS[each["kind"]][1].format(each["name"]) for each in inputs]
+    handed = [INPUTS[each["kind"]][1].format(each["name"], operation["name"]) for each in inputs]
     return [
         f"def {function_name(operation)}(",
         *(f"    {each['name']}: {INPUTS[each['kind']][0]}," for each in inputs if each not in rest),

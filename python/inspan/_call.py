@@ -82,13 +82,15 @@ def as_file(value: object) -> object:
     return None if value is None else _Data(as_source(value))
 
 
-def as_sources(first: object, more: Sequence[object]) -> list[object]:
-    """Nested lists of numbers are one array; any other list is several inputs."""
+def as_sources(first: object, more: Sequence[object], operation: str) -> list[object]:
+    """Nested lists of numbers are one array, as are rmsd's frames; other lists are several."""
     if isinstance(first, Iterator):
         first = list(first)
     if isinstance(first, list | tuple):
         are_files = any(isinstance(one, str | os.PathLike | bytes | bytearray) for one in first)
-        if are_files or len({getattr(one, "shape", None) for one in first}) != 1:
+        shapes = {getattr(one, "shape", ()) for one in first}
+        are_chains = operation == "index" and any(len(shape) > 1 for shape in shapes)
+        if are_files or are_chains or len(shapes) != 1:
             return [as_source(one) for one in (*first, *more)]
     return [as_source(one) for one in (first, *more)]
 

@@ -1123,7 +1123,7 @@ def rmsd(
     return call(
         "rmsd",
         _finish_rmsd,
-        (as_sources(structures, more),),
+        (as_sources(structures, more, "rmsd"),),
         {
             "select": select,
             "measure": measure,
@@ -1321,7 +1321,7 @@ def index(
     return call(
         "index",
         _finish_index,
-        (as_sources(structures, more),),
+        (as_sources(structures, more, "index"),),
         {
             "out": as_request(out),
             "replace": replace,

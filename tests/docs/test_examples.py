@@ -21,7 +21,6 @@ NOT_FOR_A_TEST = re.compile(
 )
 STAND_INS = {
     "cuda:0": "opencl:0",
-    "build/bin/inspan": "inspan",
     "rtsp://camera.local/main": "gate.mp4",
     "/srv/inspan": "state",
     "0.0.0.0": "127.0.0.1",

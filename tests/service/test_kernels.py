@@ -9,7 +9,14 @@ from numpy.testing import assert_array_equal
 import inspan
 from support.images import as_npy, column_40
 from support.kernels import SCALE, SIGNATURE, opencl
-from support.program import Server, add_key, children_of, skip_without_sandbox, wait_until
+from support.program import (
+    SANITIZED,
+    Server,
+    add_key,
+    children_of,
+    skip_without_sandbox,
+    wait_until,
+)
 
 X = np.arange(1000, dtype=np.float32)
 LOOP = opencl("volatile int on = 1; while (on) y[0] += a;")
@@ -112,10 +119,11 @@ def test_an_endless_loop_fails_that_call_alone(shared):
 
 def test_the_limits_on_time_and_memory():
     skip_without_sandbox()
-    with Server("--kernels", "--kernel-seconds", 10, "--kernel-memory", 900) as server:
+    memory = 4000 if SANITIZED else 900  # ASan holds on to what PoCL's compiler frees.
+    with Server("--kernels", "--kernel-seconds", 10, "--kernel-memory", memory) as server:
         client = inspan.connect(server.url)
         fill = "__kernel void fill(__global int* y) { y[get_global_id(0)] = 1; }"
-        with pytest.raises(inspan.Error, match="the limit is 450"):
+        with pytest.raises(inspan.Error, match=f"the limit is {memory // 2}"):
             client.register(inspan.Kernel("n: int32 -> y: int32[n]", fill))(2**30)
         with pytest.raises(inspan.Error, match=r"the kernel scale ran for more than .* 10 s"):
             client.register(inspan.Kernel(SIGNATURE, LOOP))(X)

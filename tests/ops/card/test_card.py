@@ -21,7 +21,8 @@ def test_cards_on_photographs_are_found_with_and_without_the_background():
         image, background, corners = card_scene(seed)
         alone += is_right(inspan.card(image).cards, corners)
         helped += is_right(inspan.card(image, background=background).cards, corners)
-    assert min(alone, helped) >= 0.95 * len(SEEDS), (alone, helped)
+    # Twenty scenes are too few to tell 95%, and serve only to look for stray accesses.
+    assert min(alone, helped) >= (0.8 if SANITIZED else 0.95) * len(SEEDS), (alone, helped)
 
 
 def test_photographs_without_a_card_give_none():

@@ -92,6 +92,10 @@ def test_a_chain_is_found_in_any_segment():
     assert inspan.search(WALK[:4], index, top=2).hits[0].tm_query > 0.5
 
 
+def test_chains_of_one_length_are_each_an_entry():
+    assert inspan.index(list(random_walks(3, 30))).entries == 3
+
+
 def test_a_folder_is_walked_and_what_cannot_be_read_is_listed(cli, cli_json, tmp_path):
     folder = tmp_path / "all"
     (folder / "deep").mkdir(parents=True)

@@ -164,6 +164,16 @@ def test_the_annotated_video_has_the_boxes_and_the_times(kind, film, cli, tmp_pa
     assert sum(len(frame.boxes) for frame in chosen) > 5
 
 
+@pytest.mark.parametrize("kind", ["mp4", "webm", "avi"])
+def test_the_annotated_video_is_the_same_each_time(kind, cli, tmp_path):
+    names = [f"first.{kind}", f"second.{kind}"]
+    for name in names:
+        cli("detect", MEGAMIND, *QUICK_FLAGS, "--start", 2, "--end", 3, "--out", name)
+    first, second = (list(opencv_frames(tmp_path / name)) for name in names)
+    assert len(first) == 24
+    np.testing.assert_array_equal(first, second)
+
+
 def test_blurring_hides_the_faces_and_crops_keep_them(tmp_path):
     scale = ["-vf", "scale=715:523", "-pix_fmt", "yuv444p", "-c:v", "ffv1"]
     clip = ffmpeg("-ss", 1, "-i", MEGAMIND, "-an", "-frames:v", 12, *scale, tmp_path / "odd.mkv")

@@ -6,6 +6,7 @@ import static inspan.Support.printed;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
@@ -36,7 +37,7 @@ class OperationsTest {
 
   @BeforeAll
   static void start() {
-    inspan = Inspan.start(Support.PROGRAM, "--policy", "cpu-only", "--kernels");
+    inspan = Inspan.start(Support.PROGRAM, "--policy", "cpu-only");
   }
 
   @AfterAll
@@ -183,10 +184,16 @@ class OperationsTest {
   }
 
   @Test
-  void kernelIsRegisteredAndCalled() {
-    assertEquals(1, inspan.register("twice", "x: float32[n] -> y: float32[n]", "2 * x"));
-    Result result = inspan.operation("twice@1").set("x", NdArray.of(new float[] {1, 2})).call();
-    assertArrayEquals(new float[] {2, 4}, result.array("y").toFloats());
+  void kernelIsRegisteredAndCalled() throws IOException, InterruptedException {
+    Process probe =
+        new ProcessBuilder("sh", "-c", "bwrap --unshare-all --unshare-user --ro-bind / / true")
+            .start();
+    assumeTrue(probe.waitFor() == 0, "the sandbox needs bubblewrap and user namespaces");
+    try (Inspan own = Inspan.start(Support.PROGRAM, "--policy", "cpu-only", "--kernels")) {
+      assertEquals(1, own.register("twice", "x: float32[n] -> y: float32[n]", "2 * x"));
+      Result result = own.operation("twice@1").set("x", NdArray.of(new float[] {1, 2})).call();
+      assertArrayEquals(new float[] {2, 4}, result.array("y").toFloats());
+    }
   }
 
   @Test

@@ -112,16 +112,17 @@ def run_topology(given: argparse.Namespace, parameters: list[str], home: Path) -
     return 0 if all(result["complete"] for result in results.values()) else 3
 
 
-def run_apart(words: list[str]) -> int:
-    """Runs this script again, in a network of its own if it can."""
-    can_isolate = (
-        shutil.which("bwrap")
+def can_isolate() -> bool:
+    return (
+        shutil.which("bwrap") is not None
         and subprocess.run([*OWN_NETWORK, "true"], capture_output=True).returncode == 0
     )
-    if not can_isolate:
-        print("warning: without bubblewrap, Storm's ports are open to the network", file=sys.stderr)
+
+
+def run_apart(wrapper: list[str], words: list[str]) -> int:
+    """Runs this script again, inside the wrapper's command."""
     with tempfile.TemporaryDirectory() as home:
-        command = [*(OWN_NETWORK if can_isolate else []), sys.executable, __file__, *words]
+        command = [*wrapper, sys.executable, __file__, *words]
         with subprocess.Popen(command, env=os.environ | {SCRATCH: home}) as inner:
             try:
                 return inner.wait()
@@ -142,6 +143,11 @@ def main(words: list[str]) -> int:
     parser.add_argument(
         "--timeout", type=int, default=30, help="seconds before a frame is replayed"
     )
+    parser.add_argument(
+        "--open-ports",
+        action="store_true",
+        help="use this machine's network, where whoever reaches Storm can run code",
+    )
     split = words.index("--") if "--" in words else len(words)
     given, parameters = parser.parse_args(words[:split]), words[split + 1 :]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -154,11 +160,17 @@ def main(words: list[str]) -> int:
         handshake = json.dumps({"pidDir": folder}) + "\nend\n"
         if subprocess.run(trial, input=handshake, text=True, stdout=subprocess.DEVNULL).returncode:
             return 2
+    if not given.open_ports and not can_isolate():
+        parser.error(
+            "bubblewrap cannot make a private network here, and Storm runs any code that reaches"
+            " its ports; give --open-ports if nobody else can reach this machine"
+        )
     out = given.out or Path(tempfile.mkdtemp(prefix="storm-", dir=BUILD))
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         parser.error("--out must be a new or empty folder")
     out.mkdir(parents=True, exist_ok=True)
-    return run_apart([*words[:split], "--out", str(out), *words[split:]])
+    wrapper = [] if given.open_ports else OWN_NETWORK
+    return run_apart(wrapper, [*words[:split], "--out", str(out), *words[split:]])
 
 
 if __name__ == "__main__":

@@ -12,21 +12,31 @@ import pytest
 import inspan
 from support.detection import MEGAMIND
 from support.multilang import check_results
-from support.program import ROOT, SANITIZED, descendants_of, wait_until
+from support.program import ROOT, SANITIZED, descendants_of, skip_without_sandbox, wait_until
 from support.scenes import traffic
+
+LAUNCHER = [sys.executable, ROOT / "cluster/local_storm.py"]
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a JVM cannot run under the sanitizers")
 
 
 @contextlib.contextmanager
 def local_storm(*words):
-    command = [sys.executable, ROOT / "cluster/local_storm.py", *map(str, words)]
-    with subprocess.Popen(command) as launcher:
+    skip_without_sandbox()
+    with subprocess.Popen([*LAUNCHER, *map(str, words)]) as launcher:
         try:
             yield launcher
             assert launcher.wait(600) == 0
         finally:
             launcher.terminate()
+
+
+def test_no_daemon_starts_without_a_private_network(tmp_path):
+    command = [*LAUNCHER, "--out", tmp_path / "out"]
+    without_bubblewrap = os.environ | {"PATH": str(tmp_path)}
+    refused = subprocess.run(command, env=without_bubblewrap, capture_output=True, text=True)
+    assert (refused.returncode, "give --open-ports" in refused.stderr) == (2, True)
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_killed_bolt_loses_and_repeats_nothing(cli_json, tmp_path):

@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import time
+import traceback
 from functools import partial
 
 import arrays
@@ -23,8 +25,8 @@ from timing import BUILD, at_most, median_ms
 
 def startup() -> None:
     command = [BUILD / "bin/inspan", "--version"]
-    (time,) = median_ms([partial(subprocess.run, command, check=True, capture_output=True)])
-    print(f"inspan --version, ms: {at_most(time, 30)}")
+    (ms,) = median_ms([partial(subprocess.run, command, check=True, capture_output=True)])
+    print(f"inspan --version, ms: {at_most(ms, 30)}")
 
 
 def placement() -> None:
@@ -53,14 +55,26 @@ BENCHMARKS = {
 }
 
 
+def completes(name: str) -> bool:
+    """A part that fails does not cost the rest of a long run."""
+    print(f"\n== {name} ==", flush=True)
+    start = time.monotonic()
+    try:
+        BENCHMARKS[name]()
+    except (Exception, SystemExit):
+        traceback.print_exc()
+        return False
+    print(f"({time.monotonic() - start:.0f} s)", flush=True)
+    return True
+
+
 def main(names: list[str]) -> None:
     if unknown := set(names) - set(BENCHMARKS):
         raise SystemExit(f"no benchmark {', '.join(unknown)}; there are: {', '.join(BENCHMARKS)}")
     for device in inspan.devices():
         print(f"{device.id} ({device.kind}): {device.name}; {device.driver}")
-    for name in names or BENCHMARKS:
-        print(f"\n== {name} ==", flush=True)
-        BENCHMARKS[name]()
+    if failed := [name for name in names or BENCHMARKS if not completes(name)]:
+        raise SystemExit(f"These benchmarks failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -128,7 +128,7 @@ class Writer final : public VideoWriter {
       encoder.global_quality = 3 * FF_QP2LAMBDA;
     } else {
       encoder.bit_rate = std::llround(0.2 * static_cast<double>(size.pixels()) * av_q2d(rate_));
-      encoder.qmax = 16;  // Of 63. Beyond it, a thin box loses its colour.
+      encoder.qmax = 16;  // Of 63. Keeps thin boxes coloured, even above the bit rate.
       options.set("deadline", "realtime");
       // At a positive speed, VP8 reads the clock and draws worse on a busy machine.
       options.set("cpu-used", "-6");

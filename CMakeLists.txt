@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(inspan VERSION 0.1.0 LANGUAGES C CXX
+project(inspan VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Every CPU core and GPU, with no GPU code")
 
 option(INSPAN_PYTHON "Build the Python package" OFF)
 option(INSPAN_TESTS "Build the tests, examples and benchmarks" OFF)
+option(INSPAN_UNITY "Compile each folder's sources as one" ON)
 option(INSPAN_WERROR "Treat warnings as errors" OFF)
 set(INSPAN_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
@@ -11,6 +12,7 @@ include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Kernels.cmake)
+include(cmake/Unity.cmake)
 
 add_subdirectory(src)
 if(INSPAN_PYTHON)

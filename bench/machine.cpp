@@ -8,9 +8,9 @@
 #include <cstring>
 #include <vector>
 
-#include "core/buffer.h"
+#include "core/memory/buffer.h"
 #include "core/numbers.h"
-#include "core/simd.h"
+#include "core/system/simd.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "machine.cpp"

@@ -49,7 +49,7 @@ void time_tokens(std::size_t others, const char* name) {
     const double taken = steady_seconds();
     take = taken - start;
     if (!token) continue;
-    token.give_back(1, 1);
+    token.release(1, 1);
     returns.push_back(steady_seconds() - taken);
   }
   const auto median = [](std::vector<double>& times) {

@@ -49,7 +49,7 @@ if(INSPAN_VIDEO AND NOT (AVFORMAT_INCLUDE_DIR AND SWSCALE_INCLUDE_DIR))
   set(INSPAN_VIDEO OFF)
 endif()
 
-# Only Highway's headers are used; src/core/simd.h says why. Targets that it has no entry for
+# Only Highway's headers are used; src/core/system/simd.h says why. Targets that it has no entry for
 # are not compiled.
 add_library(highway INTERFACE)
 target_include_directories(highway SYSTEM INTERFACE ${HIGHWAY_INCLUDE_DIR})

@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>inspan</groupId>
   <artifactId>inspan-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <licenses>
     <license>

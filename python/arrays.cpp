@@ -6,11 +6,11 @@
 #include <nanobind/stl/vector.h>
 
 #include "array/plan/context.h"
-#include "array/text/vocabulary.h"
+#include "array/text/function_registry.h"
 #include "buffers.h"
 #include "conversions.h"
 #include "core/fail.h"
-#include "schedule/device_choice.h"
+#include "schedule/placement/device_choice.h"
 
 namespace inspan {
 namespace {
@@ -95,7 +95,8 @@ nb::object apply(std::string_view name, const nb::args& given) {
   Argument result = function->call(std::move(arguments));
   if (auto* array = std::get_if<Expr>(&result.held)) return to_array(std::move(*array));
   nb::list arrays;
-  for (const Expr& array : lazy::Given(result, name).arrays()) arrays.append(to_array(array));
+  for (const Expr& array : lazy::ArgumentReader(result, name).arrays())
+    arrays.append(to_array(array));
   return nb::tuple(arrays);
 }
 

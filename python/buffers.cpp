@@ -1,6 +1,9 @@
 #include "buffers.h"
 
+#include <cstring>
+
 #include "array/language/build.h"
+#include "core/element_types.h"
 
 namespace inspan {
 namespace {
@@ -27,11 +30,16 @@ class HeldBuffer {
 
 /// The codes of Python's struct module. NumPy puts a prefix on those of unaligned or swapped data.
 std::optional<DType> type_in(const Py_buffer& view) {
-  constexpr std::string_view kCodes = "?Bilfd";
   if (view.obj == nullptr || view.format[0] == '\0' || view.format[1] != '\0') return std::nullopt;
-  const std::size_t place = kCodes.find(view.format[0] == 'q' ? 'l' : view.format[0]);
-  if (place == std::string_view::npos) return std::nullopt;
-  return static_cast<DType>(place);
+  using enum NumberKind;
+  for (const auto& [kind, codes] : {std::pair{boolean, "?"},
+                                    {unsigned_integer, "BHILQ"},
+                                    {signed_integer, "bhilq"},
+                                    {floating, "efd"}}) {
+    if (std::strchr(codes, view.format[0]) != nullptr)
+      return dtype_with(kind, static_cast<std::size_t>(view.itemsize));
+  }
+  return std::nullopt;
 }
 
 }  // namespace

@@ -4,20 +4,19 @@
 
 #include <array>
 
+#include "core/element_types.h"
 #include "core/fail.h"
 #include "core/numbers.h"
+#include "inspan/cascade.h"
 
 namespace inspan {
 namespace {
 
-constexpr std::array<std::pair<DType, nb::dlpack::dtype>, 6> kTypes = {{
-    {DType::boolean, nb::dtype<bool>()},
-    {DType::uint8, nb::dtype<std::uint8_t>()},
-    {DType::int32, nb::dtype<std::int32_t>()},
-    {DType::int64, nb::dtype<std::int64_t>()},
-    {DType::float32, nb::dtype<float>()},
-    {DType::float64, nb::dtype<double>()},
-}};
+nb::dlpack::dtype dlpack_type(DType dtype) {
+  if (dtype == DType::boolean) return nb::dtype<bool>();
+  return visit_type(dtype, []<class T>(T) { return nb::dtype<T>(); });
+}
+
 constexpr double kSecondsBetweenSignalChecks = 0.04;
 
 nb::object output_value(const Output& described, const Value& value) {
@@ -45,9 +44,8 @@ nb::object output_value(const Output& described, const Value& value) {
   return nb::none();
 }
 
-/// Hands each batch of records to the callback, if there is one.
+/// Hands each batch of records to the callback.
 std::function<void(const Records&)> records_hook(const Output& described, nb::handle callback) {
-  if (callback.is_none()) return {};
   return [&described, callback](const Records& records) {
     const nb::gil_scoped_acquire held;
     for (const nb::handle fields : to_python(described, records)) callback(fields);
@@ -66,14 +64,16 @@ Value to_value(nb::handle object) {
   if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);
   if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
   if (nb::isinstance<nb::bytes>(object)) return std::string(view_of(object));
-  if (nb::isinstance<Cascade>(object)) return nb::cast<Cascade>(object);
+  if (nb::isinstance<Cascade>(object)) return Object(nb::cast<Cascade>(object));
   return nb::cast<double>(object);
 }
 
-Footage hooks_for(const Operation& operation, nb::handle on_frame, nb::handle on_track) {
-  if (!operation.takes_video()) return {};
-  return {nullptr, records_hook(operation.output("frames"), on_frame),
-          records_hook(operation.output("tracks"), on_track)};
+RecordHooks hooks_for(const Operation& operation, nb::handle on_frame, nb::handle on_track) {
+  RecordHooks hooks;
+  if (!operation.takes_stream()) return hooks;
+  if (!on_frame.is_none()) hooks["frames"] = records_hook(operation.output("frames"), on_frame);
+  if (!on_track.is_none()) hooks["tracks"] = records_hook(operation.output("tracks"), on_track);
+  return hooks;
 }
 
 std::string_view view_of(nb::handle bytes) {
@@ -82,8 +82,8 @@ std::string_view view_of(nb::handle bytes) {
 }
 
 DType dtype_of(nb::dlpack::dtype theirs) {
-  for (const auto& [dtype, known] : kTypes) {
-    if (known == theirs) return dtype;
+  for (const ElementType& type : kElementTypes) {
+    if (dlpack_type(type.dtype) == theirs) return type.dtype;
   }
   fail(ErrorCode::invalid_argument, "the array's element type is not supported");
 }
@@ -93,7 +93,7 @@ nb::object to_numpy(const Array& array, bool is_writable) {
   const nb::capsule owner(kept, [](void* held) noexcept { delete static_cast<Array*>(held); });
   const auto as = [&]<class View>(const View&) -> nb::object {
     return View(const_cast<std::byte*>(kept->bytes().data()), kept->ndim(), kept->shape().data(),
-                owner, nullptr, kTypes.at(static_cast<std::size_t>(kept->dtype())).second)
+                owner, nullptr, dlpack_type(kept->dtype()))
         .cast();
   };
   return is_writable ? as(nb::ndarray<nb::numpy>()) : as(nb::ndarray<nb::numpy, nb::ro>());

@@ -10,7 +10,7 @@
 #include "inspan/error.h"
 #include "inspan/expr.h"
 #include "inspan/run.h"
-#include "ops/video/footage.h"
+#include "schema/operation.h"
 
 // What the parts of the native module share.
 
@@ -46,7 +46,7 @@ nb::tuple to_python(Result result);
 std::function<void(const Progress&)> progress_hook(nb::handle callback);
 
 /// Each callback may be None. The caller keeps them alive.
-Footage hooks_for(const Operation& operation, nb::handle on_frame, nb::handle on_track);
+RecordHooks hooks_for(const Operation& operation, nb::handle on_frame, nb::handle on_track);
 
 /// Of an inspan.Array, a number, or whatever inspan.array takes.
 Expr to_expr(nb::handle object);

@@ -6,10 +6,10 @@
 #include <nanobind/stl/vector.h>
 
 #include "conversions.h"
-#include "io/video/sources.h"
-#include "ops/detect/cascade.h"
+#include "image/cascade/cascade.h"
 #include "ops/detect/detect.h"
 #include "ops/detect/in_video.h"
+#include "video/formats/open.h"
 
 namespace inspan {
 namespace {

@@ -3,9 +3,9 @@
 #include <nanobind/stl/string.h>
 
 #include "conversions.h"
-#include "io/json.h"
 #include "ops/catalog.h"
 #include "ops/kernel/user_kernel.h"
+#include "report/json.h"
 
 namespace inspan {
 

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/string.h>
 
+#include "arguments.h"
 #include "conversions.h"
 #include "core/fail.h"
 #include "core/text.h"
@@ -9,7 +10,6 @@
 #include "ops/kernel/user_kernel.h"
 #include "remote/call_form.h"
 #include "remote/client.h"
-#include "source.h"
 
 namespace inspan {
 namespace {
@@ -23,26 +23,10 @@ class RemoteCall {
       : client_(client),
         operation_(operation_of(target)),
         name_(operation_.name),
-        form_(operation_) {
+        form_(form_of(inputs, parameters, options)) {
     if (!nb::isinstance<nb::str>(target)) name_ += fmt::format("@{}", operation_.version);
-    form_.add_options(options);
     for (const auto [key, value] : fields)
       form_.add({nb::cast<std::string>(key), nb::cast<std::string>(value)});
-    PicturePaths pictures;
-    for (const auto [key, value] : parameters) {
-      const Parameter& parameter = operation_.parameter(nb::cast<std::string>(key));
-      if (nb::isinstance<nb::bytes>(value) && parameter.asks_for_output) {
-        pictures[parameter.name] = view_of(value);
-      } else if (!value.is_none() && (parameter.is_data() || nb::isinstance<nb::tuple>(value))) {
-        add(parameter.name, value);
-      } else {
-        form_.add_value(parameter.name, to_value(value));
-      }
-    }
-    for (std::size_t at = 0; at < inputs.size(); ++at)
-      add_input(operation_.inputs.at(at), inputs[at]);
-    require_separate(all_of(pictures), read_);
-    form_.ask_for(pictures);
   }
 
   nb::tuple call() {
@@ -51,7 +35,7 @@ class RemoteCall {
   }
 
   nb::tuple call_as_job(nb::handle on_progress, nb::handle on_frame, nb::handle on_track) {
-    const Footage hooks = hooks_for(operation_, on_frame, on_track);
+    const RecordHooks hooks = hooks_for(operation_, on_frame, on_track);
     return finish(on_progress, [&](Job& job) {
       return client_.call_as_job(name_, operation_, form_.form(), hooks, job);
     });
@@ -64,38 +48,20 @@ class RemoteCall {
       const nb::gil_scoped_release released;
       id = client_.submit(name_, form_.take_form(), idempotency_key, job);
     }
-    sources_.clear();
+    keeper_.clear();
     return id;
   }
 
   nb::tuple wait(const std::string& id, nb::handle on_progress, nb::handle on_frame,
                  nb::handle on_track) {
-    const Footage hooks = hooks_for(operation_, on_frame, on_track);
+    const RecordHooks hooks = hooks_for(operation_, on_frame, on_track);
     return finish(on_progress, [&](Job& job) { return client_.wait(id, operation_, hooks, job); });
   }
 
  private:
-  void add(const std::string& name, nb::handle given) {
-    const Source& source = sources_.emplace_back(given);
-    if (source.array.is_valid()) return form_.add(FormPart::of_array(name, borrow(source.array)));
-    if (source.is_handle) return form_.add({name, std::string(source.bytes)});
-    if (!source.is_path) return form_.add({name, {source.bytes, nullptr}, ""});
+  CallForm form_of(const nb::tuple& inputs, const nb::dict& parameters, const RunOptions& options) {
     Job job;
-    form_.add_file(name, read_.emplace_back(source.bytes), job);
-  }
-
-  void add_input(const Input& input, nb::handle given) {
-    if (given.is_none()) return;
-    if (input.kind == Input::Kind::text)
-      return form_.add({input.name, std::string(view_of(given)), ""});
-    if (input.is_list()) {
-      for (const nb::handle one : given) add(input.name, one);
-    } else if (input.kind == Input::Kind::named_arrays) {
-      for (const auto [key, value] : nb::cast<nb::dict>(given))
-        add(std::string(view_of(key)), value);
-    } else {
-      add(input.name, given);
-    }
+    return {operation_, keeper_.arguments(operation_, inputs, parameters, true), options, job};
   }
 
   /// The outputs, the report, and the JSON of each output that stays on the server.
@@ -105,8 +71,9 @@ class RemoteCall {
     {
       const nb::gil_scoped_release released;
       answer = fetch(job);
-      form_.stage(answer);
-      form_.publish();
+      StagedOutputs staged;
+      form_.stage(answer, staged);
+      staged.publish();
     }
     nb::list kept;
     for (const Output& output : operation_.outputs) {
@@ -121,25 +88,25 @@ class RemoteCall {
   Client& client_;
   const Operation& operation_;
   std::string name_;
+  SourceKeeper keeper_;
   CallForm form_;
-  std::vector<Source> sources_;
-  std::vector<std::filesystem::path> read_;
 };
 
 /// A .npy file comes back as an array, and all else as bytes.
 nb::object request(Client& client, const std::string& method, const std::string& path,
                    const std::string& type, nb::handle body) {
   HttpClient::Request asked{method, path, {type}};
-  const std::optional<Source> source = body.is_none() ? std::nullopt : std::optional(Source(body));
+  SourceKeeper keeper;
+  const auto source = body.is_none() ? std::nullopt : std::optional(keeper.source("body", body));
   Job job({.on_progress = progress_hook(nb::none())});
   HttpClient::Response response;
   {
     const nb::gil_scoped_release released;
-    if (source && source->array.is_valid()) {
-      asked.content.pieces = FormPart::of_array("", borrow(source->array)).pieces();
+    if (source && source->array() != nullptr) {
+      asked.content.pieces = FormPart::of_array("", *source->array()).pieces();
     } else if (source) {
-      asked.content.pieces = {source->is_path ? contents_of(source->bytes)
-                                              : Bytes(source->bytes, nullptr)};
+      asked.content.pieces = {source->path() != nullptr ? contents_of(*source->path())
+                                                        : source->bytes()};
     }
     response = client.request(std::move(asked), job);
   }

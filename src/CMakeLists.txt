@@ -3,11 +3,12 @@ inspan_embed_kernels(${CMAKE_CURRENT_SOURCE_DIR})
 # Everything below the front ends. The program, the Python module and the tests link it whole;
 # the shared library exports only what include/inspan/ declares.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
-     core/*.cpp device/*.cpp schedule/*.cpp array/*.cpp ops/*.cpp io/*.cpp remote/*.cpp)
+     core/*.cpp device/*.cpp schedule/*.cpp array/*.cpp io/*.cpp draw/*.cpp schema/*.cpp image/*.cpp
+     video/*.cpp terrain/*.cpp structure/*.cpp ops/*.cpp report/*.cpp remote/*.cpp)
 if(INSPAN_VIDEO)
-  list(FILTER engine_sources EXCLUDE REGEX "/io/video/without_ffmpeg.cpp$")
+  list(FILTER engine_sources EXCLUDE REGEX "/video/formats/without_ffmpeg.cpp$")
 else()
-  list(FILTER engine_sources EXCLUDE REGEX "/io/video/ffmpeg/[^/]*$")
+  list(FILTER engine_sources EXCLUDE REGEX "/video/formats/ffmpeg/[^/]*$")
 endif()
 add_library(inspan_engine STATIC ${engine_sources})
 if(INSPAN_VIDEO)
@@ -22,16 +23,19 @@ target_include_directories(inspan_engine SYSTEM PRIVATE
 target_link_libraries(inspan_engine
   PUBLIC inspan_flags Boost::headers fmt::fmt Threads::Threads
   PRIVATE highway Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF ZLIB::ZLIB
-          pugixml::pugixml ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS})
+          pugixml::pugixml OpenSSL::Crypto ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS})
 # Nothing reads errno or floating-point exceptions, and keeping them stops loops being vectorised.
 set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/reduce.cpp array/cpu/scan.cpp
-  array/primitives/sort_row.cpp ops/trend/row_loops.cpp ops/rmsd/loops.cpp ops/stitch/blend.cpp PROPERTIES
-  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;-fopenmp-simd")
+  array/primitives/sort/sort_row.cpp terrain/polynomial/row_loops.cpp ops/rmsd/loops.cpp
+  ops/stitch/blend.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;-fopenmp-simd")
 # Unless it is unrolled and vectorised, it is too slow even for the sanitizers' tests.
-set_source_files_properties(ops/trend/wide_matrix.cpp PROPERTIES COMPILE_OPTIONS -O3)
-set_source_files_properties(io/structure/cif_table.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
+set_source_files_properties(terrain/polynomial/multi_double_matrix.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(structure/formats/cif_table.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS INSPAN_VERSION="${PROJECT_VERSION}")
+
+# The example of an added operation replaces the catalog when it links.
+inspan_unity(inspan_engine ALONE ops/catalog.cpp)
 
 if(NOT SKBUILD)
   add_library(inspan SHARED $<TARGET_OBJECTS:inspan_engine>)
@@ -49,14 +53,17 @@ add_library(inspan_service STATIC ${service_sources})
 target_include_directories(inspan_service PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(inspan_service PUBLIC inspan_engine
   PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3 OpenSSL::SSL)
+inspan_unity(inspan_service ALONE service/http.cpp)
 
 file(GLOB storm_sources CONFIGURE_DEPENDS storm/*.cpp)
 add_library(inspan_storm STATIC ${storm_sources})
 target_link_libraries(inspan_storm PUBLIC inspan_service PRIVATE nlohmann_json::nlohmann_json)
+inspan_unity(inspan_storm)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(inspan_commands OBJECT ${cli_sources})
 target_link_libraries(inspan_commands PUBLIC inspan_storm PRIVATE CLI11::CLI11)
+inspan_unity(inspan_commands ALONE cli/main.cpp)
 add_executable(inspan_cli)
 target_link_libraries(inspan_cli PRIVATE inspan_commands)
 set_target_properties(inspan_cli PROPERTIES OUTPUT_NAME inspan)

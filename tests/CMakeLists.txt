@@ -13,6 +13,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC inspan_engine)
+inspan_unity(test_support)
 
 # A stand-in for libcuda.so.1, built against NVIDIA's own header.
 file(GLOB double_sources CONFIGURE_DEPENDS device/cuda_double/*.cpp)
@@ -53,6 +54,7 @@ target_compile_definitions(inspan_tests PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_
 set_source_files_properties(fuzz/findings_test.cpp PROPERTIES
   COMPILE_DEFINITIONS FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/findings")
 add_dependencies(inspan_tests nvrtc_double)
+inspan_unity(inspan_tests)
 
 # The drivers read their settings once, so each kind of device gets a process of its own. They are
 # named one by one, so that a machine's real GPU does not change what is tested.
@@ -89,8 +91,8 @@ if(INSPAN_SANITIZE STREQUAL thread)
   file(GLOB_RECURSE race_sources CONFIGURE_DEPENDS
        ${src}/core/*.cpp ${src}/device/*.cpp ${src}/schedule/*.cpp schedule/*_test.cpp)
   list(FILTER race_sources EXCLUDE REGEX "/(processes|simulation)_test.cpp$")
-  add_executable(race_tests ${race_sources} ${src}/ops/video/frame_pool.cpp
-    ops/video/frame_pool_test.cpp support/scoped.cpp support/simulated_device.cpp
+  add_executable(race_tests ${race_sources} ${src}/video/frame_pool.cpp
+    video/frame_pool_test.cpp support/scoped.cpp support/simulated_device.cpp
     support/weighing_task.cpp)
   target_include_directories(race_tests PRIVATE
     $<TARGET_PROPERTY:inspan_engine,INCLUDE_DIRECTORIES> ${CMAKE_CURRENT_SOURCE_DIR})

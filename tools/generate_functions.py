@@ -24,7 +24,7 @@ KINDS = {
 }
 ONLY_IN_TEXT = {"getitem"}
 PYTHON_HEADER = '''\
-"""Written by ./run generate from src/array/text/vocabulary.cpp. Do not edit."""
+"""Written by ./run generate from src/array/text/function_registry.cpp. Do not edit."""
 
 from collections.abc import Sequence
 
@@ -35,7 +35,7 @@ from inspan._array import Array, apply, apply_for_several, operands, setting, ty
 REFERENCE_HEADER = """\
 # Array functions
 
-<!-- Written by ./run generate from src/array/text/vocabulary.cpp. Do not edit. -->
+<!-- Written by ./run generate from src/array/text/function_registry.cpp. Do not edit. -->
 
 These are the names in Python and in the text of `eval`; C++ has them in `inspan/functions.h`.
 [Arrays](arrays.md) has the rules that they share.

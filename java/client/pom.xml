@@ -4,7 +4,7 @@
   <parent>
     <groupId>inspan</groupId>
     <artifactId>inspan-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>inspan</artifactId>
   <description>Every CPU core and GPU, with no GPU code</description>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>inspan</groupId>
     <artifactId>inspan-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>inspan-storm</artifactId>
   <description>Topologies for Apache Storm that find objects and plates in videos</description>

@@ -1,4 +1,4 @@
-"""Written by ./run generate from src/array/text/vocabulary.cpp. Do not edit."""
+"""Written by ./run generate from src/array/text/function_registry.cpp. Do not edit."""
 
 from collections.abc import Sequence
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ops/operation.h"
+#include "schema/operation.h"
 #include "service/settings.h"
 
 // Each command takes its arguments as they were typed, and returns the exit status.

@@ -4,8 +4,8 @@
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "io/json.h"
 #include "ops/catalog.h"
+#include "report/json.h"
 
 namespace inspan {
 namespace {

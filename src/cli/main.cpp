@@ -8,8 +8,9 @@
 #include "cli/terminal.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "image/cascade/cascade.h"
+#include "image/kinds.h"
 #include "ops/catalog.h"
-#include "ops/detect/cascade.h"
 #include "service/workers/worker_main.h"
 
 namespace inspan {
@@ -101,15 +102,15 @@ void declare_service(CLI::App& command, ServeArguments& arguments) {
 }
 
 std::string placeholder_for(const Parameter& parameter) {
-  switch (parameter.kind) {
+  switch (parameter.kind.plain) {
     case Parameter::Kind::choice:
       return join(parameter.choices, "|");
     case Parameter::Kind::size:
       return "WxH";
     case Parameter::Kind::box:
       return "X,Y,W,H";
-    case Parameter::Kind::cascade:
-      return "NAME|FILE";
+    case Parameter::Kind::data:
+      return parameter.takes_name() ? "NAME|FILE" : "FILE";
     case Parameter::Kind::integers:
     case Parameter::Kind::reals:
       return "N,...";
@@ -118,7 +119,7 @@ std::string placeholder_for(const Parameter& parameter) {
     case Parameter::Kind::words:
       return "TEXT";
     default:
-      return parameter.is_data() ? "FILE" : "N";
+      return "N";
   }
 }
 
@@ -126,7 +127,7 @@ void add_parameter(CLI::App& command, const Operation& operation, const Paramete
                    OperationArguments& arguments) {
   const std::string name = replace_all(parameter.name, '_', '-');
   if (parameter.asks_for_output) {
-    const bool is_folder = operation.output(parameter.name).kind == Output::Kind::images;
+    const bool is_folder = operation.output(parameter.name).is_list();
     add_text(command, "--" + name, arguments.output_files[parameter.name],
              is_folder ? "DIR" : "FILE", parameter.help)
         ->group("Results");
@@ -179,7 +180,7 @@ void declare_component(CLI::App& command, StormArguments& arguments) {
            "The results; for the spout and the stage tracks");
   for (const Operation* operation : operations()) {
     for (const Parameter& parameter : operation->parameters) {
-      if (!operation->takes_video() || parameter.asks_for_output ||
+      if (!operation->takes_stream() || parameter.asks_for_output ||
           arguments.call.parameters.contains(parameter.name))
         continue;
       add_parameter(command, *operation, parameter, arguments.call);
@@ -212,20 +213,20 @@ void declare_spout(CLI::App& command, StormArguments& arguments) {
 void declare_operation(CLI::App& command, const Operation& operation,
                        OperationArguments& arguments) {
   for (const Input& input : operation.inputs) {
-    if (input.kind == Input::Kind::named_arrays) {
+    if (input.is_named()) {
       command.add_option(input.name, arguments.named_inputs, input.help)->type_name("NAME=FILE");
       continue;
     }
     if (input.is_list()) {
       command.add_option(input.name, arguments.listed_inputs, input.help)
-          ->required(!input.is_optional())
+          ->required(!input.is_optional)
           ->type_name("FILE");
       continue;
     }
     command
         .add_option(input.name, arguments.inputs[input.name], input.help + "; - is standard input")
-        ->required(!input.is_optional())
-        ->type_name(input.kind == Input::Kind::text ? "TEXT" : "FILE");
+        ->required(!input.is_optional)
+        ->type_name(input.kind == &kText ? "TEXT" : "FILE");
   }
   for (const Parameter& parameter : operation.parameters) {
     add_parameter(command, operation, parameter, arguments);
@@ -233,13 +234,13 @@ void declare_operation(CLI::App& command, const Operation& operation,
   command.option_defaults()->group("Results");
   if (!arguments.parameters.contains("out")) {
     add_text(command, "--out", arguments.out, "FILE",
-             operation.outputs[0].kind == Output::Kind::image
+             operation.outputs[0].kind == kImage
                  ? "The image, or .npy or .json"
                  : "The main result, as .json, .jsonl, .csv, .tsv or .npy");
   }
   CLI::Option* json =
       command.add_flag("--json", arguments.json, "Print one JSON object instead of a table");
-  if (operation.takes_video()) {
+  if (operation.takes_stream()) {
     command.add_flag("--jsonl", arguments.json_lines, "Print a line of JSON for each frame")
         ->excludes(json);
     add_text(command, "--tracks", arguments.tracks, "FILE",
@@ -270,8 +271,7 @@ void complete_bare_flags(std::vector<std::string>& words) {
 std::vector<std::string> words_of(const CLI::App& app, int argc, char** argv) {
   std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
   const bool takes_text = std::ranges::any_of(operations(), [&](const Operation* operation) {
-    return !words.empty() && words[0] == operation->name &&
-           operation->inputs[0].kind == Input::Kind::text;
+    return !words.empty() && words[0] == operation->name && operation->inputs[0].kind == &kText;
   });
   for (std::size_t at = 1; takes_text && at < words.size(); ++at) {
     const std::string& word = words[at];

@@ -4,17 +4,20 @@
 
 #include "cli/terminal.h"
 #include "core/fail.h"
+#include "core/files/staging.h"
 #include "core/text.h"
-#include "io/delimited.h"
-#include "io/images.h"
-#include "io/json.h"
+#include "image/formats/files.h"
 #include "io/npy.h"
-#include "io/record_writer.h"
-#include "io/video/video_codecs.h"
+#include "report/delimited.h"
+#include "report/json.h"
+#include "report/record_writer.h"
+#include "structure/kinds.h"
+#include "terrain/kind.h"
+#include "video/formats/video_codecs.h"
 
 namespace inspan {
 
-constexpr std::size_t kMostShownBesideFile = std::size_t{1} << 20U;
+constexpr std::size_t kMaxShownBesideFile = std::size_t{1} << 20U;
 
 OutputFiles::OutputFiles(const Operation& operation, const OperationArguments& arguments)
     : operation_(operation), trace_(arguments.trace), tracks_(arguments.tracks) {
@@ -46,13 +49,15 @@ void OutputFiles::place_beside(const std::string& output, const std::string& fil
 
 void OutputFiles::place_main(const std::string& file, bool gives_table) {
   const std::string extension = extension_of(file);
-  const auto terrain = std::ranges::find(operation_.outputs, Output::Kind::terrain, &Output::kind);
+  const auto first_output_of = [&](const DataKind& kind) {
+    return std::ranges::find(operation_.outputs, KindOf<Output::Kind>(kind), &Output::kind);
+  };
+  const auto terrain = first_output_of(kTerrain);
   const bool is_grid = extension.starts_with(".tif") || (extension == ".npy" && !gives_table);
   if (terrain != operation_.outputs.end() && is_grid) return place_beside(terrain->name, file);
   const bool is_picture =
-      is_image_extension(extension) || (operation_.takes_video() && is_video_extension(extension));
-  const auto structure =
-      std::ranges::find(operation_.outputs, Output::Kind::structure, &Output::kind);
+      is_image_extension(extension) || (operation_.takes_stream() && is_video_extension(extension));
+  const auto structure = first_output_of(kStructure);
   if (structure != operation_.outputs.end() &&
       (extension == ".pdb" || extension == ".cif" || extension == ".dcd")) {
     return place_beside(structure->name, file);
@@ -72,19 +77,19 @@ void OutputFiles::place_main(const std::string& file, bool gives_table) {
 }
 
 void OutputFiles::check_paths(const OperationArguments& arguments) const {
-  std::vector<std::filesystem::path> paths = all_of(pictures_);
+  std::vector<std::filesystem::path> paths;
+  for (const auto& [name, path] : pictures_) paths.push_back(path);
   for (const Typed& file : {main_, trace_, tracks_}) {
     if (file) require_writable(paths.emplace_back(*file));
   }
   std::vector<std::filesystem::path> inputs(arguments.listed_inputs.begin(),
                                             arguments.listed_inputs.end());
   for (const auto& [name, typed] : arguments.inputs) {
-    if (operation_.find_input(name)->kind != Input::Kind::text) inputs.emplace_back(typed);
+    if (operation_.find_input(name)->kind != &kText) inputs.emplace_back(typed);
   }
   for (const auto& [name, typed] : arguments.parameters) {
     const Parameter& parameter = operation_.parameter(name);
-    if (typed && (parameter.kind == Parameter::Kind::cascade || parameter.is_data()))
-      inputs.emplace_back(*typed);
+    if (typed && parameter.kind.data != nullptr) inputs.emplace_back(*typed);
     if (typed && parameter.kind == Parameter::Kind::path) paths.emplace_back(*typed);
   }
   for (const std::string& typed : arguments.named_inputs) {
@@ -108,7 +113,7 @@ std::string OutputFiles::main_result(const Values& outputs, const Result& result
     fail(ErrorCode::invalid_argument, "nothing was computed for {}", quote(main_.value_or("")));
   if (extension == ".npy") return npy_header(array->dtype(), array->shape());
   if (is_image_extension(extension)) {
-    if (array->dtype() > DType::uint8) {
+    if (size_of(array->dtype()) > 1) {
       fail(ErrorCode::invalid_argument,
            "an image takes uint8 or bool, not {}; try uint8(clip(rint(...), 0, 255))",
            name_of(array->dtype()));
@@ -119,38 +124,34 @@ std::string OutputFiles::main_result(const Values& outputs, const Result& result
   return delimited_table(operation_, outputs, extension == ".csv" ? ',' : '\t');
 }
 
-std::list<StagedFile> OutputFiles::stage_extras(const Values& outputs, const Result& result) const {
-  std::list<StagedFile> staged;
-  if (trace_ && result.run.profile)
-    staged.emplace_back(*trace_, result.run.profile->chrome_trace());
+void OutputFiles::stage_extras(const Values& outputs, const Result& result,
+                               StagedOutputs& staged) const {
+  if (trace_ && result.run.profile) staged.add_file(*trace_, result.run.profile->chrome_trace());
   if (tracks_) {
     RecordWriter writer(operation_.output("tracks"), extension_of(*tracks_));
     const std::string rows =
         writer.add(*std::get<std::shared_ptr<const Records>>(outputs.at("tracks")));
-    staged.emplace_back(*tracks_, rows + writer.finish());
+    staged.add_file(*tracks_, rows + writer.finish());
   }
-  return staged;
 }
 
-void OutputFiles::write(Values& outputs, const Result& result,
-                        const std::function<void()>& publish_pictures) const {
-  std::list<StagedFile> staged = stage_extras(outputs, result);
+void OutputFiles::write(Values& outputs, const Result& result, StagedOutputs& staged) const {
+  stage_extras(outputs, result, staged);
   if (main_) {
     // A .npy file's elements go straight from the array, which may fill much of the memory.
     Value& main_output = outputs.at(operation_.outputs[0].name);
     const std::string main = main_result(outputs, result);
     const bool is_npy = extension_of(*main_) == ".npy";
-    staged.emplace_back(*main_, main, StagedFile::Sync::yes,
-                        is_npy ? as_text(std::get<Array>(main_output).bytes()) : "");
+    staged.add_file(*main_, main, StagedFile::Sync::yes,
+                    is_npy ? as_text(std::get<Array>(main_output).bytes()) : "");
     const auto* array = std::get_if<Array>(&main_output);
-    const std::size_t most_shown = operation_.named_arrays() != nullptr ? 0 : kMostShownBesideFile;
+    const std::size_t max_shown = operation_.named_arrays() != nullptr ? 0 : kMaxShownBesideFile;
     if (gives_image() || (gives_value() && array != nullptr && array->ndim() > 0 &&
-                          (most_shown == 0 || array->size() > most_shown)))
+                          (max_shown == 0 || array->size() > max_shown)))
       main_output = {};
   }
   DeferredInterrupts::check();
-  publish_pictures();
-  for (StagedFile& file : staged) file.publish();
+  staged.publish();
 }
 
 }  // namespace inspan

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <list>
 #include <string>
 
 #include "cli/commands.h"
-#include "io/picture_files.h"
+#include "core/files/staging.h"
+#include "image/kinds.h"
 
 namespace inspan {
 
@@ -14,26 +14,22 @@ class OutputFiles {
   /// Throws if one has an unknown extension, cannot be written, or is an input or another output.
   OutputFiles(const Operation& operation, const OperationArguments& arguments);
 
-  [[nodiscard]] const PicturePaths& pictures() const { return pictures_; }
+  [[nodiscard]] const OutputPaths& pictures() const { return pictures_; }
   /// What --out names, unless that is a picture.
   [[nodiscard]] const Typed& main() const { return main_; }
   [[nodiscard]] bool empty() const { return pictures_.empty() && !main_ && !trace_ && !tracks_; }
 
-  /// Writes all or none, with the pictures that are staged. An image or an expression's value that
+  /// Writes all or none, with those that are staged. An image or an expression's value that
   /// went to a file is taken out of `outputs`, and so is any other that is large.
-  void write(Values& outputs, const Result& result,
-             const std::function<void()>& publish_pictures) const;
+  void write(Values& outputs, const Result& result, StagedOutputs& staged) const;
   /// The trace and the tracks.
-  [[nodiscard]] std::list<StagedFile> stage_extras(const Values& outputs,
-                                                   const Result& result) const;
+  void stage_extras(const Values& outputs, const Result& result, StagedOutputs& staged) const;
 
  private:
   [[nodiscard]] bool gives_value() const {
     return operation_.outputs[0].kind == Output::Kind::value;
   }
-  [[nodiscard]] bool gives_image() const {
-    return operation_.outputs[0].kind == Output::Kind::image;
-  }
+  [[nodiscard]] bool gives_image() const { return operation_.outputs[0].kind == kImage; }
   void place_main(const std::string& file, bool gives_table);
   void place_beside(const std::string& output, const std::string& file);
   /// For .npy, only the header.
@@ -41,7 +37,7 @@ class OutputFiles {
   void check_paths(const OperationArguments& arguments) const;
 
   const Operation& operation_;
-  PicturePaths pictures_;
+  OutputPaths pictures_;
   Typed main_;
   Typed trace_;
   Typed tracks_;

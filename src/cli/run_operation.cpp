@@ -4,19 +4,18 @@
 #include "cli/output_files.h"
 #include "cli/terminal.h"
 #include "cli/video_report.h"
-#include "core/cpu.h"
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
+#include "core/system/cpu.h"
 #include "core/text.h"
-#include "io/arrays.h"
-#include "io/data.h"
-#include "io/images.h"
-#include "io/json.h"
-#include "io/summary.h"
-#include "io/video/sources.h"
+#include "io/array_text.h"
 #include "remote/call_form.h"
 #include "remote/client.h"
-#include "schedule/device_choice.h"
+#include "report/json.h"
+#include "report/summary.h"
+#include "schedule/placement/device_choice.h"
+#include "schema/call.h"
+#include "video/formats/open.h"
 
 namespace inspan {
 namespace {
@@ -37,39 +36,46 @@ std::string path_of(const std::string& typed) {
   return typed == "-" ? "/dev/stdin" : typed;
 }
 
-Value load_input(const Input& input, const std::string& typed, Job& job) {
-  if (input.kind == Input::Kind::image) return load_image_file(path_of(typed), job);
-  if (input.kind == Input::Kind::terrain)
-    return typed.empty() ? Value() : Terrain::file(path_of(typed));
-  if (input.kind == Input::Kind::document) return read_document(path_of(typed));
-  if (input.kind == Input::Kind::structure) return Structure::file(path_of(typed));
-  if (input.kind == Input::Kind::index) return StructureIndex::open(path_of(typed));
-  if (typed == "-") return read_file(path_of(typed), kMebibyte);
-  return typed.substr(typed.starts_with(kNotAFlag) ? 1 : 0);
+Source file_source(const std::string& name, const std::string& typed) {
+  return {name, std::filesystem::path(path_of(typed))};
 }
 
-Value load_list(const Input& input, const std::vector<std::string>& typed, Job& job) {
-  std::vector<Array> images;
-  std::vector<Structure> structures;
-  for (const std::string& file : typed) {
-    if (input.kind == Input::Kind::images) {
-      images.push_back(load_image_file(path_of(file), job));
+Source text_source(const std::string& name, const std::string& typed) {
+  const bool is_marked = typed.starts_with(kNotAFlag);
+  return {
+      name,
+      Bytes(typed == "-" ? read_file(path_of(typed), kMebibyte) : typed.substr(is_marked ? 1 : 0)),
+      ""};
+}
+
+CallArguments call_arguments(const Operation& operation, const OperationArguments& typed,
+                             const OutputPaths& paths) {
+  CallArguments call{.paths = paths};
+  for (const auto& [name, text] : typed.parameters) {
+    if (!text) continue;
+    const Parameter& parameter = operation.parameter(name);
+    if (parameter.is_data()) {
+      call.sources.push_back(file_source(name, *text));
     } else {
-      structures.push_back(Structure::file(path_of(file)));
+      call.values[name] = parameter.parse(*text);
     }
   }
-  return input.kind == Input::Kind::images ? Value(std::move(images)) : std::move(structures);
-}
-
-NamedArrays load_named_arrays(const std::vector<std::string>& typed, Job& job) {
-  NamedArrays arrays;
-  for (const std::string& word : typed) {
-    const auto [name, file] = split_named_input(word);
-    if (arrays.contains(name)) fail(ErrorCode::invalid_argument, "{} is given twice", quote(name));
-    const std::optional<Expr> number = plain_number(file);
-    arrays.emplace(name, number ? *number : Expr(load_array_file(path_of(file), job)));
+  for (const auto& [name, text] : typed.inputs) {
+    const Input& input = *operation.find_input(name);
+    if (text.empty() && input.is_optional) continue;
+    call.sources.push_back(input.kind == &kText ? text_source(name, text)
+                                                : file_source(name, text));
   }
-  return arrays;
+  for (const std::string& file : typed.listed_inputs)
+    call.sources.push_back(file_source(operation.inputs.back().name, file));
+  for (const std::string& word : typed.named_inputs) {
+    const auto [name, file] = split_named_input(word);
+    const std::string& input = operation.inputs.back().name;
+    call.sources.push_back(plain_number(file) ? text_source(input, file)
+                                              : file_source(input, file));
+    call.sources.back().key = name;
+  }
+  return call;
 }
 
 /// One run of a command. The members' order lets each outlive what refers to it.
@@ -79,21 +85,12 @@ class Command {
       : operation_(operation),
         arguments_(arguments),
         files_(operation, arguments),
-        job_(reported_options()) {
-    for (const auto& [name, text] : arguments.parameters) {
-      if (!text) continue;
-      const Parameter& parameter = operation.parameter(name);
-      if (parameter.is_data() && arguments.server) continue;
-      if (parameter.kind == Parameter::Kind::image) {
-        values_[name] = load_image_file(path_of(*text), job_);
-      } else {
-        values_[name] =
-            parameter.is_data() ? data_of_file(parameter, path_of(*text)) : parameter.parse(*text);
-      }
-    }
-  }
+        job_(reported_options()) {}
 
-  int run() { return arguments_.server ? run_on_server(*arguments_.server) : run_here(); }
+  int run() {
+    CallArguments call = call_arguments(operation_, arguments_, files_.pictures());
+    return arguments_.server ? run_on_server(*arguments_.server, call) : run_here(std::move(call));
+  }
 
  private:
   static constexpr int kDamagedInput = 3;
@@ -104,64 +101,40 @@ class Command {
     return options;
   }
 
-  int run_here() {
-    operation_.takes_video() ? open_image_or_video() : load_inputs();
-    if (values_.contains("out")) deferred_.emplace();  // The operation itself writes a file.
-    Values outputs = operation_.run(values_, job_);
+  int run_here(CallArguments arguments) {
+    Call call(operation_, std::move(arguments), staged_, job_);
+    if (operation_.takes_stream()) expect_image_or_video(call.arguments());
+    if (call.arguments().contains("out"))
+      deferred_.emplace();  // The operation itself writes a file.
+    Values outputs = call.run(hooks());
     if (!deferred_ && !files_.empty()) deferred_.emplace();
-    if (pictures_) pictures_->stage(outputs, job_);
-    return finish(outputs, job_.result(), [&] {
-      if (pictures_) pictures_->publish();
-    });
+    call.stage(outputs);
+    return finish(outputs, job_.result());
   }
 
   /// As a job, which has no limit on its wait and survives a restart of the server.
-  int run_on_server(const std::string& url) {
+  int run_on_server(const std::string& url, const CallArguments& arguments) {
     Client client(url, "", "");
-    CallForm call(operation_);
-    call.add_options(job_.options());
-    call.ask_for(files_.pictures());
-    for (const auto& [name, value] : values_) call.add_value(name, value);
-    add_files(call);
-    if (operation_.takes_video()) {
+    const CallForm call(operation_, arguments, job_.options(), job_);
+    if (operation_.takes_stream()) {
       const FormPart& input = *find_part(call.form(), operation_.inputs[0].name);
       expect(is_mjpeg_name(input.file_name.value_or("")) ||
-             !is_still_image(input.content.view, operation_, values_));
+             !is_still_image(input.content.view, operation_, arguments.values));
     }
     deferred_.emplace();  // So that Ctrl-C cancels the job.
-    Answer answer = client.call_as_job(operation_.name, operation_, call.form(),
-                                       video_ ? video_->hooks() : Footage(), job_);
-    call.stage(answer);
-    return finish(answer.outputs, answer.result, [&] { call.publish(); });
+    Answer answer = client.call_as_job(operation_.name, operation_, call.form(), hooks(), job_);
+    call.stage(answer, staged_);
+    return finish(answer.outputs, answer.result);
   }
 
-  void add_files(CallForm& call) {
-    for (const auto& [name, typed] : arguments_.parameters) {
-      if (typed && operation_.parameter(name).is_data()) call.add_file(name, path_of(*typed), job_);
-    }
-    for (const auto& [name, typed] : arguments_.inputs) {
-      const Input& input = *operation_.find_input(name);
-      if (input.kind == Input::Kind::text) {
-        call.add({name, to_text(load_input(input, typed, job_)), ""});
-      } else if (!typed.empty() || input.kind != Input::Kind::terrain) {
-        call.add_file(name, path_of(typed), job_);
-      }
-    }
-    for (const std::string& typed : arguments_.listed_inputs)
-      call.add_file(operation_.inputs.back().name, path_of(typed), job_);
-    for (const std::string& typed : arguments_.named_inputs) {
-      const auto [name, file] = split_named_input(typed);
-      plain_number(file) ? call.add({name, file, ""}) : call.add_file(name, path_of(file), job_);
-    }
-  }
+  RecordHooks hooks() { return video_ ? video_->hooks() : RecordHooks(); }
 
-  int finish(Values& outputs, const Result& result, const std::function<void()>& publish_pictures) {
+  int finish(Values& outputs, const Result& result) {
     bar_.erase();
     if (video_) {
-      publish_pictures();
       video_->finish(outputs, result);
     } else {
-      files_.write(outputs, result, publish_pictures);
+      files_.write(outputs, result, staged_);
     }
     deferred_.reset();
     report(outputs, result);
@@ -172,7 +145,7 @@ class Command {
 
   void expect(bool is_video) {
     if (is_video) {
-      video_.emplace(operation_, arguments_, files_, bar_);
+      video_.emplace(operation_, arguments_, files_, staged_, bar_);
     } else if (arguments_.tracks) {
       fail(ErrorCode::invalid_argument, "--tracks needs a video, and the input is a still image");
     }
@@ -185,31 +158,13 @@ class Command {
     bar_.show(progress);
   }
 
-  void load_inputs() {
-    pictures_.emplace(operation_, files_.pictures());
-    request_pictures(files_.pictures(), values_);
-    for (const auto& [name, typed] : arguments_.inputs) {
-      values_[name] = load_input(*operation_.find_input(name), typed, job_);
-    }
-    if (const Input& last = operation_.inputs.back(); last.is_list()) {
-      values_[last.name] = load_list(last, arguments_.listed_inputs, job_);
-    }
-    if (const Input* named = operation_.named_arrays()) {
-      values_[named->name] = load_named_arrays(arguments_.named_inputs, job_);
-    }
-  }
-
-  void open_image_or_video() {
-    const ImageOrVideo opened = open_source(
-        path_of(arguments_.inputs.at(operation_.inputs[0].name)), operation_, values_, job_);
-    if (const auto* source = std::get_if<std::shared_ptr<FrameSource>>(&opened))
-      source_ = source->get();
+  void expect_image_or_video(const Values& loaded) {
+    if (const auto* video = object_if<VideoInput>(loaded.at(operation_.inputs[0].name)))
+      source_ = video->source.get();
     const bool is_live =
-        source_ != nullptr && operation_.setting<bool>(values_, "live").value_or(source_->is_live);
+        source_ != nullptr && operation_.setting<bool>(loaded, "live").value_or(source_->is_live);
     if (is_live || !files_.empty()) deferred_.emplace();
     expect(source_ != nullptr);
-    pictures_ = hand_over(opened, video_ ? video_->hooks() : Footage(), files_.pictures(),
-                          operation_, values_, job_);
   }
 
   void report(const Values& outputs, const Result& result) const {
@@ -231,9 +186,8 @@ class Command {
   ProgressBar bar_;
   FrameSource* source_ = nullptr;
   Job job_;
-  std::optional<PictureFiles> pictures_;  // Unless the input is a video.
+  StagedOutputs staged_;
   std::optional<VideoReport> video_;
-  Values values_;
 };
 
 }  // namespace

@@ -7,11 +7,12 @@
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "core/cpu.h"
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
+#include "core/system/cpu.h"
+#include "core/system/thread_pool.h"
 #include "core/text.h"
-#include "core/thread_pool.h"
+#include "io/json.h"
 #include "service/service.h"
 #include "service/store/keys.h"
 
@@ -34,7 +35,7 @@ std::size_t scale_of(const ServeLimit& limit) {
 struct TemporaryState {
   TemporaryState() {
     if (mkdtemp(path.data()) != nullptr) return;
-    fail(ErrorCode::io_failure, "cannot make {}: {}", quote(path), last_cause());
+    fail(ErrorCode::io_failure, "cannot make {}: {}", quote(path), errno_text());
   }
   TemporaryState(const TemporaryState&) = delete;
   TemporaryState& operator=(const TemporaryState&) = delete;

@@ -1,18 +1,18 @@
-#include <list>
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "core/cpu.h"
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
+#include "core/files/staging.h"
+#include "core/system/cpu.h"
 #include "core/text.h"
-#include "io/images.h"
-#include "io/simulation_report.h"
+#include "image/formats/files.h"
+#include "report/simulation_report.h"
 
 namespace inspan {
 namespace {
 
-constexpr std::size_t kMostRows = 400;
+constexpr std::size_t kMaxRows = 400;
 
 double seconds_in(const char* name, std::string_view text) {
   return real_number(name, text, 1e-9, 1e9);
@@ -43,8 +43,8 @@ std::vector<SimulationReport::Row> rows_of(const SimulateArguments& arguments) {
   std::vector<SimulationReport::Row> rows;
   for (const std::string_view workers : split(arguments.workers, ',')) {
     for (const std::string_view policy : split(policies, ',')) {
-      if (rows.size() == kMostRows) {
-        fail(ErrorCode::too_large, "workers and policy make more than {} rows", kMostRows);
+      if (rows.size() == kMaxRows) {
+        fail(ErrorCode::too_large, "workers and policy make more than {} rows", kMaxRows);
       }
       rows.push_back({whole_number("workers", workers, 1, 1024), Policy::parse(policy)});
     }
@@ -75,18 +75,20 @@ void check_files(const SimulateArguments& arguments) {
 
 void write_files(const SimulateArguments& arguments, const SimulationReport& report) {
   const DeferredInterrupts deferred;
-  std::list<StagedFile> staged;
+  StagedOutputs staged;
   if (arguments.out) {
     const std::string extension = extension_of(*arguments.out);
-    staged.emplace_back(*arguments.out, extension == ".json"
-                                            ? report.json()
-                                            : report.delimited(extension == ".csv" ? ',' : '\t'));
+    staged.add_file(*arguments.out, extension == ".json"
+                                        ? report.json()
+                                        : report.delimited(extension == ".csv" ? ',' : '\t'));
   }
   if (arguments.picture) {
-    staged.emplace_back(*arguments.picture,
-                        report.chart().encode(extension_of(*arguments.picture)));
+    const std::string extension = extension_of(*arguments.picture);
+    const BarChart chart = report.chart();
+    staged.add_file(*arguments.picture,
+                    extension == ".svg" ? chart.svg() : encode_image(chart.pixels(), extension));
   }
-  for (StagedFile& file : staged) file.publish();
+  staged.publish();
 }
 
 }  // namespace

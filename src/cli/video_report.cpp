@@ -1,17 +1,14 @@
 #include "cli/video_report.h"
 
-#include <list>
-
 #include "core/fail.h"
 #include "core/text.h"
-#include "io/images.h"
-#include "io/json.h"
+#include "report/json.h"
 
 namespace inspan {
 
 VideoReport::VideoReport(const Operation& operation, const OperationArguments& arguments,
-                         const OutputFiles& files, ProgressBar& bar)
-    : operation_(operation), files_(files), bar_(bar) {
+                         const OutputFiles& files, StagedOutputs& staged, ProgressBar& bar)
+    : operation_(operation), files_(files), staged_(staged), bar_(bar) {
   const Output& frames = operation.output("frames");
   if (arguments.json || arguments.json_lines) {
     printed_frames_.emplace(frames, arguments.json ? ".json" : ".jsonl");
@@ -26,7 +23,7 @@ VideoReport::VideoReport(const Operation& operation, const OperationArguments& a
          quote(*main));
   }
   written_frames_.emplace(frames, extension_of(*main));
-  main_.emplace(*main);
+  main_ = &staged.add_file(*main);
 }
 
 void VideoReport::show(const std::string& text) {
@@ -34,13 +31,13 @@ void VideoReport::show(const std::string& text) {
   print(text);
 }
 
-Footage VideoReport::hooks() {
-  Footage hooks;
-  hooks.on_frames = [this](const Records& frames) {
+RecordHooks VideoReport::hooks() {
+  RecordHooks hooks;
+  hooks["frames"] = [this](const Records& frames) {
     if (printed_frames_) show(printed_frames_->add(frames));
-    if (main_ && written_frames_) main_->append(written_frames_->add(frames));
+    if (written_frames_) main_->append(written_frames_->add(frames));
   };
-  hooks.on_tracks = [this](const Records& tracks) {
+  hooks["tracks"] = [this](const Records& tracks) {
     if (printed_tracks_) show(printed_tracks_->add(tracks));
   };
   return hooks;
@@ -48,13 +45,11 @@ Footage VideoReport::hooks() {
 
 void VideoReport::finish(const Values& outputs, const Result& result) {
   const std::string rest = result_json(operation_, outputs, result);
-  if (main_ && written_frames_) {
+  if (written_frames_) {
     main_->append(written_frames_->finish(rest));
-    main_->close();
   }
-  std::list<StagedFile> staged = files_.stage_extras(outputs, result);
-  if (main_) main_->publish();
-  for (StagedFile& file : staged) file.publish();
+  files_.stage_extras(outputs, result, staged_);
+  staged_.publish();
   if (printed_frames_) print(printed_frames_->finish(rest));
 }
 

@@ -5,9 +5,8 @@
 #include "cli/commands.h"
 #include "cli/output_files.h"
 #include "cli/terminal.h"
-#include "core/files.h"
-#include "io/record_writer.h"
-#include "ops/video/footage.h"
+#include "core/files/staging.h"
+#include "report/record_writer.h"
 
 namespace inspan {
 
@@ -16,16 +15,17 @@ class VideoReport {
  public:
   /// Throws if the main result's extension does not suit a video.
   VideoReport(const Operation& operation, const OperationArguments& arguments,
-              const OutputFiles& files, ProgressBar& bar);
+              const OutputFiles& files, StagedOutputs& staged, ProgressBar& bar);
   VideoReport(const VideoReport&) = delete;
   VideoReport& operator=(const VideoReport&) = delete;
   ~VideoReport() = default;
 
   /// They refer to this.
-  Footage hooks();
+  RecordHooks hooks();
   /// Whether standard output is taken, and so gets no table.
   [[nodiscard]] bool is_printed() const { return printed_frames_ || printed_tracks_; }
 
+  /// Publishes all that is staged.
   void finish(const Values& outputs, const Result& result);
 
  private:
@@ -33,11 +33,12 @@ class VideoReport {
 
   const Operation& operation_;
   const OutputFiles& files_;
+  StagedOutputs& staged_;
   ProgressBar& bar_;
   std::optional<RecordWriter> printed_frames_;
   std::optional<RecordWriter> printed_tracks_;
   std::optional<RecordWriter> written_frames_;
-  std::optional<StagedFile> main_;
+  StagedFile* main_ = nullptr;
 };
 
 }  // namespace inspan

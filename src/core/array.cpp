@@ -5,45 +5,22 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/buffer_pool.h"
 #include "core/elements.h"
 #include "core/fail.h"
+#include "core/memory/buffer_pool.h"
 
 namespace inspan {
-
-const char* name_of(DType dtype) noexcept {
-  switch (dtype) {
-    case DType::boolean:
-      return "bool";
-    case DType::uint8:
-      return "uint8";
-    case DType::int32:
-      return "int32";
-    case DType::int64:
-      return "int64";
-    case DType::float32:
-      return "float32";
-    case DType::float64:
-      break;
-  }
-  return "float64";
-}
-
-std::size_t size_of(DType dtype) noexcept {
-  if (dtype == DType::boolean || dtype == DType::uint8) return 1;
-  return dtype == DType::int32 || dtype == DType::float32 ? 4 : 8;
-}
 
 std::string to_text(const Shape& shape) {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
 std::size_t element_count(const Shape& shape) {
-  constexpr std::size_t kMostElements = std::size_t{1} << 60;
+  constexpr std::size_t kMaxElements = std::size_t{1} << 60;
   if (std::ranges::find(shape, 0) != shape.end()) return 0;
   std::size_t count = 1;
   for (const std::size_t extent : shape) {
-    if (__builtin_mul_overflow(count, extent, &count) || count >= kMostElements) {
+    if (__builtin_mul_overflow(count, extent, &count) || count >= kMaxElements) {
       fail(ErrorCode::too_large, "the shape {} has too many elements", to_text(shape));
     }
   }

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "core/element_types.h"
 #include "inspan/array.h"
 
 namespace inspan {
@@ -18,19 +19,9 @@ std::size_t element_count(const Shape& shape);
 /// but zero is true: borrowed memory may hold other values than 1.
 template <class Visitor>
 decltype(auto) visit_elements(const Array& array, const Visitor& visitor) {
-  switch (array.dtype()) {
-    case DType::int32:
-      return visitor(array.values<std::int32_t>());
-    case DType::int64:
-      return visitor(array.values<std::int64_t>());
-    case DType::float32:
-      return visitor(array.values<float>());
-    case DType::float64:
-      return visitor(array.values<double>());
-    default:
-      return visitor(
-          std::span(reinterpret_cast<const std::uint8_t*>(array.bytes().data()), array.size()));
-  }
+  return visit_type(array.dtype(), [&]<class T>(T) -> decltype(auto) {
+    return visitor(std::span(reinterpret_cast<const T*>(array.bytes().data()), array.size()));
+  });
 }
 
 }  // namespace inspan

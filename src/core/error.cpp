@@ -44,6 +44,10 @@ bool is_callers_fault(ErrorCode code) noexcept {
   }
 }
 
+void throw_formatted(ErrorCode code, fmt::string_view message, fmt::format_args args) {
+  throw Error(code, fmt::vformat(message, args));
+}
+
 Error current_error() {
   try {
     throw;

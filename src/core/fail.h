@@ -9,9 +9,12 @@
 
 namespace inspan {
 
+/// Not inline, so that a check costs its caller little code.
+[[noreturn]] void throw_formatted(ErrorCode code, fmt::string_view message, fmt::format_args args);
+
 template <class... Args>
 [[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> message, Args&&... args) {
-  throw Error(code, fmt::format(message, std::forward<Args>(args)...));
+  throw_formatted(code, message, fmt::make_format_args(args...));
 }
 
 /// The exception being handled, as an Error. Call it inside a catch block.

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "core/cpu.h"
 #include "core/fail.h"
-#include "core/per_process.h"
-#include "core/thread_pool.h"
+#include "core/system/cpu.h"
+#include "core/system/per_process.h"
+#include "core/system/thread_pool.h"
 
 namespace inspan {
 namespace {
 
 constexpr double kSecondsBetweenReports = 0.05;
-constexpr std::size_t kMostWarnings = 100;
+constexpr std::size_t kMaxWarnings = 100;
 
 }  // namespace
 
@@ -76,10 +76,10 @@ void Job::guard(const std::function<void()>& body) noexcept {
 }
 
 void Job::on_threads(std::size_t threads, const std::function<void()>& body) {
-  const Layer* layer = Layer::current();
+  const ProfileScope* scope = ProfileScope::current();
   const auto count = static_cast<int>(std::min(threads, static_cast<std::size_t>(threads_)));
   per_process<ThreadPool>().run(count, [&] {
-    const InsideLayer inside(layer);
+    const AdoptedProfileScope inside(scope);
     guard(body);
   });
   checkpoint();
@@ -105,9 +105,9 @@ void Job::restart_on_cpu() {
 void Job::warn(std::string warning) {
   if (whole_ != nullptr) return whole_->warn(std::move(warning));
   const std::scoped_lock lock(mutex_);
-  if (warnings_.size() > kMostWarnings || std::ranges::count(warnings_, warning) > 0) return;
-  warnings_.push_back(warnings_.size() < kMostWarnings ? std::move(warning)
-                                                       : "further warnings are left out");
+  if (warnings_.size() > kMaxWarnings || std::ranges::count(warnings_, warning) > 0) return;
+  warnings_.push_back(warnings_.size() < kMaxWarnings ? std::move(warning)
+                                                      : "further warnings are left out");
 }
 
 void Job::credit(const std::string& device, double work) {

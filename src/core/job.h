@@ -13,7 +13,7 @@
 
 #include "core/numbers.h"
 #include "core/profiler.h"
-#include "core/simd.h"
+#include "core/system/simd.h"
 #include "inspan/run.h"
 
 namespace inspan {

@@ -8,7 +8,7 @@
 namespace inspan {
 namespace {
 
-thread_local const Layer* innermost = nullptr;
+thread_local const ProfileScope* innermost = nullptr;
 
 }  // namespace
 
@@ -29,8 +29,8 @@ Profile Profiler::snapshot(double seconds) const {
   return profile;
 }
 
-Layer::Layer(Profiler* profiler, std::string_view name, std::string_view device, Activity activity,
-             std::size_t bytes)
+ProfileScope::ProfileScope(Profiler* profiler, std::string_view name, std::string_view device,
+                           Activity activity, std::size_t bytes)
     : profiler_(profiler) {
   if (profiler_ == nullptr) return;
   outer_ = innermost;
@@ -43,7 +43,7 @@ Layer::Layer(Profiler* profiler, std::string_view name, std::string_view device,
   innermost = this;
 }
 
-Layer::~Layer() {
+ProfileScope::~ProfileScope() {
   if (profiler_ == nullptr) return;
   innermost = outer_;
   span_.end = steady_seconds();
@@ -54,13 +54,14 @@ Layer::~Layer() {
   }
 }
 
-const Layer* Layer::current() {
+const ProfileScope* ProfileScope::current() {
   return innermost;
 }
 
-InsideLayer::InsideLayer(const Layer* layer) : before_(std::exchange(innermost, layer)) {}
+AdoptedProfileScope::AdoptedProfileScope(const ProfileScope* scope)
+    : before_(std::exchange(innermost, scope)) {}
 
-InsideLayer::~InsideLayer() {
+AdoptedProfileScope::~AdoptedProfileScope() {
   innermost = before_;
 }
 

@@ -28,35 +28,35 @@ class Profiler {
   std::vector<ProfileSpan> spans_;
 };
 
-/// Times its own lifetime, as a child of the layer that this thread is in. Costs nothing when the
+/// Times its own lifetime, as a child of the scope that this thread is in. Costs nothing when the
 /// profiler is null.
-class Layer {
+class ProfileScope {
  public:
-  Layer(Profiler* profiler, std::string_view name, std::string_view device = "cpu",
-        Activity activity = Activity::compute, std::size_t bytes = 0);
-  Layer(const Layer&) = delete;
-  Layer& operator=(const Layer&) = delete;
-  ~Layer();
+  ProfileScope(Profiler* profiler, std::string_view name, std::string_view device = "cpu",
+               Activity activity = Activity::compute, std::size_t bytes = 0);
+  ProfileScope(const ProfileScope&) = delete;
+  ProfileScope& operator=(const ProfileScope&) = delete;
+  ~ProfileScope();
 
-  /// The innermost layer of this thread, or null.
-  static const Layer* current();
+  /// The innermost scope of this thread, or null.
+  static const ProfileScope* current();
 
  private:
   Profiler* profiler_;
-  const Layer* outer_ = nullptr;
+  const ProfileScope* outer_ = nullptr;
   ProfileSpan span_;
 };
 
-/// Puts a helper thread inside another thread's layer, which must outlive this.
-class InsideLayer {
+/// Puts a helper thread inside another thread's scope, which must outlive this.
+class AdoptedProfileScope {
  public:
-  explicit InsideLayer(const Layer* layer);
-  InsideLayer(const InsideLayer&) = delete;
-  InsideLayer& operator=(const InsideLayer&) = delete;
-  ~InsideLayer();
+  explicit AdoptedProfileScope(const ProfileScope* scope);
+  AdoptedProfileScope(const AdoptedProfileScope&) = delete;
+  AdoptedProfileScope& operator=(const AdoptedProfileScope&) = delete;
+  ~AdoptedProfileScope();
 
  private:
-  const Layer* before_;
+  const ProfileScope* before_;
 };
 
 }  // namespace inspan

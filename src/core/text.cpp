@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <nlohmann/json.hpp>
 
 namespace inspan {
 
@@ -21,16 +20,6 @@ std::string lower_case(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return lower;
-}
-
-std::string_view plain_text(std::string_view contents, std::string& room) {
-  if (contents.starts_with("\xEF\xBB\xBF")) return contents.substr(3);
-  if (!contents.starts_with("\xFF\xFE") && !contents.starts_with("\xFE\xFF")) return contents;
-  const std::size_t low_byte = contents[0] == '\xFF' ? 0 : 1;
-  for (std::size_t at = 2; at + 1 < contents.size(); at += 2) {
-    room += contents[at + 1 - low_byte] == 0 ? contents[at + low_byte] : '?';
-  }
-  return room;
 }
 
 std::string_view take_line(std::string_view& text) {
@@ -81,10 +70,6 @@ std::string quote(std::string_view text) {
     }
   }
   return quoted + (text.size() > kLongest ? "...'" : "'");
-}
-
-std::string json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 std::optional<std::string> environment(const char* name) {

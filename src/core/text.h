@@ -17,16 +17,11 @@ std::string replace_all(std::string_view text, char from, char to);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
-/// A file's text without its byte order mark. UTF-16 becomes ASCII in `room`, with ? for the rest.
-std::string_view plain_text(std::string_view contents, std::string& room);
 /// Takes the first line off the text. It may end in LF, CR LF or CR.
 std::string_view take_line(std::string_view& text);
 
 /// A user's text for a message: in quotes, cut to a line, with control characters escaped.
 std::string quote(std::string_view text);
-
-/// A JSON string literal. Bytes that are not UTF-8 become U+FFFD.
-std::string json_string(std::string_view text);
 
 /// The number that the whole text spells, in any locale.
 template <class Number>

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "core/numbers.h"
-#include "core/per_process.h"
+#include "core/system/per_process.h"
 
 namespace inspan {
 namespace {

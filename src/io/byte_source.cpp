@@ -42,7 +42,7 @@ std::size_t ByteSource::read(std::span<char> to, const GiveUp& give_up) {
         size_ ? pread(waiting.fd, to.data(), to.size(), static_cast<off_t>(position_))
               : ::read(waiting.fd, to.data(), to.size());
     if (count < 0 && (errno == EINTR || errno == EAGAIN)) continue;
-    if (count < 0) fail(ErrorCode::io_failure, "{}", last_cause());
+    if (count < 0) fail(ErrorCode::io_failure, "{}", errno_text());
     position_ += static_cast<std::size_t>(count);
     return static_cast<std::size_t>(count);
   }

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/files.h"
+#include "core/files/files.h"
 
 namespace inspan {
 
@@ -36,7 +36,7 @@ class ByteSource {
   std::string read_up_to(std::size_t count, const GiveUp& give_up);
 
  private:
-  std::optional<Descriptor> file_;
+  std::optional<FileDescriptor> file_;
   std::string_view memory_;
   std::optional<std::size_t> size_;
   std::string head_;

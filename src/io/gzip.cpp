@@ -7,7 +7,7 @@
 
 namespace inspan {
 
-std::string gunzip(std::string_view bytes, std::size_t most_bytes, Job& job) {
+std::string gunzip(std::string_view bytes, std::size_t max_bytes, Job& job) {
   constexpr std::size_t kStepBytes = 256 * 1024;
   z_stream stream{};
   if (inflateInit2(&stream, 32 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
@@ -24,9 +24,9 @@ std::string gunzip(std::string_view bytes, std::size_t most_bytes, Job& job) {
     const int status = inflate(&stream, Z_NO_FLUSH);
     contents.resize(contents.size() - stream.avail_out);
     bytes.remove_prefix(offered - stream.avail_in);
-    if (contents.size() + kStepBytes > most_bytes) {
+    if (contents.size() + kStepBytes > max_bytes) {
       fail(ErrorCode::too_large, "it unpacks to more than {} MiB; unpack it first",
-           most_bytes / kMebibyte);
+           max_bytes / kMebibyte);
     }
     if (status == Z_BUF_ERROR) fail_truncated("gzip");
     if (status != Z_OK && status != Z_STREAM_END)

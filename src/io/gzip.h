@@ -12,6 +12,6 @@ inline bool is_gzip(std::string_view bytes) {
 }
 
 /// Every member, as gunzip gives them; or a zlib stream. Errors give the cause but not the name.
-std::string gunzip(std::string_view bytes, std::size_t most_bytes, Job& job);
+std::string gunzip(std::string_view bytes, std::size_t max_bytes, Job& job);
 
 }  // namespace inspan

@@ -1,262 +1,60 @@
 #include "io/json.h"
 
-#include <fmt/compile.h>
-#include <fmt/format.h>
+#include <vector>
 
-#include <array>
-#include <cmath>
-
-#include "core/elements.h"
 #include "core/fail.h"
-#include "core/text.h"
-#include "io/codecs.h"
 #include "io/json_tree.h"
 
 namespace inspan {
 namespace {
 
-/// Tables hold many, and an integer gives the same text in a third of the time.
-bool is_small_count(double value) {
-  return value != 0 && std::abs(value) < 0x1p24 && value == static_cast<int>(value);
-}
-
-/// Arrays go straight to text: a tree of millions of numbers would take ten times the memory.
-template <class T>
-void append_nested(std::string& text, std::span<const T> values, std::span<const std::size_t> shape,
-                   bool is_boolean) {
-  if (shape.empty()) {
-    std::array<char, 32> digits;
-    if (is_boolean) {
-      text += values[0] != 0 ? "true" : "false";
-    } else if (std::is_floating_point_v<T> && is_small_count(static_cast<double>(values[0]))) {
-      text += fmt::format_int(static_cast<int>(values[0])).c_str();
-    } else if (std::isfinite(static_cast<double>(values[0]))) {
-      text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), values[0]));
-    } else {
-      text += "null";
+void require_modest_tree(std::string_view text, std::string_view name, std::size_t max_members) {
+  std::vector<std::size_t> members;  // At each level that is open.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
+    } else if (letter == '{' || letter == '[') {
+      members.push_back(0);
+    } else if ((letter == '}' || letter == ']') && !members.empty()) {
+      members.pop_back();
+    } else if (letter == ':' && !members.empty() && ++members.back() > max_members) {
+      fail(ErrorCode::too_large, "{} has an object of more than {} members", name, max_members);
     }
-    return;
-  }
-  text += '[';
-  for (std::size_t at = 0; at < shape[0]; ++at) {
-    const std::size_t step = values.size() / shape[0];
-    if (at > 0) text += ',';
-    append_nested(text, values.subspan(at * step, step), shape.subspan(1), is_boolean);
-  }
-  text += ']';
-}
-
-void append_base64(std::string& text, std::string_view bytes) {
-  for (std::size_t first = 0; first < bytes.size(); first += 3) {
-    const std::string_view group = bytes.substr(first, 3);
-    unsigned bits = 0;
-    for (std::size_t at = 0; at < 3; ++at) {
-      bits = bits << 8U | (at < group.size() ? static_cast<std::uint8_t>(group[at]) : 0U);
-    }
-    for (std::size_t at = 0; at < 4; ++at) {
-      text += at <= group.size() ? kBase64Digits[bits >> (18 - 6 * at) & 63U] : '=';
+    if (members.size() > kDeepestJson) {
+      fail(ErrorCode::too_large, "{} is nested more than {} deep", name, kDeepestJson);
     }
   }
-}
-
-void require_few_enough(const Output& output, const Array& array) {
-  constexpr std::size_t kMostItems = std::size_t{1} << 24;
-  Shape lists = array.shape();  // An empty array may still have many empty lists.
-  lists.erase(std::ranges::find(lists, 0), lists.end());
-  const bool is_unbounded = output.kind == Output::Kind::value ||
-                            output.kind == Output::Kind::terrain ||
-                            output.kind == Output::Kind::structure;
-  if (!is_unbounded || element_count(lists) <= kMostItems) return;
-  fail(ErrorCode::too_large,
-       "JSON takes at most 2^24 elements, and the {} has the shape {}; ask for it as .npy",
-       output.name, to_text(array.shape()));
-}
-
-/// JSON has no words for them, so they become null.
-std::vector<std::string> with_nulls_explained(const Operation& operation, const Values& outputs,
-                                              const StandIns& stand_ins,
-                                              std::vector<std::string> warnings) {
-  for (const Output& output : operation.outputs) {
-    const auto* array = std::get_if<Array>(&outputs.at(output.name));
-    if (array == nullptr || output.kind != Output::Kind::value || stand_ins.contains(output.name))
-      continue;
-    visit_elements(*array, [&](auto values) {
-      const auto odd = std::ranges::find_if_not(
-          values, [](auto x) { return std::isfinite(static_cast<double>(x)); });
-      if (odd == values.end()) return;
-      warnings.push_back(
-          fmt::format("null stands for NaN or an infinity; the first is {}",
-                      std::isnan(static_cast<double>(*odd)) ? "nan" : fmt::format("{}", *odd)));
-    });
-  }
-  return warnings;
-}
-
-void append_image(std::string& text, const Array& image) {
-  text += data_url_json("image/png", encode_png(image));
-}
-
-void append_array(std::string& text, const Array& array) {
-  visit_elements(array, [&](auto values) {
-    append_nested(text, values, array.shape(), array.dtype() == DType::boolean);
-  });
-}
-
-template <class AppendItem>
-void append_list(std::string& text, std::size_t count, const AppendItem& append_item) {
-  text += '[';
-  for (std::size_t at = 0; at < count; ++at) {
-    if (at > 0) text += ',';
-    append_item(at);
-  }
-  text += ']';
-}
-
-void append_output(std::string& text, const Output& output, const Value& value) {
-  const auto* array = std::get_if<Array>(&value);
-  if (const auto* records = std::get_if<std::shared_ptr<const Records>>(&value)) {
-    append_list(text, (*records)->size(),
-                [&](std::size_t at) { text += record_json(output, (*records)->at(at)); });
-  } else if (const auto* images = std::get_if<std::vector<Array>>(&value)) {
-    append_list(text, images->size(), [&](std::size_t at) { append_image(text, (*images)[at]); });
-  } else if (const auto* texts = std::get_if<std::vector<std::string>>(&value)) {
-    append_list(text, texts->size(), [&](std::size_t at) { text += json_string((*texts)[at]); });
-  } else if (output.kind == Output::Kind::document) {
-    text += trim(std::get<std::string>(value));
-  } else if (output.kind == Output::Kind::bytes) {
-    text += data_url_json("application/octet-stream", std::get<std::string>(value));
-  } else if (array == nullptr) {
-    text += dump(scalar_json(value));
-  } else if (output.kind == Output::Kind::image) {
-    append_image(text, *array);
-  } else {
-    require_few_enough(output, *array);
-    append_array(text, *array);
-  }
-}
-
-/// An object's opening brace, and the outputs that are present, each with a comma after it.
-std::string members_json(const std::vector<Output>& described, const Values& values,
-                         const StandIns& stand_ins = {}) {
-  std::string text = "{";
-  for (const Output& output : described) {
-    const Value& value = values.at(output.name);
-    const auto stand_in = stand_ins.find(output.name);
-    if (std::holds_alternative<std::monostate>(value) && stand_in == stand_ins.end()) continue;
-    text += fmt::format("\"{}\":", output.name);
-    if (stand_in != stand_ins.end()) {
-      text += stand_in->second;
-    } else {
-      append_output(text, output, value);
-    }
-    text += ',';
-  }
-  return text;
-}
-
-Json profile_json(const Profile& profile) {
-  const auto row_json = [](const ProfileRow& row) -> Json {
-    return {{"name", row.name},
-            {"device", row.device},
-            {"calls", row.calls},
-            {"seconds", row.seconds},
-            {"share", row.share}};
-  };
-  const auto device_json = [](const DeviceTime& time) -> Json {
-    return {{"device", time.device},
-            {"compute_seconds", time.compute_seconds},
-            {"transfer_seconds", time.transfer_seconds},
-            {"setup_seconds", time.setup_seconds},
-            {"transfer_bytes", time.transfer_bytes}};
-  };
-  return {{"by_path", list_of(profile.by_path(), row_json)},
-          {"by_layer", list_of(profile.by_layer(), row_json)},
-          {"by_device", list_of(profile.by_device(), device_json)}};
-}
-
-Json run_json(const RunReport& run) {
-  Json json = {{"seconds", run.seconds},
-               {"devices", list_of(run.devices, [](const DeviceShare& device) -> Json {
-                  return {{"id", device.id}, {"share", device.share}};
-                })}};
-  if (run.profile) json["profile"] = profile_json(*run.profile);
-  return json;
 }
 
 }  // namespace
 
-std::string result_json(const Operation& operation, const Values& outputs, const Result& result,
-                        const StandIns& stand_ins) {
-  std::string text = members_json(operation.outputs, outputs, stand_ins);
-  return text +=
-         fmt::format(R"("warnings":{},"run":{}}})",
-                     dump(with_nulls_explained(operation, outputs, stand_ins, result.warnings)),
-                     dump(run_json(result.run)));
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string array_json(const Array& array) {
-  std::string text;
-  append_array(text, array);
-  return text;
+std::string json_string(std::string_view text) {
+  return dump(text);
 }
 
-std::string data_url_json(std::string_view media_type, std::string_view bytes) {
-  std::string text = fmt::format("\"data:{};base64,", media_type);
-  append_base64(text, bytes);
-  return text += '"';
+Json parse_json(std::string_view text, std::string_view name, std::size_t max_members) {
+  require_modest_tree(text, name, max_members);
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    fail(ErrorCode::bad_input, "{} is not JSON: {}", name, json_error_cause(error));
+  }
 }
 
-std::string record_json(const Output& described, const Values& record) {
-  std::string text = members_json(described.fields, record);
-  text.back() = '}';
-  return text;
+Json parse_json_object(std::string_view text, std::string_view name) {
+  Json json = parse_json(text, name);
+  if (!json.is_object()) fail(ErrorCode::bad_input, "{} must be a JSON object", name);
+  return json;
 }
 
-std::string devices_json(const DeviceList& list) {
-  const auto holder_json = [](const TokenHolder& holder) -> Json {
-    return {{"process", holder.process},
-            {"program", holder.program},
-            {"task", holder.task},
-            {"seconds", holder.seconds},
-            {"memory_bytes", holder.memory_bytes},
-            {"stopped", holder.stopped}};
-  };
-  const auto device_json = [&](const DeviceInfo& device) -> Json {
-    return {{"id", device.id},
-            {"kind", device.kind},
-            {"name", device.name},
-            {"driver", device.driver},
-            {"pci_address", device.pci_address},
-            {"memory_bytes", device.memory_bytes},
-            {"compute_units", device.compute_units},
-            {"float64", device.float64},
-            {"automatic", device.automatic},
-            {"note", device.note},
-            {"policy", device.policy},
-            {"tokens", device.tokens ? Json(*device.tokens) : Json()},
-            {"holders", list_of(device.holders, holder_json)}};
-  };
-  const auto driver_json = [](const DriverInfo& driver) -> Json {
-    return {{"name", driver.name}, {"devices", driver.devices}, {"problem", driver.problem}};
-  };
-  return dump({{"devices", list_of(list.devices, device_json)},
-               {"drivers", list_of(list.drivers, driver_json)}});
-}
-
-std::string selftest_json(const std::vector<SelftestRow>& rows) {
-  bool passed = true;
-  const Json checks = list_of(rows, [&](const SelftestRow& row) -> Json {
-    passed = passed && row.failure.empty();
-    return {{"device", row.device},   {"operation", row.operation},
-            {"sample", row.sample},   {"passed", row.failure.empty()},
-            {"seconds", row.seconds}, {"cpu_seconds", row.cpu_seconds},
-            {"failure", row.failure}};
-  });
-  return dump({{"passed", passed}, {"checks", checks}});
-}
-
-std::string error_json(const Error& error) {
-  return dump({{"error", error.what()}, {"code", name_of(error.code())}});
+std::string json_error_cause(const std::exception& error) {
+  const std::string_view cause = error.what();
+  return std::string(cause.substr(cause.find(']') + 2, 200));
 }
 
 }  // namespace inspan

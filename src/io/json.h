@@ -1,36 +1,32 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
+#include <cstddef>
+#include <exception>
 #include <string>
-#include <vector>
-
-#include "inspan/devices.h"
-#include "inspan/error.h"
-#include "ops/operation.h"
-#include "ops/selftest.h"
-
-// The JSON that the command line and the server give, each as one line without its newline.
+#include <string_view>
 
 namespace inspan {
 
-constexpr std::string_view kBase64Digits =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+/// Objects keep their order. To use a tree, include json_tree.h, which is slow to compile.
+using Json = nlohmann::ordered_json;
 
-/// JSON that stands in for some outputs, by their names.
-using StandIns = std::map<std::string, std::string, std::less<>>;
+constexpr std::size_t kDeepestJson = 64;
+/// An object's members are found by a linear search.
+constexpr std::size_t kMaxJsonMembers = 1000;
 
-/// The outputs that are present, then `warnings` and `run`. Images become PNG data URLs.
-std::string result_json(const Operation& operation, const Values& outputs, const Result& result,
-                        const StandIns& stand_ins = {});
-/// Nested lists. What is not finite becomes null.
-std::string array_json(const Array& array);
-/// With its quotes.
-std::string data_url_json(std::string_view media_type, std::string_view bytes);
-std::string operation_json(const Operation& operation);
-std::string record_json(const Output& described, const Values& record);
-/// Those that are built in, then `more`.
-std::string operations_json(const std::vector<const Operation*>& more = {});
-std::string devices_json(const DeviceList& list);
-std::string selftest_json(const std::vector<SelftestRow>& rows);
-std::string error_json(const Error& error);
+/// One line. Bytes that are not UTF-8 become U+FFFD.
+std::string dump(const Json& json);
+/// The same for a string.
+std::string json_string(std::string_view text);
+
+/// For text from elsewhere. Errors begin with `name`.
+Json parse_json(std::string_view text, std::string_view name,
+                std::size_t max_members = kMaxJsonMembers);
+Json parse_json_object(std::string_view text, std::string_view name);
+
+/// What the library says of an error, without its number.
+std::string json_error_cause(const std::exception& error);
 
 }  // namespace inspan

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/buffer_pool.h"
+#include "core/element_types.h"
 #include "core/elements.h"
+#include "core/memory/buffer_pool.h"
 #include "core/text.h"
 #include "io/byte_reader.h"
 #include "io/samples.h"
@@ -12,7 +13,7 @@
 namespace inspan {
 namespace {
 
-constexpr std::size_t kMostAxes = 64;
+constexpr std::size_t kMaxAxes = 64;
 
 /// What follows `'key':` in the header, a Python dictionary.
 std::string_view value_of(std::string_view header, std::string_view key) {
@@ -48,7 +49,7 @@ Shape shape_in(std::string_view header) {
   for (std::string_view part : parts) {
     if (part.ends_with('L')) part.remove_suffix(1);  // Written by Python 2.
     const auto extent = parse_number<std::size_t>(part);
-    if (!extent || shape.size() == kMostAxes) {
+    if (!extent || shape.size() == kMaxAxes) {
       fail_damaged(".npy", "its shape is " + quote(value.substr(0, close + 1)));
     }
     shape.push_back(*extent);
@@ -113,7 +114,7 @@ static Array decode_elements(const NpyHeader& header, std::string_view stored,
   // Booleans are copied, as a file may hold other bytes than 0 and 1.
   const DType dtype = header.dtype();
   const bool is_ready = owner != nullptr && !type.is_big_endian && type.bytes == size_of(dtype) &&
-                        type.kind == name_of(dtype)[0] && dtype != DType::boolean &&
+                        type.kind == static_cast<char>(kind_of(dtype)) && dtype != DType::boolean &&
                         reinterpret_cast<std::uintptr_t>(stored.begin()) % type.bytes == 0;
   const std::size_t bytes = element_count(header.shape) * type.bytes;
   const Array array = is_ready ? Array(dtype, header.shape, {owner, stored.begin()})
@@ -132,7 +133,7 @@ Array decode_npy(std::string_view header, std::string_view elements,
 }
 
 std::string npy_header(DType dtype, const Shape& shape) {
-  return npy_header(SampleType{name_of(dtype)[0], size_of(dtype)}, shape);
+  return npy_header(SampleType{static_cast<char>(kind_of(dtype)), size_of(dtype)}, shape);
 }
 
 std::string npy_header(SampleType type, const Shape& shape) {

@@ -4,9 +4,10 @@
 #include <cmath>
 
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "core/text_decoder.h"
 #include "io/npy.h"
 
 namespace inspan {
@@ -26,8 +27,8 @@ std::array<std::string_view, 3> fields_in(std::string_view line) {
 
 Array parse(std::string_view contents) {
   if (contents.starts_with(kNpyMagic)) return decode_npy(contents);
-  std::string room;
-  std::string_view text = plain_text(contents, room);
+  TextDecoder decoder;
+  std::string_view text = decoder.decode(contents);
   std::vector<double> numbers;
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = take_line(text);

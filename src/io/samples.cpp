@@ -7,8 +7,8 @@
 #include <cstring>
 #include <limits>
 
-#include "core/buffer.h"
 #include "core/fail.h"
+#include "core/memory/buffer.h"
 
 namespace inspan {
 namespace {

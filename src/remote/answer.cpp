@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "core/files/files.h"
 #include "core/text.h"
 #include "inspan/expr.h"
-#include "io/images.h"
 #include "io/json_tree.h"
 #include "io/npy.h"
 
@@ -74,7 +74,7 @@ Values values_of(const std::vector<Output>& described, const Json& json);
 
 Value value_of(const Output& described, const Json& json) {
   using Kind = Output::Kind;
-  switch (described.kind) {
+  switch (described.kind.plain) {
     case Kind::flag:
       return json.get<bool>();
     case Kind::integer:
@@ -91,10 +91,8 @@ Value value_of(const Output& described, const Json& json) {
       for (const Json& row : json) records->rows.push_back(values_of(described.fields, row));
       return records;
     }
-    case Kind::images:
-      return std::vector<Array>();
     default:
-      return array_of(described, json);
+      return described.is_list() ? Value(std::vector<Array>()) : array_of(described, json);
   }
 }
 
@@ -123,7 +121,7 @@ void add_part(const Output& output, const FormPart& part, Answer& answer) {
   Value& value = answer.outputs.at(output.name);
   if (!part.file_name.value_or("").empty()) {
     answer.files.push_back({output.name, part.content, part.file_name});
-  } else if (output.kind == Output::Kind::images) {
+  } else if (output.is_list()) {
     if (!std::holds_alternative<std::vector<Array>>(value)) value = std::vector<Array>();
     std::get<std::vector<Array>>(value).push_back(part.array());
   } else {
@@ -134,12 +132,12 @@ void add_part(const Output& output, const FormPart& part, Answer& answer) {
 }  // namespace
 
 Content json_answer(const Operation& operation, const Answer& answer) {
-  StandIns stand_ins = answer.kept;
+  JsonOverrides overrides = answer.kept;
   for (const FormPart& file : answer.files) {
-    std::string& json = stand_ins[file.name];
+    std::string& json = overrides[file.name];
     const std::string url =
         data_url_json(media_type_of(file.file_name.value_or("")), file.content.view);
-    if (operation.output(file.name).kind != Output::Kind::images) {
+    if (!operation.output(file.name).is_list()) {
       json = url;
     } else if (json.empty()) {
       json = "[" + url + "]";
@@ -147,14 +145,14 @@ Content json_answer(const Operation& operation, const Answer& answer) {
       json.insert(json.size() - 1, "," + url);
     }
   }
-  return {.pieces = {result_json(operation, answer.outputs, answer.result, stand_ins)}};
+  return {.pieces = {result_json(operation, answer.outputs, answer.result, overrides)}};
 }
 
 Content form_answer(const Operation& operation, const Answer& answer) {
-  StandIns stand_ins = answer.kept;
+  JsonOverrides overrides = answer.kept;
   Form form = {{std::string(kResultPart)}};
   const auto add = [&](FormPart part) {
-    stand_ins[part.name] = fmt::format(R"({{"part":"{}{}"}})", kOutputPrefix, part.name);
+    overrides[part.name] = fmt::format(R"({{"part":"{}{}"}})", kOutputPrefix, part.name);
     part.name.insert(0, kOutputPrefix);
     form.push_back(std::move(part));
   };
@@ -166,13 +164,12 @@ Content form_answer(const Operation& operation, const Answer& answer) {
       for (const Array& image : *images) add(FormPart::of_array(output.name, image));
     }
     const auto* text = std::get_if<std::string>(&value);
-    if (text != nullptr &&
-        (output.kind == Output::Kind::document || output.kind == Output::Kind::bytes)) {
+    if (text != nullptr && (output.kind == kDocument || output.kind == Output::Kind::bytes)) {
       add({output.name, *text, ""});
     }
   }
   for (const FormPart& file : answer.files) add(file);
-  form[0].content = result_json(operation, answer.outputs, answer.result, stand_ins);
+  form[0].content = result_json(operation, answer.outputs, answer.result, overrides);
   if (answer.result.run.profile)
     form.push_back({std::string(kSpansPart), spans_json(*answer.result.run.profile)});
   return encode_form(form);
@@ -211,7 +208,7 @@ Values read_record(const Output& described, std::string_view json) {
 }
 
 const std::string& output_for_written_file(const Operation& operation) {
-  return std::ranges::find(operation.outputs, Output::Kind::bytes, &Output::kind)->name;
+  return std::ranges::find(operation.outputs, KindOf(Output::Kind::bytes), &Output::kind)->name;
 }
 
 std::string handle_json(std::string_view id, const FormPart& kept) {

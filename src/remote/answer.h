@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 
-#include "io/json.h"
-#include "ops/operation.h"
 #include "remote/form.h"
+#include "report/json.h"
+#include "schema/operation.h"
 
 // An operation's result as it travels. docs/service.md describes each format.
 
@@ -18,7 +18,7 @@ struct Answer {
   /// Outputs that were asked for as files, under their names. A folder has a part for each file.
   Form files{};
   /// The descriptions of outputs that stay on the server.
-  StandIns kept{};
+  JsonOverrides kept{};
 };
 
 /// Files become data URLs.

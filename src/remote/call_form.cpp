@@ -3,12 +3,10 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "core/fail.h"
 #include "core/text.h"
-#include "io/images.h"
-#include "io/video/sources.h"
-#include "ops/detect/cascade.h"
-#include "ops/structure/ensemble.h"
+#include "video/formats/open.h"
 
 namespace inspan {
 
@@ -21,7 +19,7 @@ Bytes contents_of(const fs::path& file) {
     if (!fs::is_regular_file(file, ignored) || fs::file_size(file, ignored) < kMebibyte) {
       return read_file(file, kLargestPipe);
     }
-    const Descriptor opened(file, O_RDONLY);
+    const FileDescriptor opened(file, O_RDONLY);
     const MappedFile pages(opened, opened.readable_size().value_or(0));
     return {pages.bytes, pages.owner};
   } catch (const Error& error) {
@@ -29,11 +27,28 @@ Bytes contents_of(const fs::path& file) {
   }
 }
 
+CallForm::CallForm(const Operation& operation, const CallArguments& arguments,
+                   const RunOptions& options, Job& job)
+    : operation_(operation) {
+  arguments.require_separate_files();
+  add_options(options);
+  for (const auto& [name, path] : arguments.paths) ask_for(name, path);
+  for (const auto& [name, value] : arguments.values) add_value(name, value);
+  for (const Source& source : arguments.sources) add_source(source, job);
+}
+
+void CallForm::add_source(const Source& source, Job& job) {
+  const std::string name = source.key.value_or(source.name);
+  if (const Array* array = source.array()) return add(FormPart::of_array(name, *array));
+  if (const fs::path* path = source.path()) return add_file(name, *path, job);
+  add({name, source.bytes(), source.file_name});
+}
+
 void CallForm::add_value(const std::string& name, const Value& value) {
   const Parameter& parameter = operation_.parameter(name);
   const std::string text = to_text(parameter.check(value));
   if (std::holds_alternative<std::monostate>(value) || text.empty()) return;
-  if (parameter.kind == Parameter::Kind::cascade && is_cascade_file(text)) {
+  if (parameter.takes_name() && parameter.kind.data->names_file(text)) {
     return add({name, contents_of(text), text});
   }
   if (parameter.kind != Parameter::Kind::path) return add({name, text});
@@ -47,18 +62,16 @@ void CallForm::add_file(const std::string& name, const fs::path& file, Job& job)
   const Input* input = operation_.find_input(name);
   std::error_code ignored;
   const bool is_folder = fs::is_directory(file, ignored);
-  if (is_folder && input != nullptr && input->kind == Input::Kind::structures) {
-    for (const Structure& member :
-         Structure::file(file).source().members(job).value_or(std::vector<Structure>())) {
-      const std::string& path = member.source().file_name;
+  if (is_folder && input != nullptr && input->kind->files_in != nullptr) {
+    for (const fs::path& path : input->kind->files_in(file, job)) {
       const auto is_it = [&](const auto& target) {
         return fs::equivalent(target.second, path, ignored);
       };
       if (std::ranges::any_of(targets_, is_it)) continue;
       // What cannot be read goes as an empty file, and is then listed as skipped.
       const bool is_readable =
-          fs::is_regular_file(path, ignored) && Descriptor(path, O_RDONLY).is_open();
-      add({name, is_readable ? contents_of(path) : Bytes(), path});
+          fs::is_regular_file(path, ignored) && FileDescriptor(path, O_RDONLY).is_open();
+      add({name, is_readable ? contents_of(path) : Bytes(), path.native()});
     }
     return;
   }
@@ -77,38 +90,25 @@ void CallForm::add_options(const RunOptions& options) {
   if (options.profile) add({"profile", "true"});
 }
 
-void CallForm::ask_for(const PicturePaths& pictures) {
-  for (const auto& [name, path] : pictures) {
-    const bool is_folder = operation_.output(name).kind == Output::Kind::images;
-    if (is_folder) {
-      folders_.try_emplace(name, path);
-    } else {
-      require_writable(path);
-    }
-    const std::string extension = is_folder ? ".png" : extension_of(path);
-    add({name, extension.empty() ? "." : extension});
-    targets_[name] = path;
-  }
+void CallForm::ask_for(const std::string& output, const fs::path& path) {
+  require_writable(operation_.output(output), path);
+  const std::string extension = operation_.output(output).is_list() ? ".png" : extension_of(path);
+  add({output, extension.empty() ? "." : extension});
+  targets_[output] = path;
 }
 
-void CallForm::stage(const Answer& answer) {
-  for (const FormPart& file : answer.files) {
-    const auto target = targets_.find(file.name);
-    if (target == targets_.end()) continue;
-    const auto folder = folders_.find(file.name);
-    if (folder == folders_.end()) {
-      files_.emplace_back(target->second, file.content.view);
-    } else {
-      folder->second.add(fs::path(file.file_name.value_or("")).filename(), file.content.view);
+void CallForm::stage(const Answer& answer, StagedOutputs& staged) const {
+  for (const auto& [name, path] : targets_) {
+    StagedFolder* folder = operation_.output(name).is_list() ? &staged.folder(path) : nullptr;
+    for (const FormPart& file : answer.files) {
+      if (file.name != name) continue;
+      if (folder == nullptr) {
+        staged.add_file(path, file.content.view);
+      } else {
+        folder->add(fs::path(file.file_name.value_or("")).filename(), file.content.view);
+      }
     }
   }
-}
-
-void CallForm::publish() {
-  for (auto& [name, folder] : folders_) folder.publish();
-  for (StagedFile& file : files_) file.publish();
-  folders_.clear();
-  files_.clear();
 }
 
 }  // namespace inspan

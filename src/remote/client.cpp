@@ -40,7 +40,7 @@ Form asking_for_form(Form form) {
 /// Turns a job's lines of events into progress and records.
 class Follower {
  public:
-  Follower(const Operation& operation, const Footage& hooks, Job& job)
+  Follower(const Operation& operation, const RecordHooks& hooks, Job& job)
       : operation_(operation), hooks_(hooks), job_(job) {}
 
   [[nodiscard]] bool has_ended() const { return has_ended_; }
@@ -73,16 +73,16 @@ class Follower {
     }
     if (!event.contains("record")) return;
     ++records_;
-    const auto& hook = kind == "frames" ? hooks_.on_frames : hooks_.on_tracks;
-    if (!hook || (kind != "frames" && kind != "tracks")) return;
+    const auto hook = hooks_.find(kind);
+    if (hook == hooks_.end()) return;
     PlainRecords one;
     one.rows.push_back(read_record(operation_.output(kind), dump(event["record"])));
-    job_.guard([&] { hook(one); });  // So its failure is not taken for the connection's.
+    job_.guard([&] { hook->second(one); });  // So its failure is not taken for the connection's.
     job_.checkpoint();
   }
 
   const Operation& operation_;
-  const Footage& hooks_;
+  const RecordHooks& hooks_;
   Job& job_;
   std::string line_;
   std::string stage_;
@@ -126,7 +126,7 @@ std::string Client::submit(const std::string& name, Form form, std::string idemp
   return parse_json_object(response.body.view, "the server's answer").value("id", "");
 }
 
-Answer Client::wait(const std::string& id, const Operation& operation, const Footage& hooks,
+Answer Client::wait(const std::string& id, const Operation& operation, const RecordHooks& hooks,
                     Job& job) {
   Follower follower(operation, hooks, job);
   const auto forget_stage = [](Job* followed) { followed->begin_stage("", 0); };
@@ -154,12 +154,12 @@ Answer Client::wait(const std::string& id, const Operation& operation, const Foo
          "the job was not submitted with format=multipart; fetch /v1/jobs/{}/result", id);
   }
   Answer answer = read_answer(operation, parse_form(response.type, response.body));
-  if (hooks.on_frames) answer.outputs["frames"] = Value();
+  if (hooks.contains("frames")) answer.outputs["frames"] = Value();
   return answer;
 }
 
 Answer Client::call_as_job(const std::string& name, const Operation& operation, Form form,
-                           const Footage& hooks, Job& job) {
+                           const RecordHooks& hooks, Job& job) {
   const std::string id = submit(name, std::move(form), "", job);
   const auto remove = [&] {
     constexpr double kSecondsToTry = 2;

@@ -3,7 +3,6 @@
 #include <functional>
 #include <string>
 
-#include "ops/video/footage.h"
 #include "remote/answer.h"
 #include "remote/http_client.h"
 
@@ -23,12 +22,13 @@ class Client {
   Answer call(const std::string& name, const Operation& operation, Form form, Job& job);
   /// Gives the job's id. An empty key stands for a new one.
   std::string submit(const std::string& name, Form form, std::string idempotency_key, Job& job);
-  /// Follows a job to its end, through a restart of the server too. Frames go to `hooks.on_frames`
-  /// if there is one, and are then left out of the answer.
-  Answer wait(const std::string& id, const Operation& operation, const Footage& hooks, Job& job);
+  /// Follows a job to its end, through a restart of the server too. Frames that go to a hook
+  /// are left out of the answer.
+  Answer wait(const std::string& id, const Operation& operation, const RecordHooks& hooks,
+              Job& job);
   /// Submits and waits. Whatever happens, it then removes the job.
   Answer call_as_job(const std::string& name, const Operation& operation, Form form,
-                     const Footage& hooks, Job& job);
+                     const RecordHooks& hooks, Job& job);
 
  private:
   HttpClient http_;

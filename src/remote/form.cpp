@@ -14,7 +14,7 @@ namespace inspan {
 namespace {
 
 constexpr std::size_t kAlignment = 64;
-constexpr std::size_t kMostHeaderBytes = 8192;
+constexpr std::size_t kMaxHeaderBytes = 8192;
 constexpr std::string_view kNewline = "\r\n";
 
 [[noreturn]] void malformed(std::string_view cause) {
@@ -75,7 +75,7 @@ std::size_t find(std::string_view text, const std::string& wanted) {
 
 /// Takes a part and its delimiter off `rest`, which begins at the end of a boundary.
 FormPart take_part(std::string_view& rest, const std::string& delimiter, const Bytes& body) {
-  const std::size_t end = rest.substr(0, kMostHeaderBytes).find("\r\n\r\n");
+  const std::size_t end = rest.substr(0, kMaxHeaderBytes).find("\r\n\r\n");
   if (end == std::string_view::npos) malformed("a part's headers do not end");
   std::optional<std::string> name;
   std::optional<std::string> file_name;
@@ -138,8 +138,8 @@ Form parse_form(std::string_view content_type, const Bytes& body) {
 
   Form form;
   while (!rest.starts_with("--")) {
-    if (form.size() == kMostFormParts) {
-      fail(ErrorCode::too_large, "the form has more than {} parts", kMostFormParts);
+    if (form.size() == kMaxFormParts) {
+      fail(ErrorCode::too_large, "the form has more than {} parts", kMaxFormParts);
     }
     form.push_back(take_part(rest, delimiter, body));
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "inspan/array.h"
-#include "remote/bytes.h"
+#include "io/bytes.h"
 
 // multipart/form-data (RFC 7578), in which calls travel and jobs are stored.
 
@@ -14,7 +14,7 @@ namespace inspan {
 
 constexpr std::string_view kNpyType = "application/x-npy";
 constexpr std::string_view kFormType = "multipart/form-data";
-constexpr std::size_t kMostFormParts = 100'000;
+constexpr std::size_t kMaxFormParts = 100'000;
 /// A field that is this and then an id stands for what the server keeps under that id.
 constexpr std::string_view kHandlePrefix = "array:";
 

@@ -6,11 +6,11 @@
 #include <array>
 #include <cstring>
 
-#include "core/buffer_pool.h"
 #include "core/fail.h"
-#include "core/per_process.h"
+#include "core/memory/buffer_pool.h"
+#include "core/system/per_process.h"
+#include "core/system/shared_library.h"
 #include "core/text.h"
-#include "device/shared_library.h"
 
 namespace inspan {
 namespace {

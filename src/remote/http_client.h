@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "remote/bytes.h"
+#include "io/bytes.h"
 
 namespace inspan {
 

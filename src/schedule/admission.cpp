@@ -50,7 +50,7 @@ bool Admission::take_token(const Assignment& worker) {
       .is_promising = worker.is_promising,
       .estimated_count = estimated_count(layout_, worker),
   };
-  token.give_back();
+  token.release();
   token = slot.gate().take(policy_for(slot), request);
   if (const auto problem = slot.gate().problem()) {
     job_.warn(
@@ -108,14 +108,14 @@ bool Admission::keep_token(const Assignment& worker) {
   return !tokens_.at(worker.slot).has_lapsed() || take_token(worker);
 }
 
-void Admission::give_back(const Assignment& worker) {
+void Admission::release(const Assignment& worker) {
   const bool is_a_measure = worker.startup == Startup::nothing && worker.working_seconds > 0 &&
                             !plan_.is_demanded &&
                             policy_for(*worker.slot).kind == Policy::Kind::adaptive;
   const bool cpu_works = std::ranges::any_of(plan_.workers, is_working_cpu);
   tokens_.at(worker.slot)
-      .give_back(is_a_measure ? work_of(worker.items_done) : 0,
-                 cpu_works ? 0 : static_cast<double>(cpu_threads(layout_, job_)));
+      .release(is_a_measure ? work_of(worker.items_done) : 0,
+               cpu_works ? 0 : static_cast<double>(cpu_threads(layout_, job_)));
 }
 
 void Admission::report_refusals() const {

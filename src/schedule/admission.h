@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "schedule/placement.h"
+#include "schedule/placement/placement.h"
 #include "schedule/tokens/config.h"
 
 namespace inspan {
@@ -17,7 +17,7 @@ class Admission {
   bool take_token(const Assignment& worker);
   /// False if its token lapsed while the process was stopped, and there is no other.
   bool keep_token(const Assignment& worker);
-  void give_back(const Assignment& worker);
+  void release(const Assignment& worker);
 
   /// When the task has ended.
   void report_refusals() const;

@@ -151,11 +151,11 @@ std::size_t ChunkQueue::items_left() {
   return items;
 }
 
-std::optional<Range> ChunkQueue::take_leftover(std::size_t most_items) {
+std::optional<Range> ChunkQueue::take_leftover(std::size_t max_items) {
   const std::scoped_lock lock(mutex_);
   if (leftovers_.empty()) return std::nullopt;
   Range& range = leftovers_.back();
-  const Range chunk{range.begin, std::min(range.end, range.begin + most_items)};
+  const Range chunk{range.begin, std::min(range.end, range.begin + max_items)};
   range.begin = chunk.end;
   if (range.empty()) leftovers_.pop_back();
   return chunk;

@@ -34,7 +34,7 @@ class ChunkQueue {
   /// That no worker has taken yet.
   std::size_t items_left();
   /// Some of what failed workers left.
-  std::optional<Range> take_leftover(std::size_t most_items);
+  std::optional<Range> take_leftover(std::size_t max_items);
 
  private:
   struct State {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/fail.h"
-#include "core/per_process.h"
+#include "core/system/per_process.h"
 #include "schedule/device_slot.h"
 #include "schedule/storage.h"
 
@@ -12,8 +12,8 @@ namespace inspan {
 namespace {
 
 // Allocating costs more than a launch, and a loop asks for the same sizes in each round.
-constexpr std::size_t kMostIdleBytes = 256 * kMebibyte;
-constexpr std::size_t kMostIdleBuffers = 64;
+constexpr std::size_t kMaxIdleBytes = 256 * kMebibyte;
+constexpr std::size_t kMaxIdleBuffers = 64;
 
 }  // namespace
 
@@ -48,7 +48,7 @@ std::unique_ptr<DeviceBuffer> DeviceMemory::try_to_get(std::size_t bytes, Job& j
   }
   if (held_bytes_ + bytes > slot_.memory_budget()) return nullptr;
   try {
-    const Layer layer(job.profiler(), "allocate", slot_.id(), Activity::setup);
+    const ProfileScope scope(job.profiler(), "allocate", slot_.id(), Activity::setup);
     std::unique_ptr<DeviceBuffer> buffer = slot_.device().allocate(bytes);
     account(bytes, 0);
     return buffer;
@@ -60,11 +60,11 @@ std::unique_ptr<DeviceBuffer> DeviceMemory::try_to_get(std::size_t bytes, Job& j
 
 void DeviceMemory::release(std::unique_ptr<DeviceBuffer> buffer, std::size_t bytes) noexcept {
   const std::scoped_lock lock(mutex_);
-  if (bytes > kMostIdleBytes) {
+  if (bytes > kMaxIdleBytes) {
     account(0, bytes);
     return;
   }
-  while (idle_bytes_ + bytes > kMostIdleBytes || idle_.size() == kMostIdleBuffers) {
+  while (idle_bytes_ + bytes > kMaxIdleBytes || idle_.size() == kMaxIdleBuffers) {
     drop_largest_idle();
   }
   try {

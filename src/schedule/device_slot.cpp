@@ -9,8 +9,8 @@ namespace inspan {
 namespace {
 
 // Other programs share the device, so little is held between tasks.
-constexpr std::size_t kMostIdleWorkspaces = 4;
-constexpr std::size_t kMostIdleBytes = 64 * kMebibyte;
+constexpr std::size_t kMaxIdleWorkspaces = 4;
+constexpr std::size_t kMaxIdleWorkspaceBytes = 64 * kMebibyte;
 
 std::size_t budget_for(const Device& device) {
   const auto setting = environment("INSPAN_DEVICE_MEMORY");
@@ -36,7 +36,7 @@ std::optional<std::string> DeviceSlot::failure() const {
   return failure_;
 }
 
-void DeviceSlot::set_aside(std::string reason) {
+void DeviceSlot::disable(std::string reason) {
   const std::scoped_lock lock(mutex_);
   if (!failure_) failure_ = std::move(reason);
   idle_.clear();
@@ -55,10 +55,10 @@ std::shared_ptr<const Program> DeviceSlot::prepare(const Task& task, Job& job, S
   startup = program == nullptr ? Startup::compiling : Startup::loading;
   if (startup == Startup::compiling) {
     {
-      const Layer layer(job.profiler(), "compile", id(), Activity::setup);
+      const ProfileScope scope(job.profiler(), "compile", id(), Activity::setup);
       program = device_->compile(source);
     }
-    const Layer layer(job.profiler(), "known answers", id(), Activity::setup);
+    const ProfileScope scope(job.profiler(), "known answers", id(), Activity::setup);
     job.checkpoint();
     // A job of its own keeps the trial out of the user's profile and progress.
     Job trial({.threads = 1}, {.simd = job.simd()});
@@ -75,7 +75,7 @@ std::shared_ptr<const Program> DeviceSlot::prepare(const Task& task, Job& job, S
 std::unique_ptr<Program> DeviceSlot::load_cached(const std::string& key, Job& job) {
   const std::optional<std::string> binary = cache_.load(key);
   if (!binary || binary->empty()) return nullptr;
-  const Layer layer(job.profiler(), "load kernel", id(), Activity::setup);
+  const ProfileScope scope(job.profiler(), "load kernel", id(), Activity::setup);
   try {
     return device_->load(*binary);
   } catch (const Error&) {
@@ -98,9 +98,9 @@ Workspace DeviceSlot::borrow_workspace() {
 void DeviceSlot::return_workspace(Workspace workspace) {
   std::size_t bytes = 0;
   for (const Workspace::Held& held : workspace.buffers) bytes += held.bytes;
-  if (bytes > std::min(kMostIdleBytes, memory_budget_)) workspace.buffers.clear();
+  if (bytes > std::min(kMaxIdleWorkspaceBytes, memory_budget_)) workspace.buffers.clear();
   const std::scoped_lock lock(mutex_);
-  if (!failure_ && idle_.size() < kMostIdleWorkspaces) idle_.push_back(std::move(workspace));
+  if (!failure_ && idle_.size() < kMaxIdleWorkspaces) idle_.push_back(std::move(workspace));
 }
 
 }  // namespace inspan

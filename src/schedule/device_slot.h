@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "core/disk_cache.h"
-#include "core/recent.h"
+#include "core/files/disk_cache.h"
+#include "core/memory/lru_cache.h"
 #include "device/device.h"
 #include "schedule/device_memory.h"
-#include "schedule/task.h"
+#include "schedule/tasks/task.h"
 #include "schedule/tokens/gate.h"
 
 namespace inspan {
@@ -44,7 +44,7 @@ class DeviceSlot {
 
   /// Why it was set aside, if it was. That lasts as long as the process.
   [[nodiscard]] std::optional<std::string> failure() const;
-  void set_aside(std::string reason);
+  void disable(std::string reason);
 
   /// Null until `prepare` has succeeded for this source, and again once it is long unused.
   [[nodiscard]] std::shared_ptr<const Program> trusted_program(const KernelSource& source) {
@@ -67,7 +67,7 @@ class DeviceSlot {
   std::mutex preparing_;  // Held while compiling; taken before mutex_.
   mutable std::mutex mutex_;
   std::optional<std::string> failure_;
-  Recent<const Program, 512> programs_;  // By source text.
+  LruCache<const Program, 512> programs_;  // By source text.
   std::vector<Workspace> idle_;
   DeviceMemory memory_{*this};  // Last: closing it uses the rest.
 };

@@ -1,8 +1,8 @@
 #include "schedule/engine.h"
 
-#include "core/cpu.h"
 #include "core/fail.h"
-#include "core/per_process.h"
+#include "core/system/cpu.h"
+#include "core/system/per_process.h"
 #include "core/text.h"
 
 namespace inspan {

@@ -8,12 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "core/disk_cache.h"
+#include "core/files/disk_cache.h"
 #include "core/job.h"
 #include "device/drivers.h"
-#include "schedule/cost_history.h"
 #include "schedule/device_slot.h"
-#include "schedule/placement.h"
+#include "schedule/placement/cost_history.h"
+#include "schedule/placement/placement.h"
 #include "schedule/tokens/sharing.h"
 
 namespace inspan {

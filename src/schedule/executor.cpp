@@ -5,11 +5,11 @@
 #include <thread>
 
 #include "core/fail.h"
-#include "core/thread_pool.h"
+#include "core/system/thread_pool.h"
 #include "schedule/admission.h"
 #include "schedule/chunk_queue.h"
-#include "schedule/device_choice.h"
 #include "schedule/engine.h"
+#include "schedule/placement/device_choice.h"
 #include "schedule/storage.h"
 
 namespace inspan {
@@ -43,10 +43,10 @@ class Execution {
       threads.reserve(plan_.workers.size());
       for (std::size_t worker = 0; worker < plan_.workers.size(); ++worker) {
         const bool has_work = plan_.workers[worker].share > 0 || plan_.workers[worker].joins_late;
-        if (worker != own && has_work) threads.push_back(start_lane(worker));
+        if (worker != own && has_work) threads.push_back(start_runner(worker));
       }
       serve(own);
-      wait_for_lanes(threads.size());
+      wait_for_runners(threads.size());
     });
     for (std::thread& thread : threads) thread.join();
     job_.checkpoint();
@@ -74,22 +74,22 @@ class Execution {
     return workers;
   }
 
-  std::thread start_lane(std::size_t worker) {
-    return start_thread([this, worker, layer = Layer::current()] {
-      const InsideLayer inside(layer);
+  std::thread start_runner(std::size_t worker) {
+    return start_thread([this, worker, scope = ProfileScope::current()] {
+      const AdoptedProfileScope inside(scope);
       job_.guard([&] { serve(worker); });
       const std::scoped_lock lock(mutex_);
-      ++lanes_finished_;
-      lane_finished_.notify_one();
+      ++runners_finished_;
+      runner_finished_.notify_one();
     });
   }
 
-  void wait_for_lanes(std::size_t lanes) {
+  void wait_for_runners(std::size_t runners) {
     while (true) {
       job_.checkpoint();
       std::unique_lock lock(mutex_);
-      if (lane_finished_.wait_for(lock, kWaitBetweenCheckpoints,
-                                  [&] { return lanes_finished_ == lanes; })) {
+      if (runner_finished_.wait_for(lock, kWaitBetweenCheckpoints,
+                                    [&] { return runners_finished_ == runners; })) {
         return;
       }
     }
@@ -100,7 +100,7 @@ class Execution {
     if (assignment.share <= 0 && !(assignment.joins_late && wait_for_token(assignment))) return;
     if (assignment.slot == nullptr) return serve_cpu(worker);
     serve_device(worker);
-    admission_.give_back(assignment);
+    admission_.release(assignment);
   }
 
   bool wait_for_token(const Assignment& device) {
@@ -145,7 +145,7 @@ class Execution {
     job_.on_threads(cpu_threads(layout_, job_), [&] {
       Range in_hand;
       drain(worker, in_hand, [&](Range chunk) {
-        const Layer layer(job_.profiler(), "simd");
+        const ProfileScope scope(job_.profiler(), "simd");
         task_.run_on_cpu(chunk, job_);
       });
     });
@@ -164,10 +164,10 @@ class Execution {
         program = slot.prepare(task_, job_, assignment.startup);
         assignment.startup_seconds = steady_seconds() - start;
       }
-      const std::unique_ptr<Lane> lane = task_.open_lane(slot, *program, job_);
+      const std::unique_ptr<DeviceRunner> runner = task_.open_runner(slot, *program, job_);
       const double ready = steady_seconds();
       assignment.fixed_seconds = ready - start - assignment.startup_seconds;
-      drain(worker, in_hand, [&](Range chunk) { lane->run(chunk); });
+      drain(worker, in_hand, [&](Range chunk) { runner->run(chunk); });
       assignment.working_seconds = steady_seconds() - ready;
     } catch (const ArrayLost&) {
       throw;  // The CPU could not do this work either.
@@ -175,7 +175,7 @@ class Execution {
       job_.checkpoint();  // What ended the job is no fault of the device's.
       const bool is_broken = error.code() == ErrorCode::device_failure;
       if (!is_broken && error.code() != ErrorCode::out_of_memory) throw;
-      if (is_broken) slot.set_aside(error.what());
+      if (is_broken) slot.disable(error.what());
       job_.warn(fmt::format("{} {}: {}; its work was done on the CPU", slot.id(),
                             is_broken ? "failed and is set aside" : "could not be used",
                             error.what()));
@@ -187,7 +187,7 @@ class Execution {
     job_.on_threads(cpu_threads(layout_, job_), [&] {
       while (const std::optional<Range> chunk = queue_.take_leftover(layout_.grain)) {
         job_.checkpoint();
-        const Layer layer(job_.profiler(), "redo");
+        const ProfileScope scope(job_.profiler(), "redo");
         task_.run_on_cpu(*chunk, job_);
         job_.advance(chunk->size());
         items_redone_ += chunk->size();
@@ -202,8 +202,8 @@ class Execution {
   Admission admission_;  // Before the queue, as it changes the plan.
   ChunkQueue queue_;
   std::mutex mutex_;
-  std::condition_variable lane_finished_;
-  std::size_t lanes_finished_ = 0;
+  std::condition_variable runner_finished_;
+  std::size_t runners_finished_ = 0;
   std::atomic<bool> has_leftovers_{false};
   std::atomic<std::size_t> items_redone_{0};
 };
@@ -213,7 +213,7 @@ class Execution {
 void execute(Task& task, Job& job) {
   const TaskLayout layout = task.layout();
   if (layout.items == 0) return;
-  const Layer layer(job.profiler(), layout.name, "");
+  const ProfileScope scope(job.profiler(), layout.name, "");
   job.begin_stage(layout.name, layout.items);
 
   Placement& placement = Engine::of(job).placement();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/job.h"
-#include "schedule/task.h"
+#include "schedule/tasks/task.h"
 
 namespace inspan {
 

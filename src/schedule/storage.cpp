@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/buffer_pool.h"
 #include "core/fail.h"
-#include "core/per_process.h"
+#include "core/memory/buffer_pool.h"
+#include "core/system/per_process.h"
 #include "schedule/device_slot.h"
 
 namespace inspan {
@@ -21,8 +21,8 @@ Storage::~Storage() {
   }
 }
 
-Whereabouts Storage::whereabouts() const {
-  if (!has_been_on_device_) return Whereabouts::host;
+Residency Storage::residency() const {
+  if (!has_been_on_device_) return Residency::host;
   const std::scoped_lock lock(mutex_);
   std::size_t valid = 0;
   std::size_t unsaved = 0;
@@ -30,8 +30,8 @@ Whereabouts Storage::whereabouts() const {
     valid += copy.valid.size();
     unsaved += copy.unsaved.size();
   }
-  if (2 * unsaved > bytes_) return Whereabouts::device;
-  return 2 * valid > bytes_ ? Whereabouts::both : Whereabouts::host;
+  if (2 * unsaved > bytes_) return Residency::device;
+  return 2 * valid > bytes_ ? Residency::both : Residency::host;
 }
 
 std::byte* Storage::host() {
@@ -54,13 +54,13 @@ void Storage::save(Copy& copy, Range range, Job& job) {
     }
     const std::span<std::byte> target(host() + part.begin, part.size());
     try {
-      const Layer layer(job.profiler(), "download", copy.slot->id(), Activity::transfer,
-                        part.size());
+      const ProfileScope scope(job.profiler(), "download", copy.slot->id(), Activity::transfer,
+                               part.size());
       Workspace workspace = copy.slot->borrow_workspace();
       workspace.queue->download(target, *copy.buffer, part.begin);
       copy.slot->return_workspace(std::move(workspace));
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::device_failure) copy.slot->set_aside(error.what());
+      if (error.code() == ErrorCode::device_failure) copy.slot->disable(error.what());
       throw ArrayLost(
           fmt::format("an array could not be fetched from {}: {}", copy.slot->id(), error.what()));
     }
@@ -107,7 +107,7 @@ std::shared_ptr<DeviceBuffer> Storage::on_device(DeviceSlot& slot, Range range, 
   slot.memory().note_use(shared_from_this());
   for (const Range part : copy.valid.gaps(range)) {
     fetch(part, job);
-    const Layer layer(job.profiler(), "upload", slot.id(), Activity::transfer, part.size());
+    const ProfileScope scope(job.profiler(), "upload", slot.id(), Activity::transfer, part.size());
     queue.upload(*copy.buffer, {host() + part.begin, part.size()}, part.begin);
     copy.valid.add(part);
   }

@@ -11,7 +11,7 @@
 #include "core/range_set.h"
 #include "device/device.h"
 #include "inspan/error.h"
-#include "schedule/task.h"
+#include "schedule/tasks/task.h"
 
 namespace inspan {
 
@@ -36,7 +36,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] bool is_borrowed() const { return is_borrowed_; }
-  [[nodiscard]] Whereabouts whereabouts() const;
+  [[nodiscard]] Residency residency() const;
 
   /// The first byte on the host, with `range` brought there. Throws ArrayLost.
   const std::byte* read(Range range, Job& job);

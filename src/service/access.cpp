@@ -1,6 +1,7 @@
 #include "service/access.h"
 
 #include "core/fail.h"
+#include "core/hash.h"
 #include "core/text.h"
 #include "service/store/keys.h"
 
@@ -49,7 +50,7 @@ std::string Access::admit(const HttpRequest& request) {
       fail(ErrorCode::unauthorized,
            "this server needs a key: send 'Authorization: Bearer KEY', or set INSPAN_KEY");
     }
-    const auto known = clients_.find(sha256({{trim(given.substr(kScheme.size())), nullptr}}));
+    const auto known = clients_.find(sha256({trim(given.substr(kScheme.size()))}));
     if (known == clients_.end())
       fail(ErrorCode::unauthorized, "the key is not one of this server's");
     client = known->second;

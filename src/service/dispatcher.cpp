@@ -1,7 +1,7 @@
 #include "service/dispatcher.h"
 
 #include "core/fail.h"
-#include "core/thread_pool.h"
+#include "core/system/thread_pool.h"
 #include "ops/kernel/kernel_device.h"
 
 namespace inspan {
@@ -10,9 +10,9 @@ namespace {
 using Cause = WorkerLost::Cause;
 
 constexpr std::size_t kFullQueuesInAll = 16;
-/// A kill comes from outside, and says little about the order. A second crash does.
-constexpr int kMostKills = 8;
-constexpr int kMostFaults = 2;
+/// A kill comes from outside, and says little about the request. A second crash does.
+constexpr int kMaxKills = 8;
+constexpr int kMaxFaults = 2;
 
 }  // namespace
 
@@ -85,12 +85,12 @@ Dispatcher::Load Dispatcher::load() const {
 
 void Dispatcher::serve() {
   // One worker is kept from jobs, so that a short call never waits for a long job.
-  const std::size_t most_jobs = std::max<std::size_t>(settings_.workers - 1, 1);
+  const std::size_t max_jobs = std::max<std::size_t>(settings_.workers - 1, 1);
   std::unique_lock lock(mutex_);
   while (!is_closed_) {
     const double start = steady_seconds();
     std::shared_ptr<Ticket> ticket =
-        queue_.pop(running_jobs_ < most_jobs && drained_by_ == INFINITY, start);
+        queue_.pop(running_jobs_ < max_jobs && drained_by_ == INFINITY, start);
     if (ticket == nullptr) {
       has_work_.wait(lock);
       continue;
@@ -98,7 +98,7 @@ void Dispatcher::serve() {
     const std::size_t jobs = ticket->is_job ? 1 : 0;
     // Calls that come thick and fast are better off with a core each than with helpers.
     const std::size_t calls = running_ - running_jobs_ + 1;
-    ticket->order.threads = ticket->is_job ? settings_.threads : ceil_div(settings_.threads, calls);
+    ticket->work.threads = ticket->is_job ? settings_.threads : ceil_div(settings_.threads, calls);
     ++running_;
     running_jobs_ += jobs;
     lock.unlock();
@@ -110,12 +110,12 @@ void Dispatcher::serve() {
       const std::scoped_lock charging(mutex_);
       queue_.charge(client, now - std::exchange(charged, now), now);
     };
-    Outcome outcome = run(*ticket, charge);
+    WorkerResponse response = run(*ticket, charge);
     charge();
-    metrics_.count_call(ticket->order.kernel != nullptr ? "kernel" : ticket->order.operation_name,
-                        outcome.error ? name_of(outcome.error->code()) : "done", charged - start);
-    ticket->order.form.clear();
-    std::exchange(ticket, nullptr)->on_end(std::move(outcome));
+    metrics_.count_call(ticket->work.kernel != nullptr ? "kernel" : ticket->work.operation_name,
+                        response.error ? name_of(response.error->code()) : "done", charged - start);
+    ticket->work.form.clear();
+    std::exchange(ticket, nullptr)->on_end(std::move(response));
 
     lock.lock();
     queue_.finish(client);
@@ -126,36 +126,36 @@ void Dispatcher::serve() {
   }
 }
 
-Outcome Dispatcher::run(Ticket& ticket, const std::function<void()>& charge) {
+WorkerResponse Dispatcher::run(Ticket& ticket, const std::function<void()>& charge) {
   const Worker::Watch watch{[&] { return charge(), reason_to_stop(ticket).has_value(); },
                             ticket.on_progress, ticket.on_record};
   for (int kills = 0, faults = 0;;) {
     try {
       if (auto reason = reason_to_stop(ticket)) return {.error = std::move(reason)};
       if (ticket.on_start) ticket.on_start(ticket);
-      Outcome outcome =
-          ticket.order.needs_sandbox() ? run_kernel(ticket, watch) : attempt(ticket, watch);
-      if (outcome.error && outcome.error->code() == ErrorCode::cancelled) {
-        outcome.error = reason_to_stop(ticket).value_or(
+      WorkerResponse response =
+          ticket.work.needs_sandbox() ? run_kernel(ticket, watch) : attempt(ticket, watch);
+      if (response.error && response.error->code() == ErrorCode::cancelled) {
+        response.error = reason_to_stop(ticket).value_or(
             Error(ErrorCode::internal, "the worker was interrupted"));
       }
-      return outcome;
+      return response;
     } catch (const WorkerLost& lost) {
       if (lost.cause == Cause::stopped) continue;
-      const bool is_kernel = ticket.order.needs_sandbox();
+      const bool is_kernel = ticket.work.needs_sandbox();
       const std::string what = fmt::format(
-          "{} {}", is_kernel ? "the kernel " + ticket.order.operation_name : "the worker",
+          "{} {}", is_kernel ? "the kernel " + ticket.work.operation_name : "the worker",
           lost.what());
       if (lost.cause == Cause::memory) return {.error = Error(ErrorCode::too_large, what)};
       if (lost.cause == Cause::time) return {.error = Error(ErrorCode::deadline_exceeded, what)};
       if (is_kernel && lost.cause != Cause::killed)
         return {.error = Error(ErrorCode::bad_input, what)};
-      if (lost.cause == Cause::killed ? ++kills == kMostKills : ++faults == kMostFaults) {
+      if (lost.cause == Cause::killed ? ++kills == kMaxKills : ++faults == kMaxFaults) {
         return {.error = Error(ErrorCode::internal, what + ", and not for the first time")};
       }
       if (is_kernel) continue;
-      ticket.order.devices = "cpu";
-      ticket.order.warning = what + "; the work was done again on the CPU";
+      ticket.work.devices = "cpu";
+      ticket.work.warning = what + "; the work was done again on the CPU";
     } catch (...) {
       return {.error = reason_to_stop(ticket).value_or(current_error())};
     }
@@ -163,29 +163,29 @@ Outcome Dispatcher::run(Ticket& ticket, const std::function<void()>& charge) {
 }
 
 // The sandbox cannot be trusted with the file of tokens, so its token is taken here.
-Outcome Dispatcher::run_kernel(Ticket& ticket, const Worker::Watch& watch) {
-  Order& order = ticket.order;
-  RunOptions options = CallOptions(order.operation(), order.form).run;
+WorkerResponse Dispatcher::run_kernel(Ticket& ticket, const Worker::Watch& watch) {
+  WorkerRequest& work = ticket.work;
+  RunOptions options = CallOptions(work.operation(), work.form).run;
   if (options.policy.empty()) options.policy = settings_.policy;
   options.on_progress = [&](const Progress& /*progress*/) {
     if (watch.should_stop()) fail(ErrorCode::cancelled, "cancelled");
   };
   Job job(std::move(options));
   std::size_t bytes = 0;
-  for (const FormPart& part : order.form) bytes += part.content.view.size();
+  for (const FormPart& part : work.form) bytes += part.content.view.size();
   const KernelDevice device =
-      take_kernel_device(order.kernel->definition(), bytes, workers_.devices(), sharing_, job);
-  order.devices = device.id;
+      take_kernel_device(work.kernel->definition(), bytes, workers_.devices(), sharing_, job);
+  work.devices = device.id;
   return attempt(ticket, watch);
 }
 
-Outcome Dispatcher::attempt(Ticket& ticket, const Worker::Watch& watch) {
+WorkerResponse Dispatcher::attempt(Ticket& ticket, const Worker::Watch& watch) {
   std::unique_ptr<Worker> worker =
-      workers_.take(ticket.order.needs_sandbox() ? std::optional(ticket.client) : std::nullopt);
+      workers_.take(ticket.work.needs_sandbox() ? std::optional(ticket.client) : std::nullopt);
   try {
-    Outcome outcome = worker->run(ticket.order, watch);
-    workers_.give_back(std::move(worker));
-    return outcome;
+    WorkerResponse response = worker->run(ticket.work, watch);
+    workers_.release(std::move(worker));
+    return response;
   } catch (const WorkerLost& lost) {
     metrics_.count_lost_worker(lost.cause_name());
     log_.write("warning", "worker_lost",

@@ -43,9 +43,9 @@ class Dispatcher {
 
  private:
   void serve();
-  Outcome run(Ticket& ticket, const std::function<void()>& charge);
-  Outcome run_kernel(Ticket& ticket, const Worker::Watch& watch);
-  Outcome attempt(Ticket& ticket, const Worker::Watch& watch);
+  WorkerResponse run(Ticket& ticket, const std::function<void()>& charge);
+  WorkerResponse run_kernel(Ticket& ticket, const Worker::Watch& watch);
+  WorkerResponse attempt(Ticket& ticket, const Worker::Watch& watch);
   [[nodiscard]] std::optional<Error> reason_to_stop(const Ticket& ticket) const;
 
   const ServiceSettings& settings_;

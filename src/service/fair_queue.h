@@ -9,17 +9,17 @@
 #include <tuple>
 #include <vector>
 
-#include "service/order.h"
+#include "service/worker_request.h"
 
 namespace inspan {
 
-/// An order on its way through the server.
+/// A request on its way through the server.
 struct Ticket {
   static constexpr int kUsualPriority = 5;
 
   std::string client;
   std::string id;  ///< The request's or the job's, for the log.
-  Order order{};
+  WorkerRequest work{};
   bool is_job = false;
   int priority = kUsualPriority;  ///< 1 is the top.
   double deadline = INFINITY;     ///< On the steady clock.
@@ -29,7 +29,7 @@ struct Ticket {
   std::function<void(Ticket&)> on_start{};
   std::function<void(std::string_view stage, double fraction)> on_progress{};
   std::function<void(std::string_view output, std::string_view json)> on_record{};
-  std::function<void(Outcome)> on_end{};
+  std::function<void(WorkerResponse)> on_end{};
 };
 
 /// The next ticket is that of the client who has lately used the least time; among a client's own,

@@ -16,7 +16,7 @@
 #include <set>
 
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
 #include "core/text.h"
 
 namespace inspan {
@@ -29,13 +29,13 @@ using Failure = boost::system::error_code;
 
 constexpr double kHeaderSeconds = 30;
 constexpr double kStallSeconds = 60;
-constexpr double kLeastBytesPerSecond = 10'000;  // On average, beyond the first five minutes.
+constexpr double kMinBytesPerSecond = 10'000;  // On average, beyond the first five minutes.
 constexpr double kFreeTransferSeconds = 300;
 constexpr double kLingerSeconds = 5;
 constexpr std::chrono::milliseconds kTick(50);
 constexpr std::size_t kTicksBetweenSweeps = 5;
 constexpr std::uint32_t kMaxHeaderBytes = 32 << 10;
-constexpr std::size_t kMostConnections = 10'000;
+constexpr std::size_t kMaxConnections = 10'000;
 constexpr std::size_t kBodiesHeldAtOnce = 8;  // Of the largest size.
 
 class Connection;
@@ -165,7 +165,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void note_transfer(double start, std::size_t bytes) {
     deadline_ =
         std::min(steady_seconds() + kStallSeconds,
-                 start + kFreeTransferSeconds + static_cast<double>(bytes) / kLeastBytesPerSecond);
+                 start + kFreeTransferSeconds + static_cast<double>(bytes) / kMinBytesPerSecond);
   }
 
   /// Only what has arrived counts, so a client cannot hold memory by promising a body.
@@ -376,7 +376,7 @@ void HttpServer::Network::set_up_tls() {
 
 // When it is full or out of descriptors, the next tick tries again.
 void HttpServer::Network::accept() {
-  is_accepting = !drained_by && connections.size() < kMostConnections;
+  is_accepting = !drained_by && connections.size() < kMaxConnections;
   if (!is_accepting) return;
   acceptor.async_accept([this](Failure failure, Tcp::socket socket) {
     is_accepting = false;

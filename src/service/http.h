@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "inspan/error.h"
-#include "remote/bytes.h"
+#include "io/bytes.h"
 #include "service/settings.h"
 
 namespace inspan {

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "core/text.h"
-#include "io/json.h"
+#include "report/json.h"
 #include "service/http.h"
 
 namespace inspan {

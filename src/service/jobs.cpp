@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "core/hash.h"
 #include "service/store/keys.h"
 
 namespace inspan {
@@ -11,16 +12,18 @@ namespace {
 using File = JobStore::File;
 
 /// The same for two requests that differ only in their boundary and the order of their names.
-std::string fingerprint_of(const Order& order) {
-  Form form = order.form;
+std::string fingerprint_of(const WorkerRequest& work) {
+  Form form = work.form;
   std::ranges::stable_sort(form, {}, &FormPart::name);
-  Pieces pieces = {order.operation_name};
+  Pieces pieces = {work.operation_name};
   for (const FormPart& part : form) {
     pieces.insert(pieces.end(),
                   {fmt::format("\n{} {} {}\n", part.name.size(), part.name, size_of(part.pieces())),
                    part.npy_header, part.content});
   }
-  return sha256(pieces);
+  std::vector<std::string_view> views(pieces.size());
+  std::ranges::transform(pieces, views.begin(), &Bytes::view);
+  return sha256(views);
 }
 
 /// What a row costs, so that small jobs too are bounded by the limit on storage.
@@ -59,26 +62,27 @@ std::optional<JobRecord> Jobs::earlier(const JobRecord& job) {
   return live != live_.end() ? live->second->record() : found[0];
 }
 
-JobRecord Jobs::submit(const std::string& client, Order order, const std::string& idempotency_key) {
-  const CallOptions options(order.operation(), order.form);
+JobRecord Jobs::submit(const std::string& client, WorkerRequest work,
+                       const std::string& idempotency_key) {
+  const CallOptions options(work.operation(), work.form);
   JobRecord job{
       .id = random_hex(24),
       .client = client,
-      .operation = order.operation_name,
+      .operation = work.operation_name,
       .priority = options.run.priority != 0 ? options.run.priority : Ticket::kUsualPriority,
       .created = unix_seconds(),
       .idempotency_key = idempotency_key};
   job.deadline = options.deadline_seconds ? job.created + *options.deadline_seconds : 0;
-  if (!idempotency_key.empty()) job.fingerprint = fingerprint_of(order);
-  if (order.kernel != nullptr) job.kernel = kernel_json(order.kernel->definition());
+  if (!idempotency_key.empty()) job.fingerprint = fingerprint_of(work);
+  if (work.kernel != nullptr) job.kernel = kernel_json(work.kernel->definition());
   std::unique_lock lock(mutex_);
   if (auto same = earlier(job)) return std::move(*same);
   lock.unlock();
 
   dispatcher_.require_room(client);
   arrays_.resolve(client,
-                  order.form);  // The job keeps its own copy, as handles end with the server.
-  const Content input = encode_form(order.form);
+                  work.form);  // The job keeps its own copy, as handles end with the server.
+  const Content input = encode_form(work.form);
   job.media_type = input.type;
   job.bytes = bytes_with_row(size_of(input.pieces), job);
   require_storage(client, job.bytes);
@@ -101,13 +105,13 @@ JobRecord Jobs::submit(const std::string& client, Order order, const std::string
   return job;
 }
 
-void Jobs::load_order(const JobRecord& job, Order& order) const {
+void Jobs::load_order(const JobRecord& job, WorkerRequest& work) const {
   if (!job.kernel.empty())
-    order.kernel = std::make_shared<const UserKernel>(kernel_from_json(job.kernel));
-  order.form = parse_form(job.media_type, store_.read(job.id, File::input));
-  const CallOptions options(order.operation(), order.form);
-  order.format = options.format.value_or(Order::Format::json);
-  if (options.keeps) order.keep_as = job.id;
+    work.kernel = std::make_shared<const UserKernel>(kernel_from_json(job.kernel));
+  work.form = parse_form(job.media_type, store_.read(job.id, File::input));
+  const CallOptions options(work.operation(), work.form);
+  work.format = options.format.value_or(WorkerRequest::Format::json);
+  if (options.keeps) work.keep_as = job.id;
 }
 
 void Jobs::queue(const JobRecord& job) {
@@ -116,7 +120,7 @@ void Jobs::queue(const JobRecord& job) {
   auto ticket = std::make_shared<Ticket>(Ticket{
       .client = job.client,
       .id = job.id,
-      .order = {.operation_name = job.operation, .reports = true},
+      .work = {.operation_name = job.operation, .reports = true},
       .is_job = true,
       .priority = static_cast<int>(job.priority),
       .deadline = job.deadline > 0 ? steady_seconds() + job.deadline - unix_seconds() : INFINITY});
@@ -124,7 +128,7 @@ void Jobs::queue(const JobRecord& job) {
   ticket->on_start = [this, live](Ticket& started) {
     started.deadline = std::min(started.deadline, steady_seconds() + settings_.job_seconds);
     live->begin_attempt();
-    load_order(live->record(), started.order);
+    load_order(live->record(), started.work);
   };
   ticket->on_progress = [live](std::string_view stage, double fraction) {
     live->change([&](JobRecord& running) {
@@ -136,39 +140,39 @@ void Jobs::queue(const JobRecord& job) {
   ticket->on_record = [live](std::string_view output, std::string_view json) {
     live->add_record(output, json);
   };
-  ticket->on_end = [this, live](Outcome outcome) { end(*live, std::move(outcome)); };
+  ticket->on_end = [this, live](WorkerResponse response) { end(*live, std::move(response)); };
   dispatcher_.submit(std::move(ticket));
 }
 
-void Jobs::end(LiveJob& live, Outcome outcome) {
+void Jobs::end(LiveJob& live, WorkerResponse response) {
   const JobRecord before = live.record();
   const bool is_shutdown =
-      outcome.error && outcome.error->code() == ErrorCode::cancelled && !live.is_cancelled;
+      response.error && response.error->code() == ErrorCode::cancelled && !live.is_cancelled;
   if (is_shutdown) return;  // It stays on the disk as it was queued.
   try {
-    if (!outcome.error && !live.is_cancelled) {
+    if (!response.error && !live.is_cancelled) {
       require_storage(before.client,
-                      bytes_with_row(size_of(outcome.content.pieces), before) - before.bytes);
-      store_.write(before.id, File::result, outcome.content.pieces);
-      arrays_.add(before.client, outcome.kept);
+                      bytes_with_row(size_of(response.content.pieces), before) - before.bytes);
+      store_.write(before.id, File::result, response.content.pieces);
+      arrays_.add(before.client, response.kept);
     }
   } catch (...) {
-    outcome.error = current_error();
+    response.error = current_error();
   }
 
   const std::scoped_lock lock(mutex_);
   JobRecord job = live.record();
   if (job.finished == 0) {
     job.finished = unix_seconds();
-    job.state = outcome.error ? "failed" : "done";
-    job.error_code = outcome.error ? name_of(outcome.error->code()) : "";
-    job.error = outcome.error ? outcome.error->what() : "";
-    job.progress = outcome.error ? 0 : 1;
+    job.state = response.error ? "failed" : "done";
+    job.error_code = response.error ? name_of(response.error->code()) : "";
+    job.error = response.error ? response.error->what() : "";
+    job.progress = response.error ? 0 : 1;
     job.stage.clear();
-    job.media_type = outcome.content.type;
+    job.media_type = response.content.type;
     job.kernel.clear();
     job.bytes = bytes_with_row(
-        live.event_bytes() + (outcome.error ? 0 : size_of(outcome.content.pieces)), job);
+        live.event_bytes() + (response.error ? 0 : size_of(response.content.pieces)), job);
     live.change([&](JobRecord& held) { held = job; });
   }
   if (job.state != "done") store_.discard(job.id, File::result);

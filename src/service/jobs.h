@@ -8,16 +8,16 @@
 
 #include "service/dispatcher.h"
 #include "service/live_job.h"
+#include "service/store/array_store.h"
 #include "service/store/job_store.h"
-#include "service/store/kept_arrays.h"
 
 namespace inspan {
 
-/// Orders that outlive their request, and the server too. Any thread may call it, and may wait for
-/// the disk. Another client's job is not_found.
+/// Requests that outlive their request, and the server too. Any thread may call it, and may wait
+/// for the disk. Another client's job is not_found.
 class Jobs {
  public:
-  Jobs(const ServiceSettings& settings, JobStore& store, Dispatcher& dispatcher, KeptArrays& arrays,
+  Jobs(const ServiceSettings& settings, JobStore& store, Dispatcher& dispatcher, ArrayStore& arrays,
        Metrics& metrics, Log& log)
       : settings_(settings),
         store_(store),
@@ -31,7 +31,8 @@ class Jobs {
 
   /// The job is on the disk when this returns. A key that the client has used gives the earlier
   /// job, or throws conflict if that was for another request.
-  JobRecord submit(const std::string& client, Order order, const std::string& idempotency_key);
+  JobRecord submit(const std::string& client, WorkerRequest work,
+                   const std::string& idempotency_key);
 
   std::shared_ptr<LiveJob> find(const std::string& client, const std::string& id);
   /// The newest first.
@@ -48,14 +49,14 @@ class Jobs {
   void require_storage(const std::string& client, std::int64_t more_bytes);
   std::optional<JobRecord> earlier(const JobRecord& job);
   void queue(const JobRecord& job);
-  void load_order(const JobRecord& job, Order& order) const;
-  void end(LiveJob& live, Outcome outcome);
+  void load_order(const JobRecord& job, WorkerRequest& work) const;
+  void end(LiveJob& live, WorkerResponse response);
   void settle(const LiveJob& live);
 
   const ServiceSettings& settings_;
   JobStore& store_;
   Dispatcher& dispatcher_;
-  KeptArrays& arrays_;
+  ArrayStore& arrays_;
   Metrics& metrics_;
   Log& log_;
   std::mutex mutex_;                                      // Held while a row is written.

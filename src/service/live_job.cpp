@@ -6,6 +6,7 @@
 #include "core/fail.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "io/json.h"
 #include "service/log.h"
 
 namespace inspan {
@@ -32,11 +33,11 @@ void LiveJob::begin_attempt() {
 void LiveJob::add_record(std::string_view output, std::string_view json) {
   if (++records_of_attempt_ <= records_written_) return;
   const std::string line = fmt::format("{{\"event\":\"{}\",\"record\":{}}}\n", output, json);
-  const Descriptor& file =
+  const FileDescriptor& file =
       appended_ ? *appended_ : appended_.emplace(events_, O_WRONLY | O_CREAT | O_TRUNC);
   errno = ENOSPC;  // A short write sets none.
   if (write(file.number(), line.data(), line.size()) != std::ssize(line)) {
-    const std::string cause = last_cause();
+    const std::string cause = errno_text();
     [[maybe_unused]] const int failed =
         ftruncate(file.number(), static_cast<off_t>(event_bytes_.load()));
     fail(ErrorCode::io_failure, "the server could not store the job: {}", cause);
@@ -71,7 +72,7 @@ class LiveJob::Follower {
   bool read_records(std::size_t end, std::string& text) {
     constexpr std::size_t kStep = kMebibyte;
     if (offset_ >= end) return false;
-    const Descriptor& file = file_ ? *file_ : file_.emplace(job_->events_, O_RDONLY);
+    const FileDescriptor& file = file_ ? *file_ : file_.emplace(job_->events_, O_RDONLY);
     text.resize(std::min(end - offset_, kStep));
     const ssize_t count =
         pread(file.number(), text.data(), text.size(), static_cast<off_t>(offset_));
@@ -86,7 +87,7 @@ class LiveJob::Follower {
 
   std::shared_ptr<const LiveJob> job_;
   std::size_t to_skip_;
-  std::optional<Descriptor> file_;
+  std::optional<FileDescriptor> file_;
   std::size_t offset_ = 0;
   std::string last_line_;
   double last_sent_ = 0;

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "core/files.h"
+#include "core/files/files.h"
 #include "service/store/job_store.h"
 
 namespace inspan {
@@ -43,7 +43,7 @@ class LiveJob {
   mutable std::mutex mutex_;
   JobRecord record_;
   std::filesystem::path events_;
-  std::optional<Descriptor> appended_;
+  std::optional<FileDescriptor> appended_;
   std::size_t records_written_ = 0;
   std::size_t records_of_attempt_ = 0;
   std::atomic<std::size_t> event_bytes_{0};  // Whole lines.

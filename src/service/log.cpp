@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "core/numbers.h"
-#include "core/thread_pool.h"
+#include "core/system/thread_pool.h"
 
 namespace inspan {
 namespace {
 
-constexpr std::size_t kMostWaitingBytes = 4 * kMebibyte;
+constexpr std::size_t kMaxWaitingBytes = 4 * kMebibyte;
 constexpr std::chrono::milliseconds kBetweenWrites(50);
 
 std::string line_of(std::string_view level, std::string_view event,
@@ -45,7 +45,7 @@ void Log::write(std::string_view level, std::string_view event,
                 std::initializer_list<Field> fields) {
   const std::string line = line_of(level, event, fields);
   const std::scoped_lock lock(lines_->mutex);
-  if (lines_->waiting.size() > kMostWaitingBytes) {
+  if (lines_->waiting.size() > kMaxWaitingBytes) {
     ++lines_->lost;
   } else {
     lines_->waiting += line;

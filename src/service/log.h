@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "core/text.h"
+#include "io/json.h"
 
 namespace inspan {
 

@@ -9,9 +9,9 @@ void Metrics::count_request(std::string_view route, unsigned status) {
   ++requests_[fmt::format(R"(route="{}",status="{}")", route, status)];
 }
 
-void Metrics::count_call(std::string_view operation, std::string_view outcome, double seconds) {
+void Metrics::count_call(std::string_view operation, std::string_view response, double seconds) {
   const std::scoped_lock lock(mutex_);
-  ++calls_[fmt::format(R"(operation="{}",outcome="{}")", operation, outcome)];
+  ++calls_[fmt::format(R"(operation="{}",outcome="{}")", operation, response)];
   Histogram& durations = durations_[std::string(operation)];
   for (std::size_t at = 0; at < kBounds.size(); ++at)
     durations.at_most[at] += seconds <= kBounds[at] ? 1 : 0;

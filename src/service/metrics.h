@@ -13,7 +13,7 @@ namespace inspan {
 class Metrics {
  public:
   void count_request(std::string_view route, unsigned status);
-  void count_call(std::string_view operation, std::string_view outcome, double seconds);
+  void count_call(std::string_view operation, std::string_view response, double seconds);
   void count_job(std::string_view state);
   void count_lost_worker(std::string_view cause);
 

@@ -7,9 +7,9 @@
 #include <csignal>
 
 #include "core/fail.h"
-#include "core/thread_pool.h"
+#include "core/system/thread_pool.h"
 #include "schedule/tokens/policy.h"
-#include "service/chores.h"
+#include "service/io_pool.h"
 #include "service/routes/router.h"
 
 namespace inspan {
@@ -22,7 +22,7 @@ constexpr std::chrono::milliseconds kBetweenSweeps(100);
 constexpr std::size_t kSweepsBetweenTidying = 10;
 
 /// The lock lasts as long as the descriptor.
-void take_over(const Descriptor& folder, const fs::path& state) {
+void take_over(const FileDescriptor& folder, const fs::path& state) {
   if (flock(folder.number(), LOCK_EX | LOCK_NB) != 0) {
     fail(ErrorCode::io_failure, "another server is using {}; give this one its own --state",
          quote(state.native()));
@@ -103,7 +103,7 @@ void run_service(ServiceSettings settings,
   SharedBlocks blocks;
   HttpServer http(settings);
   Database database(settings.state);
-  const Descriptor folder(settings.state, O_RDONLY | O_DIRECTORY);
+  const FileDescriptor folder(settings.state, O_RDONLY | O_DIRECTORY);
   take_over(folder, settings.state);
 
   Service service(settings, http, database, blocks);
@@ -111,7 +111,7 @@ void run_service(ServiceSettings settings,
   if (settings.has_kernels) service.kernels.load();
   service.jobs.resume();
   const Housekeeping housekeeping(service);
-  Chores chores(kChoreThreads);
+  IoPool io_pool(kChoreThreads);
   if (!http.is_loopback() && settings.certificate.empty()) {
     service.log.write(
         "warning", "no_tls",
@@ -119,7 +119,7 @@ void run_service(ServiceSettings settings,
   }
   service.log.write("info", "listening", {{"url", http.url()}, {"version", version()}});
   on_listening(http.url());
-  http.run(route_requests(service, chores));
+  http.run(route_requests(service, io_pool));
   while (service.dispatcher.load().running > 0) std::this_thread::sleep_for(kBetweenSweeps);
   service.log.write("info", "stopped", {});
 }

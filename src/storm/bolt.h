@@ -8,10 +8,10 @@
 namespace inspan::storm {
 
 struct Tuple {
-  Tree id;
+  Json id;
   std::string image;  ///< A path or a data URL; empty once no stage needs it.
   std::string video;
-  Tree frame;
+  Json frame;
 };
 
 /// Shares the tuples among threads, while this one answers heartbeats. `take` acks a tuple, now or

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ops/operation.h"
+#include "schema/operation.h"
 
 // The components of a topology. Each talks to Storm until that closes its input. docs/storm.md
 // describes their tuples.

@@ -3,16 +3,17 @@
 #include <fmt/chrono.h>
 
 #include "core/fail.h"
+#include "core/files/staging.h"
+#include "core/hash.h"
 #include "core/text.h"
-#include "io/images.h"
-#include "io/json.h"
+#include "image/formats/files.h"
+#include "image/grey.h"
 #include "io/npy.h"
-#include "io/video/sources.h"
-#include "ops/image/grey.h"
-#include "ops/video/scene_cuts.h"
-#include "ops/video/search.h"
-#include "service/store/keys.h"
+#include "report/json.h"
 #include "storm/recording.h"
+#include "video/formats/open.h"
+#include "video/scene_cuts.h"
+#include "video/search.h"
 
 namespace inspan::storm {
 namespace {
@@ -68,7 +69,7 @@ class Reading {
       ++turn_;
     });
     if (turn_ > 0) {  // The last frame is read again, to tell whether a cut follows it.
-      const Tree frame = parse_tree(last, "the journal");
+      const Json frame = parse_json(last, "the journal");
       last_index = frame.at("index");
       choice.start = frame.at("time");
     }
@@ -76,7 +77,7 @@ class Reading {
 
     SceneCuts cuts(setting<double>("cut_threshold").value_or(1));
     const auto work = [&](const Frame& frame, const Array& image, std::size_t /*turn*/, Job& own) {
-      Tree facts = {{"index", frame.index}, {"time", frame.time}};
+      Json facts = {{"index", frame.index}, {"time", frame.time}};
       if (!frame.file.empty()) facts["file"] = frame.file;
       return [&, facts, grey = visible_grey(image, own)]() mutable {
         facts["cut"] = cuts.begins_scene(Thumbnail(grey));
@@ -84,13 +85,13 @@ class Reading {
         if (facts["index"] > last_index) send(facts, &grey);
       };
     };
-    const FrameCounts counts = work_through(frames, choice, work, job_);
+    const FrameCounts counts = process_frames(frames, choice, work, job_);
     warn_of(counts, job_);
     send_end({{"damaged", frames.is_damaged.load()}, {"dropped", counts.dropped}});
   }
 
   /// After the frames that were sent; if there are none, after whichever the reducer has.
-  void send_end(Tree facts) {
+  void send_end(Json facts) {
     facts["end"] = has_sent_ ? "in turn" : "now";
     facts["source"] = shown_source(source_);
     send(facts, nullptr);
@@ -102,13 +103,13 @@ class Reading {
     return feed_.setup.operation.setting<Type>(feed_.setup.parameters, key);
   }
 
-  void send(Tree& facts, const Array* grey) {
+  void send(Json& facts, const Array* grey) {
     facts["turn"] = turn_;
     facts["done"] =
         feed_.outbox.wait_for_room(name_, turn_, feed_.settings.pending, feed_.setup.options.stop);
     const std::vector<std::string> warnings = job_.result().warnings;
     for (; warned_ < warnings.size(); ++warned_) facts["warnings"].push_back(warnings[warned_]);
-    Outbox::Letter letter{turn_, "", name_, text_of(facts), spool()};
+    Outbox::Letter letter{turn_, "", name_, dump(facts), spool()};
     if (grey != nullptr && spool().empty()) {
       const std::string quoted = data_url_json("image/png", encode_image(*grey, ".png"));
       letter.image = quoted.substr(1, quoted.size() - 2);

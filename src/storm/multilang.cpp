@@ -7,7 +7,7 @@
 #include <csignal>
 
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
 #include "core/numbers.h"
 #include "core/text.h"
 
@@ -17,42 +17,22 @@ namespace {
 constexpr std::string_view kEnd = "\nend\n";
 /// Holds the largest image as a data URL.
 constexpr std::size_t kLargestMessage = 512 * kMebibyte;
-constexpr int kDeepestTree = 64;
+constexpr std::size_t kMaxMembers = 100'000;  // A handshake names every task of the topology.
 
 int private_copy(int descriptor) {
   const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 3);
-  if (copy < 0) fail(ErrorCode::io_failure, "cannot talk to Storm: {}", last_cause());
+  if (copy < 0) fail(ErrorCode::io_failure, "cannot talk to Storm: {}", errno_text());
   return copy;
-}
-
-std::string cause_of(const Tree::exception& error) {
-  const std::string_view cause = error.what();
-  return std::string(cause.substr(cause.find(']') + 2, 200));
 }
 
 }  // namespace
 
-Tree parse_tree(std::string_view text, std::string_view name) {
-  try {
-    return Tree::parse(text, [&](int depth, Tree::parse_event_t /*event*/, Tree& /*parsed*/) {
-      if (depth <= kDeepestTree) return true;
-      fail(ErrorCode::too_large, "{} is nested more than {} deep", name, kDeepestTree);
-    });
-  } catch (const Tree::exception& error) {
-    fail(ErrorCode::bad_input, "{} is not JSON: {}", name, cause_of(error));
-  }
-}
-
-std::string text_of(const Tree& tree) {
-  return tree.dump(-1, ' ', false, Tree::error_handler_t::replace);
-}
-
 Error current_fault() {
   try {
     throw;
-  } catch (const Tree::exception& error) {
+  } catch (const Json::exception& error) {
     return {ErrorCode::bad_input,
-            "a message is not of the form that inspan takes: " + cause_of(error)};
+            "a message is not of the form that inspan takes: " + json_error_cause(error)};
   } catch (...) {
     return current_error();
   }
@@ -62,7 +42,7 @@ Multilang::Multilang() : input_(private_copy(STDIN_FILENO)), output_(private_cop
   if (isatty(input_) != 0) {
     fail(ErrorCode::invalid_argument, "this command is for Storm to start; see docs/storm.md");
   }
-  dup2(Descriptor("/dev/null", O_RDONLY).number(), STDIN_FILENO);
+  dup2(FileDescriptor("/dev/null", O_RDONLY).number(), STDIN_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   std::signal(SIGPIPE, SIG_IGN);
   try {
@@ -74,14 +54,14 @@ Multilang::Multilang() : input_(private_copy(STDIN_FILENO)), output_(private_cop
 }
 
 void Multilang::shake_hands() {
-  const std::optional<Tree> setup = receive();
+  const std::optional<Json> setup = receive();
   if (!setup) fail(ErrorCode::bad_input, "the input ended");
   const std::filesystem::path folder = setup->at("pidDir").get<std::string>();
-  if (!Descriptor(folder / std::to_string(getpid()), O_WRONLY | O_CREAT).is_open()) {
-    fail(ErrorCode::io_failure, "cannot write in {}: {}", quote(folder.native()), last_cause());
+  if (!FileDescriptor(folder / std::to_string(getpid()), O_WRONLY | O_CREAT).is_open()) {
+    fail(ErrorCode::io_failure, "cannot write in {}: {}", quote(folder.native()), errno_text());
   }
-  const Tree context = setup->value("context", Tree::object());
-  const Tree components = context.value("task->component", Tree::object());
+  const Json context = setup->value("context", Json::object());
+  const Json components = context.value("task->component", Json::object());
   const std::int64_t own = context.value("taskid", 0);
   if (const auto mine = components.find(std::to_string(own)); mine != components.end()) {
     tasks = 0;
@@ -94,7 +74,7 @@ void Multilang::shake_hands() {
   send({{"pid", getpid()}});
 }
 
-std::optional<Tree> Multilang::receive() {
+std::optional<Json> Multilang::receive() {
   std::size_t end = unread_.find(kEnd);
   while (end == std::string::npos) {
     if (unread_.size() > kLargestMessage) {
@@ -109,13 +89,14 @@ std::optional<Tree> Multilang::receive() {
     unread_.append(piece.data(), static_cast<std::size_t>(count));
     end = unread_.find(kEnd, searched);
   }
-  Tree message = parse_tree(std::string_view(unread_).substr(0, end), "a message from Storm");
+  Json message =
+      parse_json(std::string_view(unread_).substr(0, end), "a message from Storm", kMaxMembers);
   unread_.erase(0, end + kEnd.size());
   return message;
 }
 
-void Multilang::send(const Tree& message) {
-  const std::string text = text_of(message).append(kEnd);
+void Multilang::send(const Json& message) {
+  const std::string text = dump(message).append(kEnd);
   const std::scoped_lock lock(sending_);
   if (!write_all(output_, text)) _exit(1);
 }

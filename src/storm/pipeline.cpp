@@ -1,21 +1,21 @@
 #include "storm/pipeline.h"
 
 #include "core/fail.h"
-#include "ops/description.h"
-#include "ops/detect/collector.h"
 #include "ops/detect/detect.h"
 #include "ops/detect/in_video.h"
-#include "ops/plates/ballots.h"
+#include "ops/detect/track_collector.h"
 #include "ops/plates/plates.h"
+#include "ops/plates/track_voter.h"
+#include "schema/description.h"
 
 namespace inspan::storm {
 namespace {
 
-Tree tree_of(const Box& box) {
+Json tree_of(const Box& box) {
   return {box.x, box.y, box.width, box.height};
 }
 
-Box box_in(const Tree& tree) {
+Box box_in(const Json& tree) {
   const auto sides = tree.get<std::array<std::int32_t, 4>>();
   for (const std::int32_t side : sides) {
     if (side < -(1 << 20) || side > 1 << 20)
@@ -24,8 +24,8 @@ Box box_in(const Tree& tree) {
   return {sides[0], sides[1], sides[2], sides[3]};
 }
 
-Tree tree_of(const Sighting& one) {
-  Tree votes = Tree::array();
+Json tree_of(const Observation& one) {
+  Json votes = Json::array();
   for (const auto& [length, tally] : one.votes.by_length)
     votes.push_back({tally.weight, tally.sums});
   return {{"box", tree_of(one.plate.box)},
@@ -34,17 +34,17 @@ Tree tree_of(const Sighting& one) {
           {"votes", votes}};
 }
 
-Sighting sighting_in(const Tree& tree) {
-  Sighting one{{box_in(tree.at("box")), tree.at("text"), tree.at("confidence")}, {}, {}};
-  for (const Tree& tally : tree.at("votes")) {
+Observation observation_in(const Json& tree) {
+  Observation one{{box_in(tree.at("box")), tree.at("text"), tree.at("confidence")}, {}, {}};
+  for (const Json& tally : tree.at("votes")) {
     one.votes.by_length[tally.at(1).size()] = {tally.at(1).get<PlateReading>(), tally.at(0)};
   }
   return one;
 }
 
 template <class Item>
-Tree list_of(const std::vector<Item>& items) {
-  Tree list = Tree::array();
+Json list_of(const std::vector<Item>& items) {
+  Json list = Json::array();
   for (const Item& item : items) list.push_back(tree_of(item));
   return list;
 }
@@ -59,10 +59,10 @@ struct WithParameters {
 };
 
 Search object_search(const DetectParameters& parameters) {
-  const auto held = std::make_shared<WithParameters<DetectParameters, Finder>>(parameters);
-  return [held](const Array& grey, Tree& frame, std::size_t turn, Job& job) {
+  const auto held = std::make_shared<WithParameters<DetectParameters, CascadeDetector>>(parameters);
+  return [held](const Array& grey, Json& frame, std::size_t turn, Job& job) {
     const std::vector<Detection> found = held->searcher.find(grey, job, turn);
-    frame["boxes"] = frame["scores"] = frame["votes"] = Tree::array();
+    frame["boxes"] = frame["scores"] = frame["votes"] = Json::array();
     for (const Detection& one : found) {
       frame["boxes"].push_back(tree_of(one.box));
       frame["scores"].push_back(one.score);
@@ -73,18 +73,18 @@ Search object_search(const DetectParameters& parameters) {
 
 Search plate_search(const PlatesParameters& parameters, Stage stage) {
   const auto held = std::make_shared<WithParameters<PlatesParameters, PlateReader>>(parameters);
-  return [held, stage](const Array& grey, Tree& frame, std::size_t turn, Job& job) {
+  return [held, stage](const Array& grey, Json& frame, std::size_t turn, Job& job) {
     PlatePlaces places;
     if (stage == Stage::read) {
       for (std::size_t side = 0; side < places.size(); ++side) {
-        for (const Tree& box : frame.at("places").at(side)) places.at(side).push_back(box_in(box));
+        for (const Json& box : frame.at("places").at(side)) places.at(side).push_back(box_in(box));
       }
       frame.erase("places");
     } else {
       places = held->searcher.find(grey, job, turn);
     }
     if (stage == Stage::find && !(places[0].empty() && places[1].empty())) {
-      frame["places"] = Tree::array({list_of(places[0]), list_of(places[1])});
+      frame["places"] = Json::array({list_of(places[0]), list_of(places[1])});
     } else {
       frame["plates"] = list_of(held->searcher.read_at(places, grey, job));
     }
@@ -96,14 +96,14 @@ Value records(const std::optional<std::vector<Row>>& rows) {
   return rows ? AsValue<std::vector<Row>>::get(*rows) : Value();
 }
 
-Reduction object_tracks(const std::shared_ptr<Collector>& collector) {
-  const auto add = [collector](const Tree& frame) {
+Reduction object_tracks(const std::shared_ptr<TrackCollector>& collector) {
+  const auto add = [collector](const Json& frame) {
     DetectedFrame seen{frame.at("index"),
                        frame.at("time"),
                        {},
                        frame.value("cut", false),
                        frame.value("file", "")};
-    for (std::size_t at = 0; const Tree& box : frame.at("boxes")) {
+    for (std::size_t at = 0; const Json& box : frame.at("boxes")) {
       seen.found.push_back({box_in(box), frame.at("scores").at(at), frame.at("votes").at(at)});
       ++at;
     }
@@ -114,16 +114,16 @@ Reduction object_tracks(const std::shared_ptr<Collector>& collector) {
           }};
 }
 
-Reduction plate_tracks(const std::shared_ptr<Ballots>& ballots) {
-  const auto add = [ballots](const Tree& frame) {
-    std::vector<Sighting> sightings;
-    for (const Tree& one : frame.at("plates")) sightings.push_back(sighting_in(one));
-    ballots->add(
-        {frame.at("index"), frame.at("time"), plates_of(sightings), frame.value("file", "")},
-        sightings, frame.value("cut", false));
+Reduction plate_tracks(const std::shared_ptr<TrackVoter>& voter) {
+  const auto add = [voter](const Json& frame) {
+    std::vector<Observation> observations;
+    for (const Json& one : frame.at("plates")) observations.push_back(observation_in(one));
+    voter->add(
+        {frame.at("index"), frame.at("time"), plates_of(observations), frame.value("file", "")},
+        observations, frame.value("cut", false));
   };
-  const auto finish = [ballots] {
-    const PlatesResult result = std::move(*ballots).finish();
+  const auto finish = [voter] {
+    const PlatesResult result = std::move(*voter).finish();
     return Values{{"plates", records(std::optional(result.plates))},
                   {"tracks", records(result.tracks)}};
   };
@@ -140,17 +140,17 @@ Search search_of(const Setup& setup, Stage stage) {
   return object_search(detect_parameters(setup.parameters));
 }
 
-bool needs_image(Stage stage, const Tree& frame) {
+bool needs_image(Stage stage, const Json& frame) {
   if (frame.contains("end") || frame.contains("error")) return false;
   return stage != Stage::read || !frame.contains("plates");
 }
 
-Reduction reduction_of(const Setup& setup, const Footage& hooks, Job& job) {
+Reduction reduction_of(const Setup& setup, const VideoInput& hooks, Job& job) {
   if (&setup.operation == &plates_operation()) {
-    return plate_tracks(std::make_shared<Ballots>(hooks, plates_parameters(setup.parameters)));
+    return plate_tracks(std::make_shared<TrackVoter>(hooks, plates_parameters(setup.parameters)));
   }
   return object_tracks(
-      std::make_shared<Collector>(hooks, detect_parameters(setup.parameters), job));
+      std::make_shared<TrackCollector>(hooks, detect_parameters(setup.parameters), job));
 }
 
 }  // namespace inspan::storm

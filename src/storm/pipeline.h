@@ -10,19 +10,19 @@
 namespace inspan::storm {
 
 /// Any thread may call it.
-using Search = std::function<void(const Array& grey, Tree& frame, std::size_t turn, Job&)>;
+using Search = std::function<void(const Array& grey, Json& frame, std::size_t turn, Job&)>;
 
 /// Throws if the parameters do not fit, or the operation has no such stage.
 Search search_of(const Setup& setup, Stage stage);
 /// Whether that stage must see the frame's pixels.
-bool needs_image(Stage stage, const Tree& frame);
+bool needs_image(Stage stage, const Json& frame);
 
 /// Takes one video's frames in order. Its records go to the hooks, which must outlive it.
 struct Reduction {
-  std::function<void(const Tree& frame)> add;
+  std::function<void(const Json& frame)> add;
   /// The outputs that concern the whole video.
   std::function<Values()> finish;
 };
-Reduction reduction_of(const Setup& setup, const Footage& hooks, Job& job);
+Reduction reduction_of(const Setup& setup, const VideoInput& hooks, Job& job);
 
 }  // namespace inspan::storm

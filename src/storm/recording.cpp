@@ -18,7 +18,7 @@ void for_whole_lines(const fs::path& path, const std::function<void(const std::s
   std::ifstream file(path, std::ios::binary);
   for (std::string line; std::getline(file, line) && !file.eof();) take(line);
   if (file.bad())
-    fail(ErrorCode::io_failure, "cannot read {}: {}", quote(path.native()), last_cause());
+    fail(ErrorCode::io_failure, "cannot read {}: {}", quote(path.native()), errno_text());
 }
 
 }  // namespace
@@ -73,7 +73,7 @@ void GrowingFile::sync() const {
 }
 
 void GrowingFile::cannot_write() const {
-  fail(ErrorCode::io_failure, "cannot write {}: {}", quote(path_.native()), last_cause());
+  fail(ErrorCode::io_failure, "cannot write {}: {}", quote(path_.native()), errno_text());
 }
 
 void require_folder(const fs::path& folder, std::string_view flag) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/files.h"
+#include "core/files/files.h"
 
 namespace inspan::storm {
 
@@ -42,7 +42,7 @@ class GrowingFile {
   [[noreturn]] void cannot_write() const;
 
   std::filesystem::path path_;
-  Descriptor file_;
+  FileDescriptor file_;
   std::size_t known_lines_ = 0;
 };
 

@@ -3,19 +3,21 @@
 #include <map>
 
 #include "core/fail.h"
+#include "core/files/staging.h"
 #include "core/text.h"
 #include "io/json.h"
-#include "io/record_writer.h"
-#include "ops/video/footage.h"
+#include "report/json.h"
+#include "report/record_writer.h"
 #include "storm/bolt.h"
 #include "storm/pipeline.h"
 #include "storm/recording.h"
+#include "video/video_input.h"
 
 namespace inspan::storm {
 namespace {
 
 /// Beyond any spout's `pending`.
-constexpr std::size_t kMostEarlyFrames = 100'000;
+constexpr std::size_t kMaxEarlyFrames = 100'000;
 
 /// One video. All that it knows follows from its journal, so it can be dropped and made again.
 class Recording {
@@ -30,12 +32,12 @@ class Recording {
         reduction_(reduction_of(setup, hooks_, job_)) {
     journal_.add(std::string(kJournalHeading) + "\n");
     files_.replay(
-        [&](const std::string& line) { reduce(parse_tree(line, quote(files_.journal.native()))); });
+        [&](const std::string& line) { reduce(parse_json(line, quote(files_.journal.native()))); });
   }
 
   /// A frame that comes early waits without its ack, so that it is replayed if this process dies.
   /// Gives the tuples that are now on the disk.
-  std::vector<Tree> take(const Tuple& tuple) {
+  std::vector<Json> take(const Tuple& tuple) {
     const std::int64_t turn =
         tuple.frame.value("end", "") == "now" ? next_ : tuple.frame.at("turn").get<std::int64_t>();
     if (turn < next_) return {tuple.id};
@@ -43,14 +45,14 @@ class Recording {
       fail(ErrorCode::io_failure, "{} has lost frames; every node must see the same folder",
            quote(files_.journal.native()));
     }
-    if (early_.size() == kMostEarlyFrames) {
+    if (early_.size() == kMaxEarlyFrames) {
       fail(ErrorCode::too_large, "{} frames are waiting for that of turn {}", early_.size(), next_);
     }
     Early& waiting = early_[turn];
     waiting.frame = tuple.frame;
     waiting.ids.push_back(tuple.id);
 
-    std::vector<Tree> done;
+    std::vector<Json> done;
     while (!early_.empty() && (is_finished || early_.begin()->first == next_)) {
       const Early first = std::move(early_.extract(early_.begin()).mapped());
       done.insert(done.end(), first.ids.begin(), first.ids.end());
@@ -64,8 +66,8 @@ class Recording {
 
  private:
   struct Early {
-    Tree frame = Tree::object();
-    std::vector<Tree> ids{};
+    Json frame = Json::object();
+    std::vector<Json> ids{};
   };
 
   std::function<void(const Records&)> writer_to(GrowingFile& file, const char* output) const {
@@ -74,23 +76,23 @@ class Recording {
     };
   }
 
-  void note_faults(const Tree& frame) {
-    for (const Tree& warning : frame.value("warnings", Tree::array())) job_.warn(warning);
+  void note_faults(const Json& frame) {
+    for (const Json& warning : frame.value("warnings", Json::array())) job_.warn(warning);
     if (frame.contains("error")) job_.warn(frame["error"]);
     is_complete_ = is_complete_ && !frame.contains("error") && !frame.value("damaged", false);
   }
 
-  void reduce(const Tree& frame) {
+  void reduce(const Json& frame) {
     note_faults(frame);
     if (!frame.contains("error")) {
       reduction_.add(frame);
       ++processed_;
     }
-    journal_.add(text_of(frame) + "\n");
+    journal_.add(dump(frame) + "\n");
     ++next_;
   }
 
-  void finish(const Tree& end) {
+  void finish(const Json& end) {
     note_faults(end);
     Values outputs = reduction_.finish();
     outputs.insert({{"complete", is_complete_},
@@ -113,7 +115,7 @@ class Recording {
   GrowingFile journal_;
   GrowingFile frames_;
   GrowingFile tracks_;
-  Footage hooks_;
+  VideoInput hooks_;
   Job job_;
   Reduction reduction_;
   std::int64_t next_ = 0;
@@ -135,7 +137,7 @@ void run_reducer(const Setup& setup) {
     if (!open.contains(tuple.video) && files.is_finished()) return storm.command("ack", tuple.id);
     Recording& recording = open.try_emplace(tuple.video, setup, files).first->second;
     try {
-      for (const Tree& id : recording.take(tuple)) storm.command("ack", id);
+      for (const Json& id : recording.take(tuple)) storm.command("ack", id);
     } catch (...) {
       open.erase(tuple.video);  // The tuples that it held time out, and come again.
       throw;

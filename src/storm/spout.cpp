@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "core/fail.h"
+#include "core/system/thread_pool.h"
 #include "core/text.h"
-#include "core/thread_pool.h"
 #include "storm/feed.h"
 #include "storm/recording.h"
 
@@ -60,7 +60,7 @@ class Readers {
   std::vector<std::thread> threads_;
 };
 
-Outbox::Id id_in(const Tree& message) {
+Outbox::Id id_in(const Json& message) {
   return parse_number<Outbox::Id>(message.at("id").get<std::string>()).value_or(0);
 }
 
@@ -72,7 +72,7 @@ void run_spout(const Setup& setup, const SpoutSettings& settings) {
   Multilang storm;
   Outbox outbox;
   Readers readers(setup, settings, outbox, storm);
-  while (const std::optional<Tree> message = storm.receive()) {
+  while (const std::optional<Json> message = storm.receive()) {
     if (!message->is_object()) continue;  // The tasks that a tuple went to.
     const std::string command = message->value("command", "");
     if (command == "ack") outbox.ack(id_in(*message));
@@ -83,7 +83,7 @@ void run_spout(const Setup& setup, const SpoutSettings& settings) {
         storm.send({{"command", "emit"},
                     {"id", std::to_string(id)},
                     {"need_task_ids", false},
-                    {"tuple", Tree::array({letter->image, letter->video, letter->frame})}});
+                    {"tuple", Json::array({letter->image, letter->video, letter->frame})}});
       }
     }
     storm.sync();

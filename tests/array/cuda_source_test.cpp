@@ -4,8 +4,8 @@
 #include <set>
 
 #include "array/plan/evaluation.h"
+#include "array/text/function_registry.h"
 #include "array/text/parser.h"
-#include "array/text/vocabulary.h"
 #include "device/cuda/nvrtc.h"
 #include "device/cuda_double/cubin.h"
 
@@ -21,9 +21,10 @@ std::set<std::string> sources_of(const Expr& array) {
     };
     std::vector<StoragePtr> inputs(stage.inputs.size());
     std::ranges::transform(stage.inputs, inputs.begin(), storage_for);
-    if (const auto task = lazy::task_for(stage, terms, inputs, storage_for(stage.term), Job())) {
-      sources.emplace(task->kernel().text);
-    }
+    const lazy::Node& node = *terms.all[stage.term].node;
+    if (node.op == lazy::Op::reshape) continue;
+    const auto task = lazy::task_for(stage, node, inputs, lazy::new_outputs(node), Job());
+    if (!task->layout().is_cpu_only) sources.emplace(task->kernel().text);
   }
   return sources;
 }
@@ -31,7 +32,7 @@ std::set<std::string> sources_of(const Expr& array) {
 /// Every elementwise function that takes the type, in one expression.
 Expr all_functions_of(const Expr& x) {
   Expr total = 0.0;
-  for (const lazy::Function& function : lazy::vocabulary()) {
+  for (const lazy::Function& function : lazy::function_registry()) {
     if (!function.help.empty()) continue;
     try {
       const lazy::Argument result =
@@ -73,7 +74,7 @@ TEST(CudaCompiler, CompilesEveryKindOfGeneratedKernel) {
   // A filter is computed as it is built, so its node is made here.
   expect_to_compile(Expr(lazy::make_node(lazy::Op::compact, a.dtype(), {1},
                                          {(a > 0).node(), a.node(), arange(1).node()},
-                                         lazy::to_settings(lazy::Folding()))));
+                                         lazy::to_settings(lazy::ReduceSettings()))));
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "array/plan/context.h"
+#include "array/text/function_registry.h"
 #include "array/text/parser.h"
-#include "array/text/vocabulary.h"
 #include "core/text.h"
 #include "inspan/error.h"
 
@@ -43,7 +43,8 @@ class Writer {
   }
 
   std::string call(int depth) {
-    const lazy::Function& function = lazy::vocabulary()[below(lazy::vocabulary().size())];
+    const lazy::Function& function =
+        lazy::function_registry()[below(lazy::function_registry().size())];
     std::vector<std::string> arguments;
     for (const auto& [name, fallback] : function.parameters) {
       if (!fallback.empty() && below(2) == 0) break;

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <random>
 
-#include "array/primitives/sorting_network-inl.h"
+#include "array/primitives/sort/sorting_network-inl.h"
 
 namespace inspan {
 namespace {

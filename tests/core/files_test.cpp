@@ -1,6 +1,7 @@
-#include "core/files.h"
+#include "core/files/files.h"
 
-#include "core/disk_cache.h"
+#include "core/files/disk_cache.h"
+#include "core/files/staging.h"
 #include "core/numbers.h"
 #include "support/expect_error.h"
 #include "support/scoped.h"

@@ -1,7 +1,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/buffer_pool.h"
+#include "core/memory/buffer_pool.h"
 #include "inspan/array.h"
 #include "support/expect_error.h"
 

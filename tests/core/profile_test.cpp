@@ -49,8 +49,9 @@ TEST(Profile, KeepsTransfersApart) {
 TEST(Profile, NestsHelpersLayersUnderTheCallers) {
   Job job({.threads = 3, .profile = true});
   {
-    const Layer outer(job.profiler(), "outer");
-    job.parallel_for(500, 1, [&](Range /*piece*/) { const Layer inner(job.profiler(), "inner"); });
+    const ProfileScope outer(job.profiler(), "outer");
+    job.parallel_for(500, 1,
+                     [&](Range /*piece*/) { const ProfileScope inner(job.profiler(), "inner"); });
   }
   const std::vector<ProfileRow> rows = job.result().run.profile.value_or(Profile()).by_path();
   ASSERT_EQ(rows.size(), 2);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "core/recent.h"
+#include "core/memory/lru_cache.h"
 
 namespace inspan {
 namespace {
@@ -37,8 +37,8 @@ TEST(RangeSet, AgreesWithASetOfFlags) {
   }
 }
 
-TEST(Recent, ForgetsWhatWasUsedLongestAgo) {
-  Recent<int, 2> recent;
+TEST(LruCache, ForgetsWhatWasUsedLongestAgo) {
+  LruCache<int, 2> recent;
   recent.keep("one", std::make_shared<int>(1));
   recent.keep("two", std::make_shared<int>(2));
   EXPECT_EQ(*recent.find("one"), 1);

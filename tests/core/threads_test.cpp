@@ -4,8 +4,8 @@
 #include <latch>
 #include <set>
 
-#include "core/cpu.h"
 #include "core/job.h"
+#include "core/system/cpu.h"
 #include "support/expect_error.h"
 #include "support/scoped.h"
 

@@ -4,7 +4,7 @@
 #include "device/cuda_double/cubin.h"
 #include "ops/catalog.h"
 #include "ops/conformance.h"
-#include "ops/hough/vote_task.h"
+#include "ops/hough/voting/vote_task.h"
 #include "ops/kernel/user_kernel.h"
 #include "schedule/engine.h"
 #include "support/expect_error.h"
@@ -124,7 +124,7 @@ TEST_F(CudaDriver, SurvivesAFaultAtEachCallInTurn) {
   for (const Operation* operation : operations()) {
     const std::vector<Sample> samples = operation->samples();
     const auto sample = std::ranges::find_if(samples, &Sample::is_small);
-    if (sample == samples.end()) continue;
+    if (sample == samples.end() || sample->is_cpu_only) continue;
     SCOPED_TRACE(operation->name);
     Job on_cpu({.devices = "cpu"});
     const Values expected = operation->run(sample->arguments, on_cpu);

@@ -1,7 +1,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "core/files.h"
+#include "core/files/files.h"
 #include "ops/conformance.h"
 #include "schedule/engine.h"
 #include "support/expect_error.h"

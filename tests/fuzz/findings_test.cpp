@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/files.h"
+#include "core/files/files.h"
 #include "fuzz/parsers.h"
 
 namespace inspan {

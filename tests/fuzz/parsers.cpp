@@ -8,24 +8,26 @@
 #include "array/plan/context.h"
 #include "array/text/parser.h"
 #include "core/fail.h"
+#include "core/hash.h"
 #include "core/text.h"
+#include "image/formats/files.h"
+#include "image/formats/orientation.h"
 #include "inspan/inspan.h"
 #include "io/gzip.h"
-#include "io/images.h"
 #include "io/npy.h"
-#include "io/orientation.h"
 #include "io/pair_table.h"
-#include "io/structure/formats.h"
-#include "io/terrain/files.h"
 #include "ops/catalog.h"
-#include "ops/plates/spelling.h"
-#include "ops/search/index_reader.h"
-#include "ops/structure/selection.h"
+#include "ops/plates/decoding.h"
 #include "ops/trend/documents.h"
 #include "remote/answer.h"
 #include "schedule/tokens/config.h"
-#include "service/order.h"
 #include "service/routes/tensors.h"
+#include "service/worker_request.h"
+#include "structure/formats/formats.h"
+#include "structure/index/index_reader.h"
+#include "structure/selection.h"
+#include "terrain/formats/documents.h"
+#include "terrain/formats/files.h"
 
 namespace inspan {
 namespace {
@@ -145,7 +147,7 @@ void read_parameters(Text text, Job& /*job*/) {
        {Kind::flag, Kind::integer, Kind::real, Kind::size, Kind::box, Kind::integers, Kind::reals})
     unless_refused([&] { return Parameter{"any", kind, "", {}, -9, 99}.parse(text); });
   unless_refused([&] { Policy::parse(text); });
-  unless_refused([&] { return PlateFormats(text).fewest_signs(); });
+  unless_refused([&] { return PlateFormats(text).min_signs(); });
   percent_decoded(text);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/operation.h"
+#include "schema/operation.h"
 
 namespace inspan {
 
@@ -20,11 +20,23 @@ Values blobs_reference(const Values& arguments);
 Values warp_reference(const Values& arguments);
 Values stitch_reference(const Values& arguments);
 Values card_reference(const Values& arguments);
+Values plates_reference(const Values& arguments);
+Values surface_reference(const Values& arguments);
+Values index_reference(const Values& arguments);
+Values search_reference(const Values& arguments);
+
+/// A reference may leave out fields, as it may outputs.
+inline Value records_of(std::vector<Values> rows) {
+  auto records = std::make_shared<PlainRecords>();
+  records->rows = std::move(rows);
+  return records;
+}
 
 enum class Samples : std::uint8_t { small, all };
 
-/// Runs every operation on its samples, and expects each reference's outputs, as each sample asks,
-/// with no work left to the CPU by a device. If `only` names some, the others are left out.
+/// Runs every operation on its samples, and expects each reference's outputs, and all of
+/// the plainest SIMD target's as the sample asks, with no work left to the CPU by a device. If
+/// `only` names some, the others are left out.
 void expect_conformance(const RunOptions& options, Samples which, Job::Overrides overrides = {},
                         const std::vector<std::string>& only = {});
 

@@ -40,7 +40,7 @@ TEST_F(Admitted, WorkWithoutATokenGoesToTheCpuAtOnce) {
   EXPECT_DOUBLE_EQ(share_of(split, "cpu"), 0.3);
   EXPECT_EQ(first_.calls, calls);
   EXPECT_EQ(share_of(run({.devices = "sim:0", .policy = "tokens:2"}), "sim:0"), 1);
-  other.give_back();
+  other.release();
   EXPECT_EQ(share_of(run({.devices = "sim:0", .policy = "single"}), "sim:0"), 1);
 }
 
@@ -81,7 +81,7 @@ TEST_F(Admitted, TwoDriversViewsOfACardShareItsTokens) {
 TEST_F(Admitted, ALongTaskJoinsTheDeviceWhenATokenComesFree) {
   Token other = hold("sim:0");
   WeighingTask task(4000, 10, 5e-3, true);
-  const auto free_it = [&](const Progress& /*progress*/) { other.give_back(); };
+  const auto free_it = [&](const Progress& /*progress*/) { other.release(); };
   Job job({.devices = "sim:0", .policy = "single", .threads = 1, .on_progress = free_it},
           {.engine = engine_.get()});
   execute(task, job);

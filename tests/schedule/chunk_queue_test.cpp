@@ -6,23 +6,23 @@
 #include <map>
 #include <random>
 
-#include "schedule/balance.h"
+#include "schedule/placement/balance.h"
 
 namespace inspan {
 namespace {
 
 using Workers = std::vector<ChunkQueue::Worker>;
 
-struct Outcome {
+struct WorkerResponse {
   std::vector<std::size_t> items;
   double seconds = 0;
 };
 
 /// Plays the queue on a virtual clock, and checks that each item is handed out once.
-Outcome play(std::size_t items, const Workers& workers,
-             const std::vector<double>& true_seconds_per_item, bool stealing) {
+WorkerResponse play(std::size_t items, const Workers& workers,
+                    const std::vector<double>& true_seconds_per_item, bool stealing) {
   ChunkQueue queue(items, workers, stealing);
-  Outcome outcome{std::vector<std::size_t>(workers.size())};
+  WorkerResponse outcome{std::vector<std::size_t>(workers.size())};
   std::vector<int> visits(items);
   std::multimap<double, std::pair<std::size_t, Range>> events;
   for (std::size_t worker = 0; worker < workers.size(); ++worker) {

@@ -42,7 +42,7 @@ TEST_F(Executor, StreamsWorkThatExceedsTheDevicesMemory) {
   for (const auto& [items, terms] : {std::pair{5000UL, 10UL}, {10, 5000}, {700, 701}, {3, 3}}) {
     EXPECT_EQ(share_of(run({.devices = "sim:0"}, items, terms), "sim:0"), 1);
   }
-  EXPECT_LE(first_.most_bytes_held, 1000);
+  EXPECT_LE(first_.max_bytes_held, 1000);
 }
 
 TEST_F(Executor, MakesDoWithTheMemoryThatOthersLeave) {

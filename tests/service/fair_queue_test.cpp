@@ -48,10 +48,10 @@ TEST(FairQueue, OrdersAClientsOwnByPriorityKindAndAge) {
   push(queue, "one", "a", false, 9);
   push(queue, "one", "b", true, 1);
   EXPECT_EQ(queue.remove_if([](const Ticket& ticket) { return ticket.id == "gone"; }).size(), 1);
-  std::string order = queue.pop(false, 0)->id;
+  std::string work = queue.pop(false, 0)->id;
   EXPECT_EQ(queue.size_of("one"), 4);
-  while (const auto ticket = queue.pop(true, 0)) order += ticket->id;
-  EXPECT_EQ(order, "cbdea");
+  while (const auto ticket = queue.pop(true, 0)) work += ticket->id;
+  EXPECT_EQ(work, "cbdea");
   EXPECT_EQ(queue.size(), 0);
 }
 

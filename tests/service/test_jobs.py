@@ -261,7 +261,7 @@ def signal_all(processes, number):
             os.kill(process, number)
 
 
-def test_a_worker_that_gets_its_order_after_the_server_has_died_ends():
+def test_a_worker_that_gets_its_request_after_the_server_has_died_ends():
     with Server() as server:
         server.wait(server.submit("hough", LINE))
         workers = server.workers()

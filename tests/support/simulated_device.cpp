@@ -28,8 +28,8 @@ class SimulatedBuffer final : public Counted<DeviceBuffer> {
  public:
   SimulatedBuffer(Simulation& simulation, std::size_t bytes)
       : Counted(simulation), words_(bytes / 4, 0xBAD) {
-    simulation.most_bytes_held =
-        std::max(simulation.most_bytes_held.load(), simulation.bytes_held += bytes);
+    simulation.max_bytes_held =
+        std::max(simulation.max_bytes_held.load(), simulation.bytes_held += bytes);
   }
   ~SimulatedBuffer() override { simulation_.bytes_held -= 4 * words_.size(); }
 

@@ -33,7 +33,7 @@ struct Simulation {
   std::atomic<int> launches{0};
   std::atomic<int> live_objects{0};
   std::atomic<std::size_t> bytes_held{0};
-  std::atomic<std::size_t> most_bytes_held{0};
+  std::atomic<std::size_t> max_bytes_held{0};
 };
 
 /// Its devices are "NAME:0", "NAME:1"... The simulations must outlive them.

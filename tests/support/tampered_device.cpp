@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
-#include "core/per_process.h"
+#include "core/system/per_process.h"
 #include "schedule/engine.h"
 
 namespace inspan {

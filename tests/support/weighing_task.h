@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "schedule/streamed_task.h"
+#include "schedule/tasks/streamed_task.h"
 
 namespace inspan {
 

@@ -1,10 +1,11 @@
 // A whole operation, for docs/adding-an-operation.md. It keeps the top bits of each sample.
 
+#include "image/grey.h"
+#include "image/kinds.h"
+#include "image/row_task.h"
+#include "image/synthetic.h"
 #include "ops/catalog.h"
-#include "ops/description.h"
-#include "ops/image/grey.h"
-#include "ops/image/made_up.h"
-#include "ops/image/row_task.h"
+#include "schema/description.h"
 
 namespace inspan {
 namespace {
@@ -47,9 +48,9 @@ PosterizeResult posterize(const std::vector<Value>& inputs, const PosterizeParam
 
 struct PosterizeDescription final : Description<PosterizeParameters, PosterizeResult> {
   PosterizeDescription() : Description("posterize", "Reduce an image's levels", posterize) {
-    input("image", Input::Kind::image, kImageFormats);
+    input("image", kImage, kImageFormats);
     number("bits", &PosterizeParameters::bits, 1, 8, "Those that are kept of each sample");
-    output(&PosterizeResult::image, {"image", Output::Kind::image, "The image"});
+    output(&PosterizeResult::image, {"image", kImage, "The image"});
     kernel(kKernel);
     limits({kImageLimit});
     example({{"image", "@photo.jpg"}, {"bits", "2"}});

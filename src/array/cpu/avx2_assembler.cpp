@@ -26,8 +26,8 @@ bool has_cast(DType from, DType to) {
 
 }  // namespace
 
-Avx2Assembler::Avx2Assembler(std::size_t most_bytes)
-    : CodeGenerator(most_bytes, Xbyak::DontSetProtectRWE) {
+Avx2Assembler::Avx2Assembler(std::size_t max_bytes)
+    : CodeGenerator(max_bytes, Xbyak::DontSetProtectRWE) {
   const auto vector_of = [&](Xbyak::Label& label, std::uint64_t bits) {
     L(label);
     for (int lane = 0; lane < 4; ++lane) dq(bits);

@@ -13,7 +13,7 @@ namespace inspan::lazy {
 /// lane of ones or of zeros, and a uint8 is widened to its lane. It uses rax and ymm15 freely.
 class Avx2Assembler final : public Xbyak::CodeGenerator {
  public:
-  explicit Avx2Assembler(std::size_t most_bytes);
+  explicit Avx2Assembler(std::size_t max_bytes);
 
   static bool has_code_for(const Instruction& instruction);
   /// For up to three operands that are not in a register of their own.

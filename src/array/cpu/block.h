@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "array/plan/kernel.h"
-#include "core/simd.h"
+#include "core/system/simd.h"
 
 // The CPU runs a kernel on one block of positions at a time, small enough for its first cache.
 

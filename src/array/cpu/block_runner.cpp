@@ -5,13 +5,13 @@
 #include <cstring>
 #include <utility>
 
-#include "core/buffer_pool.h"
+#include "core/memory/buffer_pool.h"
 
 namespace inspan::lazy {
 namespace {
 
 constexpr std::size_t kBlockBytes = 4096;
-constexpr std::size_t kMostBlockElements = 1024;
+constexpr std::size_t kMaxBlockElements = 1024;
 /// Keeps buffers from lying a multiple of 4 KiB apart, where loads wait for unrelated stores.
 constexpr std::size_t kBufferGap = 192;
 
@@ -34,7 +34,7 @@ BlockRunner::BlockRunner(const Kernel& kernel, std::span<const std::span<const s
       positions_(positions),
       program_(CpuProgram::of(kernel, target)),
       result_(static_cast<std::size_t>(kernel.result)),
-      block_(std::min({kBlockBytes / program_->widest_bytes, kMostBlockElements,
+      block_(std::min({kBlockBytes / program_->widest_bytes, kMaxBlockElements,
                        round_up(positions.size(), kBlockPadding)})),
       places_(kernel.code.size()) {
   const std::size_t scalar_bytes = round_up(kernel.code.size() * kJitScalarBytes, 64);
@@ -77,7 +77,7 @@ void BlockRunner::set_scalar(std::size_t value, std::byte* spread) {
   repeat(spread, bits, bytes, kJitScalarBytes / bytes);
 }
 
-void BlockRunner::run(Range positions, Delivery delivery) {
+void BlockRunner::run(Range positions, ResultMode delivery) {
   for (auto& [value, loader] : loaders_) places_[value] = const_cast<void*>(loader.load(positions));
   const std::size_t count = round_up(positions.size(), kBlockPadding);
   for (const CpuProgram::Step& step : program_->steps) {
@@ -103,7 +103,7 @@ void BlockRunner::run(Range positions, Delivery delivery) {
 bool BlockRunner::add_to(void* lanes, std::size_t position, std::size_t count) {
   if (!program_->code.can_add || count % kBlockPadding != 0) return false;
   void* const own_buffer = std::exchange(places_[result_], lanes);
-  run({position, position + count}, Delivery::add);
+  run({position, position + count}, ResultMode::add);
   places_[result_] = own_buffer;
   ready_ = {};
   return true;
@@ -123,7 +123,7 @@ void BlockRunner::store(std::byte* output, bool bypasses_caches) {
     if (is_computed) places_[result_] = position + padded <= positions_.end ? to : own_buffer;
     const bool streams = bypasses_caches && places_[result_] == to && padded == count &&
                          reinterpret_cast<std::uintptr_t>(to) % 32 == 0;
-    run({position, position + count}, streams ? Delivery::stream : Delivery::store);
+    run({position, position + count}, streams ? ResultMode::stream : ResultMode::store);
     if (places_[result_] != to) std::memcpy(to, places_[result_], count * bytes);
     position += count;
   }

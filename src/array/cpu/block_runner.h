@@ -34,8 +34,9 @@ class BlockRunner {
     return static_cast<const T*>(places_[result_]) + (position - ready_.begin);
   }
 
-  /// Adds the results to Folding::kLanes totals as they are computed, which keeps memory busy
-  /// throughout. False, with nothing done, unless the JIT has code for that and for this count.
+  /// Adds the results to ReduceSettings::kLanes totals as they are computed, which keeps memory
+  /// busy throughout. False, with nothing done, unless the JIT has code for that and for this
+  /// count.
   bool add_to(void* lanes, std::size_t position, std::size_t count);
 
   /// For the block of the last `read`, if that did not look ahead.
@@ -45,7 +46,7 @@ class BlockRunner {
 
  private:
   void set_scalar(std::size_t value, std::byte* spread);
-  void run(Range positions, Delivery delivery = Delivery::store);
+  void run(Range positions, ResultMode delivery = ResultMode::store);
 
   const Kernel& kernel_;
   std::span<const std::span<const std::byte>> inputs_;

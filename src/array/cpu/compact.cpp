@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "array/cpu/endings.h"
-#include "core/buffer.h"
+#include "array/cpu/epilogues.h"
+#include "core/memory/buffer.h"
 
 namespace inspan::lazy {
 namespace {
@@ -25,7 +25,7 @@ std::size_t keep(const T* __restrict values, const std::uint8_t* __restrict mask
 }
 
 template <class T>
-void compact(const EndingWork& work) {
+void compact(const EpilogueWork& work) {
   const auto* ends = reinterpret_cast<const std::size_t*>(work.totals);
   auto* output = reinterpret_cast<T*>(work.output);
   Buffer<T> kept(work.runner.block());
@@ -47,7 +47,7 @@ void compact(const EndingWork& work) {
 
 }  // namespace
 
-void compact_values(const EndingWork& work) {
+void compact_values(const EpilogueWork& work) {
   visit_type(work.kernel.result_type(), [&]<class T>(T) { compact<T>(work); });
 }
 

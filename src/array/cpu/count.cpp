@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "array/cpu/endings.h"
-#include "core/buffer.h"
+#include "array/cpu/epilogues.h"
+#include "core/memory/buffer.h"
 
 namespace inspan::lazy {
 
-void count_values(const EndingWork& work) {
-  const Folding& folding = work.kernel.folding;
+void count_values(const EpilogueWork& work) {
+  const ReduceSettings& folding = work.kernel.folding;
   // Four sets of few counters, so that runs of one value do not wait on each other's stores.
   const std::size_t bins = folding.bins;
   const std::size_t sets = bins <= 2048 ? 4 : 1;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string>
 
-#include "core/per_process.h"
-#include "core/recent.h"
+#include "core/memory/lru_cache.h"
+#include "core/system/per_process.h"
 
 namespace inspan::lazy {
 namespace {
@@ -130,7 +130,7 @@ std::shared_ptr<const CpuProgram> CpuProgram::of(const Kernel& kernel, SimdTarge
   key.append(reinterpret_cast<const char*>(kernel.code.data()),
              kernel.code.size() * sizeof(Instruction));
 
-  auto& programs = per_process<Recent<const CpuProgram, 512>>();
+  auto& programs = per_process<LruCache<const CpuProgram, 512>>();
   std::shared_ptr<const CpuProgram> program = programs.find(key);
   if (program != nullptr) return program;
   program = Linker(kernel, target, uses_jit).link();

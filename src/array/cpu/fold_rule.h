@@ -15,8 +15,8 @@ struct FoldRule {
   static constexpr bool kAccumulates = kFold == Fold::sum || kFold == Fold::prod;
   static constexpr bool kSeeksLow = kFold == Fold::min || kFold == Fold::argmin;
   static constexpr bool kFindsIndex = kFold == Fold::argmin || kFold == Fold::argmax;
-  using Wide = std::conditional_t<std::is_floating_point_v<T>, double, std::int64_t>;
-  using Total = std::conditional_t<kAccumulates, Wide, T>;
+  using MultiDouble = std::conditional_t<std::is_floating_point_v<T>, double, std::int64_t>;
+  using Total = std::conditional_t<kAccumulates, MultiDouble, T>;
 
   static constexpr Total identity() {
     using Limits = std::numeric_limits<Total>;

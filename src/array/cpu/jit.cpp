@@ -43,7 +43,7 @@ constexpr int kInMemory = -1;
 /// Further ahead, several inputs push each other out of the first cache.
 constexpr std::size_t kPrefetchBytes = 1536;
 /// Hides the latency of a chain of dependent instructions.
-constexpr std::size_t kMostVectorsInFlight = 8;
+constexpr std::size_t kMaxVectorsInFlight = 8;
 
 class LoopWriter {
  public:
@@ -57,12 +57,12 @@ class LoopWriter {
         lanes_(32 / lane_bytes_),
         slot_of_(kernel.code.size(), kInMemory) {
     const std::size_t slots = assign_slots();
-    copies_ = std::min(kMostVectorsInFlight, std::bit_floor(kJitRegisters / slots));
+    copies_ = std::min(kMaxVectorsInFlight, std::bit_floor(kJitRegisters / slots));
   }
 
   [[nodiscard]] bool can_add() const {
     return static_cast<Value>(values_.back()) == kernel_.result &&
-           is_float(kernel_.result_type()) && copies_ * lanes_ >= Folding::kLanes;
+           is_float(kernel_.result_type()) && copies_ * lanes_ >= ReduceSettings::kLanes;
   }
 
   void write() {
@@ -162,7 +162,7 @@ class LoopWriter {
     const Xbyak::Reg64& place = kAddresses[0];
     out_.mov(place, ptr[kPlaces + value * sizeof(void*)]);
     Xbyak::Label done;
-    const auto on = [&](Delivery delivery, const auto& write_it) {
+    const auto on = [&](ResultMode delivery, const auto& write_it) {
       Xbyak::Label otherwise;
       out_.cmp(kDelivery, static_cast<std::uint32_t>(delivery));
       out_.jne(otherwise, Xbyak::CodeGenerator::T_NEAR);
@@ -171,12 +171,12 @@ class LoopWriter {
       out_.L(otherwise);
     };
     if (static_cast<Value>(value) == kernel_.result && type != DType::boolean) {
-      on(Delivery::stream, [&] {
+      on(ResultMode::stream, [&] {
         for (std::size_t copy = 0; copy < copies_; ++copy) {
           out_.vmovntps(address_of(value, place, copy), register_of(value, copy));
         }
       });
-      if (can_add()) on(Delivery::add, [&] { add_to_lanes(value, place); });
+      if (can_add()) on(ResultMode::add, [&] { add_to_lanes(value, place); });
     }
     for (std::size_t copy = 0; copy < copies_; ++copy) {
       out_.store(address_of(value, place, copy), register_of(value, copy), type);
@@ -186,9 +186,9 @@ class LoopWriter {
 
   /// Four lanes at a time, each taking its elements in their order.
   void add_to_lanes(std::size_t value, const Xbyak::Reg64& place) {
-    for (std::size_t lane = 0; lane < Folding::kLanes; lane += 4) {
+    for (std::size_t lane = 0; lane < ReduceSettings::kLanes; lane += 4) {
       out_.vmovups(ymm14, ptr[place + lane * sizeof(double)]);
-      for (std::size_t at = lane; at < copies_ * lanes_; at += Folding::kLanes) {
+      for (std::size_t at = lane; at < copies_ * lanes_; at += ReduceSettings::kLanes) {
         const Xbyak::Ymm own = register_of(value, at / lanes_);
         if (lane_bytes_ == 4) {
           if (at % lanes_ != 0) out_.vextractf128(xmm15, own, 1);
@@ -215,9 +215,9 @@ class LoopWriter {
 
 JitCode compile_runs(const Kernel& kernel, std::span<const JitRun> runs,
                      const std::vector<bool>& is_stored) {
-  constexpr std::size_t kMostBytesAnInstruction = 1536;  // With its loads and stores, 8 times over.
+  constexpr std::size_t kMaxBytesAnInstruction = 1536;  // With its loads and stores, 8 times over.
   std::size_t bytes = 4096;
-  for (const JitRun& run : runs) bytes += (run.values.size() + 1) * kMostBytesAnInstruction;
+  for (const JitRun& run : runs) bytes += (run.values.size() + 1) * kMaxBytesAnInstruction;
   try {
     const auto out = std::make_shared<Avx2Assembler>(bytes);
     JitCode code{out, {}};

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "array/plan/kernel.h"
-#include "core/simd.h"
+#include "core/system/simd.h"
 
 // Turns runs of simple instructions into AVX2 loops that keep their values in registers. The
 // results are the interpreter's, bit for bit.
@@ -19,15 +19,15 @@ constexpr std::size_t kJitRegisters = 12;
 constexpr std::size_t kJitScalarBytes = 32;
 
 /// What a loop does with the kernel's result, if it computes that.
-enum class Delivery : std::uint8_t {
+enum class ResultMode : std::uint8_t {
   store,
   stream,  ///< Past the caches, to a place that is aligned to 32 bytes.
-  add,     ///< To the Folding::kLanes doubles at its place. Only if JitCode::can_add.
+  add,     ///< To the ReduceSettings::kLanes doubles at its place. Only if JitCode::can_add.
 };
 
 /// `places` has each value's block, and `scalars` each scalar value's bytes.
 using JitLoop = void(void* const* places, const std::byte* scalars, std::size_t count,
-                     Delivery delivery);
+                     ResultMode delivery);
 
 /// False with INSPAN_JIT=0, and below AVX2.
 bool jit_is_wanted(SimdTarget target);

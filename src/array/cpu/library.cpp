@@ -1,12 +1,14 @@
 // Sines, logarithms and the like: glibc's libmvec where there is one, else the scalar C library.
 // Highway 1.0's own are wrong outside narrow ranges.
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <cmath>
+#include <optional>
 
 #include "array/cpu/block.h"
+#include "core/system/shared_library.h"
+#include "inspan/error.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "array/cpu/library.cpp"
@@ -43,14 +45,14 @@ void call_on_vectors(const Block& block) {
 }
 
 /// The names follow the x86-64 vector function ABI, such as _ZGVdN8vv_powf.
-BlockStep vector_step(const Instruction& instruction, void* library) {
+BlockStep vector_step(const Instruction& instruction, const SharedLibrary& library) {
   constexpr char kLevel = HWY_TARGET == HWY_SSE4 ? 'b' : (HWY_TARGET == HWY_AVX2 ? 'd' : 'e');
   const bool is_single = instruction.type == DType::float32;
   const bool is_binary = instruction.arity == 2;
   const std::string symbol =
       fmt::format("_ZGV{}N{}{}_{}{}", kLevel, HWY_LANES(std::uint8_t) / size_of(instruction.type),
                   is_binary ? "vv" : "v", name_of(instruction.op), is_single ? "f" : "");
-  const void* address = dlsym(library, symbol.c_str());
+  const void* address = library.find(symbol.c_str());
   if (address == nullptr) return {};
   if (is_single) {
     return {is_binary ? call_on_vectors<float, true> : call_on_vectors<float, false>, address};
@@ -60,7 +62,7 @@ BlockStep vector_step(const Instruction& instruction, void* library) {
 
 #else
 
-BlockStep vector_step(const Instruction& /*instruction*/, void* /*library*/) {
+BlockStep vector_step(const Instruction& /*instruction*/, const SharedLibrary& /*library*/) {
   return {};
 }
 
@@ -91,6 +93,14 @@ BlockStep scalar_step(T (*function)(Operands...)) {
   return {loop, reinterpret_cast<const void*>(function)};
 }
 
+std::optional<SharedLibrary> open_vector_library() {
+  try {
+    return SharedLibrary({"libmvec.so.1"});
+  } catch (const Error&) {
+    return std::nullopt;  // Not every C library has one.
+  }
+}
+
 /// The plain lgamma writes its sign to a global.
 template <class T>
 T lgamma_of_any_thread(T x) {
@@ -101,9 +111,9 @@ T lgamma_of_any_thread(T x) {
 }  // namespace
 
 BlockStep library_step(const Instruction& instruction, SimdTarget target) {
-  static void* const library = dlopen("libmvec.so.1", RTLD_LAZY | RTLD_LOCAL);
-  if (library != nullptr) {
-    const BlockStep step = INSPAN_SIMD_TABLE(vector_step)[target](instruction, library);
+  static const std::optional<SharedLibrary> library = open_vector_library();
+  if (library) {
+    const BlockStep step = INSPAN_SIMD_TABLE(vector_step)[target](instruction, *library);
     if (step.function != nullptr) return step;
   }
   const bool is_single = instruction.type == DType::float32;

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "array/cpu/block.h"
-#include "core/buffer_pool.h"
+#include "core/memory/buffer_pool.h"
 
 namespace inspan::lazy {
 namespace {
@@ -138,7 +138,7 @@ const void* Loader::load(Range positions, const Source& source) {
   }
 
   const std::size_t last = space_.size() - 1;
-  std::array<std::int64_t, kMostAxes> at;
+  std::array<std::int64_t, kMaxAxes> at;
   std::size_t rest = positions.begin;
   for (std::size_t axis = last; axis > 0; rest /= space_[axis--]) {
     at[axis] = static_cast<std::int64_t>(rest % space_[axis]);

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
 
-#include "array/cpu/endings.h"
+#include "array/cpu/epilogues.h"
 #include "array/cpu/fold_rule.h"
-#include "core/buffer.h"
+#include "core/memory/buffer.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "array/cpu/reduce.cpp"
@@ -18,9 +18,9 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::size_t kLanes = Folding::kLanes;
+constexpr std::size_t kLanes = ReduceSettings::kLanes;
 /// Totals that are carried at once. They stay in the first cache, and rows are still long to read.
-constexpr std::size_t kMostColumns = 2048;
+constexpr std::size_t kMaxColumns = 2048;
 /// How far ahead float32 is asked for. Its fold is too slow to keep memory busy; float64's is not.
 constexpr std::size_t kFloatsAhead = 512;
 
@@ -138,11 +138,11 @@ class Reducer {
       std::conditional_t<std::is_floating_point_v<T>, FloatLanes<kFold, T>, OneLane<kFold, T>>;
 
  public:
-  explicit Reducer(const EndingWork& work)
+  explicit Reducer(const EpilogueWork& work)
       : work_(work),
         folding_(work.kernel.folding),
         runner_(work.runner),
-        totals_(std::min(kMostColumns, work.items.size())),
+        totals_(std::min(kMaxColumns, work.items.size())),
         indices_(Rule::kFindsIndex ? totals_.size() : 0) {}
 
   void run() {
@@ -256,27 +256,27 @@ class Reducer {
     } else if (folding_.tiles() == 1) {
       std::copy_n(indices_.data(), count, reinterpret_cast<std::int64_t*>(work_.output) + item);
     } else {
-      auto* pairs = reinterpret_cast<typename Rule::Wide*>(work_.output) + 2 * item;
+      auto* pairs = reinterpret_cast<typename Rule::MultiDouble*>(work_.output) + 2 * item;
       for (std::size_t at = 0; at < count; ++at) {
         pairs[2 * at] = totals_[at];
-        pairs[2 * at + 1] = static_cast<typename Rule::Wide>(indices_[at]);
+        pairs[2 * at + 1] = static_cast<typename Rule::MultiDouble>(indices_[at]);
       }
     }
   }
 
-  const EndingWork& work_;
-  const Folding folding_;
+  const EpilogueWork& work_;
+  const ReduceSettings folding_;
   BlockRunner& runner_;
   Buffer<Total> totals_;
   Buffer<std::int64_t> indices_;
 };
 
 template <Fold kFold, class T>
-void reduce_with(const EndingWork& work) {
+void reduce_with(const EpilogueWork& work) {
   Reducer<kFold, T>(work).run();
 }
 
-void reduce_any(const EndingWork& work) {
+void reduce_any(const EpilogueWork& work) {
   visit_type(work.kernel.result_type(), [&]<class T>(T) {
     constexpr std::array kFolds = {reduce_with<Fold::sum, T>,    reduce_with<Fold::prod, T>,
                                    reduce_with<Fold::min, T>,    reduce_with<Fold::max, T>,
@@ -292,7 +292,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace inspan::lazy {
 
-void reduce_values(const EndingWork& work, SimdTarget target) {
+void reduce_values(const EpilogueWork& work, SimdTarget target) {
   INSPAN_SIMD_TABLE(reduce_any)[target](work);
 }
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <array>
 
-#include "array/cpu/endings.h"
+#include "array/cpu/epilogues.h"
 #include "array/cpu/fold_rule.h"
-#include "core/buffer.h"
+#include "core/memory/buffer.h"
 
 namespace inspan::lazy {
 namespace {
@@ -37,8 +37,8 @@ struct Scan {
     }
   }
 
-  static void run(const EndingWork& work) {
-    const Folding& folding = work.kernel.folding;
+  static void run(const EpilogueWork& work) {
+    const ReduceSettings& folding = work.kernel.folding;
     const std::size_t inner = folding.around.inner;
     const std::size_t block = work.runner.block();
     auto* output = reinterpret_cast<Output*>(work.output);
@@ -71,7 +71,7 @@ struct Scan {
 
 }  // namespace
 
-void scan_values(const EndingWork& work) {
+void scan_values(const EpilogueWork& work) {
   visit_type(work.kernel.result_type(), [&]<class T>(T) {
     constexpr std::array kFolds = {Scan<Fold::sum, T>::run, Scan<Fold::prod, T>::run,
                                    Scan<Fold::min, T>::run, Scan<Fold::max, T>::run};

@@ -46,6 +46,12 @@ struct TableLayout {
   std::size_t load_words;
 };
 
+/// What makes a value of the type from a table's i64, but for the closing bracket.
+std::string from_bits_opening(DType type) {
+  if (is_float(type)) return size_of(type) == 4 ? "F32_OF_BITS((i32)" : "F64_OF_BITS(";
+  return fmt::format("({})(", c_type(type));
+}
+
 std::string extreme_of(DType type, bool is_highest) {
   if (is_float(type))
     return fmt::format("F32_OF_BITS((i32){})", is_highest ? "0x7F800000" : "0xFF800000");
@@ -82,7 +88,7 @@ class SourceWriter {
       write_function("mask_at", kernel_.mask);
       line("#define MASK_AT(at) mask_at((Position)(at), {})", passed);
     }
-    write_ending();
+    write_epilogue();
     return std::move(text_);
   }
 
@@ -141,14 +147,10 @@ class SourceWriter {
     }
     std::string expression;
     switch (instruction.op) {
-      case Op::constant: {
-        constexpr std::array kReaders = {"(u8)(",       "(u8)(", "(i32)(", "(", "F32_OF_BITS((i32)",
-                                         "F64_OF_BITS("};
-        expression =
-            fmt::format("{}table[{}])", kReaders.at(static_cast<std::size_t>(instruction.type)),
-                        table_.scalars + source);
+      case Op::constant:
+        expression = fmt::format("{}table[{}])", from_bits_opening(instruction.type),
+                                 table_.scalars + source);
         break;
-      }
       case Op::iota:
         expression = index_of(source);
         break;
@@ -185,19 +187,19 @@ class SourceWriter {
     line("    left -= jump;\n  }}");
   }
 
-  void write_ending() {
+  void write_epilogue() {
     text_ += '\n';
     if (kernel_.has_totals()) line("#define TOTALS in{}", kernel_.totals);
-    if (kernel_.ending == Op::reduce || kernel_.ending == Op::scan) write_fold();
-    if (kernel_.ending == Op::stored) text_ += kMap;
-    if (kernel_.ending == Op::reduce) text_ += kReduce;
-    if (kernel_.ending == Op::scan) text_ += kScan;
-    if (kernel_.ending == Op::count) text_ += kCount;
-    if (kernel_.ending == Op::compact) text_ += kCompact;
+    if (kernel_.epilogue == Op::reduce || kernel_.epilogue == Op::scan) write_fold();
+    if (kernel_.epilogue == Op::stored) text_ += kMap;
+    if (kernel_.epilogue == Op::reduce) text_ += kReduce;
+    if (kernel_.epilogue == Op::scan) text_ += kScan;
+    if (kernel_.epilogue == Op::count) text_ += kCount;
+    if (kernel_.epilogue == Op::compact) text_ += kCompact;
   }
 
   void write_fold() {
-    const Folding& folding = kernel_.folding;
+    const ReduceSettings& folding = kernel_.folding;
     const Fold fold = folding.fold;
     const DType total = total_type(fold, kernel_.result_type());
     std::string identity = extreme_of(total, fold == Fold::min || fold == Fold::argmin);
@@ -212,7 +214,7 @@ class SourceWriter {
     } else {
       line("{}#define IDENTITY {}", c_fold(fold, total), identity);
     }
-    if (kernel_.ending == Op::scan) {
+    if (kernel_.epilogue == Op::scan) {
       line("#define JOINED(item, total) {}\n",
            kernel_.has_totals() ? "fold(TOTALS[item], total)" : "total");
       return;
@@ -252,7 +254,7 @@ std::vector<std::int64_t> argument_table(const Kernel& kernel,
 }
 
 bool needs_float64(const Kernel& kernel) {
-  const bool folds = kernel.ending == Op::reduce || kernel.ending == Op::scan;
+  const bool folds = kernel.epilogue == Op::reduce || kernel.epilogue == Op::scan;
   return kernel.output_type == DType::float64 ||
          (folds && total_type(kernel.folding.fold, kernel.result_type()) == DType::float64) ||
          std::ranges::count(kernel.code, DType::float64, &Instruction::type) > 0;

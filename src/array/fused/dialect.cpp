@@ -89,8 +89,7 @@ std::string_view pattern_for(Op op, DType type) {
 }  // namespace
 
 std::string_view c_type(DType type) {
-  constexpr std::array kNames = {"u8", "u8", "i32", "i64", "float", "double"};
-  return kNames.at(static_cast<std::size_t>(type));
+  return element_type(type).kernel_name;
 }
 
 std::string c_expression(Op op, DType type, DType operand_type, std::string_view x,

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "array/cpu/endings.h"
+#include "array/cpu/epilogues.h"
 #include "array/fused/device_code.h"
-#include "array/fused/rehearsal.h"
+#include "array/fused/known_answer_test.h"
 #include "core/elements.h"
 
 namespace inspan::lazy {
@@ -19,26 +19,26 @@ constexpr std::size_t kStreamedBytes = 16 * kMebibyte;
 constexpr std::size_t kGroupSlots = 256;  // As in the kernels.
 
 std::size_t item_count(const Kernel& kernel) {
-  const Folding& folding = kernel.folding;
-  if (kernel.ending == Op::stored) return element_count(kernel.space);
+  const ReduceSettings& folding = kernel.folding;
+  if (kernel.epilogue == Op::stored) return element_count(kernel.space);
   return folding.around.outer * folding.tiles() *
-         (kernel.ending == Op::reduce ? folding.around.inner : 1);
+         (kernel.epilogue == Op::reduce ? folding.around.inner : 1);
 }
 
-const char* name_of_work(Op ending) {
-  if (ending == Op::stored) return "map";
-  if (ending == Op::reduce) return "reduce";
-  if (ending == Op::scan) return "scan";
-  return ending == Op::count ? "count" : "compact";
+const char* name_of_work(Op epilogue) {
+  if (epilogue == Op::stored) return "map";
+  if (epilogue == Op::reduce) return "reduce";
+  if (epilogue == Op::scan) return "scan";
+  return epilogue == Op::count ? "count" : "compact";
 }
 
 }  // namespace
 
 std::size_t FusedTask::output_bytes(const Kernel& kernel) {
-  const Folding& folding = kernel.folding;
+  const ReduceSettings& folding = kernel.folding;
   std::size_t elements = element_count(kernel.space);
-  if (kernel.ending == Op::count) elements = item_count(kernel) * folding.bins;
-  if (kernel.ending == Op::reduce) {
+  if (kernel.epilogue == Op::count) elements = item_count(kernel) * folding.bins;
+  if (kernel.epilogue == Op::reduce) {
     elements = item_count(kernel) * (folding.finds_index() && folding.tiles() > 1 ? 2 : 1);
   }
   return elements * size_of(kernel.output_type);
@@ -46,7 +46,7 @@ std::size_t FusedTask::output_bytes(const Kernel& kernel) {
 
 TaskLayout FusedTask::layout() {
   const auto points = static_cast<double>(element_count(kernel_.space));
-  double cost = kernel_.ending == Op::stored ? 0 : (kernel_.ending == Op::reduce ? 3 : 30);
+  double cost = kernel_.epilogue == Op::stored ? 0 : (kernel_.epilogue == Op::reduce ? 3 : 30);
   auto bytes = static_cast<double>(output()->bytes()) / points;
   for (const Instruction& instruction : kernel_.code) {
     cost += cost_of(instruction.op);
@@ -57,11 +57,11 @@ TaskLayout FusedTask::layout() {
       (cost * kSecondsPerCost + bytes * kSecondsPerByte) * points / static_cast<double>(items);
 
   auto grain = static_cast<std::size_t>(kGrainSeconds / seconds) + 1;
-  if (kernel_.ending == Op::stored) grain = round_up(grain, 1024);
-  if (kernel_.ending == Op::reduce) {
+  if (kernel_.epilogue == Op::stored) grain = round_up(grain, 1024);
+  if (kernel_.epilogue == Op::reduce) {
     grain = round_up(grain, std::min<std::size_t>(kernel_.folding.around.inner, 2048));
   }
-  return with_traffic({.name = name_of_work(kernel_.ending),
+  return with_traffic({.name = name_of_work(kernel_.epilogue),
                        .items = items,
                        .grain = grain,
                        .seconds_per_item = seconds,
@@ -71,19 +71,19 @@ TaskLayout FusedTask::layout() {
 
 KernelSource FusedTask::kernel() const {
   std::call_once(source_written_, [&] { source_ = device_source(kernel_); });
-  return {name_of_work(kernel_.ending), source_};
+  return {name_of_work(kernel_.epilogue), source_};
 }
 
 bool FusedTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
-  return passes_rehearsal(kernel_, slot, program, trial);
+  return passes_known_answer_test(kernel_, slot, program, trial);
 }
 
 Range FusedTask::positions_of(Range items) const {
-  if (kernel_.ending == Op::stored) return items;
-  const Folding& folding = kernel_.folding;
+  if (kernel_.epilogue == Op::stored) return items;
+  const ReduceSettings& folding = kernel_.folding;
   const auto [outer, length, inner] = folding.around;
   const std::size_t tiles = folding.tiles();
-  const std::size_t columns = kernel_.ending == Op::reduce ? inner : 1;
+  const std::size_t columns = kernel_.epilogue == Op::reduce ? inner : 1;
   const std::size_t first = items.begin / columns;
   const std::size_t last = (items.end - 1) / columns;
   Range positions{
@@ -109,11 +109,11 @@ Range FusedTask::reads(std::size_t input, Range items) const {
   return {elements.begin * bytes, elements.end * bytes};
 }
 
-Range FusedTask::writes(Range items) const {
+Range FusedTask::writes(std::size_t /*output*/, Range items) const {
   std::size_t bytes = size_of(kernel_.output_type);
-  if (kernel_.ending == Op::scan) {
+  if (kernel_.epilogue == Op::scan) {
     items = positions_of(items);
-  } else if (kernel_.ending == Op::compact) {
+  } else if (kernel_.epilogue == Op::compact) {
     Job job;  // Nothing is fetched: the totals gave the output its shape.
     Storage& totals = *inputs()[kernel_.totals];
     const auto* ends = reinterpret_cast<const std::size_t*>(totals.read({0, totals.bytes()}, job));
@@ -130,17 +130,17 @@ void FusedTask::compute(const HostPiece& piece, Job& job) {
     arrays[at] = {piece.inputs[at], inputs()[at]->bytes()};
   }
   BlockRunner runner(kernel_, arrays, positions_of(piece.items), job.simd());
-  if (kernel_.ending == Op::stored) {
-    runner.store(piece.output, output()->bytes() >= kStreamedBytes);
+  if (kernel_.epilogue == Op::stored) {
+    runner.store(piece.outputs[0], output()->bytes() >= kStreamedBytes);
     return;
   }
-  const EndingWork work{kernel_, runner, piece.items,
-                        kernel_.has_totals() ? piece.inputs[kernel_.totals] : nullptr,
-                        piece.output};
-  if (kernel_.ending == Op::reduce) reduce_values(work, job.simd());
-  if (kernel_.ending == Op::scan) scan_values(work);
-  if (kernel_.ending == Op::count) count_values(work);
-  if (kernel_.ending == Op::compact) compact_values(work);
+  const EpilogueWork work{kernel_, runner, piece.items,
+                          kernel_.has_totals() ? piece.inputs[kernel_.totals] : nullptr,
+                          piece.outputs[0]};
+  if (kernel_.epilogue == Op::reduce) reduce_values(work, job.simd());
+  if (kernel_.epilogue == Op::scan) scan_values(work);
+  if (kernel_.epilogue == Op::count) count_values(work);
+  if (kernel_.epilogue == Op::compact) compact_values(work);
 }
 
 void FusedTask::compute(DevicePiece& piece) const {
@@ -150,27 +150,27 @@ void FusedTask::compute(DevicePiece& piece) const {
     extents.push_back(
         {piece.inputs[at].origin(bytes), static_cast<std::int64_t>(inputs()[at]->bytes() / bytes)});
   }
-  const Folding& folding = kernel_.folding;
+  const ReduceSettings& folding = kernel_.folding;
   std::size_t slots = piece.items.size();
-  if (kernel_.ending == Op::reduce) slots *= folding.lanes;
-  if (kernel_.ending == Op::scan) slots *= folding.around.inner;
-  if (kernel_.ending == Op::count || kernel_.ending == Op::compact) slots *= kGroupSlots;
+  if (kernel_.epilogue == Op::reduce) slots *= folding.lanes;
+  if (kernel_.epilogue == Op::scan) slots *= folding.around.inner;
+  if (kernel_.epilogue == Op::count || kernel_.epilogue == Op::compact) slots *= kGroupSlots;
 
-  Launch launch{
-      .kernel = name_of_work(kernel_.ending),
-      .groups = ceil_div(slots, kGroupSlots),
-      .arguments = {*piece.output.buffer, piece.output.origin(size_of(kernel_.output_type))}};
+  Launch launch{.kernel = name_of_work(kernel_.epilogue),
+                .groups = ceil_div(slots, kGroupSlots),
+                .arguments = {*piece.outputs[0].buffer,
+                              piece.outputs[0].origin(size_of(kernel_.output_type))}};
   for (const std::size_t number : {piece.items.begin, piece.items.size()}) {
     launch.arguments.emplace_back(static_cast<std::int64_t>(number));
   }
-  if (kernel_.ending != Op::stored) {
+  if (kernel_.epilogue != Op::stored) {
     for (const std::size_t number : {folding.around.length, folding.around.inner, folding.tile,
                                      std::max(folding.divisor, folding.bins)}) {
       launch.arguments.emplace_back(static_cast<std::int64_t>(number));
     }
   }
   launch.arguments.emplace_back(piece.table(argument_table(kernel_, extents)));
-  for (const Window& input : piece.inputs) launch.arguments.emplace_back(*input.buffer);
+  for (const BufferView& input : piece.inputs) launch.arguments.emplace_back(*input.buffer);
   piece.launch(launch);
 }
 

@@ -4,12 +4,12 @@
 #include <string>
 
 #include "array/plan/kernel.h"
-#include "schedule/stored_task.h"
+#include "schedule/tasks/stored_task.h"
 
 namespace inspan::lazy {
 
 /// Runs a kernel, which must outlive it. An item is an element of the output for a plain kernel
-/// and for reduce, and a tile for the other endings.
+/// and for reduce, and a tile for the other epilogues.
 class FusedTask final : public StoredTask {
  public:
   FusedTask(const Kernel& kernel, std::vector<StoragePtr> inputs, StoragePtr output)
@@ -23,7 +23,7 @@ class FusedTask final : public StoredTask {
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
-  [[nodiscard]] Range writes(Range items) const override;
+  [[nodiscard]] Range writes(std::size_t output, Range items) const override;
   void compute(const HostPiece& piece, Job& job) override;
   void compute(DevicePiece& piece) const override;
 

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "array/graph/op.h"
-#include "core/buffer_pool.h"
+#include "core/memory/buffer_pool.h"
 #include "schedule/storage.h"
 
-// Made-up inputs for checks of known answers.
+// Synthetic inputs for checks of known answers.
 
 namespace inspan::lazy {
 

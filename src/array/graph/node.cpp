@@ -3,16 +3,17 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "array/graph/primitive.h"
 #include "core/elements.h"
 #include "core/fail.h"
-#include "core/per_process.h"
+#include "core/system/per_process.h"
 
 namespace inspan::lazy {
 namespace {
 
 constexpr std::size_t kDeepest = 256;
 constexpr std::size_t kFreelyHeldBytes = 256 * kMebibyte;
-constexpr std::size_t kMostHeldPerOwnByte = 16;
+constexpr std::size_t kMaxHeldPerOwnByte = 16;
 
 struct GraphMutex {
   std::mutex mutex;
@@ -20,7 +21,7 @@ struct GraphMutex {
 
 bool is_overgrown(const Node& node) {
   return node.depth >= kDeepest ||
-         node.held_bytes > std::max(kFreelyHeldBytes, kMostHeldPerOwnByte * node.bytes());
+         node.held_bytes > std::max(kFreelyHeldBytes, kMaxHeldPerOwnByte * node.bytes());
 }
 
 /// Corrects the depths, which lag once operands have been computed. Counts each array once.
@@ -42,14 +43,14 @@ std::mutex& graph_mutex() {
 }
 
 NodePtr make_node(Op op, DType dtype, Shape shape, Operands operands, Settings settings) {
-  if (shape.size() > kMostAxes) {
-    fail(ErrorCode::too_large, "an array may have {} axes, not {}", kMostAxes, shape.size());
+  if (shape.size() > kMaxAxes) {
+    fail(ErrorCode::too_large, "an array may have {} axes, not {}", kMaxAxes, shape.size());
   }
   auto node = std::make_shared<Node>();
   node->size = element_count(shape);
   double spanned = 1;  // An empty array's other extents must not overflow either.
   for (const std::size_t extent : shape) spanned *= static_cast<double>(std::max(extent, 1UL));
-  if (spanned > static_cast<double>(kMostElements)) {
+  if (spanned > static_cast<double>(kMaxElements)) {
     fail(ErrorCode::too_large, "the shape {} has too many elements: the limit is 2^40",
          to_text(shape));
   }
@@ -68,7 +69,7 @@ NodePtr make_node(Op op, DType dtype, Shape shape, Operands operands, Settings s
   for (const NodePtr& operand : operands) {
     node->is_inexact |= operand->is_inexact;
     depth = std::max(depth, operand->depth + 1);
-    held_bytes = std::min(held_bytes + operand->held_bytes, kMostElements << 16);
+    held_bytes = std::min(held_bytes + operand->held_bytes, kMaxElements << 16);
   }
   node->depth.store(depth, std::memory_order_relaxed);
   node->held_bytes.store(held_bytes, std::memory_order_relaxed);
@@ -87,7 +88,33 @@ NodePtr make_stored(DType dtype, Shape shape, std::shared_ptr<Storage> storage) 
   return node;
 }
 
-NodePtr overgrown_part(const NodePtr& node) {
+std::vector<NodePtr> make_primitive(const std::shared_ptr<Primitive>& primitive, Operands operands,
+                                    std::span<const ArrayType> outputs) {
+  const auto node_of = [&](DType dtype, const Shape& shape, Settings settings) {
+    NodePtr node = make_node(Op::primitive, dtype, shape, std::move(operands), std::move(settings));
+    if (node->op == Op::primitive) node->primitive = primitive;
+    return node;
+  };
+  if (outputs.size() == 1) return {node_of(outputs[0].dtype, outputs[0].shape, {})};
+
+  // The primitive's own node stands for the bytes of all, and no user sees it.
+  Settings sizes;
+  std::size_t total = 0;
+  for (const auto& [dtype, shape] : outputs) {
+    const std::size_t bytes = make_constant(dtype, 0, shape)->bytes();
+    sizes.push_back(static_cast<std::int64_t>(bytes));
+    total += bytes;
+  }
+  const NodePtr all = node_of(DType::uint8, {total}, std::move(sizes));
+  std::vector<NodePtr> nodes;
+  for (const auto& [dtype, shape] : outputs) {
+    nodes.push_back(make_node(Op::output, dtype, shape, {all}, {std::ssize(nodes)}));
+  }
+  primitive->output_nodes.assign(nodes.begin(), nodes.end());
+  return nodes;
+}
+
+NodePtr materialization_point(const NodePtr& node) {
   // A reduction holds far more than its own bytes, but what is done with it still belongs to the
   // same expression. Only a step that joins arrays in memory can be part of a growing hoard.
   if (node->depth < kDeepest && (!is_overgrown(*node) || !is_elementwise(node->op))) return nullptr;
@@ -102,7 +129,7 @@ NodePtr overgrown_part(const NodePtr& node) {
     for (const Node* part : seen) {
       if (part->storage != nullptr) largest = std::max(largest, part->bytes());
     }
-    return is_overgrown(*node) && held_bytes > kMostHeldPerOwnByte * largest ? node : nullptr;
+    return is_overgrown(*node) && held_bytes > kMaxHeldPerOwnByte * largest ? node : nullptr;
   }
   // A broadcast may be far larger than what it shows.
   const bool is_larger = is_view(node->op) && node->size > node->operands[0]->size;

@@ -6,13 +6,14 @@
 #include <cstring>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <type_traits>
 #include <vector>
 
 #include "array/graph/op.h"
 #include "array/graph/scalar.h"
 #include "array/graph/settings.h"
-#include "core/few.h"
+#include "core/memory/small_vector.h"
 
 namespace inspan {
 class Storage;
@@ -20,16 +21,18 @@ class Storage;
 
 namespace inspan::lazy {
 
-constexpr std::size_t kMostAxes = 32;
-constexpr std::size_t kMostElements = std::size_t{1} << 40;
+constexpr std::size_t kMaxAxes = 32;
+constexpr std::size_t kMaxElements = std::size_t{1} << 40;
 
+class Primitive;
 struct Node;
 using NodePtr = std::shared_ptr<Node>;
-using Operands = Few<NodePtr, 3>;
+using Operands = SmallVector<NodePtr, 3>;
 
-/// A constant's bits; a view's first index in its operand and then its strides; the widths of the
-/// rows that are concatenated; whether an fft is the inverse; or else a struct of settings.h.
-using Settings = Few<std::int64_t, 3>;
+/// A constant's bits; a view's first index in its operand and then its strides; the bytes of each
+/// output of a primitive that has several; an output's place among them; or else a struct of
+/// settings.h.
+using Settings = SmallVector<std::int64_t, 3>;
 
 template <class T>
   requires std::has_unique_object_representations_v<T>
@@ -49,6 +52,7 @@ struct Node {
   Shape shape;
   std::size_t size = 0;
   Settings settings;
+  std::shared_ptr<const Primitive> primitive;  ///< Of Op::primitive.
 
   // Under graph_mutex(). Once a node has been computed it has storage and no operands.
   Operands operands;
@@ -61,6 +65,11 @@ struct Node {
   std::atomic<std::size_t> held_bytes{0};
 
   [[nodiscard]] std::size_t bytes() const { return size * size_of(dtype); }
+  [[nodiscard]] bool has_several_outputs() const {
+    return op == Op::primitive && !settings.empty();
+  }
+  /// Of Op::output.
+  [[nodiscard]] std::size_t output_index() const { return static_cast<std::size_t>(settings[0]); }
 
   template <class T>
   [[nodiscard]] T settings_as() const {
@@ -79,8 +88,17 @@ NodePtr make_node(Op op, DType dtype, Shape shape, Operands operands = {}, Setti
 NodePtr make_constant(DType dtype, Bits bits, Shape shape = {});
 NodePtr make_stored(DType dtype, Shape shape, std::shared_ptr<Storage> storage);
 
+struct ArrayType {
+  DType dtype;
+  Shape shape;
+};
+
+/// A node for each output.
+std::vector<NodePtr> make_primitive(const std::shared_ptr<Primitive>& primitive, Operands operands,
+                                    std::span<const ArrayType> outputs);
+
 /// The node that a chain should be cut at by computing it, lest the chain grow too deep for the
 /// stack or keep too many arrays alive. Null if there is no need.
-NodePtr overgrown_part(const NodePtr& node);
+NodePtr materialization_point(const NodePtr& node);
 
 }  // namespace inspan::lazy

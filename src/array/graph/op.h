@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "inspan/array.h"
+#include "core/element_types.h"
 
 namespace inspan::lazy {
 
@@ -34,7 +34,7 @@ namespace inspan::lazy {
 #define INSPAN_STRUCTURAL(X) \
   X(stored) X(constant) X(iota) X(reshape) X(view) X(shift) \
   X(reduce) X(scan) X(count) X(compact) \
-  X(concatenate) X(sort) X(argsort) X(scatter) X(matmul) X(solve) X(fft) \
+  X(primitive) X(output) /* One of the results of a primitive that has several. */ \
   X(load) X(element) /* Only in kernels: of an input, by position and one for all. */
 
 enum class Op : std::uint8_t {
@@ -65,38 +65,17 @@ constexpr bool is_view(Op op) {
   return op >= Op::reshape && op <= Op::shift;
 }
 /// It ends a fused kernel, which takes its operands as they are computed.
-constexpr bool is_ending(Op op) {
+constexpr bool is_epilogue(Op op) {
   return op >= Op::reduce && op <= Op::compact;
 }
 /// It has a kernel of its own, between arrays in memory.
 constexpr bool is_primitive(Op op) {
-  return op >= Op::concatenate && op <= Op::fft;
-}
-
-constexpr bool is_float(DType dtype) {
-  return dtype >= DType::float32;
+  return op == Op::primitive || op == Op::output;
 }
 
 /// Whether devices may differ in a result's last bits. OpenCL lets float32's / and sqrt do so.
 constexpr bool may_round_otherwise(Op op, DType dtype) {
   return is_from_library(op) || (dtype == DType::float32 && (op == Op::divide || op == Op::sqrt));
-}
-
-/// Calls `visitor` with a value of the type; for bool, of uint8.
-template <class Visitor>
-decltype(auto) visit_type(DType dtype, const Visitor& visitor) {
-  switch (dtype) {
-    case DType::int32:
-      return visitor(std::int32_t{0});
-    case DType::int64:
-      return visitor(std::int64_t{0});
-    case DType::float32:
-      return visitor(0.0F);
-    case DType::float64:
-      return visitor(0.0);
-    default:
-      return visitor(std::uint8_t{0});
-  }
 }
 
 }  // namespace inspan::lazy

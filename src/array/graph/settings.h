@@ -11,13 +11,13 @@
 namespace inspan::lazy {
 
 /// An array seen as (outer, length, inner), around the axis that is worked along.
-struct Around {
+struct AxisSplit {
   std::size_t outer = 1;
   std::size_t length = 1;
   std::size_t inner = 1;
 };
 
-struct Shifting {
+struct ShiftSettings {
   std::size_t axis;
   std::int64_t amount;
   std::int64_t wraps;  ///< Otherwise it clamps.
@@ -27,7 +27,7 @@ struct Shifting {
 enum class Fold : std::int64_t { sum, prod, min, max, argmin, argmax, last };
 inline constexpr std::array kFoldNames = {"sum", "prod", "min", "max", "argmin", "argmax"};
 
-/// The endings cut `length` into tiles, which depend on shapes alone. That fixes the order of
+/// The epilogues cut `length` into tiles, which depend on shapes alone. That fixes the order of
 /// every addition, whoever does the work.
 ///
 /// reduce: a result for each (outer, tile, inner). Where there are several tiles, that of argmin
@@ -36,13 +36,13 @@ inline constexpr std::array kFoldNames = {"sum", "prod", "min", "max", "argmin",
 /// count: for each tile, how often each of `bins` int32 values occurs.
 /// compact: the second operand's elements where the first is true. A third operand has the number
 ///   of those up to each tile's end.
-struct Folding {
+struct ReduceSettings {
   /// With more than one lane, lane i takes every kLanes-th element of the tile from the i-th on,
   /// and then the lanes' halves are folded together. `inner` must be 1.
   static constexpr std::size_t kLanes = 16;
 
   Fold fold = Fold::sum;
-  Around around{};
+  AxisSplit around{};
   std::size_t tile = 1;
   std::size_t lanes = 1;
   std::size_t divisor = 0;  ///< Of a mean; otherwise 0.
@@ -52,25 +52,6 @@ struct Folding {
 
   [[nodiscard]] std::size_t tiles() const { return ceil_div(around.length, tile); }
   [[nodiscard]] bool finds_index() const { return fold == Fold::argmin || fold == Fold::argmax; }
-};
-
-/// `count` rows go into an array of `rows` rows, all of `width` elements.
-struct Scattering {
-  Fold fold;
-  std::size_t rows;
-  std::size_t count;
-  std::size_t width;
-};
-
-/// (batch, rows, depth) times (batch or 1, depth, columns). Either may be stored transposed.
-struct Product {
-  std::size_t batch;
-  std::size_t rows;
-  std::size_t depth;
-  std::size_t columns;
-  std::int64_t left_is_transposed;
-  std::int64_t right_is_transposed;
-  std::int64_t right_is_shared;
 };
 
 }  // namespace inspan::lazy

@@ -123,7 +123,8 @@ Expr power(const Expr& x, const Expr& y) {
     if (*exponent == -1 && is_float(dtype)) return 1 / base;
   }
   Expr result = in_type(is_float(dtype) ? Op::pow : Op::int_power, dtype, x, y);
-  const bool may_be_negative = !is_float(dtype) && y.dtype() > DType::uint8 && result.size() > 0;
+  const bool may_be_negative =
+      !is_float(dtype) && kind_of(y.dtype()) == NumberKind::signed_integer && result.size() > 0;
   if (may_be_negative && (exponent ? *exponent : min(y).item()) < 0) {
     refuse("integers cannot be raised to negative integer powers; cast one to a float");
   }
@@ -171,7 +172,7 @@ Expr positive(const Expr& x) {
 }
 
 Expr abs(const Expr& x) {
-  return x.dtype() <= DType::uint8 ? positive(x) : elementwise(Op::absolute, x.dtype(), {x});
+  return is_signed(x.dtype()) ? elementwise(Op::absolute, x.dtype(), {x}) : positive(x);
 }
 
 Expr sign(const Expr& x) {

@@ -7,8 +7,18 @@ namespace inspan::lazy {
 
 Expr build(Op op, DType dtype, Shape shape, Operands operands, Settings settings) {
   Expr result(make_node(op, dtype, std::move(shape), std::move(operands), std::move(settings)));
-  if (const NodePtr part = overgrown_part(result.node())) evaluate({Expr(part)});
+  if (const NodePtr part = materialization_point(result.node())) evaluate({Expr(part)});
   return result;
+}
+
+std::vector<Expr> build_outputs(const std::shared_ptr<Primitive>& primitive, Operands operands,
+                                std::span<const ArrayType> outputs) {
+  std::vector<Expr> results;
+  for (NodePtr& node : make_primitive(primitive, std::move(operands), outputs)) {
+    if (const NodePtr part = materialization_point(node)) evaluate({Expr(part)});
+    results.emplace_back(std::move(node));
+  }
+  return results;
 }
 
 Shape broadcast_shape(const Shape& one, const Shape& other) {
@@ -98,8 +108,8 @@ std::vector<bool> chosen_axes(const Shape& shape, const Axes& axes) {
   return chosen;
 }
 
-Around around(const Shape& shape, std::size_t first, std::size_t end) {
-  Around parts;
+AxisSplit around(const Shape& shape, std::size_t first, std::size_t end) {
+  AxisSplit parts;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     (axis < first ? parts.outer : (axis < end ? parts.length : parts.inner)) *= shape[axis];
   }
@@ -109,23 +119,21 @@ Around around(const Shape& shape, std::size_t first, std::size_t end) {
 DType common_type(std::span<const Expr> operands) {
   DType strong = DType::boolean;
   DType weak = DType::boolean;
-  bool has_wide_integer = false;
   for (const Expr& operand : operands) {
-    const DType dtype = operand.dtype();
-    DType& highest = operand.node()->is_weak ? weak : strong;
-    highest = std::max(highest, dtype);
-    has_wide_integer |=
-        !operand.node()->is_weak && (dtype == DType::int32 || dtype == DType::int64);
+    DType& common = operand.node()->is_weak ? weak : strong;
+    common = promote(common, operand.dtype());
   }
-  if (is_float(strong)) return has_wide_integer ? DType::float64 : strong;
+  if (is_float(strong)) return strong;
   return is_float(weak) || strong == DType::boolean ? weak : strong;
 }
 
 bool fits(const Expr& x, DType dtype) {
   if (!x.node()->is_weak || x.dtype() != DType::int64) return true;
   const Bits value = x.node()->settings[0];
-  if (dtype == DType::uint8) return std::in_range<std::uint8_t>(value);
-  return dtype != DType::int32 || std::in_range<std::int32_t>(value);
+  return visit_type(dtype, [&]<class T>(T) {
+    if constexpr (std::is_integral_v<T>) return dtype == DType::boolean || std::in_range<T>(value);
+    return true;
+  });
 }
 
 Expr to_type(const Expr& x, DType dtype) {

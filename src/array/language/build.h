@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "array/graph/node.h"
+#include "array/graph/primitive.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "inspan/functions.h"
@@ -24,6 +25,17 @@ template <class... Args>
 
 /// A new node. If that makes a chain too long, it is computed now.
 Expr build(Op op, DType dtype, Shape shape, Operands operands = {}, Settings settings = {});
+
+/// The same for each output of a primitive.
+std::vector<Expr> build_outputs(const std::shared_ptr<Primitive>& primitive, Operands operands,
+                                std::span<const ArrayType> outputs);
+
+template <class Typed>
+std::vector<Expr> apply_primitive(Typed settings, Operands operands,
+                                  std::initializer_list<ArrayType> outputs) {
+  return build_outputs(std::make_shared<PrimitiveOf<Typed>>(std::move(settings)),
+                       std::move(operands), outputs);
+}
 
 /// Broadcasts the operands, which already have the types that `op` takes.
 Expr elementwise(Op op, DType dtype, std::initializer_list<Expr> operands);
@@ -44,7 +56,7 @@ std::size_t axis_in(const Shape& shape, std::int64_t axis);
 /// For each axis, whether it is among `axes`.
 std::vector<bool> chosen_axes(const Shape& shape, const Axes& axes);
 /// Around the axes [first, end).
-Around around(const Shape& shape, std::size_t first, std::size_t end);
+AxisSplit around(const Shape& shape, std::size_t first, std::size_t end);
 
 /// NumPy's promotion, in which a plain number decides only between bool, integer and float.
 DType common_type(std::span<const Expr> operands);
@@ -53,7 +65,7 @@ inline DType common_type(const Expr& x, const Expr& y) {
 }
 /// The smallest float that NumPy computes such a type's sine in.
 constexpr DType float_type(DType dtype) {
-  return dtype <= DType::uint8 || dtype == DType::float32 ? DType::float32 : DType::float64;
+  return promote(dtype, DType::float32);
 }
 constexpr DType wide_type(DType dtype) {
   return is_float(dtype) ? DType::float64 : DType::int64;
@@ -74,7 +86,7 @@ std::pair<T, T> extremes_of(const Expr& a) {
 }
 
 /// A reduce or scan of the tiles, whose result has a place for each (outer, tile, inner).
-Expr tile_totals(const Expr& a, const Folding& folding);
+Expr tile_totals(const Expr& a, const ReduceSettings& folding);
 /// scatter() without checks: indices of int64 out of range are skipped.
 Expr scatter_rows(const Expr& a, const Expr& indices, const Expr& values, Combine how);
 /// a's elements at these row-major indices of int64, without checks.

@@ -73,7 +73,7 @@ Expr arange(const Expr& start, const Expr& stop, const Expr& step) {
   }
   const double first = start.item();
   const double count = std::ceil((stop.item() - first) / stride);
-  if (std::isnan(count) || count > static_cast<double>(kMostElements)) {
+  if (std::isnan(count) || count > static_cast<double>(kMaxElements)) {
     fail(ErrorCode::too_large, "arange would have {} elements; the limit is 2^40", count);
   }
   return iota({static_cast<std::size_t>(std::max(count, 0.0))}) * (first + stride - first) + first;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "array/language/build.h"
+#include "array/primitives/primitives.h"
 
 namespace inspan {
 
@@ -89,14 +90,19 @@ Expr multiply_matrices(const Expr& a, const Expr& b) {
   const Expr right = is_shared ? b : for_batch(b, batch);
   const NodePtr left_source = before_transposing(left);
   const NodePtr right_source = before_transposing(right);
-  Product product{
-      element_count(batch), rows, depth, columns, left_source ? 1 : 0, right_source ? 1 : 0,
-      is_shared ? 1 : 0};
+  Matmul product{a.dtype(),
+                 element_count(batch),
+                 rows,
+                 depth,
+                 columns,
+                 left_source != nullptr,
+                 right_source != nullptr,
+                 is_shared};
   if (is_shared && !left_source) product.rows *= std::exchange(product.batch, 1);
-  return build(
-      Op::matmul, a.dtype(), with_matrix(batch, rows, columns),
+  return apply_primitive(
+      product,
       {left_source ? left_source : left.node(), right_source ? right_source : right.node()},
-      to_settings(product));
+      {{a.dtype(), with_matrix(batch, rows, columns)}})[0];
 }
 
 Expr transform(const Expr& real, const Expr& imag, std::int64_t axis, bool is_inverse) {
@@ -113,8 +119,8 @@ Expr transform(const Expr& real, const Expr& imag, std::int64_t axis, bool is_in
   if (constant_in(imag) != 0) operands.push_back(rows_from(imag).node());
   Shape pairs = rows.shape();
   pairs.push_back(2);
-  const Expr spectrum =
-      build(Op::fft, DType::float64, pairs, std::move(operands), {is_inverse ? 1 : 0});
+  const Expr spectrum = apply_primitive(Fft{shape[along], is_inverse}, std::move(operands),
+                                        {{DType::float64, pairs}})[0];
   return moveaxis(spectrum, -2, static_cast<std::int64_t>(along))
       .astype(common_type(real, imag) == DType::float32 ? DType::float32 : DType::float64);
 }
@@ -149,8 +155,10 @@ Expr solve(const Expr& a, const Expr& b) {
   const Expr sides = (b.ndim() == 1 ? expand_dims(b, 1) : b).astype(DType::float64);
   const Shape batch = common_batch("solve", a, sides);
   const Expr all_sides = for_batch(sides, batch);
-  const Expr answers = build(Op::solve, DType::float64, all_sides.shape(),
-                             {for_batch(a.astype(DType::float64), batch).node(), all_sides.node()});
+  const Expr answers =
+      apply_primitive(Solve{rows_of(a), sides.shape().back()},
+                      {for_batch(a.astype(DType::float64), batch).node(), all_sides.node()},
+                      {{DType::float64, all_sides.shape()}})[0];
   evaluate({answers});
   const bool is_single = a.dtype() == DType::float32 && b.dtype() == DType::float32;
   return (b.ndim() == 1 ? squeeze(answers, -1) : answers)

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "array/language/build.h"
+#include "array/primitives/primitives.h"
 
 namespace inspan {
 
@@ -12,18 +13,19 @@ using namespace lazy;
 
 namespace {
 
-constexpr std::size_t kMostBins = std::size_t{1} << 28;
+constexpr std::size_t kMaxBins = std::size_t{1} << 28;
 constexpr std::size_t kCountTile = 65536;
 
-Expr sorted_by(Op op, const Expr& a, Axis axis) {
+Expr sort_along(const Expr& a, Axis axis, bool gives_indices) {
   const Expr rows = axis ? moveaxis(a, *axis, -1) : ravel(a);
   const Expr sorted =
-      build(op, op == Op::sort ? a.dtype() : DType::int64, rows.shape(), {rows.node()});
+      apply_primitive(Sort{a.dtype(), rows.shape().back(), gives_indices}, {rows.node()},
+                      {{gives_indices ? DType::int64 : a.dtype(), rows.shape()}})[0];
   return axis ? moveaxis(sorted, -1, *axis) : sorted;
 }
 
 void require_few_bins(double bins) {
-  if (bins > kMostBins) fail(ErrorCode::too_large, "{} bins are too many: the limit is 2^28", bins);
+  if (bins > kMaxBins) fail(ErrorCode::too_large, "{} bins are too many: the limit is 2^28", bins);
 }
 
 /// The count, or the sum of weights in float64, for each bin. Places out of range are left out.
@@ -37,9 +39,9 @@ Expr fill_bins(const Expr& places, std::size_t bins, const std::optional<Expr>& 
   }
   if (places.size() == 0) return zeros({bins}, DType::int64);
   // Tiles have counters of their own, which must be few beside their values and not overflow.
-  const Folding folding{.around = {1, places.size(), 1},
-                        .tile = std::clamp(32 * bins, kCountTile, std::size_t{1} << 30),
-                        .bins = bins};
+  const ReduceSettings folding{.around = {1, places.size(), 1},
+                               .tile = std::clamp(32 * bins, kCountTile, std::size_t{1} << 30),
+                               .bins = bins};
   return sum(build(Op::count, DType::int32, {folding.tiles(), bins},
                    {places.astype(DType::int32).node()}, to_settings(folding)),
              0);
@@ -94,11 +96,11 @@ Expr start_of(Combine how, DType dtype) {
 }  // namespace
 
 Expr sort(const Expr& a, Axis axis) {
-  return sorted_by(Op::sort, a, axis);
+  return sort_along(a, axis, false);
 }
 
 Expr argsort(const Expr& a, Axis axis) {
-  return sorted_by(Op::argsort, a, axis);
+  return sort_along(a, axis, true);
 }
 
 Expr searchsorted(const Expr& sorted, const Expr& values, Side side) {
@@ -174,7 +176,7 @@ std::pair<Expr, Expr> reduce_by_key(const Expr& keys, const Expr& values, Combin
   if (!is_float(keys.dtype()) && keys.size() > 0) {
     const auto [lowest, highest] = extremes_of<std::int64_t>(keys);
     const std::size_t span = static_cast<std::size_t>(highest) - static_cast<std::size_t>(lowest);
-    if (span < std::min(keys.size(), kMostBins)) {
+    if (span < std::min(keys.size(), kMaxBins)) {
       const Expr places = keys.astype(DType::int64) - lowest;
       const Expr present = flatnonzero(fill_bins(places, span + 1, {}));
       return {(present + lowest).astype(keys.dtype()),

@@ -16,7 +16,7 @@ constexpr std::size_t kRowTile = 2048;
 constexpr std::size_t kColumnTile = 512;
 constexpr std::size_t kScanTile = 2048;
 /// Beyond this, tiles grow instead: a vast broadcast's would take more memory than its inputs.
-constexpr std::size_t kMostTiles = std::size_t{1} << 19;
+constexpr std::size_t kMaxTiles = std::size_t{1} << 19;
 /// An axis this short, such as x, y and z, is written out, so that it fuses with what follows too.
 constexpr std::size_t kLongestUnrolled = 4;
 /// Columns fewer than this are reduced one by one, as rows.
@@ -29,7 +29,7 @@ struct Reduction {
   bool is_extra_pass = false;
 };
 
-Expr unrolled(const Expr& a, Around parts, const Reduction& how) {
+Expr unrolled(const Expr& a, AxisSplit parts, const Reduction& how) {
   // The view is told in a's own axes, so that it passes through any broadcast beneath.
   Shape shape;
   std::vector<std::int64_t> strides;
@@ -41,7 +41,7 @@ Expr unrolled(const Expr& a, Around parts, const Reduction& how) {
     strides.push_back(own[axis]);
   }
   constexpr std::array kSteps = {add, multiply, minimum, maximum};
-  const DType working = std::max(a.dtype(), how.dtype);
+  const DType working = promote(a.dtype(), how.dtype);
   Expr total = view_of(a, shape, 0, strides).astype(working);
   for (std::int64_t at = 1; at < static_cast<std::int64_t>(parts.length); ++at) {
     total = kSteps.at(static_cast<std::size_t>(how.fold))(
@@ -59,13 +59,13 @@ Expr best_of_tiles(const Expr& pairs, Fold fold) {
 }
 
 /// The result has the right elements in the right order, under any shape.
-Expr fold_axes(const Expr& a, Around parts, const Reduction& how) {
-  const bool has_lanes = parts.inner == 1 && parts.length >= Folding::kLanes;
-  Folding folding{
+Expr fold_axes(const Expr& a, AxisSplit parts, const Reduction& how) {
+  const bool has_lanes = parts.inner == 1 && parts.length >= ReduceSettings::kLanes;
+  ReduceSettings folding{
       .fold = how.fold,
       .around = parts,
-      .tile = round_up(ceil_div(a.size(), kMostTiles), has_lanes ? kRowTile : kColumnTile),
-      .lanes = has_lanes ? Folding::kLanes : 1,
+      .tile = round_up(ceil_div(a.size(), kMaxTiles), has_lanes ? kRowTile : kColumnTile),
+      .lanes = has_lanes ? ReduceSettings::kLanes : 1,
       .is_extra_pass = how.is_extra_pass ? 1 : 0};
   if (folding.finds_index() && parts.length == 1) return zeros(a.shape(), DType::int64);
   if (!folding.finds_index() && parts.length <= kLongestUnrolled) return unrolled(a, parts, how);
@@ -110,16 +110,16 @@ Expr reduce(Expr a, const Axes& axes, bool keepdims, Reduction how, bool is_mean
   }
   if (a.size() == 0) return zeros(shape, how.dtype);
 
-  Around parts = around(a.shape(), first, end);
+  AxisSplit parts = around(a.shape(), first, end);
   const bool is_unrolled = length <= kLongestUnrolled && how.fold < Fold::argmin;
-  if (!is_unrolled && length < Folding::kLanes && parts.inner < kFewColumns &&
+  if (!is_unrolled && length < ReduceSettings::kLanes && parts.inner < kFewColumns &&
       a.size() > kColumnTile) {
     // Short rows are folded side by side, as columns.
     folded.insert(folded.end(), kept.begin(), kept.end());
     a = transpose(a, folded);
     parts = {1, length, a.size() / length};
   } else if (parts.length != length ||
-             (parts.inner < kFewColumns && length >= 4 * Folding::kLanes)) {
+             (parts.inner < kFewColumns && length >= 4 * ReduceSettings::kLanes)) {
     kept.insert(kept.end(), folded.begin(), folded.end());
     a = transpose(a, kept);
     parts = {a.size() / length, length, 1};
@@ -145,10 +145,11 @@ Axes axes_of(Axis axis) {
   return axis ? Axes(*axis) : Axes();
 }
 
-Expr scan(const Expr& a, Around parts, Fold fold, DType dtype, bool may_tile) {
+Expr scan(const Expr& a, AxisSplit parts, Fold fold, DType dtype, bool may_tile) {
   // Tiles cost a second pass, which pays only if there is too little else to share out.
   const bool is_tiled = may_tile && parts.outer < 64 && parts.inner < 256;
-  const Folding folding{.fold = fold, .around = parts, .tile = is_tiled ? kScanTile : parts.length};
+  const ReduceSettings folding{
+      .fold = fold, .around = parts, .tile = is_tiled ? kScanTile : parts.length};
   Operands operands = {a.node()};
   if (folding.tiles() > 1) {
     const Expr totals = tile_totals(a, folding);
@@ -161,14 +162,14 @@ Expr scan(const Expr& a, Around parts, Fold fold, DType dtype, bool may_tile) {
 Expr scan(const Expr& a, Axis axis, Fold fold) {
   const DType dtype = fold <= Fold::prod ? sum_type(a.dtype()) : a.dtype();
   const std::size_t along = axis ? axis_in(a.shape(), *axis) : 0;
-  const Around parts = around(a.shape(), along, axis ? along + 1 : a.ndim());
+  const AxisSplit parts = around(a.shape(), along, axis ? along + 1 : a.ndim());
   const Expr running = a.size() == 0 ? a.astype(dtype) : scan(a, parts, fold, dtype, true);
   return axis ? running : ravel(running);
 }
 
 }  // namespace
 
-Expr lazy::tile_totals(const Expr& a, const Folding& folding) {
+Expr lazy::tile_totals(const Expr& a, const ReduceSettings& folding) {
   return build(Op::reduce, total_type(folding.fold, a.dtype()),
                {folding.around.outer, folding.tiles(), folding.around.inner}, {a.node()},
                to_settings(folding));

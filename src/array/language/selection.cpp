@@ -5,6 +5,7 @@
 
 #include "array/language/build.h"
 #include "array/language/indices.h"
+#include "array/primitives/primitives.h"
 
 namespace inspan {
 
@@ -19,8 +20,8 @@ Expr compact(const Expr& mask, const Expr& values) {
   if (mask.size() == 0) return zeros({0}, values.dtype());
   // Counting and keeping may fall to different devices, which must see the same mask.
   if (mask.node()->is_inexact) evaluate({mask});
-  const Folding folding{
-      .around = {1, mask.size(), 1}, .tile = kCompactTile, .lanes = Folding::kLanes};
+  const ReduceSettings folding{
+      .around = {1, mask.size(), 1}, .tile = kCompactTile, .lanes = ReduceSettings::kLanes};
   const Expr counts = tile_totals(mask, folding);
   const Expr ends = cumsum(counts);
   const auto count = static_cast<std::size_t>(ends.eval().values<std::int64_t>().back());
@@ -119,10 +120,10 @@ Expr lazy::scatter_rows(const Expr& a, const Expr& indices, const Expr& values, 
   if (rows.size() == 0 || a.size() == 0) return a;
   constexpr std::array kFolds = {Fold::last, Fold::sum, Fold::prod, Fold::min, Fold::max};
   const bool is_or = a.dtype() == DType::boolean && how == Combine::add;
-  const Scattering scattering{is_or ? Fold::max : kFolds.at(static_cast<std::size_t>(how)),
-                              a.shape()[0], indices.size(), a.size() / a.shape()[0]};
-  return build(Op::scatter, a.dtype(), a.shape(), {a.node(), indices.node(), rows.node()},
-               to_settings(scattering));
+  const Scatter settings{a.dtype(), is_or ? Fold::max : kFolds.at(static_cast<std::size_t>(how)),
+                         a.shape()[0], indices.size(), a.size() / a.shape()[0]};
+  return apply_primitive(settings, {a.node(), indices.node(), rows.node()},
+                         {{a.dtype(), a.shape()}})[0];
 }
 
 Expr scatter(const Expr& a, const Expr& indices, const Expr& values, Combine how) {

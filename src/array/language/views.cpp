@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "array/language/build.h"
+#include "array/primitives/primitives.h"
 
 namespace inspan {
 
@@ -113,7 +114,7 @@ Expr shift(const Expr& a, std::int64_t amount, std::int64_t axis, Edge edge, con
   Expr moved = extent == 1 || amount == 0
                    ? a
                    : build(Op::shift, a.dtype(), a.shape(), {a.node()},
-                           to_settings(Shifting{along, amount, edge == Edge::wrap ? 1 : 0}));
+                           to_settings(ShiftSettings{along, amount, edge == Edge::wrap ? 1 : 0}));
   if (edge != Edge::constant) return moved;
   Shape line(a.ndim() - along, 1);
   line[0] = a.shape()[along];
@@ -141,7 +142,7 @@ Expr concatenate(const std::vector<Expr>& parts, std::int64_t axis) {
   const std::size_t along = axis_in(shape, axis);
   shape[along] = 0;
   Operands operands;
-  Settings widths;
+  Concatenate settings{dtype, {}};
   for (const Expr& part : parts) {
     Shape joined = part.shape();
     if (joined.size() == shape.size()) shape[along] = joined[along] += shape[along];
@@ -151,10 +152,10 @@ Expr concatenate(const std::vector<Expr>& parts, std::int64_t axis) {
     }
     if (part.size() == 0) continue;
     operands.push_back(part.astype(dtype).node());
-    widths.push_back(static_cast<std::int64_t>(around(part.shape(), along, part.ndim()).length));
+    settings.widths.push_back(around(part.shape(), along, part.ndim()).length);
   }
   if (operands.size() == 1) return Expr(operands[0]);
-  return build(Op::concatenate, dtype, std::move(shape), std::move(operands), std::move(widths));
+  return apply_primitive(std::move(settings), std::move(operands), {{dtype, shape}})[0];
 }
 
 Expr stack(const std::vector<Expr>& parts, std::int64_t axis) {

@@ -6,7 +6,7 @@
 namespace inspan::lazy {
 namespace {
 
-using Coordinates = std::array<std::int64_t, kMostAxes>;
+using Coordinates = std::array<std::int64_t, kMaxAxes>;
 
 std::int64_t to_signed(std::size_t value) {
   return static_cast<std::int64_t>(value);
@@ -79,7 +79,7 @@ std::optional<Access> through_view(const Node& view, Access access, const Shape&
 std::optional<Access> through_shift(const Node& node, Access access, const Shape& space) {
   const std::optional<Path> path = path_of(access, space, node.shape);
   if (!path) return std::nullopt;
-  const auto shifting = node.settings_as<Shifting>();
+  const auto shifting = node.settings_as<ShiftSettings>();
   const std::int64_t stride = Access::dense(node.shape).steps[shifting.axis].stride;
   const std::int64_t start = path->start[shifting.axis];
   Step edged{stride, to_signed(node.shape[shifting.axis]), start - shifting.amount,

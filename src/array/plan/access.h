@@ -32,10 +32,10 @@ struct Step {
 /// nothing because they only change this.
 struct Access {
   std::int64_t base = 0;
-  Few<Step, 2> steps;  ///< One for each axis of the space.
+  SmallVector<Step, 2> steps;  ///< One for each axis of the space.
 
   static Access dense(const Shape& space);
-  static Access uniform(const Shape& space) { return {0, Few<Step, 2>(space.size())}; }
+  static Access uniform(const Shape& space) { return {0, SmallVector<Step, 2>(space.size())}; }
 
   [[nodiscard]] bool is_dense(const Shape& space) const;
   [[nodiscard]] bool is_uniform() const;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "inspan/expr.h"
-#include "schedule/device_choice.h"
+#include "schedule/placement/device_choice.h"
 
 namespace inspan {
 namespace lazy {

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "array/fused/fused_task.h"
+#include "array/graph/primitive.h"
 #include "array/plan/context.h"
-#include "array/primitives/primitives.h"
-#include "core/cpu.h"
 #include "core/elements.h"
 #include "core/fail.h"
+#include "core/system/cpu.h"
 #include "inspan/expr.h"
 #include "schedule/executor.h"
 
@@ -39,8 +39,9 @@ class Evaluation {
   /// The graph stays as it is until `publish`, so this can be done again.
   void run() {
     held_.assign(terms_.all.size(), {});
+    unasked_.clear();
     for (std::size_t term = 0; term < held_.size(); ++term) {
-      held_[term].storage = terms_.all[term].storage;
+      if (terms_.all[term].storage != nullptr) held_[term].outputs = {terms_.all[term].storage};
     }
     for (const std::size_t root : terms_.roots) ++held_[root].readers;
     for (const Stage& stage : stages_) {
@@ -51,63 +52,77 @@ class Evaluation {
     for (const Stage& stage : stages_) {
       run(stage);
       for (const std::size_t input : stage.inputs) {
-        if (--held_[input].readers == 0) held_[input].storage = nullptr;
+        if (--held_[input].readers == 0) held_[input].outputs.clear();
       }
     }
     if (destination_ == Destination::anywhere) return;
-    for (const std::size_t root : terms_.roots) held_[root].storage->share(job_);
+    for (const std::size_t root : terms_.roots) held_[root].outputs[0]->share(job_);
   }
 
-  [[nodiscard]] const StoragePtr& first_result() const { return held_[terms_.roots[0]].storage; }
+  [[nodiscard]] const StoragePtr& first_result() const { return held_[terms_.roots[0]].outputs[0]; }
 
   void publish() {
     std::vector<Operands> dropped;  // Destroyed after the lock is given up.
     const std::scoped_lock lock(graph_mutex());
+    const auto keep = [&](Node& node, const StoragePtr& storage) {
+      if (node.storage != nullptr) return;  // Another thread was quicker.
+      node.storage = storage;
+      node.depth = 0;
+      node.held_bytes = node.bytes();
+      dropped.push_back(std::exchange(node.operands, {}));
+    };
     for (const Term& term : terms_.all) term.node->was_fused = true;
     for (const Stage& stage : stages_) {
       const Term& term = terms_.all[stage.term];
       // A constant costs nothing to make again, and takes no memory.
       const bool is_constant = term.node->op == Op::constant;
-      if (!stage.is_kept || term.is_borrowed || (is_constant && stage.reason != Reason::wanted))
+      if (!stage.is_kept || term.is_borrowed || term.node->has_several_outputs() ||
+          (is_constant && stage.reason != Reason::wanted))
         continue;
-      const auto keep = [&](Node& node) {
-        if (node.storage != nullptr) return;  // Another thread was quicker.
-        node.storage = held_[stage.term].storage;
-        node.depth = 0;
-        node.held_bytes = node.bytes();
-        dropped.push_back(std::exchange(node.operands, {}));
-      };
-      keep(*term.node);
-      for (const NodePtr& twin : term.twins) keep(*twin);
+      keep(*term.node, held_[stage.term].outputs[0]);
+      for (const NodePtr& duplicate : term.duplicates)
+        keep(*duplicate, held_[stage.term].outputs[0]);
     }
+    for (const auto& [node, storage] : unasked_) keep(*node, storage);
   }
 
  private:
   struct Held {
-    StoragePtr storage;
+    OutputStorages outputs;
     std::size_t readers = 0;
   };
 
+  /// Outputs that this evaluation makes but does not read, and that someone still holds.
+  void note_unasked_outputs(std::size_t term) {
+    const auto note = [&](const Node& source) {
+      for (std::size_t at = 0; at < source.primitive->output_nodes.size(); ++at) {
+        NodePtr output = source.primitive->output_nodes[at].lock();
+        if (output == nullptr || output->size == 0 ||
+            std::ranges::count(terms_.all, output, &Term::node) > 0)
+          continue;
+        unasked_.emplace_back(std::move(output), held_[term].outputs[at]);
+      }
+    };
+    note(*terms_.all[term].node);
+    for (const NodePtr& duplicate : terms_.all[term].duplicates) note(*duplicate);
+  }
+
   void run(const Stage& stage) {
     const Node& node = *terms_.all[stage.term].node;
-    StoragePtr& output = held_[stage.term].storage;
-    if (node.op == Op::reshape) {
-      output = held_[stage.inputs[0]].storage;
+    OutputStorages& outputs = held_[stage.term].outputs;
+    if (node.op == Op::reshape || node.op == Op::output) {
+      outputs = {held_[stage.inputs[0]].outputs[node.op == Op::output ? node.output_index() : 0]};
       return;
     }
-    output = std::make_shared<Storage>(node.bytes());
+    outputs = new_outputs(node);
     if (node.size == 0) return;
+    if (node.has_several_outputs()) note_unasked_outputs(stage.term);
     std::vector<StoragePtr> inputs;
     inputs.reserve(stage.inputs.size());
-    for (const std::size_t input : stage.inputs) inputs.push_back(held_[input].storage);
-    if (node.op == Op::solve || node.op == Op::fft) {
-      (node.op == Op::solve ? solve_systems : transform_rows)(node, inputs, *output, job_);
-      return;
-    }
-
+    for (const std::size_t input : stage.inputs) inputs.push_back(held_[input].outputs[0]);
     const std::unique_ptr<StoredTask> task =
-        task_for(stage, terms_, std::move(inputs), output, job_);
-    if (stage.inputs.empty() && node.size == 1 && !is_ending(node.op)) {
+        task_for(stage, node, std::move(inputs), outputs, job_);
+    if (stage.inputs.empty() && node.size == 1 && !is_epilogue(node.op)) {
       task->run_on_cpu({0, 1}, job_);  // Arithmetic on plain numbers is no work for a device.
       return;
     }
@@ -122,6 +137,7 @@ class Evaluation {
   Destination destination_;
   Job& job_;
   std::vector<Held> held_;
+  std::vector<std::pair<NodePtr, StoragePtr>> unasked_;
 };
 
 StoragePtr storage_of(const Node& node) {
@@ -131,15 +147,19 @@ StoragePtr storage_of(const Node& node) {
 
 }  // namespace
 
-std::unique_ptr<StoredTask> task_for(const Stage& stage, const Terms& terms,
-                                     std::vector<StoragePtr> inputs, StoragePtr output,
+OutputStorages new_outputs(const Node& node) {
+  if (!node.has_several_outputs()) return {std::make_shared<Storage>(node.bytes())};
+  OutputStorages outputs;
+  for (const std::int64_t bytes : node.settings)
+    outputs.push_back(std::make_shared<Storage>(static_cast<std::size_t>(bytes)));
+  return outputs;
+}
+
+std::unique_ptr<StoredTask> task_for(const Stage& stage, const Node& node,
+                                     std::vector<StoragePtr> inputs, OutputStorages outputs,
                                      const Job& job) {
-  if (stage.kernel) {
-    return std::make_unique<FusedTask>(*stage.kernel, std::move(inputs), std::move(output));
-  }
-  const Node& node = *terms.all[stage.term].node;
-  const DType operand_type = terms.all[stage.inputs[0]].node->dtype;
-  return primitive_task(node, operand_type, std::move(inputs), std::move(output), job);
+  if (!stage.kernel) return node.primitive->task(std::move(inputs), std::move(outputs), job);
+  return std::make_unique<FusedTask>(*stage.kernel, std::move(inputs), std::move(outputs[0]));
 }
 
 StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job& job) {

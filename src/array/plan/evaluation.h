@@ -5,7 +5,7 @@
 #include <span>
 
 #include "array/plan/planner.h"
-#include "schedule/stored_task.h"
+#include "schedule/tasks/stored_task.h"
 
 namespace inspan::lazy {
 
@@ -18,9 +18,12 @@ StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job&
 /// Computes the node if need be, and gives its elements.
 Array fetch(const NodePtr& node, Job& job);
 
-/// The task of a stage, between these arrays. Null for a stage that only the CPU has code for.
-std::unique_ptr<StoredTask> task_for(const Stage& stage, const Terms& terms,
-                                     std::vector<StoragePtr> inputs, StoragePtr output,
+/// Storage that is still to be written, for each output of a stage's node.
+OutputStorages new_outputs(const Node& node);
+
+/// The task of a stage, between these arrays.
+std::unique_ptr<StoredTask> task_for(const Stage& stage, const Node& node,
+                                     std::vector<StoragePtr> inputs, OutputStorages outputs,
                                      const Job& job);
 
 }  // namespace inspan::lazy

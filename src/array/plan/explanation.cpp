@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "array/graph/primitive.h"
 #include "array/plan/context.h"
 #include "array/plan/evaluation.h"
 #include "core/elements.h"
@@ -25,7 +26,7 @@ constexpr std::array kReasons = {
     "it is read through views that cannot be joined",
     "its user's kernel is full",
 };
-constexpr std::array kWhereabouts = {"in memory", "in memory and on a device", "on a device"};
+constexpr std::array kResidencies = {"in memory", "in memory and on a device", "on a device"};
 
 std::string type_and_shape(const Node& node) {
   return fmt::format("{} {}", name_of(node.dtype), to_text(node.shape));
@@ -45,13 +46,14 @@ std::string contents_of(const Kernel& kernel) {
     parts.push_back(std::string(name_of(op)) +
                     (counts[op] > 1 ? fmt::format(" x{}", counts[op]) : ""));
   }
-  if (kernel.ending != Op::stored) {
-    const Folding& folding = kernel.folding;
+  if (kernel.epilogue != Op::stored) {
+    const ReduceSettings& folding = kernel.folding;
     const char* fold =
         folding.divisor != 0 ? "mean" : kFoldNames.at(static_cast<std::size_t>(folding.fold));
-    std::string ending = kernel.ending == Op::reduce ? fold : std::string(name_of(kernel.ending));
-    if (folding.tiles() > 1) ending += fmt::format(" in {} tiles", folding.tiles());
-    parts.push_back(parts.empty() ? ending : "then " + ending);
+    std::string epilogue =
+        kernel.epilogue == Op::reduce ? fold : std::string(name_of(kernel.epilogue));
+    if (folding.tiles() > 1) epilogue += fmt::format(" in {} tiles", folding.tiles());
+    parts.push_back(parts.empty() ? epilogue : "then " + epilogue);
   }
   return parts.empty() ? "copy" : join(parts, ", ");
 }
@@ -63,10 +65,10 @@ class Explanation {
     for (std::size_t at = 0; at < terms_.all.size(); ++at) {
       const Term& term = terms_.all[at];
       if (term.storage == nullptr) continue;
-      storages_[at] = term.storage;
+      storages_[at] = {term.storage};
       names_[at] = fmt::format("input {}", ++inputs_);
       text_ += fmt::format("{}: {}, {}\n", names_[at], type_and_shape(*term.node),
-                           kWhereabouts.at(static_cast<std::size_t>(term.storage->whereabouts())));
+                           kResidencies.at(static_cast<std::size_t>(term.storage->residency())));
     }
     for (const Stage& stage : plan_stages(terms_)) add(stage);
   }
@@ -90,35 +92,44 @@ class Explanation {
       storages_[stage.term] = storages_[stage.inputs[0]];
       return;
     }
-    if (node.size == 0) return;
+    if (node.op == Op::output) {
+      names_[stage.term] =
+          fmt::format("output {} of {}", node.output_index() + 1, names_[stage.inputs[0]]);
+      storages_[stage.term] = {storages_[stage.inputs[0]][node.output_index()]};
+      return;
+    }
+    if (node.size == 0) {
+      storages_[stage.term] = new_outputs(node);
+      return;
+    }
     std::vector<std::string> read;
     std::vector<StoragePtr> inputs;
     for (const std::size_t input : stage.inputs) {
       read.push_back(names_[input]);
-      inputs.push_back(storages_[input]);
+      inputs.push_back(storages_[input][0]);
     }
     const std::string& name = names_[stage.term] = fmt::format("kernel {}", ++kernels_);
-    storages_[stage.term] = std::make_shared<Storage>(node.bytes());
-    text_ += fmt::format("{}: {}\n  reads   {}\n  stores  {}, because {}\n", name,
-                         stage.kernel ? contents_of(*stage.kernel) : std::string(name_of(node.op)),
-                         read.empty() ? "nothing" : join(read, ", "), type_and_shape(node),
-                         kReasons.at(static_cast<std::size_t>(stage.reason)));
+    storages_[stage.term] = new_outputs(node);
+    text_ +=
+        fmt::format("{}: {}\n  reads   {}\n  stores  {}, because {}\n", name,
+                    stage.kernel ? contents_of(*stage.kernel) : std::string(node.primitive->name()),
+                    read.empty() ? "nothing" : join(read, ", "),
+                    node.has_several_outputs() ? fmt::format("{} arrays", node.settings.size())
+                                               : type_and_shape(node),
+                    kReasons.at(static_cast<std::size_t>(stage.reason)));
 
-    const auto task = task_for(stage, terms_, std::move(inputs), storages_[stage.term], job_);
-    if (task == nullptr) {
-      text_ += "  runs on cpu: it has no code for devices\n";
-      return;
-    }
+    const auto task = task_for(stage, node, std::move(inputs), storages_[stage.term], job_);
     if (stage.reason == Reason::wanted) task->send_output_to_host();
     text_ +=
         fmt::format("  runs on {}\n", Engine::of(job_).placement().forecast(task->layout(), job_));
-    sources_ += fmt::format("\n// {}\n{}", name, task->kernel().text);
+    if (!task->layout().is_cpu_only)
+      sources_ += fmt::format("\n// {}\n{}", name, task->kernel().text);
   }
 
   Terms terms_;
   Job& job_;
   std::vector<std::string> names_;
-  std::vector<StoragePtr> storages_;
+  std::vector<OutputStorages> storages_;
   std::size_t inputs_ = 0;
   std::size_t kernels_ = 0;
   std::string text_;

@@ -54,8 +54,8 @@ struct Kernel {
   Value result = kNoValue;
   Value mask = kNoValue;  ///< Of Op::compact.
 
-  Op ending = Op::stored;
-  Folding folding;
+  Op epilogue = Op::stored;
+  ReduceSettings folding;
   DType output_type = DType::boolean;
   /// The input with the running totals of tiles, for a scan of several tiles and for compact.
   std::size_t totals = SIZE_MAX;

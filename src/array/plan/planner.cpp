@@ -13,12 +13,12 @@ namespace {
 /// Writing an element and reading it back, in the units of cost_of().
 constexpr double kCostOfStoring = 12;
 /// Devices promise room for 128 arguments, and compile slowly beyond a few thousand lines.
-constexpr std::size_t kMostLoads = 64;
-constexpr std::size_t kMostUses = 2048;
+constexpr std::size_t kMaxLoads = 64;
+constexpr std::size_t kMaxUses = 2048;
 /// A broadcast this large is computed several times sooner than stored.
 constexpr std::size_t kVastBytes = 16 * kMebibyte;
 constexpr std::size_t kVastGrowth = 4;
-constexpr double kMostPassesOverVast = 4;
+constexpr double kMaxPassesOverVast = 4;
 
 class Planner {
  public:
@@ -50,7 +50,7 @@ class Planner {
   };
 
   struct Note {
-    Few<std::size_t, 2> uses;
+    SmallVector<std::size_t, 2> uses;
     Reason reason = Reason::none;
     bool outlives = false;  // It can still be reached after this evaluation.
   };
@@ -75,7 +75,7 @@ class Planner {
     const Op op = term.op();
     note.outlives = note.outlives || term.is_named;
     if (op == Op::stored) return;
-    if (is_ending(op) || is_primitive(op)) require(index, Reason::own_kernel);
+    if (is_epilogue(op) || is_primitive(op)) require(index, Reason::own_kernel);
     if (note.reason == Reason::none) {
       if (op == Op::constant || op == Op::iota) return;
       note.reason = reason_to_store(index);
@@ -98,7 +98,7 @@ class Planner {
       work += draft.work;
       if (is_view(node.op)) {
         if (!through(node, use.access, draft.space)) return Reason::awkward_view;
-      } else if (draft.loads + term.operands.size() > kMostLoads || draft.uses > kMostUses) {
+      } else if (draft.loads + term.operands.size() > kMaxLoads || draft.uses > kMaxUses) {
         return Reason::kernel_full;
       }
     }
@@ -106,7 +106,7 @@ class Planner {
 
     const double passes = work / static_cast<double>(node.size);
     const bool is_vast = node.bytes() > kVastBytes && node.size > kVastGrowth * term.largest_source;
-    if (is_vast && passes <= kMostPassesOverVast) return Reason::none;
+    if (is_vast && passes <= kMaxPassesOverVast) return Reason::none;
     if ((passes - 1) * term.cost > kCostOfStoring) return Reason::shared;
     // Otherwise a loop that looks at each step's sum would redo all its steps each time.
     const bool is_recurring = term.was_fused && notes_[index].outlives && passes > 0.5;
@@ -126,17 +126,18 @@ class Planner {
       return;
     }
 
-    const Node& points = is_ending(op) ? *terms_[term.operands[0]].node : *term.node;
+    const Node& points = is_epilogue(op) ? *terms_[term.operands[0]].node : *term.node;
     Shape& space = drafts_[draft].space = points.shape;
     std::erase(space, 1);
     if (space.empty()) space = {1};
-    const bool is_extra = op == Op::reduce && term.node->settings_as<Folding>().is_extra_pass != 0;
+    const bool is_extra =
+        op == Op::reduce && term.node->settings_as<ReduceSettings>().is_extra_pass != 0;
     drafts_[draft].work = is_extra ? 0 : static_cast<double>(points.size);
     const auto add_root = [&](std::size_t read) {
       Draft& own = drafts_[draft];
       return own.roots[own.root_count++] = add_use(read, draft, Access::dense(own.space));
     };
-    if (!is_ending(op)) {
+    if (!is_epilogue(op)) {
       fuse(add_root(index));
       return;
     }
@@ -207,9 +208,9 @@ class Planner {
     kernel.inputs.reserve(draft.loads);
     if (draft.root_count == 2) kernel.mask = write(draft.roots[0], draft.stage, kernel);
     kernel.result = write(draft.roots[draft.root_count - 1], draft.stage, kernel);
-    if (is_ending(term.op())) {
-      kernel.ending = term.op();
-      kernel.folding = term.node->settings_as<Folding>();
+    if (is_epilogue(term.op())) {
+      kernel.epilogue = term.op();
+      kernel.folding = term.node->settings_as<ReduceSettings>();
       if (term.operands.size() > draft.root_count) {
         kernel.totals = input_for(term.operands.back(), draft.stage, kernel);
         kernel.inputs[kernel.totals].is_read_whole = true;

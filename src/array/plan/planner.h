@@ -26,8 +26,9 @@ enum class Reason : std::uint8_t {
 struct Stage {
   std::size_t term = 0;
   Reason reason = Reason::none;
-  Few<std::size_t, 4> inputs;  ///< Terms.
-  /// Nothing for a primitive, and for a reshape, which only shares its input's storage.
+  SmallVector<std::size_t, 4> inputs;  ///< Terms.
+  /// Nothing for a primitive, and for a reshape or an output, which only share their input's
+  /// storage.
   std::optional<Kernel> kernel;
   bool is_kept = false;  ///< A later evaluation may ask for it.
 };

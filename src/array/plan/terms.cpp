@@ -5,13 +5,14 @@
 #include <memory_resource>
 #include <unordered_map>
 
+#include "array/graph/primitive.h"
 #include "schedule/storage.h"
 
 namespace inspan::lazy {
 namespace {
 
 constexpr int kHighestCost = 1 << 20;
-constexpr std::size_t kMostBorrowedViews = 64;  // In a row. A longer chain must be cut.
+constexpr std::size_t kMaxBorrowedViews = 64;  // In a row. A longer chain must be cut.
 
 std::size_t hash_of(const Term& term) {
   auto hash = static_cast<std::size_t>(term.node->op);
@@ -27,14 +28,15 @@ bool computes_the_same(const Term& one, const Term& other) {
   const Node& left = *one.node;
   const Node& right = *other.node;
   return left.op == right.op && left.dtype == right.dtype && one.operands == other.operands &&
-         left.shape == right.shape && left.settings == right.settings;
+         left.shape == right.shape && left.settings == right.settings &&
+         (left.op != Op::primitive || left.primitive->is_same_as(*right.primitive));
 }
 
-class Copier {
+class TermBuilder {
  public:
-  explicit Copier(std::vector<Term>& terms) : terms_(terms) {}
+  explicit TermBuilder(std::vector<Term>& terms) : terms_(terms) {}
 
-  /// Recursion is safe: overgrown_part() bounds the depth.
+  /// Recursion is safe: materialization_point() bounds the depth.
   std::size_t copy(const NodePtr& node) {
     if (node->visit < visits_.size() && visits_[node->visit].node == node.get()) {
       ++visits_[node->visit].references;
@@ -70,7 +72,7 @@ class Copier {
       for (auto [same, end] = by_hash_.equal_range(hash); same != end; ++same) {
         Term& earlier = terms_[same->second];
         if (!computes_the_same(earlier, term)) continue;
-        earlier.twins.push_back(std::move(term.node));
+        earlier.duplicates.push_back(std::move(term.node));
         return same->second;
       }
       by_hash_.emplace(hash, terms_.size());
@@ -85,7 +87,7 @@ class Copier {
     if (op == Op::stored) term.is_borrowed = term.storage->is_borrowed();
     if (op == Op::view || op == Op::reshape) {
       term.is_borrowed =
-          terms_[term.operands[0]].is_borrowed && term.node->depth <= kMostBorrowedViews;
+          terms_[term.operands[0]].is_borrowed && term.node->depth <= kMaxBorrowedViews;
     }
     if (!is_elementwise(op) && !is_view(op)) {
       term.largest_source = op == Op::constant ? 0 : term.node->size;
@@ -104,7 +106,7 @@ class Copier {
   }
 
   std::vector<Term>& terms_;
-  Few<Visit, 64> visits_;
+  SmallVector<Visit, 64> visits_;
   std::array<std::byte, 4096> first_memory_;
   std::pmr::monotonic_buffer_resource memory_{first_memory_.data(), first_memory_.size()};
   std::pmr::unordered_multimap<std::size_t, std::size_t> by_hash_{64, &memory_};
@@ -114,13 +116,13 @@ class Copier {
 
 Terms::Terms(std::span<const NodePtr> wanted) {
   all.reserve(wanted.empty() ? 0 : 4 * wanted[0]->depth + 1);
-  Copier copier(all);
+  TermBuilder builder(all);
   const std::scoped_lock lock(graph_mutex());
   for (const NodePtr& node : wanted) {
-    roots.push_back(copier.copy(node));
+    roots.push_back(builder.copy(node));
     all[roots.back()].is_named = true;
   }
-  copier.mark_named();
+  builder.mark_named();
 }
 
 }  // namespace inspan::lazy

@@ -12,8 +12,8 @@ namespace inspan::lazy {
 /// A node as one evaluation sees it. Nodes that compute the same thing are one term.
 struct Term {
   NodePtr node;
-  std::vector<NodePtr> twins{};
-  Few<std::size_t, 3> operands{};
+  std::vector<NodePtr> duplicates{};
+  SmallVector<std::size_t, 3> operands{};
   std::shared_ptr<Storage> storage{};  ///< If it is computed already.
 
   bool is_named = false;  ///< Something outside this evaluation refers to it.
@@ -34,7 +34,7 @@ struct Terms {
   explicit Terms(std::span<const NodePtr> wanted);
 
   std::vector<Term> all;
-  Few<std::size_t, 1> roots;
+  SmallVector<std::size_t, 1> roots;
 };
 
 }  // namespace inspan::lazy

@@ -1,32 +1,53 @@
-#include "array/primitives/concatenate_task.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <string>
 
 #include "array/fused/samples.h"
 #include "array/primitives/launches.h"
+#include "array/primitives/primitives.h"
 
 namespace inspan::lazy {
 namespace {
 
-constexpr std::string_view kSource =
+constexpr std::string_view kConcatenateSource =
 #include "array/primitives/concatenate.cl.inc"
     ;
 constexpr double kSecondsPerByte = 0.1e-9;
 constexpr std::size_t kGrainBytes = 256 << 10;
 
-}  // namespace
+/// An item is an element of the output.
+class ConcatenateTask final : public StoredTask {
+ public:
+  ConcatenateTask(const Concatenate& settings, std::vector<StoragePtr> parts, StoragePtr output);
 
-ConcatenateTask::ConcatenateTask(DType dtype, const Settings& widths, std::vector<StoragePtr> parts,
+  [[nodiscard]] TaskLayout layout() override;
+  [[nodiscard]] KernelSource kernel() const override { return {"concatenate", source_}; }
+  [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
+                                          Job& trial) const override;
+  [[nodiscard]] Range reads(std::size_t input, Range items) const override;
+  [[nodiscard]] Range writes(std::size_t output, Range items) const override;
+  void compute(const HostPiece& piece, Job& job) override;
+  void compute(DevicePiece& piece) const override;
+
+ private:
+  [[nodiscard]] Range elements_of(std::size_t part, Range items) const;
+  [[nodiscard]] std::size_t width_of(std::size_t part) const {
+    return columns_[part + 1] - columns_[part];
+  }
+
+  DType dtype_;
+  std::vector<std::size_t> columns_;  // Where each part starts, and the last ends.
+  std::string source_;
+};
+
+ConcatenateTask::ConcatenateTask(const Concatenate& settings, std::vector<StoragePtr> parts,
                                  StoragePtr output)
     : StoredTask(std::move(parts), std::move(output)),
-      dtype_(dtype),
+      dtype_(settings.dtype),
       columns_{0},
-      source_(fmt::format("typedef u{} Element;\n{}", 8 * size_of(dtype), kSource)) {
-  for (const std::int64_t width : widths) {
-    columns_.push_back(columns_.back() + static_cast<std::size_t>(width));
-  }
+      source_(fmt::format("typedef u{} Element;\n{}", 8 * size_of(dtype_), kConcatenateSource)) {
+  for (const std::size_t width : settings.widths) columns_.push_back(columns_.back() + width);
 }
 
 TaskLayout ConcatenateTask::layout() {
@@ -41,7 +62,7 @@ TaskLayout ConcatenateTask::layout() {
 bool ConcatenateTask::passes_known_answers(DeviceSlot& slot, const Program& program,
                                            Job& trial) const {
   const auto make = [&] {
-    return ConcatenateTask(dtype_, {3, 4},
+    return ConcatenateTask({dtype_, {3, 4}},
                            {sample_digits(dtype_, 300), sample_digits(dtype_, 400, 1)},
                            std::make_shared<Storage>(700 * size_of(dtype_)));
   };
@@ -58,10 +79,10 @@ Range ConcatenateTask::elements_of(std::size_t part, Range items) const {
 }
 
 Range ConcatenateTask::reads(std::size_t input, Range items) const {
-  return writes(elements_of(input, items));
+  return writes(0, elements_of(input, items));
 }
 
-Range ConcatenateTask::writes(Range items) const {
+Range ConcatenateTask::writes(std::size_t /*output*/, Range items) const {
   return {items.begin * size_of(dtype_), items.end * size_of(dtype_)};
 }
 
@@ -78,7 +99,7 @@ void ConcatenateTask::compute(const HostPiece& piece, Job& /*job*/) {
         std::size_t row = elements.begin / width * columns_.back() + columns_[part];
         for (std::size_t at = elements.begin; at < elements.end; row += columns_.back()) {
           const std::size_t count = std::min(width - column, elements.end - at);
-          T* to = reinterpret_cast<T*>(piece.output) + row + std::exchange(column, 0);
+          T* to = reinterpret_cast<T*>(piece.outputs[0]) + row + std::exchange(column, 0);
           count == 1 ? void(*to = from[at]) : void(std::copy_n(from + at, count, to));
           at += count;
         }
@@ -93,10 +114,17 @@ void ConcatenateTask::compute(DevicePiece& piece) const {
     const Range elements = elements_of(part, piece.items);
     if (elements.empty()) continue;
     piece.launch(launch_of("place_part", elements.size(), *piece.inputs[part].buffer,
-                           piece.inputs[part].origin(bytes), *piece.output.buffer,
-                           piece.output.origin(bytes), elements.begin, elements.size(),
+                           piece.inputs[part].origin(bytes), *piece.outputs[0].buffer,
+                           piece.outputs[0].origin(bytes), elements.begin, elements.size(),
                            width_of(part), columns_[part], columns_.back()));
   }
+}
+
+}  // namespace
+
+std::unique_ptr<StoredTask> Concatenate::task(std::vector<StoragePtr> inputs,
+                                              OutputStorages outputs, const Job& /*job*/) const {
+  return std::make_unique<ConcatenateTask>(*this, std::move(inputs), std::move(outputs[0]));
 }
 
 }  // namespace inspan::lazy

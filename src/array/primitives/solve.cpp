@@ -5,34 +5,61 @@
 
 namespace inspan::lazy {
 
-void solve_systems(const Node& node, const std::vector<StoragePtr>& inputs, Storage& output,
-                   Job& job) {
-  using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  const Layer layer(job.profiler(), "solve");
-  const std::size_t size = node.shape[node.shape.size() - 2];
-  const std::size_t answer_size = size * node.shape.back();
-  const auto rows = static_cast<Eigen::Index>(size);
-  const auto columns = static_cast<Eigen::Index>(node.shape.back());
-  const auto* matrices =
-      reinterpret_cast<const double*>(inputs[0]->read({0, inputs[0]->bytes()}, job));
-  const auto* sides =
-      reinterpret_cast<const double*>(inputs[1]->read({0, inputs[1]->bytes()}, job));
-  auto* answers = reinterpret_cast<double*>(output.write());
+namespace {
 
-  const std::size_t systems = node.size / answer_size;
-  job.parallel_for(systems, ceil_div(4096, size * size), [&](Range range) {
+/// An item is one system of the batch.
+class SolveTask final : public CpuOnlyTask {
+ public:
+  SolveTask(const Solve& solve, std::vector<StoragePtr> systems, StoragePtr answers)
+      : CpuOnlyTask(std::move(systems), std::move(answers)),
+        size_(solve.size),
+        columns_(solve.columns),
+        systems_(output()->bytes() / answer_bytes()) {}
+
+  [[nodiscard]] TaskLayout layout() override {
+    return {.name = "solve",
+            .items = systems_,
+            .grain = ceil_div(4096, size_ * size_),
+            .seconds_per_item = 1e-10 * static_cast<double>(size_ * size_ * (size_ + columns_)),
+            .is_cpu_only = true};
+  }
+
+  [[nodiscard]] Range writes(std::size_t /*output*/, Range items) const override {
+    return {items.begin * answer_bytes(), items.end * answer_bytes()};
+  }
+
+  void compute(const HostPiece& piece, Job& /*job*/) override {
+    using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+    const auto rows = static_cast<Eigen::Index>(size_);
+    const auto columns = static_cast<Eigen::Index>(columns_);
+    auto* answers = reinterpret_cast<double*>(piece.outputs[0]);
     Eigen::PartialPivLU<Matrix> factors(rows);
-    for (std::size_t at = range.begin; at < range.end; ++at) {
-      factors.compute(Eigen::Map<const Matrix>(matrices + at * size * size, rows, rows));
+    for (std::size_t at = piece.items.begin; at < piece.items.end; ++at) {
+      factors.compute(
+          Eigen::Map<const Matrix>(piece.input<double>(0) + at * size_ * size_, rows, rows));
       if ((factors.matrixLU().diagonal().array() == 0).any()) {
         fail(ErrorCode::invalid_argument, "solve: the matrix{} is singular",
-             systems > 1 ? fmt::format(" at place {} of the batch", at) : "");
+             systems_ > 1 ? fmt::format(" at place {} of the batch", at) : "");
       }
-      Eigen::Map<Matrix>(answers + at * answer_size, rows, columns) =
-          factors.solve(Eigen::Map<const Matrix>(sides + at * answer_size, rows, columns));
+      const std::size_t first = at * size_ * columns_;
+      Eigen::Map<Matrix>(answers + first, rows, columns) =
+          factors.solve(Eigen::Map<const Matrix>(piece.input<double>(1) + first, rows, columns));
     }
-  });
-  job.credit("cpu", 1e-10 * static_cast<double>(systems * size * (size * size + answer_size)));
+  }
+
+ private:
+  [[nodiscard]] std::size_t answer_bytes() const { return size_ * columns_ * sizeof(double); }
+
+  std::size_t size_;
+  std::size_t columns_;
+  std::size_t systems_;
+};
+
+}  // namespace
+
+std::unique_ptr<StoredTask> Solve::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                        const Job& /*job*/) const {
+  return std::make_unique<SolveTask>(*this, std::move(inputs), std::move(outputs[0]));
 }
 
 }  // namespace inspan::lazy

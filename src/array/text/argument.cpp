@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "array/language/build.h"
-#include "core/buffer_pool.h"
+#include "core/element_types.h"
+#include "core/memory/buffer_pool.h"
 #include "core/text.h"
 
 namespace inspan::lazy {
@@ -44,91 +45,94 @@ Expr array_of(const std::vector<Expr>& items) {
 
 }  // namespace
 
-void Given::reject(std::string_view wanted) const {
+void ArgumentReader::reject(std::string_view wanted) const {
   refuse("{} must be {}, not {}", name_, wanted, describe(argument_));
 }
 
-Given::operator Expr() const {
+ArgumentReader::operator Expr() const {
   if (const auto* array = argument_.get<Expr>()) return *array;
   if (argument_.get<Argument::Tuple>() == nullptr) reject("an array or a number");
   return array_of(arrays());
 }
 
-std::optional<Expr> Given::optional_array() const {
+std::optional<Expr> ArgumentReader::optional_array() const {
   return is_none() ? std::nullopt : std::optional(array());
 }
 
-std::vector<Expr> Given::arrays() const {
+std::vector<Expr> ArgumentReader::arrays() const {
   const auto* items = argument_.get<Argument::Tuple>();
   if (items == nullptr) reject("a list of arrays");
   std::vector<Expr> all;
   all.reserve(items->size());
-  for (const Argument& item : *items) all.push_back(Given(item, name_));
+  for (const Argument& item : *items) all.push_back(ArgumentReader(item, name_));
   return all;
 }
 
-const Expr& Given::scalar(std::string_view wanted) const {
+const Expr& ArgumentReader::scalar(std::string_view wanted) const {
   const auto* array = argument_.get<Expr>();
   if (array == nullptr || array->ndim() > 0) reject(wanted);
   return *array;
 }
 
-std::int64_t Given::integer() const {
+std::int64_t ArgumentReader::integer() const {
   const Expr& number = scalar("a whole number");
   if (is_float(number.dtype())) reject("a whole number");
   return number.item<std::int64_t>();
 }
 
-std::size_t Given::count() const {
+std::size_t ArgumentReader::count() const {
   const std::int64_t number = integer();
   if (number < 0) reject("0 or more");
   return static_cast<std::size_t>(number);
 }
 
-double Given::real() const {
+double ArgumentReader::real() const {
   return scalar("a number").item();
 }
 
-bool Given::flag() const {
+bool ArgumentReader::flag() const {
   if (is_float(scalar("True or False").dtype())) reject("True or False");
   return integer() != 0;
 }
 
-std::vector<std::int64_t> Given::integers() const {
+std::vector<std::int64_t> ArgumentReader::integers() const {
   const auto* items = argument_.get<Argument::Tuple>();
   if (items == nullptr) return {integer()};
   std::vector<std::int64_t> numbers;
   numbers.reserve(items->size());
-  for (const Argument& item : *items) numbers.push_back(Given(item, name_).integer());
+  for (const Argument& item : *items) numbers.push_back(ArgumentReader(item, name_).integer());
   return numbers;
 }
 
-Shape Given::shape() const {
+Shape ArgumentReader::shape() const {
   Shape extents;
   for (const std::int64_t extent : integers())
-    extents.push_back(Given(Expr(extent), name_).count());
+    extents.push_back(ArgumentReader(Expr(extent), name_).count());
   return extents;
 }
 
-std::optional<std::pair<double, double>> Given::range() const {
+std::optional<std::pair<double, double>> ArgumentReader::range() const {
   if (is_none()) return std::nullopt;
   const auto* ends = argument_.get<Argument::Tuple>();
   if (ends == nullptr || ends->size() != 2) reject("two numbers");
-  return std::pair{Given(ends->front(), name_).real(), Given(ends->back(), name_).real()};
+  return std::pair{ArgumentReader(ends->front(), name_).real(),
+                   ArgumentReader(ends->back(), name_).real()};
 }
 
-DType Given::dtype() const {
-  return choice<DType>({"bool", "uint8", "int32", "int64", "float32", "float64"});
+DType ArgumentReader::dtype() const {
+  const auto* name = argument_.get<std::string>();
+  if (const auto named = name != nullptr ? dtype_named(*name) : std::nullopt) return *named;
+  reject("one of " + dtype_names(", "));
 }
 
-std::size_t Given::place_among(std::initializer_list<std::string_view> names) const {
+std::size_t ArgumentReader::place_among(std::initializer_list<std::string_view> names) const {
   const auto* text = argument_.get<std::string>();
   const auto* found = text != nullptr ? std::ranges::find(names, *text) : names.end();
   if (found == names.end()) reject(fmt::format("one of {}", fmt::join(names, ", ")));
   return static_cast<std::size_t>(found - names.begin());
 }
 
-std::vector<Index> Given::indices() const {
+std::vector<Index> ArgumentReader::indices() const {
   const auto* items = argument_.get<Argument::Tuple>();
   if (items == nullptr) reject("a tuple");
   std::vector<Index> all;
@@ -140,7 +144,7 @@ std::vector<Index> Given::indices() const {
     } else if (item.get<Argument::None>() != nullptr) {
       all.emplace_back(NewAxis());
     } else {
-      all.emplace_back(Given(item, name_).array());
+      all.emplace_back(ArgumentReader(item, name_).array());
     }
   }
   return all;

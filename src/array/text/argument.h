@@ -36,9 +36,10 @@ struct Argument {
 };
 
 /// Reads one argument as the kind that its parameter takes. Errors name the parameter.
-class Given {
+class ArgumentReader {
  public:
-  Given(const Argument& argument, std::string_view name) : argument_(argument), name_(name) {}
+  ArgumentReader(const Argument& argument, std::string_view name)
+      : argument_(argument), name_(name) {}
 
   [[nodiscard]] bool is_none() const { return argument_.get<Argument::None>() != nullptr; }
   /// A tuple of numbers or of arrays is stacked.

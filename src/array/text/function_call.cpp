@@ -2,7 +2,7 @@
 #include <unordered_map>
 
 #include "array/language/build.h"
-#include "array/text/vocabulary.h"
+#include "array/text/function_registry.h"
 #include "core/text.h"
 
 namespace inspan::lazy {
@@ -50,7 +50,7 @@ Argument Function::call(std::vector<Argument> positional,
 const Function* find_function(std::string_view name) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Function*> all;
-    for (const Function& function : vocabulary()) all[function.name] = &function;
+    for (const Function& function : function_registry()) all[function.name] = &function;
     return all;
   }();
   const auto found = by_name.find(name);

@@ -4,10 +4,11 @@
 #include <array>
 
 #include "array/language/build.h"
+#include "array/text/function_registry.h"
 #include "array/text/tokens.h"
-#include "array/text/vocabulary.h"
 #include "array/text/words.h"
 #include "core/text.h"
+#include "core/text_decoder.h"
 
 namespace inspan::lazy {
 namespace {
@@ -42,12 +43,14 @@ constexpr Operator kPrefix[] = {
 // clang-format on
 constexpr std::array<std::string_view, 5> kModules = {"np", "numpy", "inspan", "linalg", "fft"};
 /// Tuples are copied, and `t = (t, t)` would double one at each step.
-constexpr std::size_t kMostTupleItems = kLongestExpression;
+constexpr std::size_t kMaxTupleItems = kLongestExpression;
 
 class Parser {
  public:
   Parser(std::string_view source, const std::map<std::string, Expr, std::less<>>& arrays)
-      : source_(source), tokens_(tokens_of(source)), names_(arrays.begin(), arrays.end()) {}
+      : source_(decoder_.decode(source)),
+        tokens_(tokens_of(source_)),
+        names_(arrays.begin(), arrays.end()) {}
 
   Expr program() {
     skip_separators();
@@ -65,7 +68,7 @@ class Parser {
     if (result.get<Tuple>() != nullptr && !first.spelling.starts_with('[')) {
       fail_at(source_, first.spelling, "this gives several results; choose one, as with [0]");
     }
-    return located(first, [&] { return Given(result, "the result").array(); });
+    return located(first, [&] { return ArgumentReader(result, "the result").array(); });
   }
 
  private:
@@ -181,7 +184,7 @@ class Parser {
     const auto* items = value.get<Tuple>();
     if (items == nullptr) return;
     tuple_items_ += items->size();
-    if (depth > kMostAxes || tuple_items_ > kMostAxes * kMostTupleItems) {
+    if (depth > kMaxAxes || tuple_items_ > kMaxAxes * kMaxTupleItems) {
       fail_at(source_, token.spelling, "the lists are too large or too deep", ErrorCode::too_large);
     }
     for (const Argument& item : *items) count_items(token, item, depth + 1);
@@ -260,7 +263,7 @@ class Parser {
 
   [[nodiscard]] Argument attribute(const Argument& value, const Token& name) const {
     return located(name, [&] {
-      auto found = attribute_of(Given(value, "what stands before the dot"), name.spelling);
+      auto found = attribute_of(ArgumentReader(value, "what stands before the dot"), name.spelling);
       if (!found)
         refuse("an array has T, shape, size, ndim and dtype, but no {}", quote(name.spelling));
       return std::move(*found);
@@ -279,8 +282,9 @@ class Parser {
     const Argument stop = bound();
     const Argument step = accept(":") ? bound() : Argument();
     return located(first, [&] {
-      return Slice{Given(start, "a slice's start").axis(), Given(stop, "a slice's stop").axis(),
-                   Given(step, "a slice's step").axis().value_or(1)};
+      return Slice{ArgumentReader(start, "a slice's start").axis(),
+                   ArgumentReader(stop, "a slice's stop").axis(),
+                   ArgumentReader(step, "a slice's step").axis().value_or(1)};
     });
   }
 
@@ -290,13 +294,14 @@ class Parser {
     if (items == nullptr || only == nullptr || !only->node()->is_weak) {
       return find_function("getitem")->call({value, std::move(indices)});
     }
-    const std::int64_t at = Given(indices[0], "an index").integer();
+    const std::int64_t at = ArgumentReader(indices[0], "an index").integer();
     const auto count = static_cast<std::int64_t>(items->size());
     if (at < -count || at >= count)
       refuse("the index {} is out of range for a list of {}", at, count);
     return (*items)[static_cast<std::size_t>(at < 0 ? at + count : at)];
   }
 
+  TextDecoder decoder_;
   std::string_view source_;
   std::vector<Token> tokens_;
   std::map<std::string, Argument, std::less<>> names_;

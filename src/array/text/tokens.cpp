@@ -9,7 +9,6 @@
 namespace inspan::lazy {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 constexpr std::array<std::string_view, 9> kLongSymbols = {"...", "**", "//", "<<", ">>",
                                                           "<=",  ">=", "==", "!="};
@@ -73,8 +72,7 @@ bool is_name(std::string_view text) {
 
 std::vector<Token> tokens_of(std::string_view source) {
   std::vector<Token> tokens;
-  std::string_view rest =
-      source.substr(source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  std::string_view rest = source;
   int open_brackets = 0;
   while (!rest.empty()) {
     const bool ends_line = rest[0] == '\n' || rest[0] == '\r';

@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "array/language/build.h"
-#include "array/text/vocabulary.h"
+#include "array/text/function_registry.h"
 #include "core/text.h"
 
 namespace inspan::lazy {
@@ -27,10 +27,7 @@ std::optional<Argument> constant_named(std::string_view name) {
   if (name == "inf") return Expr(std::numeric_limits<double>::infinity());
   if (name == "nan") return Expr(std::numeric_limits<double>::quiet_NaN());
   if (name == "int" || name == "float") return std::string(name) + "64";
-  for (const DType dtype :
-       {DType::boolean, DType::uint8, DType::int32, DType::int64, DType::float32, DType::float64}) {
-    if (name == name_of(dtype)) return std::string(name);
-  }
+  if (dtype_named(name)) return std::string(name);
   return std::nullopt;
 }
 
@@ -55,8 +52,8 @@ Argument apply_operator(std::string_view function, std::vector<Argument> operand
   // Python's integers neither overflow nor refuse a negative power; here they become floats.
   if (function == "power" || function == "multiply" || function == "add" ||
       function == "subtract") {
-    const double x = Given(operands[0], "x").real();
-    const double y = Given(operands[1], "y").real();
+    const double x = ArgumentReader(operands[0], "x").real();
+    const double y = ArgumentReader(operands[1], "y").real();
     const double rough = std::get<Expr>(called.call({Expr(x), Expr(y)}).held).item();
     if (std::abs(rough) >= 0x1p63 || (function == "power" && y < 0)) return Expr(rough);
   }

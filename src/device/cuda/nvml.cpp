@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "core/system/shared_library.h"
 #include "core/text.h"
 #include "device/load_meter.h"
-#include "device/shared_library.h"
 #include "inspan/error.h"
 
 namespace inspan {

@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "core/fail.h"
+#include "core/system/shared_library.h"
 #include "core/text.h"
-#include "device/shared_library.h"
 
 namespace inspan::cuda {
 namespace {

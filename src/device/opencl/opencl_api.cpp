@@ -1,8 +1,8 @@
 #include "device/opencl/opencl_api.h"
 
 #include "core/fail.h"
+#include "core/system/shared_library.h"
 #include "core/text.h"
-#include "device/shared_library.h"
 
 namespace inspan::opencl {
 namespace {

@@ -1,10 +1,12 @@
 #include "inspan/align.h"
-#include "ops/align/align_tasks.h"
-#include "ops/align/aligner.h"
+#include "image/kinds.h"
 #include "ops/align/picture.h"
 #include "ops/catalog.h"
-#include "ops/description.h"
-#include "ops/structure/made_up.h"
+#include "schema/description.h"
+#include "structure/alignment/align_tasks.h"
+#include "structure/alignment/aligner.h"
+#include "structure/kinds.h"
+#include "structure/synthetic.h"
 
 namespace inspan {
 namespace {
@@ -13,8 +15,8 @@ AlignResult align_chains(const std::vector<Value>& inputs, const AlignParameters
                          Job& job) {
   const auto query_frame = static_cast<std::size_t>(parameters.query_model - 1);
   const auto target_frame = static_cast<std::size_t>(parameters.target_model - 1);
-  const EnsemblePtr moving = std::get<Structure>(inputs[0]).source().open(job, query_frame + 1);
-  const EnsemblePtr fixed = std::get<Structure>(inputs[1]).source().open(job, target_frame + 1);
+  const EnsemblePtr moving = object_in<Structure>(inputs[0]).source().open(job, query_frame + 1);
+  const EnsemblePtr fixed = object_in<Structure>(inputs[1]).source().open(job, target_frame + 1);
   const Chain query = chain_of(*moving, query_frame, parameters.query_chain);
   const Chain target = chain_of(*fixed, target_frame, parameters.target_chain);
   const Alignment alignment =
@@ -51,10 +53,11 @@ AlignResult align_chains(const std::vector<Value>& inputs, const AlignParameters
 
 /// A chain against a disturbed copy that lacks its first sixth.
 Sample sample(const char* name, std::size_t residues, bool is_small) {
-  const std::vector<Vector3> chain = made_up_chain(residues, 7);
+  const std::vector<Vector3> chain = synthetic_chain(residues, 7);
   return {name,
-          {{"query", structure_of({chain})},
-           {"target", structure_of({disturbed(std::span(chain).subspan(residues / 6), 0.3, 1)})}},
+          {{"query", Object(structure_of({chain}))},
+           {"target",
+            Object(structure_of({perturbed(std::span(chain).subspan(residues / 6), 0.3, 1)}))}},
           is_small};
 }
 
@@ -69,8 +72,8 @@ class AlignDescription final : public Description<AlignParameters, AlignResult> 
     using P = AlignParameters;
     using R = AlignResult;
     using Kind = Output::Kind;
-    input("query", Input::Kind::structure, "A PDB or mmCIF file, or a .npy file of C-alphas");
-    input("target", Input::Kind::structure, "The same, for the chain that it is laid on");
+    input("query", kStructure, "A PDB or mmCIF file, or a .npy file of C-alphas");
+    input("target", kStructure, "The same, for the chain that it is laid on");
 
     setting("query_chain", &P::query_chain, Parameter::Kind::words,
             "The first protein chain unless given");
@@ -97,13 +100,11 @@ class AlignDescription final : public Description<AlignParameters, AlignResult> 
     output(&R::query_row,
            {"query_row", Kind::sequence, "The query's sequence, with hyphens for gaps"});
     output(&R::target_row, {"target_row", Kind::sequence, "The target's, in step with it"});
-    output(&R::rotation,
-           {"rotation", Kind::array, "R of R p + t, which lays the query on the target"});
-    output(&R::translation, {"translation", Kind::array, "The t of that"});
+    output(&R::rotation, {"rotation", kArray, "R of R p + t, which lays the query on the target"});
+    output(&R::translation, {"translation", kArray, "The t of that"});
     output_on_request(&P::superposed, &R::superposed,
-                      {"superposed", Kind::structure, "The query's whole model, so moved"});
-    output_on_request(&P::picture, &R::picture,
-                      {"picture", Kind::image, "The two chains, superposed"});
+                      {"superposed", kStructure, "The query's whole model, so moved"});
+    output_on_request(&P::picture, &R::picture, {"picture", kImage, "The two chains, superposed"});
 
     kernel(align_kernel());
     limits({"A chain has 3 to 10,000 residues"});
@@ -120,7 +121,7 @@ const Operation& align_operation() {
 
 AlignResult align(const Structure& query, const Structure& target,
                   const AlignParameters& parameters, const RunOptions& options) {
-  return described<AlignDescription>().call({query, target}, parameters, options);
+  return described<AlignDescription>().call({Object(query), Object(target)}, parameters, options);
 }
 
 }  // namespace inspan

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ops/image/chart.h"
+#include "draw/chart.h"
 
 namespace inspan {
 namespace {
@@ -13,7 +13,7 @@ constexpr std::int32_t kSide = 900;
 
 /// By rows: the axes of the most, the middle and the least spread.
 Matrix3 principal_axes(std::span<const Vector3> points, const Vector3& centre) {
-  Matrix3 spread = Motion().rotation;
+  Matrix3 spread = RigidTransform().rotation;
   for (const Vector3& point : points) add_outer_product(spread, point - centre, point - centre);
   Vector3 first{0.8, 0.5, 0.3};
   Vector3 second{-0.3, 0.8, 0.5};
@@ -42,7 +42,7 @@ Array draw_alignment(const Chain& query, const Chain& target, const Alignment& a
   const Vector3 centre = centre_of(target.points);
   const Matrix3 axes = principal_axes(target.points, centre);
   std::vector<Bond> bonds;
-  const auto add = [&](const Chain& chain, const Motion& motion,
+  const auto add = [&](const Chain& chain, const RigidTransform& motion,
                        std::int32_t Alignment::Pair::* side, Colour colour) {
     std::vector<bool> is_aligned(chain.points.size());
     for (const Alignment::Pair& pair : alignment.pairs)

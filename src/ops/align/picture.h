@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ops/align/alignment.h"
-#include "ops/structure/chains.h"
+#include "structure/alignment/alignment.h"
+#include "structure/chains.h"
 
 namespace inspan {
 

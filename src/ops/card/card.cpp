@@ -1,11 +1,12 @@
 #include "ops/card/card.h"
 
+#include "draw/canvas.h"
+#include "image/grey.h"
+#include "image/kinds.h"
+#include "image/synthetic.h"
+#include "image/transforms/warp.h"
 #include "ops/card/finder.h"
-#include "ops/description.h"
-#include "ops/image/canvas.h"
-#include "ops/image/grey.h"
-#include "ops/image/made_up.h"
-#include "ops/image/warp.h"
+#include "schema/description.h"
 
 namespace inspan {
 
@@ -22,7 +23,7 @@ namespace {
 
 /// Each outline, with a dot on its first corner and its centre.
 Array drawn(const Array& image, const std::vector<Card>& cards) {
-  Canvas canvas(image);
+  Canvas canvas(visible(image));
   const double pen = canvas.default_thickness();
   for (const Card& card : cards) {
     canvas.draw_outline(card.corners, {32, 255, 32}, 1.5 * pen);
@@ -73,9 +74,9 @@ struct CardDescription final : Description<CardParameters, CardResult> {
     using P = CardParameters;
     using R = CardResult;
     using Kind = Output::Kind;
-    input("image", Input::Kind::image, kImageFormats);
+    input("image", kImage, kImageFormats);
 
-    setting("background", &P::background, Parameter::Kind::image,
+    setting("background", &P::background, kImage,
             "The same view without the card; only what differs from it is searched");
     number("min_area", &P::min_area, 0, 1, "The smallest card, as a share of the image");
     number("max_aspect", &P::max_aspect, 1, 20,
@@ -97,11 +98,10 @@ struct CardDescription final : Description<CardParameters, CardResult> {
                        {"angle", Kind::real,
                         "Of the long sides: degrees clockwise from level, above -90 and up to 90"}},
             .record = "Card"});
-    output_on_request(
-        &P::rectified, &R::rectified,
-        {"rectified", Kind::images, "An image of each card, seen from straight ahead"});
+    output_on_request(&P::rectified, &R::rectified,
+                      {"rectified", kImages, "An image of each card, seen from straight ahead"});
     output_on_request(&P::picture, &R::picture,
-                      {"picture", Kind::image, "The image with the cards outlined"});
+                      {"picture", kImage, "The image with the cards outlined"});
 
     limits({kImageLimit});
     example({{"image", "@photo.jpg"}, {"rectified", "true"}});

@@ -70,7 +70,7 @@ EdgeDirections::EdgeDirections(const Array& edges, const Array& smooth, Job& job
   }
 }
 
-std::vector<int> EdgeDirections::follow(Straight& line, double reach,
+std::vector<int> EdgeDirections::follow(Line& line, double reach,
                                         const Buffer<std::uint8_t>& map) const {
   double first = -reach;
   double last = reach;

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/buffer.h"
 #include "core/job.h"
-#include "ops/image/plane.h"
+#include "core/memory/buffer.h"
+#include "image/geometry.h"
 
 namespace inspan {
 
@@ -32,7 +32,7 @@ class EdgeDirections {
   /// Goes along the line in steps of 1, as far as `reach` either way within the image, and moves
   /// its origin to the start. Gives for each step a pixel of `map` beside it that runs the same
   /// way, or -1.
-  [[nodiscard]] std::vector<int> follow(Straight& line, double reach,
+  [[nodiscard]] std::vector<int> follow(Line& line, double reach,
                                         const Buffer<std::uint8_t>& map) const;
 
  private:

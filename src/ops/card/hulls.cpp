@@ -2,16 +2,16 @@
 
 #include <map>
 
-#include "ops/image/boxes.h"
-#include "ops/image/labelling.h"
+#include "core/boxes.h"
+#include "image/components/connected_components.h"
 
 namespace inspan {
 namespace {
 
 using Polygon = std::vector<Point>;
 
-constexpr double kLeastFill = 0.55;      // Of the quad, by the blob.
-constexpr double kLeastHullFill = 0.82;  // By its hull.
+constexpr double kMinFill = 0.55;      // Of the quad, by the blob.
+constexpr double kMinHullFill = 0.82;  // By its hull.
 
 /// Clockwise, from points in the order of their rows and then their columns.
 Polygon hull_of(const Polygon& points) {
@@ -62,14 +62,14 @@ std::optional<Quad> quad_around(Polygon hull) {
 }
 
 /// The ends of each row, for the blobs that are large and solid enough.
-std::map<std::uint32_t, Polygon> row_ends(const Labelling& parts, std::size_t height,
-                                          double least_area) {
+std::map<std::uint32_t, Polygon> row_ends(const ConnectedComponents& parts, std::size_t height,
+                                          double min_area) {
   std::map<std::uint32_t, Polygon> ends;
   for (std::size_t row = 0; row < height; ++row) {
     const auto y = static_cast<double>(row);
     for (const PixelRun& run : parts.runs_in(row)) {
       const Blob& blob = parts.blobs()[run.blob];
-      if (blob.area < kLeastFill * std::max(least_area, area_of(blob.box) / 2.5)) continue;
+      if (blob.area < kMinFill * std::max(min_area, area_of(blob.box) / 2.5)) continue;
       Polygon& points = ends[run.blob];
       if (points.empty() || points.back().y != y)
         points.insert(points.end(), 2, {run.begin - 0.5, y});
@@ -82,13 +82,13 @@ std::map<std::uint32_t, Polygon> row_ends(const Labelling& parts, std::size_t he
 }  // namespace
 
 void add_blob_quads(const Array& mask, const CardShape& shape, std::vector<Quad>& quads, Job& job) {
-  const Labelling parts(mask, false, job);
-  for (const auto& [blob, points] : row_ends(parts, mask.shape()[0], shape.least_area)) {
+  const ConnectedComponents parts(mask, false, job);
+  for (const auto& [blob, points] : row_ends(parts, mask.shape()[0], shape.min_area)) {
     const Polygon hull = hull_of(points);
     const std::optional<Quad> quad = quad_around(hull);
     if (!quad || !shape.fits(*quad)) continue;
-    if (parts.blobs()[blob].area < kLeastFill * area_of(*quad) ||
-        area_within(hull) < kLeastHullFill * area_of(*quad))
+    if (parts.blobs()[blob].area < kMinFill * area_of(*quad) ||
+        area_within(hull) < kMinHullFill * area_of(*quad))
       continue;
     quads.push_back(*quad);
   }

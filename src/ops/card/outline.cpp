@@ -18,18 +18,18 @@ Point probe_of(Point from, Point to, int probe) {
 
 struct Crossing {
   std::optional<double> edge;  ///< Steps inwards from the probe.
-  Shade rim{};
-  Shade deeper{};
+  Rgb rim{};
+  Rgb deeper{};
   float slope = 0;  ///< At the edge.
 };
 
 /// Going out from the rim, the first edge that is not much weaker than the strongest.
-Crossing cross_at(Point probe, Point inwards, const Shades& shades) {
+Crossing cross_at(Point probe, Point inwards, const PixelSampler& sampler) {
   constexpr std::size_t kReach = 4;
-  std::array<Shade, 2 * kReach + 1> profile{};
+  std::array<Rgb, 2 * kReach + 1> profile{};
   for (std::size_t at = 0; at < profile.size(); ++at) {
     profile[at] =
-        shades.between(probe + (static_cast<double>(kReach) - static_cast<double>(at)) * inwards);
+        sampler.between(probe + (static_cast<double>(kReach) - static_cast<double>(at)) * inwards);
   }
   std::array<float, profile.size()> slopes{};
   for (std::size_t at = 1; at + 1 < profile.size(); ++at)
@@ -49,18 +49,18 @@ Crossing cross_at(Point probe, Point inwards, const Shades& shades) {
 }
 
 /// The line that most of the points lie near, whatever the others do.
-Straight fitted_to_most(const Straight& guess, const std::vector<Point>& points, double tolerance) {
+Line fitted_to_most(const Line& guess, const std::vector<Point>& points, double tolerance) {
   if (points.size() < kProbes / 4) return guess;
   std::vector<Point> best;
   std::vector<Point> near;
   for (std::size_t at = 0; at < points.size() / 2; at += 2) {
-    const Straight line = Straight::through(points[at], points[at + points.size() / 2]);
+    const Line line = Line::through(points[at], points[at + points.size() / 2]);
     near.clear();
     std::ranges::copy_if(points, std::back_inserter(near),
                          [&](Point point) { return std::abs(line.across(point)) < tolerance; });
     if (near.size() > best.size()) std::swap(near, best);
   }
-  return best.size() < kProbes / 4 ? guess : Straight::fitted(best);
+  return best.size() < kProbes / 4 ? guess : Line::fitted(best);
 }
 
 /// A lens bends a long side.
@@ -80,11 +80,11 @@ struct Side {
 };
 
 /// Of each channel.
-Shade median_of(const std::vector<Shade>& shades) {
-  Shade median{};
-  std::vector<float> levels(shades.size());
+Rgb median_of(const std::vector<Rgb>& colours) {
+  Rgb median{};
+  std::vector<float> levels(colours.size());
   for (int channel = 0; channel < 3; ++channel) {
-    std::ranges::transform(shades, levels.begin(), [&](Shade shade) { return shade[channel]; });
+    std::ranges::transform(colours, levels.begin(), [&](Rgb colour) { return colour[channel]; });
     std::ranges::nth_element(levels, levels.begin() + std::ssize(levels) / 2);
     median[channel] = levels[levels.size() / 2];
   }
@@ -92,7 +92,7 @@ Shade median_of(const std::vector<Shade>& shades) {
 }
 
 /// Most cards are light, are mostly of their rim's colour, and have some print.
-double odds_of_face(const Quad& quad, Shade paper, double bordered, const Shades& shades) {
+double odds_of_face(const Quad& quad, Rgb paper, double bordered, const PixelSampler& sampler) {
   constexpr int kSide = 13;
   constexpr double kShare = 1.0 / ((kSide - 2) * (kSide - 2));
   constexpr float kInk = 45;
@@ -104,9 +104,9 @@ double odds_of_face(const Quad& quad, Shade paper, double bordered, const Shades
     for (int x = 1; x + 1 < kSide; ++x) {
       // Askew, so that the grid cannot fall between all the rows of text.
       const Point point = place({x + 0.03 * y, y - 0.07 * x + 0.4});
-      const Shade shade = shades.nearest(point);
-      bare += contrast(shade, paper) <= 10 + 0.045F * light ? kShare : 0;
-      printed += contrast(shade, shades.nearest(point + Point{2, 2})) > kInk ? kShare : 0;
+      const Rgb colour = sampler.nearest(point);
+      bare += contrast(colour, paper) <= 10 + 0.045F * light ? kShare : 0;
+      printed += contrast(colour, sampler.nearest(point + Point{2, 2})) > kInk ? kShare : 0;
     }
   }
   // Within a broken border, marks are likelier to be the background showing.
@@ -132,12 +132,12 @@ double odds_of_shape(const Quad& quad, double size) {
          9 * skew;
 }
 
-Side examined(Point from, Point to, const Shades& shades, std::vector<Shade>& rim) {
-  const Straight line = Straight::through(from, to);
+Side examined(Point from, Point to, const PixelSampler& sampler, std::vector<Rgb>& rim) {
+  const Line line = Line::through(from, to);
   std::array<Crossing, kProbes> crossings;
   for (int probe = 0; probe < kProbes; ++probe) {
     crossings.at(static_cast<std::size_t>(probe)) =
-        cross_at(probe_of(from, to, probe), line.normal(), shades);
+        cross_at(probe_of(from, to, probe), line.normal(), sampler);
   }
   Side side;
   for (int probe = 0; probe < kProbes; ++probe) {
@@ -147,13 +147,13 @@ Side examined(Point from, Point to, const Shades& shades, std::vector<Shade>& ri
     const Point point = probe_of(from, to, probe);
     rim.push_back(own.rim);
     const bool is_end = std::min(probe, kProbes - 1 - probe) < kEndProbes;
-    if (!shades.holds(point, 1)) {
+    if (!sampler.holds(point, 1)) {
       side.unseen += 1.0 / kProbes;
       side.plain += 1.0 / kProbes;
       side.ends += is_end ? 0.5 / (2 * kEndProbes) : 0;
       continue;
     }
-    if (are_alike(own.rim, shades.nearest(point - 7 * line.normal())))
+    if (are_alike(own.rim, sampler.nearest(point - 7 * line.normal())))
       side.blends_in += 1.0 / kProbes;
     if (!are_alike(own.rim, next.rim) || !are_alike(own.rim, own.deeper)) continue;
     const double credit = is_on_line(own, length_of(to - from)) ? 1 : 0;
@@ -166,17 +166,17 @@ Side examined(Point from, Point to, const Shades& shades, std::vector<Shade>& ri
   for (int probe = 0; probe < kBeyond; ++probe) {
     const Point beyond = (4 + 0.03 * length_of(to - from) * probe) * line.direction;
     for (const Point point : {from - beyond, to + beyond}) {
-      if (is_on_line(cross_at(point, line.normal(), shades))) side.runs_on += 0.5 / kBeyond;
+      if (is_on_line(cross_at(point, line.normal(), sampler))) side.runs_on += 0.5 / kBeyond;
     }
   }
   return side;
 }
 
 /// How far beyond `to` the edge that comes from `from` ends; below 0 if it ends before.
-double overshoot(Point from, Point to, Point inwards, const Shades& shades) {
+double overshoot(Point from, Point to, Point inwards, const PixelSampler& sampler) {
   constexpr double kStep = 2;
   constexpr double kLongestMiss = 0.35;  // Of the side.
-  const Straight line = Straight::through(from, to);
+  const Line line = Line::through(from, to);
   const double length = length_of(to - from);
   double best = 0;
   double end = length / 2;
@@ -184,7 +184,7 @@ double overshoot(Point from, Point to, Point inwards, const Shades& shades) {
   for (int step = 0; (best - sum) * kStep < kLongestMiss * length && step * kStep < 1.5 * length;
        ++step) {
     const double place = length / 2 + step * kStep;
-    const Crossing crossing = cross_at(line.at(place), inwards, shades);
+    const Crossing crossing = cross_at(line.at(place), inwards, sampler);
     sum += is_on_line(crossing) && are_alike(crossing.rim, crossing.deeper) ? 1 : -1;
     if (sum <= best) continue;
     best = sum;
@@ -194,23 +194,23 @@ double overshoot(Point from, Point to, Point inwards, const Shades& shades) {
 }
 
 /// The far edge of a band of one colour that runs along the outside of that side, and of no other.
-std::optional<Straight> stripe_beyond(const Quad& quad, std::size_t side, const Shades& shades) {
+std::optional<Line> stripe_beyond(const Quad& quad, std::size_t side, const PixelSampler& sampler) {
   constexpr double kClearance = 3;  // Pixels, from the blur of an edge.
   constexpr double kWidest = 0.35;  // Of the card's depth.
   const auto outside = [&](std::size_t at) {
     const Point from = quad.at(at % 4);
     const Point to = quad.at((at + 1) % 4);
-    const Point outwards = -kClearance * Straight::through(from, to).normal();
-    std::vector<Shade> row(kProbes);
-    for (int probe = 0; Shade & shade : row)
-      shade = shades.between(probe_of(from, to, probe++) + outwards);
+    const Point outwards = -kClearance * Line::through(from, to).normal();
+    std::vector<Rgb> row(kProbes);
+    for (int probe = 0; Rgb & colour : row)
+      colour = sampler.between(probe_of(from, to, probe++) + outwards);
     return row;
   };
-  const std::vector<Shade> band = outside(side);
-  const Shade colour = median_of(band);
-  const auto share_like = [&](const std::vector<Shade>& row) {
+  const std::vector<Rgb> band = outside(side);
+  const Rgb colour = median_of(band);
+  const auto share_like = [&](const std::vector<Rgb>& row) {
     return static_cast<double>(
-               std::ranges::count_if(row, [&](Shade one) { return are_alike(colour, one); })) /
+               std::ranges::count_if(row, [&](Rgb one) { return are_alike(colour, one); })) /
            kProbes;
   };
   if (share_like(band) < 0.7 || share_like(outside(side + 1)) + share_like(outside(side + 3)) > 0.9)
@@ -218,18 +218,18 @@ std::optional<Straight> stripe_beyond(const Quad& quad, std::size_t side, const 
 
   const Point from = quad.at(side);
   const Point to = quad.at((side + 1) % 4);
-  const Straight near = Straight::through(from, to);
+  const Line near = Line::through(from, to);
   const double widest = kWidest * std::abs(near.across(quad.at((side + 2) % 4)));
   std::vector<Point> ends;
   for (int probe = 0; probe < kProbes; ++probe) {
     const auto at = [&](double depth) { return probe_of(from, to, probe) - depth * near.normal(); };
     double depth = kClearance;
-    const Shade own = shades.between(at(kClearance + 1));
-    while (depth < widest && are_alike(own, shades.between(at(depth)))) ++depth;
+    const Rgb own = sampler.between(at(kClearance + 1));
+    while (depth < widest && are_alike(own, sampler.between(at(depth)))) ++depth;
     if (are_alike(colour, own) && depth > 2 * kClearance && depth < widest)
       ends.push_back(at(depth));
   }
-  const Straight far = fitted_to_most(near, ends, 1.5);
+  const Line far = fitted_to_most(near, ends, 1.5);
   const auto count =
       std::ranges::count_if(ends, [&](Point end) { return std::abs(far.across(end)) < 1.5; });
   const double skew = std::abs(far.across(from)) / std::abs(far.across(to));
@@ -239,22 +239,22 @@ std::optional<Straight> stripe_beyond(const Quad& quad, std::size_t side, const 
 
 }  // namespace
 
-Quad with_stripes(Quad quad, const Shades& shades) {
+Quad with_stripes(Quad quad, const PixelSampler& sampler) {
   constexpr int kAtEachEnd = 5;
   for (std::size_t first = 0; first < 4; ++first) {
-    const std::optional<Straight> edge = stripe_beyond(quad, first, shades);
+    const std::optional<Line> edge = stripe_beyond(quad, first, sampler);
     if (!edge) continue;
     // Unlike a part of the background, a stripe ends where the card does.
     Quad whole = quad;
     int ending = 0;
     for (const auto& [corner, other] : {std::pair{first, first + 3}, {first + 1, first + 2}}) {
       const Point start = quad.at(corner % 4);
-      const Straight side = Straight::through(quad.at(other % 4), start);
+      const Line side = Line::through(quad.at(other % 4), start);
       const Point end = whole.at(corner % 4) = side.at(side.meets(*edge));
       const Point step = 2 * side.normal();
       for (int probe = 1; probe <= kAtEachEnd; ++probe) {
         const Point point = start + (probe + 0.5) / (kAtEachEnd + 2) * (end - start);
-        ending += are_alike(shades.between(point - step), shades.between(point + step)) ? 0 : 1;
+        ending += are_alike(sampler.between(point - step), sampler.between(point + step)) ? 0 : 1;
       }
     }
     if (ending > kAtEachEnd) quad = whole;
@@ -262,18 +262,18 @@ Quad with_stripes(Quad quad, const Shades& shades) {
   return quad;
 }
 
-Quad snapped(const Quad& quad, const Shades& shades, double step) {
-  std::array<Straight, 4> sides;
+Quad snapped(const Quad& quad, const PixelSampler& sampler, double step) {
+  std::array<Line, 4> sides;
   for (std::size_t at = 0; at < 4; ++at) {
     const Point from = quad.at(at);
     const Point to = quad.at((at + 1) % 4);
-    const Straight guess = Straight::through(from, to);
+    const Line guess = Line::through(from, to);
     const Point inwards = step * guess.normal();
     std::vector<Point> points;
     for (int probe = 0; probe < kProbes; ++probe) {
       const Point point = probe_of(from, to, probe);
-      const Crossing crossing = cross_at(point, inwards, shades);
-      if (crossing.edge && shades.holds(point, step))
+      const Crossing crossing = cross_at(point, inwards, sampler);
+      if (crossing.edge && sampler.holds(point, step))
         points.push_back(point + *crossing.edge * inwards);
     }
     sides.at(at) = fitted_to_most(guess, points, 0.5 * step);
@@ -284,37 +284,37 @@ Quad snapped(const Quad& quad, const Shades& shades, double step) {
   return is_convex(moved) && area_of(moved) > 0 ? moved : quad;
 }
 
-std::vector<Quad> resized(const Quad& quad, const Shades& shades) {
-  constexpr double kLeastMove = 3;
+std::vector<Quad> resized(const Quad& quad, const PixelSampler& sampler) {
+  constexpr double kMinMove = 3;
   std::vector<Quad> quads;
   for (std::size_t first = 0; first < 4; ++first) {
     const std::size_t second = (first + 1) % 4;
     const Point before = quad.at((first + 3) % 4);
     const Point after = quad.at((first + 2) % 4);
-    const Straight left = Straight::through(before, quad.at(first));
-    const Straight right = Straight::through(after, quad.at(second));
-    const double one = overshoot(before, quad.at(first), left.normal(), shades);
-    const double other = overshoot(after, quad.at(second), -1 * right.normal(), shades);
+    const Line left = Line::through(before, quad.at(first));
+    const Line right = Line::through(after, quad.at(second));
+    const double one = overshoot(before, quad.at(first), left.normal(), sampler);
+    const double other = overshoot(after, quad.at(second), -1 * right.normal(), sampler);
     // Either end alone may be hidden, or run on into the background.
     for (const auto& [by_left, by_right] : {std::pair{one, other}, {one, one}, {other, other}}) {
-      if (std::max(std::abs(by_left), std::abs(by_right)) < kLeastMove) continue;
+      if (std::max(std::abs(by_left), std::abs(by_right)) < kMinMove) continue;
       Quad& moved = quads.emplace_back(quad);
       moved.at(first) = quad.at(first) + by_left * left.direction;
       moved.at(second) = quad.at(second) + by_right * right.direction;
-      if (std::abs(one - other) < kLeastMove) break;
+      if (std::abs(one - other) < kMinMove) break;
     }
   }
   return quads;
 }
 
-Outline judged(const Quad& quad, const Shades& shades) {
-  constexpr double kMostUnseen = 0.6;
+Outline judged(const Quad& quad, const PixelSampler& sampler) {
+  constexpr double kMaxUnseen = 0.6;
   Side mean;
-  std::vector<Shade> rim;
+  std::vector<Rgb> rim;
   double weakest = 1;
   for (std::size_t at = 0; at < 4; ++at) {
-    const Side side = examined(quad.at(at), quad.at((at + 1) % 4), shades, rim);
-    if (side.unseen > kMostUnseen) return {quad, -HUGE_VAL, -HUGE_VAL};
+    const Side side = examined(quad.at(at), quad.at((at + 1) % 4), sampler, rim);
+    if (side.unseen > kMaxUnseen) return {quad, -HUGE_VAL, -HUGE_VAL};
     weakest = std::min(weakest, side.bordered);
     for (double Side::* share : {&Side::plain, &Side::bordered, &Side::ends, &Side::runs_on,
                                  &Side::blends_in, &Side::strength})
@@ -324,10 +324,11 @@ Outline judged(const Quad& quad, const Shades& shades) {
   // scenes of tests/support/scenes.py, with other seeds than the tests'.
   const double border = 4 * (mean.bordered - 1) + 2.5 * (weakest - 1) + 8.5 * (mean.ends - 1) +
                         24 * (mean.plain - 1) - 15 * mean.runs_on - 12 * mean.blends_in;
-  const double size = std::log(area_of(quad) / (shades.last().x * shades.last().y));
-  const double odds = 10.3 + border + odds_of_face(quad, median_of(rim), mean.bordered, shades) +
-                      odds_of_shape(quad, size);
-  return {quad, odds, size + odds / 15 + mean.strength / 9};
+  const double size = std::log(area_of(quad) / (sampler.last().x * sampler.last().y));
+  const double log_odds = 10.3 + border +
+                          odds_of_face(quad, median_of(rim), mean.bordered, sampler) +
+                          odds_of_shape(quad, size);
+  return {quad, log_odds, size + log_odds / 15 + mean.strength / 9};
 }
 
 }  // namespace inspan

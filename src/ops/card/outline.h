@@ -2,27 +2,27 @@
 
 #include <vector>
 
-#include "ops/card/shades.h"
+#include "ops/card/pixel_sampler.h"
 
 namespace inspan {
 
 /// A clockwise quad, held against the image.
 struct Outline {
   Quad quad;
-  double odds = 0;   ///< Their logarithm, that it is a card.
-  double worth = 0;  ///< Of two that overlap, the card has more.
+  double log_odds = 0;  ///< Their logarithm, that it is a card.
+  double worth = 0;     ///< Of two that overlap, the card has more.
 };
 
 /// Moves each side onto the edge that lies within two steps of it, to a fraction of a pixel.
-Quad snapped(const Quad& quad, const Shades& shades, double step);
+Quad snapped(const Quad& quad, const PixelSampler& sampler, double step);
 
 /// Quads with one side moved to where the edges of its two neighbours end.
-std::vector<Quad> resized(const Quad& quad, const Shades& shades);
+std::vector<Quad> resized(const Quad& quad, const PixelSampler& sampler);
 
 /// A card has a sharp, straight edge all round, and a rim of plain colour inside that.
-Outline judged(const Quad& quad, const Shades& shades);
+Outline judged(const Quad& quad, const PixelSampler& sampler);
 
 /// Takes in a stripe along an edge, whose inner border is often clearer than the card's own.
-Quad with_stripes(Quad quad, const Shades& shades);
+Quad with_stripes(Quad quad, const PixelSampler& sampler);
 
 }  // namespace inspan

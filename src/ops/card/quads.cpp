@@ -5,11 +5,11 @@
 namespace inspan {
 namespace {
 
-constexpr double kMostCornerCosine = 0.62;    // 38 degrees from square.
-constexpr double kLeastOppositeCosine = 0.8;  // 37 degrees from parallel.
-constexpr float kLeastSideShare = 0.25F;      // Of a side, that is bordered.
-constexpr float kLeastShare = 0.55F;          // Of all four.
-constexpr std::size_t kMostQuads = 64;
+constexpr double kMaxCornerCosine = 0.62;   // 38 degrees from square.
+constexpr double kMinOppositeCosine = 0.8;  // 37 degrees from parallel.
+constexpr float kMinSideShare = 0.25F;      // Of a side, that is bordered.
+constexpr float kMinShare = 0.55F;          // Of all four.
+constexpr std::size_t kMaxQuads = 64;
 
 struct Proposal {
   Quad quad;
@@ -18,7 +18,7 @@ struct Proposal {
 
 void keep_best(std::vector<Proposal>& proposals) {
   std::ranges::stable_sort(proposals, std::greater(), &Proposal::rank);
-  proposals.resize(std::min(proposals.size(), kMostQuads));
+  proposals.resize(std::min(proposals.size(), kMaxQuads));
 }
 
 /// Where another line makes a corner on a line. The place is NaN if it makes none.
@@ -37,7 +37,7 @@ struct Corner {
 };
 
 /// A line that is bordered on its way from one line to another, or back.
-struct Rung {
+struct CrossEdge {
   std::size_t line = 0;
   Corner on_first;
   Corner on_second;
@@ -45,22 +45,22 @@ struct Rung {
   float bordered = 0;
 };
 
-class Ladders {
+class QuadEnumerator {
  public:
-  Ladders(const std::vector<EdgeLine>& lines, const CardShape& shape, const Shades& shades)
+  QuadEnumerator(const std::vector<EdgeLine>& lines, const CardShape& shape,
+                 const PixelSampler& sampler)
       : lines_(lines),
         shape_(shape),
         shortest_(static_cast<float>(shape.shortest_side())),
         corners_(lines.size() * lines.size()) {
     // A corner may lie a little outside the image.
-    const double margin = -0.03 * length_of(shades.last());
+    const double margin = -0.03 * length_of(sampler.last());
     for (std::size_t with = 0; with < lines.size(); ++with) {
       for (std::size_t on = 0; on < lines.size(); ++on) {
-        const Straight& own = lines[on].line;
-        if (std::abs(inner(own.direction, lines[with].line.direction)) > kMostCornerCosine)
-          continue;
+        const Line& own = lines[on].line;
+        if (std::abs(inner(own.direction, lines[with].line.direction)) > kMaxCornerCosine) continue;
         const double place = own.meets(lines[with].line);
-        if (!shades.holds(own.at(place), margin)) continue;
+        if (!sampler.holds(own.at(place), margin)) continue;
         const EdgeLine::Counts& counts = lines[on].before(place);
         corners_[with * lines.size() + on] = {static_cast<float>(place), counts.plain_right,
                                               counts.plain_left};
@@ -71,17 +71,17 @@ class Ladders {
   /// The quads whose earliest line this is.
   [[nodiscard]] std::vector<Proposal> quads_from(std::size_t first) const {
     std::vector<Proposal> proposals;
-    std::vector<Rung> outs;
-    std::vector<Rung> backs;
+    std::vector<CrossEdge> outs;
+    std::vector<CrossEdge> backs;
     for (std::size_t second = first + 1; second < lines_.size(); ++second) {
       if (std::abs(inner(lines_[first].line.direction, lines_[second].line.direction)) <
-          kLeastOppositeCosine)
+          kMinOppositeCosine)
         continue;
       list_rungs(first, second, outs, backs);
-      for (const Rung& out : outs) {
-        for (const Rung& back : backs) propose(first, second, out, back, proposals);
+      for (const CrossEdge& out : outs) {
+        for (const CrossEdge& back : backs) propose(first, second, out, back, proposals);
       }
-      if (proposals.size() > 4 * kMostQuads) keep_best(proposals);
+      if (proposals.size() > 4 * kMaxQuads) keep_best(proposals);
     }
     return proposals;
   }
@@ -91,15 +91,15 @@ class Ladders {
     return corners_[with * lines_.size() + on];
   }
 
-  void list_rungs(std::size_t first, std::size_t second, std::vector<Rung>& outs,
-                  std::vector<Rung>& backs) const {
+  void list_rungs(std::size_t first, std::size_t second, std::vector<CrossEdge>& outs,
+                  std::vector<CrossEdge>& backs) const {
     outs.clear();
     backs.clear();
     for (std::size_t line = first + 1; line < lines_.size(); ++line) {
       const Corner& from = corner(line, first);
       const Corner& to = corner(line, second);
       const float length = from.distance_to(to);
-      const float least = kLeastSideShare * length;
+      const float least = kMinSideShare * length;
       const float out = from.bordered_to(to);
       const float back = to.bordered_to(from);
       if (!(std::max(out, back) >= std::max(least, 0.4F * shortest_)) || !(length >= shortest_))
@@ -111,7 +111,7 @@ class Ladders {
     }
   }
 
-  void propose(std::size_t first, std::size_t second, const Rung& out, const Rung& back,
+  void propose(std::size_t first, std::size_t second, const CrossEdge& out, const CrossEdge& back,
                std::vector<Proposal>& proposals) const {
     const float first_length = back.on_first.distance_to(out.on_first);
     const float second_length = out.on_second.distance_to(back.on_second);
@@ -120,8 +120,8 @@ class Ladders {
     const float perimeter = first_length + second_length + out.length + back.length;
     const float bordered = on_first + on_second + out.bordered + back.bordered;
     const float slack =
-        std::min({bordered - kLeastShare * perimeter, on_first - kLeastSideShare * first_length,
-                  on_second - kLeastSideShare * second_length, first_length - shortest_,
+        std::min({bordered - kMinShare * perimeter, on_first - kMinSideShare * first_length,
+                  on_second - kMinSideShare * second_length, first_length - shortest_,
                   second_length - shortest_});
     if (!(slack >= 0)) [[likely]]
       return;
@@ -153,23 +153,23 @@ class Ladders {
 }  // namespace
 
 bool CardShape::fits(const Quad& quad) const {
-  constexpr double kMostForeshortening = 1.7;
-  if (area_of(quad) < least_area || !is_convex(quad)) return false;
+  constexpr double kMaxForeshortening = 1.7;
+  if (area_of(quad) < min_area || !is_convex(quad)) return false;
   std::array<double, 4> sides{};
   for (std::size_t at = 0; at < 4; ++at)
     sides.at(at) = length_of(quad.at((at + 1) % 4) - quad.at(at));
   const auto ratio = [](double one, double other) { return std::max(one / other, other / one); };
-  return ratio(sides[0] + sides[2], sides[1] + sides[3]) <= most_aspect &&
-         ratio(sides[0], sides[2]) * ratio(sides[1], sides[3]) <= kMostForeshortening;
+  return ratio(sides[0] + sides[2], sides[1] + sides[3]) <= max_aspect &&
+         ratio(sides[0], sides[2]) * ratio(sides[1], sides[3]) <= kMaxForeshortening;
 }
 
 std::vector<Quad> enclosed_quads(const std::vector<EdgeLine>& lines, const CardShape& shape,
-                                 const Shades& shades, Job& job) {
-  const Layer layer(job.profiler(), "quads");
-  const Ladders ladders(lines, shape, shades);
+                                 const PixelSampler& sampler, Job& job) {
+  const ProfileScope scope(job.profiler(), "quads");
+  const QuadEnumerator enumerator(lines, shape, sampler);
   std::vector<std::vector<Proposal>> by_line(lines.size());
   job.parallel_for(lines.size(), 1,
-                   [&](Range one) { by_line[one.begin] = ladders.quads_from(one.begin); });
+                   [&](Range one) { by_line[one.begin] = enumerator.quads_from(one.begin); });
   std::vector<Proposal> proposals;
   for (const std::vector<Proposal>& some : by_line)
     proposals.insert(proposals.end(), some.begin(), some.end());

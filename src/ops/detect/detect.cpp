@@ -1,29 +1,31 @@
 #include "ops/detect/detect.h"
 
-#include "ops/detect/finder.h"
+#include "image/cascade/detector.h"
+#include "image/cascade/kind.h"
+#include "image/cascade/scan_task.h"
+#include "image/grey.h"
+#include "image/kinds.h"
 #include "ops/detect/in_video.h"
 #include "ops/detect/marks.h"
 #include "ops/detect/samples.h"
-#include "ops/detect/scan_task.h"
-#include "ops/image/grey.h"
-#include "ops/video/description.h"
+#include "video/description.h"
 
 namespace inspan {
 namespace {
 
 DetectResult find_objects(const std::vector<Value>& inputs, const DetectParameters& parameters,
                           Job& job) {
-  if (const auto footage = footage_of(inputs[0], parameters.frame_rate))
-    return detect_in_video(*footage, parameters, job);
+  if (const auto video = video_in(inputs[0], parameters.frame_rate))
+    return detect_in_video(*video, parameters, job);
   const Array& image = std::get<Array>(inputs[0]);
-  Finder finder(parameters);
-  const std::vector<Detection> found = finder.find(visible_grey(image, job), job);
+  CascadeDetector detector(parameters);
+  const std::vector<Detection> found = detector.find(visible_grey(image, job), job);
   const DetectionArrays arrays(found);
   DetectResult result;
   result.boxes = arrays.boxes;
   result.scores = arrays.scores;
   result.votes = arrays.votes;
-  const Layer layer(job.profiler(), "draw");
+  const ProfileScope scope(job.profiler(), "draw");
   if (parameters.picture) result.picture = with_outlines(image, boxes_of(found));
   if (parameters.blurred) result.blurred = with_blur(image, boxes_of(found));
   if (parameters.crops) result.crops = crops_of(image, boxes_of(found));
@@ -68,7 +70,7 @@ class DetectDescription final : public VideoDescription<DetectParameters, Detect
                          find_objects) {
     using P = DetectParameters;
     using R = DetectResult;
-    setting("cascade", &P::cascade, Parameter::Kind::cascade,
+    setting("cascade", &P::cascade, kCascade,
             "What to find: an XML file, or a name such as face, eye, body or plate");
     number("scale", &P::scale, 1.001, 100, "Each size that is tried is this times the last");
     number("neighbors", &P::neighbors, 0, 1e9,
@@ -94,10 +96,10 @@ class DetectDescription final : public VideoDescription<DetectParameters, Detect
     optional_output(&R::tracks, tracks_output());
     video_outputs();
     output_on_request(&P::picture, &R::picture,
-                      {"picture", Kind::image, "The image or video with the boxes drawn"});
+                      {"picture", kImage, "The image or video with the boxes drawn"});
     output_on_request(&P::blurred, &R::blurred,
-                      {"blurred", Kind::image, "The image or video with what was found blurred"});
-    output_on_request(&P::crops, &R::crops, {"crops", Kind::images, "An image of each box"});
+                      {"blurred", kImage, "The image or video with what was found blurred"});
+    output_on_request(&P::crops, &R::crops, {"crops", kImages, "An image of each box"});
 
     kernel(scan_kernel());
     limits({kImageLimit, "A cascade's file has at most 64 MiB",
@@ -117,9 +119,11 @@ DetectParameters detect_parameters(const Values& given) {
   return described<DetectDescription>().parameters_in(given);
 }
 
-DetectResult detect_after(const std::function<void(Values&, Job&)>& load,
-                          const DetectParameters& parameters, const RunOptions& options) {
-  return described<DetectDescription>().call_after(load, parameters, options);
+DetectResult detect(const std::string& source, const DetectParameters& parameters,
+                    const RunOptions& options, const VideoOutputs& outputs) {
+  const OutputPaths paths = {
+      {"picture", outputs.picture}, {"blurred", outputs.blurred}, {"crops", outputs.crops}};
+  return described<DetectDescription>().call_on(source, paths, outputs, parameters, options);
 }
 
 DetectResult detect(const Array& image, const DetectParameters& parameters,

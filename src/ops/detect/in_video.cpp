@@ -1,32 +1,32 @@
 #include "ops/detect/in_video.h"
 
+#include "core/boxes.h"
 #include "core/fail.h"
-#include "ops/detect/collector.h"
-#include "ops/detect/finder.h"
-#include "ops/image/boxes.h"
-#include "ops/image/grey.h"
-#include "ops/video/scene_cuts.h"
-#include "ops/video/search.h"
+#include "image/cascade/detector.h"
+#include "image/grey.h"
+#include "ops/detect/track_collector.h"
+#include "video/scene_cuts.h"
+#include "video/search.h"
 
 namespace inspan {
 
-DetectResult detect_in_video(const Footage& footage, const DetectParameters& parameters, Job& job) {
-  if (parameters.blurred && !footage.on_blurred)
+DetectResult detect_in_video(const VideoInput& video, const DetectParameters& parameters,
+                             Job& job) {
+  if (parameters.blurred && !video.on_blurred)
     fail(ErrorCode::invalid_argument, kPicturesNeedNames);
-  Finder finder(parameters);
-  Collector collector(footage, parameters, job);
+  CascadeDetector detector(parameters);
+  TrackCollector collector(video, parameters, job);
   SceneCuts cuts(parameters.cut_threshold);
   const auto work = [&](const Frame& frame, const Array& image, std::size_t turn, Job& own) {
     const Array grey = visible_grey(image, own);
-    DetectedFrame found{frame.index, frame.time, finder.find(grey, own, turn), false, frame.file};
+    DetectedFrame found{frame.index, frame.time, detector.find(grey, own, turn), false, frame.file};
     return [&, found = std::move(found), thumbnail = Thumbnail(grey),
             kept = collector.needs_images() ? image : Array()]() mutable {
       found.cut = cuts.begins_scene(thumbnail);
       collector.add(std::move(found), kept);
     };
   };
-  return search_video(
-      footage, parameters, work, [&] { return std::move(collector).finish(); }, job);
+  return search_video(video, parameters, work, [&] { return std::move(collector).finish(); }, job);
 }
 
 Values fields_of(const DetectedFrame& frame) {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/image/canvas.h"
+#include "draw/canvas.h"
+#include "image/grey.h"
 
 namespace inspan {
 
@@ -13,13 +14,13 @@ std::vector<Box> boxes_of(const std::vector<Detection>& found) {
 }
 
 Array with_outlines(const Array& image, const std::vector<Box>& boxes) {
-  Canvas canvas(image);
+  Canvas canvas(visible(image));
   for (const Box& box : boxes) canvas.draw_box(box, {32, 255, 32}, canvas.default_thickness());
   return std::move(canvas).finish();
 }
 
 Array with_blur(const Array& image, const std::vector<Box>& boxes) {
-  Canvas canvas(image);
+  Canvas canvas(visible(image));
   for (const auto& [x, y, width, height] : boxes) {
     canvas.blur(
         {x - width / 10, y - height / 10, width + width / 10 * 2, height + height / 10 * 2});

@@ -1,158 +1,36 @@
 #include "ops/detect/samples.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cmath>
-#include <random>
-
-#include "core/buffer.h"
+#include "image/cascade/synthetic.h"
 
 namespace inspan {
+
 namespace {
 
-/// The standard's distributions differ between libraries; its generators do not.
-class Dice {
- public:
-  explicit Dice(std::uint32_t seed) : random_(seed) {}
-
-  std::int32_t word() { return static_cast<std::int32_t>(random_()); }
-  int between(int least, int most) {
-    return least + static_cast<int>(random_() % static_cast<unsigned>(most - least + 1));
-  }
-
- private:
-  std::mt19937 random_;
-};
-
-std::string lbp_feature(Size window, Dice& dice) {
-  const int width = dice.between(1, window.width / 3);
-  const int height = dice.between(1, window.height / 3);
-  const int x = dice.between(0, window.width - 3 * width);
-  const int y = dice.between(0, window.height - 3 * height);
-  return fmt::format("<_><rect>{} {} {} {}</rect></_>", x, y, width, height);
-}
-
-/// A box against one half of it, or against two of its quarters.
-std::string haar_feature(Size window, bool is_tilted, Dice& dice) {
-  const int side = std::min(window.width, window.height) / 2;
-  const int w = dice.between(1, is_tilted ? side - 1 : window.width / 2);
-  const int h = dice.between(1, is_tilted ? side - w : window.height / 2);
-  const int x = dice.between(is_tilted ? 2 * h : 0, window.width - 2 * w);
-  const int y = dice.between(0, window.height - 2 * h - (is_tilted ? 2 * w : 0));
-  std::string boxes = fmt::format("<_>{} {} {} {} -1</_>", x, y, 2 * w, 2 * h);
-  if (dice.between(0, 2) > 0) {
-    boxes += fmt::format("<_>{} {} {} {} 2</_>", x, y, w, 2 * h);
-  } else {
-    boxes += fmt::format("<_>{0} {1} {2} {3} 2</_><_>{4} {5} {2} {3} 2</_>", x, y, w, h,
-                         x + w - (is_tilted ? h : 0), y + h + (is_tilted ? w : 0));
-  }
-  return fmt::format("<_><rects>{}</rects><tilted>{:d}</tilted></_>", boxes, is_tilted);
-}
-
-/// Node n has the children 2n + 1 and 2n + 2, as far as there are so many nodes.
-std::string tree_xml(const MadeUpCascade& cascade, std::size_t first_feature, Dice& dice) {
-  std::string nodes;
-  std::string leaves;
-  int leaf = 0;
-  const int sign = dice.between(0, 1) == 0 ? -1 : 1;
-  for (std::size_t node = 0; node < cascade.nodes; ++node) {
-    for (const std::size_t child : {2 * node + 1, 2 * node + 2}) {
-      if (child < cascade.nodes) {
-        nodes += fmt::format("{} ", child);
-        continue;
-      }
-      leaves += fmt::format("{} ", (leaf % 2 == 0 ? sign : -sign) * dice.between(300, 900) / 1e3);
-      nodes += fmt::format("{} ", -leaf++);
-    }
-    nodes += fmt::format("{} ", first_feature + node);
-    for (int word = 0; cascade.is_lbp && word < 8; ++word) nodes += fmt::format("{} ", dice.word());
-    if (!cascade.is_lbp) nodes += fmt::format("{} ", dice.between(-200, 200) / 1e4);
-  }
-  return fmt::format("<_><internalNodes>{}</internalNodes><leafValues>{}</leafValues></_>\n", nodes,
-                     leaves);
-}
-
-Sample sample(std::string name, const MadeUpCascade& cascade, const Array& image, Values arguments,
-              bool is_small = true) {
+Sample detect_sample(std::string name, const SyntheticCascade& cascade, const Array& image,
+                     Values arguments, bool is_small = true) {
   arguments["image"] = image;
-  arguments["cascade"] = Cascade::parse(cascade.xml());
+  arguments["cascade"] = Object(Cascade::parse(cascade.xml()));
   arguments.try_emplace("neighbors", 0);
   return {std::move(name), std::move(arguments), is_small};
 }
 
 }  // namespace
 
-std::string MadeUpCascade::xml() const {
-  Dice dice(seed);
-  std::string stage_list;
-  for (std::size_t stage = 0; stage < stages; ++stage) {
-    std::string tree_list;
-    for (std::size_t tree = 0; tree < trees; ++tree) {
-      tree_list += tree_xml(*this, (stage * trees + tree) * nodes, dice);
-    }
-    stage_list += fmt::format(
-        "<_><stageThreshold>-0.1</stageThreshold><weakClassifiers>\n{}</weakClassifiers></_>\n",
-        tree_list);
-  }
-  std::string features;
-  for (std::size_t at = 0; at < stages * trees * nodes; ++at) {
-    features +=
-        is_lbp ? lbp_feature(window, dice) : haar_feature(window, has_tilted && at % 2 == 0, dice);
-    features += '\n';
-  }
-  return fmt::format(
-      "<?xml version=\"1.0\"?>\n<opencv_storage><cascade><stageType>BOOST</stageType>\n"
-      "<featureType>{}</featureType><height>{}</height><width>{}</width>\n"
-      "<featureParams><maxCatCount>{}</maxCatCount></featureParams>\n"
-      "<stages>{}</stages>\n<features>{}</features></cascade></opencv_storage>\n",
-      is_lbp ? "LBP" : "HAAR", window.height, window.width, is_lbp ? 256 : 0, stage_list, features);
-}
-
-Array clouds(std::size_t width, std::size_t height, std::uint32_t seed) {
-  Dice dice(seed);
-  std::vector<int> levels(width * height, 128);
-  for (const std::size_t cell : {1U, 3U, 7U, 17U, 41U}) {
-    const std::size_t columns = width / cell + 1;
-    std::vector<int> shades(columns * (height / cell + 1));
-    for (int& shade : shades) shade = dice.between(-45, 45);
-    for (std::size_t at = 0; at < levels.size(); ++at) {
-      levels[at] += shades[at / width / cell * columns + at % width / cell];
-    }
-  }
-  Buffer<std::uint8_t> pixels(levels.size());
-  for (std::size_t at = 0; at < levels.size(); ++at) {
-    const bool is_flat = 3 * (at % width) < width && 2 * (at / width) < height;
-    pixels[at] = static_cast<std::uint8_t>(std::clamp(levels[at] / (is_flat ? 6 : 1), 0, 255));
-  }
-  return std::move(pixels).into_array({height, width});
-}
-
-std::vector<KnownScan> known_answer_scans() {
-  // The first has a row longer than a group sums at once, and the second several rounds.
-  return {
-      {Cascade::parse(MadeUpCascade{.window = {10, 8}, .has_tilted = true, .nodes = 3}.xml()),
-       clouds(270, 12, 1)},
-      {Cascade::parse(MadeUpCascade{.window = {9, 9}, .is_lbp = true, .trees = 21}.xml()),
-       clouds(30, 24, 2)},
-  };
-}
-
 std::vector<Sample> detect_samples() {
-  const MadeUpCascade stumps{.window = {12, 12}};
-  const MadeUpCascade like_faces{.window = {24, 24}, .stages = 14, .trees = 25};
+  const SyntheticCascade stumps{.window = {12, 12}};
+  const SyntheticCascade like_faces{.window = {24, 24}, .stages = 14, .trees = 25};
   const Array small = clouds(47, 35, 3);
   const Array large = clouds(640, 360, 4);
   return {
-      sample("one window", {.window = {8, 6}, .stages = 1, .seed = 2}, clouds(8, 6, 5), {}),
-      sample("stumps, grouped", stumps, small, {{"scale", 1.3}, {"neighbors", 1}}),
-      sample("tilted trees", {.window = {14, 10}, .has_tilted = true, .nodes = 4}, small,
-             {{"scale", 1.45}}),
-      sample("LBP trees", {.window = {9, 12}, .is_lbp = true, .nodes = 2}, small,
-             {{"scale", 1.45}}),
-      sample("360p, Haar", like_faces, large, {{"scale", 1.25}}, false),
-      sample("360p, LBP", {.window = {24, 24}, .is_lbp = true, .stages = 12, .trees = 7}, large,
-             {{"scale", 1.25}}, false),
+      detect_sample("one window", {.window = {8, 6}, .stages = 1, .seed = 2}, clouds(8, 6, 5), {}),
+      detect_sample("stumps, grouped", stumps, small, {{"scale", 1.3}, {"neighbors", 1}}),
+      detect_sample("tilted trees", {.window = {14, 10}, .has_tilted = true, .nodes = 4}, small,
+                    {{"scale", 1.45}}),
+      detect_sample("LBP trees", {.window = {9, 12}, .is_lbp = true, .nodes = 2}, small,
+                    {{"scale", 1.45}}),
+      detect_sample("360p, Haar", like_faces, large, {{"scale", 1.25}}, false),
+      detect_sample("360p, LBP", {.window = {24, 24}, .is_lbp = true, .stages = 12, .trees = 7},
+                    large, {{"scale", 1.25}}, false),
   };
 }
 

@@ -4,16 +4,18 @@
 #include "array/text/tokens.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "image/kinds.h"
 #include "ops/catalog.h"
-#include "ops/description.h"
 #include "ops/eval/samples.h"
+#include "schema/description.h"
 
 namespace inspan {
 namespace {
 
 EvalResult evaluate_text(const std::vector<Value>& inputs, const EvalParameters& parameters,
                          Job& job) {
-  const auto& arrays = std::get<NamedArrays>(inputs[1]);
+  const auto* given = object_if<NamedArrays>(inputs[1]);
+  const NamedArrays arrays = given != nullptr ? *given : NamedArrays();
   for (const auto& [name, array] : arrays) {
     if (lazy::is_name(name)) continue;
     fail(ErrorCode::invalid_argument,
@@ -41,9 +43,9 @@ class EvalDescription final : public Description<EvalParameters, EvalResult> {
     using P = EvalParameters;
     using R = EvalResult;
     using Kind = Output::Kind;
-    input("expression", Input::Kind::text, "In NumPy's notation, such as 'sin(a) + 4 - 2 + b'");
-    input("arrays", Input::Kind::named_arrays,
-          "Each under its name: a .npy file, an image or a number");
+    input("expression", kText, "In NumPy's notation, such as 'sin(a) + 4 - 2 + b'");
+    optional_input("arrays", kNamedArrays,
+                   "Each under its name: a .npy file, an image or a number");
 
     flag("explain", &P::explain,
          "Say what would be fused and where it would run, instead of running it");
@@ -51,7 +53,7 @@ class EvalDescription final : public Description<EvalParameters, EvalResult> {
            "The language of the kernels that are explained");
 
     output_unless(&R::explanation, &R::value, {"value", Kind::value, "The result"});
-    output(&R::shape, {"shape", Kind::array, "Its extents"});
+    output(&R::shape, {"shape", kArray, "Its extents"});
     output(&R::dtype, {"dtype", Kind::text, "Its element type"});
     output(&R::explanation, {.name = "explanation",
                              .kind = Kind::text,
@@ -72,7 +74,8 @@ const Operation& eval_operation() {
 
 EvalResult eval(std::string_view expression, const NamedArrays& arrays,
                 const EvalParameters& parameters, const RunOptions& options) {
-  return described<EvalDescription>().call({std::string(expression), arrays}, parameters, options);
+  return described<EvalDescription>().call({std::string(expression), Object(arrays)}, parameters,
+                                           options);
 }
 
 }  // namespace inspan

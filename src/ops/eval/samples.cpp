@@ -1,7 +1,8 @@
 #include "ops/eval/samples.h"
 
 #include "array/fused/samples.h"
-#include "core/buffer.h"
+#include "core/memory/buffer.h"
+#include "inspan/eval.h"
 
 namespace inspan {
 namespace {
@@ -18,7 +19,7 @@ Expr whole_floats(const Shape& shape, std::size_t seed) {
 Sample sample(std::string name, std::string expression, const Shape& shape) {
   const NamedArrays arrays = {{"a", whole_floats(shape, 1)}, {"b", whole_floats(shape, 2)}};
   return {std::move(name),
-          {{"expression", std::move(expression)}, {"arrays", arrays}},
+          {{"expression", std::move(expression)}, {"arrays", Object(arrays)}},
           shape[0] * shape[1] < 10000};
 }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ops/operation.h"
+#include "schema/operation.h"
 
 namespace inspan {
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "core/buffer.h"
 #include "core/job.h"
+#include "core/memory/buffer.h"
 #include "ops/hough/edge_source.h"
 
 namespace inspan {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/buffer.h"
 #include "core/fail.h"
-#include "ops/image/canny.h"
-#include "ops/image/grey.h"
-#include "ops/image/pixels.h"
+#include "core/memory/buffer.h"
+#include "image/edges/canny.h"
+#include "image/grey.h"
+#include "image/pixels.h"
 
 namespace inspan {
 namespace {
@@ -41,7 +41,7 @@ EdgeImage find_edges(const Array& image, const HoughParameters& parameters, Job&
     fail(ErrorCode::invalid_argument, "canny_low ({}) must not be above canny_high ({})",
          *parameters.canny_low, *parameters.canny_high);
   }
-  const Layer layer(job.profiler(), "edges");
+  const ProfileScope scope(job.profiler(), "edges");
   if (parameters.edges == "none") return {.pixels = nonzero_pixels(image)};
 
   const Array grey = to_grey(visible(image), job);

@@ -3,13 +3,15 @@
 #include <numbers>
 
 #include "core/fail.h"
+#include "image/grey.h"
+#include "image/kinds.h"
 #include "ops/catalog.h"
-#include "ops/description.h"
 #include "ops/hough/lines.h"
 #include "ops/hough/samples.h"
 #include "ops/hough/threshold.h"
-#include "ops/hough/vote_task.h"
+#include "ops/hough/voting/vote_task.h"
 #include "schedule/executor.h"
+#include "schema/description.h"
 
 namespace inspan {
 namespace {
@@ -24,20 +26,20 @@ MergeRule merge_rule(const HoughSpace& space, const HoughParameters& parameters)
 
 void tabulate(const HoughSpace& space, const std::vector<Peak>& peaks, HoughResult& result,
               Job& job) {
-  constexpr std::size_t kMostLines = 10'000'000;
-  if (peaks.size() > kMostLines) {
+  constexpr std::size_t kMaxLines = 10'000'000;
+  if (peaks.size() > kMaxLines) {
     fail(ErrorCode::too_large,
          "{} lines are more than the limit of {}; raise threshold or set max_lines", peaks.size(),
-         kMostLines);
+         kMaxLines);
   }
-  const Layer layer(job.profiler(), "tabulate");
+  const ProfileScope scope(job.profiler(), "tabulate");
   Buffer<double> lines(3 * peaks.size());
   Buffer<double> endpoints(4 * peaks.size());
   if (!peaks.empty()) {
     const LineMaker line_of(space);
     job.parallel_for(peaks.size(), 2048, [&](Range range) {
       for (std::size_t at = range.begin; at < range.end; ++at) {
-        const Line line = line_of(peaks[at]);
+        const PolarLine line = line_of(peaks[at]);
         std::ranges::copy(std::array{line.rho, line.theta, static_cast<double>(line.votes)},
                           &lines[3 * at]);
         std::ranges::copy(std::array{line.from.x, line.from.y, line.to.x, line.to.y},
@@ -50,8 +52,8 @@ void tabulate(const HoughSpace& space, const std::vector<Peak>& peaks, HoughResu
 }
 
 Array draw_lines(const Array& image, const Array& endpoints, Job& job) {
-  const Layer layer(job.profiler(), "draw");
-  Canvas canvas(image);
+  const ProfileScope scope(job.profiler(), "draw");
+  Canvas canvas(visible(image));
   for (auto ends = endpoints.values<double>(); !ends.empty(); ends = ends.subspan(4)) {
     job.checkpoint();
     canvas.draw_line({ends[0], ends[1]}, {ends[2], ends[3]}, {255, 32, 32},
@@ -88,7 +90,7 @@ HoughResult find_lines(const std::vector<Value>& inputs, const HoughParameters& 
   if (parameters.picture) result.picture = draw_lines(image, result.endpoints, job);
   if (parameters.edge_map) result.edge_map = edges.as_mask();
   if (parameters.accumulator || parameters.accumulator_image) {
-    const Layer layer(job.profiler(), "accumulator");
+    const ProfileScope scope(job.profiler(), "accumulator");
     const Array full = space.full_accumulator(task.votes());
     if (parameters.accumulator) result.accumulator = full;
     if (parameters.accumulator_image) result.accumulator_image = scaled_to_grey(full);
@@ -102,8 +104,7 @@ class HoughDescription final : public Description<HoughParameters, HoughResult> 
     using P = HoughParameters;
     using R = HoughResult;
     using Kind = Output::Kind;
-    input("image", Input::Kind::image,
-          "A photograph or a map of edges: PNG, JPEG, TIFF, BMP, PNM or .npy");
+    input("image", kImage, "A photograph or a map of edges: PNG, JPEG, TIFF, BMP, PNM or .npy");
 
     number("angles", &P::angles, 1, 36000, "Steps of angle in 180 degrees");
     number("rho", &P::rho, 0.01, 1000, "Step of distance, in pixels");
@@ -139,15 +140,14 @@ class HoughDescription final : public Description<HoughParameters, HoughResult> 
     output(&R::edges,
            {"edges", Kind::text, "'canny' if the edges were detected, 'none' if they were given"});
     output_on_request(&P::picture, &R::picture,
-                      {"picture", Kind::image, "The lines drawn on the image"});
-    output_on_request(&P::accumulator, &R::accumulator,
-                      {"accumulator", Kind::array,
-                       "The votes: a row for each angle, a column for each distance"});
+                      {"picture", kImage, "The lines drawn on the image"});
+    output_on_request(
+        &P::accumulator, &R::accumulator,
+        {"accumulator", kArray, "The votes: a row for each angle, a column for each distance"});
     output_on_request(
         &P::accumulator_image, &R::accumulator_image,
-        {"accumulator_image", Kind::image, "The votes as a grey image, the most in white"});
-    output_on_request(&P::edge_map, &R::edge_map,
-                      {"edge_map", Kind::image, "The pixels that voted"});
+        {"accumulator_image", kImage, "The votes as a grey image, the most in white"});
+    output_on_request(&P::edge_map, &R::edge_map, {"edge_map", kImage, "The pixels that voted"});
 
     kernel(vote_kernel());
     limits({kImageLimit, "The votes take at most 2^28 cells"});

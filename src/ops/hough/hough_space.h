@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/buffer.h"
+#include "core/memory/buffer.h"
 #include "inspan/hough.h"
 
 namespace inspan {

@@ -11,11 +11,12 @@ namespace {
 
 constexpr double kDegree = std::numbers::pi / 180;
 
-double offset_from(const Line& line, Point point) {
+double offset_from(const PolarLine& line, Point point) {
   return point.x * line.cosine + point.y * line.sine - line.rho;
 }
 
-bool repeats(const Line& weaker, const Line& stronger, const MergeRule& rule, double sine_limit) {
+bool repeats(const PolarLine& weaker, const PolarLine& stronger, const MergeRule& rule,
+             double sine_limit) {
   const double sine = std::abs(weaker.sine * stronger.cosine - weaker.cosine * stronger.sine);
   if (sine > sine_limit) return false;
   const double at_from = offset_from(stronger, weaker.from);
@@ -37,12 +38,12 @@ class KeptLines {
                 static_cast<double>(space.height() - 1) / 2},
         radius_(std::hypot(centre_.x, centre_.y)) {}
 
-  void add(const Line& line) {
+  void add(const PolarLine& line) {
     const long degree = std::lround(line.theta / kDegree);
     by_degree_[bucket(degree)].emplace(side(degree) * offset_from(line, centre_), line);
   }
 
-  [[nodiscard]] bool has_original_of(const Line& line) const {
+  [[nodiscard]] bool has_original_of(const PolarLine& line) const {
     const long own = std::lround(line.theta / kDegree);
     const long reach = std::lround(rule_.angle / kDegree) + 1;
     for (long step = 0; step <= 2 * reach; ++step) {
@@ -69,7 +70,7 @@ class KeptLines {
   double sine_limit_;
   Point centre_;
   double radius_;
-  std::array<std::multimap<double, Line>, 180> by_degree_;
+  std::array<std::multimap<double, PolarLine>, 180> by_degree_;
 };
 
 }  // namespace
@@ -82,14 +83,14 @@ LineMaker::LineMaker(const HoughSpace& space) : space_(space), normals_(space.an
   }
 }
 
-Line LineMaker::operator()(const Peak& peak) const {
-  Line line{space_.rho_of(peak.bin),
-            space_.theta_of(peak.angle),
-            normals_[peak.angle].x,
-            normals_[peak.angle].y,
-            peak.votes,
-            {},
-            {}};
+PolarLine LineMaker::operator()(const Peak& peak) const {
+  PolarLine line{space_.rho_of(peak.bin),
+                 space_.theta_of(peak.angle),
+                 normals_[peak.angle].x,
+                 normals_[peak.angle].y,
+                 peak.votes,
+                 {},
+                 {}};
   // Runs along the axis that the line follows more closely, called x here, from border to border.
   const bool is_steep = std::abs(line.cosine) > std::abs(line.sine);
   const double per_x = is_steep ? line.sine : line.cosine;
@@ -111,13 +112,13 @@ Line LineMaker::operator()(const Peak& peak) const {
 std::vector<Peak> merge_peaks(const HoughSpace& space, const std::vector<Peak>& peaks,
                               const MergeRule& rule, std::size_t most, Job& job) {
   constexpr std::size_t kPeaksPerCheckpoint = 256;
-  const Layer layer(job.profiler(), "merge");
+  const ProfileScope scope(job.profiler(), "merge");
   const LineMaker line_of(space);
   KeptLines lines(space, rule);
   std::vector<Peak> kept;
   for (std::size_t at = 0; at < peaks.size() && kept.size() < most; ++at) {
     if (at % kPeaksPerCheckpoint == 0) job.checkpoint();
-    const Line line = line_of(peaks[at]);
+    const PolarLine line = line_of(peaks[at]);
     if (lines.has_original_of(line)) continue;
     lines.add(line);
     kept.push_back(peaks[at]);

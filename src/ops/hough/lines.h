@@ -4,14 +4,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "draw/canvas.h"
 #include "ops/hough/hough_space.h"
 #include "ops/hough/peaks.h"
-#include "ops/image/canvas.h"
 
 namespace inspan {
 
 /// The points where x cos(theta) + y sin(theta) = rho.
-struct Line {
+struct PolarLine {
   double rho = 0;
   double theta = 0;
   double cosine = 0;
@@ -25,7 +25,7 @@ struct Line {
 class LineMaker {
  public:
   explicit LineMaker(const HoughSpace& space);
-  [[nodiscard]] Line operator()(const Peak& peak) const;
+  [[nodiscard]] PolarLine operator()(const Peak& peak) const;
 
  private:
   const HoughSpace& space_;

@@ -115,7 +115,7 @@ std::vector<Peak> strongest_first(const std::vector<std::vector<Peak>>& lists,
 std::vector<Peak> find_peaks(const HoughSpace& space, std::span<const std::int32_t> votes,
                              std::int32_t threshold, Job& job) {
   constexpr std::size_t kCellsPerPiece = std::size_t{1} << 15;
-  const Layer layer(job.profiler(), "peaks");
+  const ProfileScope scope(job.profiler(), "peaks");
   const auto scan_rows = INSPAN_SIMD_TABLE(scan)[job.simd()];
   const std::size_t grain = ceil_div(kCellsPerPiece, space.row_cells());
   std::vector<std::vector<Peak>> lists(ceil_div(space.angles().size(), grain));

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "core/buffer.h"
-#include "ops/image/canvas.h"
+#include "core/memory/buffer.h"
+#include "draw/canvas.h"
 
 namespace inspan {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ops/operation.h"
+#include "schema/operation.h"
 
 namespace inspan {
 

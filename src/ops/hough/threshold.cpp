@@ -9,7 +9,7 @@ namespace inspan {
 namespace {
 
 constexpr double kShareOfShorterSide = 0.15;
-constexpr double kMostShareOfShorterSide = 0.8;
+constexpr double kMaxShareOfShorterSide = 0.8;
 constexpr double kShareOfStrongest = 0.2;
 
 /// For some of the angles, in rising order, the votes that a line through the busiest part of the
@@ -35,8 +35,7 @@ std::vector<double> votes_by_chance(const HoughSpace& space, std::span<const std
   return highest;
 }
 
-std::int32_t least_automatic_threshold(const HoughSpace& space,
-                                       std::span<const std::int32_t> votes) {
+std::int32_t min_automatic_threshold(const HoughSpace& space, std::span<const std::int32_t> votes) {
   const auto side = static_cast<double>(std::min(space.width(), space.height()));
   // The very highest levels are left out: at those angles many real lines may run side by side.
   const std::vector<double> levels = votes_by_chance(space, votes);
@@ -46,7 +45,7 @@ std::int32_t least_automatic_threshold(const HoughSpace& space,
   const double stands_out =
       std::max(busy + 5 * std::sqrt(busy), diagonal + 3 * std::sqrt(diagonal));
   return static_cast<std::int32_t>(std::max(
-      1.0, std::clamp(stands_out, kShareOfShorterSide * side, kMostShareOfShorterSide * side)));
+      1.0, std::clamp(stands_out, kShareOfShorterSide * side, kMaxShareOfShorterSide * side)));
 }
 
 }  // namespace
@@ -55,7 +54,7 @@ StrongPeaks strong_peaks(const HoughSpace& space, std::span<const std::int32_t> 
                          std::optional<std::int64_t> threshold, Job& job) {
   StrongPeaks found;
   found.threshold =
-      threshold ? static_cast<std::int32_t>(*threshold) : least_automatic_threshold(space, votes);
+      threshold ? static_cast<std::int32_t>(*threshold) : min_automatic_threshold(space, votes);
   found.peaks = find_peaks(space, votes, found.threshold, job);
   if (!threshold && !found.peaks.empty()) {
     found.threshold = std::max(found.threshold,

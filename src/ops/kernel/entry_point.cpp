@@ -96,10 +96,10 @@ std::string language_of(std::string_view keyword) {
 }  // namespace
 
 std::vector<EntryPoint> entry_points_in(std::string_view source) {
-  constexpr std::size_t kMostEntries = 1000;
+  constexpr std::size_t kMaxEntries = 1000;
   const Words words = words_of(source);
   std::vector<EntryPoint> entries;
-  for (std::size_t at = 0; at < words.size() && entries.size() < kMostEntries; ++at) {
+  for (std::size_t at = 0; at < words.size() && entries.size() < kMaxEntries; ++at) {
     EntryPoint entry{.name = {}, .language = language_of(words[at])};
     if (entry.language.empty()) continue;
     entry.keyword = static_cast<std::size_t>(words[at].data() - source.data());

@@ -4,10 +4,10 @@
 #include <array>
 #include <limits>
 
-#include "core/buffer_pool.h"
-#include "core/cpu.h"
 #include "core/elements.h"
 #include "core/fail.h"
+#include "core/memory/buffer_pool.h"
+#include "core/system/cpu.h"
 #include "core/text.h"
 #include "ops/kernel/kernel_device.h"
 #include "schedule/engine.h"
@@ -16,7 +16,7 @@ namespace inspan {
 namespace {
 
 constexpr std::size_t kGroupSize = 256;
-constexpr std::size_t kMostThreads = (std::size_t{1} << 32U) - kGroupSize;
+constexpr std::size_t kMaxKernelThreads = (std::size_t{1} << 32U) - kGroupSize;
 constexpr std::size_t kGuardBytes = 4096;
 constexpr std::byte kGuardByte{0xA5};
 
@@ -150,7 +150,7 @@ const Program& NativeKernel::program_for(DeviceSlot& slot, Job& job) const {
                 "extern \"C\" ");
   }
   text.insert(0, fmt::format("#line 1 \"{}\"\n", definition_.name));
-  const Layer layer(job.profiler(), "compile", slot.id(), Activity::setup);
+  const ProfileScope scope(job.profiler(), "compile", slot.id(), Activity::setup);
   try {
     program = slot.device().compile({definition_.name, text, definition_.language != "portable"});
   } catch (const Error& error) {
@@ -181,8 +181,9 @@ Values NativeKernel::run(const Values& arguments, Job& job) const {
   }
   const std::size_t threads =
       threads_ ? threads_->value(sizes) : element_count(signature_.outputs[0].shape(sizes));
-  if (threads > kMostThreads)
-    fail(ErrorCode::too_large, "{} threads are more than the limit of {}", threads, kMostThreads);
+  if (threads > kMaxKernelThreads)
+    fail(ErrorCode::too_large, "{} threads are more than the limit of {}", threads,
+         kMaxKernelThreads);
 
   Engine& engine = Engine::of(job);
   const KernelDevice taken =
@@ -208,7 +209,7 @@ Values NativeKernel::run(const Values& arguments, Job& job) const {
           number_argument(parameter.name, parameter.dtype.value_or(DType::int64), value));
       continue;
     }
-    const Layer layer(job.profiler(), "upload", slot.id(), Activity::transfer);
+    const ProfileScope scope(job.profiler(), "upload", slot.id(), Activity::transfer);
     GuardedBuffer& held =
         buffers
             .try_emplace(parameter.name, *declared, declared->shape(sizes), slot.device(), *queue)
@@ -217,7 +218,7 @@ Values NativeKernel::run(const Values& arguments, Job& job) const {
     launch.arguments.emplace_back(held.buffer());
   }
   if (threads > 0) {
-    const Layer layer(job.profiler(), "kernel", slot.id());
+    const ProfileScope scope(job.profiler(), "kernel", slot.id());
     try {
       queue->launch(program, launch);
     } catch (const Error& error) {
@@ -227,7 +228,7 @@ Values NativeKernel::run(const Values& arguments, Job& job) const {
     }
   }
 
-  const Layer layer(job.profiler(), "download", slot.id(), Activity::transfer);
+  const ProfileScope scope(job.profiler(), "download", slot.id(), Activity::transfer);
   for (const auto& [name, held] : buffers) held.check_guard(definition_.name);
   Values outputs;
   for (const Declaration& output : signature_.outputs)

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "array/text/tokens.h"
+#include "core/element_types.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/text.h"
@@ -13,8 +14,8 @@ namespace inspan {
 namespace {
 
 constexpr std::size_t kLargestExtent = std::size_t{1} << 40U;
-constexpr std::size_t kMostDeclarations = 32;
-constexpr std::size_t kMostAxes = 8;
+constexpr std::size_t kMaxDeclarations = 32;
+constexpr std::size_t kMaxAxes = 8;
 constexpr std::size_t kLongestSignature = 4096;
 
 /// The options of a call and the members of its result.
@@ -47,13 +48,9 @@ std::vector<std::string_view> declarations_in(std::string_view list) {
   return parts;
 }
 
-DType dtype_named(std::string_view name) {
-  for (const DType dtype :
-       {DType::boolean, DType::uint8, DType::int32, DType::int64, DType::float32, DType::float64}) {
-    if (name == name_of(dtype)) return dtype;
-  }
-  reject(
-      fmt::format("the type {} is not bool, uint8, int32, int64, float32 or float64", quote(name)));
+DType declared_type(std::string_view name) {
+  if (const auto dtype = dtype_named(name)) return *dtype;
+  reject(fmt::format("the type {} is not {}", quote(name), dtype_names(" or ")));
 }
 
 Declaration parse_declaration(std::string_view text) {
@@ -70,7 +67,7 @@ Declaration parse_declaration(std::string_view text) {
   const std::string_view type = trim(text.substr(0, equals).substr(colon + 1));
   const std::size_t bracket = type.find('[');
   declared.type_text = type;
-  declared.dtype = dtype_named(trim(type.substr(0, bracket)));
+  declared.dtype = declared_type(trim(type.substr(0, bracket)));
   if (bracket == std::string_view::npos) return declared;
   if (!type.ends_with(']')) reject(fmt::format("{} lacks its ]", quote(type)));
   if (declared.default_text)
@@ -80,12 +77,12 @@ Declaration parse_declaration(std::string_view text) {
        split(type.substr(bracket + 1, type.size() - bracket - 2), ',')) {
     extents.emplace_back(extent);
   }
-  if (extents.size() > kMostAxes) reject(fmt::format("an array has at most {} axes", kMostAxes));
+  if (extents.size() > kMaxAxes) reject(fmt::format("an array has at most {} axes", kMaxAxes));
   return declared;
 }
 
 bool is_whole_number(const Declaration& declared) {
-  return !declared.extents && declared.dtype >= DType::uint8 && declared.dtype <= DType::int64;
+  return !declared.extents && is_integer(declared.dtype);
 }
 
 const std::vector<Extent>& extents_of(const Declaration& declared) {
@@ -145,8 +142,8 @@ Signature::Signature(std::string_view text) {
       if (list == &outputs && declared.default_text) reject("an output cannot have a default");
     }
   }
-  if (names.size() > kMostDeclarations)
-    reject(fmt::format("it has more than {} names", kMostDeclarations));
+  if (names.size() > kMaxDeclarations)
+    reject(fmt::format("it has more than {} names", kMaxDeclarations));
   for (const auto* list : {&inputs, &outputs}) {
     for (const Declaration& declared : *list) {
       for (const Extent& extent : extents_of(declared)) require_known(extent);

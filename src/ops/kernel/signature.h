@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ops/operation.h"
+#include "schema/operation.h"
 
 namespace inspan {
 

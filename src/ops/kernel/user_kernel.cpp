@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 
 #include "array/plan/context.h"
 #include "array/text/parser.h"
+#include "core/element_types.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "core/text_decoder.h"
+#include "image/kinds.h"
 #include "inspan/functions.h"
 
 namespace inspan {
@@ -17,21 +21,15 @@ namespace {
 constexpr std::array<std::string_view, 4> kLanguages = {"portable", "opencl", "cuda", "expression"};
 
 Parameter parameter_for(const Declaration& declared) {
-  // By type. Numbers travel as doubles, which hold whole ones up to 2^53.
-  constexpr std::array<double, 6> kLargest = {1,
-                                              255,
-                                              0x1p31 - 1,
-                                              0x1p53,
-                                              std::numeric_limits<float>::max(),
-                                              std::numeric_limits<double>::max()};
   Parameter parameter{.name = declared.name, .help = declared.type_text};
   if (declared.dtype != DType::boolean) {
-    parameter.kind =
-        declared.dtype >= DType::float32 ? Parameter::Kind::real : Parameter::Kind::integer;
-    parameter.max = kLargest.at(static_cast<std::size_t>(declared.dtype));
-    parameter.min = declared.dtype == DType::uint8
-                        ? 0
-                        : -parameter.max - (declared.dtype == DType::int32 ? 1 : 0);
+    parameter.kind = is_float(declared.dtype) ? Parameter::Kind::real : Parameter::Kind::integer;
+    visit_type(declared.dtype, [&]<class T>(T) {
+      // Numbers travel as doubles, which hold whole ones up to 2^53.
+      const double exact = std::is_integral_v<T> ? 0x1p53 : HUGE_VAL;
+      parameter.min = std::max(static_cast<double>(std::numeric_limits<T>::lowest()), -exact);
+      parameter.max = std::min(static_cast<double>(std::numeric_limits<T>::max()), exact);
+    });
   }
   parameter.is_required = !declared.default_text;
   if (declared.default_text) parameter.default_value = parameter.parse(*declared.default_text);
@@ -44,8 +42,8 @@ Expr number_of(const Value& value) {
   return std::get<double>(value);
 }
 
-Values made_up_arguments(const Signature& signature, std::size_t size) {
-  constexpr std::size_t kMostElements = std::size_t{1} << 22U;
+Values synthetic_arguments(const Signature& signature, std::size_t size) {
+  constexpr std::size_t kMaxElements = std::size_t{1} << 22U;
   Sizes sizes;
   Values arguments;
   for (const Declaration& input : signature.inputs) {
@@ -53,14 +51,14 @@ Values made_up_arguments(const Signature& signature, std::size_t size) {
       const auto whole = static_cast<std::int64_t>(size);
       arguments[input.name] = input.dtype == DType::boolean
                                   ? Value(true)
-                                  : (input.dtype >= DType::float32 ? Value(1.0) : Value(whole));
+                                  : (is_float(input.dtype) ? Value(1.0) : Value(whole));
       continue;
     }
     for (const Extent& extent : *input.extents) {
       for (const std::string& name : extent.names()) sizes[name] = size;
     }
     const Shape shape = input.shape(sizes);
-    if (element_count(shape) > kMostElements) fail(ErrorCode::too_large, "too large to try");
+    if (element_count(shape) > kMaxElements) fail(ErrorCode::too_large, "too large to try");
     const std::vector<std::uint8_t> ones(element_count(shape), 1);
     arguments[input.name] = Expr(Array::borrow(ones, shape)).astype(input.dtype).eval().clone();
   }
@@ -69,9 +67,9 @@ Values made_up_arguments(const Signature& signature, std::size_t size) {
 
 /// In UTF-8, with LF for each line break.
 std::string plain_source(std::string_view source) {
-  std::string room;
+  TextDecoder decoder;
   std::string plain;
-  for (std::string_view rest = plain_text(source, room); !rest.empty();) {
+  for (std::string_view rest = decoder.decode(source); !rest.empty();) {
     const std::string_view before = rest;
     const std::string_view line = take_line(rest);
     plain += line;
@@ -144,7 +142,7 @@ void UserKernel::describe() {
   for (const Declaration& input : signature_.inputs) {
     if (input.extents) {
       operation_.inputs.push_back(
-          {input.name, Input::Kind::array, input.type_text, input.dtype, input.extents->size()});
+          {input.name, &kArray, input.type_text, false, input.dtype, input.extents->size()});
     } else {
       operation_.parameters.push_back(parameter_for(input));
     }
@@ -184,7 +182,7 @@ void UserKernel::check(Job& job) const {
   std::string earlier;
   for (const std::size_t size : {std::size_t{4}, std::size_t{6}}) {
     try {
-      std::ignore = expression_of(made_up_arguments(signature_, size));
+      std::ignore = expression_of(synthetic_arguments(signature_, size));
       return;
     } catch (const Error& error) {
       if (error.code() != ErrorCode::too_large &&

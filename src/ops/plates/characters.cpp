@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <ranges>
 
-#include "ops/image/boxes.h"
-#include "ops/image/compare.h"
-#include "ops/image/gaussian.h"
-#include "ops/image/labelling.h"
+#include "core/boxes.h"
+#include "image/components/connected_components.h"
+#include "image/filters/compare.h"
+#include "image/filters/gaussian.h"
 
 namespace inspan {
 namespace {
 
 constexpr int kHeight = Characters::kHeight;
-constexpr int kMargin = 10;  // Above and below the row.
-constexpr int kRows = kHeight + 2 * kMargin;
+constexpr int kRowMargin = 10;  // Above and below the row.
+constexpr int kRows = kHeight + 2 * kRowMargin;
 constexpr int kBeyond = 4 * kHeight;  // Each end of it.
 constexpr int kOvershoot = 3;         // Rows that a character may reach into the margin.
 
@@ -22,14 +22,14 @@ class Strip {
  public:
   Strip(const Array& grey, const Quad& row, Job& job) {
     const double height = (length_of(row[3] - row[0]) + length_of(row[2] - row[1])) / 2;
-    known_ = {kBeyond, kMargin,
+    known_ = {kBeyond, kRowMargin,
               std::clamp(static_cast<int>(kHeight * length_of(row[1] - row[0]) / height), kHeight,
                          20 * kHeight),
               kHeight};
     const Homography in_row = Homography::onto(row, {known_.width, kHeight});
     const Size size{known_.width + 2 * kBeyond, kRows};
     const double right = known_.width + kBeyond - 0.5;
-    const double top = -kMargin - 0.5;
+    const double top = -kRowMargin - 0.5;
     const Quad around = {in_row({-kBeyond - 0.5, top}), in_row({right, top}),
                          in_row({right, top + kRows}), in_row({-kBeyond - 0.5, top + kRows})};
     if (!is_convex(around)) return;
@@ -65,14 +65,14 @@ class Strip {
     const auto darkness = [&](int y) {
       return (paper - level_in({box.x, y, box.width, 2}, 0.35)) / static_cast<double>(paper - ink);
     };
-    const double above = darkness(kMargin - 5);
-    const double below = darkness(kMargin + kHeight + 3);
+    const double above = darkness(kRowMargin - 5);
+    const double below = darkness(kRowMargin + kHeight + 3);
     const bool is_bar = 3 * box.width < kHeight || !is_known(box);
     if (std::min(above, below) > (is_bar ? 0.36 : 0.55)) return false;
     if (is_known(box)) return true;
     const double beside =
-        (paper - std::min(level_in({box.x - 5, kMargin, 5, kHeight}, 0.8),
-                          level_in({box.x + box.width, kMargin, 5, kHeight}, 0.8))) /
+        (paper - std::min(level_in({box.x - 5, kRowMargin, 5, kHeight}, 0.8),
+                          level_in({box.x + box.width, kRowMargin, 5, kHeight}, 0.8))) /
         static_cast<double>(paper - ink);
     return std::max(above, below) < 0.6 && std::min(above, below) > -0.4 && beside < 0.4;
   }
@@ -93,14 +93,14 @@ struct Mark {
 };
 
 /// Blobs from left to right, those that lie over each other as one.
-std::vector<Mark> marks_of(const Labelling& parts) {
+std::vector<Mark> marks_of(const ConnectedComponents& parts) {
   std::vector<Mark> pieces;
   for (std::uint32_t at = 0; at < parts.blobs().size(); ++at) {
     const Blob& blob = parts.blobs()[at];
     // Flat ones at the top or the foot are the frame's.
     const bool is_sliver =
         blob.box.height <= 2 * kOvershoot &&
-        (blob.box.y < kMargin - 1 || blob.box.y + blob.box.height > kMargin + kHeight + 1);
+        (blob.box.y < kRowMargin - 1 || blob.box.y + blob.box.height > kRowMargin + kHeight + 1);
     if (blob.area >= 12 && !is_sliver) pieces.push_back({blob.box, {at}});
   }
   std::ranges::stable_sort(pieces, {},
@@ -122,19 +122,19 @@ std::vector<Mark> marks_of(const Labelling& parts) {
 
 Array within_row(const Array& mask) {
   Buffer<std::uint8_t> kept(mask.size(), 0);
-  const std::size_t first = (kMargin - kOvershoot) * mask.shape()[1];
+  const std::size_t first = (kRowMargin - kOvershoot) * mask.shape()[1];
   std::ranges::copy(mask.values<std::uint8_t>().subspan(first, mask.size() - 2 * first),
                     &kept[first]);
   return std::move(kept).into_array(mask.shape());
 }
 
 /// The strip's own greys near the mark's pixels, stretched from black to white.
-Characters::Glyph glyph_of(const Mark& mark, const Labelling& parts, const Strip& strip) {
+Characters::Glyph glyph_of(const Mark& mark, const ConnectedComponents& parts, const Strip& strip) {
   constexpr int kFringe = 2;
   const int width = mark.box.width + 2 * kFringe;
   const int left = mark.box.x - kFringe;
   const int ink = strip.level_in(mark.box, 0.12);
-  const int paper = std::max(ink + 1, strip.level_in({mark.box.x - kHeight / 2, kMargin - 4,
+  const int paper = std::max(ink + 1, strip.level_in({mark.box.x - kHeight / 2, kRowMargin - 4,
                                                       mark.box.width + kHeight, kHeight + 8},
                                                      0.8));
   const Box columns = intersection({left + 1, 0, width - 2, kRows}, bounds_of(strip.pixels));
@@ -152,16 +152,17 @@ Characters::Glyph glyph_of(const Mark& mark, const Labelling& parts, const Strip
     }
   }
   const Array glyph = std::move(pixels).into_array({kRows, static_cast<std::size_t>(width)});
-  return {glyph, likeness_of(glyph)};
+  return {glyph, similarity_of(glyph)};
 }
 
 /// Adds the mark, or else the characters that it parts into where there is least ink.
-void add_parted(Mark mark, const Labelling& parts, const Strip& strip, std::vector<Mark>& marks) {
+void add_parted(Mark mark, const ConnectedComponents& parts, const Strip& strip,
+                std::vector<Mark>& marks) {
   constexpr int kNarrowest = kHeight / 4;
   mark.glyph = glyph_of(mark, parts, strip);
   const Box box = mark.box;
   if (box.width > 0.8 * kHeight && mark.glyph.fit() < 0.9F) {
-    const auto lightness = [&](int x) { return strip.level_in({x, kMargin, 1, kHeight}, 0.06); };
+    const auto lightness = [&](int x) { return strip.level_in({x, kRowMargin, 1, kHeight}, 0.06); };
     const auto columns = std::views::iota(box.x + kNarrowest, box.x + box.width - kNarrowest);
     const int cut = std::ranges::max(columns, {}, lightness);
     std::vector<Mark> pieces;
@@ -169,7 +170,7 @@ void add_parted(Mark mark, const Labelling& parts, const Strip& strip, std::vect
     add_parted({{cut + 1, box.y, box.x + box.width - cut - 1, box.height}, mark.blobs}, parts,
                strip, pieces);
     const auto is_better = [&](const Mark& piece) {
-      return piece.glyph.fit() > std::max(mark.glyph.fit(), Characters::kLeastLikeness);
+      return piece.glyph.fit() > std::max(mark.glyph.fit(), Characters::kMinSimilarity);
     };
     if (std::ranges::all_of(pieces, is_better))
       return static_cast<void>(marks.insert(marks.end(), pieces.begin(), pieces.end()));
@@ -178,7 +179,7 @@ void add_parted(Mark mark, const Labelling& parts, const Strip& strip, std::vect
 }
 
 /// The marks of the known part that are characters, and those that continue them.
-std::vector<Mark> characters_in(const Labelling& parts, const Strip& strip) {
+std::vector<Mark> characters_in(const ConnectedComponents& parts, const Strip& strip) {
   std::vector<Mark> marks;
   for (const Mark& mark : marks_of(parts)) {
     const Box& box = mark.box;
@@ -189,7 +190,7 @@ std::vector<Mark> characters_in(const Labelling& parts, const Strip& strip) {
     add_parted(mark, parts, strip, marks);
   }
   const auto is_sure = [&](const Mark& mark) {
-    return strip.is_known(mark.box) && mark.glyph.fit() > Characters::kLeastLikeness + 0.03F;
+    return strip.is_known(mark.box) && mark.glyph.fit() > Characters::kMinSimilarity + 0.03F;
   };
   auto first = std::ranges::find_if(marks, is_sure);
   if (first == marks.end()) return {};
@@ -232,23 +233,24 @@ Characters characters_of(const std::vector<Mark>& marks, const Strip& strip) {
 double Characters::worth() const {
   double worth = 0;
   for (const Glyph& glyph : glyphs) {
-    const double share = (glyph.fit() - kLeastLikeness - 0.02) / (0.93 - kLeastLikeness);
+    const double share = (glyph.fit() - kMinSimilarity - 0.02) / (0.93 - kMinSimilarity);
     worth += glyph.is_clump() ? 0.3 : share * (glyph.pixels.shape()[1] < kHeight * 2 / 5 ? 0.3 : 1);
   }
   return worth;
 }
 
 Characters cut_characters(const Array& grey, const Quad& row, Job& job) {
-  constexpr int kLeastContrast = 18;
+  constexpr int kMinContrast = 18;
   const Strip strip(grey, row, job);
   const int contrast = strip.paper - strip.ink;
-  if (contrast < kLeastContrast) return {};
+  if (contrast < kMinContrast) return {};
   const Array surround = gaussian_blur(strip.pixels, 10, job);
   Characters best;
   for (const double share : {0.16, 0.08, 0.25}) {
-    const Labelling parts(within_row(above_image(strip.pixels, surround,
-                                                 static_cast<int>(-share * contrast), true, job)),
-                          false, job);
+    const ConnectedComponents parts(
+        within_row(
+            above_image(strip.pixels, surround, static_cast<int>(-share * contrast), true, job)),
+        false, job);
     Characters characters = characters_of(characters_in(parts, strip), strip);
     if (characters.worth() > best.worth()) best = std::move(characters);
   }

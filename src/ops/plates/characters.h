@@ -11,14 +11,14 @@ namespace inspan {
 /// A plate's characters, upright and without its frame, bolts, hyphens and emblems.
 struct Characters {
   static constexpr int kHeight = 36;  ///< Of a capital.
-  static constexpr float kLeastLikeness = 0.8F;
+  static constexpr float kMinSimilarity = 0.8F;
 
   struct Glyph {
     Array pixels;  ///< Black on white. All are of one height, with room above and below.
-    Likeness likeness{};
+    Similarity similarity{};
     bool begins_group = false;
 
-    [[nodiscard]] float fit() const { return std::ranges::max(likeness); }
+    [[nodiscard]] float fit() const { return std::ranges::max(similarity); }
     [[nodiscard]] bool is_clump() const { return pixels.shape()[1] > kHeight && fit() < 0.87F; }
   };
   std::vector<Glyph> glyphs;

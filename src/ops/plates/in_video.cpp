@@ -1,30 +1,32 @@
 #include "ops/plates/in_video.h"
 
-#include "ops/image/grey.h"
-#include "ops/plates/ballots.h"
-#include "ops/video/scene_cuts.h"
-#include "ops/video/search.h"
+#include "image/grey.h"
+#include "ops/plates/track_voter.h"
+#include "video/scene_cuts.h"
+#include "video/search.h"
 
 namespace inspan {
 
-PlatesResult plates_in_video(const Footage& footage, const PlatesParameters& parameters, Job& job) {
+PlatesResult plates_in_video(const VideoInput& video, const PlatesParameters& parameters,
+                             Job& job) {
   PlateReader reader(parameters);
-  Ballots ballots(footage, parameters);
+  TrackVoter voter(video, parameters);
   SceneCuts cuts(parameters.cut_threshold);
   const auto work = [&](const Frame& frame, const Array& image, std::size_t turn, Job& own) {
     const Array grey = visible_grey(image, own);
-    const std::vector<Sighting> sightings = reader.read(grey, own, turn);
+    const std::vector<Observation> observations = reader.read(grey, own, turn);
     return
-        [&, sightings, seen = PlateFrame{frame.index, frame.time, plates_of(sightings), frame.file},
+        [&, observations,
+         seen = PlateFrame{frame.index, frame.time, plates_of(observations), frame.file},
          thumbnail = Thumbnail(grey),
-         picture = footage.on_picture ? with_plates(image, sightings) : Array(),
-         crops = footage.on_crops ? straightened(image, sightings, own) : std::vector<Array>()] {
-          if (footage.on_picture) footage.on_picture(picture, seen.time);
-          if (footage.on_crops) footage.on_crops(crops, seen.index);
-          ballots.add(seen, sightings, cuts.begins_scene(thumbnail));
+         picture = video.on_picture ? with_plates(image, observations) : Array(),
+         crops = video.on_crops ? straightened(image, observations, own) : std::vector<Array>()] {
+          if (video.on_picture) video.on_picture(picture, seen.time);
+          if (video.on_crops) video.on_crops(crops, seen.index);
+          voter.add(seen, observations, cuts.begins_scene(thumbnail));
         };
   };
-  return search_video(footage, parameters, work, [&] { return std::move(ballots).finish(); }, job);
+  return search_video(video, parameters, work, [&] { return std::move(voter).finish(); }, job);
 }
 
 }  // namespace inspan

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "inspan/plates.h"
-#include "ops/video/footage.h"
+#include "video/video_input.h"
 
 namespace inspan {
 
-PlatesResult plates_in_video(const Footage& footage, const PlatesParameters& parameters, Job& job);
+PlatesResult plates_in_video(const VideoInput& video, const PlatesParameters& parameters, Job& job);
 
 }  // namespace inspan

@@ -1,25 +1,28 @@
 #include "ops/plates/plates.h"
 
-#include "ops/image/boxes.h"
-#include "ops/image/grey.h"
+#include "core/boxes.h"
+#include "image/cascade/kind.h"
+#include "image/grey.h"
+#include "image/kinds.h"
 #include "ops/plates/in_video.h"
 #include "ops/plates/reader.h"
-#include "ops/video/description.h"
+#include "ops/plates/samples.h"
+#include "video/description.h"
 
 namespace inspan {
 namespace {
 
 PlatesResult read_plates(const std::vector<Value>& inputs, const PlatesParameters& parameters,
                          Job& job) {
-  if (const auto footage = footage_of(inputs[0], parameters.frame_rate))
-    return plates_in_video(*footage, parameters, job);
+  if (const auto video = video_in(inputs[0], parameters.frame_rate))
+    return plates_in_video(*video, parameters, job);
   const auto& image = std::get<Array>(inputs[0]);
-  const std::vector<Sighting> sightings =
+  const std::vector<Observation> observations =
       PlateReader(parameters).read(visible_grey(image, job), job);
   PlatesResult result;
-  result.plates = plates_of(sightings);
-  if (parameters.picture) result.picture = with_plates(image, sightings);
-  if (parameters.crops) result.crops = straightened(image, sightings, job);
+  result.plates = plates_of(observations);
+  if (parameters.picture) result.picture = with_plates(image, observations);
+  if (parameters.crops) result.crops = straightened(image, observations, job);
   return result;
 }
 
@@ -35,8 +38,7 @@ struct PlatesDescription final : VideoDescription<PlatesParameters, PlatesResult
     number("min_confidence", &P::min_confidence, 0, 1, "Less certain readings are left out");
     flag("negative", &P::negative,
          "Look for light characters on dark plates too, in twice the time");
-    setting("cascade", &P::cascade, Parameter::Kind::cascade,
-            "What finds the plates: an XML file, or a name");
+    setting("cascade", &P::cascade, kCascade, "What finds the plates: an XML file, or a name");
     setting("roi", &P::roi, Parameter::Kind::box, "Search only this region");
     video_parameters();
 
@@ -70,15 +72,14 @@ struct PlatesDescription final : VideoDescription<PlatesParameters, PlatesResult
     video_outputs();
     output_on_request(
         &P::picture, &R::picture,
-        {"picture", Kind::image, "The image or video with the plates outlined and labelled"});
+        {"picture", kImage, "The image or video with the plates outlined and labelled"});
     output_on_request(&P::crops, &R::crops,
-                      {"crops", Kind::images, "An image of each plate, straightened"});
+                      {"crops", kImages, "An image of each plate, straightened"});
 
     limits({kImageLimit, "There are at most 1,000 formats, of 3 to 12 characters",
             "At most 400 places in an image are examined"});
     example({{"image", "@car.jpg"}, {"formats", "##@@@##"}});
-    samples(
-        [] { return std::vector<Sample>(); });  // Its kernels are those of detect and the stages.
+    samples(plates_samples);
   }
 };
 
@@ -118,9 +119,10 @@ PlatesParameters plates_parameters(const Values& given) {
   return described<PlatesDescription>().parameters_in(given);
 }
 
-PlatesResult plates_after(const std::function<void(Values&, Job&)>& load,
-                          const PlatesParameters& parameters, const RunOptions& options) {
-  return described<PlatesDescription>().call_after(load, parameters, options);
+PlatesResult plates(const std::string& source, const PlatesParameters& parameters,
+                    const RunOptions& options, const PlateVideoOutputs& outputs) {
+  const OutputPaths paths = {{"picture", outputs.picture}, {"crops", outputs.crops}};
+  return described<PlatesDescription>().call_on(source, paths, outputs, parameters, options);
 }
 
 PlatesResult plates(const Array& image, const PlatesParameters& parameters,

@@ -4,18 +4,18 @@
 
 #include <algorithm>
 
-#include "ops/image/boxes.h"
-#include "ops/image/compare.h"
-#include "ops/image/grey.h"
-#include "ops/image/lettering.h"
-#include "ops/image/warp.h"
+#include "core/boxes.h"
+#include "draw/text.h"
+#include "image/filters/compare.h"
+#include "image/grey.h"
+#include "image/transforms/warp.h"
 #include "ops/plates/recognition.h"
 #include "ops/plates/tesseract.h"
 
 namespace inspan {
 namespace {
 
-constexpr std::size_t kMostCandidates = 400;
+constexpr std::size_t kMaxCandidates = 400;
 
 /// The cascade knows level plates of one shape, so it is shown the image squeezed and sheared too.
 struct View {
@@ -35,7 +35,7 @@ std::vector<Box> clustered(const std::vector<Box>& windows) {
   for (const Box& window : windows) {
     auto own = std::ranges::find_if(
         clusters, [&](const Cluster& one) { return overlap_of(one.first, window) > 0.45; });
-    if (own == clusters.end() && clusters.size() == 10 * kMostCandidates) continue;
+    if (own == clusters.end() && clusters.size() == 10 * kMaxCandidates) continue;
     if (own == clusters.end()) own = clusters.insert(own, {window});
     std::ranges::transform(own->sums, std::array{window.x, window.y, window.width, window.height},
                            own->sums.begin(), std::plus());
@@ -79,7 +79,7 @@ PlateReader::PlateReader(const PlatesParameters& parameters)
       detection_{.cascade = parameters.cascade, .neighbors = 0} {
   if (const auto* name = std::get_if<std::string>(&parameters.cascade))
     detection_.cascade = Cascade::load(*name);
-  for (std::size_t view = 0; view < kViews.size(); ++view) finders_.emplace_back(detection_);
+  for (std::size_t view = 0; view < kViews.size(); ++view) detectors_.emplace_back(detection_);
   require_tesseract();
 }
 
@@ -102,7 +102,7 @@ std::vector<Box> PlateReader::candidates(const Array& grey, Job& job, Job& rest,
     const Homography to_image{{1, 0, static_cast<double>(region.x - margin), slope, 1 / squeeze,
                                region.y - margin - rise / 2 - slope * width / 2, 0, 0, 1}};
     for (const Detection& found :
-         finders_[at].find(warped(grey, to_image, size, std::nullopt, rest), job, turn)) {
+         detectors_[at].find(warped(grey, to_image, size, std::nullopt, rest), job, turn)) {
       const auto [x, y] =
           to_image({found.box.x + found.box.width / 2.0, found.box.y + found.box.height / 2.0});
       const auto height = static_cast<std::int32_t>(found.box.height / squeeze);
@@ -111,18 +111,18 @@ std::vector<Box> PlateReader::candidates(const Array& grey, Job& job, Job& rest,
     }
   }
   std::vector<Box> boxes = clustered(windows);
-  if (boxes.size() > kMostCandidates) {
-    job.warn(fmt::format("only the {} likeliest places were examined", kMostCandidates));
-    boxes.resize(kMostCandidates);
+  if (boxes.size() > kMaxCandidates) {
+    job.warn(fmt::format("only the {} likeliest places were examined", kMaxCandidates));
+    boxes.resize(kMaxCandidates);
   }
   return boxes;
 }
 
-void PlateReader::add_sightings(const Array& grey, const std::vector<Box>& boxes,
-                                std::vector<Sighting>& sightings, Job& job) const {
+void PlateReader::add_observations(const Array& grey, const std::vector<Box>& boxes,
+                                   std::vector<Observation>& observations, Job& job) const {
   std::vector<Characters> rows(boxes.size());
   {
-    const Layer layer(job.profiler(), "segment");
+    const ProfileScope scope(job.profiler(), "segment");
     job.parallel_for(boxes.size(), 1, [&](Range one) {
       Job own(Job::PartOf{job});
       if (const auto row = find_text_row(grey, boxes[one.begin], own))
@@ -131,25 +131,25 @@ void PlateReader::add_sightings(const Array& grey, const std::vector<Box>& boxes
   }
   std::erase_if(rows, [&](const Characters& row) {
     const std::size_t count = row.glyphs.size();
-    return count < 3 || count > kMostSigns + 1 ||
-           row.worth() < 0.4 * static_cast<double>(std::max(count, formats_.fewest_signs()));
+    return count < 3 || count > kMaxSigns + 1 ||
+           row.worth() < 0.4 * static_cast<double>(std::max(count, formats_.min_signs()));
   });
   std::ranges::stable_sort(rows, std::greater(), &Characters::worth);
-  const Layer layer(job.profiler(), "recognise");
+  const ProfileScope scope(job.profiler(), "recognise");
   for (const Characters& row : rows) {
     job.checkpoint();
     const Box box = bounds_of(row.plate, bounds_of(grey));
-    const auto is_same = [&](const Sighting& one) {
+    const auto is_same = [&](const Observation& one) {
       return area_of(intersection(one.plate.box, box)) >
              0.4 * std::min(area_of(box), area_of(one.plate.box));
     };
-    if (is_empty(box) || std::ranges::any_of(sightings, is_same)) continue;
+    if (is_empty(box) || std::ranges::any_of(observations, is_same)) continue;
     const Votes votes = recognised(row);
-    const std::optional<Spelling> spelling = formats_.spell(votes);
-    if (!spelling || spelling->confidence < parameters_.min_confidence) continue;
+    const std::optional<DecodedText> decoded = formats_.decode(votes);
+    if (!decoded || decoded->confidence < parameters_.min_confidence) continue;
     // Fences, grilles and pillars read as these.
-    if (spelling->text.find_first_not_of("1IJLMTUW") == std::string::npos) continue;
-    sightings.push_back({{box, spelling->text, spelling->confidence}, row.plate, votes});
+    if (decoded->text.find_first_not_of("1IJLMTUW") == std::string::npos) continue;
+    observations.push_back({{box, decoded->text, decoded->confidence}, row.plate, votes});
   }
 }
 
@@ -160,28 +160,28 @@ PlatePlaces PlateReader::find(const Array& grey, Job& job, std::optional<std::si
   return places;
 }
 
-std::vector<Sighting> PlateReader::read_at(const PlatePlaces& places, const Array& grey,
-                                           Job& job) const {
+std::vector<Observation> PlateReader::read_at(const PlatePlaces& places, const Array& grey,
+                                              Job& job) const {
   Job rest(one_rank_below(job));
-  std::vector<Sighting> sightings;
-  add_sightings(grey, places[0], sightings, rest);
-  if (!places[1].empty()) add_sightings(inverted(grey, rest), places[1], sightings, rest);
-  std::ranges::stable_sort(sightings, std::greater(),
-                           [](const Sighting& one) { return one.plate.confidence; });
-  return sightings;
+  std::vector<Observation> observations;
+  add_observations(grey, places[0], observations, rest);
+  if (!places[1].empty()) add_observations(inverted(grey, rest), places[1], observations, rest);
+  std::ranges::stable_sort(observations, std::greater(),
+                           [](const Observation& one) { return one.plate.confidence; });
+  return observations;
 }
 
-std::vector<Plate> plates_of(const std::vector<Sighting>& sightings) {
-  std::vector<Plate> plates(sightings.size());
-  std::ranges::transform(sightings, plates.begin(), &Sighting::plate);
+std::vector<Plate> plates_of(const std::vector<Observation>& observations) {
+  std::vector<Plate> plates(observations.size());
+  std::ranges::transform(observations, plates.begin(), &Observation::plate);
   return plates;
 }
 
-Array with_plates(const Array& image, const std::vector<Sighting>& sightings) {
+Array with_plates(const Array& image, const std::vector<Observation>& observations) {
   constexpr Colour kGreen = {32, 255, 32};
-  Canvas canvas(image);
+  Canvas canvas(visible(image));
   const auto dot = static_cast<std::int32_t>(std::lround(1 + canvas.default_thickness()));
-  for (const Sighting& one : sightings) {
+  for (const Observation& one : observations) {
     canvas.draw_outline(one.corners, kGreen, canvas.default_thickness());
     const Box& box = one.plate.box;
     const std::int32_t height = (kLetterHeight + 2) * dot;
@@ -194,11 +194,11 @@ Array with_plates(const Array& image, const std::vector<Sighting>& sightings) {
   return std::move(canvas).finish();
 }
 
-std::vector<Array> straightened(const Array& image, const std::vector<Sighting>& sightings,
+std::vector<Array> straightened(const Array& image, const std::vector<Observation>& observations,
                                 Job& job) {
   Job rest(one_rank_below(job));
   std::vector<Array> crops;
-  for (const Sighting& one : sightings) {
+  for (const Observation& one : observations) {
     const Size size = natural_size(one.corners);
     crops.push_back(
         warped(visible(image), Homography::onto(one.corners, size), size, std::nullopt, rest));

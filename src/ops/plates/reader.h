@@ -2,14 +2,14 @@
 
 #include <deque>
 
+#include "image/cascade/detector.h"
+#include "image/geometry.h"
 #include "inspan/plates.h"
-#include "ops/detect/finder.h"
-#include "ops/image/plane.h"
-#include "ops/plates/spelling.h"
+#include "ops/plates/decoding.h"
 
 namespace inspan {
 
-struct Sighting {
+struct Observation {
   Plate plate;
   Quad corners;
   Votes votes;
@@ -25,31 +25,31 @@ class PlateReader {
   explicit PlateReader(const PlatesParameters& parameters);
 
   /// In 8-bit grey pixels; the surest first. A frame of a video has a `turn`.
-  std::vector<Sighting> read(const Array& grey, Job& job, std::optional<std::size_t> turn = {}) {
+  std::vector<Observation> read(const Array& grey, Job& job, std::optional<std::size_t> turn = {}) {
     return read_at(find(grey, job, turn), grey, job);
   }
 
   /// The two layers of `read`.
   PlatePlaces find(const Array& grey, Job& job, std::optional<std::size_t> turn);
-  std::vector<Sighting> read_at(const PlatePlaces& places, const Array& grey, Job& job) const;
+  std::vector<Observation> read_at(const PlatePlaces& places, const Array& grey, Job& job) const;
 
  private:
   std::vector<Box> candidates(const Array& grey, Job& job, Job& rest,
                               std::optional<std::size_t> turn);
-  void add_sightings(const Array& grey, const std::vector<Box>& boxes,
-                     std::vector<Sighting>& sightings, Job& job) const;
+  void add_observations(const Array& grey, const std::vector<Box>& boxes,
+                        std::vector<Observation>& observations, Job& job) const;
 
   const PlatesParameters& parameters_;
   PlateFormats formats_;
   DetectParameters detection_;
-  std::deque<Finder> finders_;  // One for each view, as each keeps its pyramid.
+  std::deque<CascadeDetector> detectors_;  // One for each view, as each keeps its pyramid.
 };
 
-std::vector<Plate> plates_of(const std::vector<Sighting>& sightings);
+std::vector<Plate> plates_of(const std::vector<Observation>& observations);
 /// The image with each plate's outline and text.
-Array with_plates(const Array& image, const std::vector<Sighting>& sightings);
+Array with_plates(const Array& image, const std::vector<Observation>& observations);
 /// Each plate, seen from straight ahead.
-std::vector<Array> straightened(const Array& image, const std::vector<Sighting>& sightings,
+std::vector<Array> straightened(const Array& image, const std::vector<Observation>& observations,
                                 Job& job);
 
 }  // namespace inspan

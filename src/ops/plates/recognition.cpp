@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "core/buffer.h"
+#include "core/memory/buffer.h"
 #include "ops/plates/tesseract.h"
 
 namespace inspan {
@@ -34,13 +34,13 @@ Array typeset(const Glyphs& glyphs) {
   return std::move(line).into_array({rows, width});
 }
 
-std::size_t likeliest(const Chances& chances) {
-  return static_cast<std::size_t>(std::ranges::max_element(chances) - chances.begin());
+std::size_t likeliest(const Probabilities& probabilities) {
+  return static_cast<std::size_t>(std::ranges::max_element(probabilities) - probabilities.begin());
 }
 
 /// O and I look like 0 and 1, and many countries do not issue them. So they are taken for digits,
 /// unless their width or their neighbours speak against it.
-void settle_twins(const Glyphs& glyphs, PlateReading& reading) {
+void settle_confusables(const Glyphs& glyphs, PlateReading& reading) {
   const auto sign_at = [&](std::size_t at) { return kPlateSigns[likeliest(reading[at])]; };
   const auto width_at = [&](std::size_t at) {
     return static_cast<double>(glyphs[at].pixels.shape()[1]);
@@ -59,8 +59,8 @@ void settle_twins(const Glyphs& glyphs, PlateReading& reading) {
                                   (!has_right || is_letter(at + 1));
     const bool is_wide =
         digit_width > 0 && width_at(at) > (is_among_letters ? 1.06 : 1.14) * digit_width;
-    const Likeness& likeness = glyphs[at].likeness;
-    const bool has_flag = likeness[1] > likeness[kPlateSigns.find('I')];
+    const Similarity& similarity = glyphs[at].similarity;
+    const bool has_flag = similarity[1] > similarity[kPlateSigns.find('I')];
     for (const auto& [digit, letter, holds] :
          {std::tuple{'0', 'O', is_wide || (is_among_letters && has_left && has_right)},
           {'1', 'I', is_among_letters && !has_flag}}) {
@@ -84,18 +84,18 @@ Votes recognised(const Characters& characters) {
     const auto named = [&](const PlateReading& by, std::size_t sign) {
       return by.size() == glyphs.size() ? by[at].at(sign) / 2 : 0;
     };
-    Chances& chances = reading[at];
-    for (std::size_t sign = 0; sign < chances.size(); ++sign) {
-      chances.at(sign) = (kUnreadChance + named(forwards, sign) + named(backwards, sign)) *
-                         std::exp(kWeightOfShape * (glyphs[at].likeness.at(sign) - 1));
+    Probabilities& probabilities = reading[at];
+    for (std::size_t sign = 0; sign < probabilities.size(); ++sign) {
+      probabilities.at(sign) = (kUnreadChance + named(forwards, sign) + named(backwards, sign)) *
+                               std::exp(kWeightOfShape * (glyphs[at].similarity.at(sign) - 1));
     }
     // What is left over is the chance that it is no character at all.
     const float total =
-        std::accumulate(chances.begin(), chances.end(),
-                        std::exp(kWeightOfShape * (Characters::kLeastLikeness - 1)));
-    for (float& chance : chances) chance /= total;
+        std::accumulate(probabilities.begin(), probabilities.end(),
+                        std::exp(kWeightOfShape * (Characters::kMinSimilarity - 1)));
+    for (float& chance : probabilities) chance /= total;
   }
-  settle_twins(glyphs, reading);
+  settle_confusables(glyphs, reading);
 
   Votes votes;
   // Tesseract can part characters that have run together.

@@ -5,9 +5,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/boxes.h"
 #include "core/text.h"
-#include "ops/image/boxes.h"
-#include "ops/image/plane.h"
+#include "image/geometry.h"
 
 namespace inspan {
 namespace {
@@ -58,23 +58,23 @@ constexpr std::array<std::string_view, kPlateSigns.size()> kForms = {
     "00 80 81 07 08 88",
 };
 
-constexpr int kWidth = 20;  // Of a glyph, once it is scaled.
-constexpr int kHeight = 28;
+constexpr int kGlyphWidth = 20;  // Of a glyph, once it is scaled.
+constexpr int kGlyphHeight = 28;
 constexpr int kBorder = 2;
 constexpr int kCell = 4;
 constexpr int kDirections = 8;
 
 /// Ink from 0 to 1.
-struct Sheet {
-  Sheet(int columns, int rows)
+struct GlyphBitmap {
+  GlyphBitmap(int columns, int rows)
       : width(columns), height(rows), ink(static_cast<std::size_t>(columns * rows)) {}
   float& at(int x, int y) { return ink.data()[y * width + x]; }
   [[nodiscard]] float at(int x, int y) const { return ink.data()[y * width + x]; }
 
   /// Transposes it, and makes each new row a weighted sum of the old columns.
   template <class Weight>
-  [[nodiscard]] Sheet mixed(int rows, const Weight& weight) const {
-    Sheet result(height, rows);
+  [[nodiscard]] GlyphBitmap mixed(int rows, const Weight& weight) const {
+    GlyphBitmap result(height, rows);
     for (int row = 0; row < rows; ++row) {
       for (int x = 0; x < width; ++x) {
         const float share = weight(row, x);
@@ -89,7 +89,7 @@ struct Sheet {
   std::vector<float> ink;
 };
 
-/// Weights for Sheet::mixed: a bell around every `step`th column.
+/// Weights for GlyphBitmap::mixed: a bell around every `step`th column.
 auto bell(float sigma, int step) {
   std::array<float, 8> heights{};
   for (std::size_t at = 0; at < heights.size(); ++at)
@@ -113,7 +113,7 @@ auto stretch(int first, int from, int to, int room) {
 using Features = std::vector<float>;
 
 /// How much outline runs each way in each part of the glyph, with a length of 1.
-Features features_of(const Sheet& sheet) {
+Features features_of(const GlyphBitmap& sheet) {
   Box inked;
   for (int at = 0; const float ink : sheet.ink) {
     const Box dot{at % sheet.width, at / sheet.width, 1, 1};
@@ -122,29 +122,32 @@ Features features_of(const Sheet& sheet) {
   }
   if (inked.height == 0) return {};
   // All but narrow glyphs fill the width, so that condensed and wide faces look alike.
-  const int width = std::clamp((4 * kWidth * inked.width / inked.height + 1) / 2, 2, kWidth);
-  constexpr int kColumns = kWidth + 2 * kBorder;
-  constexpr int kRows = kHeight + 2 * kBorder;
-  const Sheet smooth = sheet.mixed(kColumns, stretch(inked.x, inked.width, width, kColumns))
-                           .mixed(kRows, stretch(inked.y, inked.height, kHeight, kRows))
-                           .mixed(kColumns, bell(0.8F, 1))
-                           .mixed(kRows, bell(0.8F, 1));
+  const int width =
+      std::clamp((4 * kGlyphWidth * inked.width / inked.height + 1) / 2, 2, kGlyphWidth);
+  constexpr int kPaddedColumns = kGlyphWidth + 2 * kBorder;
+  constexpr int kPaddedRows = kGlyphHeight + 2 * kBorder;
+  const GlyphBitmap smooth =
+      sheet.mixed(kPaddedColumns, stretch(inked.x, inked.width, width, kPaddedColumns))
+          .mixed(kPaddedRows, stretch(inked.y, inked.height, kGlyphHeight, kPaddedRows))
+          .mixed(kPaddedColumns, bell(0.8F, 1))
+          .mixed(kPaddedRows, bell(0.8F, 1));
   const auto pool = bell(2.2F, kCell);
   Features features;
   for (int direction = 0; direction < kDirections; ++direction) {
     const float angle = 2 * std::numbers::pi_v<float> * static_cast<float>(direction) / kDirections;
     const float cosine = std::cos(angle);
     const float sine = std::sin(angle);
-    Sheet outline(kColumns, kRows);
-    for (int y = 1; y + 1 < kRows; ++y) {
-      for (int x = 1; x + 1 < kColumns; ++x) {
+    GlyphBitmap outline(kPaddedColumns, kPaddedRows);
+    for (int y = 1; y + 1 < kPaddedRows; ++y) {
+      for (int x = 1; x + 1 < kPaddedColumns; ++x) {
         const float dx = smooth.at(x + 1, y) - smooth.at(x - 1, y);
         const float dy = smooth.at(x, y + 1) - smooth.at(x, y - 1);
         outline.at(x, y) =
             std::max(dx * cosine + dy * sine - std::sqrt((dx * dx + dy * dy) / 2), 0.0F);
       }
     }
-    for (const float sum : outline.mixed(kColumns / kCell, pool).mixed(kRows / kCell, pool).ink)
+    for (const float sum :
+         outline.mixed(kPaddedColumns / kCell, pool).mixed(kPaddedRows / kCell, pool).ink)
       features.push_back(std::pow(sum, 0.6F));
   }
   const float length =
@@ -175,8 +178,8 @@ std::vector<Point> points_of(std::string_view stroke) {
   return points;
 }
 
-Sheet drawn(std::string_view form, double pen) {
-  Sheet sheet(24, 36);
+GlyphBitmap drawn(std::string_view form, double pen) {
+  GlyphBitmap sheet(24, 36);
   const auto placed = [&](Point point) {
     return Point{point.x * (sheet.width - pen) + (pen - 1) / 2,
                  point.y * (sheet.height - pen) + (pen - 1) / 2};
@@ -213,18 +216,18 @@ std::vector<std::pair<std::size_t, Features>> all_forms() {
 
 }  // namespace
 
-Likeness likeness_of(const Array& glyph) {
+Similarity similarity_of(const Array& glyph) {
   static const auto forms = all_forms();
-  Sheet sheet(bounds_of(glyph).width, bounds_of(glyph).height);
+  GlyphBitmap sheet(bounds_of(glyph).width, bounds_of(glyph).height);
   std::ranges::transform(glyph.values<std::uint8_t>(), sheet.ink.begin(),
                          [](std::uint8_t level) { return 1 - static_cast<float>(level) / 255; });
   const Features own = features_of(sheet);
-  Likeness likeness{};
+  Similarity similarity{};
   for (const auto& [sign, form] : forms) {
-    likeness.at(sign) = std::max(likeness.at(sign),
-                                 std::transform_reduce(own.begin(), own.end(), form.begin(), 0.0F));
+    similarity.at(sign) = std::max(
+        similarity.at(sign), std::transform_reduce(own.begin(), own.end(), form.begin(), 0.0F));
   }
-  return likeness;
+  return similarity;
 }
 
 }  // namespace inspan

@@ -5,9 +5,9 @@
 #include <mutex>
 
 #include "core/fail.h"
-#include "core/per_process.h"
+#include "core/system/per_process.h"
+#include "core/system/shared_library.h"
 #include "core/text.h"
-#include "device/shared_library.h"
 
 namespace inspan {
 namespace {
@@ -103,7 +103,7 @@ class Recognisers {
     return handle;
   }
 
-  void give_back(Handle handle) {
+  void release(Handle handle) {
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(handle));
   }
@@ -154,7 +154,7 @@ PlateReading symbols_of(void* recogniser) {
 
 void require_tesseract() {
   auto& all = per_process<Recognisers>();
-  all.give_back(all.take());
+  all.release(all.take());
 }
 
 PlateReading read_line(const Array& line) {
@@ -168,7 +168,7 @@ PlateReading read_line(const Array& line) {
   PlateReading reading = api().TessBaseAPIRecognize(recogniser.get(), nullptr) == 0
                              ? symbols_of(recogniser.get())
                              : PlateReading();
-  all.give_back(std::move(recogniser));
+  all.release(std::move(recogniser));
   return reading;
 }
 

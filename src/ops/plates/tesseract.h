@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inspan/array.h"
-#include "ops/plates/spelling.h"
+#include "ops/plates/decoding.h"
 
 // Tesseract is opened when it is first needed. Any thread may call these.
 

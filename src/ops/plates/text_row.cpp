@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ops/image/compare.h"
-#include "ops/image/gaussian.h"
-#include "ops/image/labelling.h"
-#include "ops/image/shrink.h"
-#include "ops/image/warp.h"
+#include "image/components/connected_components.h"
+#include "image/filters/compare.h"
+#include "image/filters/gaussian.h"
+#include "image/transforms/shrink.h"
+#include "image/transforms/warp.h"
 
 namespace inspan {
 namespace {
 
 constexpr Size kView{340, 150};  // In which the box is 200 pixels wide.
 constexpr double kBoxWidth = 200;
-constexpr std::size_t kFewestBlobs = 3;
+constexpr std::size_t kMinBlobs = 3;
 
 double median_of(std::vector<double> values) {
   std::ranges::sort(values);
@@ -32,11 +32,11 @@ bool follows(const Box& one, const Box& next) {
   const double slack = 0.1 * height + 0.22 * (middle_of(next) - middle_of(one));
   const double rise = std::abs(next.y - one.y);
   const double drop = std::abs(next.y + next.height - one.y - one.height);
-  const double likeness = std::min(one.height, next.height) / height;
+  const double similarity = std::min(one.height, next.height) / height;
   // Some plates have smaller letters, which stand on the same line or hang from it.
-  const bool is_in_line = likeness >= 0.82
+  const bool is_in_line = similarity >= 0.82
                               ? std::max(rise, drop) <= slack
-                              : likeness >= 0.7 && std::min(rise, drop) <= 0.06 * height;
+                              : similarity >= 0.7 && std::min(rise, drop) <= 0.06 * height;
   return is_in_line && gap <= 1.2 * height && gap >= -0.3 * std::min(one.width, next.width);
 }
 
@@ -73,14 +73,14 @@ Chain best_chain(const std::vector<Blob>& blobs) {
 
 /// y = level + slope x, by medians, which a frame or a smaller letter does not move.
 struct Trend {
-  Trend(const std::vector<Point>& points, double most_slope) {
+  Trend(const std::vector<Point>& points, double max_slope) {
     std::vector<double> values;
     for (const Point one : points) {
       for (const Point other : points) {
         if (other.x > one.x) values.push_back((other.y - one.y) / (other.x - one.x));
       }
     }
-    slope = values.empty() ? 0 : std::clamp(median_of(values), -most_slope, most_slope);
+    slope = values.empty() ? 0 : std::clamp(median_of(values), -max_slope, max_slope);
     values.clear();
     for (const Point point : points) values.push_back(point.y - slope * point.x);
     level = median_of(values);
@@ -115,7 +115,7 @@ double lean_of(const std::vector<Point>& ink, const Trend& middle) {
   return best;
 }
 
-Quad quad_of(const Labelling& parts, const Chain& chain) {
+Quad quad_of(const ConnectedComponents& parts, const Chain& chain) {
   std::vector<Point> ink;
   std::vector<std::vector<Point>> by_blob(chain.blobs.size());
   for (std::size_t y = 0; y < kView.height; ++y) {
@@ -157,8 +157,8 @@ Array cut_out(const Array& grey, const Quad& quad, Size size, Job& job) {
   const int factor =
       std::clamp(static_cast<int>(0.4 + length_of(quad[3] - quad[0]) / size.height), 1, 8);
   const Size fine{factor * size.width, factor * size.height};
-  return shrunk(warped(grey, Homography::onto(quad, fine), fine, std::nullopt, job),
-                static_cast<std::size_t>(factor), job);
+  return downscaled(warped(grey, Homography::onto(quad, fine), fine, std::nullopt, job),
+                    static_cast<std::size_t>(factor), job);
 }
 
 std::optional<Quad> find_text_row(const Array& grey, const Box& box, Job& job) {
@@ -167,21 +167,21 @@ std::optional<Quad> find_text_row(const Array& grey, const Box& box, Job& job) {
   const Quad around = {centre + Point{-across, -down}, centre + Point{across, -down},
                        centre + Point{across, down}, centre + Point{-across, down}};
   const Array view = gaussian_blur(cut_out(grey, around, kView, job), 0.6, job);
-  std::optional<Labelling> best_parts;
+  std::optional<ConnectedComponents> best_parts;
   Chain best;
   // A narrow surround parts characters that blur has joined, and a wide one keeps thick strokes
   // whole.
   for (const double sigma : {3.5, 9.0}) {
     const Array surround = gaussian_blur(view, sigma, job);
     for (const int margin : {-5, -13, -26}) {
-      Labelling parts(above_image(view, surround, margin, true, job), false, job);
+      ConnectedComponents parts(above_image(view, surround, margin, true, job), false, job);
       Chain chain = best_chain(parts.blobs());
       if (chain.worth <= best.worth) continue;
       best = std::move(chain);
       best_parts = std::move(parts);
     }
   }
-  if (!best_parts || best.blobs.size() < kFewestBlobs) return std::nullopt;
+  if (!best_parts || best.blobs.size() < kMinBlobs) return std::nullopt;
   Quad row = quad_of(*best_parts, best);
   std::ranges::transform(row, row.begin(), Homography::onto(around, kView));
   return is_convex(row) && area_of(row) > 0 ? std::optional(row) : std::nullopt;

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "core/job.h"
+#include "image/geometry.h"
 #include "inspan/array.h"
-#include "ops/image/plane.h"
 
 namespace inspan {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "core/cpu.h"
 #include "core/fail.h"
+#include "core/system/cpu.h"
 #include "ops/rmsd/rmsd_tasks.h"
 #include "schedule/executor.h"
 
@@ -12,8 +12,8 @@ namespace inspan {
 namespace {
 
 constexpr std::size_t kTilesInStrip = 16384;  // 16 MiB of results.
-constexpr std::size_t kMostClosePairs = 100'000'000;
-constexpr double kMostError = 1e-3;
+constexpr std::size_t kMaxClosePairs = 100'000'000;
+constexpr double kMaxError = 1e-3;
 
 /// RMSDs, row by row, for up to 16 x 16 frames. Some are still -1.
 struct Tile {
@@ -33,7 +33,7 @@ struct Tile {
 
 /// Redoes in float64 the values that are -1, and those that lie close to a cutoff.
 void settle(const Comparison& frames, FramePair pair, float& value, double cutoff) {
-  if (value >= 0 && std::abs(value - cutoff) > kMostError) return;
+  if (value >= 0 && std::abs(value - cutoff) > kMaxError) return;
   const double exact = frames.rmsd(pair);
   value = static_cast<float>(exact);
   if (cutoff < 0 || (exact <= cutoff) == (value <= cutoff)) return;
@@ -58,7 +58,7 @@ void for_each_tile(const Comparison& frames, Range rows, Range columns, Job& job
     } else {
       execute(task, strips);
     }
-    const Layer layer(job.profiler(), "settle");
+    const ProfileScope scope(job.profiler(), "settle");
     float* values = task.results().data();
     job.parallel_for(
         strip.size(), std::clamp<std::size_t>(16384 / tiling.atoms, 1, 64), [&](Range run) {
@@ -88,7 +88,7 @@ Buffer<float> settled_pairs(const Comparison& frames, std::span<const FramePair>
     execute(task, job);
     std::ranges::copy(task.results(), values.data());
   }
-  const Layer layer(job.profiler(), "settle");
+  const ProfileScope scope(job.profiler(), "settle");
   job.parallel_for(pairs.size(), ceil_div(1U << 18U, frames.fitted.atoms()), [&](Range range) {
     for (std::size_t at = range.begin; at < range.end; ++at)
       settle(frames, pairs[at], values[at], cutoff);
@@ -145,7 +145,7 @@ ClosePairs close_in_matrix(const Comparison& frames, Range rows, Range columns, 
   for_each_tile(frames, rows, columns, job, [&](std::span<const Tile> tiles) {
     std::vector<Found> own;
     for (const Tile& tile : tiles) {
-      if (!has_any_below(tile, static_cast<float>(cutoff + 2 * kMostError))) continue;
+      if (!has_any_below(tile, static_cast<float>(cutoff + 2 * kMaxError))) continue;
       for (std::size_t row = 0; row < tile.rows.size(); ++row) {
         for (std::size_t column = 0; column < tile.width(row); ++column) {
           float& value = tile.values[row * kBlockFrames + column];
@@ -157,9 +157,9 @@ ClosePairs close_in_matrix(const Comparison& frames, Range rows, Range columns, 
       }
     }
     const std::scoped_lock lock(mutex);
-    if (all.size() + own.size() > kMostClosePairs) {
+    if (all.size() + own.size() > kMaxClosePairs) {
       fail(ErrorCode::too_large, "more than {} pairs are within the cutoff; lower it",
-           kMostClosePairs);
+           kMaxClosePairs);
     }
     all.insert(all.end(), own.begin(), own.end());
   });

@@ -39,7 +39,7 @@ Comparison FrameReader::read_all(Job& job) {
 
 void FrameReader::warn_if_broken(Job& job) const {
   for (const Choice& choice : choices_) {
-    for (const BoundaryWatch& watch : choice.watches) watch.warn_if_broken(job);
+    for (const PeriodicJumpDetector& watch : choice.watches) watch.warn_if_broken(job);
   }
 }
 

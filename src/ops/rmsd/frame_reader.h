@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ops/rmsd/batches.h"
-#include "ops/rmsd/boundary.h"
 #include "ops/rmsd/pairing.h"
+#include "ops/rmsd/periodic_jumps.h"
 
 namespace inspan {
 
@@ -27,7 +27,7 @@ class FrameReader {
  private:
   struct Choice {
     std::vector<ChosenAtoms> sides;
-    std::vector<BoundaryWatch> watches;
+    std::vector<PeriodicJumpDetector> watches;
   };
 
   void choose(const Pairing& pairing, const Selection& selection, Job& job);

@@ -1,12 +1,12 @@
 #include "ops/rmsd/frames.h"
 
-#include "core/cpu.h"
 #include "core/fail.h"
+#include "core/system/cpu.h"
 
 namespace inspan {
 namespace {
 
-constexpr std::size_t kMostFrames = 1U << 30U;
+constexpr std::size_t kMaxFrames = 1U << 30U;
 
 template <class Number>
 Positions gathered(std::span<const Number> all, const AtomIndices& atoms,
@@ -22,10 +22,10 @@ Positions gathered(std::span<const Number> all, const AtomIndices& atoms,
 
 Frames::Frames(const std::vector<Part>& parts, Job& job)
     : atoms_(parts[0].atoms.count()), stride_(stride_for(atoms_)), simd_(job.simd()) {
-  const Layer layer(job.profiler(), "centre");
+  const ProfileScope scope(job.profiler(), "centre");
   std::size_t frames = 0;
   for (const Part& part : parts) frames += part.frames.size();
-  if (frames > kMostFrames || frames * stride_ * 12 > physical_memory_bytes() / 2) {
+  if (frames > kMaxFrames || frames * stride_ * 12 > physical_memory_bytes() / 2) {
     fail(ErrorCode::too_large,
          "{} frames of {} atoms need more than half of the memory; select fewer atoms", frames,
          atoms_);
@@ -69,7 +69,7 @@ void Frames::fill(const Part& part, std::size_t first, Job& job) {
 }
 
 Buffer<float> Frames::in_blocks(const std::vector<Range>& ranges, Job& job) const {
-  const Layer layer(job.profiler(), "interleave");
+  const ProfileScope scope(job.profiler(), "interleave");
   std::vector<Range> blocks;
   for (const Range range : ranges) {
     for (std::size_t first = range.begin; first < range.end; first += kBlockFrames) {
@@ -104,7 +104,7 @@ double Frames::mean_square(const Matrix3& rotation, const Moments& sums, FramePa
   if (sum < 1e-8 * sums.squares) {  // The difference has lost half of its digits.
     if (std::equal(frame_at(pair.fixed), frame_at(pair.fixed) + 3 * stride_,
                    frame_at(pair.moving)) &&
-        dot(rotation, Motion().rotation) > 3 - 1e-14) {
+        dot(rotation, RigidTransform().rotation) > 3 - 1e-14) {
       return 0;
     }
     sum = 0;
@@ -115,7 +115,7 @@ double Frames::mean_square(const Matrix3& rotation, const Moments& sums, FramePa
   return sum / static_cast<double>(atoms_);
 }
 
-Motion Frames::fit(FramePair pair) const {
+RigidTransform Frames::fit(FramePair pair) const {
   const Matrix3 rotation = best_rotation(moments(pair).covariance);
   return {rotation, centre(pair.fixed) - rotation * centre(pair.moving)};
 }
@@ -125,7 +125,7 @@ double Frames::rmsd(FramePair pair) const {
   return std::sqrt(mean_square(best_rotation(sums.covariance), sums, pair));
 }
 
-double Frames::rmsd_after(const Motion& motion, FramePair pair) const {
+double Frames::rmsd_after(const RigidTransform& motion, FramePair pair) const {
   return std::sqrt(mean_square(motion.rotation, moments(pair), pair) +
                    squared(centre(pair.fixed) - motion(centre(pair.moving))));
 }

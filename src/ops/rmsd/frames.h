@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "core/buffer.h"
+#include "core/memory/buffer.h"
 #include "ops/rmsd/loops.h"
-#include "ops/structure/selection.h"
+#include "structure/selection.h"
 
 namespace inspan {
 
@@ -36,9 +36,9 @@ class Frames {
   [[nodiscard]] std::size_t block_size() const { return (3 * atoms_ + 1) * kBlockFrames; }
 
   // In float64.
-  [[nodiscard]] Motion fit(FramePair pair) const;
+  [[nodiscard]] RigidTransform fit(FramePair pair) const;
   [[nodiscard]] double rmsd(FramePair pair) const;
-  [[nodiscard]] double rmsd_after(const Motion& motion, FramePair pair) const;
+  [[nodiscard]] double rmsd_after(const RigidTransform& motion, FramePair pair) const;
 
  private:
   [[nodiscard]] const float* frame_at(std::size_t frame) const {

@@ -12,9 +12,9 @@ HWY_BEFORE_NAMESPACE();
 namespace inspan::HWY_NAMESPACE {
 namespace {
 
-#include "ops/structure/lanes-inl.h"
+#include "structure/lanes-inl.h"
 // These need the words above.
-#include "ops/structure/eigenvalue.cl"
+#include "structure/eigenvalue.cl"
 // And this one the eigenvalue.
 #include "ops/rmsd/solve.cl"
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "core/simd.h"
-#include "ops/structure/ensemble.h"
+#include "core/system/simd.h"
+#include "structure/ensemble.h"
 
 // The SIMD loops. frames.h gives the layouts of frames and blocks.
 

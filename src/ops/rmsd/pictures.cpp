@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/image/chart.h"
+#include "draw/chart.h"
 
 namespace inspan {
 namespace {

@@ -1,11 +1,13 @@
 #include "core/fail.h"
 #include "core/text.h"
+#include "image/kinds.h"
 #include "ops/catalog.h"
-#include "ops/description.h"
 #include "ops/rmsd/frame_reader.h"
 #include "ops/rmsd/pictures.h"
 #include "ops/rmsd/rmsd_tasks.h"
 #include "ops/rmsd/samples.h"
+#include "schema/description.h"
+#include "structure/kinds.h"
 
 namespace inspan {
 namespace {
@@ -29,8 +31,8 @@ void check_requests(const Pairing& pairing, const RmsdParameters& parameters) {
 
 /// Of each atom about its own mean place.
 Array fluctuations(const Frames& frames, std::span<const FramePair> pairs,
-                   std::span<const Motion> motions, Job& job) {
-  const Layer layer(job.profiler(), "rmsf");
+                   std::span<const RigidTransform> motions, Job& job) {
+  const ProfileScope scope(job.profiler(), "rmsf");
   Buffer<double> rmsf(frames.atoms());
   job.parallel_for(frames.atoms(), 64, [&](Range atoms) {
     std::vector<Vector3> sums(atoms.size());
@@ -56,8 +58,8 @@ Array fluctuations(const Frames& frames, std::span<const FramePair> pairs,
 
 void add_motions(const Comparison& frames, const Pairing& pairing, const RmsdParameters& parameters,
                  RmsdResult& result, Job& job) {
-  const Layer layer(job.profiler(), "rotations");
-  std::vector<Motion> motions(pairing.pairs.size());
+  const ProfileScope scope(job.profiler(), "rotations");
+  std::vector<RigidTransform> motions(pairing.pairs.size());
   job.parallel_for(motions.size(), ceil_div(65536, frames.fitted.atoms()), [&](Range range) {
     for (std::size_t at = range.begin; at < range.end; ++at)
       motions[at] = frames.fitted.fit(pairing.pairs[at]);
@@ -112,7 +114,7 @@ void compare_in_memory(const Comparison& frames, Pairing& pairing, const RmsdPar
 RmsdResult compare(const std::vector<Value>& inputs, const RmsdParameters& parameters, Job& job) {
   const Selection selection(parameters.select);
   const std::optional<Selection> measure(parameters.measure);
-  Pairing pairing(std::get<std::vector<Structure>>(inputs[0]), parameters, job);
+  Pairing pairing(object_in<std::vector<Structure>>(inputs[0]), parameters, job);
   check_requests(pairing, parameters);
   FrameReader reader(pairing, selection, measure, job);
 
@@ -152,20 +154,20 @@ class RmsdDescription final : public Description<RmsdParameters, RmsdResult> {
     using P = RmsdParameters;
     using R = RmsdResult;
     using Kind = Output::Kind;
-    input("structures", Input::Kind::structures,
+    input("structures", kStructures,
           "One ensemble or trajectory, or two structures: PDB, mmCIF, XTC, DCD or .npy");
 
     setting("select", &P::select, Parameter::Kind::words,
             "The atoms that are superposed, such as 'backbone and chain A'");
     setting("measure", &P::measure, Parameter::Kind::words,
             "The atoms that are then measured, if others");
-    setting("topology", &P::topology, Parameter::Kind::structure,
+    setting("topology", &P::topology, kStructure,
             "A PDB or mmCIF file that names a trajectory's atoms");
     number("reference", &P::reference, 0, 1e9,
            "The frame of the first structure that the others are laid on, from 0");
     flag("all_pairs", &P::all_pairs, "Every frame against every frame");
     flag("paired", &P::paired, "Each frame of the first structure against the same of the second");
-    setting("pairs", &P::pairs, Parameter::Kind::table, "Rows of two frame numbers, from 0");
+    setting("pairs", &P::pairs, kPairTable, "Rows of two frame numbers, from 0");
     number("cutoff", &P::cutoff, 0, 1e9,
            "Keep only the pairs within so many angstroms; of all pairs, unless others are named");
 
@@ -181,18 +183,16 @@ class RmsdDescription final : public Description<RmsdParameters, RmsdResult> {
                     {"measured_atoms", Kind::integer, "How many were measured, if others"});
     output(&R::frames, {"frames", Kind::integer, "Of the structure that moves"});
     output(&R::complete, {"complete", Kind::flag, "False if a trajectory is cut short"});
-    output_on_request(
-        &P::rotations, &R::rotations,
-        {"rotations", Kind::array, "For each value, R of R p + t, which moves the frame"});
+    output_on_request(&P::rotations, &R::rotations,
+                      {"rotations", kArray, "For each value, R of R p + t, which moves the frame"});
     output_on_request(&P::translations, &R::translations,
-                      {"translations", Kind::array, "For each value, t"});
-    output_on_request(
-        &P::rmsf, &R::rmsf,
-        {"rmsf", Kind::array, "How far each measured atom strays from its mean place"});
+                      {"translations", kArray, "For each value, t"});
+    output_on_request(&P::rmsf, &R::rmsf,
+                      {"rmsf", kArray, "How far each measured atom strays from its mean place"});
     output_on_request(&P::superposed, &R::superposed,
-                      {"superposed", Kind::structure, "The moved frames, with all their atoms"});
+                      {"superposed", kStructure, "The moved frames, with all their atoms"});
     output_on_request(&P::picture, &R::picture,
-                      {"picture", Kind::image, "A plot, or a matrix's heat map"});
+                      {"picture", kImage, "A plot, or a matrix's heat map"});
 
     kernel(rmsd_kernel());
     limits({"A frame has at most 50 million atoms", "A cutoff gives at most 10^8 pairs"});
@@ -209,12 +209,13 @@ const Operation& rmsd_operation() {
 
 RmsdResult rmsd(const Structure& ensemble, const RmsdParameters& parameters,
                 const RunOptions& options) {
-  return described<RmsdDescription>().call({std::vector{ensemble}}, parameters, options);
+  return described<RmsdDescription>().call({Object(std::vector{ensemble})}, parameters, options);
 }
 
 RmsdResult rmsd(const Structure& first, const Structure& second, const RmsdParameters& parameters,
                 const RunOptions& options) {
-  return described<RmsdDescription>().call({std::vector{first, second}}, parameters, options);
+  return described<RmsdDescription>().call({Object(std::vector{first, second})}, parameters,
+                                           options);
 }
 
 }  // namespace inspan

@@ -18,9 +18,9 @@ bool agrees(RmsdTask& task, DeviceSlot& slot, const Program& program, Job& trial
 KernelSource rmsd_kernel() {
   return {
       "rmsd/rmsd.cl",
-#include "ops/structure/lanes.cl.inc"
+#include "structure/lanes.cl.inc"
 // Each part uses those before it.
-#include "ops/structure/eigenvalue.cl.inc"
+#include "structure/eigenvalue.cl.inc"
 //
 #include "ops/rmsd/solve.cl.inc"
 //
@@ -61,12 +61,12 @@ std::span<float> RmsdTask::results() {
   return {reinterpret_cast<float*>(output()->write()), output()->bytes() / sizeof(float)};
 }
 
-Range RmsdTask::writes(Range items) const {
+Range RmsdTask::writes(std::size_t /*output*/, Range items) const {
   return {items.begin * item_bytes_, items.end * item_bytes_};
 }
 
 bool RmsdTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
-  const EnsemblePtr ensemble = made_up_ensemble(18, 67).source().open(trial);
+  const EnsemblePtr ensemble = synthetic_ensemble(18, 67).source().open(trial);
   const ChosenAtoms atoms(*ensemble, Selection("all"));
   const Frames frames({{atoms, atoms.frames()}}, trial);
   const Tiling half(frames, {0, 18}, {0, 18}, trial);
@@ -96,7 +96,7 @@ void TileTask::compute(const HostPiece& piece, Job& job) {
     const auto [row, column] = tiling_.row_and_column(tiles_.begin + item);
     fill_tile(blocks + row * tiling_.block_size,
               blocks + (tiling_.first_column_block + column) * tiling_.block_size, tiling_.atoms,
-              reinterpret_cast<float*>(piece.output) + item * kTilePairs, job.simd());
+              reinterpret_cast<float*>(piece.outputs[0]) + item * kTilePairs, job.simd());
   }
 }
 
@@ -106,9 +106,9 @@ void TileTask::compute(DevicePiece& piece) const {
   piece.launch({
       .kernel = "rmsd_tiles",
       .groups = piece.items.size(),
-      .arguments = {*piece.inputs[0].buffer, *piece.output.buffer,
+      .arguments = {*piece.inputs[0].buffer, *piece.outputs[0].buffer,
                     static_cast<std::int64_t>(tiles_.begin + piece.items.begin),
-                    piece.output.index_of(piece.items.begin * kTilePairs, sizeof(float)),
+                    piece.outputs[0].index_of(piece.items.begin * kTilePairs, sizeof(float)),
                     static_cast<std::int64_t>(wide),
                     static_cast<std::int64_t>(tiling_.first_column_block),
                     static_cast<std::uint32_t>(tiling_.atoms), noise_for(tiling_.atoms)},
@@ -139,7 +139,7 @@ Range PairTask::reads(std::size_t input, Range items) const {
 void PairTask::compute(const HostPiece& piece, Job& job) {
   fill_pairs(piece.input<float>(0), piece.input<float>(1), atoms_,
              {piece.input<FramePair>(2) + piece.items.begin, piece.items.size()},
-             reinterpret_cast<float*>(piece.output) + piece.items.begin, job.simd());
+             reinterpret_cast<float*>(piece.outputs[0]) + piece.items.begin, job.simd());
 }
 
 void PairTask::compute(DevicePiece& piece) const {
@@ -149,8 +149,8 @@ void PairTask::compute(DevicePiece& piece) const {
       .kernel = "rmsd_pairs",
       .groups = ceil_div(piece.items.size(), kSlots / team),
       .arguments = {*piece.inputs[0].buffer, *piece.inputs[1].buffer, *piece.inputs[2].buffer,
-                    *piece.output.buffer, piece.inputs[2].index_of(2 * piece.items.begin, 4),
-                    piece.output.index_of(piece.items.begin, sizeof(float)),
+                    *piece.outputs[0].buffer, piece.inputs[2].index_of(2 * piece.items.begin, 4),
+                    piece.outputs[0].index_of(piece.items.begin, sizeof(float)),
                     static_cast<std::int64_t>(piece.items.size()),
                     static_cast<std::uint32_t>(atoms_),
                     static_cast<std::uint32_t>(stride_for(atoms_)),

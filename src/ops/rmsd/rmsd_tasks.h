@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ops/rmsd/frames.h"
-#include "schedule/stored_task.h"
+#include "schedule/tasks/stored_task.h"
 
 namespace inspan {
 
@@ -33,7 +33,7 @@ class RmsdTask : public StoredTask {
   [[nodiscard]] KernelSource kernel() const final { return rmsd_kernel(); }
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const final;
-  [[nodiscard]] Range writes(Range items) const final;
+  [[nodiscard]] Range writes(std::size_t output, Range items) const final;
 
  protected:
   RmsdTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t floats_per_item);

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "ops/image/chart.h"
+#include "draw/chart.h"
 
 namespace inspan {
 
 Array draw_hits(std::span<const SearchHit> hits, std::size_t query_length) {
-  constexpr std::size_t kMostRows = 40;
+  constexpr std::size_t kMaxRows = 40;
   constexpr std::int32_t kRow = 22;
-  hits = hits.first(std::min(hits.size(), kMostRows));
+  hits = hits.first(std::min(hits.size(), kMaxRows));
   const Box area{320, 20, 660, kRow * static_cast<std::int32_t>(hits.size()) + 6};
   Chart chart({1020, area.height + 100});
   const Chart::Scale across{0, static_cast<double>(query_length), "residue of the query", true};

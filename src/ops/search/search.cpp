@@ -1,10 +1,13 @@
 #include <algorithm>
 
-#include "ops/align/aligner.h"
+#include "image/kinds.h"
 #include "ops/catalog.h"
-#include "ops/description.h"
 #include "ops/search/picture.h"
+#include "ops/search/samples.h"
 #include "ops/search/shortlist.h"
+#include "schema/description.h"
+#include "structure/alignment/aligner.h"
+#include "structure/kinds.h"
 
 namespace inspan {
 
@@ -44,7 +47,7 @@ std::vector<Hit> best_hits(const Trace& query, const IndexReader& index,
   for (std::size_t first = 0; first < candidates.size(); first += at_once) {
     std::vector<Trace> targets(std::min(at_once, candidates.size() - first));
     job.parallel_for(targets.size(), 32, [&](Range range) {
-      const Layer layer(job.profiler(), "load chains");
+      const ProfileScope scope(job.profiler(), "load chains");
       for (std::size_t at = range.begin; at < range.end; ++at) {
         targets[at] = Trace(index.chain(candidates[first + at].entry).points);
       }
@@ -62,16 +65,16 @@ std::vector<Hit> best_hits(const Trace& query, const IndexReader& index,
 /// By default a tenth of the index, within bounds that keep a search near a second.
 std::vector<Candidate> candidates_for(const Chain& query, const IndexReader& index,
                                       const SearchParameters& parameters, Job& job) {
-  constexpr std::size_t kMostCandidates = 4000;
-  constexpr std::size_t kMostResiduePairs = 500'000'000;
+  constexpr std::size_t kMaxCandidates = 4000;
+  constexpr std::size_t kMaxResiduePairs = 500'000'000;
   if (parameters.shortlist)
     return shortlist(index, query.points, static_cast<std::size_t>(*parameters.shortlist), job);
   const auto least = static_cast<std::size_t>(2 * std::max<std::int64_t>(parameters.top, 100));
   std::vector<Candidate> candidates = shortlist(
-      index, query.points, std::max(least, std::min(index.entries() / 10, kMostCandidates)), job);
+      index, query.points, std::max(least, std::min(index.entries() / 10, kMaxCandidates)), job);
   std::size_t count = 0;
   for (std::size_t pairs = 0;
-       count < candidates.size() && (count < least || pairs < kMostResiduePairs); ++count) {
+       count < candidates.size() && (count < least || pairs < kMaxResiduePairs); ++count) {
     pairs += query.points.size() * index.label(candidates[count].entry).residues;
   }
   candidates.resize(count);
@@ -104,9 +107,9 @@ SearchHit describe(const Hit& hit, const Chain& query, const IndexReader& index)
 
 SearchResult find_hits(const std::vector<Value>& inputs, const SearchParameters& parameters,
                        Job& job) {
-  const IndexReader& index = std::get<StructureIndex>(inputs[1]).reader();
+  const IndexReader& index = object_in<StructureIndex>(inputs[1]).reader();
   const Chain query =
-      chain_of(*std::get<Structure>(inputs[0]).source().open(job, 1), 0, parameters.chain);
+      chain_of(*object_in<Structure>(inputs[0]).source().open(job, 1), 0, parameters.chain);
   const Trace trace(query.points);
   const auto top = static_cast<std::size_t>(parameters.top);
   std::vector<Candidate> candidates = candidates_for(query, index, parameters, job);
@@ -150,8 +153,8 @@ Output hits_output() {
                      {"file", Kind::text, "Its path when it was indexed"},
                      {"query_row", Kind::sequence, "The query's sequence, with hyphens for gaps"},
                      {"target_row", Kind::sequence, "The hit's, in step with it"},
-                     {"rotation", Kind::array, "R of R p + t, which lays the query on the hit"},
-                     {"translation", Kind::array, "The t of that"}},
+                     {"rotation", kArray, "R of R p + t, which lays the query on the hit"},
+                     {"translation", kArray, "The t of that"}},
           .record = "SearchHit"};
 }
 
@@ -162,8 +165,8 @@ class SearchDescription final : public Description<SearchParameters, SearchResul
                     find_hits) {
     using P = SearchParameters;
     using R = SearchResult;
-    input("query", Input::Kind::structure, "A PDB or mmCIF file, or a .npy file of C-alphas");
-    input("index", Input::Kind::index, "What the operation index made");
+    input("query", kStructure, "A PDB or mmCIF file, or a .npy file of C-alphas");
+    input("index", kStructureIndex, "What the operation index made");
 
     number("top", &P::top, 1, 1e6, "The most hits");
     setting("chain", &P::chain, Parameter::Kind::words,
@@ -178,10 +181,10 @@ class SearchDescription final : public Description<SearchParameters, SearchResul
     output(&R::query_chain, {"query_chain", Kind::text, "The chain that was used"});
     output(&R::query_length, {"query_length", Kind::integer, "Its residues that have a C-alpha"});
     output_on_request(&P::picture, &R::picture,
-                      {"picture", Kind::image, "The parts of the query that the best hits cover"});
+                      {"picture", kImage, "The parts of the query that the best hits cover"});
     limits({"A chain has 3 to 10,000 residues"});
     example({{"query", "@one.pdb"}, {"index", "@chains.index"}, {"top", "10"}});
-    samples([] { return std::vector<Sample>(); });  // Its kernels are those of align.
+    samples(search_samples);
   }
 };
 
@@ -193,7 +196,7 @@ const Operation& search_operation() {
 
 SearchResult search(const Structure& query, const StructureIndex& index,
                     const SearchParameters& parameters, const RunOptions& options) {
-  return described<SearchDescription>().call({query, index}, parameters, options);
+  return described<SearchDescription>().call({Object(query), Object(index)}, parameters, options);
 }
 
 }  // namespace inspan

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "ops/search/terms.h"
+#include "structure/index/terms.h"
 
 namespace inspan {
 namespace {
@@ -63,13 +63,13 @@ std::vector<QueryTerm> weighted_terms(const IndexReader& index, std::span<const 
 void vote(const Segment& segment, const std::vector<QueryTerm>& terms, std::uint32_t places,
           Candidate* candidates) {
   static const auto kDamping = [] {
-    std::array<float, index_format::kMostRepeats + 1> weights{};
+    std::array<float, index_format::kMaxRepeats + 1> weights{};
     for (std::size_t at = 1; at < weights.size(); ++at)
       weights[at] = 1 / std::sqrt(static_cast<float>(at));
     return weights;
   }();
   // With room to spare, so that a damaged posting cannot reach outside.
-  std::vector<std::uint32_t> firsts(index_format::kMostEntries + 1);
+  std::vector<std::uint32_t> firsts(index_format::kMaxEntries + 1);
   for (std::size_t at = 0; at < segment.entries.size(); ++at) {
     firsts[at + 1] = firsts[at] +
                      (segment.entries[at].residues / std::uint32_t{kResiduesInPlace} + places) / 2 +
@@ -82,7 +82,7 @@ void vote(const Segment& segment, const std::vector<QueryTerm>& terms, std::uint
           for (const Posting posting :
                segment.postings.subspan(stored.first_posting, end - stored.first_posting)) {
             votes[firsts[posting >> 21U] + ((posting >> 10U & 2047U) + lead) / 2] +=
-                own.weight * kDamping[posting & index_format::kMostRepeats];
+                own.weight * kDamping[posting & index_format::kMaxRepeats];
           }
         }
       });
@@ -99,7 +99,7 @@ void vote(const Segment& segment, const std::vector<QueryTerm>& terms, std::uint
 
 std::vector<Candidate> shortlist(const IndexReader& index, std::span<const Vector3> query,
                                  std::size_t count, Job& job) {
-  const Layer layer(job.profiler(), "shortlist");
+  const ProfileScope scope(job.profiler(), "shortlist");
   const auto places = static_cast<std::uint32_t>(query.size() / kResiduesInPlace);
   const std::vector<QueryTerm> terms = weighted_terms(index, query, places);
   std::vector<Candidate> candidates(index.entries());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/job.h"
-#include "ops/search/index_reader.h"
+#include "structure/index/index_reader.h"
 
 namespace inspan {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "ops/image/pixels.h"
+#include "image/pixels.h"
 
 namespace inspan {
 namespace {
@@ -56,9 +56,9 @@ void match_exposure(const Tile& before, Tile& tile) {
 }
 
 /// Makes the result a row at a time. For one thread.
-class Weaver {
+class RowBlender {
  public:
-  Weaver(const std::vector<Tile>& tiles, const Box& whole)
+  RowBlender(const std::vector<Tile>& tiles, const Box& whole)
       : tiles_(tiles),
         whole_(whole),
         channels_(tiles[0].channels),
@@ -135,7 +135,7 @@ class Weaver {
 
 Array blended(const std::vector<Array>& images, const std::vector<Shift>& places,
               bool matches_exposure, Job& job) {
-  const Layer layer(job.profiler(), "blend");
+  const ProfileScope scope(job.profiler(), "blend");
   const bool has_colour = std::ranges::count(images, 3, &Array::ndim) > 0;
   std::vector<Tile> tiles;
   for (std::size_t at = 0; at < images.size(); ++at) {
@@ -150,10 +150,10 @@ Array blended(const std::vector<Array>& images, const std::vector<Shift>& places
   check_image_size(size.width, size.height);
   Buffer<std::uint8_t> pixels(size.pixels() * size.channels);
   job.parallel_for(size.height, 32, [&](Range rows) {
-    Weaver weaver(tiles, whole);
+    RowBlender blender(tiles, whole);
     for (std::size_t y = rows.begin; y < rows.end; ++y) {
-      weaver.make_row(whole.y + static_cast<std::int32_t>(y),
-                      &pixels[y * size.width * size.channels]);
+      blender.make_row(whole.y + static_cast<std::int32_t>(y),
+                       &pixels[y * size.width * size.channels]);
     }
   });
   return std::move(pixels).into_array(size.shape());

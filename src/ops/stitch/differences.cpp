@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "ops/image/made_up.h"
+#include "image/synthetic.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/stitch/differences.cpp"

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <span>
 
-#include "ops/image/boxes.h"
-#include "ops/image/row_task.h"
+#include "core/boxes.h"
+#include "image/row_task.h"
 
 namespace inspan {
 

@@ -5,20 +5,20 @@
 #include <map>
 #include <tuple>
 
-#include "ops/image/compare.h"
-#include "ops/image/gaussian.h"
-#include "ops/image/shrink.h"
+#include "image/filters/compare.h"
+#include "image/filters/gaussian.h"
+#include "image/transforms/shrink.h"
 
 namespace inspan {
 namespace {
 
 // Halving ends when every shift can be tried in about a millisecond, or when too little is left.
 constexpr double kAffordablePairs = 1.5e8;
-constexpr double kFewestPixels = 2500;
+constexpr double kMinPixels = 2500;
 constexpr int kShortestSide = 16;
 
 constexpr std::size_t kCandidates = 48;
-constexpr std::size_t kFewestCandidates = 3;
+constexpr std::size_t kMinCandidates = 3;
 /// As much as about a hundred pixels that do not match, so that a small or blank overlap cannot
 /// win.
 constexpr double kDoubt = 8000;
@@ -56,15 +56,15 @@ void thin_out(std::vector<Scored>& all, std::size_t most) {
 /// Both images at one size.
 class Pair {
  public:
-  Pair(Halvings& first, Halvings& second, std::size_t level, bool by_detail, double min_overlap,
-       Job& job)
+  Pair(ImagePyramid& first, ImagePyramid& second, std::size_t level, bool by_detail,
+       double min_overlap, Job& job)
       : first_(by_detail ? first.detail(level, job) : first.grey(level, job)),
         second_(by_detail ? second.detail(level, job) : second.grey(level, job)),
         own_(bounds_of(first_)),
         other_(bounds_of(second_)),
         by_detail_(by_detail),
         // Halving drops odd rows and rounds shifts, which must not shut out the least overlap.
-        least_overlap_(std::max(
+        min_overlap_(std::max(
             1.0, (level > 0 ? 0.8 : 1) * min_overlap * std::min(area_of(own_), area_of(other_)))),
         job_(job) {}
 
@@ -89,7 +89,7 @@ class Pair {
 
   /// From those of half the size, moves each to a neighbour for as long as that is better.
   [[nodiscard]] std::vector<Scored> refined(const std::vector<Scored>& coarse) const {
-    constexpr int kMostSteps = 16;
+    constexpr int kMaxSteps = 16;
     std::vector<Scored> found;
     Known known;
     std::vector<Shift> moving;
@@ -108,8 +108,8 @@ class Pair {
       for (std::size_t at = 0, begin = 0; at < moving.size(); begin = ends[at++]) {
         if (begin == ends[at]) continue;
         const Scored best = *std::min_element(&scored[begin], scored.data() + ends[at]);
-        best.shift == moving[at] || step == kMostSteps ? found.push_back(best)
-                                                       : moved.push_back(best.shift);
+        best.shift == moving[at] || step == kMaxSteps ? found.push_back(best)
+                                                      : moved.push_back(best.shift);
       }
       moving = std::move(moved);
     }
@@ -147,7 +147,7 @@ class Pair {
   /// Moves a shift towards the middle until it gives the least overlap, if any does.
   [[nodiscard]] Shift allowed(Shift shift) const {
     const Shift middle{(own_.width - other_.width) / 2, (own_.height - other_.height) / 2};
-    while (overlap_at(shift) < least_overlap_ && shift != middle) {
+    while (overlap_at(shift) < min_overlap_ && shift != middle) {
       shift = {shift.x + std::clamp(middle.x - shift.x, -1, 1),
                shift.y + std::clamp(middle.y - shift.y, -1, 1)};
     }
@@ -155,7 +155,7 @@ class Pair {
   }
 
   void offer(Shift shift, std::vector<Shift>& shifts) const {
-    if (overlap_at(shift) >= least_overlap_) shifts.push_back(shift);
+    if (overlap_at(shift) >= min_overlap_) shifts.push_back(shift);
   }
 
   void add_scores(const std::vector<Shift>& shifts, std::vector<Scored>& scored) const {
@@ -179,7 +179,7 @@ class Pair {
   Box own_;
   Box other_;
   bool by_detail_;
-  double least_overlap_;
+  double min_overlap_;
   Job& job_;
 };
 
@@ -187,7 +187,7 @@ std::size_t coarsest_level(Box own, Box other) {
   std::size_t level = 0;
   while (area_of(own) * area_of(other) > kAffordablePairs) {
     for (Box* box : {&own, &other}) *box = {0, 0, box->width / 2, box->height / 2};
-    if (std::min(area_of(own), area_of(other)) < kFewestPixels ||
+    if (std::min(area_of(own), area_of(other)) < kMinPixels ||
         std::min({own.width, own.height, other.width, other.height}) < kShortestSide)
       break;
     ++level;
@@ -196,7 +196,7 @@ std::size_t coarsest_level(Box own, Box other) {
 }
 
 /// The best agreement beyond chance at any size that leaves enough pixels: noise spoils the finest.
-double confidence_of(Halvings& first, Halvings& second, Shift shift, Job& job) {
+double confidence_of(ImagePyramid& first, ImagePyramid& second, Shift shift, Job& job) {
   double confidence = 0;
   Box overlap = intersection(bounds_of(first.grey(0, job)), placed(second.grey(0, job), shift));
   for (int level = 0;; ++level) {
@@ -215,20 +215,20 @@ double confidence_of(Halvings& first, Halvings& second, Shift shift, Job& job) {
 
 }  // namespace
 
-const Array& Halvings::grey(std::size_t level, Job& job) {
-  while (levels_.size() <= level) levels_.push_back({shrunk(levels_.back().grey, 2, job), {}});
+const Array& ImagePyramid::grey(std::size_t level, Job& job) {
+  while (levels_.size() <= level) levels_.push_back({downscaled(levels_.back().grey, 2, job), {}});
   return levels_[level].grey;
 }
 
-const Array& Halvings::detail(std::size_t level, Job& job) {
+const Array& ImagePyramid::detail(std::size_t level, Job& job) {
   const Array& image = grey(level, job);
   std::optional<Array>& kept = levels_[level].detail;
   if (!kept) kept = soft_sign(gaussian_blur(image, 0.7, job), gaussian_blur(image, 1.8, job), job);
   return *kept;
 }
 
-std::optional<Join> find_join(Halvings& first, Halvings& second, const StitchParameters& parameters,
-                              Job& job) {
+std::optional<Join> find_join(ImagePyramid& first, ImagePyramid& second,
+                              const StitchParameters& parameters, Job& job) {
   const std::size_t coarsest =
       coarsest_level(bounds_of(first.grey(0, job)), bounds_of(second.grey(0, job)));
   // Grey levels would send the coarse search to any two patches of sky, so only the last step uses
@@ -240,7 +240,7 @@ std::optional<Join> find_join(Halvings& first, Halvings& second, const StitchPar
   std::size_t level = parameters.exhaustive ? 0 : coarsest;
   std::vector<Scored> best = pair_at(level).best_of_all();
   for (std::size_t most = kCandidates; level > 0 && !best.empty();
-       most = std::max(most / 3, kFewestCandidates)) {
+       most = std::max(most / 3, kMinCandidates)) {
     best.resize(std::min(best.size(), most));
     best = pair_at(--level).refined(best);
   }

@@ -10,9 +10,9 @@
 namespace inspan {
 
 /// A grey image, halved again and again as that is asked for.
-class Halvings {
+class ImagePyramid {
  public:
-  explicit Halvings(const Array& grey) : levels_{{grey, {}}} {}
+  explicit ImagePyramid(const Array& grey) : levels_{{grey, {}}} {}
 
   const Array& grey(std::size_t level, Job& job);
   /// What stands out from its surroundings, about 128: much the same at any exposure.
@@ -33,7 +33,7 @@ struct Join {
 };
 
 /// Nothing if no shift gives the least overlap.
-std::optional<Join> find_join(Halvings& first, Halvings& second, const StitchParameters& parameters,
-                              Job& job);
+std::optional<Join> find_join(ImagePyramid& first, ImagePyramid& second,
+                              const StitchParameters& parameters, Job& job);
 
 }  // namespace inspan

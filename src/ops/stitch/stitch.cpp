@@ -1,18 +1,19 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "image/grey.h"
+#include "image/kinds.h"
+#include "image/synthetic.h"
+#include "image/transforms/shrink.h"
 #include "ops/catalog.h"
-#include "ops/description.h"
-#include "ops/image/grey.h"
-#include "ops/image/made_up.h"
-#include "ops/image/shrink.h"
 #include "ops/stitch/blend.h"
 #include "ops/stitch/search.h"
+#include "schema/description.h"
 
 namespace inspan {
 namespace {
 
-constexpr std::size_t kMostImages = 1000;
+constexpr std::size_t kMaxImages = 1000;
 
 /// `number` is that of the second image, from 1.
 Join checked(const std::optional<Join>& join, std::size_t number,
@@ -40,17 +41,17 @@ StitchResult join_all(const std::vector<Value>& inputs, const StitchParameters& 
   std::vector<Array> images = {std::get<Array>(inputs[0]), std::get<Array>(inputs[1])};
   if (const auto* more = std::get_if<std::vector<Array>>(&inputs[2]))
     images.insert(images.end(), more->begin(), more->end());
-  if (images.size() > kMostImages)
+  if (images.size() > kMaxImages)
     fail(ErrorCode::too_large, "{} images are more than the limit of {}", images.size(),
-         kMostImages);
+         kMaxImages);
   std::ranges::transform(images, images.begin(), visible);
 
   std::vector<Shift> places(1);
   std::vector<std::int32_t> positions = {0, 0};
   std::vector<double> confidences = {1};
-  Halvings before(to_grey(images[0], job, Where::any_device));
+  ImagePyramid before(to_grey(images[0], job, Where::any_device));
   for (std::size_t at = 1; at < images.size(); ++at) {
-    Halvings next(to_grey(images[at], job, Where::any_device));
+    ImagePyramid next(to_grey(images[at], job, Where::any_device));
     const Join join = checked(find_join(before, next, parameters, job), at + 1, parameters, job);
     places.push_back({places.back().x + join.shift.x, places.back().y + join.shift.y});
     positions.insert(positions.end(), {places.back().x, places.back().y});
@@ -82,9 +83,9 @@ struct StitchDescription final : Description<StitchParameters, StitchResult> {
     using P = StitchParameters;
     using R = StitchResult;
     using Kind = Output::Kind;
-    input("left", Input::Kind::image, kImageFormats);
-    input("right", Input::Kind::image, "An image that overlaps it, on any side");
-    input("more", Input::Kind::images, "Further images, each of which overlaps the one before");
+    input("left", kImage, kImageFormats);
+    input("right", kImage, "An image that overlaps it, on any side");
+    optional_input("more", kImages, "Further images, each of which overlaps the one before");
 
     number("min_overlap", &P::min_overlap, 0.01, 1,
            "The least overlap, as a share of the smaller image");
@@ -101,14 +102,14 @@ struct StitchDescription final : Description<StitchParameters, StitchResult> {
                              "Of each image's join with the one before; 1 for the first",
                              {"confidence"}});
     output(&R::shift, {.name = "shift",
-                       .kind = Kind::array,
+                       .kind = kArray,
                        .help = "x and y of the second image's top left corner",
                        .dtype = DType::int32});
     output(&R::confidence,
            {"confidence", Kind::real,
             "Of the weakest join: near 1 for the same view, near 0 for unrelated ones"});
     output_on_request(&P::picture, &R::picture,
-                      {"picture", Kind::image, "The images, blended into one"});
+                      {"picture", kImage, "The images, blended into one"});
 
     kernel(differences_kernel());
     kernel(shrink_kernel());

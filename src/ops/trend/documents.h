@@ -10,11 +10,7 @@
 
 namespace inspan {
 
-constexpr std::string_view kSumsOpening = R"({"format":"inspan-trend-sums")";
-
 std::string model_document(const Fit& fit);
-/// Also takes a whole result that has the member `model`.
-Model read_model(std::string_view text);
 
 std::string sums_document(const Sums& sums);
 /// One for each line.

@@ -18,7 +18,7 @@ constexpr double kNegligible = 1e-10;
 constexpr double kSmallProblem = 1e5;
 
 constexpr int kHuberRounds = 4;
-constexpr int kMostRobustRounds = 100;
+constexpr int kMaxRobustRounds = 100;
 constexpr double kHuber = 1.345;  // In deviations. Each keeps 95% efficiency on normal errors.
 constexpr double kBisquare = 4.685;
 constexpr double kSettled = 1e-6;
@@ -82,17 +82,17 @@ void set_residual(Fit& fit, double squared_residual) {
 /// Fits under one weighing, and shares the sums between degrees.
 class Fitter {
  public:
-  Fitter(const Observations& data, Reweighing reweighing, Degrees most, bool wants_all_digits,
+  Fitter(const Observations& data, Reweighting reweighting, Degrees most, bool wants_all_digits,
          Job& job)
       : data_(data),
-        reweighing_(std::move(reweighing)),
+        reweighting_(std::move(reweighting)),
         most_(most),
         wants_all_digits_(wants_all_digits),
         job_(job) {}
 
   const Sums& sums(int words) {
     if (!sums_.contains(words))
-      sums_.emplace(words, add_up(data_, reweighing_, most_, words, job_));
+      sums_.emplace(words, add_up(data_, reweighting_, most_, words, job_));
     return sums_.at(words);
   }
 
@@ -104,7 +104,7 @@ class Fitter {
       if (!solution) continue;
       Fit fit = fit_of(sums(words), *solution, degrees);
       const double squared =
-          data_.squared_misfit(fit.model, reweighing_, job_) / sums(words).total_weight().value();
+          data_.squared_misfit(fit.model, reweighting_, job_) / sums(words).total_weight().value();
       set_residual(fit, squared);
       fit.figures.converged = is_settled(solution->excess, squared, sums(words));
       if (fit.figures.converged || words == 4) return fit;
@@ -113,7 +113,7 @@ class Fitter {
 
  private:
   const Observations& data_;
-  Reweighing reweighing_;
+  Reweighting reweighting_;
   Degrees most_;
   bool wants_all_digits_;
   Job& job_;
@@ -122,18 +122,18 @@ class Fitter {
 
 /// The median size of the residuals, as a normal deviation. A histogram of their logarithms needs
 /// no memory for the data.
-double robust_deviation(const Observations& data, const Model& model, Reweighing reweighing,
+double robust_deviation(const Observations& data, const Model& model, Reweighting reweighting,
                         Job& job) {
   constexpr double kBinsInOctave = 64;
   constexpr double kOctaves = 400;
   std::vector<double> bins(static_cast<std::size_t>(2 * kOctaves * kBinsInOctave) + 1);
-  reweighing.model = &model;
-  reweighing.factor = [&](double residual) {
+  reweighting.model = &model;
+  reweighting.factor = [&](double residual) {
     const double octave = std::clamp(std::log2(std::abs(residual)), -kOctaves, kOctaves);
     ++bins[static_cast<std::size_t>((octave + kOctaves) * kBinsInOctave)];
     return 1.0;
   };
-  data.for_each(reweighing, job, [](const Batch& /*batch*/) {});
+  data.for_each(reweighting, job, [](const Batch& /*batch*/) {});
   double left = std::accumulate(bins.begin(), bins.end(), 0.0) / 2;
   std::size_t bin = 0;
   for (; left > bins[bin]; ++bin) left -= bins[bin];
@@ -144,20 +144,20 @@ double robust_deviation(const Observations& data, const Model& model, Reweighing
 /// Huber's weights first, as they cannot be trapped by a poor start; then Tukey's, which drop
 /// outliers.
 Fit refit_robustly(const Observations& data, const Fit& plain, Degrees degrees,
-                   const Reweighing& given, Job& job) {
+                   const Reweighting& given, Job& job) {
   Fit fit = plain;
   bool has_settled = false;
-  for (int round = 0; round < kMostRobustRounds && !has_settled; ++round) {
+  for (int round = 0; round < kMaxRobustRounds && !has_settled; ++round) {
     const double deviation = std::max(robust_deviation(data, fit.model, given, job),
                                       kNegligible * plain.deviation + 1e-100);
-    Reweighing reweighing = given;
-    reweighing.model = &fit.model;
-    reweighing.factor = [=](double residual) {
+    Reweighting reweighting = given;
+    reweighting.model = &fit.model;
+    reweighting.factor = [=](double residual) {
       const double size = std::abs(residual) / deviation;
       if (round < kHuberRounds) return std::min(1.0, kHuber / size);
       return size < kBisquare ? std::pow(1 - std::pow(size / kBisquare, 2), 2) : 0;
     };
-    Fitter fitter(data, reweighing, degrees, false, job);
+    Fitter fitter(data, reweighting, degrees, false, job);
     if (fitter.sums(1).count < degrees.terms()) break;
     Fit next = fitter.fit(degrees);
     has_settled =
@@ -174,15 +174,15 @@ Fit refit_robustly(const Observations& data, const Fit& plain, Degrees degrees,
 }
 
 std::vector<Fit> fit_under(const Observations& data, const FitChoice& choice,
-                           const Reweighing& reweighing, Job& job) {
-  Fitter fitter(data, reweighing, greatest_of(choice.degrees), choice.wants_all_digits, job);
+                           const Reweighting& reweighting, Job& job) {
+  Fitter fitter(data, reweighting, greatest_of(choice.degrees), choice.wants_all_digits, job);
   for (const Degrees degrees : choice.degrees) require_enough(fitter.sums(1), degrees);
   std::vector<Fit> fits;
   for (const Degrees degrees : choice.degrees) {
     Fit& fit = fits.emplace_back(fitter.fit(degrees));
     if (!choice.is_robust) continue;
-    fit = refit_robustly(data, fit, degrees, reweighing, job);
-    set_residual(fit, data.squared_misfit(fit.model, reweighing, job) /
+    fit = refit_robustly(data, fit, degrees, reweighting, job);
+    set_residual(fit, data.squared_misfit(fit.model, reweighting, job) /
                           fitter.sums(1).total_weight().value());
   }
   return fits;
@@ -191,7 +191,7 @@ std::vector<Fit> fit_under(const Observations& data, const FitChoice& choice,
 void cross_validate(const Observations& data, const FitChoice& choice, std::vector<Fit>& fits,
                     Job& job) {
   std::vector<double> squares(fits.size());
-  for (std::uint64_t fold = 0; fold < Reweighing::kFolds; ++fold) {
+  for (std::uint64_t fold = 0; fold < Reweighting::kFolds; ++fold) {
     std::vector<Fit> trained;
     try {
       trained = fit_under(data, choice, {.fold = fold}, job);

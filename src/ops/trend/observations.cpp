@@ -4,10 +4,10 @@
 #include <numeric>
 #include <set>
 
-#include "core/buffer.h"
 #include "core/elements.h"
 #include "core/fail.h"
-#include "ops/trend/model_tiles.h"
+#include "core/memory/buffer.h"
+#include "terrain/polynomial/model_tiles.h"
 
 namespace inspan {
 namespace {
@@ -20,42 +20,42 @@ double checked_weight(double weight) {
 }
 
 /// Scrambled, so that a fold follows no row or pattern of the data.
-double kept(const Reweighing& reweighing, std::uint64_t index) {
-  if (!reweighing.fold) return 1;
+double kept(const Reweighting& reweighting, std::uint64_t index) {
+  if (!reweighting.fold) return 1;
   for (int round = 0; round < 2; ++round) index = (index ^ index >> 31U) * 0x9E3779B97F4A7C15U;
-  const bool is_in_fold = (index >> 32U) % Reweighing::kFolds == *reweighing.fold;
-  return is_in_fold == reweighing.keeps_only_fold ? 1 : 0;
+  const bool is_in_fold = (index >> 32U) % Reweighting::kFolds == *reweighting.fold;
+  return is_in_fold == reweighting.keeps_only_fold ? 1 : 0;
 }
 
-Array reweighed_strip(const Batch& strip, const Reweighing& reweighing, Job& job) {
+Array reweighed_strip(const Batch& strip, const Reweighting& reweighting, Job& job) {
   const Array heights = as_float64(strip.values);
-  const Array fitted = reweighing.model != nullptr
-                           ? reweighing.model->on_rows(*strip.grid, strip.rows, job)
+  const Array fitted = reweighting.model != nullptr
+                           ? reweighting.model->on_rows(*strip.grid, strip.rows, job)
                            : Array();
   Buffer<double> weights(heights.size(), 1);
   if (!strip.weights.empty()) std::ranges::copy(strip.weights.values<double>(), weights.data());
   const std::span<const double> given = heights.values<double>();
   for (std::size_t at = 0; at < weights.size(); ++at) {
-    weights[at] *= kept(reweighing, strip.rows.begin * strip.grid->columns + at);
+    weights[at] *= kept(reweighting, strip.rows.begin * strip.grid->columns + at);
     if (fitted.empty() || weights[at] == 0 || !std::isfinite(given[at])) continue;
-    weights[at] *= reweighing.factor(given[at] - fitted.values<double>()[at]);
+    weights[at] *= reweighting.factor(given[at] - fitted.values<double>()[at]);
   }
   return std::move(weights).into_array(heights.shape());
 }
 
 /// Leaves out those without a height or a weight. `first` counts the points before them.
-Array usable_points(const Array& points, std::size_t first, const Reweighing& reweighing,
+Array usable_points(const Array& points, std::size_t first, const Reweighting& reweighting,
                     Job& job) {
   const Array fitted =
-      reweighing.model != nullptr ? reweighing.model->at_points(points, job) : Array();
+      reweighting.model != nullptr ? reweighting.model->at_points(points, job) : Array();
   const double* from = points.values<double>().data();
   Buffer<double> usable(points.size());
   std::size_t count = 0;
   for (std::size_t at = 0; at < points.shape()[0]; ++at, from += kPointWidth) {
     if (!std::isfinite(from[2])) continue;
-    double weight = checked_weight(from[3]) * kept(reweighing, first + at);
+    double weight = checked_weight(from[3]) * kept(reweighting, first + at);
     if (!fitted.empty() && weight > 0)
-      weight *= reweighing.factor(from[2] - fitted.values<double>()[at]);
+      weight *= reweighting.factor(from[2] - fitted.values<double>()[at]);
     if (weight == 0) continue;
     std::ranges::copy(std::array{from[0], from[1], from[2], weight},
                       &usable[kPointWidth * count++]);
@@ -84,7 +84,7 @@ Observations::Observations(SourcePtr heights, SourcePtr weights, Job& job)
     fail(ErrorCode::bad_input,
          "weights must be a grid of the data's own shape; for points, set weighted instead");
   }
-  const Layer layer(job.profiler(), "survey");
+  const ProfileScope scope(job.profiler(), "survey");
   grid && !grid->is_rotated() ? survey_grid(*grid, job) : survey_points(job);
   if (x.low > x.high) fail(ErrorCode::bad_input, "the data has no valid height");
   for (const Interval& axis : {x, y}) {
@@ -124,7 +124,7 @@ void Observations::survey_points(Job& job) {
       include(x, row[0]);
       include(y, row[1]);
       for (const std::size_t axis : {0U, 1U}) {
-        if (seen[axis].size() <= kMostDegree) seen[axis].insert(row[axis]);
+        if (seen[axis].size() <= kMaxDegree) seen[axis].insert(row[axis]);
       }
     }
   });
@@ -149,14 +149,14 @@ void Observations::for_each_block(Job& job, const TerrainSource::TakePoints& tak
   });
 }
 
-void Observations::for_each(const Reweighing& reweighing, Job& job,
+void Observations::for_each(const Reweighting& reweighting, Job& job,
                             const std::function<void(const Batch&)>& take) const {
   const std::optional<Grid>& cells = heights_->grid;
   if (!cells || cells->is_rotated()) {
     std::size_t done = 0;
     return for_each_block(job, [&](const Array& points) {
       job.checkpoint();
-      const Batch batch{.values = usable_points(points, done, reweighing, job)};
+      const Batch batch{.values = usable_points(points, done, reweighting, job)};
       done += points.shape()[0];
       if (!batch.values.empty()) take(batch);
     });
@@ -167,19 +167,19 @@ void Observations::for_each(const Reweighing& reweighing, Job& job,
     job.checkpoint();
     const Range rows{first, std::min((first / step + 1) * step, rows_.end)};
     Batch strip{&grid, rows, columns_, heights_->read_rows(rows, job), weights_of(rows, job)};
-    if (reweighing.fold || reweighing.model != nullptr) {
-      strip.weights = reweighed_strip(strip, reweighing, job);
+    if (reweighting.fold || reweighting.model != nullptr) {
+      strip.weights = reweighed_strip(strip, reweighting, job);
     }
     take(strip);
   }
 }
 
-double Observations::squared_misfit(const Model& model, const Reweighing& reweighing,
+double Observations::squared_misfit(const Model& model, const Reweighting& reweighting,
                                     Job& job) const {
-  const Layer layer(job.profiler(), "residual");
+  const ProfileScope scope(job.profiler(), "residual");
   double total = 0;
   std::optional<ModelTiles> tiles;
-  for_each(reweighing, job, [&](const Batch& batch) {
+  for_each(reweighting, job, [&](const Batch& batch) {
     // A part for each row or point, so that the sum's order is the same on any threads.
     std::vector<double> parts(batch.values.shape()[0]);
     if (batch.grid != nullptr) {

@@ -6,8 +6,8 @@
 #include <functional>
 #include <optional>
 
-#include "ops/trend/model.h"
-#include "ops/trend/row_loops.h"
+#include "terrain/polynomial/model.h"
+#include "terrain/polynomial/row_loops.h"
 
 namespace inspan {
 
@@ -24,7 +24,7 @@ struct Batch {
 };
 
 /// Changes the weights for one pass.
-struct Reweighing {
+struct Reweighting {
   static constexpr std::uint64_t kFolds = 5;
 
   std::optional<std::uint64_t> fold{};
@@ -39,10 +39,10 @@ class Observations {
   /// Reads it once, to find where it lies. Throws if it has no valid height.
   Observations(SourcePtr heights, SourcePtr weights, Job& job);
 
-  void for_each(const Reweighing& reweighing, Job& job,
+  void for_each(const Reweighting& reweighting, Job& job,
                 const std::function<void(const Batch&)>& take) const;
   /// The weighted sum of the model's squared residuals.
-  [[nodiscard]] double squared_misfit(const Model& model, const Reweighing& reweighing,
+  [[nodiscard]] double squared_misfit(const Model& model, const Reweighting& reweighting,
                                       Job& job) const;
 
   [[nodiscard]] const SourcePtr& source() const { return heights_; }

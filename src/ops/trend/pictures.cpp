@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ops/image/lettering.h"
+#include "draw/text.h"
 
 namespace inspan {
 namespace {
@@ -13,7 +13,7 @@ constexpr std::int32_t kSide = 400;
 constexpr std::int32_t kMargin = 16;
 constexpr std::int32_t kCaption = 56;
 constexpr std::int32_t kViewHeight = 300;
-constexpr std::size_t kMostInRow = 6;
+constexpr std::size_t kMaxInRow = 6;
 constexpr double kRelief = 0.25;  // The heights' range, drawn as this share of a side.
 
 /// Heights from 0 to 1, or NaN, on square pixels.
@@ -104,12 +104,11 @@ Array picture_of(const std::vector<Fit>& fits, const Footprint& footprint, bool 
                  bool is_shaded, Job& job) {
   constexpr std::int32_t kPanelWidth = kSide + 2 * kMargin;
   constexpr std::int32_t kPanelHeight = kCaption + kSide + kViewHeight + 2 * kMargin;
-  const Shape shape = {ceil_div(fits.size(), kMostInRow) * kPanelHeight,
-                       std::min(fits.size(), kMostInRow) * kPanelWidth};
-  Canvas canvas(Array::copy(std::vector<std::uint8_t>(shape[0] * shape[1], 255), shape));
+  Canvas canvas(Size{static_cast<std::int32_t>(std::min(fits.size(), kMaxInRow)) * kPanelWidth,
+                     static_cast<std::int32_t>(ceil_div(fits.size(), kMaxInRow)) * kPanelHeight});
   for (std::size_t at = 0; at < fits.size(); ++at) {
-    const std::int32_t left = static_cast<std::int32_t>(at % kMostInRow) * kPanelWidth + kMargin;
-    const std::int32_t top = static_cast<std::int32_t>(at / kMostInRow) * kPanelHeight;
+    const std::int32_t left = static_cast<std::int32_t>(at % kMaxInRow) * kPanelWidth + kMargin;
+    const std::int32_t top = static_cast<std::int32_t>(at / kMaxInRow) * kPanelHeight;
     const TrendFit& figures = fits[at].figures;
     draw_text(canvas, left, top + 10,
               fmt::format("degree {} x {}", figures.degree_x, figures.degree_y), {}, 2);

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "ops/trend/fit.h"
-#include "ops/trend/maps.h"
+#include "terrain/polynomial/maps.h"
 
 namespace inspan {
 

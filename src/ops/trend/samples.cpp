@@ -10,7 +10,7 @@ double hill_at(double x, double y) {
   return 2 + std::sin(7 * x + 3 * y * y) + std::cos(11 * x * y) * std::sin(90 * y);
 }
 
-Terrain made_up_points(std::size_t count) {
+Terrain synthetic_points(std::size_t count) {
   // NOLINTNEXTLINE(bugprone-random-generator-seed): every run has the same samples.
   std::mt19937 random(1);
   std::vector<double> rows;
@@ -23,12 +23,16 @@ Terrain made_up_points(std::size_t count) {
 }
 
 Sample sample(std::string name, const Terrain& data, std::int64_t degree, bool is_small = true) {
-  return {std::move(name), {{"data", data}, {"degree", std::vector{degree}}}, is_small, 1e-9};
+  return {.name = std::move(name),
+          .arguments = {{"data", Object(data)}, {"degree", std::vector{degree}}},
+          .is_small = is_small,
+          .relative_tolerance = 1e-9,
+          .unchecked = {"model"}};
 }
 
 }  // namespace
 
-Array made_up_hills(std::size_t rows, std::size_t columns, bool has_holes) {
+Array synthetic_hills(std::size_t rows, std::size_t columns, bool has_holes) {
   std::vector<double> heights;
   std::vector<float> holed;
   for (std::size_t row = 0; row < rows; ++row) {
@@ -46,10 +50,10 @@ Array made_up_hills(std::size_t rows, std::size_t columns, bool has_holes) {
 // sums.
 std::vector<Sample> trend_samples() {
   return {
-      sample("grid with holes", Terrain::grid(made_up_hills(53, 50, true)), 6),
-      sample("points", made_up_points(2100), 6),
-      sample("full grid", Terrain::grid(made_up_hills(300, 620, false)), 5, false),
-      sample("60,000 points", made_up_points(60000), 8, false),
+      sample("grid with holes", Terrain::grid(synthetic_hills(53, 50, true)), 6),
+      sample("points", synthetic_points(2100), 6),
+      sample("full grid", Terrain::grid(synthetic_hills(300, 620, false)), 5, false),
+      sample("60,000 points", synthetic_points(60000), 8, false),
   };
 }
 

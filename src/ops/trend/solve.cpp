@@ -28,13 +28,14 @@ class Factors {
   Factors(std::size_t size, const Entry& entry, double shift, double least, Job& job)
       : size_(size), columns_(size, size, N, job.simd()) {
     job.begin_stage("solve", size);
-    std::vector<Quad> factors(size);
+    std::vector<QuadDouble> factors(size);
     for (std::size_t j = 0; j < size; ++j, job.advance(1)) {
       for (std::size_t k = 0; k < j; ++k)
-        factors[k] = Quad(-(columns_[k].get<N>(j) * inverses_[k]));
-      const std::size_t first = j / WideRun::kLanes * WideRun::kLanes;
-      const std::size_t grain = round_up(
-          std::max<std::size_t>(kProductsInTask * 16 / (N * N) / (j + 1), 64), WideRun::kLanes);
+        factors[k] = QuadDouble(-(columns_[k].get<N>(j) * inverses_[k]));
+      const std::size_t first = j / MultiDoubleSpan::kLanes * MultiDoubleSpan::kLanes;
+      const std::size_t grain =
+          round_up(std::max<std::size_t>(kProductsInTask * 16 / (N * N) / (j + 1), 64),
+                   MultiDoubleSpan::kLanes);
       job.parallel_for(size - first, grain, [&](Range part) {
         const Range rows{first + part.begin, first + part.end};
         for (std::size_t i = rows.begin; i < rows.end; ++i) columns_[j].set(i, entry(i, j));
@@ -42,7 +43,7 @@ class Factors {
             j, [&](std::size_t k) { return columns_[k].part(rows); },
             [&](std::size_t k) { return factors[k]; });
       });
-      Wide<N> pivot = columns_[j].get<N>(j) + shift;
+      MultiDouble<N> pivot = columns_[j].get<N>(j) + shift;
       if (!(pivot.value() > least)) {
         if (shift == 0) return;
         pivot = 1;  // The term is lost in rounding, so it is cut loose from the others.
@@ -51,37 +52,37 @@ class Factors {
       } else if (pivot.value() > 1e6 * shift) {
         ++rank_;
       }
-      for (std::size_t i = first; i <= j; ++i) columns_[j].set(i, Wide<N>());
+      for (std::size_t i = first; i <= j; ++i) columns_[j].set(i, MultiDouble<N>());
       inverses_.push_back(pivot.reciprocal());
     }
   }
 
   [[nodiscard]] bool is_whole() const { return inverses_.size() == size_; }
   [[nodiscard]] std::size_t rank() const { return rank_; }
-  [[nodiscard]] const Wide<N>& inverse_pivot(std::size_t at) const { return inverses_[at]; }
+  [[nodiscard]] const MultiDouble<N>& inverse_pivot(std::size_t at) const { return inverses_[at]; }
 
   /// Multiplies by the inverse of L.
-  void forward(WideRun vector) const {
+  void forward(MultiDoubleSpan vector) const {
     for (std::size_t k = 0; k < size_; ++k) {
       vector.part({k, k + 1}).normalize();
       vector.part({k, size_})
-          .add_scaled(columns_[k].part({k, size_}), Quad(-(vector.get<N>(k) * inverses_[k])));
-      if (k % WideRun::kTermsBetweenNormalizing == 0) vector.normalize();
+          .add_scaled(columns_[k].part({k, size_}), QuadDouble(-(vector.get<N>(k) * inverses_[k])));
+      if (k % MultiDoubleSpan::kTermsBetweenNormalizing == 0) vector.normalize();
     }
     vector.normalize();
   }
 
-  void solve(WideRun vector) const {
+  void solve(MultiDoubleSpan vector) const {
     forward(vector);
     for (std::size_t k = size_; k-- > 0;) {
-      const Wide<N> later(columns_[k].part({k, size_}).dot(vector.part({k, size_})));
+      const MultiDouble<N> later(columns_[k].part({k, size_}).dot(vector.part({k, size_})));
       vector.set(k, (vector.get<N>(k) - later) * inverses_[k]);
     }
   }
 
   /// By inverse iteration, which comes within a small factor in a few steps.
   [[nodiscard]] double least_eigenvalue(SimdTarget simd) const {
-    const WideMatrix vector(1, size_, N, simd);
+    const MultiDoubleMatrix vector(1, size_, N, simd);
     for (std::size_t at = 0; at < size_; ++at)
       vector[0].at(at) = std::sin(static_cast<double>(at * at + 1));
     double growth = 1;
@@ -97,8 +98,8 @@ class Factors {
 
  private:
   std::size_t size_;
-  WideMatrix columns_;  // Row j is column j of L D, below the diagonal.
-  std::vector<Wide<N>> inverses_;
+  MultiDoubleMatrix columns_;  // Row j is column j of L D, below the diagonal.
+  std::vector<MultiDouble<N>> inverses_;
   std::size_t rank_ = 0;
   bool is_cut_ = false;
 };
@@ -108,26 +109,27 @@ struct Means {
   explicit Means(const Sums& sums)
       : weights(sums.weights.rows(), sums.weights.columns()),
         heights(sums.heights.rows(), sums.heights.columns()) {
-    const Quad inverse = sums.total_weight().reciprocal();
+    const QuadDouble inverse = sums.total_weight().reciprocal();
     weights.add_scaled(sums.weights, inverse);
     heights.add_scaled(sums.heights, inverse);
     squares = sums.squares * inverse;
   }
 
-  WideMatrix weights;
-  WideMatrix heights;
-  Quad squares;
+  MultiDoubleMatrix weights;
+  MultiDoubleMatrix heights;
+  QuadDouble squares;
 };
 
 struct Attempt {
-  WideMatrix coefficients;
+  MultiDoubleMatrix coefficients;
   std::size_t rank = 0;
   double least_eigenvalue = 0;
 };
 
 /// The polynomials that are orthogonal on one axis of a full grid, as Chebyshev series.
 struct AxisBasis {
-  AxisBasis(WideRun moments, std::size_t size, Job& job) : series(size, size), inverse_norms(size) {
+  AxisBasis(MultiDoubleSpan moments, std::size_t size, Job& job)
+      : series(size, size), inverse_norms(size) {
     const auto entry = [&](std::size_t i, std::size_t j) {
       return (moments.get(std::min(i, size - 1) + j) + moments.get(distance(i, j))) * 0.5;
     };
@@ -142,22 +144,22 @@ struct AxisBasis {
     least_eigenvalue = factors.least_eigenvalue(job.simd());
   }
 
-  WideMatrix series;
-  std::vector<Quad> inverse_norms;
+  MultiDoubleMatrix series;
+  std::vector<QuadDouble> inverse_norms;
   double least_eigenvalue = 0;
 };
 
 Attempt solve_separable(const Means& means, Degrees degrees, Job& job) {
   const AxisBasis across(means.weights[0], degrees.x + 1, job);
-  const WideMatrix columns = means.weights.transposed();
+  const MultiDoubleMatrix columns = means.weights.transposed();
   const AxisBasis down(columns[0], degrees.y + 1, job);
-  const WideMatrix parts =
+  const MultiDoubleMatrix parts =
       between(down.series, means.heights.resized(degrees.y + 1, degrees.x + 1, 4), across.series);
   for (std::size_t l = 0; l <= degrees.y; ++l) {
     for (std::size_t k = 0; k <= degrees.x; ++k) {
       parts[l].set(k, degrees.has(k, l)
                           ? parts[l].get(k) * down.inverse_norms[l] * across.inverse_norms[k]
-                          : Quad());
+                          : QuadDouble());
     }
   }
   return {down.series.transposed() * parts * across.series, degrees.terms(),
@@ -175,7 +177,7 @@ Attempt solve_general(const Means& means, Degrees degrees, double shift, double 
   const auto entry = [&](std::size_t i, std::size_t j) {
     const auto [k, l] = terms[i];
     const auto [m, n] = terms[j];
-    Wide<N> sum;
+    MultiDouble<N> sum;
     for (const std::size_t row : {l + n, distance(l, n)}) {
       for (const std::size_t column : {k + m, distance(k, m)})
         sum.add(means.weights[row].get<N>(column));
@@ -187,7 +189,7 @@ Attempt solve_general(const Means& means, Degrees degrees, double shift, double 
   const Factors<N> factors(terms.size(), entry, shift, least, job);
   if (!factors.is_whole()) return {};
 
-  const WideMatrix vector(1, terms.size(), N, job.simd());
+  const MultiDoubleMatrix vector(1, terms.size(), N, job.simd());
   for (std::size_t at = 0; at < terms.size(); ++at) {
     vector[0].set(at, means.heights[terms[at].second].get(terms[at].first));
   }
@@ -203,7 +205,7 @@ Attempt solve_general(const Means& means, Degrees degrees, double shift, double 
 }  // namespace
 
 std::optional<Solution> solve(const Sums& sums, Degrees degrees, bool must, Job& job) {
-  const Layer layer(job.profiler(), "solve");
+  const ProfileScope scope(job.profiler(), "solve");
   const Means means(sums);
   const std::size_t terms = degrees.terms();
   const double rounding = rounding_of(sums.words, terms);
@@ -219,9 +221,9 @@ std::optional<Solution> solve(const Sums& sums, Degrees degrees, bool must, Job&
   }
   if (!is_trusted() && !must) return std::nullopt;
 
-  Quad explained;
+  QuadDouble explained;
   double norm = 0;
-  const WideMatrix heights = means.heights.resized(degrees.y + 1, degrees.x + 1, 4);
+  const MultiDoubleMatrix heights = means.heights.resized(degrees.y + 1, degrees.x + 1, 4);
   for (std::size_t l = 0; l <= degrees.y; ++l) {
     explained = explained + attempt.coefficients[l].dot(heights[l]);
     norm += attempt.coefficients[l].dot(attempt.coefficients[l]).value();

@@ -8,7 +8,7 @@ namespace inspan {
 
 /// Squares are means over the data's weights.
 struct Solution {
-  WideMatrix coefficients;  ///< In four words, as Model has them.
+  MultiDoubleMatrix coefficients;  ///< In four words, as Model has them.
   std::size_t rank = 0;
   /// A bound on how far the squared residual may lie above its minimum. Infinite if the sums'
   /// rounding may hide a direction altogether.

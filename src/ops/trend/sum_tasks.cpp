@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/buffer.h"
-#include "ops/trend/mirror.h"
+#include "core/memory/buffer.h"
 #include "ops/trend/samples.h"
-#include "ops/trend/thin_product.h"
+#include "terrain/polynomial/mirror.h"
+#include "terrain/polynomial/thin_product.h"
 
 namespace inspan {
 namespace {
@@ -14,7 +14,7 @@ constexpr std::size_t kTileRows = 24;
 constexpr std::size_t kTileColumns = 256;
 constexpr std::size_t kTileStride = kTileColumns + 8;  // Keeps rows in different sets of the cache.
 constexpr std::size_t kTileSize = kTileRows * kTileStride;
-constexpr std::size_t kMostPowers = 88;  // Padded.
+constexpr std::size_t kMaxPowers = 88;   // Padded.
 constexpr std::size_t kRowsInGroup = 8;  // ROWS_AT_ONCE in sums.cl.
 constexpr std::size_t kPointsInRecord = 1024;
 constexpr std::size_t kPointsInBatch = 256;
@@ -68,19 +68,19 @@ std::span<const double> SumTask::records(Job& job) {
           items_ * record_size_};
 }
 
-Range SumTask::writes(Range items) const {
+Range SumTask::writes(std::size_t /*output*/, Range items) const {
   return {items.begin * record_size_ * sizeof(double), items.end * record_size_ * sizeof(double)};
 }
 
 std::int64_t SumTask::first_record(const DevicePiece& piece) const {
-  return piece.output.index_of(piece.items.begin * record_size_, sizeof(double));
+  return piece.outputs[0].index_of(piece.items.begin * record_size_, sizeof(double));
 }
 
 bool SumTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
   const Grid grid{11, 13};
   const Interval axis{0, 12};
-  const Array weights = made_up_hills(11, 13, false);
-  const Batch single{&grid, {0, 11}, {1, 12}, made_up_hills(11, 13, true)};
+  const Array weights = synthetic_hills(11, 13, false);
+  const Batch single{&grid, {0, 11}, {1, 12}, synthetic_hills(11, 13, true)};
   const Batch weighted{&grid, {0, 11}, {0, 13}, as_float64(single.values), weights};
   const ColumnTable cubic(grid, axis, single.columns, 3, trial.simd());
   const ColumnTable square(grid, axis, weighted.columns, 2, trial.simd());
@@ -91,11 +91,11 @@ bool SumTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job
          agrees(points, slot, program, trial);
 }
 
-ColumnTable::ColumnTable(const Grid& grid, Interval axis, Range run, std::size_t most_degree,
+ColumnTable::ColumnTable(const Grid& grid, Interval axis, Range run, std::size_t max_degree,
                          SimdTarget simd)
     : columns(run),
-      degree(most_degree),
-      powers(std::make_shared<const WideMatrix>(
+      degree(max_degree),
+      powers(std::make_shared<const MultiDoubleMatrix>(
           table_across(grid, axis, run, 2 * degree + 1, 1, simd).transposed())),
       storage(std::make_shared<Storage>(std::shared_ptr<const void>(powers, (*powers)[0].data),
                                         powers->rows() * powers->stride() * sizeof(double))),
@@ -108,7 +108,7 @@ ColumnTable::ColumnTable(const Grid& grid, Interval axis, Range run, std::size_t
   }
   if (!is_mirrored(grid, axis, run)) return;
   const Range left{run.begin, run.begin + ceil_div(run.size(), 2)};
-  for (const WideMatrix& half :
+  for (const MultiDoubleMatrix& half :
        rows_by_parity(table_across(grid, axis, left, degree + 1, 1, simd))) {
     halves.push_back(half.transposed());
   }
@@ -144,7 +144,7 @@ Cells RowSums::cells(std::size_t row, Range part) const {
 
 void RowSums::add_tile(Range rows, Range part, double* records, double* work,
                        SimdTarget simd) const {
-  const WideMatrix& table = *table_.powers;
+  const MultiDoubleMatrix& table = *table_.powers;
   const std::size_t powers = table.columns();
   const std::size_t size = record_size();
   double* weights = work;
@@ -166,17 +166,17 @@ void RowSums::add_tile(Range rows, Range part, double* records, double* work,
     }
   }
   const auto sum_up = [&](const double* terms, std::size_t count, std::size_t width) {
-    multiply({terms, kTileStride, table[part.begin].data, table.stride(), products, kMostPowers,
+    multiply({terms, kTileStride, table[part.begin].data, table.stride(), products, kMaxPowers,
               count, part.size(), width},
              simd);
   };
   sum_up(weighted, rows.size(), table_.degree + 1);
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    add_row(products + row * kMostPowers, table_.degree + 1, records + row * size + powers);
+    add_row(products + row * kMaxPowers, table_.degree + 1, records + row * size + powers);
   }
   sum_up(weights, uneven, powers);
   for (std::size_t at = 0; at < uneven; ++at) {
-    add_row(products + at * kMostPowers, powers, records + uneven_rows[at] * size);
+    add_row(products + at * kMaxPowers, powers, records + uneven_rows[at] * size);
   }
 }
 
@@ -208,14 +208,14 @@ bool RowSums::add_mirrored(Range rows, double* records, double* work, SimdTarget
       if (!std::isfinite(squares[row])) return false;
     }
     for (const std::size_t parity : {0U, 1U}) {
-      const WideMatrix& table = table_.halves[parity];
+      const MultiDoubleMatrix& table = table_.halves[parity];
       multiply({work + parity * kTileSize, kTileStride, table[first].data, table.stride(),
-                products + parity * kOddProducts, kMostPowers, rows.size(), count, table.columns(),
+                products + parity * kOddProducts, kMaxPowers, rows.size(), count, table.columns(),
                 first > 0},
                simd);
     }
   }
-  for (std::size_t row = 0; row < rows.size(); ++row, products += kMostPowers) {
+  for (std::size_t row = 0; row < rows.size(); ++row, products += kMaxPowers) {
     records = std::copy_n(table_.tile_sums[table_.tile_sums.rows() - 1].data,
                           table_.powers->columns(), records);
     for (std::size_t k = 0; k <= table_.degree; ++k) {
@@ -228,12 +228,12 @@ bool RowSums::add_mirrored(Range rows, double* records, double* work, SimdTarget
 }
 
 void RowSums::compute(const HostPiece& piece, Job& job) {
-  Buffer<double> work(2 * kTileSize + kTileRows * kMostPowers);
+  Buffer<double> work(2 * kTileSize + kTileRows * kMaxPowers);
   const std::size_t width = table_.columns.size();
   const bool may_fold = !table_.halves.empty() && strip_.weights.empty();
   for (std::size_t top = piece.items.begin; top < piece.items.end; top += kTileRows) {
     const Range rows{top, std::min(top + kTileRows, piece.items.end)};
-    double* records = reinterpret_cast<double*>(piece.output) + top * record_size();
+    double* records = reinterpret_cast<double*>(piece.outputs[0]) + top * record_size();
     if (may_fold && add_mirrored(rows, records, work.data(), job.simd())) continue;
     std::fill_n(records, rows.size() * record_size(), 0);
     for (std::size_t left = 0; left < width; left += kTileColumns) {
@@ -245,13 +245,13 @@ void RowSums::compute(const HostPiece& piece, Job& job) {
 
 void RowSums::compute(DevicePiece& piece) const {
   const std::size_t first = piece.items.begin * strip_.grid->columns + table_.columns.begin;
-  const Window& weights = piece.inputs.back();  // The table stands in if there are none.
+  const BufferView& weights = piece.inputs.back();  // The table stands in if there are none.
   piece.launch({
       .kernel = "trend_rows",
       .groups = ceil_div(piece.items.size(), kRowsInGroup),
       .group_size = 128,
       .arguments = {*piece.inputs[0].buffer, *weights.buffer, *piece.inputs[1].buffer,
-                    *piece.output.buffer,
+                    *piece.outputs[0].buffer,
                     piece.inputs[0].index_of(first, size_of(strip_.values.dtype())),
                     weights.index_of(first, sizeof(double)), first_record(piece),
                     static_cast<std::int64_t>(strip_.grid->columns), base_,
@@ -291,13 +291,13 @@ Range PointSums::reads(std::size_t /*input*/, Range items) const {
 }
 
 void PointSums::compute(const HostPiece& piece, Job& job) {
-  const WideMatrix across(2 * degrees_.x + 1, kPointsInBatch, 1, job.simd());
-  const WideMatrix down(2 * degrees_.y + 1, kPointsInBatch, 1, job.simd());
-  const WideMatrix weighed(down.rows() + 2, kPointsInBatch, 1, job.simd());
-  const WideRun weights = weighed[down.rows()];
-  const WideRun heights = weighed[down.rows() + 1];
+  const MultiDoubleMatrix across(2 * degrees_.x + 1, kPointsInBatch, 1, job.simd());
+  const MultiDoubleMatrix down(2 * degrees_.y + 1, kPointsInBatch, 1, job.simd());
+  const MultiDoubleMatrix weighed(down.rows() + 2, kPointsInBatch, 1, job.simd());
+  const MultiDoubleSpan weights = weighed[down.rows()];
+  const MultiDoubleSpan heights = weighed[down.rows() + 1];
   std::vector<double> sums(record_size());
-  auto* records = reinterpret_cast<double*>(piece.output);
+  auto* records = reinterpret_cast<double*>(piece.outputs[0]);
   std::fill_n(records + piece.items.begin * sums.size(), piece.items.size() * sums.size(), 0);
   const Range all = points_of(piece.items);
   for (std::size_t first = all.begin; first < all.end; first += kPointsInBatch) {
@@ -311,7 +311,8 @@ void PointSums::compute(const HostPiece& piece, Job& job) {
       heights.data[at] = points[3] * (points[2] - base_);
       squares += heights.data[at] * (points[2] - base_);
     }
-    const auto sum_up = [&](WideRun terms, std::size_t rows, std::size_t columns, double* to) {
+    const auto sum_up = [&](MultiDoubleSpan terms, std::size_t rows, std::size_t columns,
+                            double* to) {
       for (std::size_t l = 0; l < rows; ++l) {
         weighed[l].clear();
         weighed[l].add_products(terms, down[l]);
@@ -332,7 +333,7 @@ void PointSums::compute(DevicePiece& piece) const {
   piece.launch({
       .kernel = "trend_points",
       .groups = piece.items.size(),
-      .arguments = {*piece.inputs[0].buffer, *piece.output.buffer,
+      .arguments = {*piece.inputs[0].buffer, *piece.outputs[0].buffer,
                     piece.inputs[0].index_of(points.begin * kPointWidth, sizeof(double)),
                     first_record(piece), static_cast<std::int64_t>(points.size()), x_.origin(),
                     x_.scale(), y_.origin(), y_.scale(), base_, word(kPointsInRecord),

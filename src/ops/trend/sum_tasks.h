@@ -3,7 +3,7 @@
 #include <span>
 
 #include "ops/trend/sums.h"
-#include "schedule/stored_task.h"
+#include "schedule/tasks/stored_task.h"
 
 namespace inspan {
 
@@ -18,7 +18,7 @@ class SumTask : public StoredTask {
   [[nodiscard]] KernelSource kernel() const final { return sums_kernel(); }
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const final;
-  [[nodiscard]] Range writes(Range items) const final;
+  [[nodiscard]] Range writes(std::size_t output, Range items) const final;
 
  protected:
   SumTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t record_size);
@@ -33,15 +33,15 @@ class SumTask : public StoredTask {
 
 /// What the rows of a grid share for a run of its columns.
 struct ColumnTable {
-  ColumnTable(const Grid& grid, Interval axis, Range run, std::size_t most_degree, SimdTarget simd);
+  ColumnTable(const Grid& grid, Interval axis, Range run, std::size_t max_degree, SimdTarget simd);
 
   Range columns;
   std::size_t degree;
-  std::shared_ptr<const WideMatrix> powers;  ///< A row for each column, to twice the degree.
-  StoragePtr storage;                        ///< Of `powers`.
-  WideMatrix tile_sums;                      ///< Of `powers`: for each tile, then for all.
+  std::shared_ptr<const MultiDoubleMatrix> powers;  ///< A row for each column, to twice the degree.
+  StoragePtr storage;                               ///< Of `powers`.
+  MultiDoubleMatrix tile_sums;                      ///< Of `powers`: for each tile, then for all.
   /// If the columns are mirrored: the even and the odd powers of the left half, up to the degree.
-  std::vector<WideMatrix> halves;
+  std::vector<MultiDoubleMatrix> halves;
 };
 
 /// An item is a row of a strip. Its record has the sums of w T_k, then those of w z T_k.

@@ -10,19 +10,19 @@ namespace inspan {
 namespace {
 
 constexpr std::size_t kPanelColumns = 16384;  // Bounds the table of a very wide grid.
-constexpr std::size_t kWideBatch = 512;
-constexpr std::size_t kWidePointsInPart = 8 * kWideBatch;
-constexpr std::size_t kWideRowsInPart = 16;
+constexpr std::size_t kMultiDoubleBatch = 512;
+constexpr std::size_t kMultiDoublePointsInPart = 8 * kMultiDoubleBatch;
+constexpr std::size_t kMultiDoubleRowsInPart = 16;
 
-void add_to(const WideMatrix& sums, std::size_t row, std::size_t column, Quad term) {
+void add_to(const MultiDoubleMatrix& sums, std::size_t row, std::size_t column, QuadDouble term) {
   term.add(sums[row].get(column));
   term.normalize();
   sums[row].set(column, term);
 }
 
 /// Takes a matrix of doubles, and returns what follows it.
-const double* add_doubles(WideMatrix& sums, const double* values, std::size_t stride) {
-  const WideMatrix terms(sums.rows(), sums.columns());
+const double* add_doubles(MultiDoubleMatrix& sums, const double* values, std::size_t stride) {
+  const MultiDoubleMatrix terms(sums.rows(), sums.columns());
   for (std::size_t row = 0; row < sums.rows(); ++row) {
     for (std::size_t column = 0; column < sums.columns(); ++column) {
       terms[row].at(column) = values[row * stride + column];
@@ -51,7 +51,7 @@ void add_points(Sums& sums, const Batch& batch, Job& job) {
 
 /// `table` is kept from one strip to the next.
 void add_strip(Sums& sums, const Batch& strip, std::optional<ColumnTable>& table, Job& job) {
-  const WideMatrix down =
+  const MultiDoubleMatrix down =
       table_down(*strip.grid, sums.y, strip.rows, sums.weights.rows(), 1, job.simd());
   for (std::size_t left = strip.columns.begin; left < strip.columns.end; left += kPanelColumns) {
     const Range panel{left, std::min(left + kPanelColumns, strip.columns.end)};
@@ -70,10 +70,10 @@ void add_strip(Sums& sums, const Batch& strip, std::optional<ColumnTable>& table
   }
 }
 
-/// The weights and heights of a run of points or cells, in wide numbers.
-class WideTerms {
+/// The weights and heights of a run of points or cells, in multi-doubles.
+class MultiDoubleTerms {
  public:
-  WideTerms(int words, SimdTarget simd) : rows_(3, kWideBatch, words, simd) {}
+  MultiDoubleTerms(int words, SimdTarget simd) : rows_(3, kMultiDoubleBatch, words, simd) {}
 
   /// `observe` gives the height and weight at an index.
   template <class Observe>
@@ -83,7 +83,7 @@ class WideTerms {
       const auto [height, weight] = observe(at);
       if (!std::isfinite(height) || weight == 0) continue;
       weights().at(at) = weight;
-      rows_[2].set(at, Wide<2>(height) - sums.base);
+      rows_[2].set(at, MultiDouble<2>(height) - sums.base);
       ++sums.count;
     }
     heights().add_products(weights(), rows_[2]);
@@ -91,28 +91,28 @@ class WideTerms {
     sums.squares = sums.squares + heights().dot(rows_[2]);
   }
 
-  [[nodiscard]] WideRun weights() const { return rows_[0]; }
-  [[nodiscard]] WideRun heights() const { return rows_[1]; }
+  [[nodiscard]] MultiDoubleSpan weights() const { return rows_[0]; }
+  [[nodiscard]] MultiDoubleSpan heights() const { return rows_[1]; }
 
  private:
-  WideMatrix rows_;
+  MultiDoubleMatrix rows_;
 };
 
-void add_dots(const WideMatrix& sums, std::size_t row, WideRun terms, const WideMatrix& across,
-              Range columns) {
+void add_dots(const MultiDoubleMatrix& sums, std::size_t row, MultiDoubleSpan terms,
+              const MultiDoubleMatrix& across, Range columns) {
   for (std::size_t k = 0; k < sums.columns(); ++k) {
     add_to(sums, row, k, across[k].part(columns).dot(terms));
   }
 }
 
-void add_wide_points(Sums& sums, std::span<const double> points, Job& job) {
-  WideTerms terms(sums.words, job.simd());
-  const WideMatrix across(sums.weights.columns(), kWideBatch, sums.words, job.simd());
-  const WideMatrix down(sums.weights.rows(), kWideBatch, sums.words, job.simd());
-  const WideMatrix product(1, kWideBatch, sums.words, job.simd());
+void add_multi_double_points(Sums& sums, std::span<const double> points, Job& job) {
+  MultiDoubleTerms terms(sums.words, job.simd());
+  const MultiDoubleMatrix across(sums.weights.columns(), kMultiDoubleBatch, sums.words, job.simd());
+  const MultiDoubleMatrix down(sums.weights.rows(), kMultiDoubleBatch, sums.words, job.simd());
+  const MultiDoubleMatrix product(1, kMultiDoubleBatch, sums.words, job.simd());
   while (!points.empty()) {
     job.checkpoint();
-    const std::size_t count = std::min(kWideBatch, points.size() / kPointWidth);
+    const std::size_t count = std::min(kMultiDoubleBatch, points.size() / kPointWidth);
     fill_chebyshev(across, sums.x, points.data(), count, kPointWidth);
     fill_chebyshev(down, sums.y, points.data() + 1, count, kPointWidth);
     terms.fill(count, sums, [&](std::size_t at) {
@@ -131,14 +131,14 @@ void add_wide_points(Sums& sums, std::span<const double> points, Job& job) {
   }
 }
 
-void add_wide_rows(Sums& sums, const Batch& strip, Range rows, Range panel,
-                   const WideMatrix& across, Job& job) {
-  WideTerms terms(sums.words, job.simd());
-  const WideMatrix weights(rows.size(), sums.weights.columns());
-  const WideMatrix heights(rows.size(), sums.heights.columns());
-  for (std::size_t first = 0; first < panel.size(); first += kWideBatch) {
+void add_multi_double_rows(Sums& sums, const Batch& strip, Range rows, Range panel,
+                           const MultiDoubleMatrix& across, Job& job) {
+  MultiDoubleTerms terms(sums.words, job.simd());
+  const MultiDoubleMatrix weights(rows.size(), sums.weights.columns());
+  const MultiDoubleMatrix heights(rows.size(), sums.heights.columns());
+  for (std::size_t first = 0; first < panel.size(); first += kMultiDoubleBatch) {
     job.checkpoint();
-    const Range part{first, std::min(first + kWideBatch, panel.size())};
+    const Range part{first, std::min(first + kMultiDoubleBatch, panel.size())};
     for (std::size_t row = 0; row < rows.size(); ++row) {
       const Cells cells =
           strip.cells(rows.begin + row, {panel.begin + part.begin, panel.begin + part.end});
@@ -154,7 +154,8 @@ void add_wide_rows(Sums& sums, const Batch& strip, Range rows, Range panel,
       add_dots(heights, row, terms.heights(), across, part);
     }
   }
-  const WideMatrix down = table_down(*strip.grid, sums.y, rows, sums.weights.rows(), 4, job.simd());
+  const MultiDoubleMatrix down =
+      table_down(*strip.grid, sums.y, rows, sums.weights.rows(), 4, job.simd());
   sums.weights.add_scaled(down * weights, 1);
   sums.heights.add_scaled(down.resized(sums.heights.rows(), rows.size(), 4) * heights, 1);
 }
@@ -181,51 +182,52 @@ void add_in_parts(Sums& sums, std::size_t count, std::size_t grain, Job& job,
   }
 }
 
-void add_wide(Sums& sums, const Batch& batch, Job& job) {
-  const Layer layer(job.profiler(), "wide sums");
+void add_multi_double(Sums& sums, const Batch& batch, Job& job) {
+  const ProfileScope scope(job.profiler(), "wide sums");
   const std::size_t count = batch.values.shape()[0];
   job.begin_stage("wide sums", count);
   if (batch.grid == nullptr) {
-    return add_in_parts(sums, count, kWidePointsInPart, job, [&](Sums& part, Range own) {
+    return add_in_parts(sums, count, kMultiDoublePointsInPart, job, [&](Sums& part, Range own) {
       const auto points = batch.values.values<double>();
-      add_wide_points(part, points.subspan(own.begin * kPointWidth, own.size() * kPointWidth), job);
+      add_multi_double_points(
+          part, points.subspan(own.begin * kPointWidth, own.size() * kPointWidth), job);
     });
   }
   for (std::size_t left = batch.columns.begin; left < batch.columns.end; left += kPanelColumns) {
     const Range panel{left, std::min(left + kPanelColumns, batch.columns.end)};
-    const WideMatrix across =
+    const MultiDoubleMatrix across =
         table_across(*batch.grid, sums.x, panel, sums.weights.columns(), sums.words, job.simd());
-    add_in_parts(sums, count, kWideRowsInPart, job, [&](Sums& part, Range own) {
-      add_wide_rows(part, batch, {batch.rows.begin + own.begin, batch.rows.begin + own.end}, panel,
-                    across, job);
+    add_in_parts(sums, count, kMultiDoubleRowsInPart, job, [&](Sums& part, Range own) {
+      add_multi_double_rows(part, batch, {batch.rows.begin + own.begin, batch.rows.begin + own.end},
+                            panel, across, job);
     });
   }
 }
 
 /// The polynomials of `whole` in those of a part of it. They are at most 1 there, so this is
 /// stable.
-WideMatrix restated(Interval whole, Interval part, std::size_t size) {
-  const Quad inverse = Quad(whole.scale()).reciprocal();
-  return substitution(size, part.high > part.low ? inverse * part.scale() : Quad(),
-                      inverse * (Quad(part.origin()) - whole.origin()), false);
+MultiDoubleMatrix restated(Interval whole, Interval part, std::size_t size) {
+  const QuadDouble inverse = QuadDouble(whole.scale()).reciprocal();
+  return substitution(size, part.high > part.low ? inverse * part.scale() : QuadDouble(),
+                      inverse * (QuadDouble(part.origin()) - whole.origin()), false);
 }
 
 }  // namespace
 
 double Sums::variance() const {
-  const Quad inverse = total_weight().reciprocal();
-  const Quad mean = heights[0].get(0) * inverse;
+  const QuadDouble inverse = total_weight().reciprocal();
+  const QuadDouble mean = heights[0].get(0) * inverse;
   return std::max((squares * inverse - mean * mean).value(), 0.0);
 }
 
-Sums add_up(const Observations& data, const Reweighing& reweighing, Degrees degrees, int words,
+Sums add_up(const Observations& data, const Reweighting& reweighting, Degrees degrees, int words,
             Job& job) {
   Sums sums(data.x, data.y, data.base, degrees, words);
   std::size_t cells = 0;
   std::optional<ColumnTable> table;
-  data.for_each(reweighing, job, [&](const Batch& batch) {
+  data.for_each(reweighting, job, [&](const Batch& batch) {
     if (batch.weights.empty()) cells += batch.rows.size() * batch.columns.size();
-    if (words > 1) return add_wide(sums, batch, job);
+    if (words > 1) return add_multi_double(sums, batch, job);
     batch.grid != nullptr ? add_strip(sums, batch, table, job) : add_points(sums, batch, job);
   });
   if (!(sums.squares.value() < 1e250)) {
@@ -250,13 +252,13 @@ Sums merge(const std::vector<Sums>& parts, Job& job) {
   all.crs = first.crs;
   for (const Sums& part : parts) {
     job.checkpoint();
-    const auto moved = [&](const WideMatrix& sums, const WideMatrix& like) {
+    const auto moved = [&](const MultiDoubleMatrix& sums, const MultiDoubleMatrix& like) {
       return between(restated(all.y, part.y, like.rows()),
                      sums.resized(like.rows(), like.columns(), 4),
                      restated(all.x, part.x, like.columns()));
     };
-    const WideMatrix weights = moved(part.weights, all.weights);
-    const Quad rise = Quad(part.base) - all.base;
+    const MultiDoubleMatrix weights = moved(part.weights, all.weights);
+    const QuadDouble rise = QuadDouble(part.base) - all.base;
     all.weights.add_scaled(weights, 1);
     all.heights.add_scaled(moved(part.heights, all.heights), 1);
     all.heights.add_scaled(weights.resized(all.heights.rows(), all.heights.columns(), 4), rise);

@@ -11,7 +11,7 @@ namespace inspan {
 struct Degrees {
   std::size_t x = 0;
   std::size_t y = 0;
-  std::size_t total = 2 * kMostDegree;  ///< No term has a greater sum of degrees.
+  std::size_t total = 2 * kMaxDegree;  ///< No term has a greater sum of degrees.
 
   [[nodiscard]] bool has(std::size_t k, std::size_t l) const { return k + l <= total; }
   [[nodiscard]] std::size_t terms() const {
@@ -35,24 +35,24 @@ struct Sums {
         heights(most.y + 1, most.x + 1) {}
 
   [[nodiscard]] Degrees degrees() const { return {heights.columns() - 1, heights.rows() - 1}; }
-  [[nodiscard]] Quad total_weight() const { return weights[0].get(0); }
+  [[nodiscard]] QuadDouble total_weight() const { return weights[0].get(0); }
   /// Of the heights, about their mean.
   [[nodiscard]] double variance() const;
 
   Interval x;
   Interval y;
   double base;
-  int words;           ///< In which it was added up.
-  WideMatrix weights;  ///< [l][k]: the sum of w T_k(u) T_l(v).
-  WideMatrix heights;  ///< The same with w (z - base).
-  Quad squares;        ///< Of w (z - base)^2.
+  int words;                  ///< In which it was added up.
+  MultiDoubleMatrix weights;  ///< [l][k]: the sum of w T_k(u) T_l(v).
+  MultiDoubleMatrix heights;  ///< The same with w (z - base).
+  QuadDouble squares;         ///< Of w (z - base)^2.
   std::size_t count = 0;
   bool is_separable = false;  ///< The data is a full grid without weights.
   std::string crs;
 };
 
 /// In one word it is the work of any device; in more, of the CPU.
-Sums add_up(const Observations& data, const Reweighing& reweighing, Degrees degrees, int words,
+Sums add_up(const Observations& data, const Reweighting& reweighting, Degrees degrees, int words,
             Job& job);
 
 /// On axes that cover all the parts, up to the least of their degrees.

@@ -3,13 +3,16 @@
 #include <numeric>
 
 #include "core/fail.h"
+#include "image/kinds.h"
 #include "inspan/trend.h"
 #include "ops/catalog.h"
-#include "ops/description.h"
 #include "ops/trend/documents.h"
+#include "ops/trend/footprint.h"
 #include "ops/trend/pictures.h"
 #include "ops/trend/samples.h"
 #include "ops/trend/sum_tasks.h"
+#include "schema/description.h"
+#include "terrain/kind.h"
 
 namespace inspan {
 
@@ -56,15 +59,15 @@ std::vector<Degrees> degrees_of(const TrendParameters& parameters) {
 }
 
 SourcePtr open_data(const Value& input, const TrendParameters& parameters, Job& job) {
-  const auto* data = std::get_if<Terrain>(&input);
+  const auto* data = object_if<Terrain>(input);
   if ((data != nullptr) == parameters.points.has_value()) {
     fail(ErrorCode::invalid_argument, "trend needs either its input 'data' or points");
   }
-  const Reading reading{.as_points = data == nullptr,
-                        .weighted = parameters.weighted,
-                        .columns = parameters.columns,
-                        .band = parameters.band,
-                        .no_data = parameters.no_data};
+  const ReadOptions reading{.as_points = data == nullptr,
+                            .weighted = parameters.weighted,
+                            .columns = parameters.columns,
+                            .band = parameters.band,
+                            .no_data = parameters.no_data};
   SourcePtr source = (parameters.points ? *parameters.points : *data).source()->open(reading, job);
   if (source->grid && parameters.weighted && !parameters.weights) {
     fail(ErrorCode::invalid_argument, "weighted is for points; a grid takes a grid of weights");
@@ -93,7 +96,7 @@ void add_monomials(const Fit& fit, const std::string& wanted, TrendResult& resul
 
 void add_maps(const std::vector<Fit>& fits, const Fit& chosen, const Observations* data,
               const TrendParameters& parameters, Job& job, TrendResult& result) {
-  const Layer layer(job.profiler(), "maps");
+  const ProfileScope scope(job.profiler(), "maps");
   const Model& model = chosen.model;
   const SourcePtr source = data != nullptr ? data->source() : nullptr;
   const std::optional<Grid> own = data != nullptr ? source->grid : std::nullopt;
@@ -101,7 +104,7 @@ void add_maps(const std::vector<Fit>& fits, const Fit& chosen, const Observation
   Footprint footprint(model.x, model.y);
   if (data != nullptr && !parameters.extrapolate &&
       (parameters.picture || (parameters.trend && !keeps_holes))) {
-    footprint = Footprint(*data, chosen.count, job);
+    footprint = footprint_of(*data, chosen.count, job);
   }
   if (parameters.trend) {
     const Grid grid =
@@ -196,10 +199,9 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
   TrendDescription() : Description("trend", "Fit a polynomial surface to terrain", fit_trend) {
     using P = TrendParameters;
     using R = TrendResult;
-    constexpr double kMost = kMostDegree;
+    constexpr double kMost = kMaxDegree;
     constexpr double kLargest = std::numeric_limits<double>::max();
-    input("data", Input::Kind::terrain,
-          "A raster, a text file of x, y, z, a .npy file or saved sums");
+    optional_input("data", kTerrain, "A raster, a text file of x, y, z, a .npy file or saved sums");
 
     numbers("degree", &P::degree, 0, kMost,
             "In each variable; 3 unless given. Several make a sweep");
@@ -211,8 +213,8 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
     flag("cross_validate", &P::cross_validate,
          "Choose among the degrees, or from 0 up to a single one");
     flag("weighted", &P::weighted, "The points have a fourth column of weights");
-    setting("weights", &P::weights, Parameter::Kind::terrain, "For a grid: a grid of weights");
-    setting("points", &P::points, Parameter::Kind::terrain, "Instead of data: rows of x, y, z");
+    setting("weights", &P::weights, kTerrain, "For a grid: a grid of weights");
+    setting("points", &P::points, kTerrain, "Instead of data: rows of x, y, z");
     setting("columns", &P::columns, Parameter::Kind::text,
             "Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4");
     number("band", &P::band, 1, 65535, "Of a raster; the first unless given");
@@ -236,21 +238,20 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
                     {"rank", Kind::integer, "How many of its terms the data tells apart"});
     optional_output(&R::converged,
                     {"converged", Kind::flag, "False if the minimum may have been missed"});
-    optional_output(&R::coefficients, {"coefficients", Kind::array, "[k][l] is that of u^k v^l"});
-    optional_output(&R::origin,
-                    {"origin", Kind::array, "u = (x - origin[0]) / scale[0], and v alike"});
-    optional_output(&R::scale, {"scale", Kind::array, "See origin"});
+    optional_output(&R::coefficients, {"coefficients", kArray, "[k][l] is that of u^k v^l"});
+    optional_output(&R::origin, {"origin", kArray, "u = (x - origin[0]) / scale[0], and v alike"});
+    optional_output(&R::scale, {"scale", kArray, "See origin"});
     output_on_request(
         &P::model, &R::model,
-        {"model", Kind::document, "The surface, for the operation surface; given in any case"});
-    output_on_request(&P::trend, &R::trend, {"trend", Kind::terrain, "The surface on a grid"});
+        {"model", kDocument, "The surface, for the operation surface; given in any case"});
+    output_on_request(&P::trend, &R::trend, {"trend", kTerrain, "The surface on a grid"});
     output_on_request(&P::residual, &R::residual,
-                      {"residual", Kind::terrain, "The data less the surface"});
+                      {"residual", kTerrain, "The data less the surface"});
     output_on_request(&P::picture, &R::picture,
-                      {"picture", Kind::image, "A map and a 3-D view for each degree"});
+                      {"picture", kImage, "A map and a 3-D view for each degree"});
     output_on_request(
         &P::sums, &R::sums,
-        {"sums", Kind::document, "Instead of a fit: this part's sums, to be merged with others"});
+        {"sums", kDocument, "Instead of a fit: this part's sums, to be merged with others"});
 
     kernel(sums_kernel());
     limits({"The degree is at most 40 in each variable"});
@@ -267,7 +268,7 @@ const Operation& trend_operation() {
 
 TrendResult trend(const Terrain& data, const TrendParameters& parameters,
                   const RunOptions& options) {
-  return described<TrendDescription>().call({data}, parameters, options);
+  return described<TrendDescription>().call({Object(data)}, parameters, options);
 }
 
 }  // namespace inspan

@@ -8,12 +8,12 @@ namespace {
 
 constexpr double kRetestBudget = 0.01;
 /// A retest pays at least this share of the work done meanwhile, so that equal counts rest too.
-constexpr double kLeastRetestPrice = 0.2;
-constexpr double kLeastTasksInRound = 4;
+constexpr double kMinRetestPrice = 0.2;
+constexpr double kMinTasksInRound = 4;
 constexpr double kRoundsRemembered = 12;
-constexpr double kMostFreeRounds = 6;
+constexpr double kMaxFreeRounds = 6;
 constexpr double kFirstSpread = 0.06;
-constexpr double kLeastSpread = 0.005;
+constexpr double kMinSpread = 0.005;
 constexpr double kRoundsInSpread = 16;
 
 // In standard errors.
@@ -21,7 +21,7 @@ constexpr double kWorthTrying = 1.5;
 constexpr double kWorthSwitching = 0.75;
 constexpr double kSurprising = 4;
 
-constexpr double kLeastSurprise = 0.1;  // Of the throughput.
+constexpr double kMinSurprise = 0.1;  // Of the throughput.
 
 }  // namespace
 
@@ -85,7 +85,7 @@ void AdaptiveCount::note_device_task(const DeviceSample& sample) {
   round_.longest_task = std::max(round_.longest_task, sample.work / std::max(sample.cores, 1.0));
   const Measure seen{1, sums.throughput / sums.weight, sums.gain / sums.weight,
                      sums.holders / sums.weight};
-  if (++round_.tasks >= std::max<double>(kLeastTasksInRound, count_) ||
+  if (++round_.tasks >= std::max<double>(kMinTasksInRound, count_) ||
       (count_ != best_ && is_dire(seen))) {
     end_round(seen, sample.ended);
   }
@@ -96,8 +96,7 @@ void AdaptiveCount::end_round(const Measure& seen, double now) {
   if (is_retest_ != 0) {
     // A worker that was sent to the CPU stays there for a whole task.
     const double lasted = std::max(now - round_.began, count_ < best_ ? round_.longest_task : 0);
-    savings_ -=
-        std::max((counts_[best_].gain - seen.gain) * lasted, kLeastRetestPrice * round_.work);
+    savings_ -= std::max((counts_[best_].gain - seen.gain) * lasted, kMinRetestPrice * round_.work);
     is_retest_ = 0;
   }
   savings_ = std::min(savings_, round_.work);
@@ -116,9 +115,9 @@ void AdaptiveCount::absorb(const Measure& seen) {
   }
   const double change = std::abs(seen.gain - known.gain) / known.throughput;
   const double scatter = 1 + 1 / known.weight;
-  const double surprise = std::max(kLeastSurprise, kSurprising * std::sqrt(variance_ * scatter));
+  const double surprise = std::max(kMinSurprise, kSurprising * std::sqrt(variance_ * scatter));
   variance_ += (std::pow(std::min(change, surprise), 2) / scatter - variance_) / kRoundsInSpread;
-  variance_ = std::max(variance_, kLeastSpread * kLeastSpread);
+  variance_ = std::max(variance_, kMinSpread * kMinSpread);
   if (change > surprise) {  // The work has changed, so the rest is out of date too.
     const Measure best = counts_[best_];
     counts_ = {};
@@ -178,12 +177,12 @@ std::size_t AdaptiveCount::next_count() {
   };
   const std::size_t stride = std::max<std::size_t>(2, best / 2);
   std::size_t chosen = best;
-  double fewest_rounds = kMostFreeRounds;
+  double min_rounds = kMaxFreeRounds;
   for (const std::size_t count : {best + 1, best - 1, best + stride, best - (stride + 1) / 2}) {
-    if (!may_try(count) || counts_[count].weight >= fewest_rounds) continue;
+    if (!may_try(count) || counts_[count].weight >= min_rounds) continue;
     if (counts_[count].weight > 0 && !may_be_better(count)) continue;
     chosen = count;
-    fewest_rounds = counts_[count].weight;
+    min_rounds = counts_[count].weight;
   }
   if (chosen != best || savings_ < 0) return chosen;
 

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <limits>
 
-#include "core/cpu.h"
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
 #include "core/numbers.h"
+#include "core/system/cpu.h"
 #include "core/text.h"
 
 namespace inspan {

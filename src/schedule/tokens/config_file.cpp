@@ -52,9 +52,9 @@ Policy policy_in(const toml::node& value) {
 /// Alone it means tokens:N; beside another policy it is a ceiling.
 Policy with_tokens(const toml::node& value, std::optional<Policy> given) {
   const std::int64_t count = value.value_exact<std::int64_t>().value_or(-1);
-  if (count < 0 || std::cmp_greater(count, Policy::kMostTokens)) {
+  if (count < 0 || std::cmp_greater(count, Policy::kMaxTokens)) {
     wrong(value.source(),
-          fmt::format("tokens must be a whole number from 0 to {}", Policy::kMostTokens));
+          fmt::format("tokens must be a whole number from 0 to {}", Policy::kMaxTokens));
   }
   using Kind = Policy::Kind;
   if (given && (given->kind == Kind::tokens || given->kind <= Kind::gpu_always)) {

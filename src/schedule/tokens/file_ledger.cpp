@@ -13,10 +13,10 @@
 #include <thread>
 
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
 #include "core/numbers.h"
+#include "core/system/thread_pool.h"
 #include "core/text.h"
-#include "core/thread_pool.h"
 
 namespace inspan {
 namespace {
@@ -24,11 +24,12 @@ namespace {
 // Locks need no bytes behind them. A resident's lock is one longer than its memory in MiB.
 constexpr off_t kStretch = off_t{1} << 32;
 constexpr std::size_t kSlots = std::size_t{1} << 16;  // For tokens; as many again for residents.
-constexpr std::size_t kMostBytes = std::size_t{1} << 46;
+constexpr std::size_t kMaxBytes = std::size_t{1} << 46;
 
 constexpr double kSecondsBetweenResidentCounts = 0.1;
 
-/// The file holds a Tally, and then one of these for each slot. Only the slot's lock may write it.
+/// The file holds a DeviceStatistics, and then one of these for each slot. Only the slot's lock may
+/// write it.
 struct Record {
   double alive_at = 0;  ///< 0 if the slot is free.
   double since = 0;
@@ -39,7 +40,7 @@ struct Record {
 };
 
 std::size_t record_at(std::size_t slot) {
-  return sizeof(Tally) + slot * sizeof(Record);
+  return sizeof(DeviceStatistics) + slot * sizeof(Record);
 }
 
 /// Other users must be able to open it. In a sticky folder they may not do so with O_CREAT.
@@ -74,15 +75,16 @@ class FileLedger final : public Ledger {
     close(descriptor_);
   }
 
-  Tally& begin() override {
+  DeviceStatistics& begin() override {
     follow_the_name();
     read_all();
-    tally_ = {};
-    if (size_ >= sizeof tally_) std::memcpy(&tally_, contents_.data(), sizeof tally_);
-    return tally_;
+    statistics_ = {};
+    if (size_ >= sizeof statistics_)
+      std::memcpy(&statistics_, contents_.data(), sizeof statistics_);
+    return statistics_;
   }
 
-  void store_tally() override { write(tally_, 0); }
+  void store_tally() override { write(statistics_, 0); }
 
   const std::vector<Holder>& holders(double now) override {
     seen_ = own_;
@@ -92,7 +94,7 @@ class FileLedger final : public Ledger {
       if (record.alive_at == 0 || is_own(slot)) continue;
       const bool is_beating = std::abs(now - record.alive_at) <= lease_seconds_;
       if (!is_beating && clear_if_dead(slot)) continue;
-      seen_.push_back({slot, record.process, std::min(record.bytes, kMostBytes),
+      seen_.push_back({slot, record.process, std::min(record.bytes, kMaxBytes),
                        std::isfinite(record.since) ? record.since : now, !is_beating,
                        record.program, record.task});
     }
@@ -116,7 +118,7 @@ class FileLedger final : public Ledger {
     const std::scoped_lock lock(mutex_);
     if (own_.empty()) beat_at_ = own.since;
     own_.push_back(own);
-    if (!write_record(own, own.since)) refuse(last_cause());
+    if (!write_record(own, own.since)) refuse(errno_text());
     read_all();
     if (!heart_.joinable()) heart_ = start_thread([this] { beat(); });
     return own.slot;
@@ -156,7 +158,7 @@ class FileLedger final : public Ledger {
 
   void open_file() {
     const int opened = open_for_all(file_);
-    if (opened < 0) refuse(last_cause());
+    if (opened < 0) refuse(errno_text());
     if (fstat(opened, &identity_) != 0 || !S_ISREG(identity_.st_mode) || identity_.st_nlink > 1) {
       close(opened);
       refuse("it is not a plain file");
@@ -193,7 +195,7 @@ class FileLedger final : public Ledger {
         static_cast<off_t>(std::min<std::size_t>(bytes / kMebibyte + 1, kStretch / 2));
     struct flock lock = stretch(F_WRLCK, slot, length);
     if (fcntl(descriptor_, F_SETLK, &lock) == 0) return true;
-    if (errno != EAGAIN && errno != EACCES) refuse(last_cause());
+    if (errno != EAGAIN && errno != EACCES) refuse(errno_text());
     return false;
   }
 
@@ -208,7 +210,7 @@ class FileLedger final : public Ledger {
     while (!slots.empty()) {
       struct flock lock =
           stretch(F_WRLCK, slots.begin, static_cast<off_t>(slots.size()) * kStretch);
-      if (fcntl(descriptor_, F_GETLK, &lock) != 0) refuse(last_cause());
+      if (fcntl(descriptor_, F_GETLK, &lock) != 0) refuse(errno_text());
       if (lock.l_type == F_UNLCK) break;
       if (lock.l_len <= 0 || lock.l_len >= kStretch || lock.l_start % kStretch != 0) {
         refuse("another program has locked it");
@@ -276,7 +278,7 @@ class FileLedger final : public Ledger {
   struct stat identity_{};
   std::string contents_ = std::string(record_at(64), 0);
   std::size_t size_ = 0;
-  Tally tally_;
+  DeviceStatistics statistics_;
   std::vector<Holder> seen_;
   std::size_t resident_slot_ = kSlots;
   std::size_t resident_bytes_ = 0;

@@ -7,7 +7,7 @@
 #include <thread>
 #include <utility>
 
-#include "core/per_process.h"
+#include "core/system/per_process.h"
 #include "inspan/error.h"
 
 namespace inspan {
@@ -24,10 +24,10 @@ std::size_t count_live(const std::vector<Holder>& holders) {
 }
 
 /// The load is brought up to date at every change, so the device was busy or idle throughout.
-double load_of(const Tally& tally, bool was_busy, double now) {
-  const double kept = std::exp(std::min(tally.load_at - now, 0.0) / kLoadSeconds);
-  const double load = tally.load * kept + (was_busy ? 1 - kept : 0);
-  return load >= 0 && load <= 1 && tally.load_at <= now + 1 ? load : 0;
+double load_of(const DeviceStatistics& statistics, bool was_busy, double now) {
+  const double kept = std::exp(std::min(statistics.load_at - now, 0.0) / kLoadSeconds);
+  const double load = statistics.load * kept + (was_busy ? 1 - kept : 0);
+  return load >= 0 && load <= 1 && statistics.load_at <= now + 1 ? load : 0;
 }
 
 Holder holder_for(const TokenRequest& request, double now) {
@@ -42,7 +42,7 @@ Holder holder_for(const TokenRequest& request, double now) {
 }  // namespace
 
 Token& Token::operator=(Token&& other) noexcept {
-  give_back();
+  release();
   held_ = std::exchange(other.held_, {});
   return *this;
 }
@@ -51,7 +51,7 @@ bool Token::has_lapsed() const {
   return held_.gate != nullptr && held_.gate->lapses() != held_.lapses;
 }
 
-void Token::give_back(double work, double cores) noexcept {
+void Token::release(double work, double cores) noexcept {
   const Held held = std::exchange(held_, {});
   // A forked child has a copy of this, but not the token.
   if (held.gate == nullptr || held.generation != fork_generation()) return;
@@ -76,16 +76,17 @@ auto Gate::with_ledger(const Step& step) {
   }
 }
 
-Occupancy Gate::look(const Policy& policy, const Tally& tally, double now, std::size_t own_slot) {
+Occupancy Gate::look(const Policy& policy, const DeviceStatistics& statistics, double now,
+                     std::size_t own_slot) {
   Occupancy device{.used_bytes = ledger_->others_resident_bytes(now),
                    .memory_bytes = setup_.memory_bytes,
-                   .adaptive_count = tally.adaptive.count()};
+                   .adaptive_count = statistics.adaptive.count()};
   for (const Holder& holder : ledger_->holders(now)) {
     if (holder.slot == own_slot || holder.is_stopped) continue;
     ++device.holders;
     device.used_bytes += holder.bytes;
   }
-  device.load = load_of(tally, device.holders > 0, now);
+  device.load = load_of(statistics, device.holders > 0, now);
   if (policy.kind != Policy::Kind::utilization || !setup_.meter) return device;
   if (now - metered_at_ >= kSecondsBetweenReadings) {
     metered_ = setup_.meter();
@@ -101,21 +102,21 @@ Occupancy Gate::look(const Policy& policy, const Tally& tally, double now, std::
 // Claiming first and counting again keeps the limit without a lock that could be left held. Two
 // that claim the last place at once may both step back, so they try again.
 Token Gate::take(const Policy& policy, const TokenRequest& request) {
-  return with_ledger([&](Tally& tally) {
+  return with_ledger([&](DeviceStatistics& statistics) {
     const double now = setup_.clock();
-    tally.adaptive.begin(request.estimated_count, now);
+    statistics.adaptive.begin(request.estimated_count, now);
     Token token;
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      if (!admits(policy, request, look(policy, tally, now, kNoSlot))) {
+      if (!admits(policy, request, look(policy, statistics, now, kNoSlot))) {
         if (ledger_->forget_the_dead()) continue;
         break;
       }
       const std::size_t slot = ledger_->claim(holder_for(request, now));
-      if (const Occupancy others = look(policy, tally, now, slot);
+      if (const Occupancy others = look(policy, statistics, now, slot);
           admits(policy, request, others)) {
         token.held_ = {this, slot, now, others.holders + 1, ledger_->lapses(), fork_generation()};
-        tally.load = load_of(tally, others.holders > 0, now);
-        tally.load_at = now;
+        statistics.load = load_of(statistics, others.holders > 0, now);
+        statistics.load_at = now;
         ledger_->store_tally();
         break;
       }
@@ -127,25 +128,25 @@ Token Gate::take(const Policy& policy, const TokenRequest& request) {
 }
 
 void Gate::release(const Token::Held& held, double work, double cores) {
-  with_ledger([&](Tally& tally) {
+  with_ledger([&](DeviceStatistics& statistics) {
     const double now = setup_.clock();
     ledger_->release(held.slot);
-    if (work > 0 && tally.adaptive.is_sound(now)) {
+    if (work > 0 && statistics.adaptive.is_sound(now)) {
       const std::size_t at_end = count_live(ledger_->holders(now)) + 1;
-      tally.adaptive.note_device_task(
+      statistics.adaptive.note_device_task(
           {held.since, now, work, cores, static_cast<double>(held.holders + at_end) / 2});
     }
-    tally.load = load_of(tally, true, now);
-    tally.load_at = now;
+    statistics.load = load_of(statistics, true, now);
+    statistics.load_at = now;
     ledger_->store_tally();
   });
 }
 
 void Gate::note_refused_task(double work) {
-  with_ledger([&](Tally& tally) {
+  with_ledger([&](DeviceStatistics& statistics) {
     const double now = setup_.clock();
-    if (!tally.adaptive.is_sound(now)) return;
-    tally.adaptive.note_refused_task(work, now);
+    if (!statistics.adaptive.is_sound(now)) return;
+    statistics.adaptive.note_refused_task(work, now);
     ledger_->store_tally();
   });
 }
@@ -157,7 +158,7 @@ void Gate::note_memory(std::ptrdiff_t change) noexcept {
     if (before / kResidentGrain == resident_bytes_ / kResidentGrain) return;
   }
   try {
-    with_ledger([&](Tally& /*tally*/) {
+    with_ledger([&](DeviceStatistics& /*tally*/) {
       ledger_->set_resident_bytes(
           static_cast<std::size_t>(resident_bytes_ / kResidentGrain * kResidentGrain));
     });
@@ -166,19 +167,19 @@ void Gate::note_memory(std::ptrdiff_t change) noexcept {
 }
 
 Gate::View Gate::view() {
-  return with_ledger([&](const Tally& tally) {
+  return with_ledger([&](const DeviceStatistics& statistics) {
     const double now = setup_.clock();
     ledger_->holders(now);
     ledger_->forget_the_dead();
     View view{ledger_->holders(now), std::nullopt};
-    if (tally.adaptive.is_sound(now)) view.adaptive_count = tally.adaptive.best();
+    if (statistics.adaptive.is_sound(now)) view.adaptive_count = statistics.adaptive.best();
     return view;
   });
 }
 
 std::size_t Gate::holder_count() {
   return with_ledger(
-      [&](Tally& /*tally*/) { return count_live(ledger_->holders(setup_.clock())); });
+      [&](DeviceStatistics& /*tally*/) { return count_live(ledger_->holders(setup_.clock())); });
 }
 
 unsigned Gate::lapses() {

@@ -23,15 +23,15 @@ class Token {
   Token() = default;
   Token(Token&& other) noexcept { *this = std::move(other); }
   Token& operator=(Token&& other) noexcept;
-  ~Token() { give_back(); }
+  ~Token() { release(); }
 
   explicit operator bool() const { return held_.gate != nullptr; }
   /// The process was stopped for so long that another may have been let in instead.
   [[nodiscard]] bool has_lapsed() const;
 
-  void give_back() noexcept { give_back(0, 0); }
+  void release() noexcept { release(0, 0); }
   /// The same, and tells `adaptive` how it went, as in DeviceSample.
-  void give_back(double work, double cores) noexcept;
+  void release(double work, double cores) noexcept;
 
  private:
   friend Gate;
@@ -80,7 +80,8 @@ class Gate {
   /// Runs `step` on the ledger under the lock; again on one in memory, if the shared one fails.
   template <class Step>
   auto with_ledger(const Step& step);
-  Occupancy look(const Policy& policy, const Tally& tally, double now, std::size_t own_slot);
+  Occupancy look(const Policy& policy, const DeviceStatistics& statistics, double now,
+                 std::size_t own_slot);
   void release(const Token::Held& held, double work, double cores);
   unsigned lapses();
 

@@ -20,7 +20,7 @@ struct Holder {
 };
 
 /// What the users of a device have learnt of it. It is advice: an update may be lost.
-struct Tally {
+struct DeviceStatistics {
   double load = 0;
   double load_at = 0;
   AdaptiveCount adaptive{};
@@ -35,7 +35,7 @@ class Ledger {
   virtual ~Ledger() = default;
 
   /// Starts a series of the calls below, and gives the tally as it is now.
-  virtual Tally& begin() = 0;
+  virtual DeviceStatistics& begin() = 0;
   virtual void store_tally() {}
 
   /// It may still list some that were killed. It lasts until the next call.
@@ -56,7 +56,7 @@ class Ledger {
 /// For a device that no other process uses.
 class MemoryLedger final : public Ledger {
  public:
-  Tally& begin() override { return tally_; }
+  DeviceStatistics& begin() override { return statistics_; }
   const std::vector<Holder>& holders(double /*now*/) override { return holders_; }
   std::size_t claim(const Holder& holder) override {
     return holders_.emplace_back(holder).slot = claims_++;
@@ -66,7 +66,7 @@ class MemoryLedger final : public Ledger {
   }
 
  private:
-  Tally tally_;
+  DeviceStatistics statistics_;
   std::vector<Holder> holders_;
   std::size_t claims_ = 0;
 };

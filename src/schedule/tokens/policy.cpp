@@ -31,11 +31,11 @@ Policy Policy::parse(std::string_view text) {
   const std::optional<std::size_t> count =
       parts.size() == 2 ? parse_number<std::size_t>(parts[1]) : std::nullopt;
   if (parts[0] == "tokens") {
-    if (count && *count <= kMostTokens) return {.kind = kind, .tokens = *count};
+    if (count && *count <= kMaxTokens) return {.kind = kind, .tokens = *count};
     fail(ErrorCode::invalid_argument, "policy tokens:N needs a whole N from 0 to {}, not {}",
-         kMostTokens, quote(text));
+         kMaxTokens, quote(text));
   }
-  if (parts[0] == "priority" && count && *count >= 1 && *count <= kMostTokens) {
+  if (parts[0] == "priority" && count && *count >= 1 && *count <= kMaxTokens) {
     return {.kind = kind, .top_ranks = static_cast<int>(*count)};
   }
   fail(ErrorCode::invalid_argument,

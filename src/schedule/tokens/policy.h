@@ -10,7 +10,7 @@ namespace inspan {
 /// Who may use a device. docs/sharing.md describes each kind.
 struct Policy {
   enum class Kind : std::uint8_t { cpu_only, gpu_always, priority, utilization, tokens, adaptive };
-  static constexpr std::size_t kMostTokens = 1024;
+  static constexpr std::size_t kMaxTokens = 1024;
   static constexpr std::size_t kUnlimited = SIZE_MAX;
 
   /// Throws invalid_argument.

@@ -6,7 +6,7 @@
 #include <cctype>
 #include <span>
 
-#include "core/per_process.h"
+#include "core/system/per_process.h"
 #include "core/text.h"
 #include "schedule/tokens/file_ledger.h"
 

@@ -9,27 +9,27 @@
 #include <random>
 
 #include "core/fail.h"
-#include "schedule/cost_history.h"
+#include "schedule/placement/cost_history.h"
 #include "schedule/tokens/gate.h"
 
 namespace inspan {
 namespace {
 
 constexpr double kUsualCpuFrames = 1000;
-constexpr double kFewestCpuFrames = 50;
+constexpr double kMinCpuFrames = 50;
 constexpr double kUsualFramesInAll = 3e7;  // The default length is cut to keep to this.
-constexpr double kMostFramesInAll = 2e9;
+constexpr double kMaxFramesInAll = 2e9;
 /// As under "auto", the CPU's time is measured first, and again now and then.
 constexpr double kCpuFramesBetweenMeasures = 200;
 
 /// A frame that ends when a clock reaches `at`.
-struct Due {
+struct Completion {
   double at = 0;
   std::size_t worker = 0;
 
-  auto operator<=>(const Due&) const = default;
+  auto operator<=>(const Completion&) const = default;
 };
-using Agenda = std::priority_queue<Due, std::vector<Due>, std::greater<>>;
+using Agenda = std::priority_queue<Completion, std::vector<Completion>, std::greater<>>;
 
 /// Its users share it evenly. Its clock counts the frames that each has been served.
 struct Card {
@@ -127,7 +127,7 @@ class Node {
     ++gpu_frames_;
     const bool is_adaptive = policy_.kind == Policy::Kind::adaptive;
     const std::size_t before = is_adaptive && is_late_ ? best_count() : 0;
-    worker.token.give_back(is_adaptive ? cpu_seconds_.typical().value_or(0) : 0, 1);
+    worker.token.release(is_adaptive ? cpu_seconds_.typical().value_or(0) : 0, 1);
     if (is_adaptive && is_late_ && best_count() != before) ++late_moves_;
   }
 
@@ -166,7 +166,7 @@ class Node {
     }
     for (Card& card : cards_) {
       for (; !card.users.empty(); card.users.pop()) {
-        const Due& due = card.users.top();
+        const Completion& due = card.users.top();
         gpu_frames_ += 1 - (due.at - card.served) / workers_[due.worker].size;
       }
     }
@@ -192,19 +192,19 @@ class Node {
 
 double length_of(const Scenario& scenario) {
   const Workload& workload = scenario.workload;
-  const double most_frames_a_second =
+  const double max_frames_a_second =
       static_cast<double>(scenario.nodes) *
       (static_cast<double>(scenario.workers) / workload.cpu_seconds +
        static_cast<double>(scenario.gpus) / std::ranges::min(workload.gpu_seconds));
   const double seconds = scenario.seconds.value_or(
-      std::clamp(kUsualFramesInAll / most_frames_a_second, kFewestCpuFrames * workload.cpu_seconds,
+      std::clamp(kUsualFramesInAll / max_frames_a_second, kMinCpuFrames * workload.cpu_seconds,
                  kUsualCpuFrames * workload.cpu_seconds));
-  if (seconds * most_frames_a_second <= kMostFramesInAll) return seconds;
+  if (seconds * max_frames_a_second <= kMaxFramesInAll) return seconds;
   fail(
       ErrorCode::too_large,
       "the simulation would have up to {:.2g} frames, and the limit is {:.0g}; give fewer nodes or "
       "seconds",
-      seconds * most_frames_a_second, kMostFramesInAll);
+      seconds * max_frames_a_second, kMaxFramesInAll);
 }
 
 }  // namespace

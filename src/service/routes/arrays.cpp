@@ -8,7 +8,7 @@ namespace {
 
 HttpResponse upload(Service& service, const HttpRequest& request) {
   const double seconds =
-      number_argument(request, "ttl", KeptArrays::kUsualSeconds, 0.001, 7 * 86400);
+      number_argument(request, "ttl", ArrayStore::kUsualSeconds, 0.001, 7 * 86400);
   FormPart kept{"", request.body};
   if (lower_case(request.header("content-type")).starts_with(kFormType)) {
     const Form form = parse_form(request.header("content-type"), request.body);
@@ -32,7 +32,7 @@ HttpResponse upload(Service& service, const HttpRequest& request) {
   return response;
 }
 
-HttpResponse list(Service& service, const HttpRequest& request) {
+HttpResponse list_arrays(Service& service, const HttpRequest& request) {
   return json_response(service.arrays.list_json(request.client));
 }
 
@@ -42,7 +42,7 @@ HttpResponse download(Service& service, const HttpRequest& request) {
                       kept.pieces()}};
 }
 
-HttpResponse remove(Service& service, const HttpRequest& request) {
+HttpResponse remove_array(Service& service, const HttpRequest& request) {
   service.arrays.remove(request.client, request.captures[0]);
   return json_response("{}");
 }
@@ -51,9 +51,9 @@ HttpResponse remove(Service& service, const HttpRequest& request) {
 
 std::vector<Route> array_routes() {
   return {{"POST", "/v1/arrays", Route::Kind::quick, upload},
-          {"GET", "/v1/arrays", Route::Kind::quick, list},
+          {"GET", "/v1/arrays", Route::Kind::quick, list_arrays},
           {"GET", "/v1/arrays/{id}", Route::Kind::quick, download},
-          {"DELETE", "/v1/arrays/{id}", Route::Kind::slow, remove}};
+          {"DELETE", "/v1/arrays/{id}", Route::Kind::slow, remove_array}};
 }
 
 }  // namespace inspan

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/fail.h"
-#include "io/json.h"
 #include "ops/catalog.h"
+#include "report/json.h"
 #include "service/routes/routes.h"
 
 namespace inspan {
@@ -22,17 +22,18 @@ HttpResponse list_operations(Service& service, const HttpRequest& request) {
 
 HttpResponse describe_operation(Service& service, const HttpRequest& request) {
   return json_response(
-      operation_json(order_for(service, request.client, request.captures[0]).operation()));
+      operation_json(worker_request_for(service, request.client, request.captures[0]).operation()));
 }
 
 void call(Service& service, const ExchangePtr& exchange) {
-  run_for(service, exchange, order_of_form(service, exchange->request),
+  run_for(service, exchange, worker_request_of_form(service, exchange->request),
           [](Content content) { return HttpResponse{200, std::move(content)}; });
 }
 
 }  // namespace
 
-Order order_for(const Service& service, const std::string& client, std::string_view name) {
+WorkerRequest worker_request_for(const Service& service, const std::string& client,
+                                 std::string_view name) {
   if (auto kernel = service.kernels.find(client, name)) {
     return {.operation_name = kernel->definition().name, .kernel = std::move(kernel)};
   }
@@ -47,7 +48,7 @@ Order order_for(const Service& service, const std::string& client, std::string_v
 }
 
 void screen_form(Service& service, const HttpRequest& request) {
-  order_for(service, request.client, request.captures[0]);
+  worker_request_for(service, request.client, request.captures[0]);
   if (!request.query.empty())
     fail(ErrorCode::invalid_argument, "send parameters as form fields, not in the URL");
   if (!lower_case(request.header("content-type")).starts_with(kFormType)) {
@@ -55,40 +56,40 @@ void screen_form(Service& service, const HttpRequest& request) {
   }
 }
 
-Order order_of_form(const Service& service, const HttpRequest& request) {
-  Order order = order_for(service, request.client, request.captures[0]);
-  order.form = parse_form(request.header("content-type"), request.body);
+WorkerRequest worker_request_of_form(const Service& service, const HttpRequest& request) {
+  WorkerRequest work = worker_request_for(service, request.client, request.captures[0]);
+  work.form = parse_form(request.header("content-type"), request.body);
   const std::string accepted = lower_case(request.header("accept"));
   if ((accepted == kNpyType || accepted == kFormType) &&
-      find_part(order.form, "format") == nullptr) {
-    order.form.push_back({"format", accepted == kNpyType ? "npy" : "multipart"});
+      find_part(work.form, "format") == nullptr) {
+    work.form.push_back({"format", accepted == kNpyType ? "npy" : "multipart"});
   }
-  return order;
+  return work;
 }
 
-void run_for(Service& service, const ExchangePtr& exchange, Order order,
+void run_for(Service& service, const ExchangePtr& exchange, WorkerRequest work,
              std::function<HttpResponse(Content)> finish) {
   const HttpRequest& request = exchange->request;
   service.dispatcher.require_room(request.client);
-  service.arrays.resolve(request.client, order.form);
-  const CallOptions options(order.operation(), order.form);
-  order.format = options.format.value_or(order.format);
-  if (options.keeps) order.keep_as = random_hex(24);
+  service.arrays.resolve(request.client, work.form);
+  const CallOptions options(work.operation(), work.form);
+  work.format = options.format.value_or(work.format);
+  if (options.keeps) work.keep_as = random_hex(24);
   const double seconds =
       std::min(options.deadline_seconds.value_or(INFINITY), service.settings.call_seconds);
   service.dispatcher.submit(std::make_shared<Ticket>(
       Ticket{.client = request.client,
              .id = request.id,
-             .order = std::move(order),
+             .work = std::move(work),
              .priority = options.run.priority != 0 ? options.run.priority : Ticket::kUsualPriority,
              .deadline = steady_seconds() + seconds,
              .is_cancelled = [exchange] { return exchange->is_abandoned.load(); },
              .on_end =
-                 [&service, exchange, finish = std::move(finish)](Outcome outcome) {
+                 [&service, exchange, finish = std::move(finish)](WorkerResponse response) {
                    try {
-                     if (outcome.error) return exchange->respond(error_response(*outcome.error));
-                     service.arrays.add(exchange->request.client, outcome.kept);
-                     exchange->respond(finish(std::move(outcome.content)));
+                     if (response.error) return exchange->respond(error_response(*response.error));
+                     service.arrays.add(exchange->request.client, response.kept);
+                     exchange->respond(finish(std::move(response.content)));
                    } catch (...) {
                      exchange->respond(error_response(current_error()));
                    }

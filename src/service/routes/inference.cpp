@@ -8,8 +8,8 @@
 namespace inspan {
 namespace {
 
-Order model_of(const Service& service, const HttpRequest& request) {
-  return order_for(service, request.client, join(request.captures, "@"));
+WorkerRequest model_of(const Service& service, const HttpRequest& request) {
+  return worker_request_for(service, request.client, join(request.captures, "@"));
 }
 
 HttpResponse describe_server(Service& /*service*/, const HttpRequest& /*request*/) {
@@ -19,14 +19,14 @@ HttpResponse describe_server(Service& /*service*/, const HttpRequest& /*request*
 }
 
 HttpResponse describe_model(Service& service, const HttpRequest& request) {
-  const Order order = model_of(service, request);
+  const WorkerRequest work = model_of(service, request);
   std::vector<std::string> versions;
-  if (order.kernel == nullptr) versions.push_back(std::to_string(order.operation().version));
+  if (work.kernel == nullptr) versions.push_back(std::to_string(work.operation().version));
   for (const auto& kernel : service.kernels.list(request.client)) {
-    if (kernel->definition().name == order.operation_name)
+    if (kernel->definition().name == work.operation_name)
       versions.push_back(std::to_string(kernel->definition().version));
   }
-  return json_response(model_json(order.operation(), versions));
+  return json_response(model_json(work.operation(), versions));
 }
 
 HttpResponse say_ready(Service& service, const HttpRequest& request) {
@@ -51,15 +51,15 @@ void screen_model(Service& service, const HttpRequest& request) {
 
 void infer(Service& service, const ExchangePtr& exchange) {
   const HttpRequest& request = exchange->request;
-  const Order model = model_of(service, request);
+  const WorkerRequest model = model_of(service, request);
   const std::string_view length = request.header("inference-header-content-length");
   InferenceRequest asked(model.operation(), request.body,
                          length.empty() ? request.body.view.size()
                                         : parse_number<std::size_t>(length).value_or(SIZE_MAX));
-  Order order = model;
-  order.form = std::exchange(asked.form, {});
-  order.format = Order::Format::multipart;
-  run_for(service, exchange, std::move(order),
+  WorkerRequest work = model;
+  work.form = std::exchange(asked.form, {});
+  work.format = WorkerRequest::Format::multipart;
+  run_for(service, exchange, std::move(work),
           [model, asked = std::move(asked)](const Content& content) {
             const Answer answer =
                 read_answer(model.operation(), parse_form(content.type, joined(content.pieces)));

@@ -1,4 +1,5 @@
 #include "core/fail.h"
+#include "io/json.h"
 #include "service/routes/routes.h"
 
 namespace inspan {
@@ -31,13 +32,14 @@ HttpResponse submit(Service& service, const HttpRequest& request) {
   const std::string key(request.header("idempotency-key"));
   if (key.size() > kLongestKey)
     fail(ErrorCode::invalid_argument, "an idempotency key has at most {} bytes", kLongestKey);
-  const JobRecord job = service.jobs.submit(request.client, order_of_form(service, request), key);
+  const JobRecord job =
+      service.jobs.submit(request.client, worker_request_of_form(service, request), key);
   HttpResponse response = json_response(job_opening(service, job) + "}", 202);
   response.headers.emplace_back("Location", "/v1/jobs/" + job.id);
   return response;
 }
 
-HttpResponse list(Service& service, const HttpRequest& request) {
+HttpResponse list_jobs(Service& service, const HttpRequest& request) {
   const auto most = static_cast<std::size_t>(number_argument(request, "limit", 100, 1, 10'000));
   std::vector<std::string> described;
   for (const JobRecord& job : service.jobs.list(request.client, most))
@@ -45,7 +47,7 @@ HttpResponse list(Service& service, const HttpRequest& request) {
   return json_response(fmt::format(R"({{"jobs":[{}]}})", join(described, ",")));
 }
 
-HttpResponse show(Service& service, const HttpRequest& request) {
+HttpResponse show_job(Service& service, const HttpRequest& request) {
   const JobRecord job = named_job(service, request);
   const bool has_json = job.state == "done" && job.media_type == Content().type;
   const Bytes result = has_json ? service.jobs.result_of(job).pieces[0] : Bytes("null");
@@ -74,9 +76,9 @@ HttpResponse cancel(Service& service, const HttpRequest& request) {
 
 std::vector<Route> job_routes() {
   constexpr Route::Kind kSlow = Route::Kind::slow;
-  return {{"GET", "/v1/jobs", kSlow, list},
+  return {{"GET", "/v1/jobs", kSlow, list_jobs},
           {"POST", "/v1/jobs/{name}", kSlow, submit, nullptr, screen_form},
-          {"GET", "/v1/jobs/{id}", kSlow, show},
+          {"GET", "/v1/jobs/{id}", kSlow, show_job},
           {"DELETE", "/v1/jobs/{id}", kSlow, cancel},
           {"GET", "/v1/jobs/{id}/result", kSlow, result},
           {"GET", "/v1/jobs/{id}/events", kSlow, follow}};

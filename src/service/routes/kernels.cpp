@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "core/text_decoder.h"
+#include "io/json.h"
 #include "ops/catalog.h"
 #include "service/routes/routes.h"
 
@@ -22,9 +24,9 @@ KernelDefinition definition_in(const HttpRequest& request) {
     return kernel_from_json(request.body.view);
   std::vector<std::string> members;
   for (const FormPart& part : parse_form(request.header("content-type"), request.body)) {
-    std::string room;
+    TextDecoder decoder;
     members.push_back(json_string(part.name) + ":" +
-                      json_string(plain_text(part.content.view, room)));
+                      json_string(decoder.decode(part.content.view)));
   }
   return kernel_from_json("{" + join(members, ",") + "}");
 }
@@ -38,7 +40,7 @@ void add(Service& service, const ExchangePtr& exchange) {
     fail(ErrorCode::conflict, "{} is built in; choose another name", name);
   run_for(
       service, exchange,
-      {.kind = Order::Kind::check_kernel, .operation_name = name, .kernel = kernel},
+      {.kind = WorkerRequest::Kind::check_kernel, .operation_name = name, .kernel = kernel},
       [&service, kernel, version, client = exchange->request.client](const Content& /*nothing*/) {
         KernelDefinition checked = kernel->definition();
         checked.version = version;
@@ -47,7 +49,7 @@ void add(Service& service, const ExchangePtr& exchange) {
       });
 }
 
-HttpResponse list(Service& service, const HttpRequest& request) {
+HttpResponse list_kernels(Service& service, const HttpRequest& request) {
   std::vector<std::string> described;
   for (const auto& kernel : service.kernels.list(request.client))
     described.push_back(kernel_json(kernel->definition()));
@@ -55,14 +57,14 @@ HttpResponse list(Service& service, const HttpRequest& request) {
                                    service.settings.has_kernels, join(described, ",")));
 }
 
-HttpResponse show(Service& service, const HttpRequest& request) {
+HttpResponse show_kernel(Service& service, const HttpRequest& request) {
   const auto kernel = service.kernels.find(request.client, request.captures[0]);
   if (kernel == nullptr)
     fail(ErrorCode::not_found, "there is no kernel {}", quote(request.captures[0]));
   return json_response(kernel_json(kernel->definition()));
 }
 
-HttpResponse remove(Service& service, const HttpRequest& request) {
+HttpResponse remove_kernel(Service& service, const HttpRequest& request) {
   service.kernels.remove(request.client, request.captures[0]);
   return json_response("{}");
 }
@@ -72,9 +74,9 @@ HttpResponse remove(Service& service, const HttpRequest& request) {
 std::vector<Route> kernel_routes() {
   constexpr Route::Kind kSlow = Route::Kind::slow;
   return {{"POST", "/v1/kernels", kSlow, nullptr, add, require_enabled},
-          {"GET", "/v1/kernels", kSlow, list},
-          {"GET", "/v1/kernels/{name}", kSlow, show},
-          {"DELETE", "/v1/kernels/{name}", kSlow, remove, nullptr, require_enabled}};
+          {"GET", "/v1/kernels", kSlow, list_kernels},
+          {"GET", "/v1/kernels/{name}", kSlow, show_kernel},
+          {"DELETE", "/v1/kernels/{name}", kSlow, remove_kernel, nullptr, require_enabled}};
 }
 
 }  // namespace inspan

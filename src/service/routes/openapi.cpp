@@ -6,6 +6,7 @@
 #include "io/json_tree.h"
 #include "ops/catalog.h"
 #include "remote/form.h"
+#include "report/json.h"
 
 namespace inspan {
 namespace {
@@ -52,16 +53,16 @@ Json form_schema(const Operation& operation, const Json& options) {
                  {"properties", Json::object()},
                  {"additionalProperties", false}};
   for (const Input& input : operation.inputs) {
-    Json field = input.kind == Input::Kind::text ? typed("string") : file_schema();
+    Json field = input.kind == &kText ? typed("string") : file_schema();
     if (input.is_list())
-      field = {{"type", "array"}, {"items", field}, {"minItems", input.is_optional() ? 0 : 1}};
+      field = {{"type", "array"}, {"items", field}, {"minItems", input.is_optional ? 0 : 1}};
     field["description"] = input.help;
-    if (input.kind == Input::Kind::named_arrays) {
+    if (input.is_named()) {
       schema["additionalProperties"] = field;
       continue;
     }
     schema["properties"][input.name] = field;
-    if (!input.is_optional()) schema["required"].push_back(input.name);
+    if (!input.is_optional) schema["required"].push_back(input.name);
   }
   for (const Parameter& parameter : operation.parameters) {
     schema["properties"][parameter.name] = parameter_schema(parameter);
@@ -81,7 +82,7 @@ Json output_schema(const Output& output) {
   if (output.kind == Kind::real) schema = {{"type", {"number", "null"}}};
   if (output.kind == Kind::text || output.kind == Kind::sequence) schema = typed("string");
   if (output.kind == Kind::texts) schema = {{"type", "array"}, {"items", typed("string")}};
-  if (output.kind == Kind::document) schema = {{"type", {"object", "string"}}};
+  if (output.kind == kDocument) schema = {{"type", {"object", "string"}}};
   if (output.kind == Kind::records)
     schema = {{"type", "array"}, {"items", object_schema(output.fields)}};
   schema["description"] =

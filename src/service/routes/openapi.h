@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "ops/operation.h"
+#include "schema/operation.h"
 
 namespace inspan {
 

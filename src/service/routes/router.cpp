@@ -134,7 +134,7 @@ void record(Service& service, const HttpRequest& request, unsigned status, std::
 
 }  // namespace
 
-HttpHandlers route_requests(Service& service, Chores& chores) {
+HttpHandlers route_requests(Service& service, IoPool& io_pool) {
   return {
       .screen = [&](HttpRequest& request) -> std::optional<HttpResponse> {
         try {
@@ -158,7 +158,7 @@ HttpHandlers route_requests(Service& service, Chores& chores) {
                                   request.body.view.size() < SharedBlocks::kSmallest &&
                                   request.header("content-encoding").empty();
             if (is_quick) return answer(service, exchange);
-            chores.add([&service, exchange = std::move(exchange)] { answer(service, exchange); });
+            io_pool.add([&service, exchange = std::move(exchange)] { answer(service, exchange); });
           },
       .on_answered = [&](const HttpRequest& request, unsigned status,
                          std::size_t bytes) { record(service, request, status, bytes); },

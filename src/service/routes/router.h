@@ -1,11 +1,11 @@
 #pragma once
 
-#include "service/chores.h"
+#include "service/io_pool.h"
 #include "service/routes/routes.h"
 
 namespace inspan {
 
 /// Admits each request, finds its route, and records its answer. They refer to the arguments.
-HttpHandlers route_requests(Service& service, Chores& chores);
+HttpHandlers route_requests(Service& service, IoPool& io_pool);
 
 }  // namespace inspan

@@ -27,7 +27,7 @@ struct Service {
   Log log;
   Metrics metrics;
   Access access{settings, database, http.is_loopback()};
-  KeptArrays arrays{settings};
+  ArrayStore arrays{settings};
   KernelStore kernels{database};
   JobStore job_store{database, settings.state};
   WorkerPool workers{settings, blocks};
@@ -63,14 +63,15 @@ std::vector<Route> inference_routes();
 std::vector<Route> status_routes();
 
 /// For a built-in operation, or one of the client's kernels. Throws not_found.
-Order order_for(const Service& service, const std::string& client, std::string_view name);
+WorkerRequest worker_request_for(const Service& service, const std::string& client,
+                                 std::string_view name);
 /// Throws unless the route's name is such a one, and the body a form.
 void screen_form(Service& service, const HttpRequest& request);
-/// The order that a screened request holds. Its handles are not yet resolved.
-Order order_of_form(const Service& service, const HttpRequest& request);
+/// The request that a screened request holds. Its handles are not yet resolved.
+WorkerRequest worker_request_of_form(const Service& service, const HttpRequest& request);
 
-/// Queues the order, and responds with its error or with what `finish` makes of its result.
-void run_for(Service& service, const ExchangePtr& exchange, Order order,
+/// Queues the request, and responds with its error or with what `finish` makes of its result.
+void run_for(Service& service, const ExchangePtr& exchange, WorkerRequest work,
              std::function<HttpResponse(Content)> finish);
 
 /// From the query. Throws unless it is absent or in the range.

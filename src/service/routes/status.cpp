@@ -114,7 +114,7 @@ std::string limits_json(const Service& service) {
   return dump({{"body_bytes", settings.body_bytes},
                {"result_bytes", settings.result_bytes()},
                {"memory_bytes", settings.memory_bytes},
-               {"form_parts", kMostFormParts},
+               {"form_parts", kMaxFormParts},
                {"json_depth", kDeepestJson},
                {"requests_per_second", service.access.rate()},
                {"queue", settings.queue},
@@ -124,8 +124,8 @@ std::string limits_json(const Service& service) {
                {"expiry_seconds", settings.expiry_seconds},
                {"storage_bytes", settings.storage_bytes},
                {"array_bytes", settings.array_bytes},
-               {"arrays", KeptArrays::kMostForClient},
-               {"kernels", settings.has_kernels ? KernelStore::kMostForClient : 0},
+               {"arrays", ArrayStore::kMaxForClient},
+               {"kernels", settings.has_kernels ? KernelStore::kMaxForClient : 0},
                {"kernel_seconds", settings.kernel_seconds},
                {"kernel_memory_bytes", settings.kernel_memory_bytes}});
 }

@@ -14,7 +14,7 @@
 namespace inspan {
 namespace {
 
-constexpr std::size_t kMostAxes = 32;
+constexpr std::size_t kMaxAxes = 32;
 /// As a tree, JSON takes up to eight times its size.
 constexpr std::size_t kLargestJson = 64 * kMebibyte;
 
@@ -89,9 +89,9 @@ class TensorReader {
     name_ = text_member(tensor, "name");
     Shape shape;
     for (const Json& extent : member(tensor, "shape", Json::value_t::array)) {
-      if (!extent.is_number_unsigned() || shape.size() == kMostAxes) {
+      if (!extent.is_number_unsigned() || shape.size() == kMaxAxes) {
         reject(fmt::format("the shape of {} must be up to {} whole numbers, none negative",
-                           quote(name_), kMostAxes));
+                           quote(name_), kMaxAxes));
       }
       shape.push_back(extent);
     }
@@ -129,8 +129,8 @@ class TensorReader {
   /// Binary elements are files. Those in JSON are fields, which may be handles.
   void add_texts(const Shape& shape, const std::optional<Bytes>& raw,
                  const std::vector<const Json*>& elements) {
-    if (form_.size() + element_count(shape) > kMostFormParts)
-      fail(ErrorCode::too_large, "there are more than {} texts", kMostFormParts);
+    if (form_.size() + element_count(shape) > kMaxFormParts)
+      fail(ErrorCode::too_large, "there are more than {} texts", kMaxFormParts);
     for (const Json* element : elements) {
       if (!element->is_string()) reject(quote(name_) + " must hold strings");
       form_.push_back({name_, element->get<std::string>()});

@@ -3,19 +3,33 @@
 #include <algorithm>
 #include <array>
 
+#include "core/element_types.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "image/kinds.h"
 #include "io/json_tree.h"
 #include "io/npy.h"
 #include "service/routes/tensors.h"
+#include "structure/kinds.h"
+#include "terrain/kind.h"
 
 namespace inspan {
 namespace {
 
-const char* datatype_of(DType dtype) {
-  return std::array{"BOOL", "UINT8", "INT32", "INT64", "FP32", "FP64"}.at(
-      static_cast<std::size_t>(dtype));
+std::string datatype_of(DType dtype) {
+  const std::size_t bits = 8 * size_of(dtype);
+  switch (kind_of(dtype)) {
+    case NumberKind::unsigned_integer:
+      return fmt::format("UINT{}", bits);
+    case NumberKind::signed_integer:
+      return fmt::format("INT{}", bits);
+    case NumberKind::floating:
+      return fmt::format("FP{}", bits);
+    case NumberKind::boolean:
+      break;
+  }
+  return "BOOL";
 }
 
 /// Numbers, or else texts.
@@ -68,8 +82,8 @@ Bytes binary_of(const Tensor& tensor) {
 }
 
 std::string data_json(const std::string& name, const Tensor& tensor) {
-  constexpr std::size_t kMostElements = std::size_t{1} << 24U;
-  if (tensor.array && tensor.array->size() > kMostElements) {
+  constexpr std::size_t kMaxElements = std::size_t{1} << 24U;
+  if (tensor.array && tensor.array->size() > kMaxElements) {
     fail(ErrorCode::too_large, "JSON takes at most 2^24 elements; ask for {} as binary data", name);
   }
   if (tensor.array) return array_json(tensor.array->reshape({tensor.array->size()}));
@@ -82,12 +96,12 @@ std::string data_json(const std::string& name, const Tensor& tensor) {
   return "[" + join(texts, ",") + "]";
 }
 
-Json metadata(const std::string& name, const char* datatype, std::vector<std::int64_t> shape) {
+Json metadata(const std::string& name, std::string_view datatype, std::vector<std::int64_t> shape) {
   return {{"name", name}, {"datatype", datatype}, {"shape", std::move(shape)}};
 }
 
 Json input_metadata(const Input& input) {
-  if (input.kind == Input::Kind::array)
+  if (input.kind == &kArray)
     return metadata(input.name, datatype_of(input.dtype),
                     std::vector<std::int64_t>(input.axes, -1));
   return metadata(input.name, "BYTES", {input.is_list() ? -1 : 1});
@@ -95,7 +109,12 @@ Json input_metadata(const Input& input) {
 
 Json output_metadata(const Output& output) {
   using Kind = Output::Kind;
-  switch (output.kind) {
+  if (output.kind == kImage) return metadata(output.name, "UINT8", {-1, -1, -1});
+  if (output.kind == kStructure) return metadata(output.name, "FP32", {-1, -1, 3});
+  if (output.kind == kTerrain) return metadata(output.name, "FP64", {-1, -1});
+  if (output.kind == kArray || output.kind == Kind::value)
+    return metadata(output.name, datatype_of(output.dtype), {-1});
+  switch (output.kind.plain) {
     case Kind::flag:
       return metadata(output.name, "BOOL", {1});
     case Kind::integer:
@@ -105,18 +124,9 @@ Json output_metadata(const Output& output) {
     case Kind::table:
       if (output.columns.size() == 1) return metadata(output.name, datatype_of(output.dtype), {-1});
       return metadata(output.name, datatype_of(output.dtype), {-1, std::ssize(output.columns)});
-    case Kind::image:
-      return metadata(output.name, "UINT8", {-1, -1, -1});
-    case Kind::structure:
-      return metadata(output.name, "FP32", {-1, -1, 3});
-    case Kind::terrain:
-      return metadata(output.name, "FP64", {-1, -1});
-    case Kind::array:
-    case Kind::value:
-      return metadata(output.name, datatype_of(output.dtype), {-1});
     default:
       return metadata(output.name, "BYTES",
-                      {output.kind == Kind::records || output.kind == Kind::images ? -1 : 1});
+                      {output.kind == Kind::records || output.is_list() ? -1 : 1});
   }
 }
 
@@ -160,7 +170,7 @@ HttpResponse inference_response(const Operation& operation, const InferenceReque
 std::string model_json(const Operation& operation, const std::vector<std::string>& versions) {
   Json inputs = Json::array();
   for (const Input& input : operation.inputs) {
-    if (input.kind != Input::Kind::named_arrays) inputs.push_back(input_metadata(input));
+    if (!input.is_named()) inputs.push_back(input_metadata(input));
   }
   return dump({{"name", operation.name},
                {"versions", versions},

@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/staging.h"
 #include "core/text.h"
 
 namespace inspan {

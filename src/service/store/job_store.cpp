@@ -6,7 +6,8 @@
 #include <array>
 
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
+#include "core/files/staging.h"
 #include "core/text.h"
 #include "remote/call_form.h"
 
@@ -53,9 +54,9 @@ void JobStore::write(const std::string& id, File file, const Pieces& contents) c
     for (const Bytes& piece : contents) staged.append(piece.view);
     staged.close();
     staged.publish();
-    const Descriptor folder(folder_, O_RDONLY | O_DIRECTORY);
+    const FileDescriptor folder(folder_, O_RDONLY | O_DIRECTORY);
     if (!folder.is_open() || fsync(folder.number()) != 0)
-      fail(ErrorCode::io_failure, "{}", last_cause());
+      fail(ErrorCode::io_failure, "{}", errno_text());
   } catch (const Error& error) {
     discard(id, file);
     fail_without_path("store", error);

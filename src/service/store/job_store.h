@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "remote/bytes.h"
+#include "io/bytes.h"
 #include "service/store/database.h"
 
 namespace inspan {

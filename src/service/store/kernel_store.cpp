@@ -2,7 +2,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
-#include "service/order.h"
+#include "service/worker_request.h"
 
 namespace inspan {
 
@@ -54,8 +54,8 @@ std::pair<KernelStore::KernelPtr, bool> KernelStore::add(const std::string& clie
     }
   }
   if (!is_exact) ++definition.version;
-  if (list(client).size() >= kMostForClient)
-    fail(ErrorCode::too_large, "you may keep {} kernels; delete some", kMostForClient);
+  if (list(client).size() >= kMaxForClient)
+    fail(ErrorCode::too_large, "you may keep {} kernels; delete some", kMaxForClient);
   // What is stored must be read again at each start, so it is read back now.
   const std::string json = kernel_json(definition);
   const auto kernel = std::make_shared<const UserKernel>(kernel_from_json(json));

@@ -16,7 +16,7 @@ namespace inspan {
 class KernelStore {
  public:
   using KernelPtr = std::shared_ptr<const UserKernel>;
-  static constexpr std::size_t kMostForClient = 256;
+  static constexpr std::size_t kMaxForClient = 256;
 
   explicit KernelStore(Database& database) : database_(database) {}
   /// Until this, it offers none of those that are stored.

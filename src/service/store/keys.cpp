@@ -1,29 +1,18 @@
 #include "service/store/keys.h"
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 
 #include "core/fail.h"
+#include "core/hash.h"
 #include "core/text.h"
 #include "remote/form.h"
 #include "service/log.h"
 
 namespace inspan {
-
-std::string sha256(const Pieces& pieces) {
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> state(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  std::array<unsigned char, 32> digest{};
-  bool works = state != nullptr && EVP_DigestInit_ex(state.get(), EVP_sha256(), nullptr) == 1;
-  for (const Bytes& piece : pieces)
-    works = works && EVP_DigestUpdate(state.get(), piece.view.begin(), piece.view.size()) == 1;
-  if (!works || EVP_DigestFinal_ex(state.get(), digest.data(), nullptr) != 1)
-    fail(ErrorCode::internal, "OpenSSL gives no SHA-256");
-  return fmt::format("{:02x}", fmt::join(digest, ""));
-}
 
 std::string add_key(Database& database, const std::string& client) {
   const auto is_plain = [](unsigned char letter) {

@@ -4,7 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include "remote/bytes.h"
 #include "service/store/database.h"
 
 // API keys. A key is 256 random bits, so a plain hash of it is as hard to undo as any slow one.
@@ -17,8 +16,5 @@ std::string add_key(Database& database, const std::string& client);
 void remove_key(Database& database, const std::string& client);
 /// By the hashes of their keys.
 std::map<std::string, std::string> clients_with_keys(Database& database);
-
-/// In hexadecimal.
-std::string sha256(const Pieces& pieces);
 
 }  // namespace inspan

@@ -8,8 +8,8 @@
 #include <array>
 #include <cstring>
 
-#include "core/buffer_pool.h"
-#include "core/files.h"
+#include "core/files/files.h"
+#include "core/memory/buffer_pool.h"
 
 namespace inspan {
 
@@ -24,15 +24,15 @@ struct Channel::Item {
 
 namespace {
 
-constexpr std::size_t kMostDescriptors = 200;  // Linux takes 253.
+constexpr std::size_t kMaxDescriptors = 200;  // Linux takes 253.
 constexpr std::size_t kReadAhead = 32 << 10;
 constexpr std::size_t kSmallestShared = 16 << 10;
-constexpr std::size_t kMostItems = 1 << 20;
+constexpr std::size_t kMaxItems = 1 << 20;
 
 using Heading = std::array<std::uint64_t, 2>;
 
 struct alignas(cmsghdr) Control {
-  std::array<char, CMSG_SPACE(kMostDescriptors * sizeof(int))> room;
+  std::array<char, CMSG_SPACE(kMaxDescriptors * sizeof(int))> room;
 };
 
 }  // namespace
@@ -55,7 +55,7 @@ void Channel::send(const Pieces& message) {
   for (std::size_t at = 0; at < items.size(); ++at) {
     const std::string_view bytes = message[at].view;
     const bool may_share = setup_.blocks != nullptr && bytes.size() >= kSmallestShared &&
-                           descriptors.size() < kMostDescriptors;
+                           descriptors.size() < kMaxDescriptors;
     if (const auto block = may_share ? setup_.blocks->find(bytes) : std::nullopt) {
       items[at] = {static_cast<std::size_t>(bytes.begin() - block->memory), bytes.size(), block->id,
                    block->bytes, descriptors.size()};
@@ -115,7 +115,7 @@ void Channel::write(std::string_view bytes, std::vector<int> descriptors) {
 }
 
 void Channel::after_failure() {
-  if (errno != EAGAIN && errno != EINTR) throw ChannelBroken(last_cause());
+  if (errno != EAGAIN && errno != EINTR) throw ChannelBroken(errno_text());
   if (setup_.while_waiting) setup_.while_waiting();
 }
 
@@ -171,7 +171,7 @@ Bytes Channel::mapped(const Item& item) {
   if (memory == nullptr) {
     void* first = mmap(nullptr, item.block_bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
                        descriptors_[item.descriptor], 0);
-    if (first == MAP_FAILED) throw ChannelBroken(last_cause());
+    if (first == MAP_FAILED) throw ChannelBroken(errno_text());
     memory = {static_cast<char*>(first),
               [size = item.block_bytes](char* held) { munmap(held, size); }};
     mappings_.keep(name, memory);
@@ -183,7 +183,7 @@ Pieces Channel::receive() {
   Heading heading{};
   read(reinterpret_cast<char*>(heading.data()), sizeof heading);
   const auto [size, count] = heading;
-  if (size > setup_.most_bytes || count > kMostItems || count > size / sizeof(Item) || count == 0) {
+  if (size > setup_.max_bytes || count > kMaxItems || count > size / sizeof(Item) || count == 0) {
     throw ChannelBroken("a message is too large or malformed");
   }
   const std::shared_ptr<void> memory = acquire_memory(size);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/recent.h"
+#include "core/memory/lru_cache.h"
 #include "service/workers/shared_blocks.h"
 
 namespace inspan {
@@ -25,7 +25,7 @@ class Channel {
     /// mapped would later hold another client's data.
     const SharedBlocks* blocks = nullptr;
     bool takes_blocks = false;
-    std::size_t most_bytes = SIZE_MAX;  ///< In a message that is received.
+    std::size_t max_bytes = SIZE_MAX;  ///< In a message that is received.
     /// Called ten times a second while it waits. What it throws leaves the channel useless.
     std::function<void()> while_waiting{};
   };
@@ -52,7 +52,7 @@ class Channel {
   Setup setup_;
   std::string ahead_;  // Read, but not yet taken.
   std::vector<int> descriptors_;
-  Recent<char, 16> mappings_;  // By block.
+  LruCache<char, 16> mappings_;  // By block.
 };
 
 }  // namespace inspan

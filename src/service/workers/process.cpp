@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
 #include "core/numbers.h"
 #include "core/text.h"
 
@@ -40,7 +40,7 @@ std::vector<std::size_t> numbers_in(const std::filesystem::path& file) {
 Process::Process(const Command& command) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    fail(ErrorCode::io_failure, "cannot start a worker: {}", last_cause());
+    fail(ErrorCode::io_failure, "cannot start a worker: {}", errno_text());
   }
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
@@ -65,7 +65,7 @@ Process::Process(const Command& command) {
   if (failure == 0) return;
   close(socket_);
   errno = failure;
-  fail(ErrorCode::io_failure, "cannot start {}: {}", command.words[0], last_cause());
+  fail(ErrorCode::io_failure, "cannot start {}: {}", command.words[0], errno_text());
 }
 
 bool Process::is_alive() {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/cpu.h"
 #include "core/numbers.h"
+#include "core/system/cpu.h"
 #include "core/text.h"
 
 namespace inspan {

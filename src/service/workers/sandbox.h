@@ -12,7 +12,7 @@ namespace inspan {
 /// and GPUs. It ends when the thread that starts it does.
 Process::Command sandboxed(const std::vector<std::string>& arguments);
 
-/// For the process inside, before it takes an order.
+/// For the process inside, before it takes a request.
 void limit_sandboxed_process();
 
 }  // namespace inspan

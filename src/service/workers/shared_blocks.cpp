@@ -6,15 +6,15 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/buffer_pool.h"
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
+#include "core/memory/buffer_pool.h"
 
 namespace inspan {
 namespace {
 
-constexpr std::size_t kMostIdleBytes = 256 * kMebibyte;
-constexpr std::size_t kMostIdleBlocks = 32;
+constexpr std::size_t kMaxIdleBytes = 256 * kMebibyte;
+constexpr std::size_t kMaxIdleBlocks = 32;
 
 void destroy(const SharedBlocks::Block& block) {
   munmap(block.memory, block.bytes);
@@ -56,7 +56,7 @@ SharedBlocks::Block SharedBlocks::take(std::size_t bytes) {
                        ? MAP_FAILED
                        : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (memory == MAP_FAILED) {
-      const std::string cause = last_cause();
+      const std::string cause = errno_text();
       close(descriptor);
       fail(ErrorCode::out_of_memory, "the server has no room for {} MiB: {}",
            ceil_div(bytes, kMebibyte), cause);
@@ -71,7 +71,7 @@ void SharedBlocks::release(const Block& block) {
   in_use_.erase(block.memory);
   idle_.push_back(block);
   idle_bytes_ += block.bytes;
-  while (idle_bytes_ > kMostIdleBytes || idle_.size() > kMostIdleBlocks) {
+  while (idle_bytes_ > kMaxIdleBytes || idle_.size() > kMaxIdleBlocks) {
     const Block oldest = idle_.front();
     idle_.pop_front();
     idle_bytes_ -= oldest.bytes;

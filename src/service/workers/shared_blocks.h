@@ -8,7 +8,7 @@
 #include <mutex>
 #include <optional>
 
-#include "remote/bytes.h"
+#include "io/bytes.h"
 
 namespace inspan {
 

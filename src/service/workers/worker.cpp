@@ -49,7 +49,7 @@ Worker::Worker(const ServiceSettings& settings, SharedBlocks& blocks,
       process_(command_for(settings, client_.has_value(), error_output)) {
   channel_ = std::make_unique<Channel>(
       process_.socket(), Channel::Setup{.blocks = client_ ? nullptr : &blocks,
-                                        .most_bytes = settings.result_bytes() + kMebibyte,
+                                        .max_bytes = settings.result_bytes() + kMebibyte,
                                         .while_waiting = [this] { check(); }});
 }
 
@@ -109,22 +109,22 @@ void Worker::explain_end() {
                                                     : fmt::format("crashed (status {})", code));
 }
 
-Outcome Worker::run(const Order& order, const Watch& watch) {
+WorkerResponse Worker::run(const WorkerRequest& work, const Watch& watch) {
   watch_ = &watch;
   began_ = last_heard_ = last_checked_ = steady_seconds();
   driver_seconds_ = 0;
   told_to_stop_.reset();
   is_idle_ = false;
   try {
-    return converse(order);
+    return converse(work);
   } catch (const ChannelBroken&) {
     explain_end();
   }
 }
 
-Outcome Worker::converse(const Order& order) {
+WorkerResponse Worker::converse(const WorkerRequest& work) {
   Channel& channel = *channel_;
-  channel.send(order.to_message());
+  channel.send(work.to_message());
   while (true) {
     const Pieces message = channel.receive();
     last_heard_ = steady_seconds();
@@ -146,7 +146,7 @@ Outcome Worker::converse(const Order& order) {
   }
 }
 
-Outcome Worker::read_end(const Pieces& message) {
+WorkerResponse Worker::read_end(const Pieces& message) {
   if (message.size() < 4 || message.size() % 2 != 0) throw ChannelBroken("a message is malformed");
   is_idle_ = true;
   std::vector<Bytes> rooms = std::exchange(rooms_, {});
@@ -169,15 +169,16 @@ Outcome Worker::read_end(const Pieces& message) {
   const bool is_form =
       type.starts_with(form_type) && type.size() < 100 &&
       type.find_first_not_of("0123456789abcdef", form_type.size()) == std::string_view::npos;
-  Outcome outcome{.content = {is_form || type == kNpyType ? std::string(type) : Content().type,
-                              {contents(message[3])}}};
+  WorkerResponse response{
+      .content = {is_form || type == kNpyType ? std::string(type) : Content().type,
+                  {contents(message[3])}}};
   for (std::size_t at = 4; at < message.size(); at += 2) {
     const Bytes kept = contents(message[at + 1]);
-    outcome.kept.push_back(kept.view.starts_with(kNpyMagic)
-                               ? FormPart::of_npy(message[at].text(), kept)
-                               : FormPart{message[at].text(), kept, ""});
+    response.kept.push_back(kept.view.starts_with(kNpyMagic)
+                                ? FormPart::of_npy(message[at].text(), kept)
+                                : FormPart{message[at].text(), kept, ""});
   }
-  return outcome;
+  return response;
 }
 
 }  // namespace inspan

@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "service/order.h"
 #include "service/settings.h"
+#include "service/worker_request.h"
 #include "service/workers/channel.h"
 #include "service/workers/process.h"
 
@@ -21,7 +21,7 @@ struct WorkerLost : std::runtime_error {
   Cause cause;
 };
 
-/// The server's side of a process that runs orders, one at a time. For one thread at a time.
+/// The server's side of a process that runs requests, one at a time. For one thread at a time.
 class Worker {
  public:
   struct Watch {
@@ -40,7 +40,7 @@ class Worker {
   ~Worker();
 
   /// After it has thrown, the worker is of no more use.
-  Outcome run(const Order& order, const Watch& watch);
+  WorkerResponse run(const WorkerRequest& work, const Watch& watch);
 
   [[nodiscard]] const std::optional<std::string>& client() const { return client_; }
   [[nodiscard]] int process_id() const { return process_.id(); }
@@ -50,8 +50,8 @@ class Worker {
   [[nodiscard]] bool is_within_memory() const;
 
  private:
-  Outcome converse(const Order& order);
-  Outcome read_end(const Pieces& message);
+  WorkerResponse converse(const WorkerRequest& work);
+  WorkerResponse read_end(const Pieces& message);
   void check();
   [[noreturn]] void explain_end();
 

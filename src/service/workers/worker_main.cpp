@@ -7,16 +7,16 @@
 #include <csignal>
 #include <cstring>
 
-#include "core/cpu.h"
 #include "core/fail.h"
-#include "core/per_process.h"
+#include "core/system/cpu.h"
+#include "core/system/per_process.h"
+#include "core/system/thread_pool.h"
 #include "core/text.h"
-#include "core/thread_pool.h"
 #include "device/driver_call.h"
 #include "schedule/engine.h"
 #include "service/workers/channel.h"
 #include "service/workers/process.h"
-#include "service/workers/run_order.h"
+#include "service/workers/run_request.h"
 #include "service/workers/sandbox.h"
 
 namespace inspan {
@@ -73,7 +73,7 @@ class WorkerLoop {
     } catch (const ChannelBroken&) {
       _exit(0);
     }
-    // An idle worker ends by itself, unless it finds one last order in the socket.
+    // An idle worker ends by itself, unless it finds one last request in the socket.
     while (!is_busy_) poll(nullptr, 0, kMillisecondsBetweenPulses);
     _exit(0);
   }
@@ -91,18 +91,18 @@ class WorkerLoop {
   Pieces answer(Pieces message) {
     const auto spoilt = [] { return per_process<Engine>().has_failed_device() ? "1" : ""; };
     try {
-      const Order order = Order::from_message(std::exchange(message, {}));
-      reports_ = order.reports;
-      limit_memory(order.kind == Order::Kind::list_devices ? SIZE_MAX : memory_bytes_);
-      const Outcome outcome = run_order(order, context_);
-      std::size_t size = size_of(outcome.content.pieces);
-      for (const FormPart& kept : outcome.kept) size += size_of(kept.pieces());
+      const WorkerRequest work = WorkerRequest::from_message(std::exchange(message, {}));
+      reports_ = work.reports;
+      limit_memory(work.kind == WorkerRequest::Kind::list_devices ? SIZE_MAX : memory_bytes_);
+      const WorkerResponse response = run_request(work, context_);
+      std::size_t size = size_of(response.content.pieces);
+      for (const FormPart& kept : response.kept) size += size_of(kept.pieces());
       if (size > result_bytes_) {
         fail(ErrorCode::too_large, "the result has {} MiB; the server's limit is {}",
              ceil_div(size, kMebibyte), result_bytes_ / kMebibyte);
       }
-      Pieces done = {"done", spoilt(), outcome.content.type, hand_over(outcome.content.pieces)};
-      for (const FormPart& kept : outcome.kept)
+      Pieces done = {"done", spoilt(), response.content.type, hand_over(response.content.pieces)};
+      for (const FormPart& kept : response.kept)
         done.insert(done.end(), {kept.name, hand_over(kept.pieces())});
       return done;
     } catch (const ChannelBroken&) {
@@ -116,7 +116,7 @@ class WorkerLoop {
   bool is_sandboxed_;
   std::size_t result_bytes_;
   std::size_t memory_bytes_ = 0;
-  OrderContext context_;
+  RequestContext context_;
   Channel channel_{Process::kSocket, {.takes_blocks = true}};
   std::mutex sending_;
   std::atomic<bool> is_busy_{false};

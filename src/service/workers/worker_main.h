@@ -5,7 +5,7 @@
 
 #include "service/settings.h"
 
-// The inside of a worker. For each order it sends these messages, ending with done or error:
+// The inside of a worker. For each request it sends these messages, ending with done or error:
 //   pulse, the seconds of the longest call into a driver
 //   progress, stage, fraction
 //   record, output, JSON
@@ -13,7 +13,7 @@
 //   done, spoilt, media type, body, and an id and contents for each thing that is kept
 //   error, spoilt, code, message
 // `spoilt` is not empty if a device has failed in this process. A result that went into room is
-// sent as an empty item. SIGUSR1 cancels the order.
+// sent as an empty item. SIGUSR1 cancels the request.
 
 namespace inspan {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/files/files.h"
 #include "core/text.h"
 #include "io/json_tree.h"
 
@@ -23,7 +23,7 @@ void require_sandbox(ServiceSettings settings, SharedBlocks& blocks) {
   const int complaints = memfd_create("complaints", MFD_CLOEXEC);
   std::string cause;
   try {
-    Worker(settings, blocks, "", complaints).run({.kind = Order::Kind::ping}, {});
+    Worker(settings, blocks, "", complaints).run({.kind = WorkerRequest::Kind::ping}, {});
   } catch (const std::runtime_error& error) {
     cause = trim(try_read_file(fmt::format("/proc/self/fd/{}", complaints)).value_or(""));
     if (cause.empty()) cause = error.what();
@@ -57,7 +57,7 @@ std::unique_ptr<Worker> WorkerPool::take(const std::optional<std::string>& clien
   return std::make_unique<Worker>(settings_, blocks_, client);
 }
 
-void WorkerPool::give_back(std::unique_ptr<Worker> worker) {
+void WorkerPool::release(std::unique_ptr<Worker> worker) {
   if (!worker->is_fit()) return;
   std::unique_ptr<Worker> oldest;  // Ends after the lock.
   const std::scoped_lock lock(mutex_);
@@ -94,10 +94,10 @@ std::string WorkerPool::devices_json() {
     try {
       if (lister_ == nullptr || !lister_->is_fit())
         lister_ = std::make_unique<Worker>(settings_, blocks_, std::nullopt);
-      const Outcome outcome = lister_->run({.kind = Order::Kind::list_devices}, {});
-      if (outcome.error) throw Error(*outcome.error);
+      const WorkerResponse response = lister_->run({.kind = WorkerRequest::Kind::list_devices}, {});
+      if (response.error) throw Error(*response.error);
       const std::scoped_lock lock(mutex_);
-      return devices_json_ = joined(outcome.content.pieces).text();
+      return devices_json_ = joined(response.content.pieces).text();
     } catch (const WorkerLost& lost) {
       lister_.reset();
       if (lost.cause == WorkerLost::Cause::killed && attempt < 3) continue;

@@ -10,7 +10,7 @@
 
 namespace inspan {
 
-/// Workers between orders. They are started on need. Any thread may call it.
+/// Workers between requests. They are started on need. Any thread may call it.
 class WorkerPool {
  public:
   /// Throws if kernels are enabled and no sandbox can be started.
@@ -19,7 +19,7 @@ class WorkerPool {
   /// With a client, one of that client's sandboxes; the calling thread must last as long as the
   /// pool is used.
   std::unique_ptr<Worker> take(const std::optional<std::string>& client = std::nullopt);
-  void give_back(std::unique_ptr<Worker> worker);
+  void release(std::unique_ptr<Worker> worker);
   /// Ends those that are long idle, and idle sandboxes that grow.
   void sweep();
 

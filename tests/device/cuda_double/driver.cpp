@@ -38,7 +38,7 @@ struct CUstream_st {
 namespace cuda_double {
 namespace {
 
-constexpr int kMostThreads = 32;  // Fewer than are asked for, as with a kernel of many registers.
+constexpr int kMaxThreads = 32;  // Fewer than are asked for, as with a kernel of many registers.
 
 struct Allocation {
   CUcontext context;
@@ -274,7 +274,7 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
   return call(__func__, [&] {
     require(attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
             "an attribute that the double lacks");
-    *value = kMostThreads;
+    *value = kMaxThreads;
   });
 }
 
@@ -332,7 +332,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned grid_y, u
                         CUstream stream, void** parameters, void** extra) {
   return call(__func__, [&] {
     require(function->context == current(), "the kernel is not of the current context");
-    require(groups > 0 && threads > 0 && threads <= kMostThreads,
+    require(groups > 0 && threads > 0 && threads <= kMaxThreads,
             "the launch's size is out of range");
     require(grid_y * grid_z * block_y * block_z == 1 && shared_bytes == 0 && parameters == nullptr,
             "a feature that the double lacks");

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <tuple>
 
+#include "image/cascade/cascade.h"
+#include "image/cascade/detector.h"
 #include "ops/conformance.h"
-#include "ops/detect/cascade.h"
-#include "ops/detect/finder.h"
 #include "support/opencv_arrays.h"
 
 namespace inspan {
@@ -19,7 +19,7 @@ class PlainLevel {
   }
 
   /// How many stages the window passes, or -1 if it has too little contrast; and its last sum.
-  std::pair<int, double> judge(cv::Point window) {
+  std::pair<int, double> classifier(cv::Point window) {
     at_ = window;
     if (!model_.is_lbp) {
       const Box inset = model_.inset();
@@ -100,16 +100,17 @@ std::vector<Detection> plain_windows(const CascadeModel& model, const cv::Mat& g
        power *= factor) {
     const auto scale = static_cast<float>(power);
     const auto grown = [&](int value) { return cvRound(static_cast<float>(value) * scale); };
-    const auto shrunk = [&](int value) { return cvRound(static_cast<float>(value) / scale); };
+    const auto downscaled = [&](int value) { return cvRound(static_cast<float>(value) / scale); };
     cv::Mat pixels;
-    cv::resize(grey, pixels, {shrunk(grey.cols), shrunk(grey.rows)}, 0, 0, cv::INTER_LINEAR_EXACT);
+    cv::resize(grey, pixels, {downscaled(grey.cols), downscaled(grey.rows)}, 0, 0,
+               cv::INTER_LINEAR_EXACT);
     PlainLevel level(model, pixels);
     const int step = scale < 2 ? 2 : 1;
     const int rows = pixels.rows - height + 1;
     const int dealt = stripes * step * std::max(1, (rows / step + stripes - 1) / stripes);
     for (int y = 0; y < std::min(rows, dealt); y += step) {
       for (int x = 0; x + width <= pixels.cols; x += step) {
-        const auto [passed, sum] = level.judge({x, y});
+        const auto [passed, sum] = level.classifier({x, y});
         if (std::cmp_equal(passed, model.stages.size())) {
           found.push_back({{grown(x), grown(y), grown(width), grown(height)}, sum});
         }
@@ -170,7 +171,7 @@ std::vector<Detection> plain_groups(const std::vector<Detection>& windows, std::
 Values detect_reference(const Values& arguments) {
   const cv::Mat grey = to_mat(std::get<Array>(arguments.at("image")));
   std::vector<Detection> found =
-      plain_windows(std::get<Cascade>(arguments.at("cascade")).loaded().model, grey,
+      plain_windows(object_in<Cascade>(arguments.at("cascade")).loaded().model, grey,
                     std::get<double>(arguments.at("scale")));
   const auto neighbors = std::get<std::int64_t>(arguments.at("neighbors"));
   if (neighbors > 0) found = plain_groups(found, neighbors);

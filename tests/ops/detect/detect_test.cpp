@@ -6,9 +6,9 @@
 
 #include <random>
 
+#include "image/cascade/synthetic.h"
 #include "ops/conformance.h"
-#include "ops/detect/samples.h"
-#include "ops/selftest.h"
+#include "schema/selftest.h"
 #include "support/expect_error.h"
 
 namespace inspan {
@@ -46,19 +46,19 @@ void check_random_cascades(std::uint32_t count, const RunOptions& options,
       return least + random() % (most - least + 1);
     };
     const auto side = [&] { return static_cast<int>(between(6, seed % 7 == 0 ? 256 : 40)); };
-    const MadeUpCascade cascade{.window = {side(), side()},
-                                .is_lbp = seed % 3 == 0,
-                                .has_tilted = seed % 3 == 1,
-                                .stages = between(1, 8),
-                                .trees = between(1, 12),
-                                .nodes = seed % 2 == 0 ? 1 : between(2, 9),
-                                .seed = seed};
+    const SyntheticCascade cascade{.window = {side(), side()},
+                                   .is_lbp = seed % 3 == 0,
+                                   .has_tilted = seed % 3 == 1,
+                                   .stages = between(1, 8),
+                                   .trees = between(1, 12),
+                                   .nodes = seed % 2 == 0 ? 1 : between(2, 9),
+                                   .seed = seed};
     const bool is_wide = seed % 5 == 0;
     const Array grey = clouds(
         static_cast<std::size_t>(cascade.window.width) + between(0, is_wide ? 700 : 70),
         static_cast<std::size_t>(cascade.window.height) + between(0, is_wide ? 12 : 220), seed);
     boxes += expect_plain_result({{"image", seed % 4 == 0 ? harsh(grey) : grey},
-                                  {"cascade", Cascade::parse(cascade.xml())},
+                                  {"cascade", Object(Cascade::parse(cascade.xml()))},
                                   {"scale", 1.1 + 0.1 * static_cast<double>(between(0, 9))},
                                   {"neighbors", static_cast<std::int64_t>(between(0, 2))}},
                                  options, targets);
@@ -75,7 +75,8 @@ TEST(Pocl, RandomCascadesGiveThePlainResult) {
 }
 
 TEST(Detect, RefusesACascadeThatAcceptsMillionsOfWindows) {
-  std::string xml = MadeUpCascade{.window = {3, 3}, .is_lbp = true, .stages = 1, .trees = 1}.xml();
+  std::string xml =
+      SyntheticCascade{.window = {3, 3}, .is_lbp = true, .stages = 1, .trees = 1}.xml();
   xml.replace(xml.find("-0.1"), 4, "-9");
   const std::vector<std::uint8_t> black(std::size_t{2000} * 2000);
   EXPECT_TRUE(fails(ErrorCode::too_large, "raise min_size", [&] {
@@ -86,7 +87,7 @@ TEST(Detect, RefusesACascadeThatAcceptsMillionsOfWindows) {
 TEST(Detect, AVideoStopsWhenAsked) {
   const Array strip = clouds(60, std::size_t{50} * 40, 1);
   const Array video = Array::copy(strip.values<std::uint8_t>(), {40, 50, 60, 1});
-  const DetectParameters parameters{.cascade = Cascade::parse(MadeUpCascade{{12, 12}}.xml())};
+  const DetectParameters parameters{.cascade = Cascade::parse(SyntheticCascade{{12, 12}}.xml())};
   EXPECT_EQ(detect(video, parameters).processed, 40);
   std::stop_source stop;
   stop.request_stop();

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "inspan/eval.h"
 #include "ops/conformance.h"
 
 namespace inspan {
@@ -93,7 +94,7 @@ Values eval_reference(const Values& arguments) {
   const std::map<std::string, Array (*)(const Inputs&)> by_beginning = {
       {"where(", fused},      {"argmax", shifted},  {"cumsum", filtered},  {"scatte", counted},
       {"concat", multiplied}, {"a @ b[", weighted}, {"x = a ", identities}};
-  const auto& arrays = std::get<NamedArrays>(arguments.at("arrays"));
+  const auto& arrays = object_in<NamedArrays>(arguments.at("arrays"));
   const Array a = arrays.at("a");
   const Array b = arrays.at("b");
   const auto plain =

@@ -9,7 +9,7 @@
 namespace inspan {
 
 Values trend_reference(const Values& arguments) {
-  const Array data = std::get<Terrain>(arguments.at("data")).to_array();
+  const Array data = object_in<Terrain>(arguments.at("data")).to_array();
   const std::span<const double> values = data.values<double>();
   const std::size_t width = data.shape()[1];
   std::vector<cv::Vec3d> points;

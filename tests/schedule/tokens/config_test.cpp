@@ -56,7 +56,7 @@ TEST(Config, RanksStages) {
   const SharingConfig config = SharingConfig::parse(kCluster, "desk");
   EXPECT_EQ(config.rank_of({}, "plates", "scan"), 1);
   EXPECT_EQ(config.rank_of({}, "detect", "scan"), 2);
-  EXPECT_GT(config.rank_of({}, "plates", "vote"), Policy::kMostTokens);
+  EXPECT_GT(config.rank_of({}, "plates", "vote"), Policy::kMaxTokens);
   EXPECT_EQ(config.rank_of({.priority = 5}, "plates", "scan"), 5);
   EXPECT_EQ(SharingConfig().rank_of({}, "hough", "vote"), 1);
   EXPECT_EQ(SharingConfig().rank_of({}, "plates", "warp", 1), 2);

@@ -87,7 +87,7 @@ TEST_F(Policies, AdaptiveAtZeroGivesOtherWorkItsChance) {
     Token token = gate_.take(Policy(), {.is_promising = is_promising});
     const bool was_admitted = static_cast<bool>(token);
     now_ += seconds;
-    token.give_back(1, 1);
+    token.release(1, 1);
     return was_admitted;
   };
   for (int task = 0; task < 20; ++task) run(50, false);
@@ -130,7 +130,7 @@ TEST(Gates, KeepEachLimitAmongThreads) {
           EXPECT_LE(++inside, limit);
           std::this_thread::sleep_for(std::chrono::microseconds(50));
           --inside;
-          token.give_back(1e-3, 1);
+          token.release(1e-3, 1);
         }
       });
     }

@@ -30,7 +30,7 @@ bool soon(const Condition& holds) {
 class Processes : public testing::Test {
  protected:
   struct Shared {
-    std::atomic<int> ready, inside, most_inside, admitted, grandchild, lapsed;
+    std::atomic<int> ready, inside, max_inside, admitted, grandchild, lapsed;
   };
 
   ~Processes() override {
@@ -112,7 +112,7 @@ TEST_F(Processes, GetATokenBackFromAKilledHolderThatHadForked) {
     Token token = gate.take(Policy::parse("single"), {});
     if (fork() == 0) {
       alarm(120);
-      token.give_back();  // Only its copy.
+      token.release();  // Only its copy.
       shared_->grandchild = getpid();
       rest();
     }
@@ -149,14 +149,14 @@ TEST_F(Processes, NeverExceedTheCountInARace) {
     start([&](Gate& gate) {
       for (++shared_->ready;;) {
         const Token token = gate.take(Policy::parse("tokens:2"), {});
-        if (token && ++shared_->inside > 2) shared_->most_inside = 3;
+        if (token && ++shared_->inside > 2) shared_->max_inside = 3;
         sched_yield();
         if (token) --shared_->inside, ++shared_->admitted;
       }
     });
   }
   EXPECT_TRUE(soon([&] { return shared_->admitted > 30000; }));
-  EXPECT_EQ(shared_->most_inside, 0);
+  EXPECT_EQ(shared_->max_inside, 0);
 }
 
 TEST_F(Processes, MeetAgainAfterTheFileIsDeletedOrSpoiled) {

@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <string>
+
+#include "array/fused/dialect.h"
+#include "array/fused/samples.h"
+#include "array/primitives/launches.h"
+#include "array/primitives/primitives.h"
+#include "array/primitives/sort/merge_sort.h"
+#include "array/primitives/sort/sort_row.h"
+
+namespace inspan::lazy {
+namespace {
+
+constexpr std::string_view kSortSource =
+#include "array/primitives/sort/sort.cl.inc"
+    ;
+constexpr double kSecondsPerByteAndLevel = 0.05e-9;
+constexpr std::size_t kGrainElements = 8192;
+
+/// An item is a row.
+class SortTask final : public StoredTask {
+ public:
+  SortTask(const Sort& sort, std::vector<StoragePtr> values, StoragePtr output);
+
+  [[nodiscard]] TaskLayout layout() override;
+  [[nodiscard]] KernelSource kernel() const override { return {sort_.name(), source_}; }
+  [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
+                                          Job& trial) const override;
+  [[nodiscard]] Range reads(std::size_t input, Range items) const override;
+  [[nodiscard]] Range writes(std::size_t output, Range items) const override;
+  [[nodiscard]] std::size_t scratch_bytes(Range items) const override;
+  void compute(const HostPiece& piece, Job& job) override;
+  void compute(DevicePiece& piece) const override;
+
+ private:
+  [[nodiscard]] DType output_type() const {
+    return sort_.gives_indices ? DType::int64 : sort_.dtype;
+  }
+
+  Sort sort_;
+  std::size_t rows_;
+  std::string source_;
+};
+
+SortTask::SortTask(const Sort& sort, std::vector<StoragePtr> values, StoragePtr output)
+    : StoredTask(std::move(values), std::move(output)),
+      sort_(sort),
+      rows_(inputs()[0]->bytes() / size_of(sort.dtype) / sort.length),
+      source_(fmt::format("{}\ntypedef {} Output;\n#define GIVES_PLACES {}\n{}",
+                          merge_sort_source(sort.dtype, sort.gives_indices), c_type(output_type()),
+                          sort.gives_indices ? 1 : 0, kSortSource)) {}
+
+TaskLayout SortTask::layout() {
+  const auto row_bytes = static_cast<double>(writes(0, {0, 1}).size());
+  return with_traffic(
+      {.name = sort_.name(),
+       .items = rows_,
+       .grain = ceil_div(kGrainElements, sort_.length),
+       .seconds_per_item = kSecondsPerByteAndLevel * row_bytes * std::log2(row_bytes + 1),
+       .needs_float64 = sort_.dtype == DType::float64,
+       .kernel_is_generated = true});
+}
+
+bool SortTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
+  constexpr std::size_t kLength = 75;  // Ends in a part of a run, and in a stretch with no partner.
+  const auto element = [&](std::size_t at) {
+    return static_cast<int>(scrambled(at, sort_.dtype == DType::boolean ? 2 : 50)) -
+           (size_of(sort_.dtype) > 1 ? 25 : 0);
+  };
+  const auto make = [&] {
+    return SortTask({sort_.dtype, kLength, sort_.gives_indices},
+                    {sample_storage(sort_.dtype, 3 * kLength, element)},
+                    std::make_shared<Storage>(3 * kLength * size_of(output_type())));
+  };
+  return agrees_with_cpu(make, slot, program, trial);
+}
+
+Range SortTask::reads(std::size_t /*input*/, Range items) const {
+  const std::size_t bytes = sort_.length * size_of(sort_.dtype);
+  return {items.begin * bytes, items.end * bytes};
+}
+
+Range SortTask::writes(std::size_t /*output*/, Range items) const {
+  const std::size_t bytes = sort_.length * size_of(output_type());
+  return {items.begin * bytes, items.end * bytes};
+}
+
+std::size_t SortTask::scratch_bytes(Range items) const {
+  return merge_sort_scratch(items.size() * sort_.length);
+}
+
+void SortTask::compute(const HostPiece& piece, Job& job) {
+  // With fewer rows than threads, the threads share each row.
+  const std::size_t threads =
+      std::max<std::size_t>(1, static_cast<std::size_t>(job.threads()) / rows_);
+  for (std::size_t row = piece.items.begin; row < piece.items.end; ++row) {
+    sort_row({sort_.gives_indices, sort_.dtype, piece.inputs[0] + reads(0, {row, row}).begin,
+              piece.outputs[0] + writes(0, {row, row}).begin, sort_.length, threads},
+             job);
+  }
+}
+
+void SortTask::compute(DevicePiece& piece) const {
+  const DeviceBuffer& values = *piece.inputs[0].buffer;
+  const std::size_t first =
+      (reads(0, piece.items).begin - piece.inputs[0].first) / size_of(sort_.dtype);
+  const std::size_t output_first =
+      (writes(0, piece.items).begin - piece.outputs[0].first) / size_of(output_type());
+  const SortedRows sorted = merge_sort(piece, values, first, piece.items.size(), sort_.length);
+  const std::size_t count = piece.items.size() * sort_.length;
+  piece.launch(launch_of("write_sorted", count, values, first, *sorted.places,
+                         *piece.outputs[0].buffer, output_first, count, sort_.length));
+}
+
+}  // namespace
+
+std::unique_ptr<StoredTask> Sort::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                       const Job& /*job*/) const {
+  return std::make_unique<SortTask>(*this, std::move(inputs), std::move(outputs[0]));
+}
+
+}  // namespace inspan::lazy

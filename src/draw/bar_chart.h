@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "inspan/array.h"
+
+namespace inspan {
+
+/// Horizontal bars on one scale. Its texts are the program's own, and are not escaped.
+struct BarChart {
+  struct Bar {
+    std::string label;
+    double value = 0;
+    bool stands_out = false;
+  };
+  struct Group {
+    std::string heading;
+    std::vector<Bar> bars;
+  };
+
+  [[nodiscard]] std::string svg() const;
+  /// RGB.
+  [[nodiscard]] Array pixels() const;
+
+  std::string title;
+  std::vector<Group> groups;
+};
+
+}  // namespace inspan

@@ -1,0 +1,141 @@
+#include "draw/canvas.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/boxes.h"
+
+namespace inspan {
+namespace {
+
+/// The whole numbers from `low` to `high` that are below `limit`.
+Range covered(double low, double high, std::size_t limit) {
+  const auto clip = [&](double value) {
+    return static_cast<std::size_t>(std::clamp(value, 0.0, static_cast<double>(limit)));
+  };
+  return {clip(std::ceil(low)), clip(std::floor(high) + 1)};
+}
+
+}  // namespace
+
+Canvas::Canvas(Size size)
+    : width_(static_cast<std::size_t>(size.width)),
+      height_(static_cast<std::size_t>(size.height)),
+      rgb_(3 * width_ * height_, 255) {}
+
+Canvas::Canvas(const Array& image8)
+    : width_(image8.shape()[1]), height_(image8.shape()[0]), rgb_(3 * width_ * height_) {
+  const auto samples = image8.values<std::uint8_t>();
+  if (samples.size() == rgb_.size()) {
+    std::ranges::copy(samples, rgb_.data());
+  } else {
+    for (std::size_t pixel = 0; pixel < samples.size(); ++pixel) {
+      std::fill_n(&rgb_[3 * pixel], 3, samples[pixel]);
+    }
+  }
+}
+
+double Canvas::default_thickness() const {
+  return std::max(1.0, std::sqrt(static_cast<double>(width_ * height_)) / 450);
+}
+
+void Canvas::draw_line(Point from, Point to, Colour colour, double thickness) {
+  // Walks along the longer axis, which is called x from here on.
+  const bool is_steep = std::abs(to.y - from.y) > std::abs(to.x - from.x);
+  if (is_steep) {
+    std::swap(from.x, from.y);
+    std::swap(to.x, to.y);
+  }
+  const double slope = to.x == from.x ? 0 : (to.y - from.y) / (to.x - from.x);
+  const double reach = thickness / 2 * std::hypot(1.0, slope) + 0.5;
+  const Range along = covered(std::min(from.x, to.x) - 0.5, std::max(from.x, to.x) + 0.5,
+                              is_steep ? height_ : width_);
+  for (std::size_t x = along.begin; x < along.end; ++x) {
+    const double centre = from.y + slope * (static_cast<double>(x) - from.x);
+    const Range across = covered(centre - reach, centre + reach, is_steep ? width_ : height_);
+    for (std::size_t y = across.begin; y < across.end; ++y) {
+      const double cover = std::clamp(reach - std::abs(static_cast<double>(y) - centre), 0.0, 1.0);
+      std::uint8_t* pixel = &rgb_[3 * (is_steep ? x * width_ + y : y * width_ + x)];
+      for (std::size_t channel = 0; channel < colour.size(); ++channel) {
+        pixel[channel] = static_cast<std::uint8_t>(
+            std::lround(pixel[channel] + cover * (colour[channel] - pixel[channel])));
+      }
+    }
+  }
+}
+
+Box Canvas::clipped(const Box& box) const {
+  return intersection(
+      box, {0, 0, static_cast<std::int32_t>(width_), static_cast<std::int32_t>(height_)});
+}
+
+void Canvas::draw_outline(std::span<const Point> corners, Colour colour, double thickness) {
+  for (std::size_t at = 0; at < corners.size(); ++at)
+    draw_line(corners[at], corners[(at + 1) % corners.size()], colour, thickness);
+}
+
+void Canvas::fill(const Box& box, Colour colour) {
+  const Box part = clipped(box);
+  for (std::int32_t y = part.y; y < part.y + part.height; ++y) {
+    for (std::int32_t x = part.x; x < part.x + part.width; ++x) {
+      std::ranges::copy(colour, pixel_at(x, y));
+    }
+  }
+}
+
+void Canvas::draw_box(const Box& box, Colour colour, double thickness) {
+  const auto [x, y, width, height] = box;
+  const auto pen = std::min({static_cast<std::int32_t>(std::ceil(thickness)), width, height});
+  for (const Box& side : {Box{x, y, width, pen}, Box{x, y + height - pen, width, pen},
+                          Box{x, y, pen, height}, Box{x + width - pen, y, pen, height}}) {
+    fill(side, colour);
+  }
+}
+
+/// The means of a few cells are kept and blended. Unlike a convolution, that cannot be undone.
+void Canvas::blur(const Box& box) {
+  constexpr std::int32_t kCells = 4;
+  const Box part = clipped(box);
+  if (is_empty(part)) return;
+  const std::int32_t columns = std::clamp(part.width / 4, 1, kCells);
+  const std::int32_t rows = std::clamp(part.height / 4, 1, kCells);
+  std::array<std::array<double, 4>, std::size_t{kCells} * kCells> cells{};  // RGB, then the count.
+  const auto cell = [&](std::int32_t column, std::int32_t row) -> auto& {
+    const std::int32_t index = std::min(row, rows - 1) * kCells + std::min(column, columns - 1);
+    return cells[static_cast<std::size_t>(index)];
+  };
+  for (std::int32_t y = 0; y < part.height; ++y) {
+    for (std::int32_t x = 0; x < part.width; ++x) {
+      auto& sums = cell(x * columns / part.width, y * rows / part.height);
+      const std::uint8_t* pixel = pixel_at(part.x + x, part.y + y);
+      for (std::size_t channel = 0; channel < 3; ++channel) sums[channel] += pixel[channel];
+      ++sums[3];
+    }
+  }
+  for (auto& sums : cells) {
+    for (std::size_t channel = 0; channel < 3; ++channel) sums[channel] /= std::max(sums[3], 1.0);
+  }
+  for (std::int32_t y = 0; y < part.height; ++y) {
+    const double down = std::max((y + 0.5) * rows / part.height - 0.5, 0.0);
+    const auto row = static_cast<std::int32_t>(down);
+    for (std::int32_t x = 0; x < part.width; ++x) {
+      const double across = std::max((x + 0.5) * columns / part.width - 0.5, 0.0);
+      const auto column = static_cast<std::int32_t>(across);
+      std::uint8_t* pixel = pixel_at(part.x + x, part.y + y);
+      for (std::size_t channel = 0; channel < 3; ++channel) {
+        const auto along = [&](std::int32_t line) {
+          const double left = cell(column, line)[channel];
+          return left + (across - column) * (cell(column + 1, line)[channel] - left);
+        };
+        pixel[channel] =
+            static_cast<std::uint8_t>(along(row) + (down - row) * (along(row + 1) - along(row)));
+      }
+    }
+  }
+}
+
+Array Canvas::finish() && {
+  return std::move(rgb_).into_array({height_, width_, 3});
+}
+
+}  // namespace inspan

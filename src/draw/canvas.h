@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "core/memory/buffer.h"
+#include "inspan/array.h"
+#include "inspan/box.h"
+
+namespace inspan {
+
+using Colour = std::array<std::uint8_t, 3>;
+
+/// An RGB copy of an image, to draw results on.
+class Canvas {
+ public:
+  /// Of 8-bit grey or RGB.
+  explicit Canvas(const Array& image8);
+  /// White.
+  explicit Canvas(Size size);
+
+  /// A pen that stays visible when the picture is shrunk to a screen.
+  [[nodiscard]] double default_thickness() const;
+  /// Anti-aliased; what lies outside the image is left out.
+  void draw_line(Point from, Point to, Colour colour, double thickness);
+  /// From each corner to the next.
+  void draw_outline(std::span<const Point> corners, Colour colour, double thickness);
+  /// The part of the box that lies in the image.
+  void fill(const Box& box, Colour colour);
+  /// The outline, inside the box.
+  void draw_box(const Box& box, Colour colour, double thickness);
+  /// Smooths the part of the box that lies in the image until only its broadest shades are left.
+  void blur(const Box& box);
+  Array finish() &&;
+
+ private:
+  [[nodiscard]] Box clipped(const Box& box) const;
+  std::uint8_t* pixel_at(std::int32_t x, std::int32_t y) {
+    return &rgb_[3 * (static_cast<std::size_t>(y) * width_ + static_cast<std::size_t>(x))];
+  }
+
+  std::size_t width_;
+  std::size_t height_;
+  Buffer<std::uint8_t> rgb_;
+};
+
+}  // namespace inspan

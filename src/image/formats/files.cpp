@@ -1,0 +1,147 @@
+#include "image/formats/files.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/fail.h"
+#include "core/files/files.h"
+#include "core/files/staging.h"
+#include "core/text.h"
+#include "core/text_decoder.h"
+#include "image/formats/codecs.h"
+#include "image/pixels.h"
+#include "inspan/image.h"
+#include "io/npy.h"
+
+namespace inspan {
+namespace {
+
+using namespace std::string_view_literals;
+using Decoder = Array (*)(std::string_view, Job&);
+
+Array decode_npy_image(std::string_view file, Job& /*job*/) {
+  const Array array = decode_npy(file);
+  return array.reshape(image_size(array.shape()).shape());
+}
+
+bool is_pnm(std::string_view head) {
+  TextDecoder decoder;
+  head = trim(decoder.decode(head.substr(0, 64)));
+  return !decoder.is_utf16() && head.size() >= 2 && head[0] == 'P' && head[1] >= '1' &&
+         head[1] <= '6';
+}
+
+const char* name_of_other_format(std::string_view head) {
+  if (head.starts_with("GIF8")) return "a GIF image";
+  if (head.starts_with("RIFF")) {
+    return head.find("WEBP") == 8 ? "a WebP image" : "a video or sound file";
+  }
+  if (head.substr(0, 8).ends_with("ftyp")) return "a HEIF or AVIF image, or a video";
+  if (head.starts_with("%PDF")) return "a PDF document";
+  if (head.starts_with("PK\x03\x04")) return "a ZIP or .npz archive";
+  if (head.starts_with("\x1F\x8B")) return "compressed with gzip";
+  TextDecoder decoder;
+  decoder.decode(head.substr(0, 64));
+  return decoder.is_utf16() ? "UTF-16 text" : "not an image of a known kind";
+}
+
+Decoder find_decoder(std::string_view head) {
+  if (head.starts_with("\x89PNG")) return decode_png;
+  if (head.starts_with("\xFF\xD8")) return decode_jpeg;
+  for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (head.starts_with(magic)) return decode_tiff;
+  }
+  if (head.starts_with("BM")) return decode_bmp;
+  if (head.starts_with(kNpyMagic)) return decode_npy_image;
+  return is_pnm(head) ? decode_pnm : nullptr;
+}
+
+Decoder decoder_for(std::string_view head) {
+  if (head.empty()) fail(ErrorCode::bad_input, "the file is empty");
+  if (const Decoder decoder = find_decoder(head)) return decoder;
+  fail(ErrorCode::unsupported_format,
+       "the file is {}; PNG, JPEG, TIFF, BMP, PNM and .npy can be read",
+       name_of_other_format(head));
+}
+
+struct ImageEncoder {
+  std::string_view extension;
+  std::string (*encode)(const Array&);
+  bool keeps_alpha;
+};
+
+constexpr std::array kEncoders = {
+    ImageEncoder{".png", encode_png, true},    ImageEncoder{".jpg", encode_jpeg, false},
+    ImageEncoder{".jpeg", encode_jpeg, false}, ImageEncoder{".tif", encode_tiff, true},
+    ImageEncoder{".tiff", encode_tiff, true},  ImageEncoder{".bmp", encode_bmp, false},
+    ImageEncoder{".pnm", encode_pnm, false},   ImageEncoder{".pgm", encode_pnm, false},
+    ImageEncoder{".ppm", encode_pnm, false},
+};
+
+}  // namespace
+
+Array read_named(std::string_view name, Job& job, const std::function<Array()>& read) {
+  const ProfileScope scope(job.profiler(), "read");
+  job.begin_stage("read", 0);
+  try {
+    return read();
+  } catch (const Error& error) {
+    job.checkpoint();
+    fail(error.code(), "{}: {}", name, error.what());
+  }
+}
+
+bool is_known_format(std::string_view head) {
+  return find_decoder(head) != nullptr;
+}
+
+void require_known_format(std::string_view head) {
+  decoder_for(head);
+}
+
+Array load_image(std::string_view contents, std::string_view name, Job& job) {
+  return read_named(name, job, [&] { return decoder_for(contents)(contents, job); });
+}
+
+Array load_image_file(const std::filesystem::path& file, Job& job) {
+  return read_named(quote(file.native()), job, [&] {
+    const std::string contents = read_file(file, kLargestImageFile, require_known_format);
+    return decoder_for(contents)(contents, job);
+  });
+}
+
+bool is_image_extension(std::string_view extension) {
+  return std::ranges::count(kEncoders, extension, &ImageEncoder::extension) > 0;
+}
+
+void require_image_extension(const std::filesystem::path& file) {
+  if (is_image_extension(extension_of(file)) || extension_of(file) == ".npy") return;
+  fail(ErrorCode::invalid_argument,
+       "cannot write {}: its extension must be .png, .jpg, .tif, .bmp, .pnm or .npy",
+       quote(file.native()));
+}
+
+std::string encode_image(const Array& image, std::string_view extension) {
+  if (extension == ".npy") return encode_npy(image);
+  const ImageEncoder& encoder = *std::ranges::find(kEncoders, extension, &ImageEncoder::extension);
+  const Array bytes = to_8bit(image);
+  return encoder.encode(encoder.keeps_alpha ? bytes : flattened(bytes));
+}
+
+Array read_image(const std::filesystem::path& file) {
+  Job job;
+  return load_image_file(file, job);
+}
+
+Array decode_image(std::span<const std::byte> contents) {
+  Job job;
+  return load_image(as_text(contents), "image", job);
+}
+
+void write_image(const std::filesystem::path& file, const Array& image) {
+  require_image_extension(file);
+  require_writable(file);
+  StagedFile(file, encode_image(image, extension_of(file))).publish();
+}
+
+}  // namespace inspan

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "inspan/detect.h"
+#include "video/video_input.h"
+
+namespace inspan {
+
+/// Takes a video's frames in order, and gives its tracks and pictures to the video's hooks.
+class TrackCollector {
+ public:
+  TrackCollector(const VideoInput& video, const DetectParameters& parameters, Job& job)
+      : video_(video),
+        job_(job),
+        tracker_({parameters.max_gap, parameters.min_length, parameters.min_overlap}) {}
+
+  [[nodiscard]] bool needs_images() const {
+    return video_.on_picture || video_.on_blurred || video_.on_crops;
+  }
+
+  void add(DetectedFrame frame, const Array& image = {});
+  DetectResult finish() &&;
+
+ private:
+  void keep(std::vector<Track> ended);
+
+  const VideoInput& video_;
+  Job& job_;
+  Tracker tracker_;
+  std::vector<DetectedFrame> frames_;
+  std::vector<Track> tracks_;
+};
+
+}  // namespace inspan

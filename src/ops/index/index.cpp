@@ -1,0 +1,207 @@
+#include <set>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "ops/catalog.h"
+#include "schema/description.h"
+#include "structure/index/index_writer.h"
+#include "structure/index/segment.h"
+#include "structure/kinds.h"
+#include "structure/synthetic.h"
+
+namespace inspan {
+
+static Values fields_of(const SkippedFile& skipped) {
+  return {{"file", skipped.file}, {"reason", skipped.reason}};
+}
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kFilesAtOnce = 512;
+
+/// Other endings stay, as they are a part of names such as d1dy9.1.
+std::string name_without_extensions(const std::string& file) {
+  static const std::set<std::string> known = {".gz",   ".pdb", ".ent", ".cif",  ".mmcif",
+                                              ".pdbx", ".atm", ".npy", ".pdb1", ".txt"};
+  fs::path name = fs::path(file).filename();
+  while (known.contains(lower_case(name.extension().native()))) name = name.stem();
+  return name;
+}
+
+struct IndexedFile {
+  Structure structure;
+  bool was_named = false;  ///< By the caller, not found in a folder.
+};
+
+/// Each file once, and never the index itself.
+std::vector<IndexedFile> sources_in(const std::vector<Structure>& given,
+                                    const std::optional<std::string>& out, Job& job) {
+  std::error_code ignored;
+  std::set<fs::path> seen;
+  if (out) seen.insert(fs::absolute(*out, ignored).lexically_normal());
+  std::vector<IndexedFile> sources;
+  for (const Structure& structure : given) {
+    const std::optional<std::vector<Structure>> members = structure.source().members(job);
+    for (const Structure& one : members.value_or(std::vector{structure})) {
+      const StructureSource& source = one.source();
+      if (source.is_file &&
+          !seen.insert(fs::absolute(source.file_name, ignored).lexically_normal()).second)
+        continue;
+      sources.push_back({one, !members});
+    }
+  }
+  return sources;
+}
+
+struct FileChains {
+  std::vector<NewEntry> entries;
+  std::optional<SkippedFile> skipped;
+};
+
+FileChains read_chains(const IndexedFile& given, std::size_t number, Job& job) {
+  const StructureSource& source = given.structure.source();
+  const std::string file = source.file_name.empty() ? std::to_string(number) : source.file_name;
+  FileChains reading;
+  try {
+    Job part(Job::PartOf{job});
+    for (const Chain& chain : chains_of(*source.open(part, 1), 0)) {
+      reading.entries.emplace_back(chain, name_without_extensions(file), file);
+    }
+  } catch (const Error& error) {
+    job.checkpoint();
+    if (given.was_named && error.code() == ErrorCode::not_found) throw;
+    const std::string_view cause = error.what();
+    const std::string opening = quote(file) + ": ";
+    reading.skipped = {file,
+                       std::string(cause.substr(cause.starts_with(opening) ? opening.size() : 0))};
+  }
+  return reading;
+}
+
+/// Gathers entries into segments, and leaves out those that the index has already.
+class Builder {
+ public:
+  Builder(const IndexParameters& parameters, Job& job) : job_(job) {
+    if (parameters.out) writer_.emplace(*parameters.out, parameters.replace, job);
+    const IndexReader* existing = writer_ ? writer_->existing() : nullptr;
+    result.entries = existing != nullptr ? static_cast<std::int64_t>(existing->entries()) : 0;
+    for (std::size_t at = 0; existing != nullptr && at < existing->entries(); ++at) {
+      const IndexReader::Label label = existing->label(at);
+      known_.emplace(label.checksum, label.name, label.chain);
+    }
+  }
+
+  void add(NewEntry entry) {
+    if (known_.contains({entry.checksum, entry.name, entry.chain_name})) return;
+    residues_ += entry.letters.size();
+    waiting_.push_back(std::move(entry));
+    ++result.added;
+    ++result.entries;
+    if (is_full_segment(waiting_.size(), residues_)) flush();
+  }
+
+  void finish() {
+    flush();
+    if (writer_) return writer_->commit();
+    result.index = encode_header(sizeof(index_format::Header) + segments_.size()) + segments_;
+  }
+
+  IndexResult result;
+
+ private:
+  void flush() {
+    if (waiting_.empty()) return;
+    const ProfileScope scope(job_.profiler(), "write");
+    const std::string segment = encode_segment(waiting_);
+    if (writer_) writer_->add(segment);
+    if (!writer_) segments_ += segment;
+    waiting_.clear();
+    residues_ = 0;
+  }
+
+  Job& job_;
+  std::optional<IndexWriter> writer_;
+  std::string segments_;
+  std::set<std::tuple<std::uint32_t, std::string_view, std::string_view>> known_;
+  std::vector<NewEntry> waiting_;
+  std::size_t residues_ = 0;
+};
+
+IndexResult build_index(const std::vector<Value>& inputs, const IndexParameters& parameters,
+                        Job& job) {
+  Builder builder(parameters, job);
+  const std::vector<IndexedFile> sources =
+      sources_in(object_in<std::vector<Structure>>(inputs[0]), parameters.out, job);
+  std::vector<SkippedFile>& skipped = builder.result.skipped;
+  job.begin_stage("index", sources.size());
+  for (std::size_t first = 0; first < sources.size(); first += kFilesAtOnce) {
+    std::vector<FileChains> readings(std::min(kFilesAtOnce, sources.size() - first));
+    job.parallel_for(readings.size(), 1, [&](Range one) {
+      readings[one.begin] = read_chains(sources[first + one.begin], first + one.begin, job);
+      job.advance(1);
+    });
+    for (FileChains& reading : readings) {
+      if (reading.skipped) skipped.push_back(std::move(*reading.skipped));
+      for (NewEntry& entry : reading.entries) builder.add(std::move(entry));
+    }
+  }
+  if (sources.empty()) fail(ErrorCode::bad_input, "there is no file to index");
+  if (skipped.size() == sources.size() && builder.result.entries == 0) {
+    fail(ErrorCode::bad_input, "no file has a protein chain; {}: {}", quote(skipped[0].file),
+         skipped[0].reason);
+  }
+  if (!skipped.empty())
+    job.warn(fmt::format("{} of {} files were skipped", skipped.size(), sources.size()));
+  builder.finish();
+  job.credit("cpu", 1);
+  return std::move(builder.result);
+}
+
+std::vector<Sample> index_samples() {
+  std::vector<Structure> chains;
+  for (unsigned seed = 1; seed <= 5; ++seed)
+    chains.push_back(structure_of({synthetic_chain(20 * seed, seed)}));
+  return {
+      {.name = "five chains", .arguments = {{"structures", Object(chains)}}, .is_cpu_only = true}};
+}
+
+class IndexDescription final : public Description<IndexParameters, IndexResult> {
+ public:
+  IndexDescription() : Description("index", "Index protein chains for search", build_index) {
+    using R = IndexResult;
+    using Kind = Output::Kind;
+    input("structures", kStructures, "PDB or mmCIF files, and folders of them");
+
+    setting("out", &IndexParameters::out, Parameter::Kind::path,
+            "The index file; one that exists is added to");
+    flag("replace", &IndexParameters::replace, "Make it anew instead");
+
+    output(&R::skipped,
+           {.name = "skipped",
+            .kind = Kind::records,
+            .help = "The files that gave no chain",
+            .fields = {{"file", Kind::text, "Its path"}, {"reason", Kind::text, "Why"}},
+            .record = "SkippedFile"});
+    output(&R::entries, {"entries", Kind::integer, "The chains that the index now has"});
+    output(&R::added, {"added", Kind::integer, "Those of them that are new"});
+    optional_output(&R::index, {"index", Kind::bytes, "Without out: the index itself"});
+    limits({"A chain has 3 to 10,000 residues"});
+    example({{"structures", "@one.pdb"}, {"structures", "@other.pdb"}});
+    samples(index_samples);
+  }
+};
+
+}  // namespace
+
+const Operation& index_operation() {
+  return described<IndexDescription>().operation();
+}
+
+IndexResult index(const std::vector<Structure>& structures, const IndexParameters& parameters,
+                  const RunOptions& options) {
+  return described<IndexDescription>().call({Object(structures)}, parameters, options);
+}
+
+}  // namespace inspan

@@ -1,0 +1,73 @@
+#include "ops/plates/track_voter.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "ops/plates/plates.h"
+
+namespace inspan {
+namespace {
+
+/// A plate is flat, and may move by its own height from one frame to the next.
+Box square_around(const Box& box) {
+  return {box.x, box.y + (box.height - box.width) / 2, box.width, box.width};
+}
+
+}  // namespace
+
+void TrackVoter::add(PlateFrame frame, const std::vector<Observation>& observations, bool is_cut) {
+  DetectedFrame seen{.index = frame.index, .time = frame.time, .cut = is_cut};
+  for (const Observation& one : observations)
+    seen.found.push_back({square_around(one.plate.box), one.plate.confidence});
+  tracker_.add(seen);
+  close(tracker_.settle(frame.index + 1));
+
+  std::map<std::int64_t, TrackVotes> still_open;
+  const std::vector<Box> boxes = tracker_.open_boxes();
+  for (std::size_t at = 0; const Track& track : tracker_.open_tracks()) {
+    TrackVotes& track_votes = still_open[track.number] = std::move(open_[track.number]);
+    const auto own = std::ranges::find(seen.found, boxes[at++], &Detection::box);
+    if (track.last_index != frame.index) continue;
+    const Observation& observation =
+        observations.at(static_cast<std::size_t>(own - seen.found.begin()));
+    track_votes.votes.add(observation.votes);
+    if (track.best_index == frame.index) track_votes.clearest = observation.plate;
+  }
+  open_ = std::move(still_open);
+
+  if (video_.on_frames) {
+    video_.on_frames(RecordsOf<PlateFrame>({std::move(frame)}));
+  } else {
+    frames_.push_back(std::move(frame));
+  }
+}
+
+PlatesResult TrackVoter::finish() && {
+  close(tracker_.finish());
+  std::ranges::stable_sort(tracks_, {}, [](const PlateTrack& track) {
+    return std::tuple(track.first_time, track.plate.box.x, track.plate.box.y);
+  });
+  PlatesResult result;
+  for (const PlateTrack& track : tracks_) result.plates.push_back(track.plate);
+  if (!video_.on_frames) result.frames = std::move(frames_);
+  result.tracks = std::move(tracks_);
+  return result;
+}
+
+void TrackVoter::close(const std::vector<Track>& ended) {
+  std::vector<PlateTrack> read;
+  for (const Track& track : ended) {
+    const auto& [votes, clearest] = open_.at(track.number);
+    const DecodedText decoded =
+        formats_.decode(votes).value_or(DecodedText{clearest.text, clearest.confidence});
+    read.push_back({{clearest.box, decoded.text, decoded.confidence},
+                    track.first_time,
+                    track.last_time,
+                    track.best_time,
+                    track.count});
+  }
+  tracks_.insert(tracks_.end(), read.begin(), read.end());
+  if (video_.on_tracks && !read.empty()) video_.on_tracks(RecordsOf<PlateTrack>(std::move(read)));
+}
+
+}  // namespace inspan

@@ -1,0 +1,210 @@
+// The operation that evaluates a model.
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/fail.h"
+#include "core/memory/buffer.h"
+#include "core/text.h"
+#include "inspan/trend.h"
+#include "ops/catalog.h"
+#include "schema/description.h"
+#include "terrain/formats/documents.h"
+#include "terrain/kind.h"
+#include "terrain/polynomial/maps.h"
+
+namespace inspan {
+namespace {
+
+constexpr std::size_t kAnglesInPart = 4096;
+
+struct Evaluator {
+  Evaluator(std::string_view text, const SurfaceParameters& parameters)
+      : model(read_model(text)),
+        along_x(model.slope_along(false)),
+        along_y(model.slope_along(true)),
+        is_on_earth(parameters.geographic.value_or(is_geographic(model.crs))) {
+    if (!parameters.extrapolate) footprint.emplace(model.x, model.y);
+  }
+
+  [[nodiscard]] SlopeAspect tilt(double slope_x, double slope_y, double y) const {
+    return slope_aspect_of(slope_x, slope_y, is_on_earth ? std::optional(y) : std::nullopt);
+  }
+
+  Array table_at(const TerrainSource& source, Job& job) const {
+    constexpr std::size_t kColumns = 5;
+    std::vector<double> rows;
+    std::atomic<std::size_t> outside = 0;
+    source.read_points(
+        [&](const Array& points) {
+          const std::size_t count = points.shape()[0];
+          const Array table = heights_at(std::array{&model, &along_x, &along_y}, points, job);
+          const auto values = table.values<double>();
+          const std::size_t first = rows.size();
+          rows.resize(first + kColumns * count);
+          job.parallel_for(count, kAnglesInPart, [&](Range part) {
+            std::size_t masked = 0;
+            for (std::size_t at = part.begin; at < part.end; ++at) {
+              const double* point = &points.values<double>()[at * kPointWidth];
+              const bool is_masked = footprint && !footprint->covers(point[0], point[1]);
+              const auto value = [&](std::size_t which) {
+                return is_masked ? NAN : values[which * count + at];
+              };
+              const auto [slope, aspect] = tilt(value(1), value(2), point[1]);
+              std::ranges::copy(std::array{point[0], point[1], value(0), slope, aspect},
+                                &rows[first + kColumns * at]);
+              masked += is_masked ? 1 : 0;
+            }
+            outside += masked;
+          });
+        },
+        job);
+    if (outside > 0) {
+      job.warn(
+          fmt::format("{} points lie beyond the data's extent and have no value; see extrapolate",
+                      outside.load()));
+    }
+    return Array::copy(rows, {rows.size() / kColumns, kColumns});
+  }
+
+  [[nodiscard]] Terrain tilts_on(const Grid& grid, double SlopeAspect::* which) const {
+    return Terrain(computed_grid(grid, [*this, grid, which](Range rows, Job& job) {
+      const Array across = heights_on(along_x, grid, footprint)->read_rows(rows, job);
+      const Array down = along_y.on_rows(grid, rows, job);
+      Buffer<double> angles(across.size());
+      job.parallel_for(angles.size(), kAnglesInPart, [&](Range part) {
+        for (std::size_t at = part.begin; at < part.end; ++at) {
+          angles[at] = tilt(across.values<double>()[at], down.values<double>()[at],
+                            grid.y_at(rows.begin + at / grid.columns, at % grid.columns)).*
+                       which;
+        }
+      });
+      return std::move(angles).into_array(across.shape());
+    }));
+  }
+
+  Model model;
+  Model along_x;
+  Model along_y;
+  bool is_on_earth;
+  std::optional<Footprint> footprint;
+};
+
+Grid grid_for(const Model& model, const SurfaceParameters& parameters, Job& job) {
+  if (parameters.like) {
+    const std::optional<Grid> grid = parameters.like->source()->open({}, job)->grid;
+    if (!grid) fail(ErrorCode::bad_input, "like must be a grid; give points as points");
+    return *grid;
+  }
+  if (!parameters.bounds) return grid_over(model.x, model.y, parameters.cell, model.crs);
+  std::vector<double> sides;
+  for (const std::string_view part : split(*parameters.bounds, ','))
+    sides.push_back(parse_number<double>(part).value_or(NAN));
+  if (sides.size() != 4 || sides[0] > sides[2] || sides[1] > sides[3] ||
+      !std::isfinite(sides[2] - sides[0] + sides[3] - sides[1])) {
+    fail(ErrorCode::invalid_argument, "bounds must be west,south,east,north, not {}",
+         quote(*parameters.bounds));
+  }
+  return grid_over({sides[0], sides[2]}, {sides[1], sides[3]}, parameters.cell, model.crs);
+}
+
+SurfaceResult evaluate(const std::vector<Value>& inputs, const SurfaceParameters& parameters,
+                       Job& job) {
+  const bool is_new_grid = parameters.bounds || parameters.cell;
+  const bool wants_grid = parameters.height || parameters.slope || parameters.aspect;
+  if ((parameters.like && is_new_grid) ||
+      (parameters.points && (parameters.like || is_new_grid || wants_grid))) {
+    fail(ErrorCode::invalid_argument,
+         "give only one of points, like, or bounds and cell; height, slope and aspect are grids");
+  }
+  const Evaluator evaluator(std::get<std::string>(inputs[0]), parameters);
+  SurfaceResult result;
+  if (parameters.points) {
+    const ReadOptions reading{
+        .as_points = true, .needs_heights = false, .columns = parameters.columns};
+    result.values = evaluator.table_at(*parameters.points->source()->open(reading, job), job);
+    result.count = static_cast<std::int64_t>(result.values->shape()[0]);
+    return result;
+  }
+  const Grid grid = grid_for(evaluator.model, parameters, job);
+  result.count = static_cast<std::int64_t>(grid.rows * grid.columns);
+  if (parameters.height || !wants_grid)
+    result.height = Terrain(heights_on(evaluator.model, grid, evaluator.footprint));
+  if (parameters.slope) result.slope = evaluator.tilts_on(grid, &SlopeAspect::slope);
+  if (parameters.aspect) result.aspect = evaluator.tilts_on(grid, &SlopeAspect::aspect);
+  return result;
+}
+
+std::vector<Sample> surface_samples() {
+  const std::string model =
+      R"({"format":"inspan-trend-model","version":1,"x":[0,36],"y":[0,20],)"
+      R"("base":120,"crs":"","coefficients":[[[3,-8,2,0.5],[5,1.5,-4,1],[-2,0.25,3,-1]]]})";
+  std::vector<double> points;
+  for (int at = 0; at < 37; ++at)
+    points.insert(points.end(), {0.5 + 0.95 * at, 0.25 + at * 7 % 20, 0});
+  const Array cells = Array::copy(std::vector<double>(21 * 37), {21, 37});
+  const auto sample = [&](const char* name, Values arguments) {
+    arguments["model"] = model;
+    return Sample{.name = name,
+                  .arguments = std::move(arguments),
+                  .relative_tolerance = 1e-12,
+                  .is_cpu_only = true};
+  };
+  return {sample("points", {{"points", Object(Terrain::points(Array::copy(points, {37, 3})))}}),
+          sample("grid", {{"like", Object(Terrain::grid(cells))},
+                          {"height", true},
+                          {"slope", true},
+                          {"aspect", true}})};
+}
+
+class SurfaceDescription final : public Description<SurfaceParameters, SurfaceResult> {
+ public:
+  SurfaceDescription()
+      : Description("surface", "Evaluate a trend's model, with slope and aspect", evaluate) {
+    using P = SurfaceParameters;
+    using R = SurfaceResult;
+    using Kind = Output::Kind;
+    input("model", kDocument, "A model from trend, or its whole result as JSON");
+
+    setting("points", &P::points, kTerrain, "Evaluate at these: rows of x and y");
+    setting("columns", &P::columns, Parameter::Kind::text,
+            "Of a text file of points: those of x and y");
+    setting("like", &P::like, kTerrain, "Evaluate on this raster's grid");
+    setting("bounds", &P::bounds, Parameter::Kind::text,
+            "Of a new grid's cell centres: west,south,east,north; the data's unless given");
+    number("cell", &P::cell, 1e-100, 1e100,
+           "Its spacing; 500 cells along the longer side unless given");
+    flag("extrapolate", &P::extrapolate, "Give values beyond the data's extent too");
+    flag("geographic", &P::geographic,
+         "x and y are degrees and heights metres; automatic means as the CRS says");
+
+    optional_output(&R::values, {"values",
+                                 Kind::table,
+                                 "For points; angles in degrees",
+                                 {"x", "y", "height", "slope", "aspect"}});
+    output(&R::count, {"count", Kind::integer, "Points or cells"});
+    output_on_request(&P::height, &R::height,
+                      {"height", kTerrain, "On the grid; given if nothing else is asked for"});
+    output_on_request(&P::slope, &R::slope,
+                      {"slope", kTerrain, "On the grid, in degrees from the level"});
+    output_on_request(
+        &P::aspect, &R::aspect,
+        {"aspect", kTerrain, "On the grid: the way down, in degrees clockwise from north"});
+    limits({"A grid that is returned must fit in half the memory"});
+    example({{"model", "@model.json"}, {"slope", "true"}});
+    samples(surface_samples);
+  }
+};
+
+}  // namespace
+
+const Operation& surface_operation() {
+  return described<SurfaceDescription>().operation();
+}
+
+SurfaceResult surface(const std::string& model, const SurfaceParameters& parameters,
+                      const RunOptions& options) {
+  return described<SurfaceDescription>().call({model}, parameters, options);
+}
+
+}  // namespace inspan

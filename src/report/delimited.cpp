@@ -1,0 +1,73 @@
+#include "report/delimited.h"
+
+#include <fmt/format.h>
+
+#include "io/array_text.h"
+#include "report/columns.h"
+
+namespace inspan {
+namespace {
+
+std::string with_all_digits(const Column& column, std::size_t row) {
+  const double number = column.number(row);
+  const bool is_single = std::get<Array>(*column.value).dtype() == DType::float32;
+  return is_single ? fmt::format("{}", static_cast<float>(number)) : fmt::format("{}", number);
+}
+
+/// A spreadsheet would run a cell that begins as a formula does, but not after an apostrophe.
+std::string text_cell(const std::string& text) {
+  const bool looks_like_formula = text.find_first_of("=+-@\t\r") == 0;
+  std::string cell = (looks_like_formula ? "'" : "") + text;
+  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
+  std::string quoted = "\"";
+  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+std::string header_of(const std::vector<Column>& columns, char separator) {
+  std::string text;
+  for (const Column& column : columns) text += fmt::format("{}{}", column.name, separator);
+  text.back() = '\n';
+  return text;
+}
+
+void append_rows(std::string& text, const std::vector<Column>& columns, char separator) {
+  for (std::size_t row = 0, rows = rows_of(columns); row < rows; ++row) {
+    for (const Column& column : columns) {
+      if (const std::string* words = column.words(row)) {
+        text += text_cell(*words);
+      } else {
+        text += column.table_width > 0 ? with_all_digits(column, row) : to_text(*column.value);
+      }
+      text += separator;
+    }
+    text.back() = '\n';
+  }
+}
+
+}  // namespace
+
+std::string delimited_table(const Operation& operation, const Values& outputs, char separator) {
+  const std::vector<Column> columns = table_columns(operation, outputs);
+  if (const Output& main = operation.outputs[0];
+      main.kind == Output::Kind::value && columns.empty()) {
+    return delimited_array(std::get<Array>(outputs.at(main.name)), separator);
+  }
+  std::string text = header_of(columns, separator);
+  append_rows(text, columns, separator);
+  return text;
+}
+
+std::string delimited_header(const std::vector<Output>& fields, const Values& first,
+                             char separator) {
+  return header_of(columns_of(fields, first), separator);
+}
+
+std::string delimited_rows(const std::vector<Output>& fields, const Values& record,
+                           char separator) {
+  std::string text;
+  append_rows(text, columns_of(fields, record), separator);
+  return text;
+}
+
+}  // namespace inspan

@@ -1,0 +1,75 @@
+#include "schema/operation.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "schedule/placement/device_choice.h"
+
+namespace inspan {
+
+Output whole_table(std::string name, std::string help, std::vector<std::string> columns) {
+  return {.name = std::move(name),
+          .kind = Output::Kind::table,
+          .help = std::move(help),
+          .columns = std::move(columns),
+          .dtype = DType::int32};
+}
+
+Output boxes_output(std::string name, std::string help) {
+  return whole_table(std::move(name), std::move(help), {"x", "y", "width", "height"});
+}
+
+const Parameter& Operation::parameter(std::string_view key) const {
+  const auto found = std::ranges::find(parameters, replace_all(key, '-', '_'), &Parameter::name);
+  if (found != parameters.end()) return *found;
+  std::vector<std::string> names(parameters.size());
+  std::ranges::transform(parameters, names.begin(), &Parameter::name);
+  fail(ErrorCode::invalid_argument, "{} has no parameter {}; it has {}", name, quote(key),
+       join(names, ", "));
+}
+
+const Input* Operation::find_input(std::string_view key) const {
+  const auto found = std::ranges::find(inputs, key, &Input::name);
+  return found == inputs.end() ? nullptr : &*found;
+}
+
+const Output& Operation::output(std::string_view key) const {
+  return *std::ranges::find(outputs, key, &Output::name);
+}
+
+const Input* Operation::named_arrays() const {
+  const bool has_them = !inputs.empty() && inputs.back().is_named();
+  return has_them ? &inputs.back() : nullptr;
+}
+
+Values Operation::run(const Values& arguments, Job& job) const {
+  Values checked;
+  for (const auto& [key, value] : arguments) {
+    if (find_input(key) != nullptr) {
+      checked[key] = value;
+    } else {
+      const Parameter& described = parameter(key);
+      checked[described.name] = described.check(value);
+    }
+  }
+  for (const Parameter& described : parameters) {
+    checked.try_emplace(described.name, described.default_value);
+  }
+  for (const Input& input : inputs) {
+    if (std::holds_alternative<std::monostate>(checked[input.name]) && !input.is_optional) {
+      fail(ErrorCode::invalid_argument, "{} needs its input {}", name, quote(input.name));
+    }
+  }
+
+  job.set_operation(name);
+  const ProfileScope scope(job.profiler(), name, "");
+  {
+    const ProfileScope opening(job.profiler(), "find devices", "cpu", Activity::setup);
+    for (const DeviceSlot* slot : choose_devices(job).named) job.credit(id_of(slot), 0);
+  }
+  job.checkpoint();
+  return body(checked, job);
+}
+
+}  // namespace inspan

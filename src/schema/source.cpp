@@ -1,0 +1,19 @@
+#include "schema/source.h"
+
+#include "core/fail.h"
+#include "core/text.h"
+
+namespace inspan {
+
+const Bytes& Source::bytes() const {
+  if (array() != nullptr) fail(ErrorCode::invalid_argument, "{} cannot be an array", name);
+  return std::get<Bytes>(contents);
+}
+
+std::string Source::label() const {
+  const std::string file = file_name.value_or("");
+  const std::string called = key ? quote(*key) : name;
+  return file.empty() ? called : fmt::format("{} {}", called, quote(file));
+}
+
+}  // namespace inspan

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "service/worker_request.h"
+
+namespace inspan {
+
+struct RequestContext {
+  std::string policy;             ///< For a form that names none.
+  std::filesystem::path scratch;  ///< A folder that it may make, and then removes.
+  std::function<void(const Progress&)> on_progress;
+  std::function<void(const std::string& output, std::string json)> on_record;
+};
+
+/// Does the request in this process, which must be doing nothing else. Throws Error.
+WorkerResponse run_request(const WorkerRequest& work, const RequestContext& context);
+
+}  // namespace inspan

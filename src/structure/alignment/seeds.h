@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/job.h"
+#include "structure/alignment/traces.h"
+
+namespace inspan {
+
+/// Fragments of one length.
+struct SeedKind {
+  std::size_t step = 1;    ///< Residues between a fragment's ten points.
+  std::size_t stride = 1;  ///< Residues between the starts of fragments.
+  std::size_t zones =
+      1;  ///< A target's fragment is tried on its best match in each part of the query.
+  std::size_t seeds = 1;  ///< For one target of a single domain.
+};
+
+/// As FragmentSearch::fragments.
+std::vector<float> fragments_of(std::span<const Vector3> points, std::size_t step,
+                                std::size_t stride);
+
+/// For each target, poses that lay a fragment of it on a like one of the query. There is always
+/// one.
+std::vector<std::vector<Pose>> find_seeds(const Trace& query, std::span<const Trace> targets,
+                                          std::span<const SeedKind> kinds, Job& job);
+
+}  // namespace inspan

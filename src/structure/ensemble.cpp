@@ -1,0 +1,166 @@
+#include "structure/ensemble.h"
+
+#include "core/elements.h"
+#include "core/fail.h"
+#include "core/memory/buffer.h"
+#include "structure/selection.h"
+
+namespace inspan {
+namespace {
+
+class ArrayEnsemble final : public Ensemble {
+ public:
+  ArrayEnsemble(Array array, std::string own_name) : array_(std::move(array)) {
+    name = std::move(own_name);
+    const Shape shape = array_.shape();
+    if ((shape.size() != 2 && shape.size() != 3) || shape.back() != 3 || array_.empty()) {
+      fail(ErrorCode::bad_input, "coordinates must be atoms x 3 or frames x atoms x 3, not {}",
+           to_text(shape));
+    }
+    frames = shape.size() == 3 ? shape[0] : 1;
+    atoms_ = shape[shape.size() - 2];
+    if (atoms_ > kMaxAtoms) {
+      fail(ErrorCode::too_large, "it has {} atoms; the limit is {}", atoms_, kMaxAtoms);
+    }
+    if (array_.dtype() == DType::float32 || array_.dtype() == DType::float64) return;
+    Buffer<double> widened(array_.size());
+    visit_elements(array_, [&](auto values) {
+      std::ranges::transform(values, widened.data(), [](auto x) { return static_cast<double>(x); });
+    });
+    array_ = std::move(widened).into_array(shape);
+  }
+
+  [[nodiscard]] std::size_t atoms(std::size_t /*frame*/) const override { return atoms_; }
+  [[nodiscard]] Positions positions(std::size_t frame,
+                                    std::vector<float>& /*scratch*/) const override {
+    if (array_.dtype() == DType::float32) {
+      return array_.values<float>().subspan(3 * atoms_ * frame, 3 * atoms_);
+    }
+    return array_.values<double>().subspan(3 * atoms_ * frame, 3 * atoms_);
+  }
+
+ private:
+  Array array_;
+  std::size_t atoms_ = 0;
+};
+
+/// Another ensemble's frames from `first` on, perhaps under other names, perhaps moved.
+class View final : public Ensemble {
+ public:
+  View(EnsemblePtr base, EnsemblePtr named, std::size_t first, std::vector<RigidTransform> motions)
+      : base_(std::move(base)),
+        named_(std::move(named)),
+        first_(first),
+        motions_(std::move(motions)) {
+    name = base_->name;
+    frames = motions_.empty() ? base_->frames : motions_.size();
+    is_trajectory = base_->is_trajectory;
+    is_complete = base_->is_complete;
+  }
+
+  [[nodiscard]] std::size_t atoms(std::size_t frame) const override {
+    return base_->atoms(first_ + frame);
+  }
+  [[nodiscard]] const Topology* topology(std::size_t frame) const override {
+    return named_ != nullptr ? named_->topology(0) : base_->topology(first_ + frame);
+  }
+  [[nodiscard]] double box_edge(std::size_t frame) const override {
+    return base_->box_edge(first_ + frame);
+  }
+  [[nodiscard]] Positions positions(std::size_t frame, std::vector<float>& scratch) const override {
+    if (motions_.empty()) return base_->positions(frame, scratch);
+    scratch.clear();
+    for (const Vector3& point : base_->points(first_ + frame))
+      append_floats(scratch, motions_[frame](point));
+    return std::span<const float>(scratch);
+  }
+
+ private:
+  EnsemblePtr base_;
+  EnsemblePtr named_;
+  std::size_t first_;
+  std::vector<RigidTransform> motions_;
+};
+
+class Opened final : public StructureSource {
+ public:
+  explicit Opened(EnsemblePtr ensemble) : StructureSource(""), ensemble_(std::move(ensemble)) {}
+
+  [[nodiscard]] EnsemblePtr open(Job& /*job*/, std::size_t /*most_frames*/) const override {
+    return ensemble_;
+  }
+
+ private:
+  EnsemblePtr ensemble_;
+};
+
+}  // namespace
+
+std::vector<Vector3> Ensemble::points(std::size_t frame, const AtomIndices* chosen) const {
+  std::vector<float> scratch;
+  std::vector<Vector3> points(chosen != nullptr ? chosen->size() : atoms(frame));
+  std::visit(
+      [&](auto xyz) {
+        for (std::size_t at = 0; at < points.size(); ++at) {
+          const std::size_t atom = chosen != nullptr ? (*chosen)[at] : at;
+          const auto [x, y, z] = points[at] = point_at(xyz.data(), atom);
+          for (const double number : {x, y, z}) {
+            if (std::abs(number) <= kLargestCoordinate) continue;
+            fail(ErrorCode::bad_input,
+                 "{}: atom {} of frame {} has the coordinate {}; it must be a number within {:g}",
+                 name, atom, frame, number, kLargestCoordinate);
+          }
+        }
+      },
+      positions(frame, scratch));
+  return points;
+}
+
+std::shared_ptr<Ensemble> ensemble_of_array(const Array& positions, std::string name) {
+  return std::make_shared<ArrayEnsemble>(positions, std::move(name));
+}
+
+Structure structure_of(EnsemblePtr ensemble) {
+  return Structure(std::make_shared<Opened>(std::move(ensemble)));
+}
+
+EnsemblePtr with_topology(const EnsemblePtr& ensemble, const EnsemblePtr& named) {
+  if (named->topology(0) == nullptr) {
+    fail(ErrorCode::invalid_argument, "the topology {} names no atoms; give a PDB or mmCIF file",
+         named->name);
+  }
+  for (std::size_t frame = 0; frame < ensemble->frames; ++frame) {
+    if (named->atoms(0) == ensemble->atoms(frame)) continue;
+    fail(ErrorCode::bad_input, "the topology {} has {} atoms, and {} has {}", named->name,
+         named->atoms(0), ensemble->name, ensemble->atoms(frame));
+  }
+  return std::make_shared<View>(ensemble, named, 0, std::vector<RigidTransform>());
+}
+
+EnsemblePtr moved(const EnsemblePtr& ensemble, std::size_t first,
+                  std::vector<RigidTransform> motions) {
+  return std::make_shared<View>(ensemble, nullptr, first, std::move(motions));
+}
+
+Array array_of(const Ensemble& ensemble, std::string_view selection, Job& job) {
+  const ChosenAtoms chosen(ensemble, Selection(selection));
+  Buffer<float> numbers(ensemble.frames * chosen.count() * 3);
+  job.parallel_for(ensemble.frames, 16, [&](Range frames) {
+    for (std::size_t frame = frames.begin; frame < frames.end; ++frame) {
+      std::ranges::copy(flattened(ensemble.points(frame, &chosen.in(frame))),
+                        &numbers[frame * chosen.count() * 3]);
+    }
+  });
+  return std::move(numbers).into_array({ensemble.frames, chosen.count(), 3});
+}
+
+Structure Structure::coordinates(const Array& positions) {
+  return structure_of(ensemble_of_array(positions, "the array"));
+}
+
+Array Structure::to_array(std::string_view selection) const {
+  Job job;
+  return array_of(*source_->open(job), selection, job);
+}
+
+}  // namespace inspan

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/job.h"
+#include "inspan/structure.h"
+#include "structure/geometry.h"
+
+namespace inspan {
+
+constexpr double kLargestCoordinate = 1e9;  // Angstroms.
+constexpr std::size_t kMaxAtoms = 50'000'000;
+
+struct Atom {
+  enum class Kind : std::uint8_t { other, protein, nucleic, water };
+
+  std::string name;
+  std::string residue_name;
+  std::string chain;
+  std::string element;  ///< In capitals.
+  std::int32_t residue_number = 0;
+  std::uint32_t residue = 0;  ///< Counts the frame's residues from 0.
+  char insertion = ' ';
+  char letter = 'X';  ///< Of an amino acid.
+  Kind kind = Kind::other;
+  bool is_hetero = false;
+  float occupancy = 1;
+  float b_factor = 0;
+
+  [[nodiscard]] bool is_alpha_carbon() const { return kind == Kind::protein && name == "CA"; }
+};
+
+using Topology = std::vector<Atom>;
+using AtomIndices = std::vector<std::uint32_t>;
+/// x, y and z of each atom in turn.
+using Positions = std::variant<std::span<const float>, std::span<const double>>;
+
+/// An opened structure. Any thread may read it.
+class Ensemble {
+ public:
+  Ensemble() = default;
+  Ensemble(const Ensemble&) = delete;
+  Ensemble& operator=(const Ensemble&) = delete;
+  virtual ~Ensemble() = default;
+
+  [[nodiscard]] virtual std::size_t atoms(std::size_t frame) const = 0;
+  /// They may lie in `scratch`.
+  [[nodiscard]] virtual Positions positions(std::size_t frame,
+                                            std::vector<float>& scratch) const = 0;
+  /// Null if the atoms have no names. Frames with the same atoms give the same pointer.
+  [[nodiscard]] virtual const Topology* topology(std::size_t /*frame*/) const { return nullptr; }
+  /// The shortest edge of the periodic box, or 0.
+  [[nodiscard]] virtual double box_edge(std::size_t /*frame*/) const { return 0; }
+
+  /// All the atoms if `chosen` is null. Throws unless they are numbers within the limit.
+  [[nodiscard]] std::vector<Vector3> points(std::size_t frame,
+                                            const AtomIndices* chosen = nullptr) const;
+
+  std::string name;  ///< For messages.
+  std::size_t frames = 0;
+  bool is_trajectory = false;  ///< So atoms without names cannot be taken for C-alphas.
+  bool is_complete = true;     ///< False if the file is cut short.
+};
+
+using EnsemblePtr = std::shared_ptr<const Ensemble>;
+
+class StructureSource {
+ public:
+  explicit StructureSource(std::string file) : file_name(std::move(file)) {}
+  StructureSource(const StructureSource&) = delete;
+  StructureSource& operator=(const StructureSource&) = delete;
+  virtual ~StructureSource() = default;
+
+  /// Frames after the first `max_frames` may be left out. Errors begin with the name.
+  [[nodiscard]] virtual EnsemblePtr open(Job& job, std::size_t max_frames = SIZE_MAX) const = 0;
+  /// If it is a folder: the files in it and below it, in the order of their paths.
+  [[nodiscard]] virtual std::optional<std::vector<Structure>> members(Job& /*job*/) const {
+    return std::nullopt;
+  }
+
+  std::string file_name;  ///< As it was given; empty for an array.
+  bool is_file = false;   ///< On this machine.
+};
+
+std::shared_ptr<Ensemble> ensemble_of_array(const Array& positions, std::string name);
+Structure structure_of(EnsemblePtr ensemble);
+
+/// With the names of the atoms in the first frame of `named`. Throws if the counts differ.
+EnsemblePtr with_topology(const EnsemblePtr& ensemble, const EnsemblePtr& named);
+/// A frame for each motion, from the frame `first` on.
+EnsemblePtr moved(const EnsemblePtr& ensemble, std::size_t first,
+                  std::vector<RigidTransform> motions);
+
+/// As Structure::to_array gives it.
+Array array_of(const Ensemble& ensemble, std::string_view selection, Job& job);
+
+}  // namespace inspan

@@ -1,0 +1,144 @@
+// The trajectories of CHARMM, NAMD, OpenMM and others: Fortran records, in angstroms.
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "io/byte_reader.h"
+#include "structure/formats/formats.h"
+
+namespace inspan {
+namespace {
+
+constexpr std::size_t kCellBytes = 48;
+
+class Dcd final : public Ensemble {
+ public:
+  Dcd(std::string_view bytes, std::shared_ptr<const void> owner)
+      : owner_(std::move(owner)),
+        file_{bytes, "DCD", bytes[0] == 0},
+        marker_bytes_(bytes.find("CORD")) {
+    const std::size_t controls = marker_bytes_ + 4;
+    const auto control = [&](std::size_t at) { return file_.number(controls + 4 * at, 4); };
+    const bool is_charmm = control(19) != 0;
+    has_cell_ = is_charmm && control(10) != 0;
+    axes_ = is_charmm && control(11) == 1 ? 4 : 3;
+    const std::size_t fixed_atoms = control(8);
+
+    take_record(start_, 84);
+    take_record(start_, marker_at(start_));  // The title.
+    atoms_ = file_.number(take_record(start_, 4), 4);
+    if (atoms_ <= fixed_atoms || atoms_ > kMaxAtoms)
+      fail_damaged("DCD", fmt::format("it claims {} atoms", atoms_));
+    if (fixed_atoms > 0) read_free_atoms(atoms_ - fixed_atoms);
+
+    // The header's count of frames is often stale.
+    first_bytes_ = frame_bytes(atoms_);
+    later_bytes_ = frame_bytes(atoms_ - fixed_atoms);
+    const std::size_t rest = bytes.size() - start_ - file_.slice(start_, first_bytes_).size();
+    frames = 1 + rest / later_bytes_;
+    is_complete = rest % later_bytes_ == 0;
+    is_trajectory = true;
+  }
+
+  [[nodiscard]] std::size_t atoms(std::size_t /*frame*/) const override { return atoms_; }
+
+  [[nodiscard]] double box_edge(std::size_t frame) const override {
+    if (!has_cell_) return 0;
+    const auto edge = [&](std::size_t at) {
+      return std::bit_cast<double>(wide_at(start_of(frame) + marker_bytes_ + 8 * at));
+    };
+    return std::min({edge(0), edge(2), edge(5)});
+  }
+
+  [[nodiscard]] Positions positions(std::size_t frame, std::vector<float>& scratch) const override {
+    scratch.resize(3 * atoms_);
+    try {
+      if (frame > 0 && !free_atoms_.empty()) read_frame(0, scratch);
+      read_frame(frame, scratch);
+    } catch (const Error& error) {
+      fail(error.code(), "{}, frame {}: {}", name, frame, error.what());
+    }
+    return std::span<const float>(scratch);
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t wide_at(std::size_t offset) const {
+    const std::uint64_t first = file_.number(offset, 4);
+    const std::uint64_t second = file_.number(offset + 4, 4);
+    return file_.is_big_endian ? first << 32U | second : second << 32U | first;
+  }
+
+  [[nodiscard]] std::size_t marker_at(std::size_t offset) const {
+    return marker_bytes_ == 4 ? file_.number(offset, 4) : wide_at(offset);
+  }
+
+  /// Moves past a record of this size, and gives the offset of its contents.
+  std::size_t take_record(std::size_t& offset, std::size_t size) const {
+    const std::size_t contents = offset + marker_bytes_;
+    if (marker_at(offset) != size ||
+        marker_at(contents + file_.slice(contents, size).size()) != size) {
+      fail_damaged("DCD", "a record has the wrong length");
+    }
+    offset = contents + size + marker_bytes_;
+    return contents;
+  }
+
+  void read_free_atoms(std::size_t count) {
+    const std::size_t list = take_record(start_, 4 * count);
+    for (std::size_t at = 0; at < count; ++at) {
+      free_atoms_.push_back(file_.number(list + 4 * at, 4) - 1);
+      if (free_atoms_.back() >= atoms_) fail_damaged("DCD", "a free atom does not exist");
+    }
+  }
+
+  [[nodiscard]] std::size_t frame_bytes(std::size_t atoms) const {
+    return (has_cell_ ? kCellBytes + 2 * marker_bytes_ : 0) +
+           axes_ * (4 * atoms + 2 * marker_bytes_);
+  }
+
+  [[nodiscard]] std::size_t start_of(std::size_t frame) const {
+    return frame == 0 ? start_ : start_ + first_bytes_ + (frame - 1) * later_bytes_;
+  }
+
+  /// Later frames leave out the fixed atoms.
+  void read_frame(std::size_t frame, std::vector<float>& positions) const {
+    const bool is_whole = frame == 0 || free_atoms_.empty();
+    const std::size_t count = is_whole ? atoms_ : free_atoms_.size();
+    std::size_t offset = start_of(frame);
+    if (has_cell_) take_record(offset, kCellBytes);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const char* numbers = &file_.bytes[take_record(offset, 4 * count)];
+      for (std::size_t at = 0; at < count; ++at) {
+        std::uint32_t word = 0;
+        std::memcpy(&word, numbers + 4 * at, 4);
+        positions[3 * (is_whole ? at : free_atoms_[at]) + axis] =
+            std::bit_cast<float>(file_.is_big_endian ? __builtin_bswap32(word) : word);
+      }
+    }
+  }
+
+  std::shared_ptr<const void> owner_;
+  ByteReader file_;
+  std::size_t marker_bytes_;
+  bool has_cell_ = false;
+  std::size_t axes_ = 3;
+  std::size_t atoms_ = 0;
+  AtomIndices free_atoms_;  // Empty if none is fixed.
+  std::size_t start_ = 0;
+  std::size_t first_bytes_ = 0;
+  std::size_t later_bytes_ = 0;
+};
+
+}  // namespace
+
+bool is_dcd(std::string_view bytes) {
+  const std::size_t name = bytes.substr(0, 12).find("CORD");
+  return (name == 4 || name == 8) && bytes[1] == 0;
+}
+
+std::shared_ptr<Ensemble> read_dcd(std::string_view bytes, std::shared_ptr<const void> owner) {
+  return std::make_shared<Dcd>(bytes, std::move(owner));
+}
+
+}  // namespace inspan

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "structure/ensemble.h"
+
+namespace inspan {
+
+/// An atom as a PDB or mmCIF file gives it.
+struct Site {
+  Atom atom;
+  Vector3 position;
+  char alternate = 0;
+  bool is_polymer = false;  ///< By the file's own word.
+  bool has_element = false;
+};
+
+/// The models of such a file.
+class Models final : public Ensemble {
+ public:
+  /// Keeps the first of alternate locations, and finds out what each residue is.
+  void add(std::vector<Site> sites, double box_edge);
+
+  [[nodiscard]] std::size_t atoms(std::size_t frame) const override {
+    return models_[frame].atoms->size();
+  }
+  [[nodiscard]] Positions positions(std::size_t frame,
+                                    std::vector<float>& /*scratch*/) const override {
+    return std::span<const float>(models_[frame].positions);
+  }
+  [[nodiscard]] const Topology* topology(std::size_t frame) const override {
+    return models_[frame].atoms;
+  }
+  [[nodiscard]] double box_edge(std::size_t frame) const override {
+    return models_[frame].box_edge;
+  }
+
+ private:
+  struct Model {
+    const Topology* atoms = nullptr;
+    std::vector<float> positions;
+    double box_edge = 0;
+  };
+
+  std::deque<Topology> topologies_;
+  std::vector<Model> models_;
+};
+
+}  // namespace inspan

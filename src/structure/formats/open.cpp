@@ -1,0 +1,140 @@
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "core/text_decoder.h"
+#include "io/gzip.h"
+#include "io/npy.h"
+#include "structure/formats/files.h"
+#include "structure/formats/formats.h"
+
+namespace inspan {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kLargestInMemory = 2048 * kMebibyte;
+
+std::shared_ptr<Ensemble> read_bytes(std::string_view bytes, std::shared_ptr<const void> owner,
+                                     std::size_t max_frames, Job& job) {
+  if (is_gzip(bytes)) {
+    const auto contents = std::make_shared<const std::string>(gunzip(bytes, kLargestInMemory, job));
+    bytes = *contents;
+    owner = contents;
+  }
+  if (bytes.empty()) fail(ErrorCode::bad_input, "the file is empty");
+  if (bytes.starts_with(kNpyMagic)) return ensemble_of_array(decode_npy(bytes, owner), "");
+  if (is_xtc(bytes)) return read_xtc(bytes, owner, job);
+  if (is_dcd(bytes)) return read_dcd(bytes, owner);
+  TextDecoder decoder;
+  const std::string_view text = decoder.decode(bytes);
+  if (text.substr(0, 4096).find('\0') != std::string_view::npos) {
+    fail(ErrorCode::unsupported_format, "it is not PDB, mmCIF, XTC, DCD or .npy, plain or gzipped");
+  }
+  if (!is_mmcif(text)) return read_pdb(text, max_frames, job);
+  if (text.size() > kLargestInMemory)
+    fail(ErrorCode::too_large, "an mmCIF file may have {} MiB", kLargestInMemory / kMebibyte);
+  return read_mmcif(text, max_frames, job);
+}
+
+/// Names the file in errors.
+class Unopened : public StructureSource {
+ public:
+  using StructureSource::StructureSource;
+
+  [[nodiscard]] EnsemblePtr open(Job& job, std::size_t max_frames) const final {
+    const ProfileScope scope(job.profiler(), "read");
+    const std::string name = file_name.empty() && !is_file ? "the structure" : quote(file_name);
+    try {
+      const std::shared_ptr<Ensemble> ensemble = read(max_frames, job);
+      ensemble->name = name;
+      return ensemble;
+    } catch (const Error& error) {
+      job.checkpoint();
+      fail(error.code(), "{}: {}", name, error.what());
+    }
+  }
+
+ private:
+  virtual std::shared_ptr<Ensemble> read(std::size_t max_frames, Job& job) const = 0;
+};
+
+class InMemory final : public Unopened {
+ public:
+  InMemory(std::string_view contents, std::string name)
+      : Unopened(std::move(name)), contents_(contents) {}
+
+ private:
+  std::shared_ptr<Ensemble> read(std::size_t max_frames, Job& job) const override {
+    return read_bytes(contents_, nullptr, max_frames, job);
+  }
+
+  std::string_view contents_;
+};
+
+class OnDisk final : public Unopened {
+ public:
+  OnDisk(const fs::path& path, bool is_member) : Unopened(path), is_member_(is_member) {
+    is_file = true;
+  }
+
+  [[nodiscard]] std::optional<std::vector<Structure>> members(Job& job) const override {
+    std::error_code ignored;
+    if (!fs::is_directory(file_name, ignored)) return std::nullopt;
+    std::vector<Structure> files;
+    add_members(file_name, files, job);
+    return files;
+  }
+
+ private:
+  /// Hidden names are left out. What cannot be entered is a member, which will say so when read.
+  static void add_members(const fs::path& folder, std::vector<Structure>& files, Job& job) {
+    job.checkpoint();
+    std::error_code failure;
+    std::vector<fs::directory_entry> entries;
+    for (fs::directory_iterator next(folder, failure); !failure && next != fs::directory_iterator();
+         next.increment(failure)) {
+      if (!next->path().filename().native().starts_with('.')) entries.push_back(*next);
+    }
+    if (failure) files.emplace_back(std::make_shared<OnDisk>(folder, true));
+    std::ranges::sort(entries, {}, [](const fs::directory_entry& entry) -> const std::string& {
+      return entry.path().native();
+    });
+    for (const fs::directory_entry& entry : entries) {
+      if (entry.is_directory(failure) && !entry.is_symlink(failure)) {
+        add_members(entry, files, job);
+      } else {
+        files.emplace_back(std::make_shared<OnDisk>(entry, true));
+      }
+    }
+  }
+
+  std::shared_ptr<Ensemble> read(std::size_t max_frames, Job& job) const override {
+    std::error_code ignored;
+    if (fs::is_other(file_name, ignored)) {
+      if (is_member_) fail(ErrorCode::bad_input, "it is not a regular file");
+      const auto contents =
+          std::make_shared<const std::string>(read_file(file_name, kLargestInMemory));
+      return read_bytes(*contents, contents, max_frames, job);
+    }
+    const FileDescriptor file(file_name, O_RDONLY);
+    const MappedFile pages(file, file.readable_size().value_or(0));
+    return read_bytes(pages.bytes, pages.owner, max_frames, job);
+  }
+
+  bool is_member_;
+};
+
+}  // namespace
+
+Structure Structure::file(const fs::path& path) {
+  return Structure(std::make_shared<OnDisk>(path, false));
+}
+
+Structure structure_of_bytes(std::string_view contents, std::string file_name) {
+  return Structure(std::make_shared<InMemory>(contents, std::move(file_name)));
+}
+
+}  // namespace inspan

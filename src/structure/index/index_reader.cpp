@@ -1,0 +1,151 @@
+#include "structure/index/index_reader.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/fail.h"
+#include "core/hash.h"
+#include "core/system/cpu.h"
+#include "core/text.h"
+
+namespace inspan {
+namespace {
+
+using namespace index_format;
+
+template <class Record>
+std::span<const Record> records_at(std::string_view bytes, std::size_t offset, std::size_t count) {
+  return {reinterpret_cast<const Record*>(bytes.data() + offset), count};
+}
+
+std::shared_ptr<const IndexReader> reader_owning(std::string contents, std::string name) {
+  const auto owner = std::make_shared<const std::string>(std::move(contents));
+  return std::make_shared<IndexReader>(*owner, owner, std::move(name));
+}
+
+}  // namespace
+
+IndexReader::IndexReader(std::string_view bytes, std::shared_ptr<const void> owner,
+                         std::string name, std::optional<std::uint64_t> committed)
+    : owner_(std::move(owner)), name_(std::move(name)) {
+  if (!bytes.starts_with(kMagic)) {
+    fail(ErrorCode::unsupported_format, "{} is not an index; the operation index makes one", name_);
+  }
+  if (bytes.size() < sizeof(Header)) fail_damaged("it is cut short");
+  const Header header = records_at<Header>(bytes, 0, 1)[0];
+  if (header.version != kVersion) {
+    fail(ErrorCode::unsupported_format,
+         "{} has the format version {}, and this inspan reads up to {}", name_, header.version,
+         kVersion);
+  }
+  const std::size_t end = committed.value_or(header.committed);
+  if (end > bytes.size() || end < sizeof(Header)) fail_damaged("it is cut short");
+  for (bytes_ = sizeof(Header); bytes_ < end;)
+    bytes_ += add_segment(bytes.substr(bytes_, end - bytes_));
+}
+
+std::shared_ptr<const IndexReader> IndexReader::of_file(const FileDescriptor& file,
+                                                        std::string name) {
+  // The header is read before the size: a writer may commit at any time, but never takes any back.
+  Header header;
+  const bool has_header = pread(file.number(), &header, sizeof header, 0) == sizeof header;
+  const std::size_t size = file.readable_size().value_or(0);
+  const MappedFile pages(file, size);
+  return std::make_shared<IndexReader>(pages.bytes, pages.owner, std::move(name),
+                                       has_header ? std::optional(header.committed) : std::nullopt);
+}
+
+void IndexReader::fail_damaged(std::string_view cause) const {
+  fail(ErrorCode::bad_input, "{} is damaged: {}; make it again, with replace", name_, cause);
+}
+
+std::size_t IndexReader::add_segment(std::string_view rest) {
+  if (rest.size() < sizeof(SegmentHeader)) fail_damaged("a segment is cut short");
+  const SegmentHeader& header = records_at<SegmentHeader>(rest, 0, 1)[0];
+  const Offsets offsets(header);
+  if (offsets.end > rest.size()) fail_damaged("a segment is cut short");
+  if (checksum_of(rest.substr(4, offsets.postings - 4)) != header.checksum)
+    fail_damaged("a checksum is wrong");
+  const Segment segment{entries_,
+                        records_at<Entry>(rest, offsets.entries, header.entries),
+                        records_at<Term>(rest, offsets.terms, header.terms + std::size_t{1}),
+                        rest.substr(offsets.text, header.text_bytes),
+                        records_at<Posting>(rest, offsets.postings, header.postings),
+                        rest.substr(offsets.points, header.residues * std::size_t{12}),
+                        rest.substr(offsets.letters, header.residues)};
+  const auto fits = [&](const Entry& entry) {
+    const auto [name, chain, file] = entry.text_bytes;
+    return entry.residues >= kShortestChain && entry.residues <= kLongestChain &&
+           std::size_t{entry.first_residue} + entry.residues <= header.residues &&
+           std::size_t{entry.first_byte} + name + chain + file <= header.text_bytes;
+  };
+  if (header.entries == 0 || header.entries > kMaxEntries ||
+      !std::ranges::all_of(segment.entries, fits) ||
+      !std::ranges::is_sorted(segment.terms, {}, &Term::term) ||
+      !std::ranges::is_sorted(segment.terms, {}, &Term::first_posting) ||
+      segment.terms.back().first_posting != header.postings) {
+    fail_damaged("a segment contradicts itself");
+  }
+  segments_.push_back(segment);
+  entries_ += header.entries;
+  return offsets.end;
+}
+
+const IndexReader::Segment& IndexReader::segment_of(std::size_t entry) const {
+  return std::ranges::upper_bound(segments_, entry, {}, &Segment::first_entry)[-1];
+}
+
+IndexReader::Label IndexReader::label(std::size_t entry) const {
+  const Segment& segment = segment_of(entry);
+  const Entry& stored = segment.entries[entry - segment.first_entry];
+  const std::string_view text = segment.text.substr(stored.first_byte);
+  const auto [name, chain, file] = stored.text_bytes;
+  return {text.substr(0, name), text.substr(name, chain), text.substr(name + chain, file),
+          stored.checksum, stored.residues};
+}
+
+Chain IndexReader::chain(std::size_t entry) const {
+  const Segment& segment = segment_of(entry);
+  const Entry& stored = segment.entries[entry - segment.first_entry];
+  const std::string_view points = segment.points.substr(stored.first_residue * std::size_t{12},
+                                                        stored.residues * std::size_t{12});
+  const std::string_view letters = segment.letters.substr(stored.first_residue, stored.residues);
+  const std::span<const float> numbers = records_at<float>(points, 0, points.size() / 4);
+  if (checksum_of(letters, checksum_of(points)) != stored.checksum ||
+      !std::ranges::all_of(numbers,
+                           [](float number) { return std::abs(number) <= kLargestCoordinate; })) {
+    fail_damaged(fmt::format("the chain of {} has changed", quote(label(entry).name)));
+  }
+  Chain chain{std::string(label(entry).chain), std::string(letters), {}};
+  chain.points.reserve(letters.size());
+  for (std::size_t at = 0; at < letters.size(); ++at)
+    chain.points.push_back(point_at(numbers.data(), at));
+  return chain;
+}
+
+StructureIndex StructureIndex::open(const std::filesystem::path& path) {
+  std::string name = quote(path.native());
+  try {
+    std::error_code ignored;
+    if (std::filesystem::is_other(path, ignored)) {
+      return StructureIndex(reader_owning(read_file(path, physical_memory_bytes() / 2), name));
+    }
+    return StructureIndex(IndexReader::of_file(FileDescriptor(path, O_RDONLY), name));
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).starts_with(name)) throw;
+    fail(error.code(), "{}: {}", name, error.what());
+  }
+}
+
+StructureIndex StructureIndex::from_bytes(std::string contents) {
+  return StructureIndex(reader_owning(std::move(contents), "the data given as index"));
+}
+
+std::size_t StructureIndex::entries() const {
+  return reader_->entries();
+}
+
+}  // namespace inspan

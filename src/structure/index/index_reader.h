@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/files/files.h"
+#include "inspan/search.h"
+#include "structure/chains.h"
+#include "structure/index/index_format.h"
+
+namespace inspan {
+
+class IndexReader {
+ public:
+  struct Segment {
+    std::size_t first_entry = 0;  ///< Of the whole index.
+    std::span<const index_format::Entry> entries;
+    std::span<const index_format::Term> terms;  ///< With the one that marks the end.
+    std::string_view text;
+    std::span<const index_format::Posting> postings;  ///< Not checked.
+    std::string_view points;
+    std::string_view letters;
+  };
+
+  struct Label {
+    std::string_view name;
+    std::string_view chain;
+    std::string_view file;
+    std::uint32_t checksum = 0;
+    std::size_t residues = 0;
+  };
+
+  /// The owner keeps the bytes, which are aligned to 8. `committed` stands for the header's own
+  /// number. Errors begin with the name.
+  IndexReader(std::string_view bytes, std::shared_ptr<const void> owner, std::string name,
+              std::optional<std::uint64_t> committed = {});
+  /// A regular file, as far as it is committed.
+  static std::shared_ptr<const IndexReader> of_file(const FileDescriptor& file, std::string name);
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] std::size_t entries() const { return entries_; }
+  [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
+  [[nodiscard]] Label label(std::size_t entry) const;
+  /// Throws if it is damaged.
+  [[nodiscard]] Chain chain(std::size_t entry) const;
+
+ private:
+  [[noreturn]] void fail_damaged(std::string_view cause) const;
+  std::size_t add_segment(std::string_view rest);
+  [[nodiscard]] const Segment& segment_of(std::size_t entry) const;
+
+  std::shared_ptr<const void> owner_;
+  std::string name_;
+  std::size_t bytes_ = 0;
+  std::size_t entries_ = 0;
+  std::vector<Segment> segments_;
+};
+
+}  // namespace inspan

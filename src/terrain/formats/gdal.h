@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "terrain/source.h"
+
+// Rasters through GDAL, which is opened on first need. Errors of opening leave out the name.
+
+namespace inspan {
+
+/// Whether GDAL is installed and takes the file for a raster, other than as a table of points.
+bool is_raster(const std::filesystem::path& file);
+SourcePtr open_raster(const std::filesystem::path& file, const std::string& name,
+                      const ReadOptions& reading, Job& job);
+/// Only formats that cannot refer to other files. The contents must outlive it. `projection` is
+/// the text of an ASCII grid's .prj file.
+SourcePtr open_raster_bytes(std::string_view contents, std::string_view projection,
+                            const std::string& name, const ReadOptions& reading, Job& job);
+
+void write_geotiff(const TerrainSource& source, const std::filesystem::path& file, Job& job);
+
+}  // namespace inspan

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+// The part of GDAL's C API that is used, which has stayed the same from 3.0 on. Its enumerations
+// are ints. Debian's headers cannot be installed beside the Boost that inspan is built with.
+
+namespace inspan::gdal {
+
+using Handle = void*;
+using List = const char* const*;
+
+constexpr int kFloat32 = 6;
+constexpr int kFloat64 = 7;
+constexpr int kRead = 0;
+constexpr int kWrite = 1;
+constexpr int kFailure = 3;
+constexpr unsigned kOpenRaster = 0x02;
+constexpr unsigned kOpenVerbose = 0x40;
+constexpr int kMaskPerDataset = 0x02;
+
+// clang-format off
+#define INSPAN_GDAL_FUNCTIONS(X) \
+  X(void, GDALAllRegister, void) \
+  X(void, CPLPushErrorHandler, void (*)(int, int, const char*)) \
+  X(void, CPLPopErrorHandler, void) \
+  X(Handle, GDALIdentifyDriverEx, const char*, unsigned, List, List) \
+  X(const char*, GDALGetDriverShortName, Handle) \
+  X(Handle, GDALGetDriverByName, const char*) \
+  X(Handle, GDALOpenEx, const char*, unsigned, List, List, List) \
+  X(Handle, GDALCreate, Handle, const char*, int, int, int, int, List) \
+  X(void, GDALClose, Handle) \
+  X(int, GDALGetRasterXSize, Handle) \
+  X(int, GDALGetRasterYSize, Handle) \
+  X(int, GDALGetRasterCount, Handle) \
+  X(int, GDALGetGeoTransform, Handle, double*) \
+  X(int, GDALSetGeoTransform, Handle, double*) \
+  X(const char*, GDALGetProjectionRef, Handle) \
+  X(int, GDALSetProjection, Handle, const char*) \
+  X(const char*, GDALGetMetadataItem, Handle, const char*, const char*) \
+  X(int, GDALSetMetadataItem, Handle, const char*, const char*, const char*) \
+  X(Handle, GDALGetRasterBand, Handle, int) \
+  X(int, GDALGetRasterDataType, Handle) \
+  X(int, GDALDataTypeIsComplex, int) \
+  X(int, GDALDataTypeIsConversionLossy, int, int) \
+  X(void, GDALGetBlockSize, Handle, int*, int*) \
+  X(double, GDALGetRasterNoDataValue, Handle, int*) \
+  X(int, GDALSetRasterNoDataValue, Handle, double) \
+  X(double, GDALGetRasterScale, Handle, int*) \
+  X(double, GDALGetRasterOffset, Handle, int*) \
+  X(int, GDALGetMaskFlags, Handle) \
+  X(Handle, GDALGetMaskBand, Handle) \
+  X(int, GDALRasterIO, Handle, int, int, int, int, int, void*, int, int, int, int, int) \
+  X(int, GDALFlushRasterCache, Handle) \
+  X(Handle, VSIFileFromMemBuffer, const char*, unsigned char*, std::uint64_t, int) \
+  X(int, VSIFCloseL, Handle) \
+  X(int, VSIUnlink, const char*)
+// clang-format on
+
+struct Api {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define INSPAN_DECLARE(result, name, ...) result (*name)(__VA_ARGS__) = nullptr;
+  INSPAN_GDAL_FUNCTIONS(INSPAN_DECLARE)
+#undef INSPAN_DECLARE
+};
+
+/// Throws unsupported_format if the library is not installed.
+const Api& api();
+
+/// While one lives, GDAL prints nothing on this thread.
+class ErrorCapture {
+ public:
+  ErrorCapture();
+  ErrorCapture(const ErrorCapture&) = delete;
+  ErrorCapture& operator=(const ErrorCapture&) = delete;
+  ~ErrorCapture();
+
+  /// The first failure since this was made; empty if there was none.
+  [[nodiscard]] static const std::string& failure();
+};
+
+}  // namespace inspan::gdal

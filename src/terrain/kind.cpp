@@ -1,0 +1,33 @@
+#include "terrain/kind.h"
+
+#include "terrain/formats/files.h"
+
+namespace inspan {
+
+namespace {
+
+Value load_terrain(std::span<const Source> sources, const LoadContext& /*context*/) {
+  const Source& source = sources[0];
+  if (const Array* array = source.array()) return Object(Terrain::grid(*array));
+  if (const auto* path = source.path()) return Object(Terrain::file(*path));
+  return Object(terrain_of_bytes(source.bytes().view, source.label()));
+}
+
+void stage_terrain(const Value& value, const std::filesystem::path& target, StagedOutputs& staged,
+                   Job& job) {
+  write_terrain(*object_in<Terrain>(value).source(), target, staged.add_file(target), job);
+}
+
+}  // namespace
+
+constinit const DataKind kTerrain{
+    .name = "terrain",
+    .load = load_terrain,
+    .holds = [](const Value& value) { return object_if<Terrain>(value) != nullptr; },
+    .require_extension = require_terrain_extension,
+    .write = stage_terrain,
+    .to_array = [](const Value& value,
+                   Job& job) { return array_of(*object_in<Terrain>(value).source(), job); },
+};
+
+}  // namespace inspan

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "video/formats/ffmpeg/libraries.h"
+#include "video/formats/video_codecs.h"
+
+namespace inspan::ffmpeg {
+
+/// Takes the packets of a container's video stream, and notices where the container is damaged.
+/// Call it under a ErrorCapture.
+class Demuxer {
+ public:
+  struct Hooks {
+    ByteSource::GiveUp give_up;  ///< May throw, which then comes out of the call that asked.
+    std::function<void(const std::string& how)> on_damage;
+  };
+
+  /// Reads the bytes if there are any, and else the URL.
+  Demuxer(std::unique_ptr<ByteSource> bytes, const std::string& url, double frame_rate,
+          Hooks hooks);
+
+  [[nodiscard]] AVFormatContext& format() const { return *format_; }
+  [[nodiscard]] AVStream& stream() const { return *stream_; }
+  [[nodiscard]] bool is_endless_stream() const;
+  /// Whether it is an MP4 or QuickTime file in a pipe.
+  [[nodiscard]] bool may_need_to_seek() const;
+  /// How much of a file has been read, 0 to 1.
+  [[nodiscard]] double extent() const;
+
+  /// Null at the end. It lasts until the next call.
+  const AVPacket* next();
+
+  struct Keyframe {
+    std::int64_t timestamp = 0;
+    std::int64_t index = 0;
+  };
+  /// Before the first packet: goes on from the last keyframe that is not after the timestamp.
+  /// Nothing, and no move, unless the frames before it can be counted without decoding them.
+  std::optional<Keyframe> skip_to(std::int64_t timestamp);
+
+ private:
+  struct Close {
+    void operator()(AVIOContext* input) const;
+    void operator()(AVFormatContext* format) const { av().avformat_close_input(&format); }
+  };
+
+  static int read_bytes(void* self, std::uint8_t* to, int count);
+  static std::int64_t seek_bytes(void* self, std::int64_t offset, int from);
+  static int should_give_up(void* self);
+
+  [[nodiscard]] bool is(std::string_view name) const;
+  void rethrow() const;
+  const AVInputFormat* probe();
+  void open(const std::string& url, double frame_rate);
+  void choose_stream();
+  [[nodiscard]] bool is_cut_short() const;
+  void pace();
+
+  std::unique_ptr<ByteSource> bytes_;
+  Hooks hooks_;
+  std::exception_ptr failure_;  // It cannot be thrown through FFmpeg.
+  bool has_given_up_ = false;
+  double last_packet_seconds_ = steady_seconds();
+  std::unique_ptr<AVIOContext, Close> input_;
+  std::unique_ptr<AVFormatContext, Close> format_;
+  AVStream* stream_ = nullptr;
+  Owned<AVPacket> packet_{allocated(av().av_packet_alloc())};
+  std::int64_t end_of_packets_ = 0;  // In bytes.
+  bool is_live_playlist_ = false;
+  double paced_timestamp_ = 0;  // The last packet's, in seconds.
+  double paced_seconds_ = 0;    // When it was let through.
+};
+
+}  // namespace inspan::ffmpeg

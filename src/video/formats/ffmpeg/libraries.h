@@ -1,0 +1,154 @@
+#pragma once
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+#include <libavutil/pixdesc.h>
+#include <libswscale/swscale.h>
+}
+
+#include <memory>
+#include <string>
+
+// FFmpeg's libraries take a tenth of a second to load, so they are opened on first need. They are
+// the major versions whose headers this was compiled with, which fixes the layout of the structs.
+
+#define INSPAN_AVUTIL_FUNCTIONS(X) \
+  X(av_dict_free)                  \
+  X(av_dict_set)                   \
+  X(av_frame_alloc)                \
+  X(av_frame_free)                 \
+  X(av_frame_get_buffer)           \
+  X(av_free)                       \
+  X(av_log_default_callback)       \
+  X(av_log_set_callback)           \
+  X(av_malloc)                     \
+  X(av_d2q)                        \
+  X(av_pix_fmt_desc_get)           \
+  X(av_strerror)
+
+#if LIBAVFORMAT_VERSION_MAJOR < 61
+#define INSPAN_SIDE_DATA_FUNCTION(X) X(av_stream_get_side_data)
+#else
+#define INSPAN_SIDE_DATA_FUNCTION(X)
+#endif
+
+#define INSPAN_AVCODEC_FUNCTIONS(X)  \
+  X(av_packet_alloc)                 \
+  X(av_packet_free)                  \
+  X(av_packet_rescale_ts)            \
+  X(av_packet_unref)                 \
+  X(avcodec_alloc_context3)          \
+  X(avcodec_find_decoder)            \
+  X(avcodec_find_encoder_by_name)    \
+  X(avcodec_free_context)            \
+  X(avcodec_get_name)                \
+  X(avcodec_open2)                   \
+  X(avcodec_parameters_from_context) \
+  X(avcodec_parameters_to_context)   \
+  X(avcodec_receive_frame)           \
+  X(avcodec_receive_packet)          \
+  X(avcodec_send_frame)              \
+  X(avcodec_send_packet)
+
+#define INSPAN_AVFORMAT_FUNCTIONS(X)  \
+  INSPAN_SIDE_DATA_FUNCTION(X)        \
+  X(av_guess_frame_rate)              \
+  X(av_probe_input_buffer2)           \
+  X(av_read_frame)                    \
+  X(av_seek_frame)                    \
+  X(av_write_frame)                   \
+  X(av_write_trailer)                 \
+  X(avformat_alloc_context)           \
+  X(avformat_alloc_output_context2)   \
+  X(avformat_close_input)             \
+  X(avformat_find_stream_info)        \
+  X(avformat_free_context)            \
+  X(avformat_index_get_entries_count) \
+  X(avformat_index_get_entry)         \
+  X(avformat_network_init)            \
+  X(avformat_new_stream)              \
+  X(avformat_open_input)              \
+  X(avformat_write_header)            \
+  X(avio_alloc_context)               \
+  X(avio_closep)                      \
+  X(avio_context_free)                \
+  X(avio_open)                        \
+  X(avio_size)
+
+#define INSPAN_SWSCALE_FUNCTIONS(X) \
+  X(sws_freeContext)                \
+  X(sws_getCoefficients)            \
+  X(sws_getContext)                 \
+  X(sws_scale)                      \
+  X(sws_setColorspaceDetails)
+
+namespace inspan::ffmpeg {
+
+struct Functions {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define INSPAN_DECLARE(name) decltype(&::name) name = nullptr;
+  INSPAN_AVUTIL_FUNCTIONS(INSPAN_DECLARE)
+  INSPAN_AVCODEC_FUNCTIONS(INSPAN_DECLARE)
+  INSPAN_AVFORMAT_FUNCTIONS(INSPAN_DECLARE)
+  INSPAN_SWSCALE_FUNCTIONS(INSPAN_DECLARE)
+#undef INSPAN_DECLARE
+};
+
+/// Throws unsupported_format if the libraries are not installed.
+const Functions& av();
+
+std::string cause_of(int error);
+
+/// While one lives, what FFmpeg logs on this thread is not printed.
+class ErrorCapture {
+ public:
+  ErrorCapture();
+  ErrorCapture(const ErrorCapture&) = delete;
+  ErrorCapture& operator=(const ErrorCapture&) = delete;
+  ~ErrorCapture();
+
+  /// The first error that `speaker` logged, if it was set.
+  const void* speaker = nullptr;
+  std::string complaint;
+
+ private:
+  ErrorCapture* outer_;
+};
+
+/// A codec's own threads are silenced by this offset to their level.
+constexpr int kSilentCodec = 100;
+
+struct Free {
+  void operator()(AVFrame* frame) const { av().av_frame_free(&frame); }
+  void operator()(AVPacket* packet) const { av().av_packet_free(&packet); }
+  void operator()(AVCodecContext* codec) const { av().avcodec_free_context(&codec); }
+  void operator()(SwsContext* scaler) const { av().sws_freeContext(scaler); }
+};
+
+template <class T>
+using Owned = std::unique_ptr<T, Free>;
+
+template <class T>
+T* allocated(T* pointer) {
+  if (pointer == nullptr) throw std::bad_alloc();
+  return pointer;
+}
+
+class Options {
+ public:
+  Options() = default;
+  Options(const Options&) = delete;
+  Options& operator=(const Options&) = delete;
+  ~Options() { av().av_dict_free(&dictionary_); }
+
+  void set(const char* name, const std::string& value) {
+    av().av_dict_set(&dictionary_, name, value.c_str(), 0);
+  }
+  AVDictionary** address() { return &dictionary_; }
+
+ private:
+  AVDictionary* dictionary_ = nullptr;
+};
+
+}  // namespace inspan::ffmpeg

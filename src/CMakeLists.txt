@@ -34,8 +34,10 @@ set_source_files_properties(structure/formats/cif_table.cpp PROPERTIES COMPILE_O
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS INSPAN_VERSION="${PROJECT_VERSION}")
 
-# The example of an added operation replaces the catalog when it links.
-inspan_unity(inspan_engine ALONE ops/catalog.cpp)
+# The example of an added operation replaces the catalog when it links. The other files that compile
+# alone, here and below, would make their folders too slow to rebuild.
+inspan_unity(inspan_engine PRECOMPILE ${INSPAN_COMMON_HEADERS}
+  ALONE ops/catalog.cpp array/cpu/avx2_assembler.cpp structure/formats/pdb.cpp)
 
 if(NOT SKBUILD)
   add_library(inspan SHARED $<TARGET_OBJECTS:inspan_engine>)
@@ -63,7 +65,9 @@ inspan_unity(inspan_storm)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(inspan_commands OBJECT ${cli_sources})
 target_link_libraries(inspan_commands PUBLIC inspan_storm PRIVATE CLI11::CLI11)
-inspan_unity(inspan_commands ALONE cli/main.cpp)
+# It only declares flags, and CLI11 takes twice as long to optimise fully.
+set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+inspan_unity(inspan_commands)
 add_executable(inspan_cli)
 target_link_libraries(inspan_cli PRIVATE inspan_commands)
 set_target_properties(inspan_cli PROPERTIES OUTPUT_NAME inspan)

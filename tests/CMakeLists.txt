@@ -54,7 +54,7 @@ target_compile_definitions(inspan_tests PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_
 set_source_files_properties(fuzz/findings_test.cpp PROPERTIES
   COMPILE_DEFINITIONS FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/findings")
 add_dependencies(inspan_tests nvrtc_double)
-inspan_unity(inspan_tests)
+inspan_unity(inspan_tests PRECOMPILE ${INSPAN_COMMON_HEADERS} <gtest/gtest.h>)
 
 # The drivers read their settings once, so each kind of device gets a process of its own. They are
 # named one by one, so that a machine's real GPU does not change what is tested.

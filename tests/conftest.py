@@ -10,13 +10,17 @@ from support.program import BUILD, PROGRAM, ROOT, Server
 # A shell's background job ignores Ctrl-C, and the programs that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Each process of a parallel run has its own, or one's tests would wait for another's tokens.
+TOKENS = BUILD / "tests/tokens" / os.environ.get("PYTEST_XDIST_WORKER", "serial")
+TOKENS.mkdir(parents=True, exist_ok=True)
+
 # Before anything opens a driver: two PoCL devices and no other, whatever the machine has.
 os.environ.update(
     OCL_ICD_VENDORS=str(BUILD / "tests/pocl"),
     POCL_DEVICES="pthread pthread",
     POCL_CACHE_DIR=str(ROOT / "build/pocl-cache"),  # The sanitizers' run shares it.
     INSPAN_CACHE_DIR=str(BUILD / "tests/cache"),
-    INSPAN_TOKEN_DIR=str(BUILD / "tests/tokens"),
+    INSPAN_TOKEN_DIR=str(TOKENS),
     INSPAN_CONFIG=os.devnull,
     INSPAN_POLICY="",
     INSPAN_KEY="",

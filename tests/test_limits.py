@@ -51,30 +51,47 @@ def grid_claiming(side):
     return f"ncols {side}\nnrows {side}\nxllcenter 0\nyllcenter 0\ncellsize 1\n1 2 3\n".encode()
 
 
-# A number stands for a file of so many zeros.
+PIXELS = "pixels, and the limits are 65535 a side and 268435456 in all"
+# A command, its file and the cause. A number stands for a file of so many zeros.
 CASES = {
-    "png": ("hough in", png_claiming(30_000, 30_000), "limit"),
-    "jpeg": ("card in", jpeg_claiming(60_000), "limit"),
-    "bmp": ("blur in", bmp_claiming(30_000), "limit"),
-    "tiff": ("edges in", tiff_claiming(30_000), "limit"),
-    "pnm": ("plates in", b"P6 30000 30000 255\n" + bytes(99), "limit"),
-    "an image's file": ("grey in", 5 << 30, "limit"),
-    "a frame": ("detect in", b"YUV4MPEG2 W30000 H30000 F25:1 C420\nFRAME\n" + bytes(99), ""),
-    "a cascade": ("detect small.npy --cascade in", 1 << 30, "limit"),
-    "votes": ("hough small.npy --rho 0.01 --angles 36000", b"", "limit"),
-    "a warp": ("warp small.npy --matrix 1,0,0,0,1,0,0,0,1 --size 60000x60000", b"", "limit"),
-    "an array": ("eval sum(a) a=in", npy_claiming(1 << 20, 1 << 19), ""),
-    "an expression's result": ("eval zeros(2**41)", b"", ""),
-    "an expression": ("eval 1" + "+1" * 50_001, b"", "limit"),
-    "a degree": ("trend small.npy --degree 41", b"", "40"),
-    "a grid": ("trend in --degree 2", grid_claiming(2_000_000_000), ""),
-    "a model": ("surface in", 5 << 30, "limit"),
-    "a surface": ("surface model.json --cell 1e-6", b"", "limit"),
-    "a trajectory": ("rmsd in", xtc_claiming(2**31 - 1), ""),
-    "frames": ("rmsd in", npy_claiming(1 << 20, 1 << 17, 3), ""),
-    "pairs": ("rmsd chain.pdb --pairs in", 3 << 30, "limit"),
-    "a chain": ("align in chain.pdb", as_npy(random_walks(1, 10_001)[0]), "10"),
-    "an index": ("search chain.pdb in", 5 << 30, "index"),
+    "png": ("hough in", png_claiming(30_000, 30_000), PIXELS),
+    "jpeg": ("card in", jpeg_claiming(60_000), PIXELS),
+    "bmp": ("blur in", bmp_claiming(30_000), PIXELS),
+    "tiff": ("edges in", tiff_claiming(30_000), PIXELS),
+    "pnm": ("plates in", b"P6 30000 30000 255\n" + bytes(99), PIXELS),
+    "an image's file": ("grey in", 5 << 30, "the limit is 4096 MiB"),
+    "a frame": (
+        "detect in",
+        b"YUV4MPEG2 W30000 H30000 F25:1 C420\nFRAME\n" + bytes(99),
+        "the video is damaged",
+    ),
+    "a cascade": ("detect small.npy --cascade in", 1 << 30, "the limit is 64 MiB"),
+    "votes": ("hough small.npy --rho 0.01 --angles 36000", b"", "the limit of 268435456 cells"),
+    "a warp": ("warp small.npy --matrix 1,0,0,0,1,0,0,0,1 --size 60000x60000", b"", PIXELS),
+    "an array": (
+        "eval sum(a) a=in",
+        npy_claiming(1 << 20, 1 << 19),
+        "needs 2199023255552 bytes, and it has 64",
+    ),
+    "an expression's result": ("eval zeros(2**41)", b"", "the limit is 2^40"),
+    "an expression": ("eval 1" + "+1" * 50_001, b"", "has 100003 bytes; the limit is 100000"),
+    "a degree": ("trend small.npy --degree 41", b"", "degree must be whole numbers from 0 to 40"),
+    "a grid": ("trend in --degree 2", grid_claiming(2_000_000), "is damaged or cut short"),
+    "a model": ("surface in", 5 << 30, "the limit is 64 MiB"),
+    "a surface": ("surface model.json --cell 1e-6", b"", "along a side; the limit is 1048576"),
+    "a trajectory": ("rmsd in", xtc_claiming(2**31 - 1), "it claims 2147483647 atoms"),
+    "frames": (
+        "rmsd in",
+        npy_claiming(1 << 20, 1 << 17, 3),
+        "needs 1649267441664 bytes, and it has 64",
+    ),
+    "pairs": ("rmsd chain.pdb --pairs in", 3 << 30, "the limit is 2048 MiB"),
+    "a chain": (
+        "align in chain.pdb",
+        as_npy(random_walks(1, 10_001)[0]),
+        "has 10001 residues; the limit is 10000",
+    ),
+    "an index": ("search chain.pdb in", 5 << 30, "'in' is not an index"),
 }
 
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The body of ./run lint.
+# The checks of ./run lint that compile nothing.
 set -eu
 tools=build/venv/bin
 
@@ -21,4 +21,3 @@ build/scripts/node_modules/.bin/eslint --config build/scripts/eslint.config.mjs 
 build/scripts/node_modules/.bin/tsc --allowJs --checkJs --noEmit --strict --target es2022 \
   src/service/console/console.js
 $tools/python tools/check_layers.py .
-$tools/python tools/tidy.py build

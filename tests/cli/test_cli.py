@@ -172,6 +172,17 @@ def test_selftest_covers_every_device(cli_json):
     assert all(check["seconds"] > 0 for check in report["checks"])
 
 
+def test_selftest_covers_every_operation_and_names_what_it_skips(cli_json, tmp_path):
+    environment = {**os.environ, "TESSDATA_PREFIX": str(tmp_path)}
+    report = cli_json("selftest", "--devices", "cpu", env=environment)
+    assert report["passed"]
+    (skipped,) = report["skipped"]
+    assert skipped["operation"] == "plates"
+    assert "TESSDATA_PREFIX" in skipped["reason"]
+    checked = {check["operation"] for check in report["checks"]}
+    assert checked | {"plates"} == {one["name"] for one in cli_json("ops")["operations"]}
+
+
 def test_selftest_fails_a_device_that_leaves_work_to_the_cpu(cli):
     environment = {**os.environ, "INSPAN_DEVICE_MEMORY": "10"}
     done = cli("selftest", "--quick", "--devices", "opencl:0", status=1, env=environment)

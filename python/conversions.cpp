@@ -100,8 +100,12 @@ nb::object to_numpy(const Array& array, bool is_writable) {
 }
 
 void set_python_error(const Error& error) {
-  const nb::object type = nb::module_::import_("inspan._errors").attr("Error");
-  PyErr_SetObject(type.ptr(), type(to_python(error.what()), name_of(error.code())).ptr());
+  try {
+    const nb::object type = nb::module_::import_("inspan._errors").attr("Error");
+    PyErr_SetObject(type.ptr(), type(to_python(error.what()), name_of(error.code())).ptr());
+  } catch (nb::python_error& failure) {
+    failure.restore();  // Such as Ctrl-C, while the exception was being made.
+  }
 }
 
 nb::object to_python(std::string_view text) {

@@ -71,7 +71,7 @@ void write_images(const Value& value, const std::filesystem::path& target, Stage
 
 }  // namespace
 
-constinit const DataKind kImage{
+constexpr DataKind kImage{
     .name = "image",
     .load = [](std::span<const Source> sources, const LoadContext& context) -> Value {
       return load_image(sources[0], context.job);
@@ -81,10 +81,10 @@ constinit const DataKind kImage{
     .write = write_array,
 };
 
-constinit const DataKind kImages{
+constexpr DataKind kImages{
     .name = "images", .arity = DataKind::Arity::list, .load = load_images, .write = write_images};
 
-constinit const DataKind kArray{
+constexpr DataKind kArray{
     .name = "array",
     .load = [](std::span<const Source> sources, const LoadContext& context) -> Value {
       return load_array(sources[0], context.job);
@@ -96,7 +96,7 @@ constinit const DataKind kArray{
     .write = write_array,
 };
 
-constinit const DataKind kNamedArrays{
+constexpr DataKind kNamedArrays{
     .name = "named_arrays", .arity = DataKind::Arity::named, .load = load_named_arrays};
 
 Array load_image(const Source& source, Job& job) {

@@ -27,13 +27,12 @@ Value load_pairs(std::span<const Source> sources, const LoadContext& /*context*/
 
 }  // namespace
 
-constinit const DataKind kText{.name = "text", .load = load_text};
+constexpr DataKind kText{.name = "text", .load = load_text};
 
-constinit const DataKind kDocument{.name = "document", .load = load_text, .write = write_text};
+constexpr DataKind kDocument{.name = "document", .load = load_text, .write = write_text};
 
-constinit const DataKind kPairTable{
-    .name = "table", .load = load_pairs, .holds = [](const Value& value) {
-      return std::holds_alternative<Array>(value);
-    }};
+constexpr DataKind kPairTable{.name = "table", .load = load_pairs, .holds = [](const Value& value) {
+                                return std::holds_alternative<Array>(value);
+                              }};
 
 }  // namespace inspan

@@ -46,7 +46,7 @@ Value load_index(std::span<const Source> sources, const LoadContext& /*context*/
 
 }  // namespace
 
-constinit const DataKind kStructure{
+constexpr DataKind kStructure{
     .name = "structure",
     .load = [](std::span<const Source> sources, const LoadContext& context) -> Value {
       return Object(structure_from(sources[0], context));
@@ -60,11 +60,11 @@ constinit const DataKind kStructure{
         },
 };
 
-constinit const DataKind kStructures{.name = "structures",
-                                     .arity = DataKind::Arity::list,
-                                     .load = load_structures,
-                                     .files_in = structure_files_in};
+constexpr DataKind kStructures{.name = "structures",
+                               .arity = DataKind::Arity::list,
+                               .load = load_structures,
+                               .files_in = structure_files_in};
 
-constinit const DataKind kStructureIndex{.name = "index", .load = load_index};
+constexpr DataKind kStructureIndex{.name = "index", .load = load_index};
 
 }  // namespace inspan

@@ -20,7 +20,7 @@ void stage_terrain(const Value& value, const std::filesystem::path& target, Stag
 
 }  // namespace
 
-constinit const DataKind kTerrain{
+constexpr DataKind kTerrain{
     .name = "terrain",
     .load = load_terrain,
     .holds = [](const Value& value) { return object_if<Terrain>(value) != nullptr; },

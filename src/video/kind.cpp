@@ -62,7 +62,7 @@ bool connect_video(Value& input, const StreamOutputs& outputs, const LoadContext
 
 }  // namespace
 
-constinit const DataKind kImageOrVideo{
+constexpr DataKind kImageOrVideo{
     .name = "image_or_video", .load = load_image_or_video, .connect = connect_video};
 
 }  // namespace inspan

@@ -20,7 +20,7 @@ Value load_cascade(std::span<const Source> sources, const LoadContext& /*context
 
 }  // namespace
 
-constinit const DataKind kCascade{
+constexpr DataKind kCascade{
     .name = "cascade",
     .load = load_cascade,
     .holds = [](const Value& value) { return object_if<Cascade>(value) != nullptr; },

@@ -216,6 +216,12 @@ void execute(Task& task, Job& job) {
   const ProfileScope scope(job.profiler(), layout.name, "");
   job.begin_stage(layout.name, layout.items);
 
+  if (layout.is_cpu_only && layout.items <= layout.grain) {  // Nothing to place or to split.
+    task.run_on_cpu({0, layout.items}, job);
+    job.credit(id_of(nullptr), static_cast<double>(layout.items) * layout.seconds_per_item);
+    return;
+  }
+
   Placement& placement = Engine::of(job).placement();
   Plan plan = placement.plan(task, layout, job);
   Execution execution(task, layout, job, plan);

@@ -38,10 +38,12 @@ class Evaluation {
 
   /// The graph stays as it is until `publish`, so this can be done again.
   void run() {
-    held_.assign(terms_.all.size(), {});
+    held_.clear();
+    held_.resize(terms_.all.size());
     unasked_.clear();
     for (std::size_t term = 0; term < held_.size(); ++term) {
-      if (terms_.all[term].storage != nullptr) held_[term].outputs = {terms_.all[term].storage};
+      if (terms_.all[term].storage != nullptr)
+        held_[term].outputs.push_back(terms_.all[term].storage);
     }
     for (const std::size_t root : terms_.roots) ++held_[root].readers;
     for (const Stage& stage : stages_) {
@@ -156,10 +158,10 @@ OutputStorages new_outputs(const Node& node) {
 }
 
 std::unique_ptr<StoredTask> task_for(const Stage& stage, const Node& node,
-                                     std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                     std::vector<StoragePtr> inputs, const OutputStorages& outputs,
                                      const Job& job) {
-  if (!stage.kernel) return node.primitive->task(std::move(inputs), std::move(outputs), job);
-  return std::make_unique<FusedTask>(*stage.kernel, std::move(inputs), std::move(outputs[0]));
+  if (!stage.kernel) return node.primitive->task(std::move(inputs), outputs, job);
+  return std::make_unique<FusedTask>(*stage.kernel, std::move(inputs), outputs[0]);
 }
 
 StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job& job) {

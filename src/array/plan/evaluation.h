@@ -23,7 +23,7 @@ OutputStorages new_outputs(const Node& node);
 
 /// The task of a stage, between these arrays.
 std::unique_ptr<StoredTask> task_for(const Stage& stage, const Node& node,
-                                     std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                     std::vector<StoragePtr> inputs, const OutputStorages& outputs,
                                      const Job& job);
 
 }  // namespace inspan::lazy

@@ -66,7 +66,7 @@ class TermBuilder {
     long references;  // From within the graph.
   };
 
-  std::size_t place(Term term) {
+  std::size_t place(Term&& term) {
     if (term.storage == nullptr) {
       const std::size_t hash = hash_of(term);
       for (auto [same, end] = by_hash_.equal_range(hash); same != end; ++same) {

@@ -40,6 +40,10 @@ CallArguments SourceKeeper::arguments(const Operation& operation, const nb::tupl
       call.sources.push_back({input.name, Bytes(std::string(view_of(given))), ""});
     } else if (input.is_list()) {
       for (const nb::handle one : given) add(input.name, one);
+      if (nb::len(given) == 0 && !is_for_server) {  // An empty list is not a missing one.
+        Job job;
+        call.values[input.name] = input.kind->load({}, {operation, call.values, job});
+      }
     } else if (input.is_named()) {
       NamedArrays lazy;
       for (const auto [key, value] : nb::cast<nb::dict>(given)) {

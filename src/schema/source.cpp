@@ -6,7 +6,9 @@
 namespace inspan {
 
 const Bytes& Source::bytes() const {
-  if (array() != nullptr) fail(ErrorCode::invalid_argument, "{} cannot be an array", name);
+  if (array() != nullptr)
+    fail(ErrorCode::invalid_argument,
+         "{} cannot be an array or a number; give a file or its contents", name);
   return std::get<Bytes>(contents);
 }
 

@@ -144,6 +144,11 @@ void StagedFolder::add(const std::string& name, std::string_view contents) {
   }
 }
 
+std::optional<fs::path> StagedFolder::place_for(const fs::path& target) const {
+  const fs::path file = follow_links(target);
+  return file.parent_path() == target_ ? std::optional(staged_ / file.filename()) : std::nullopt;
+}
+
 void StagedFolder::publish() {
   if (!staged_.empty() && rename(staged_.c_str(), target_.c_str()) != 0) {
     cannot_write(ErrorCode::io_failure, name_, errno_text());
@@ -157,6 +162,7 @@ StagedFolder& StagedOutputs::folder(const fs::path& target) {
 
 void StagedOutputs::publish() {
   for (StagedFile& file : files_) file.close();
+  for (StagedFile& file : files_in_folders_) file.publish();
   for (auto& [target, folder] : folders_) folder.publish();
   for (StagedFile& file : files_) file.publish();
 }

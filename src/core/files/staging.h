@@ -63,6 +63,9 @@ class StagedFolder {
   ~StagedFolder();
 
   void add(const std::string& name, std::string_view contents);
+  /// Where to write a file so that it becomes `target`, if that lies in this folder.
+  [[nodiscard]] std::optional<std::filesystem::path> place_for(
+      const std::filesystem::path& target) const;
   void publish();
 
  private:
@@ -75,9 +78,13 @@ class StagedFolder {
 /// removed. References to them last as long as this does.
 class StagedOutputs {
  public:
-  /// Takes what a constructor of StagedFile takes.
+  /// Takes what a constructor of StagedFile takes. A file in one of the folders appears with it.
   template <class... Arguments>
   StagedFile& add_file(const std::filesystem::path& target, Arguments&&... arguments) {
+    for (const auto& [name, folder] : folders_) {
+      if (const auto place = folder.place_for(target))
+        return files_in_folders_.emplace_back(*place, std::forward<Arguments>(arguments)...);
+    }
     return files_.emplace_back(target, std::forward<Arguments>(arguments)...);
   }
   /// The same one for the same target.
@@ -88,6 +95,7 @@ class StagedOutputs {
 
  private:
   std::list<StagedFile> files_;
+  std::list<StagedFile> files_in_folders_;
   std::map<std::filesystem::path, StagedFolder> folders_;
 };
 

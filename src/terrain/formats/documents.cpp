@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "core/text_decoder.h"
 #include "io/json_tree.h"
 
 namespace inspan {
@@ -71,7 +72,8 @@ Json document_heading(std::string_view format, Interval x, Interval y, double ba
 void read_trend_document(std::string_view text, std::string_view format, std::string_view name,
                          const std::function<void(const Json&)>& read) {
   try {
-    const Json whole = parse_json(text, "it");
+    TextDecoder decoder;
+    const Json whole = parse_json(decoder.decode(text), "it");
     const Json& json = whole.contains("model") ? whole["model"] : whole;
     if (!json.is_object() || json.value("format", "") != format) {
       fail(ErrorCode::unsupported_format, "its format is not {}", format);

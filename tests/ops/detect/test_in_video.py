@@ -239,3 +239,12 @@ def test_the_examples_print_the_tracks(tmp_path):
         output = subprocess.check_output([*example, clip, tmp_path / "out.mp4"], text=True)
         assert sorted(output.splitlines()) == sorted(printed)
         assert len(list(itertools.islice(opencv_frames(tmp_path / "out.mp4"), 9))) == 9
+
+
+def test_the_tracks_may_go_into_the_folder_of_crops(cli, tmp_path):
+    (tmp_path / "found").mkdir()
+    flags = ["--cascade", "face_lbp", "--end", 1, "--crops", "found", "--tracks", "found/t.csv"]
+    cli("detect", SAMPLES / "Megamind.avi", *flags)
+    assert {file.suffix for file in (tmp_path / "found").iterdir()} == {".png", ".csv"}
+    assert (tmp_path / "found/t.csv").read_text().count("\n") > 1
+    assert [file.name for file in tmp_path.iterdir()] == ["found"]

@@ -229,3 +229,9 @@ def test_over_http(server, tmp_path):
     assert (status, len(answer["hits"]), answer["hits"][0]["aligned"]) == (200, 2, 108)
     status, answer = server.call("index", [*files, ("out", tmp_path / "index")])
     assert (status, list(tmp_path.iterdir())) == (400, [])
+
+
+def test_an_empty_list_has_nothing_to_index():
+    with pytest.raises(inspan.Error, match="no file to index") as raised:
+        inspan.index([])
+    assert raised.value.code == "bad_input"

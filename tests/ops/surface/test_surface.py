@@ -124,3 +124,9 @@ def test_the_commands_and_the_server(cli, cli_json, server, tmp_path):
     )
     assert server.call("surface", {"model": model, "cell": 0.01})[0] == 413
     assert server.call("trend", {"data": tmp_path / "p.xyz"})[0] == 400
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_model_may_be_saved_with_a_byte_order_mark(encoding):
+    found = inspan.surface(PLANE.encode(encoding), points=[[2, 5]])
+    assert found.values[0, 2] == pytest.approx(86)

@@ -4,6 +4,7 @@
 
 #include "storm/commands.h"
 #include "storm/multilang.h"
+#include "video/video_input.h"
 
 // The stages of detect and plates, with what passes between them as members of a frame's JSON.
 

@@ -7,6 +7,7 @@
 
 #include "array/graph/primitive.h"
 #include "array/graph/settings.h"
+#include "inspan/array.h"
 
 namespace inspan::lazy {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inspan/search.h"
 #include "schema/operation.h"
 
 namespace inspan {

@@ -1,4 +1,5 @@
 #include "ops/trend/samples.h"
+#include "inspan/terrain.h"
 
 #include <cmath>
 #include <random>

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <opencv2/core.hpp>
 
+#include "inspan/terrain.h"
 #include "ops/conformance.h"
 
 namespace inspan {

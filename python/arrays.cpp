@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "array/plan/context.h"
+#include "array/plan/evaluation.h"
 #include "array/text/function_registry.h"
 #include "buffers.h"
 #include "conversions.h"
@@ -34,12 +35,14 @@ class PythonContext final : public lazy::Context {
     options.on_progress = progress_hook(nb::none());
     Job job(std::move(options));
     {
-      const nb::gil_scoped_release released;
+      const ReleasedGil released;
       work(job);
     }
     Result result = job.result();
     for (const std::string& warning : result.warnings) {
-      if (PyErr_WarnEx(PyExc_RuntimeWarning, warning.c_str(), 1) != 0) throw nb::python_error();
+      if (unless_exiting([&] { return PyErr_WarnEx(PyExc_RuntimeWarning, warning.c_str(), 1); }) !=
+          0)
+        throw nb::python_error();
     }
     return result;
   }
@@ -70,6 +73,10 @@ std::optional<std::int64_t> slice_bound(nb::handle slice, const char* name) {
   return number;
 }
 
+nb::object to_result(const Expr& result) {
+  return to_array(Expr(lazy::as_result(result.node())));
+}
+
 Argument to_argument(nb::handle object, std::size_t depth = 0) {
   if (object.is_none()) return {};
   if (object.is(Py_Ellipsis)) return Ellipsis();
@@ -93,10 +100,10 @@ nb::object apply(std::string_view name, const nb::args& given) {
   arguments.reserve(function->parameters.size());
   for (const nb::handle object : given) arguments.push_back(to_argument(object));
   Argument result = function->call(std::move(arguments));
-  if (auto* array = std::get_if<Expr>(&result.held)) return to_array(std::move(*array));
+  if (auto* array = std::get_if<Expr>(&result.held)) return to_result(*array);
   nb::list arrays;
   for (const Expr& array : lazy::ArgumentReader(result, name).arrays())
-    arrays.append(to_array(array));
+    arrays.append(to_result(array));
   return nb::tuple(arrays);
 }
 
@@ -106,7 +113,7 @@ PyObject* operate(Binary function, PyObject* left, PyObject* right) noexcept {
   if (left == Py_None || right == Py_None) Py_RETURN_NOTIMPLEMENTED;
   try {
     const PythonContext context;
-    return to_array(function(to_expr(left), to_expr(right))).release().ptr();
+    return to_result(function(to_expr(left), to_expr(right))).release().ptr();
   } catch (nb::python_error& error) {
     error.restore();
   } catch (...) {
@@ -126,10 +133,19 @@ PyObject* raise_to(PyObject* base, PyObject* exponent, PyObject* modulus) {
   return operate(power, base, exponent);
 }
 
+template <bool kAnswer>
+Expr for_each_element(const Expr& a, const Expr& /*same*/) {
+  return full(a.shape(), kAnswer);
+}
+
 PyObject* compare(PyObject* left, PyObject* right, int which) {
   // In the order of Py_LT to Py_GE.
   constexpr std::array<Binary, 6> kTests = {less,      less_equal, equal,
                                             not_equal, greater,    greater_equal};
+  if (right == Py_None && (which == Py_EQ || which == Py_NE)) {
+    // NumPy's answer, for each element.
+    return operate(which == Py_EQ ? for_each_element<false> : for_each_element<true>, left, left);
+  }
   return operate(kTests.at(static_cast<std::size_t>(which)), left, right);
 }
 
@@ -170,7 +186,8 @@ Expr to_expr(nb::handle object) {
   if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
   if (nb::isinstance<nb::bool_>(object)) return object.is(Py_True);
   // Copied: its owner may change it before a lazy result reads it.
-  if (!PyLong_CheckExact(object.ptr())) return nb::cast<const Expr&>(python.make_array(object));
+  if (!PyLong_CheckExact(object.ptr()))
+    return nb::cast<const Expr&>(call_python(python.make_array, nb::make_tuple(object)));
   std::int64_t whole = 0;
   double real = 0;
   if (nb::try_cast(object, whole)) return whole;
@@ -189,7 +206,7 @@ void bind_arrays(nb::module_& module) {
       .def_ro("threads", &RunOptions::threads)
       .def(
           "check", [](const RunOptions& options) { choose_devices(Job(options)); },
-          nb::call_guard<nb::gil_scoped_release>());
+          nb::call_guard<ReleasedGil>());
   module.def("options", make_options, "devices"_a, "split"_a, "policy"_a, "priority"_a, "threads"_a,
              "profile"_a);
   module.def(
@@ -198,13 +215,18 @@ void bind_arrays(nb::module_& module) {
         python = {array_type.release(), make_array.release(), variable.release()};
       },
       "array_type"_a, "make_array"_a, "options"_a);
+  nb::enum_<Taking>(module, "Taking")
+      .value("COPY", Taking::copy)
+      .value("BORROW", Taking::borrow)
+      .value("ADOPT", Taking::adopt);
   module.def(
       "from_buffer",
-      [](nb::handle values, bool copies) -> nb::object {
-        const std::optional<Expr> node = array_in_buffer(values, copies);
+      [](nb::handle values, Taking taking) -> nb::object {
+        const PythonContext context;
+        const std::optional<Expr> node = array_in_buffer(values, taking);
         return node ? to_array(*node) : nb::none();
       },
-      "values"_a, "copies"_a);
+      "values"_a, "taking"_a);
   module.def(
       "knows", [](std::string_view name) { return lazy::find_function(name) != nullptr; },
       "name"_a);
@@ -213,7 +235,9 @@ void bind_arrays(nb::module_& module) {
       "fetch",
       [](const Expr& node, bool is_writable) {
         const PythonContext context;
-        return to_numpy(node.eval(), is_writable);
+        Array elements;
+        lazy::Context::run_here([&](Job& job) { elements = lazy::fetch(node.node(), job); });
+        return to_numpy(elements, is_writable);
       },
       "node"_a, "is_writable"_a);
   module.def(

@@ -1,9 +1,11 @@
 #include "buffers.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "array/language/build.h"
 #include "core/element_types.h"
+#include "core/memory/buffer.h"
 
 namespace inspan {
 namespace {
@@ -18,7 +20,7 @@ class HeldBuffer {
   HeldBuffer& operator=(const HeldBuffer&) = delete;
   ~HeldBuffer() {
     if (view_.obj == nullptr || !nb::is_alive()) return;
-    const nb::gil_scoped_acquire held;
+    const HeldGil held;
     PyBuffer_Release(&view_);
   }
 
@@ -42,20 +44,38 @@ std::optional<DType> type_in(const Py_buffer& view) {
   return std::nullopt;
 }
 
+/// NumPy takes any byte but 0 for true, and Pillow gives 255. Kernels count on 1.
+Expr taken_booleans(const Array& elements, Taking taking) {
+  const std::span<const std::byte> bytes = elements.bytes();
+  if (taking == Taking::borrow) {
+    const Array raw(DType::uint8, elements.shape(),
+                    {std::make_shared<Array>(elements), bytes.data()});
+    Expr truths = lazy::sharing(raw, true).astype(DType::boolean);
+    truths.node()->is_borrowed = true;
+    return truths;
+  }
+  Buffer<bool> truths(bytes.size());
+  std::ranges::transform(bytes, truths.data(), [](std::byte byte) { return byte != std::byte{0}; });
+  return std::move(truths).into_array(elements.shape());
+}
+
+Expr taken(const Array& elements, Taking taking) {
+  if (elements.dtype() == DType::boolean) return taken_booleans(elements, taking);
+  return taking == Taking::copy ? array(elements)
+                                : lazy::sharing(elements, taking == Taking::borrow);
+}
+
 }  // namespace
 
-std::optional<Expr> array_in_buffer(nb::handle values, bool copies) {
+std::optional<Expr> array_in_buffer(nb::handle values, Taking taking) {
   const auto held = std::make_shared<HeldBuffer>(values);
   const Py_buffer& view = held->view();
   const std::optional<DType> dtype = type_in(view);
   if (!dtype) return std::nullopt;
   Shape shape(view.shape, view.shape + view.ndim);
   if (view.len == 0) return zeros(shape, *dtype);
-  if (PyBuffer_IsContiguous(&view, 'C') != 0) {
-    const Array elements(*dtype, std::move(shape), {held, view.buf});
-    return copies ? array(elements) : asarray(elements);
-  }
-  if (copies) return std::nullopt;
+  if (PyBuffer_IsContiguous(&view, 'C') != 0)
+    return taken({*dtype, std::move(shape), {held, view.buf}}, taking);
 
   // A view of the memory from the lowest element to the highest.
   std::vector<std::int64_t> strides;
@@ -67,9 +87,12 @@ std::optional<Expr> array_in_buffer(nb::handle values, bool copies) {
     before += std::max<std::int64_t>(-reach, 0);
     span += std::abs(reach);
   }
+  if (taking == Taking::copy && span * view.itemsize > view.len) return std::nullopt;
   const void* lowest = static_cast<const std::byte*>(view.buf) - before * view.itemsize;
-  const Expr whole = asarray(Array(*dtype, {static_cast<std::size_t>(span)}, {held, lowest}));
-  return lazy::view_of(whole, std::move(shape), before, strides);
+  const Expr whole = taken({*dtype, {static_cast<std::size_t>(span)}, {held, lowest}}, taking);
+  Expr shown = lazy::view_of(whole, std::move(shape), before, strides);
+  shown.node()->is_borrowed = taking == Taking::borrow;
+  return shown;
 }
 
 }  // namespace inspan

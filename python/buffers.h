@@ -6,8 +6,14 @@
 
 namespace inspan {
 
-/// Copies or borrows a NumPy array's elements. Nothing if their type, byte order or alignment is
-/// not inspan's, or if a copy is wanted of elements that are not in row-major order.
-std::optional<Expr> array_in_buffer(nb::handle values, bool copies);
+enum class Taking : std::uint8_t {
+  copy,
+  borrow,
+  adopt,  ///< Nobody else has it.
+};
+
+/// Takes a NumPy array's elements. Nothing if their type, byte order or alignment is not inspan's,
+/// or if a copy is wanted of elements with gaps between them.
+std::optional<Expr> array_in_buffer(nb::handle values, Taking taking);
 
 }  // namespace inspan

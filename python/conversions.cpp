@@ -47,8 +47,9 @@ nb::object output_value(const Output& described, const Value& value) {
 /// Hands each batch of records to the callback.
 std::function<void(const Records&)> records_hook(const Output& described, nb::handle callback) {
   return [&described, callback](const Records& records) {
-    const nb::gil_scoped_acquire held;
-    for (const nb::handle fields : to_python(described, records)) callback(fields);
+    const HeldGil held;
+    for (const nb::handle fields : to_python(described, records))
+      call_python(callback, nb::make_tuple(fields));
   };
 }
 
@@ -65,6 +66,7 @@ Value to_value(nb::handle object) {
   if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
   if (nb::isinstance<nb::bytes>(object)) return std::string(view_of(object));
   if (nb::isinstance<Cascade>(object)) return Object(nb::cast<Cascade>(object));
+  if (nb::isinstance<nb::int_>(object)) return nb::cast<std::int64_t>(object);
   return nb::cast<double>(object);
 }
 
@@ -96,13 +98,18 @@ nb::object to_numpy(const Array& array, bool is_writable) {
                 owner, nullptr, dlpack_type(kept->dtype()))
         .cast();
   };
-  return is_writable ? as(nb::ndarray<nb::numpy>()) : as(nb::ndarray<nb::numpy, nb::ro>());
+  const nb::object shared =
+      is_writable ? as(nb::ndarray<nb::numpy>()) : as(nb::ndarray<nb::numpy, nb::ro>());
+  // nanobind says long long, which NumPy tells from its own int64.
+  return array.dtype() == DType::int64 ? shared.attr("view")("l") : shared;
 }
 
 void set_python_error(const Error& error) {
   try {
-    const nb::object type = nb::module_::import_("inspan._errors").attr("Error");
-    PyErr_SetObject(type.ptr(), type(to_python(error.what()), name_of(error.code())).ptr());
+    const nb::object type =
+        nb::borrow<nb::dict>(PyImport_GetModuleDict())["inspan._errors"].attr("Error");
+    const nb::tuple arguments = nb::make_tuple(to_python(error.what()), name_of(error.code()));
+    PyErr_SetObject(type.ptr(), call_python(type, arguments).ptr());
   } catch (nb::python_error& failure) {
     failure.restore();  // Such as Ctrl-C, while the exception was being made.
   }
@@ -144,9 +151,10 @@ std::function<void(const Progress&)> progress_hook(nb::handle callback) {
     // Spares short calls the GIL.
     if (callback.is_none() && steady_seconds() - checked < kSecondsBetweenSignalChecks) return;
     checked = steady_seconds();
-    const nb::gil_scoped_acquire held;
+    const HeldGil held;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!callback.is_none()) callback(to_python(progress.stage), progress.fraction);
+    if (!callback.is_none())
+      call_python(callback, nb::make_tuple(to_python(progress.stage), progress.fraction));
   };
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string_view>
 
+#include "gil.h"
 #include "inspan/array.h"
 #include "inspan/error.h"
 #include "inspan/expr.h"

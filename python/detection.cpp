@@ -18,7 +18,7 @@ using Seen = std::tuple<std::array<std::int32_t, 4>, double, std::int32_t>;
 
 Cascade load_cascade(bool is_name, const nb::bytes& given) {
   const std::string_view bytes = view_of(given);
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   return is_name ? Cascade::load(std::string(bytes)) : parse_cascade(bytes, "cascade");
 }
 
@@ -39,7 +39,7 @@ nb::list track_list(std::vector<Track> tracks) {
 /// Its seconds, or 0 if they are not known or it is an image, and its frames a second.
 std::pair<double, double> measure_video(const nb::bytes& source, double frame_rate) {
   const std::string name(view_of(source));
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   Job job;
   const ImageOrVideo opened =
       open_source(name, detect_operation(), {{"frame_rate", frame_rate}}, job);
@@ -52,6 +52,8 @@ std::pair<double, double> measure_video(const nb::bytes& source, double frame_ra
 
 void bind_detection(nb::module_& module) {
   module.def("measure_video", measure_video, nb::arg("source"), nb::arg("frame_rate"));
+  module.def("is_cascade_file",
+             [](const nb::bytes& name) { return is_cascade_file(std::string(view_of(name))); });
   nb::class_<Cascade>(module, "Cascade")
       .def("__init__",
            [](Cascade* self, bool is_name, const nb::bytes& given) {

@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "arguments.h"
@@ -28,7 +29,7 @@ nb::tuple call(nb::handle target, const nb::tuple& inputs, const nb::dict& param
   Job job(std::move(options));
   Values outputs;
   {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     StagedOutputs staged;
     Call call(operation, arguments, staged, job);
     outputs = call.run(hooks);
@@ -44,7 +45,7 @@ nb::object read(nb::handle source) {
   Job job({.on_progress = progress_hook(nb::none())});
   Array image;
   {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     image = load_image(from, job);
   }
   return to_numpy(image);
@@ -52,7 +53,7 @@ nb::object read(nb::handle source) {
 
 void write(const nb::bytes& path, const NumpyInput& image) {
   const std::string_view name = view_of(path);
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   write_image(name, borrow(image));
 }
 
@@ -64,20 +65,40 @@ void raise_in_python(const std::exception_ptr& exception, void* /*unused*/) {
   }
 }
 
+/// For a struct, given all its members in order.
+template <class Struct, class... Members>
+nb::class_<Struct> picklable(nb::class_<Struct> bound, Members Struct::*... members) {
+  bound.def("__getstate__", [=](const Struct& self) { return std::tuple(self.*members...); });
+  bound.def("__setstate__", [](Struct* self, const std::tuple<Members...>& state) {
+    std::apply([&](const Members&... values) { new (self) Struct{values...}; }, state);
+  });
+  return bound;
+}
+
 void bind_profile(nb::module_& module) {
-  nb::class_<ProfileRow>(module, "ProfileRow")
+  picklable(nb::class_<ProfileRow>(module, "ProfileRow"), &ProfileRow::name, &ProfileRow::device,
+            &ProfileRow::calls, &ProfileRow::seconds, &ProfileRow::share)
       .def_ro("name", &ProfileRow::name)
       .def_ro("device", &ProfileRow::device)
       .def_ro("calls", &ProfileRow::calls)
       .def_ro("seconds", &ProfileRow::seconds)
       .def_ro("share", &ProfileRow::share);
-  nb::class_<DeviceTime>(module, "DeviceTime")
+  picklable(nb::class_<DeviceTime>(module, "DeviceTime"), &DeviceTime::device,
+            &DeviceTime::compute_seconds, &DeviceTime::transfer_seconds, &DeviceTime::setup_seconds,
+            &DeviceTime::transfer_bytes)
       .def_ro("device", &DeviceTime::device)
       .def_ro("compute_seconds", &DeviceTime::compute_seconds)
       .def_ro("transfer_seconds", &DeviceTime::transfer_seconds)
       .def_ro("setup_seconds", &DeviceTime::setup_seconds)
       .def_ro("transfer_bytes", &DeviceTime::transfer_bytes);
-  nb::class_<Profile>(module, "Profile")
+  nb::enum_<Activity>(module, "Activity")
+      .value("COMPUTE", Activity::compute)
+      .value("TRANSFER", Activity::transfer)
+      .value("SETUP", Activity::setup);
+  picklable(nb::class_<ProfileSpan>(module, "ProfileSpan"), &ProfileSpan::path,
+            &ProfileSpan::device, &ProfileSpan::activity, &ProfileSpan::thread, &ProfileSpan::begin,
+            &ProfileSpan::end, &ProfileSpan::bytes);
+  picklable(nb::class_<Profile>(module, "Profile"), &Profile::seconds, &Profile::spans)
       .def("by_path", &Profile::by_path)
       .def("by_layer", &Profile::by_layer)
       .def("by_device", &Profile::by_device)
@@ -103,8 +124,7 @@ NB_MODULE(_native, module) {
   module.def("read_image", inspan::read, "source"_a);
   module.def("write_image", inspan::write, "path"_a, "image"_a);
   module.def(
-      "devices_json", [] { return devices_json(list_devices()); },
-      nb::call_guard<nb::gil_scoped_release>());
+      "devices_json", [] { return devices_json(list_devices()); }, nb::call_guard<ReleasedGil>());
   module.def("operations_json", [] { return operations_json(); });
   module.def("add_compiler_folder", add_compiler_folder, "folder"_a);
 }

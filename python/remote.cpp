@@ -30,14 +30,15 @@ class RemoteCall {
   }
 
   nb::tuple call() {
-    return finish(nb::none(),
-                  [&](Job& job) { return client_.call(name_, operation_, form_.form(), job); });
+    return finish(nb::none(), [&](Job& job) {
+      return client_.call(name_, operation_, form_.take_form(job), job);
+    });
   }
 
   nb::tuple call_as_job(nb::handle on_progress, nb::handle on_frame, nb::handle on_track) {
     const RecordHooks hooks = hooks_for(operation_, on_frame, on_track);
     return finish(on_progress, [&](Job& job) {
-      return client_.call_as_job(name_, operation_, form_.form(), hooks, job);
+      return client_.call_as_job(name_, operation_, form_.take_form(job), hooks, job);
     });
   }
 
@@ -45,8 +46,8 @@ class RemoteCall {
     Job job({.on_progress = progress_hook(nb::none())});
     std::string id;
     {
-      const nb::gil_scoped_release released;
-      id = client_.submit(name_, form_.take_form(), idempotency_key, job);
+      const ReleasedGil released;
+      id = client_.submit(name_, form_.take_form(job), idempotency_key, job);
     }
     keeper_.clear();
     return id;
@@ -69,7 +70,7 @@ class RemoteCall {
     Job job({.on_progress = progress_hook(on_progress)});
     Answer answer;
     {
-      const nb::gil_scoped_release released;
+      const ReleasedGil released;
       answer = fetch(job);
       StagedOutputs staged;
       form_.stage(answer, staged);
@@ -101,12 +102,14 @@ nb::object request(Client& client, const std::string& method, const std::string&
   Job job({.on_progress = progress_hook(nb::none())});
   HttpClient::Response response;
   {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     if (source && source->array() != nullptr) {
       asked.content.pieces = FormPart::of_array("", *source->array()).pieces();
     } else if (source) {
-      asked.content.pieces = {source->path() != nullptr ? contents_of(*source->path())
+      std::vector<MappedFilePtr> mapped;
+      asked.content.pieces = {source->path() != nullptr ? contents_of(*source->path(), &mapped)
                                                         : source->bytes()};
+      for (const MappedFilePtr& file : mapped) job.watch(file);
     }
     response = client.request(std::move(asked), job);
   }
@@ -121,6 +124,7 @@ void bind_remote(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<Client>(module, "Client")
       .def(nb::init<std::string, std::string, std::string>())
+      .def("with_deadline", &Client::with_deadline, "seconds"_a)
       .def("request", request, "method"_a, "path"_a, "type"_a = "", "body"_a.none() = nb::none());
   nb::class_<RemoteCall>(module, "RemoteCall")
       .def(nb::init<Client&, nb::handle, const nb::tuple&, const nb::dict&, const RunOptions&,

@@ -24,6 +24,9 @@ target_link_libraries(inspan_engine
   PUBLIC inspan_flags Boost::headers fmt::fmt Threads::Threads
   PRIVATE highway Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF ZLIB::ZLIB
           pugixml::pugixml OpenSSL::Crypto ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS})
+# For core/system/static_guards.cpp.
+target_link_options(inspan_engine INTERFACE
+  LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)
 # Nothing reads errno or floating-point exceptions, and keeping them stops loops being vectorised.
 set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/reduce.cpp array/cpu/scan.cpp
   array/primitives/sort/sort_row.cpp terrain/polynomial/row_loops.cpp ops/rmsd/loops.cpp

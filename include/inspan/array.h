@@ -81,6 +81,8 @@ class INSPAN_API Array {
   /// An equal array that owns its elements.
   [[nodiscard]] Array clone() const;
 
+  /// Whether it refers to values that it does not keep alive.
+  [[nodiscard]] bool is_borrowed() const noexcept { return !empty() && data_.use_count() == 0; }
   /// Whether type, shape and every bit agree.
   [[nodiscard]] bool identical_to(const Array& other) const noexcept;
 

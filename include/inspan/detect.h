@@ -44,6 +44,8 @@ struct DetectParameters {
   bool picture = false;
   bool blurred = false;
   bool crops = false;
+
+  std::optional<std::string> ca_file{};
 };
 
 /// Where a video's results go while it runs. An empty path asks for nothing.

@@ -107,23 +107,23 @@ class INSPAN_API Expr {
 INSPAN_API Expr array(const Array& values);
 template <class Container>
 Expr array(const Container& values, Shape shape) {
-  return Array::copy(values, std::move(shape));
+  return array(Array::borrow(values, std::move(shape)));
 }
 template <class Container>
 Expr array(const Container& values) {
   return array(values, {std::size(values)});
 }
 
-/// Refers to the values, which must outlive what is made of them. They are read when a result is
-/// computed, and may change between such times.
+/// The same. To spare the copy, pass Array::borrow(values, shape): its values are read when a
+/// result is computed, and must last until then. A computed result has memory of its own.
 INSPAN_API Expr asarray(const Array& values);
 template <class Container>
 Expr asarray(const Container& values, Shape shape) {
-  return asarray(Array::borrow(values, std::move(shape)));
+  return array(values, std::move(shape));
 }
 template <class Container>
 Expr asarray(const Container& values) {
-  return asarray(values, {std::size(values)});
+  return array(values);
 }
 
 /// While it lives, this thread computes arrays with these options.

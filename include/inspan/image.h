@@ -16,8 +16,8 @@ INSPAN_API Array read_image(const std::filesystem::path& file);
 /// The same for the contents of a file.
 INSPAN_API Array decode_image(std::span<const std::byte> contents);
 
-/// Writes the format that the extension names, whole or not at all. Except in .npy, types other
-/// than uint8 are scaled to 8 bits.
+/// Writes the format that the extension names, whole or not at all. TIFF and .npy keep any
+/// type, and PNG and PNM whole numbers of 16 bits; all else is scaled to 8 bits.
 INSPAN_API void write_image(const std::filesystem::path& file, const Array& image);
 
 }  // namespace inspan

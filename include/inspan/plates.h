@@ -39,6 +39,8 @@ struct PlatesParameters {
   // PlateVideoOutputs.
   bool picture = false;
   bool crops = false;
+
+  std::optional<std::string> ca_file{};
 };
 
 struct Plate {

@@ -27,6 +27,8 @@ struct RmsdParameters {
   bool rmsf = false;
   bool superposed = false;
   bool picture = false;
+
+  std::string match = "identity";
 };
 
 struct RmsdResult : Result {

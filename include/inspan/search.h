@@ -48,6 +48,7 @@ struct IndexResult : Result {
   std::int64_t entries = 0;
   std::int64_t added = 0;
   std::optional<std::string> index;  ///< The file's bytes, if there is no `out`.
+  std::int64_t removed = 0;
 };
 
 /// Makes an index of every protein chain in the files and folders, or adds them to one.
@@ -82,10 +83,13 @@ struct SearchHit {
   std::string target_row;
   Array rotation;  ///< float64, 3 x 3: rotation p + translation lays the query on the hit.
   Array translation;
+  /// Where the rows begin, from 1 along each chain.
+  std::int64_t query_start = 0;
+  std::int64_t target_start = 0;
 };
 
 struct SearchResult : Result {
-  std::vector<SearchHit> hits;  ///< By tm_query, best first.
+  std::vector<SearchHit> hits;  ///< By the mean of both TM-scores, best first.
   std::int64_t entries = 0;
   std::int64_t shortlisted = 0;
   std::string query_chain;

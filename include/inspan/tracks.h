@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -68,6 +69,10 @@ class INSPAN_API Tracker {
   [[nodiscard]] std::vector<Box> open_boxes() const;
   /// Internal. Their tracks so far, in the same order.
   [[nodiscard]] std::vector<Track> open_tracks() const;
+
+  /// Internal. If it is set, only a box that it admits continues a track: the box's place in its
+  /// frame.
+  std::function<bool(const Track&, std::size_t box)> admits;
 
  private:
   struct Open {

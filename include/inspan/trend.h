@@ -37,6 +37,11 @@ struct TrendParameters {
   bool residual = false;
   bool picture = false;
   bool sums = false;
+
+  std::string decimal = "auto";
+  std::optional<bool> geographic{};
+  std::string height_unit = "auto";
+  std::optional<bool> depth{};
 };
 
 struct TrendFit {
@@ -86,6 +91,9 @@ struct SurfaceParameters {
   bool height = false;
   bool slope = false;
   bool aspect = false;
+
+  std::string decimal = "auto";
+  std::string height_unit = "auto";
 };
 
 struct SurfaceResult : Result {

@@ -1,7 +1,9 @@
 """The lazy array. The functions that take it are in _functions.py."""
 
+import mmap
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections import UserList, deque
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, NoReturn, TypeAlias
 
@@ -9,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from inspan import _native
-from inspan._errors import Error
-from inspan._inputs import as_array, as_numbers
+from inspan._errors import CopyNeededError, Error
+from inspan._inputs import as_ndarray, as_numbers, is_usable_in_place
 
 Axes: TypeAlias = int | Sequence[int] | None
 
@@ -18,7 +20,9 @@ options: ContextVar[_native.Options] = ContextVar("inspan.options")  # Set by in
 apply: "Callable[..., Array]" = _native.apply
 apply_for_several: "Callable[..., tuple[Array, ...]]" = _native.apply
 
+_COPY, _BORROW, _ADOPT = _native.Taking.COPY, _native.Taking.BORROW, _native.Taking.ADOPT
 _PLAIN_NUMBERS = frozenset([bool, int, float])
+_UNCHANGEABLE = "arrays cannot be changed; inspan.where and inspan.scatter make new ones"
 _MOST_SHOWN = 2**24  # Elements that repr() will compute.
 
 
@@ -54,7 +58,13 @@ def _index(item: object) -> object:
 def _computed(value: Any) -> Any:
     if type(value) in (list, tuple):
         return type(value)(map(_computed, value))
+    if isinstance(value, list | tuple | deque | UserList):
+        return list(map(_computed, value))
     return np.asarray(value) if isinstance(value, Array) else value
+
+
+def _computed_values(named: dict[str, Any]) -> dict[str, Any]:
+    return {key: _computed(one) for key, one in named.items()}
 
 
 class Array(_native.Node):
@@ -85,7 +95,7 @@ class Array(_native.Node):
         return apply("negative", self)
 
     def __pos__(self) -> "Array":
-        return self
+        return self.astype(self.dtype)
 
     def __abs__(self) -> "Array":
         return apply("abs", self)
@@ -101,7 +111,7 @@ class Array(_native.Node):
         return apply("getitem", self, tuple(map(_index, items)))
 
     def __setitem__(self, key: object, value: object) -> NoReturn:
-        raise Error("arrays cannot be changed; inspan.where and inspan.scatter make new ones")
+        raise Error(_UNCHANGEABLE)
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -210,14 +220,28 @@ class Array(_native.Node):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **named: Any) -> Any:
         """Keeps numpy.sin(a) and numpy_array + a lazy. NumPy does what the language cannot."""
-        if method == "__call__" and not named and ufunc.nout == 1 and _native.knows(ufunc.__name__):
-            return apply(ufunc.__name__, *inputs)
-        return self.__array_function__(getattr(ufunc, method), (), inputs, named)
+        name = ufunc.__name__
+        is_ours = getattr(np, name, None) is ufunc and ufunc.nout == 1 and _native.knows(name)
+        if is_ours and method == "__call__" and not named:
+            return apply(name, *inputs)
+        # NumPy's `at` writes even to read-only memory.
+        written = (*named.get("out", ()), *inputs[: method == "at"])
+        if any(isinstance(one, Array) for one in written):
+            raise Error(_UNCHANGEABLE)
+        return getattr(ufunc, method)(*_computed(inputs), **_computed_values(named))
 
     def __array_function__(
-        self, function: Callable[..., Any], _: object, given: Sequence[Any], named: dict[str, Any]
+        self,
+        function: Callable[..., Any],
+        types: Collection[type],
+        given: Sequence[Any],
+        named: dict[str, Any],
     ) -> Any:
-        return function(*_computed(given), **{key: _computed(one) for key, one in named.items()})
+        given, named = _computed(given), _computed_values(named)
+        if not {Array, np.ndarray}.issuperset(types):
+            return function(*given, **named)
+        # As for NumPy's own arrays. Calling the function would find any left in another container.
+        return np.empty(0).__array_function__(function, (np.ndarray,), given, named)
 
     def item(self) -> Any:
         if self.size != 1:
@@ -274,28 +298,65 @@ def _in_type(values: ArrayLike, dtype: DTypeLike | None) -> object:
         ) from None
 
 
+def _taken(values: ArrayLike, dtype: DTypeLike | None, taking: _native.Taking) -> Array:
+    taken: Array | None = (
+        _native.from_buffer(values, taking) if type(values) is np.ndarray else None
+    )
+    if taken is None:
+        given = as_ndarray(_in_type(values, dtype))
+        numbers = as_numbers(given)
+        is_fresh = not np.may_share_memory(given, numbers)
+        taken = _native.from_buffer(numbers, _ADOPT if is_fresh else taking)
+        if taken is None:
+            taken = _native.from_buffer(numbers.copy(), _ADOPT)
+    return taken if dtype is None or taken.dtype.name == type_name(dtype) else taken.astype(dtype)
+
+
 def array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     """A copy of the values. Types that inspan lacks are widened, as int16 to int32."""
-    copied: Array | None = _native.from_buffer(values, True) if type(values) is np.ndarray else None
-    if copied is None:
-        copied = _native.from_buffer(as_array(_in_type(values, dtype)), True)
-    return copied if dtype is None else copied.astype(dtype)
+    return _taken(values, dtype, _COPY)
 
 
-def asarray(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
-    """Borrows the memory of a NumPy array, or of anything that offers a buffer or DLPack.
+def as_operand(values: ArrayLike) -> Array:
+    """Borrows if it can, for a call that is done with the values when it returns."""
+    return values if isinstance(values, Array) else _taken(values, None, _BORROW)
 
-    It is read whenever a result that needs it is computed.
+
+def _cannot_change(values: object) -> bool:
+    """A read-only array may still show memory that another can write to."""
+    while isinstance(values, np.ndarray | memoryview):
+        values = values.base if isinstance(values, np.ndarray) else values.obj
+    if not isinstance(values, mmap.mmap):
+        return isinstance(values, bytes)
+    with memoryview(values) as pages:
+        return pages.readonly
+
+
+def asarray(
+    values: ArrayLike, dtype: DTypeLike | None = None, *, copy: bool | None = None
+) -> Array:
+    """An array of a NumPy array's values, or those of anything that offers a buffer or DLPack.
+
+    Args:
+        copy: By default they are copied unless they cannot change, as in a read-only map. False
+            borrows them: they are then read whenever a result that needs them is computed.
     """
-    borrowed = _native.from_buffer(values, False) if type(values) is np.ndarray else values
-    if not isinstance(borrowed, Array):
-        borrowed = _native.from_buffer(as_numbers(_in_type(values, dtype)), False)
-    return borrowed if dtype is None else borrowed.astype(dtype)
+    if isinstance(values, Array) and not copy:
+        return values if dtype is None else values.astype(dtype)
+    if copy is None or copy:
+        return _taken(values, dtype, _COPY if copy or not _cannot_change(values) else _BORROW)
+    given = None if isinstance(values, list | tuple | range | int | float) else as_ndarray(values)
+    is_of_type = given is not None and type_name(dtype) in (None, given.dtype.name)
+    if given is None or not is_of_type or not is_usable_in_place(given):
+        raise CopyNeededError(
+            "copy=False needs an aligned array whose type is the one wanted, and one of inspan's"
+        )
+    return _taken(given, None, _BORROW)
 
 
-def from_dlpack(values: Any) -> Array:
-    """Borrows memory of the host."""
-    return asarray(np.from_dlpack(values))
+def from_dlpack(values: Any, *, copy: bool | None = None) -> Array:
+    """As asarray does, from memory of the host."""
+    return asarray(np.from_dlpack(values), copy=copy)
 
 
 _native.connect(Array, array, options)

@@ -11,8 +11,8 @@ from typing import Any, Generic, NamedTuple, ParamSpec, TypeAlias, TypeVar, cast
 import numpy as np
 
 from inspan import _native
-from inspan._array import asarray, options
-from inspan._cascade import Cascade
+from inspan._array import as_operand, options
+from inspan._cascade import Cascade, as_cascade_source
 from inspan._errors import Error
 from inspan._inputs import as_source, route
 
@@ -104,7 +104,7 @@ def as_cascade(value: Any) -> object:
     """A server gets the name or the file, and loads it itself."""
     if route.get() is None:
         return value if isinstance(value, Cascade) else Cascade(value)
-    source = value._source if isinstance(value, Cascade) else value
+    source = value._source if isinstance(value, Cascade) else as_cascade_source(value)
     return source if isinstance(source, str) else _Data(as_source(source))
 
 
@@ -127,6 +127,8 @@ def _as_parameter(name: str, value: object) -> object:
         return value.source
     if isinstance(value, np.bool_):
         return bool(value)
+    if isinstance(value, int | np.integer) and -(2**63) <= value < 2**63:
+        return int(value)
     if isinstance(value, int | numbers.Real):
         try:
             return float(value)
@@ -190,7 +192,7 @@ def _as_named_array(value: Any) -> object:
         return as_source(repr(value).encode() if type(value) in (int, float) else value)
     if isinstance(value, str | os.PathLike | bytes | bytearray):
         return as_source(value)
-    return value if type(value) in (bool, int, float) else asarray(value)
+    return value if type(value) in (bool, int, float) else as_operand(value)
 
 
 def as_named_arrays(

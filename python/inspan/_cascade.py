@@ -6,6 +6,17 @@ from inspan._errors import Error
 from inspan._inputs import Path
 
 
+def as_cascade_source(source: object) -> str | bytes:
+    """A name or a path, or a file's bytes."""
+    if isinstance(source, bytes | bytearray):
+        return bytes(source)
+    if isinstance(source, os.PathLike):
+        return str(pathlib.Path(source).absolute())  # Never a name.
+    if not isinstance(source, str):
+        raise Error(f"cascade must be a name, a file or its bytes, not {type(source).__name__}")
+    return source
+
+
 class Cascade(_native.Cascade):
     """A Haar or LBP cascade, loaded once. Any number of threads may detect with it at once.
 
@@ -16,12 +27,12 @@ class Cascade(_native.Cascade):
     __slots__ = ("_source",)
 
     def __init__(self, source: Path | bytes | bytearray) -> None:
-        self._source = source  # For a server.
-        if isinstance(source, bytes | bytearray):
-            super().__init__(False, bytes(source))
-        elif isinstance(source, str):
-            super().__init__(True, os.fsencode(source))
-        elif isinstance(source, os.PathLike):
-            super().__init__(True, os.fsencode(pathlib.Path(source).absolute()))  # Never a name.
-        else:
-            raise Error(f"cascade must be a name, a file or its bytes, not {type(source).__name__}")
+        given = as_cascade_source(source)
+        super().__init__(isinstance(given, str), os.fsencode(given))
+        # For a server or another process, where the file may be missing or have changed.
+        if isinstance(given, str) and _native.is_cascade_file(os.fsencode(given)):
+            given = pathlib.Path(given).read_bytes()
+        self._source = given
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Cascade, (self._source,)

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import json
+import math
 import os
 from collections.abc import Callable
 from typing import Any, Generic, Self, TypeVar, cast
@@ -129,7 +130,10 @@ class Client(Operations):
             {} if deadline is None else {"deadline": str(deadline)}
         )
         other = copy.copy(self)
-        other._route = _Route(self._server, fields)
+        other._server = self._server.with_deadline(
+            math.inf if deadline is None else float(deadline)
+        )
+        other._route = _Route(other._server, fields)
         return other
 
     def submit(

@@ -10,3 +10,7 @@ class Error(Exception):
     def __init__(self, message: str, code: str = "invalid_argument") -> None:
         super().__init__(message)
         self.code = code
+
+
+class CopyNeededError(Error, ValueError):
+    """NumPy raises a ValueError when copy=False cannot be honoured."""

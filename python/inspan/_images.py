@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from inspan import _native
 from inspan._errors import Error
-from inspan._inputs import Path, as_array, as_source
+from inspan._inputs import Path, as_image, as_source
 
 
 def read_image(source: Path | bytes | bytearray) -> NDArray[Any]:
@@ -21,4 +21,4 @@ def read_image(source: Path | bytes | bytearray) -> NDArray[Any]:
 
 def write_image(path: Path, image: ArrayLike) -> None:
     """Writes the format that the extension names, whole or not at all."""
-    _native.write_image(os.fsencode(path), as_array(image))
+    _native.write_image(os.fsencode(path), as_image(image))

@@ -23,6 +23,8 @@ class Route(Protocol):
 # Set while a client calls one of the operations' functions.
 route: ContextVar[Route | None] = ContextVar("route", default=None)
 
+_ORIENTATION = 0x0112  # Exif's tag.
+_PLAIN_MODES = ("1", "L", "LA", "RGB", "RGBA")
 _ELEMENT_TYPES: dict[str, np.dtype[Any]] = {
     stored: np.dtype(element)
     for element, narrower in {
@@ -37,8 +39,8 @@ _ELEMENT_TYPES: dict[str, np.dtype[Any]] = {
 }
 
 
-def as_numbers(value: Any) -> NDArray[Any]:
-    """Copies only if the element type or its alignment makes that necessary."""
+def as_ndarray(value: Any) -> NDArray[Any]:
+    """Of real numbers, in their own type."""
     if hasattr(value, "filled") and np.ma.is_masked(value):
         raise Error(
             "the input has masked elements; say what they stand for with filled()", "bad_input"
@@ -48,10 +50,20 @@ def as_numbers(value: Any) -> NDArray[Any]:
         array = np.from_dlpack(value) if only_dlpack else np.asarray(value)
     except (TypeError, ValueError, BufferError) as error:
         raise Error(f"the input is not an array of numbers: {error}", "bad_input") from None
-    code = array.dtype.str[1:]
-    if code not in _ELEMENT_TYPES:
+    if array.dtype.str[1:] not in _ELEMENT_TYPES:
         what = f"an array of {array.dtype}" if array.ndim > 0 else type(value).__name__
         raise Error(f"the input must be real numbers or a file, not {what}", "bad_input")
+    return array
+
+
+def is_usable_in_place(array: NDArray[Any]) -> bool:
+    return bool(array.dtype == _ELEMENT_TYPES[array.dtype.str[1:]] and array.flags.aligned)
+
+
+def as_numbers(value: Any) -> NDArray[Any]:
+    """Copies only if the element type or its alignment makes that necessary."""
+    array = as_ndarray(value)
+    code = array.dtype.str[1:]
     if code == "u8" and array.size > 0 and array.max() > np.iinfo(np.int64).max:
         raise Error(f"the value {array.max()} is too large for int64", "bad_input")
     # The view drops a needless mark of byte order, which the buffer protocol would pass on.
@@ -60,8 +72,30 @@ def as_numbers(value: Any) -> NDArray[Any]:
 
 
 def as_array(value: object) -> NDArray[Any]:
-    """The same in row-major order."""
-    return np.asarray(as_numbers(value), order="C")
+    """The same in row-major order, with booleans that are 0 or 1: Pillow's are 255."""
+    array = np.asarray(as_numbers(value), order="C")
+    if array.dtype == bool and array.view(np.uint8).max(initial=0) > 1:
+        return np.asarray(array.view(np.uint8) != 0)
+    return array
+
+
+def _as_shown(value: Any) -> object:
+    """The array of a Pillow image holds what its file does, which need not be what is seen."""
+    if not hasattr(value, "getbands"):
+        return value
+    from PIL import ImageOps  # noqa: PLC0415
+
+    image: Any = (
+        ImageOps.exif_transpose(value) if value.getexif().get(_ORIENTATION, 1) != 1 else value
+    )
+    is_clear = "transparency" in image.info or image.mode in ("PA", "La", "RGBa")
+    if image.mode.startswith(("I", "F")) or (image.mode in _PLAIN_MODES and not is_clear):
+        return image
+    return image.convert("LA" if image.mode == "La" else "RGBA" if is_clear else "RGB")
+
+
+def as_image(value: object) -> NDArray[Any]:
+    return as_array(_as_shown(value))
 
 
 def as_source(value: object) -> NDArray[Any] | tuple[bool | None, bytes]:
@@ -72,4 +106,4 @@ def as_source(value: object) -> NDArray[Any] | tuple[bool | None, bytes]:
         return True, os.fsencode(value)
     if isinstance(value, bytes | bytearray):
         return False, bytes(value)
-    return as_array(value)
+    return as_image(value)

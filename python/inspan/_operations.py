@@ -155,8 +155,8 @@ def hough(
         max_lines: Keep at most this many lines.
         merge_distance: Lines further apart than this many pixels are not merged.
         merge_angle: Lines that differ by more degrees than this are not merged.
-        centre_rho: Give the middle of each bin, not OpenCV 4.6's rho; automatic means only when
-            merging.
+        centre_rho: Give the middle of each bin; without it, OpenCV 4.6's rho, which may be half a
+            step low.
         canny_low: Gradient above which an edge continues.
         canny_high: Gradient above which an edge starts.
         picture: Also give: The lines drawn on the image.
@@ -317,6 +317,7 @@ def detect(
     picture: bool | Path = False,
     blurred: bool | Path = False,
     crops: bool | Path = False,
+    ca_file: str | None = None,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -343,7 +344,7 @@ def detect(
         start: Video: the first time to search, in seconds.
         end: Video: stop before this time, in seconds.
         live: Video: drop frames rather than fall behind; automatic means for streams with no end.
-        video: Read the input as a video though it begins as an image, as MJPEG does.
+        video: Read even a single image as a video.
         frame_rate: Video: frames a second, for a folder or other source that has no times.
         max_gap: Tracks: seconds for which an object may go unseen.
         min_length: Tracks: the fewest frames that make one.
@@ -352,6 +353,8 @@ def detect(
         picture: Also give: The image or video with the boxes drawn.
         blurred: Also give: The image or video with what was found blurred.
         crops: Also give: An image of each box.
+        ca_file: Of a URL: a file of the authorities to trust, or none to check no certificate; else
+            INSPAN_CA_FILE, or the system's.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -388,6 +391,7 @@ def detect(
             "picture": as_request(picture),
             "blurred": as_request(blurred),
             "crops": as_request(crops),
+            "ca_file": ca_file,
         },
         devices,
         split,
@@ -690,6 +694,7 @@ def plates(
     cut_threshold: float = 0.35,
     picture: bool | Path = False,
     crops: bool | Path = False,
+    ca_file: str | None = None,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -715,13 +720,15 @@ def plates(
         start: Video: the first time to search, in seconds.
         end: Video: stop before this time, in seconds.
         live: Video: drop frames rather than fall behind; automatic means for streams with no end.
-        video: Read the input as a video though it begins as an image, as MJPEG does.
+        video: Read even a single image as a video.
         frame_rate: Video: frames a second, for a folder or other source that has no times.
         max_gap: Tracks: seconds for which an object may go unseen.
         min_length: Tracks: the fewest frames that make one.
         cut_threshold: Tracks: a greater change between frames is a scene cut; 1 finds none.
         picture: Also give: The image or video with the plates outlined and labelled.
         crops: Also give: An image of each plate, straightened.
+        ca_file: Of a URL: a file of the authorities to trust, or none to check no certificate; else
+            INSPAN_CA_FILE, or the system's.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -754,6 +761,7 @@ def plates(
             "cut_threshold": cut_threshold,
             "picture": as_request(picture),
             "crops": as_request(crops),
+            "ca_file": ca_file,
         },
         devices,
         split,
@@ -861,6 +869,10 @@ def trend(
     residual: bool | Path = False,
     picture: bool | Path = False,
     sums: bool | Path = False,
+    decimal: Literal["auto", "point", "comma"] = "auto",
+    geographic: bool | None = None,
+    height_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
+    depth: bool | None = None,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -884,7 +896,7 @@ def trend(
         points: Instead of data: rows of x, y, z.
         columns: Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4.
         band: Of a raster; the first unless given.
-        no_data: A stored value that marks a missing height.
+        no_data: A stored value that marks a missing height, beside the file's own.
         monomials: The coefficients: 'raw' in x and y themselves; 'auto' gives scaled ones if they
             are accurate.
         extrapolate: Do not mask the trend and the picture outside the data.
@@ -896,6 +908,10 @@ def trend(
         residual: Also give: The data less the surface.
         picture: Also give: A map and a 3-D view for each degree.
         sums: Also give: Instead of a fit: this part's sums, to be merged with others.
+        decimal: Of a text file: its decimal mark; the other may then part thousands.
+        geographic: x and y are degrees; automatic means as the CRS or the header says.
+        height_unit: Of z, instead of what the file says.
+        depth: z grows downwards; automatic means as the CRS or the header says.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -931,6 +947,10 @@ def trend(
             "residual": as_request(residual),
             "picture": as_request(picture),
             "sums": as_request(sums),
+            "decimal": decimal,
+            "geographic": geographic,
+            "height_unit": height_unit,
+            "depth": depth,
         },
         devices,
         split,
@@ -978,6 +998,8 @@ def surface(
     height: bool | Path = False,
     slope: bool | Path = False,
     aspect: bool | Path = False,
+    decimal: Literal["auto", "point", "comma"] = "auto",
+    height_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -995,11 +1017,13 @@ def surface(
         like: Evaluate on this raster's grid.
         bounds: Of a new grid's cell centres: west,south,east,north; the data's unless given.
         cell: Its spacing; 500 cells along the longer side unless given.
-        extrapolate: Give values beyond the data's extent too.
-        geographic: x and y are degrees and heights metres; automatic means as the CRS says.
+        extrapolate: Give values beyond the data's outline too.
+        geographic: x and y are degrees; automatic means as the model says.
         height: Also give: On the grid; given if nothing else is asked for.
         slope: Also give: On the grid, in degrees from the level.
         aspect: Also give: On the grid: the way down, in degrees clockwise from north.
+        decimal: Of a text file of points: its decimal mark.
+        height_unit: Of the heights, instead of what the model says.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -1023,6 +1047,8 @@ def surface(
             "height": as_request(height),
             "slope": as_request(slope),
             "aspect": as_request(aspect),
+            "decimal": decimal,
+            "height_unit": height_unit,
         },
         devices,
         split,
@@ -1081,6 +1107,7 @@ def rmsd(
     paired: bool = False,
     pairs: ImageSource | None = None,
     cutoff: float | None = None,
+    match: Literal["identity", "order"] = "identity",
     rotations: bool | Path = False,
     translations: bool | Path = False,
     rmsf: bool | Path = False,
@@ -1107,6 +1134,7 @@ def rmsd(
         paired: Each frame of the first structure against the same of the second.
         pairs: Rows of two frame numbers, from 0.
         cutoff: Keep only the pairs within so many angstroms; of all pairs, unless others are named.
+        match: Pair atoms by their chains, residues and names, or as they come.
         rotations: Also give: For each value, R of R p + t, which moves the frame.
         translations: Also give: For each value, t.
         rmsf: Also give: How far each measured atom strays from its mean place.
@@ -1133,6 +1161,7 @@ def rmsd(
             "paired": paired,
             "pairs": as_file(pairs),
             "cutoff": cutoff,
+            "match": match,
             "rotations": as_request(rotations),
             "translations": as_request(translations),
             "rmsf": as_request(rmsf),
@@ -1277,12 +1306,14 @@ class IndexResult(Result):
         entries: The chains that the index now has.
         added: Those of them that are new.
         index: Without out: the index itself.
+        removed: The chains taken out, as their files have changed.
     """
 
     skipped: list[SkippedFile]
     entries: int
     added: int
     index: bytes | None
+    removed: int
 
 
 def _finish_index(fields: list[Any]) -> IndexResult:
@@ -1309,7 +1340,7 @@ def index(
         structures: PDB or mmCIF files, and folders of them.
         more: Further ones.
         out: The index file; one that exists is added to.
-        replace: Make it anew instead.
+        replace: Make that index anew instead.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -1353,10 +1384,13 @@ class SearchHit:
         length: The hit's residues.
         index_score: What put it on the shortlist.
         file: Its path when it was indexed.
-        query_row: The query's sequence, with hyphens for gaps.
+        query_row: The query's sequence from its first aligned residue to its last, with hyphens for
+            gaps.
         target_row: The hit's, in step with it.
         rotation: R of R p + t, which lays the query on the hit.
         translation: The t of that.
+        query_start: The residue at which query_row begins, from 1 along the chain.
+        target_start: The same for target_row.
     """
 
     name: str
@@ -1375,6 +1409,8 @@ class SearchHit:
     target_row: str
     rotation: NDArray[Any]
     translation: NDArray[Any]
+    query_start: int
+    target_start: int
 
 
 @dataclass(slots=True, eq=False)
@@ -1382,7 +1418,7 @@ class SearchResult(Result):
     """What search returns.
 
     Attributes:
-        hits: By tm_query, best first.
+        hits: By the mean of both TM-scores, best first.
         entries: The chains in the index.
         shortlisted: Those that were aligned.
         query_chain: The chain that was used.

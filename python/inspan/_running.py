@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from numpy.typing import ArrayLike
 
 from inspan import _native
-from inspan._array import asarray, options
+from inspan._array import as_operand, options
 from inspan._call import Result, as_options, result_fields
 
 
@@ -35,7 +35,7 @@ def using(
 
 def evaluate(*arrays: ArrayLike) -> Result:
     """Computes the arrays now, and leaves each on the devices that made it."""
-    nodes = [asarray(each) for each in arrays]
+    nodes = [as_operand(each) for each in arrays]
     return Result(*result_fields(_native.evaluate(nodes)))
 
 
@@ -44,4 +44,4 @@ def explain(array: ArrayLike, language: str = "opencl") -> str:
 
     Their source follows in the language "opencl" or "cuda"; "none" leaves it out.
     """
-    return asarray(array).explain(language)
+    return as_operand(array).explain(language)

@@ -1,7 +1,9 @@
 // Declares the commands and their flags. The only file that includes CLI11.
 
 #include <CLI/CLI.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <deque>
+#include <span>
 
 #include "cli/commands.h"
 #include "cli/completion.h"
@@ -199,8 +201,9 @@ void declare_bolt(CLI::App& command, StormArguments& arguments) {
 
 void declare_spout(CLI::App& command, StormArguments& arguments) {
   command
-      .add_option("sources", arguments.call.listed_inputs,
-                  "Videos, folders of images or streams' URLs")
+      .add_option(
+          "sources", arguments.call.listed_inputs,
+          "Videos, folders of images or streams' URLs; env:NAME is the one in that variable")
       ->required()
       ->type_name("SOURCE");
   add_text(command, "--spool", arguments.spool, "DIR",
@@ -320,6 +323,16 @@ std::vector<KnownCommand> known_commands(const CLI::App& app) {
   return commands;
 }
 
+/// CLI11 repeats the words that it refuses, or what follows their =.
+std::string usage_text(const CLI::ParseError& error, int argc, char** argv) {
+  std::string text = error.what();
+  for (std::string_view word : std::span(argv, static_cast<std::size_t>(argc))) {
+    if (word.starts_with("--")) word.remove_prefix(word.find('=') + 1);
+    boost::replace_all(text, word, printable(without_secrets(word)));
+  }
+  return text;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("inspan: every CPU core and GPU, with no GPU code", "inspan");
   app.set_version_flag("--version", fmt::format("inspan {}", version()));
@@ -403,7 +416,7 @@ int run(int argc, char** argv) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    fail(ErrorCode::invalid_argument, "{}; see 'inspan {}--help'", error.what(),
+    fail(ErrorCode::invalid_argument, "{}; see 'inspan {}--help'", usage_text(error, argc, argv),
          chosen.empty() ? "" : chosen[0]->get_name() + " ");
   }
   if (!app.get_subcommands().empty()) return actions.at(app.get_subcommands()[0])();
@@ -423,7 +436,7 @@ int main(int argc, char** argv) {
     return run(argc, argv);
   } catch (...) {
     const Error error = current_error();
-    std::fprintf(stderr, "inspan: %s\n", error.what());
+    print_aside("inspan: " + printable(error.what(), "\n") + "\n");
     if (error.code() == ErrorCode::cancelled) return kInterrupted;
     return is_callers_fault(error.code()) ? kBadUsage : kFailedWhileRunning;
   }

@@ -7,6 +7,7 @@
 #include "core/files/staging.h"
 #include "core/text.h"
 #include "image/formats/files.h"
+#include "image/pixels.h"
 #include "io/npy.h"
 #include "report/delimited.h"
 #include "report/json.h"
@@ -38,7 +39,9 @@ OutputFiles::OutputFiles(const Operation& operation, const OperationArguments& a
          "cannot write {}: the extension for --tracks must be .json, .jsonl, .csv or .tsv",
          quote(*tracks_));
   }
-  check_paths(arguments);
+  for (const Typed& file : {main_, trace_, tracks_}) {
+    if (file) require_writable(*file);
+  }
 }
 
 void OutputFiles::place_beside(const std::string& output, const std::string& file) {
@@ -76,29 +79,16 @@ void OutputFiles::place_main(const std::string& file, bool gives_table) {
   main_ = file;
 }
 
-void OutputFiles::check_paths(const OperationArguments& arguments) const {
-  std::vector<std::filesystem::path> paths;
-  for (const auto& [name, path] : pictures_) paths.push_back(path);
+void OutputFiles::require_separate_from(const CallArguments& call) const {
+  std::vector<std::filesystem::path> own;
   for (const Typed& file : {main_, trace_, tracks_}) {
-    if (file) require_writable(paths.emplace_back(*file));
+    if (file) own.emplace_back(*file);
   }
-  std::vector<std::filesystem::path> inputs(arguments.listed_inputs.begin(),
-                                            arguments.listed_inputs.end());
-  for (const auto& [name, typed] : arguments.inputs) {
-    if (operation_.find_input(name)->kind != &kText) inputs.emplace_back(typed);
-  }
-  for (const auto& [name, typed] : arguments.parameters) {
-    const Parameter& parameter = operation_.parameter(name);
-    if (typed && parameter.kind.data != nullptr) inputs.emplace_back(*typed);
-    if (typed && parameter.kind == Parameter::Kind::path) paths.emplace_back(*typed);
-  }
-  for (const std::string& typed : arguments.named_inputs) {
-    inputs.emplace_back(split_named_input(typed).second);
-  }
-  require_separate(paths, inputs);
+  call.require_separate_files(operation_, std::move(own));
 }
 
-std::string OutputFiles::main_result(const Values& outputs, const Result& result) const {
+std::string OutputFiles::main_result(const Values& outputs, const Result& result,
+                                     const Job& job) const {
   const std::string extension = extension_of(main_.value_or(""));
   if (extension.starts_with(".json")) return result_json(operation_, outputs, result) + "\n";
   const Value& main = outputs.at(operation_.outputs[0].name);
@@ -113,12 +103,12 @@ std::string OutputFiles::main_result(const Values& outputs, const Result& result
     fail(ErrorCode::invalid_argument, "nothing was computed for {}", quote(main_.value_or("")));
   if (extension == ".npy") return npy_header(array->dtype(), array->shape());
   if (is_image_extension(extension)) {
-    if (size_of(array->dtype()) > 1) {
+    if (!gives_image() && is_deep(*array)) {
       fail(ErrorCode::invalid_argument,
            "an image takes uint8 or bool, not {}; try uint8(clip(rint(...), 0, 255))",
            name_of(array->dtype()));
     }
-    return encode_image(*array, extension);
+    return encode_image(*array, extension, noted_colour_profile(job));
   }
   if (gives_image()) return encode_array(*array, main_.value_or(""));
   return delimited_table(operation_, outputs, extension == ".csv" ? ',' : '\t');
@@ -135,12 +125,13 @@ void OutputFiles::stage_extras(const Values& outputs, const Result& result,
   }
 }
 
-void OutputFiles::write(Values& outputs, const Result& result, StagedOutputs& staged) const {
+void OutputFiles::write(Values& outputs, const Result& result, StagedOutputs& staged,
+                        const Job& job) const {
   stage_extras(outputs, result, staged);
   if (main_) {
     // A .npy file's elements go straight from the array, which may fill much of the memory.
     Value& main_output = outputs.at(operation_.outputs[0].name);
-    const std::string main = main_result(outputs, result);
+    const std::string main = main_result(outputs, result, job);
     const bool is_npy = extension_of(*main_) == ".npy";
     staged.add_file(*main_, main, StagedFile::Sync::yes,
                     is_npy ? as_text(std::get<Array>(main_output).bytes()) : "");
@@ -151,7 +142,6 @@ void OutputFiles::write(Values& outputs, const Result& result, StagedOutputs& st
       main_output = {};
   }
   DeferredInterrupts::check();
-  staged.publish();
 }
 
 }  // namespace inspan

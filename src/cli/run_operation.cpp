@@ -8,6 +8,7 @@
 #include "core/files/files.h"
 #include "core/system/cpu.h"
 #include "core/text.h"
+#include "image/formats/files.h"
 #include "io/array_text.h"
 #include "remote/call_form.h"
 #include "remote/client.h"
@@ -89,6 +90,7 @@ class Command {
 
   int run() {
     CallArguments call = call_arguments(operation_, arguments_, files_.pictures());
+    files_.require_separate_from(call);
     return arguments_.server ? run_on_server(*arguments_.server, call) : run_here(std::move(call));
   }
 
@@ -115,15 +117,19 @@ class Command {
   /// As a job, which has no limit on its wait and survives a restart of the server.
   int run_on_server(const std::string& url, const CallArguments& arguments) {
     Client client(url, "", "");
-    const CallForm call(operation_, arguments, job_.options(), job_);
+    CallForm call(operation_, arguments, job_.options(), job_);
     if (operation_.takes_stream()) {
       const FormPart& input = *find_part(call.form(), operation_.inputs[0].name);
       expect(is_mjpeg_name(input.file_name.value_or("")) ||
              !is_still_image(input.content.view, operation_, arguments.values));
     }
+    const FormPart* image = find_part(call.form(), "image");
+    const Bytes first_image = image != nullptr ? image->content : Bytes();
     deferred_.emplace();  // So that Ctrl-C cancels the job.
-    Answer answer = client.call_as_job(operation_.name, operation_, call.form(), hooks(), job_);
+    Answer answer =
+        client.call_as_job(operation_.name, operation_, call.take_form(job_), hooks(), job_);
     call.stage(answer, staged_);
+    if (files_.main()) note_colour_profile(first_image.view, job_);
     return finish(answer.outputs, answer.result);
   }
 
@@ -134,7 +140,9 @@ class Command {
     if (video_) {
       video_->finish(outputs, result);
     } else {
-      files_.write(outputs, result, staged_);
+      files_.write(outputs, result, staged_, job_);
+      job_.require_whole_files();
+      staged_.publish();
     }
     deferred_.reset();
     report(outputs, result);
@@ -171,7 +179,7 @@ class Command {
     const bool is_json = arguments_.json || arguments_.json_lines;
     if (is_json && !video_) print(result_json(operation_, outputs, result) + "\n");
     for (const std::string& warning : result.warnings) {
-      if (!arguments_.json) print_aside(fmt::format("inspan: warning: {}\n", warning));
+      if (!arguments_.json) print_aside(fmt::format("inspan: warning: {}\n", printable(warning)));
     }
     if (!is_json && !(video_ && video_->is_printed())) {
       print(table_for_people(operation_, outputs) + summary(result.run));

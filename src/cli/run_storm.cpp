@@ -1,4 +1,6 @@
 #include "cli/commands.h"
+#include "core/fail.h"
+#include "core/text.h"
 #include "ops/detect/detect.h"
 #include "ops/plates/plates.h"
 #include "storm/commands.h"
@@ -36,6 +38,14 @@ int run_bolt(const StormArguments& arguments) {
 
 int run_spout(const StormArguments& arguments) {
   storm::SpoutSettings settings{arguments.call.listed_inputs, arguments.spool.value_or("")};
+  constexpr std::string_view kInVariable = "env:";
+  for (std::string& source : settings.sources) {
+    if (!source.starts_with(kInVariable)) continue;
+    const std::string name = source.substr(kInVariable.size());
+    source = environment(name.c_str()).value_or("");
+    if (source.empty())
+      fail(ErrorCode::invalid_argument, "the variable {} names no source", quote(name));
+  }
   if (arguments.pending) settings.pending = whole_number("pending", *arguments.pending, 1, 50'000);
   storm::run_spout(setup_of(arguments), settings);
   return 0;

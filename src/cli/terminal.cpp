@@ -12,6 +12,7 @@
 
 #include "core/fail.h"
 #include "core/numbers.h"
+#include "core/text.h"
 
 namespace inspan {
 namespace {
@@ -60,6 +61,7 @@ void print_aside(std::string_view text) {
 void exit_on_interrupt() {
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
+  if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // Under nohup.
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, which cleans up.
 }
 
@@ -93,7 +95,8 @@ void ProgressBar::show(const Progress& progress) {
   const std::string bar = is_endless ? ""
                                      : fmt::format("[{:<{}}] {:3.0f}%  ", std::string(filled, '#'),
                                                    kWidth, 100 * progress.fraction);
-  print_aside(fmt::format("\r{:<8} {}{}\x1b[K", progress.stage, bar, pace_of(progress, elapsed)));
+  print_aside(fmt::format("\r{:<8} {}{}\x1b[K", printable(progress.stage), bar,
+                          pace_of(progress, elapsed)));
   is_shown_ = true;
 }
 

@@ -14,8 +14,8 @@ void print_aside(std::string_view text);
 /// Makes Ctrl-C end the program at once with status 130, even inside a driver's compiler.
 void exit_on_interrupt();
 
-/// While one lives, Ctrl-C, SIGTERM and SIGPIPE wait, so that files are never left half written.
-/// A second Ctrl-C does not.
+/// While one lives, Ctrl-C, SIGTERM, SIGHUP and SIGPIPE wait, so that files are never left half
+/// written. A second Ctrl-C does not.
 class DeferredInterrupts {
  public:
   DeferredInterrupts();

@@ -1,8 +1,8 @@
 #include "core/hash.h"
 
 #include <fmt/format.h>
+#include <libdeflate.h>
 #include <openssl/evp.h>
-#include <zlib.h>
 
 #include <array>
 #include <memory>
@@ -23,8 +23,7 @@ std::string sha256(const std::vector<std::string_view>& parts) {
 }
 
 std::uint32_t checksum_of(std::string_view bytes, std::uint32_t before) {
-  return static_cast<std::uint32_t>(
-      crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+  return bytes.empty() ? before : libdeflate_crc32(before, bytes.begin(), bytes.size());
 }
 
 }  // namespace inspan

@@ -1,8 +1,10 @@
 #include "core/job.h"
 
 #include <algorithm>
+#include <future>
 
 #include "core/fail.h"
+#include "core/files/mapped_file.h"
 #include "core/system/cpu.h"
 #include "core/system/per_process.h"
 #include "core/system/thread_pool.h"
@@ -34,6 +36,7 @@ Job::Job(PartOf part)
 
 void Job::checkpoint() {
   if (whole_ != nullptr) whole_->checkpoint();
+  if (MappedFile::has_any_faulted()) require_whole_files();
   if (failed_) std::rethrow_exception(failure_);
   if (options_.stop.stop_requested()) fail(ErrorCode::cancelled, "cancelled");
   if (options_.on_progress && std::this_thread::get_id() == owner_ &&
@@ -96,10 +99,52 @@ void Job::parallel_for(std::size_t count, std::size_t grain,
   });
 }
 
+void Job::run_detachable(std::function<void()> body) {
+  std::packaged_task<void()> task(std::move(body));
+  std::future<void> end = task.get_future();
+  start_thread([held = std::make_shared<decltype(task)>(std::move(task))] { (*held)(); }).detach();
+  while (end.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) checkpoint();
+  end.get();
+}
+
+MappedFilePtr Job::map(const FileDescriptor& file, const std::filesystem::path& path) {
+  auto pages = std::make_shared<const MappedFile>(file, file.readable_size().value_or(0), path);
+  watch(pages);
+  return pages;
+}
+
+void Job::watch(MappedFilePtr file) {
+  if (whole_ != nullptr) return whole_->watch(std::move(file));
+  const std::scoped_lock lock(mutex_);
+  // Those that nobody reads any more get their last check, so a job may pass over any number.
+  const auto is_done = [](const MappedFilePtr& known) { return known.use_count() == 1; };
+  const auto done = std::ranges::partition(watched_, std::not_fn(is_done));
+  std::ranges::for_each(done, &MappedFile::require_whole);
+  watched_.erase(done.begin(), done.end());
+  watched_.push_back(std::move(file));
+}
+
+void Job::require_whole_files() {
+  const std::scoped_lock lock(mutex_);
+  std::ranges::for_each(watched_, &MappedFile::require_whole);
+}
+
 void Job::restart_on_cpu() {
   failed_ = false;
   options_.devices = "cpu";
   options_.split.clear();
+}
+
+void Job::leave_note(std::string_view kind, std::string note) {
+  if (whole_ != nullptr) return whole_->leave_note(kind, std::move(note));
+  const std::scoped_lock lock(mutex_);
+  notes_.emplace(kind, std::move(note));
+}
+
+std::string Job::note(std::string_view kind) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = notes_.find(kind);
+  return found != notes_.end() ? found->second : "";
 }
 
 void Job::warn(std::string warning) {
@@ -125,7 +170,7 @@ Result Job::result() const {
   const std::scoped_lock lock(mutex_);
   Result result;
   result.warnings = warnings_;
-  result.run.seconds = steady_seconds() - start_;
+  result.run.seconds = seconds();
   double total = 0;
   for (const DeviceShare& device : work_) total += device.share;
   for (const DeviceShare& device : work_) {

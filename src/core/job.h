@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cstddef>
 #include <exception>
+#include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -19,6 +21,8 @@
 namespace inspan {
 
 class Engine;
+class FileDescriptor;
+class MappedFile;
 
 /// One call of an operation: its settings, and what it has to report. Any thread may use it; only
 /// the thread that made it calls the progress callback.
@@ -46,6 +50,8 @@ class Job {
   /// Names the work for others who share its devices. It must outlive the job.
   void set_operation(std::string_view name) { operation_ = name; }
   [[nodiscard]] std::string_view operation() const { return operation_; }
+  /// Since it began.
+  [[nodiscard]] double seconds() const { return steady_seconds() - start_; }
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] int ranks_below() const { return ranks_below_; }
   [[nodiscard]] SimdTarget simd() const { return overrides_.simd; }
@@ -73,8 +79,26 @@ class Job {
   /// Covers [0, count) with pieces of `grain`, on the job's threads.
   void parallel_for(std::size_t count, std::size_t grain, const std::function<void(Range)>& body);
 
+  /// For a library's long call, which has no checkpoints. It runs on a thread of its own, and is
+  /// left
+  /// to end alone if the job ends first. So it must own all that it touches.
+  void run_detachable(std::function<void()> body);
+
+  /// Maps a regular file, and watches it. Errors give the cause but not the name.
+  std::shared_ptr<const MappedFile> map(const FileDescriptor& file,
+                                        const std::filesystem::path& path);
+  /// Checkpoints then throw if a read has found the file cut short.
+  void watch(std::shared_ptr<const MappedFile> file);
+  /// Throws if one of those has been cut short. For the end of their reading.
+  void require_whole_files();
+
   /// Forgets a failure, and keeps to the CPU from here on. For the owning thread, between stages.
   void restart_on_cpu();
+
+  /// What the reader of a kind of data leaves for its writer, such as a colour profile. The first
+  /// stays.
+  void leave_note(std::string_view kind, std::string note);
+  [[nodiscard]] std::string note(std::string_view kind) const;
 
   void warn(std::string warning);
   /// Notes that a device did this much of the work, in any unit that the whole job shares.
@@ -103,6 +127,8 @@ class Job {
   std::exception_ptr failure_;  // Set once, before failed_.
   std::vector<std::string> warnings_;
   std::vector<DeviceShare> work_;
+  std::map<std::string, std::string, std::less<>> notes_;
+  std::vector<std::shared_ptr<const MappedFile>> watched_;
 };
 
 }  // namespace inspan

@@ -20,7 +20,16 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 /// Takes the first line off the text. It may end in LF, CR LF or CR.
 std::string_view take_line(std::string_view& text);
 
-/// A user's text for a message: in quotes, cut to a line, with control characters escaped.
+/// With escapes for whatever could steer a terminal or reorder a line: control characters, marks of
+/// direction, and bytes that are not UTF-8. Those in `kept` stay.
+std::string printable(std::string_view text, std::string_view kept = {});
+/// The same within JSON, whose strings then mean what they did.
+std::string printable_json(std::string json);
+/// Whether it begins with a scheme and ://.
+bool is_url(std::string_view text);
+/// A URL in the text loses its user and password, and its query, which may hold a key.
+std::string without_secrets(std::string_view text);
+/// A user's text for a message: printable, without secrets, cut to a line and in quotes.
 std::string quote(std::string_view text);
 
 /// The number that the whole text spells, in any locale.

@@ -112,6 +112,12 @@ Array visible(const Array& image) {
   return flattened(to_8bit(image));
 }
 
+std::vector<Array> visible_alike(std::vector<Array> images) {
+  const Levels levels(images);
+  for (Array& image : images) image = flattened(levels.to_8bit(image));
+  return images;
+}
+
 Array visible_grey(const Array& image, Job& job, Where where) {
   const ProfileScope scope(job.profiler(), "grey");
   return to_grey(visible(image), job, where);
@@ -124,9 +130,9 @@ std::pair<Array, Array> with_background(const Array& image, const Array& backgro
     fail(ErrorCode::bad_input, "the background has {} x {} pixels, but the image {} x {}",
          other.width, other.height, own.width, own.height);
   }
-  if (own.colours() == other.colours()) return {visible(image), visible(background)};
-  return {visible_grey(image, job, Where::any_device),
-          visible_grey(background, job, Where::any_device)};
+  const std::vector<Array> both = visible_alike({image, background});
+  if (own.colours() == other.colours()) return {both[0], both[1]};
+  return {to_grey(both[0], job, Where::any_device), to_grey(both[1], job, Where::any_device)};
 }
 
 void equalize(std::span<std::uint8_t> grey) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "image/pixels.h"
 #include "image/row_task.h"
@@ -18,10 +19,12 @@ Array to_grey(const Array& image8, Job& job, Where where = Where::cpu);
 
 /// Any image as a person sees it, in 8-bit grey or RGB.
 Array visible(const Array& image);
-/// The same in grey.
+/// The same for images that are compared, on one scale.
+std::vector<Array> visible_alike(std::vector<Array> images);
+/// In grey.
 Array visible_grey(const Array& image, Job& job, Where where = Where::cpu);
 
-/// Both as a person sees them, and in grey unless both have colour. Throws if their sizes differ.
+/// Both on one scale, and in grey unless both have colour. Throws if their sizes differ.
 std::pair<Array, Array> with_background(const Array& image, const Array& background, Job& job);
 
 /// Spreads the levels so that each is about as common, as OpenCV's equalizeHist does.

@@ -1,12 +1,15 @@
 #include "image/kinds.h"
 
+#include <fcntl.h>
 #include "core/fail.h"
+#include "core/files/mapped_file.h"
 #include "core/files/staging.h"
 #include "core/system/cpu.h"
 #include "core/text.h"
 #include "image/formats/files.h"
 #include "image/pixels.h"
 #include "inspan/eval.h"
+#include "inspan/functions.h"
 #include "io/array_text.h"
 #include "io/npy.h"
 
@@ -20,22 +23,44 @@ bool is_table(const std::filesystem::path& path) {
   return extension_of(path) == ".csv" || extension_of(path) == ".tsv";
 }
 
-Array load_array_file(const std::filesystem::path& file, Job& job) {
-  const std::string name = quote(file.native());
-  const auto contents = std::make_shared<std::string>();
-  const Array array = read_named(name, job, [&] {
-    *contents = read_file(file, physical_memory_bytes(), require_known_format);
-    return contents->starts_with(kNpyMagic) ? decode_npy(*contents, contents) : Array();
-  });
-  return contents->starts_with(kNpyMagic) ? array : load_image(*contents, name, job);
+/// Mapped if it is a regular file, so that only what is used is read.
+Bytes array_file(const std::filesystem::path& path, Job& job) {
+  try {
+    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
+      return read_file(path, physical_memory_bytes(), require_known_format);
+    const MappedFilePtr pages = job.map(FileDescriptor(path, O_RDONLY), path);
+    return {pages->bytes(), pages};
+  } catch (const Error& error) {
+    fail(error.code(), "{}: {}", quote(path.native()), error.what());
+  }
+}
+
+/// With `decode` for a .npy file.
+Array decode_array(const Source& source, Job& job,
+                   const std::function<Array(const Bytes&)>& decode) {
+  if (const Array* array = source.array()) return *array;
+  const auto* path = source.path();
+  const Bytes bytes = path != nullptr ? array_file(*path, job) : source.bytes();
+  const std::string name = path != nullptr ? quote(path->native()) : source.label();
+  if (!bytes.view.starts_with(kNpyMagic)) return load_image(bytes.view, name, job);
+  return read_named(name, job, [&] { return decode(bytes); });
 }
 
 Array load_array(const Source& source, Job& job) {
-  if (const Array* array = source.array()) return *array;
-  if (const auto* path = source.path()) return load_array_file(*path, job);
-  const Bytes& bytes = source.bytes();
-  if (!bytes.view.starts_with(kNpyMagic)) return load_image(source, job);
-  return read_named(source.label(), job, [&] { return decode_npy(bytes.view, bytes.owner); });
+  return decode_array(source, job,
+                      [](const Bytes& file) { return decode_npy(file.view, file.owner); });
+}
+
+/// A column-major file stays as it lies, under a view.
+Expr load_lazy_array(const Source& source, Job& job) {
+  bool is_transposed = false;
+  const Expr stored = decode_array(source, job, [&](const Bytes& file) {
+    NpyHeader header(file.view);
+    is_transposed = std::exchange(header.is_column_major, false);
+    if (is_transposed) std::ranges::reverse(header.shape);
+    return header.decode(file.view.substr(header.bytes), file.owner);
+  });
+  return is_transposed ? transpose(stored) : stored;
 }
 
 Value load_images(std::span<const Source> sources, const LoadContext& context) {
@@ -54,7 +79,7 @@ Value load_named_arrays(std::span<const Source> sources, const LoadContext& cont
     const auto* bytes = std::get_if<Bytes>(&source.contents);
     const bool may_be_number = bytes != nullptr && bytes->view.size() <= kLongestNumber;
     const std::optional<Expr> number = may_be_number ? plain_number(bytes->view) : std::nullopt;
-    arrays.emplace(name, number ? *number : Expr(load_array(source, context.job)));
+    arrays.emplace(name, number ? *number : load_lazy_array(source, context.job));
   }
   return Object(std::move(arrays));
 }
@@ -64,9 +89,16 @@ void write_array(const Value& value, const std::filesystem::path& target, Staged
   staged.add_file(target, encode_array(std::get<Array>(value), target));
 }
 
+void stage_image(const Value& value, const std::filesystem::path& target, StagedOutputs& staged,
+                 Job& job) {
+  staged.add_file(target, encode_image(std::get<Array>(value), extension_of(target),
+                                       noted_colour_profile(job)));
+}
+
 void write_images(const Value& value, const std::filesystem::path& target, StagedOutputs& staged,
-                  Job& /*job*/) {
-  add_images(staged.folder(target), "", std::get<std::vector<Array>>(value));
+                  Job& job) {
+  add_images(staged.folder(target), "", std::get<std::vector<Array>>(value),
+             noted_colour_profile(job));
 }
 
 }  // namespace
@@ -78,7 +110,7 @@ constexpr DataKind kImage{
     },
     .holds = [](const Value& value) { return std::holds_alternative<Array>(value); },
     .require_extension = require_image_extension,
-    .write = write_array,
+    .write = stage_image,
 };
 
 constexpr DataKind kImages{
@@ -117,9 +149,10 @@ std::string encode_array(const Array& array, const std::filesystem::path& path) 
   return encode_image(is_counts ? scaled_to_grey(array) : array, extension);
 }
 
-void add_images(StagedFolder& folder, std::string_view prefix, const std::vector<Array>& images) {
+void add_images(StagedFolder& folder, std::string_view prefix, const std::vector<Array>& images,
+                std::string_view profile) {
   for (std::size_t at = 0; at < images.size(); ++at) {
-    folder.add(fmt::format("{}{:03}.png", prefix, at), encode_image(images[at], ".png"));
+    folder.add(fmt::format("{}{:03}.png", prefix, at), encode_image(images[at], ".png", profile));
   }
 }
 

@@ -28,6 +28,7 @@ Array load_image(const Source& source, Job& job);
 std::string encode_array(const Array& array, const std::filesystem::path& path);
 
 /// As PREFIX000.png and so on.
-void add_images(StagedFolder& folder, std::string_view prefix, const std::vector<Array>& images);
+void add_images(StagedFolder& folder, std::string_view prefix, const std::vector<Array>& images,
+                std::string_view profile = {});
 
 }  // namespace inspan

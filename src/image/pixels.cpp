@@ -14,16 +14,12 @@ namespace {
 struct Interval {
   double low = std::numeric_limits<double>::infinity();
   double high = -std::numeric_limits<double>::infinity();
-
-  void include(double value) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
 };
 
 /// The values that stand for black and white.
 Interval nominal_range(Interval seen, bool is_integer) {
   constexpr double kMinLevels = 32;  // With fewer, rounding would invent and erase edges.
+  if (seen.low > seen.high) return {0, 1};
   if (seen.low >= 0) {
     for (const double white : {1.0, 255.0, 1023.0, 4095.0, 16383.0, 65535.0}) {
       if (seen.high > white) continue;
@@ -52,35 +48,9 @@ void require_finite(T value, std::size_t pixel, const ImageSize& size) {
   }
 }
 
-template <class T>
-Array narrowed(std::span<const T> samples, const ImageSize& size, bool is_bool) {
-  const auto value_at = [&](std::size_t index) {
-    return is_bool ? static_cast<double>(samples[index] != 0) : static_cast<double>(samples[index]);
-  };
-  Interval colours;
-  double most_opaque = 0;
-  for (std::size_t pixel = 0; pixel < size.pixels(); ++pixel) {
-    const std::size_t first = pixel * size.channels;
-    for (std::size_t at = 0; at < size.channels; ++at) {
-      require_finite(samples[first + at], pixel, size);
-    }
-    const double alpha = size.has_alpha() ? value_at(first + size.colours()) : 1;
-    most_opaque = std::max(most_opaque, alpha);
-    for (std::size_t at = 0; alpha > 0 && at < size.colours(); ++at) {
-      colours.include(value_at(first + at));
-    }
-  }
-  const Interval range =
-      most_opaque > 0 ? nominal_range(colours, std::is_integral_v<T>) : Interval{0, 1};
-  const Interval opacity = nominal_range({most_opaque, most_opaque}, true);
-
-  Buffer<std::uint8_t> bytes(samples.size());
-  for (std::size_t first = 0; first < samples.size(); first += size.channels) {
-    for (std::size_t at = 0; at < size.channels; ++at) {
-      bytes[first + at] = level_of(value_at(first + at), at < size.colours() ? range : opacity);
-    }
-  }
-  return std::move(bytes).into_array(size.shape());
+double value_in(const Array& image, auto sample) {
+  return image.dtype() == DType::boolean ? static_cast<double>(sample != 0)
+                                         : static_cast<double>(sample);
 }
 
 /// Strokes on a clear sheet get the opposite tone. A picture with holes gets its own main tone,
@@ -121,11 +91,77 @@ ImageSize image_size(const Shape& shape) {
   return {shape[1], shape[0], shape.size() == 3 ? shape[2] : 1};
 }
 
-Array to_8bit(const Array& image) {
+Levels::Levels(std::span<const Array> images) {
+  for (const Array& image : images) include(image);
+}
+
+void Levels::include(const Array& image) {
+  const ImageSize size = image_size(image.shape());
+  if (image.dtype() == DType::uint8) return;
+  is_whole_ = is_whole_ && !is_float(image.dtype());
+  visit_elements(image, [&](auto samples) {
+    Interval seen{least_, most_};
+    for (std::size_t pixel = 0; pixel < size.pixels(); ++pixel) {
+      const auto own = samples.subspan(pixel * size.channels, size.channels);
+      for (const auto sample : own) require_finite(sample, pixel, size);
+      const double alpha = size.has_alpha() ? value_in(image, own.back()) : 1;
+      if (size.has_alpha()) most_opaque_ = std::max(most_opaque_, alpha);
+      for (std::size_t at = 0; alpha > 0 && at < size.colours(); ++at)
+        seen = {std::min(seen.low, value_in(image, own[at])),
+                std::max(seen.high, value_in(image, own[at]))};
+    }
+    least_ = seen.low;
+    most_ = seen.high;
+  });
+}
+
+Array Levels::to_8bit(const Array& image) const {
   const ImageSize size = image_size(image.shape());
   if (image.dtype() == DType::uint8) return image.reshape(size.shape());
+  const Interval range = nominal_range({least_, most_}, is_whole_);
+  const Interval opacity = nominal_range({most_opaque_, most_opaque_}, true);
   return visit_elements(image, [&](auto samples) {
-    return narrowed(samples, size, image.dtype() == DType::boolean);
+    Buffer<std::uint8_t> bytes(samples.size());
+    for (std::size_t first = 0; first < samples.size(); first += size.channels) {
+      for (std::size_t at = 0; at < size.channels; ++at)
+        bytes[first + at] =
+            level_of(value_in(image, samples[first + at]), at < size.colours() ? range : opacity);
+    }
+    return std::move(bytes).into_array(size.shape());
+  });
+}
+
+double Levels::value_of(double level) const {
+  const Interval range = nominal_range({least_, most_}, is_whole_);
+  return std::lerp(range.low, range.high, level / 255);
+}
+
+Array Levels::without_alpha(const Array& image) const {
+  const ImageSize size = image_size(image.shape());
+  if (!size.has_alpha()) return image.reshape(size.shape());
+  const Array bytes = to_8bit(image);
+  const double ground = value_of(ground_for(bytes.values<std::uint8_t>(), size));
+  const double opaque = nominal_range({most_opaque_, most_opaque_}, true).high;
+  const ImageSize flat{size.width, size.height, size.colours()};
+  return visit_elements(image, [&](auto samples) {
+    using T = typename decltype(samples)::value_type;
+    Buffer<T> seen(flat.pixels() * flat.channels);
+    for (std::size_t at = 0; at < seen.size(); ++at) {
+      const auto own = samples.subspan(at / flat.channels * size.channels, size.channels);
+      seen[at] =
+          nearest_sample<T>(std::lerp(ground, static_cast<double>(own[at % flat.channels]),
+                                      std::max(static_cast<double>(own.back()), 0.0) / opaque));
+    }
+    return std::move(seen).into_array(flat.shape());
+  });
+}
+
+bool is_16bit(const Array& image) {
+  if (!is_deep(image) || is_float(image.dtype())) return false;
+  return visit_elements(image, [](auto samples) {
+    return std::ranges::all_of(samples, [](auto sample) {
+      return static_cast<double>(sample) >= 0 && static_cast<double>(sample) <= 65535;
+    });
   });
 }
 

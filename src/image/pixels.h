@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "inspan/array.h"
 
@@ -27,15 +30,53 @@ struct ImageSize {
   }
 };
 
+template <class T>
+T nearest_sample(double value) {
+  if constexpr (std::is_integral_v<T>)
+    value = std::clamp(std::nearbyint(value), -0x1p63, 0x1p63 - 1024);
+  return static_cast<T>(value);
+}
+
 /// Throws if the image is empty or beyond the limits.
 void check_image_size(std::size_t width, std::size_t height);
 
 /// Throws unless the shape is an image's.
 ImageSize image_size(const Shape& shape);
 
-/// The image in 8 bits, with the same channels. The range that stands for black to white is found
-/// from the values, as docs/hough.md tells. Throws on NaN and infinities.
-Array to_8bit(const Array& image);
+/// Which values stand for black and white in images that belong together, as docs/images.md tells.
+/// uint8 needs no telling, and has no say.
+class Levels {
+ public:
+  Levels() = default;
+  explicit Levels(std::span<const Array> images);
+
+  /// Throws on NaN and infinities.
+  void include(const Array& image);
+  /// With the same channels. It must have been included.
+  [[nodiscard]] Array to_8bit(const Array& image) const;
+  /// As `flattened`, but in the image's own type.
+  [[nodiscard]] Array without_alpha(const Array& image) const;
+  /// The value for a level from 0 to 255.
+  [[nodiscard]] double value_of(double level) const;
+
+ private:
+  double least_ = HUGE_VAL;  // Of the colours that are not hidden.
+  double most_ = -HUGE_VAL;
+  double most_opaque_ = 0;
+  bool is_whole_ = true;
+};
+
+/// On a scale of its own.
+inline Array to_8bit(const Array& image) {
+  return Levels({&image, 1}).to_8bit(image);
+}
+
+/// Whether its type holds more than 8 bits, which stages that make an image of it keep.
+inline bool is_deep(const Array& image) {
+  return size_of(image.dtype()) > 1;
+}
+/// Whether it holds whole numbers from 0 to 65535, in a type of more than 8 bits.
+bool is_16bit(const Array& image);
 
 /// 0 is black and the largest value is white. For counts and other values that are not negative.
 Array scaled_to_grey(const Array& counts);

@@ -28,6 +28,18 @@ ByteSource::ByteSource(const std::filesystem::path& file, const GiveUp& give_up)
 ByteSource::ByteSource(std::string_view contents)
     : memory_(contents), size_(contents.size()), head_(contents.substr(0, kHeadBytes)) {}
 
+bool ByteSource::extend_head(const GiveUp& give_up) {
+  constexpr std::size_t kLargestAtOnce = 32 * kMebibyte;
+  position_ = head_.size();
+  const std::size_t rest = size_ ? *size_ - std::min(*size_, position_) : 0;
+  const std::string more = read_up_to(size_ ? std::min(rest, std::max(kLargestAtOnce, position_))
+                                            : std::max<std::size_t>(position_ / 2, 4096),
+                                      give_up);
+  head_ += more;
+  position_ = 0;
+  return !more.empty();
+}
+
 std::size_t ByteSource::read(std::span<char> to, const GiveUp& give_up) {
   const std::string_view held = file_ ? std::string_view(head_) : memory_;
   if (!file_ || position_ < held.size()) {

@@ -23,8 +23,10 @@ class ByteSource {
   /// The contents must outlive it.
   explicit ByteSource(std::string_view contents);
 
-  /// The first 64 bytes, or all if there are fewer.
+  /// The first 64 bytes at least, or all if there are fewer.
   [[nodiscard]] std::string_view head() const { return head_; }
+  /// Before any reading: makes the head longer, by a half for a pipe. False at the end.
+  bool extend_head(const GiveUp& give_up);
   /// Nothing for a pipe, which cannot seek.
   [[nodiscard]] std::optional<std::size_t> size() const { return size_; }
   [[nodiscard]] std::size_t position() const { return position_; }

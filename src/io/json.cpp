@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/fail.h"
+#include "core/text.h"
 #include "io/json_tree.h"
 
 namespace inspan {
@@ -30,7 +31,7 @@ void require_modest_tree(std::string_view text, std::string_view name, std::size
 }  // namespace
 
 std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return printable_json(json.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 std::string json_string(std::string_view text) {

@@ -107,29 +107,27 @@ void NpyHeader::require_elements(std::string_view elements) const {
        needed, elements.size());
 }
 
-static Array decode_elements(const NpyHeader& header, std::string_view stored,
-                             const std::shared_ptr<const void>& owner) {
-  header.require_elements(stored);
-  const SampleType& type = header.type;
+Array NpyHeader::decode(std::string_view elements, const std::shared_ptr<const void>& owner) const {
+  require_elements(elements);
   // Booleans are copied, as a file may hold other bytes than 0 and 1.
-  const DType dtype = header.dtype();
-  const bool is_ready = owner != nullptr && !type.is_big_endian && type.bytes == size_of(dtype) &&
-                        type.kind == static_cast<char>(kind_of(dtype)) && dtype != DType::boolean &&
-                        reinterpret_cast<std::uintptr_t>(stored.begin()) % type.bytes == 0;
-  const std::size_t bytes = element_count(header.shape) * type.bytes;
-  const Array array = is_ready ? Array(dtype, header.shape, {owner, stored.begin()})
-                               : load_samples(stored.substr(0, bytes), type, header.shape);
-  return header.is_column_major ? from_column_major(array) : array;
+  const DType read = dtype();
+  const bool is_ready = owner != nullptr && !type.is_big_endian && type.bytes == size_of(read) &&
+                        type.kind == static_cast<char>(kind_of(read)) && read != DType::boolean &&
+                        reinterpret_cast<std::uintptr_t>(elements.begin()) % type.bytes == 0;
+  const Array array =
+      is_ready ? Array(read, shape, {owner, elements.begin()})
+               : load_samples(elements.substr(0, element_count(shape) * type.bytes), type, shape);
+  return is_column_major ? from_column_major(array) : array;
 }
 
 Array decode_npy(std::string_view file, const std::shared_ptr<const void>& owner) {
   const NpyHeader header(file);
-  return decode_elements(header, file.substr(header.bytes), owner);
+  return header.decode(file.substr(header.bytes), owner);
 }
 
 Array decode_npy(std::string_view header, std::string_view elements,
                  const std::shared_ptr<const void>& owner) {
-  return decode_elements(NpyHeader(header), elements, owner);
+  return NpyHeader(header).decode(elements, owner);
 }
 
 std::string npy_header(DType dtype, const Shape& shape) {

@@ -28,6 +28,9 @@ struct NpyHeader {
   explicit NpyHeader(std::string_view file);
   /// Throws unless the elements are at least as many as it promises.
   void require_elements(std::string_view elements) const;
+  /// As decode_npy does.
+  [[nodiscard]] Array decode(std::string_view elements,
+                             const std::shared_ptr<const void>& owner) const;
   /// Of the array that is read.
   [[nodiscard]] DType dtype() const { return load_samples({}, type, {0}).dtype(); }
 };

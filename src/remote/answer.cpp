@@ -131,14 +131,25 @@ void add_part(const Output& output, const FormPart& part, Answer& answer) {
 
 }  // namespace
 
+std::string_view sidecar_ending_of(const Output& output, const FormPart& file) {
+  if (output.kind.data == nullptr) return {};
+  for (const std::string_view ending : output.kind.data->sidecar_endings) {
+    if (file.file_name.value_or("").ends_with(ending)) return ending;
+  }
+  return {};
+}
+
 Content json_answer(const Operation& operation, const Answer& answer) {
   JsonOverrides overrides = answer.kept;
   for (const FormPart& file : answer.files) {
     std::string& json = overrides[file.name];
     const std::string url =
         data_url_json(media_type_of(file.file_name.value_or("")), file.content.view);
-    if (!operation.output(file.name).is_list()) {
-      json = url;
+    if (const std::string_view ending = sidecar_ending_of(operation.output(file.name), file);
+        !ending.empty()) {
+      json += fmt::format(R"(,"{}{}":{})", file.name, ending, url);  // A member of its own.
+    } else if (!operation.output(file.name).is_list()) {
+      json.insert(0, url);
     } else if (json.empty()) {
       json = "[" + url + "]";
     } else {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "core/files/mapped_file.h"
 #include "remote/answer.h"
 #include "schema/call.h"
 
@@ -17,7 +18,8 @@ class CallForm {
 
   void add(FormPart part) { form_.push_back(std::move(part)); }
   [[nodiscard]] const Form& form() const { return form_; }
-  Form take_form() { return std::exchange(form_, {}); }
+  /// The job that sends it then watches its files.
+  Form take_form(Job& job);
 
   void stage(const Answer& answer, StagedOutputs& staged) const;
 
@@ -32,9 +34,11 @@ class CallForm {
   const Operation& operation_;
   Form form_;
   OutputPaths targets_;
+  std::vector<MappedFilePtr> mapped_;
 };
 
-/// A whole file or pipe, mapped if it is large. Errors begin with its name.
-Bytes contents_of(const std::filesystem::path& file);
+/// A whole file or pipe, mapped if it is large. Errors begin with its name. Unless the file is this
+/// program's own, the mapping must be added to `mapped` and watched.
+Bytes contents_of(const std::filesystem::path& file, std::vector<MappedFilePtr>* mapped = nullptr);
 
 }  // namespace inspan

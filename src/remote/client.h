@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "remote/answer.h"
@@ -13,9 +15,12 @@ namespace inspan {
 class Client {
  public:
   Client(std::string_view url, std::string key, std::string ca_file)
-      : http_(url, std::move(key), std::move(ca_file)) {}
+      : http_(std::make_shared<HttpClient>(url, std::move(key), std::move(ca_file))) {}
 
-  /// Waits and tries again for up to a minute while the server is busy.
+  /// The same server, for calls that stop waiting this long after their job began.
+  [[nodiscard]] Client with_deadline(double seconds) const;
+
+  /// Tries again for up to a minute while the server is busy, or a proxy cannot reach it.
   HttpClient::Response request(HttpClient::Request request, Job& job);
 
   /// `name` is the operation's, or a kernel's NAME@VERSION.
@@ -23,15 +28,22 @@ class Client {
   /// Gives the job's id. An empty key stands for a new one.
   std::string submit(const std::string& name, Form form, std::string idempotency_key, Job& job);
   /// Follows a job to its end, through a restart of the server too. Frames that go to a hook
-  /// are left out of the answer.
-  Answer wait(const std::string& id, const Operation& operation, const RecordHooks& hooks,
-              Job& job);
-  /// Submits and waits. Whatever happens, it then removes the job.
+  /// are left out of the answer. The server removes an attached job if this process goes away.
+  Answer wait(const std::string& id, const Operation& operation, const RecordHooks& hooks, Job& job,
+              bool is_attached = false);
+  /// Submits and waits. It then removes the job, unless that has a result which could not be
+  /// fetched.
   Answer call_as_job(const std::string& name, const Operation& operation, Form form,
                      const RecordHooks& hooks, Job& job);
 
  private:
-  HttpClient http_;
+  void require_time_left(const Job& job) const;
+  void pause(double seconds, Job& job) const;
+  void require_life(Job& job);
+  HttpClient::Response fetch_result(const std::string& id, Job& job);
+
+  std::shared_ptr<HttpClient> http_;
+  double deadline_seconds_ = INFINITY;
 };
 
 }  // namespace inspan

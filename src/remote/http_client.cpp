@@ -8,6 +8,7 @@
 
 #include "core/fail.h"
 #include "core/memory/buffer_pool.h"
+#include "core/numbers.h"
 #include "core/system/per_process.h"
 #include "core/system/shared_library.h"
 #include "core/text.h"
@@ -99,7 +100,7 @@ class Transfer {
     curl().curl_multi_add_handle(connections_, easy_);
     int running = 1;
     while (curl().curl_multi_perform(connections_, &running) == CURLM_OK && running > 0) {
-      if (request_.while_waiting) request_.while_waiting();
+      if (request_.while_waiting) request_.while_waiting(steady_seconds() - last_moved_);
       curl().curl_multi_poll(connections_, nullptr, 0, kWaitMilliseconds, nullptr);
     }
     if (failure_) std::rethrow_exception(failure_);
@@ -124,6 +125,8 @@ class Transfer {
   }
 
   void receive(std::string_view data) {
+    const auto note_time = [](Transfer* self) { self->last_moved_ = steady_seconds(); };
+    const std::unique_ptr<Transfer, decltype(note_time)> after_any_callback(this, note_time);
     if (request_.on_data && info<long>(CURLINFO_RESPONSE_CODE) == 200)
       return request_.on_data(data);
     if (received_ + data.size() > room_) {
@@ -151,6 +154,7 @@ class Transfer {
   static std::size_t on_sending(char* to, std::size_t /*one*/, std::size_t room, void* self) {
     auto& transfer = *static_cast<Transfer*>(self);
     const Pieces& pieces = transfer.request_.content.pieces;
+    transfer.last_moved_ = steady_seconds();
     std::size_t filled = 0;
     while (filled < room && transfer.piece_ < pieces.size()) {
       const std::string_view piece = pieces[transfer.piece_].view;
@@ -181,6 +185,7 @@ class Transfer {
   std::shared_ptr<void> body_;
   std::size_t room_ = 0;
   std::size_t received_ = 0;
+  double last_moved_ = steady_seconds();
 };
 
 bool is_loopback(std::string_view url) {

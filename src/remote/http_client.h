@@ -19,8 +19,10 @@ class HttpClient {
     std::string path;
     Content content{};
     std::vector<std::string> headers{};
-    /// Called several times a second. What it throws ends the request.
-    std::function<void()> while_waiting{};
+    /// Called several times a second, with the seconds since a byte last came or went. What it
+    /// throws
+    /// ends the request.
+    std::function<void(double silence)> while_waiting{};
     /// Takes a successful response's body as it comes, instead of the Response.
     std::function<void(std::string_view)> on_data{};
   };

@@ -46,7 +46,8 @@ Json output_json(const Output& output) {
                {"columns", output.columns},
                {"on_request", output.on_request},
                {"may_be_absent", output.may_be_absent}};
-  if (output.kind == Output::Kind::table) json["dtype"] = name_of(output.dtype);
+  if (output.kind == Output::Kind::table || output.dtype != DType::float64)
+    json["dtype"] = name_of(output.dtype);
   if (output.kind == Output::Kind::records) {
     json["record"] = output.record;
     json["fields"] = list_of(output.fields, output_json);

@@ -9,7 +9,7 @@
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/text.h"
-#include "image/formats/codecs.h"
+#include "image/formats/files.h"
 #include "image/kinds.h"
 #include "io/base64.h"
 #include "io/json_tree.h"
@@ -25,7 +25,7 @@ bool is_small_count(double value) {
 /// Arrays go straight to text: a tree of millions of numbers would take ten times the memory.
 template <class T>
 void append_nested(std::string& text, std::span<const T> values, std::span<const std::size_t> shape,
-                   bool is_boolean) {
+                   bool is_boolean, bool is_strict) {
   if (shape.empty()) {
     std::array<char, 32> digits;
     if (is_boolean) {
@@ -34,8 +34,12 @@ void append_nested(std::string& text, std::span<const T> values, std::span<const
       text += fmt::format_int(static_cast<int>(values[0])).c_str();
     } else if (std::isfinite(static_cast<double>(values[0]))) {
       text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), values[0]));
-    } else {
+    } else if (is_strict) {
       text += "null";
+    } else {
+      text += std::isnan(static_cast<double>(values[0]))
+                  ? "NaN"
+                  : (values[0] > 0 ? "Infinity" : "-Infinity");
     }
     return;
   }
@@ -43,7 +47,7 @@ void append_nested(std::string& text, std::span<const T> values, std::span<const
   for (std::size_t at = 0; at < shape[0]; ++at) {
     const std::size_t step = values.size() / shape[0];
     if (at > 0) text += ',';
-    append_nested(text, values.subspan(at * step, step), shape.subspan(1), is_boolean);
+    append_nested(text, values.subspan(at * step, step), shape.subspan(1), is_boolean, is_strict);
   }
   text += ']';
 }
@@ -81,12 +85,12 @@ std::vector<std::string> with_nulls_explained(const Operation& operation, const 
 }
 
 void append_image(std::string& text, const Array& image) {
-  text += data_url_json("image/png", encode_png(image));
+  text += data_url_json("image/png", encode_image(image, ".png"));
 }
 
-void append_array(std::string& text, const Array& array) {
+void append_array(std::string& text, const Array& array, bool is_strict = true) {
   visit_elements(array, [&](auto values) {
-    append_nested(text, values, array.shape(), array.dtype() == DType::boolean);
+    append_nested(text, values, array.shape(), array.dtype() == DType::boolean, is_strict);
   });
 }
 
@@ -192,7 +196,7 @@ Json scalar_json(const Value& value) {
 
 std::string array_json(const Array& array) {
   std::string text;
-  append_array(text, array);
+  append_array(text, array, false);
   return text;
 }
 

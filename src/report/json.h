@@ -21,7 +21,8 @@ std::string result_json(const Operation& operation, const Values& outputs, const
                         const JsonOverrides& overrides = {});
 /// Null for all but numbers, flags and text.
 Json scalar_json(const Value& value);
-/// Nested lists. What is not finite becomes null.
+/// Nested lists. What is not finite is NaN, Infinity or -Infinity, as Triton and Python spell it;
+/// strict JSON has no words for those.
 std::string array_json(const Array& array);
 /// With its quotes.
 std::string data_url_json(std::string_view media_type, std::string_view bytes);

@@ -18,12 +18,6 @@ namespace {
 constexpr std::size_t kMaxRowsForPeople = 20;
 constexpr std::size_t kMaxColumnsForPeople = 9;
 
-/// A user's text cannot steer the terminal.
-std::string printable(const std::string& text) {
-  const auto is_control = [](unsigned char letter) { return letter < ' ' || letter == 0x7F; };
-  return std::ranges::any_of(text, is_control) ? quote(text) : text;
-}
-
 /// The first rows, and how many there are in all.
 struct Excerpt {
   std::string_view title;

@@ -5,20 +5,30 @@
 
 namespace inspan {
 
-void CallArguments::require_separate_files() const {
-  if (paths.empty()) return;
-  std::vector<std::filesystem::path> written;
+void CallArguments::require_separate_files(const Operation& operation,
+                                           std::vector<std::filesystem::path> written) const {
   std::vector<std::filesystem::path> read;
   for (const auto& [name, path] : paths) written.push_back(path);
+  std::vector<std::filesystem::path>
+      updated;  // The operation itself sees that they are of its kind.
+  for (const Parameter& parameter : operation.parameters) {
+    if (parameter.kind != Parameter::Kind::path && !parameter.takes_name()) continue;
+    const auto given = values.find(parameter.name);
+    const auto* text = given != values.end() ? std::get_if<std::string>(&given->second) : nullptr;
+    if (text != nullptr && !text->empty())
+      (parameter.takes_name() ? read : updated).emplace_back(*text);
+  }
+  if (written.empty()) return;
   for (const Source& source : sources) {
     if (const auto* path = source.path()) read.push_back(*path);
   }
   require_separate(written, read);
+  require_separate(written, updated);
 }
 
 Call::Call(const Operation& operation, CallArguments arguments, StagedOutputs& staged, Job& job)
     : operation_(operation), arguments_(std::move(arguments)), staged_(staged), job_(job) {
-  arguments_.require_separate_files();
+  arguments_.require_separate_files(operation);
   // A stream has formats of its own, and only opening the input tells whether it is one.
   if (!operation.takes_stream()) require_writable_paths();
   for (const auto& [name, path] : arguments_.paths) arguments_.values[name] = true;
@@ -66,6 +76,7 @@ void Call::stage(Values& outputs) {
     operation_.output(name).kind.data->write(value, path, staged_, job_);
   }
   convert_to_arrays(operation_, outputs, job_);
+  job_.require_whole_files();
 }
 
 void require_writable(const Output& output, const std::filesystem::path& path) {
@@ -74,8 +85,9 @@ void require_writable(const Output& output, const std::filesystem::path& path) {
 
 void convert_to_arrays(const Operation& operation, Values& outputs, Job& job) {
   for (auto& [name, value] : outputs) {
-    if (std::holds_alternative<Object>(value))
-      value = operation.output(name).kind.data->to_array(value, job);
+    if (!std::holds_alternative<Object>(value)) continue;
+    const Array array = operation.output(name).kind.data->to_array(value, job);
+    value = array.is_borrowed() ? array.clone() : array;
   }
 }
 

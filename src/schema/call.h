@@ -13,8 +13,9 @@ struct CallArguments {
   std::vector<Source> sources{};
   OutputPaths paths{};
 
-  /// Throws if one of the paths is another, or is a source's.
-  void require_separate_files() const;
+  /// Throws if a file that the call writes, or one of `written`, is another or is read.
+  void require_separate_files(const Operation& operation,
+                              std::vector<std::filesystem::path> written = {}) const;
 };
 
 /// One run of an operation from sources to files. Every front end loads its inputs through this.

@@ -55,6 +55,11 @@ struct DataKind {
   /// The files that a folder stands for, for a server, which opens none.
   std::vector<std::filesystem::path> (*files_in)(const std::filesystem::path& folder,
                                                  Job& job) = nullptr;
+  /// The endings of the sidecars that it takes, and those that lie beside a file.
+  std::span<const std::string_view> sidecar_endings{};
+  Sidecars (*sidecars_of)(const std::filesystem::path& file) = nullptr;
+  /// Removes those that would describe what an output replaces.
+  void (*drop_sidecars)(const std::filesystem::path& target, StagedOutputs& staged) = nullptr;
   /// Set if the value may be a stream. If it is one, this connects it and gives true.
   bool (*connect)(Value& input, const StreamOutputs& outputs, const LoadContext& context) = nullptr;
 

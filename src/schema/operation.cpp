@@ -34,6 +34,12 @@ const Input* Operation::find_input(std::string_view key) const {
   return found == inputs.end() ? nullptr : &*found;
 }
 
+const DataKind* Operation::kind_of(std::string_view key) const {
+  if (const Input* input = find_input(key)) return input->kind;
+  const auto found = std::ranges::find(parameters, key, &Parameter::name);
+  return found != parameters.end() ? found->kind.data : nullptr;
+}
+
 const Output& Operation::output(std::string_view key) const {
   return *std::ranges::find(outputs, key, &Output::name);
 }
@@ -69,7 +75,13 @@ Values Operation::run(const Values& arguments, Job& job) const {
     for (const DeviceSlot* slot : choose_devices(job).named) job.credit(id_of(slot), 0);
   }
   job.checkpoint();
-  return body(checked, job);
+  Values results = body(checked, job);
+  job.require_whole_files();
+  for (auto& [key, value] : results) {
+    if (auto* array = std::get_if<Array>(&value); array != nullptr && array->is_borrowed())
+      *array = array->clone();
+  }
+  return results;
 }
 
 }  // namespace inspan

@@ -132,6 +132,8 @@ struct Operation {
     const auto* held = std::get_if<Type>(&value);
     return held != nullptr ? std::optional(*held) : std::nullopt;
   }
+  /// Of the input or parameter of that name; null if there is none, or it is no data.
+  [[nodiscard]] const DataKind* kind_of(std::string_view key) const;
   [[nodiscard]] const Input* find_input(std::string_view key) const;
   [[nodiscard]] const Output& output(std::string_view key) const;
   /// Whether its first input may be a stream, such as a video, whose results come as it is read.

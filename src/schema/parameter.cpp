@@ -134,6 +134,7 @@ Value Parameter::check(const Value& value) const {
   }
   if (const auto number = number_in(value); number && *number >= min && *number <= max) {
     if (kind == Kind::real) return *number;
+    if (kind == Kind::integer && std::holds_alternative<std::int64_t>(value)) return value;
     if ((kind == Kind::integer || takes_number) && *number == std::floor(*number)) {
       return static_cast<std::int64_t>(*number);
     }
@@ -147,6 +148,8 @@ Value Parameter::parse(std::string_view text) const {
   if (kind == Kind::integers || kind == Kind::reals) return check(word);
   if (const auto number = parse_number<double>(word); number && takes_number) return check(*number);
   if (kind == Kind::choice || kind == Kind::size || kind == Kind::box) return check(word);
+  if (const auto whole = parse_number<std::int64_t>(word); whole && kind == Kind::integer)
+    return check(*whole);
   if (kind == Kind::flag) {
     if (word == "true" || word == "1" || word == "yes" || word == "on") return true;
     if (word == "false" || word == "0" || word == "no" || word == "off") return false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -9,6 +10,9 @@
 #include "io/bytes.h"
 
 namespace inspan {
+
+/// The files that belong to another, by their endings, such as ".prj".
+using Sidecars = std::map<std::string, Bytes, std::less<>>;
 
 /// An input as a front end was given it, before its kind of data has read it.
 struct Source {
@@ -19,6 +23,7 @@ struct Source {
   std::optional<std::string> file_name{};
   /// Of one of the arrays that have names of the caller's choosing.
   std::optional<std::string> key{};
+  Sidecars sidecars{};  ///< Of bytes.
 
   /// Each is null unless the contents are of that form.
   [[nodiscard]] const std::filesystem::path* path() const {

@@ -254,10 +254,16 @@ JobRecord Jobs::cancel(const std::string& client, const std::string& id, bool fo
 
 void Jobs::sweep() {
   std::unique_lock lock(mutex_);
+  std::vector<JobRecord> abandoned;
   for (const auto& [id, live] : std::map(live_)) {
-    if (live->is_over) settle(*live);
+    if (live->is_over) {
+      settle(*live);
+    } else if (live->is_abandoned() && !live->is_forgotten) {
+      abandoned.push_back(live->record());
+    }
   }
   lock.unlock();
+  for (const JobRecord& job : abandoned) cancel(job.client, job.id, true);
   for (const JobRecord& job : store_.select("finished > 0 AND finished < ? LIMIT 1000",
                                             {unix_seconds() - settings_.expiry_seconds})) {
     store_.remove(job.id);

@@ -42,7 +42,7 @@ class Jobs {
   /// Does nothing to one that has ended, unless it is also to be forgotten.
   JobRecord cancel(const std::string& client, const std::string& id, bool forgets);
 
-  /// Removes those that have expired, and saves ends that a full disk refused.
+  /// Removes those that have expired or been abandoned, and saves ends that a full disk refused.
   void sweep();
 
  private:

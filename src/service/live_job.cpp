@@ -21,6 +21,11 @@ void LiveJob::change(const std::function<void(JobRecord&)>& how) {
   how(record_);
 }
 
+bool LiveJob::is_abandoned() const {
+  constexpr double kSecondsToReturn = 10;  // A client whose connection broke tries again at once.
+  return attached_ == 0 && steady_seconds() - last_attached_ > kSecondsToReturn;
+}
+
 void LiveJob::begin_attempt() {
   records_of_attempt_ = 0;
   change([](JobRecord& job) {
@@ -48,8 +53,17 @@ void LiveJob::add_record(std::string_view output, std::string_view json) {
 
 class LiveJob::Follower {
  public:
-  Follower(std::shared_ptr<const LiveJob> job, std::size_t after)
-      : job_(std::move(job)), to_skip_(after) {}
+  Follower(std::shared_ptr<LiveJob> job, std::size_t after, bool is_attached)
+      : job_(std::move(job)), to_skip_(after), is_attached_(is_attached) {
+    if (is_attached) ++job_->attached_;
+  }
+  Follower(const Follower&) = delete;
+  Follower& operator=(const Follower&) = delete;
+  ~Follower() {
+    if (!is_attached_) return;
+    job_->last_attached_ = steady_seconds();
+    --job_->attached_;
+  }
 
   std::optional<std::string> next() {
     // A line now and then keeps proxies from closing the connection.
@@ -85,8 +99,9 @@ class LiveJob::Follower {
     return true;
   }
 
-  std::shared_ptr<const LiveJob> job_;
+  std::shared_ptr<LiveJob> job_;
   std::size_t to_skip_;
+  bool is_attached_;
   std::optional<FileDescriptor> file_;
   std::size_t offset_ = 0;
   std::string last_line_;
@@ -94,10 +109,11 @@ class LiveJob::Follower {
   bool has_ended_ = false;
 };
 
-std::function<std::optional<std::string>()> LiveJob::follow(std::shared_ptr<const LiveJob> job,
-                                                            std::size_t after) {
-  return
-      [follower = std::make_shared<Follower>(std::move(job), after)] { return follower->next(); };
+std::function<std::optional<std::string>()> LiveJob::follow(std::shared_ptr<LiveJob> job,
+                                                            std::size_t after, bool is_attached) {
+  return [follower = std::make_shared<Follower>(std::move(job), after, is_attached)] {
+    return follower->next();
+  };
 }
 
 }  // namespace inspan

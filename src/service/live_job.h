@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -30,8 +31,10 @@ class LiveJob {
 
   /// Lines of JSON, without the first `after` records: an empty text while there is nothing new,
   /// and nothing after the job's end.
-  static std::function<std::optional<std::string>()> follow(std::shared_ptr<const LiveJob> job,
-                                                            std::size_t after);
+  static std::function<std::optional<std::string>()> follow(std::shared_ptr<LiveJob> job,
+                                                            std::size_t after, bool is_attached);
+  /// Whether it has had attached followers, and none for so long that their client must be gone.
+  [[nodiscard]] bool is_abandoned() const;
 
   std::atomic<bool> is_cancelled{false};
   std::atomic<bool> is_forgotten{false};
@@ -40,6 +43,8 @@ class LiveJob {
  private:
   class Follower;
 
+  std::atomic<int> attached_{0};
+  std::atomic<double> last_attached_{INFINITY};
   mutable std::mutex mutex_;
   JobRecord record_;
   std::filesystem::path events_;

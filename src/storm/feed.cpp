@@ -34,7 +34,7 @@ std::string name_of(const std::string& source, const Setup& setup) {
   for (const auto& [key, value] : setup.parameters) {
     if (key != "workers") facts += fmt::format("\n{}={}", key, to_text(value));
   }
-  std::string name = shown_source(source);
+  std::string name = without_secrets(source);
   name.erase(name.find_last_not_of('/') + 1);
   name = name.substr(name.rfind('/') + 1, kLongestName);
   std::ranges::replace_if(
@@ -93,7 +93,7 @@ class Reading {
   /// After the frames that were sent; if there are none, after whichever the reducer has.
   void send_end(Json facts) {
     facts["end"] = has_sent_ ? "in turn" : "now";
-    facts["source"] = shown_source(source_);
+    facts["source"] = without_secrets(source_);
     send(facts, nullptr);
   }
 
@@ -146,9 +146,10 @@ void end_abandoned(const Feed& feed, const std::string& source, const std::strin
   }
 }
 
-/// Gives whether it is to be opened again.
+/// Gives whether it is to be opened again. Opening it may show that it is a camera.
 bool read_once(const Feed& feed, const std::string& source, const std::string& name,
-               bool is_camera) {
+               bool& is_camera) {
+  bool has_opened = false;
   const Setup& setup = feed.setup;
   Job job(setup.options);
   std::optional<Reading> reading;
@@ -162,6 +163,7 @@ bool read_once(const Feed& feed, const std::string& source, const std::string& n
     Values arguments = setup.parameters;
     arguments["video"] = true;
     const ImageOrVideo opened = open_source(source, setup.operation, arguments, job);
+    has_opened = true;
     if (std::holds_alternative<Array>(opened)) fail(ErrorCode::bad_input, "it is a still image");
     FrameSource& frames = *std::get<std::shared_ptr<FrameSource>>(opened);
     frames.is_live = setup.operation.setting<bool>(arguments, "live").value_or(frames.is_live);
@@ -172,6 +174,10 @@ bool read_once(const Feed& feed, const std::string& source, const std::string& n
     reading->send_frames(frames);
   } catch (...) {
     const Error error = current_fault();
+    if (!has_opened && is_url(source) && error.code() == ErrorCode::io_failure) {
+      feed.storm.report(error.what());
+      return true;  // It has not even said what it is.
+    }
     // A full spool may recover; a damaged source does not.
     if (error.code() == ErrorCode::cancelled || (!is_camera && !is_callers_fault(error.code())))
       throw;
@@ -184,7 +190,7 @@ bool read_once(const Feed& feed, const std::string& source, const std::string& n
 }  // namespace
 
 bool may_be_camera(const std::string& source, const Setup& setup) {
-  return setup.operation.setting<bool>(setup.parameters, "live").value_or(is_stream_url(source));
+  return setup.operation.setting<bool>(setup.parameters, "live").value_or(is_url(source));
 }
 
 void Feed::read(const std::string& source) const {
@@ -192,9 +198,8 @@ void Feed::read(const std::string& source) const {
   if (may_be_camera(source, setup)) end_abandoned(*this, source, name);
   // Only opening it tells whether HTTP brings a file.
   bool is_camera = setup.operation.setting<bool>(setup.parameters, "live")
-                       .value_or(is_stream_url(source) && !source.starts_with("http"));
+                       .value_or(is_url(source) && !source.starts_with("http"));
   while (read_once(*this, source, name, is_camera)) {
-    is_camera = true;
     std::mutex alone;
     std::unique_lock lock(alone);
     std::condition_variable_any().wait_for(lock, setup.options.stop, kBeforeOpeningAgain,

@@ -3,7 +3,7 @@
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/memory/buffer.h"
-#include "structure/selection.h"
+#include "structure/chosen_atoms.h"
 
 namespace inspan {
 namespace {
@@ -44,31 +44,28 @@ class ArrayEnsemble final : public Ensemble {
   std::size_t atoms_ = 0;
 };
 
-/// Another ensemble's frames from `first` on, perhaps under other names, perhaps moved.
-class View final : public Ensemble {
+class Renamed final : public EnsembleView {
  public:
-  View(EnsemblePtr base, EnsemblePtr named, std::size_t first, std::vector<RigidTransform> motions)
-      : base_(std::move(base)),
-        named_(std::move(named)),
-        first_(first),
-        motions_(std::move(motions)) {
-    name = base_->name;
-    frames = motions_.empty() ? base_->frames : motions_.size();
-    is_trajectory = base_->is_trajectory;
-    is_complete = base_->is_complete;
+  Renamed(EnsemblePtr base, EnsemblePtr named)
+      : EnsembleView(std::move(base)), named_(std::move(named)) {}
+
+  [[nodiscard]] const Topology* topology(std::size_t /*frame*/) const override {
+    return named_->topology(0);
   }
 
-  [[nodiscard]] std::size_t atoms(std::size_t frame) const override {
-    return base_->atoms(first_ + frame);
+ private:
+  EnsemblePtr named_;
+};
+
+class Moved final : public EnsembleView {
+ public:
+  Moved(EnsemblePtr base, std::size_t first, std::vector<RigidTransform> motions)
+      : EnsembleView(std::move(base), first), motions_(std::move(motions)) {
+    frames = motions_.size();
+    is_superposed = true;
   }
-  [[nodiscard]] const Topology* topology(std::size_t frame) const override {
-    return named_ != nullptr ? named_->topology(0) : base_->topology(first_ + frame);
-  }
-  [[nodiscard]] double box_edge(std::size_t frame) const override {
-    return base_->box_edge(first_ + frame);
-  }
+
   [[nodiscard]] Positions positions(std::size_t frame, std::vector<float>& scratch) const override {
-    if (motions_.empty()) return base_->positions(frame, scratch);
     scratch.clear();
     for (const Vector3& point : base_->points(first_ + frame))
       append_floats(scratch, motions_[frame](point));
@@ -76,9 +73,6 @@ class View final : public Ensemble {
   }
 
  private:
-  EnsemblePtr base_;
-  EnsemblePtr named_;
-  std::size_t first_;
   std::vector<RigidTransform> motions_;
 };
 
@@ -116,6 +110,15 @@ std::vector<Vector3> Ensemble::points(std::size_t frame, const AtomIndices* chos
   return points;
 }
 
+EnsembleView::EnsembleView(EnsemblePtr base, std::size_t first)
+    : base_(std::move(base)), first_(first) {
+  name = base_->name;
+  frames = base_->frames - first;
+  is_trajectory = base_->is_trajectory;
+  is_superposed = base_->is_superposed;
+  is_complete = base_->is_complete;
+}
+
 std::shared_ptr<Ensemble> ensemble_of_array(const Array& positions, std::string name) {
   return std::make_shared<ArrayEnsemble>(positions, std::move(name));
 }
@@ -134,16 +137,17 @@ EnsemblePtr with_topology(const EnsemblePtr& ensemble, const EnsemblePtr& named)
     fail(ErrorCode::bad_input, "the topology {} has {} atoms, and {} has {}", named->name,
          named->atoms(0), ensemble->name, ensemble->atoms(frame));
   }
-  return std::make_shared<View>(ensemble, named, 0, std::vector<RigidTransform>());
+  return std::make_shared<Renamed>(ensemble, named);
 }
 
 EnsemblePtr moved(const EnsemblePtr& ensemble, std::size_t first,
                   std::vector<RigidTransform> motions) {
-  return std::make_shared<View>(ensemble, nullptr, first, std::move(motions));
+  return std::make_shared<Moved>(ensemble, first, std::move(motions));
 }
 
 Array array_of(const Ensemble& ensemble, std::string_view selection, Job& job) {
-  const ChosenAtoms chosen(ensemble, Selection(selection));
+  ChosenAtoms chosen(ensemble, Selection(selection), {0, ensemble.frames});
+  ChosenAtoms::pair_up({&chosen, 1}, Matching::identity, job);
   Buffer<float> numbers(ensemble.frames * chosen.count() * 3);
   job.parallel_for(ensemble.frames, 16, [&](Range frames) {
     for (std::size_t frame = frames.begin; frame < frames.end; ++frame) {
@@ -151,6 +155,7 @@ Array array_of(const Ensemble& ensemble, std::string_view selection, Job& job) {
                         &numbers[frame * chosen.count() * 3]);
     }
   });
+  job.require_whole_files();
   return std::move(numbers).into_array({ensemble.frames, chosen.count(), 3});
 }
 

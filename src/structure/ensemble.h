@@ -12,11 +12,15 @@
 #include "core/job.h"
 #include "inspan/structure.h"
 #include "structure/geometry.h"
+#include "structure/periodic_box.h"
 
 namespace inspan {
 
 constexpr double kLargestCoordinate = 1e9;  // Angstroms.
 constexpr std::size_t kMaxAtoms = 50'000'000;
+
+/// In the files that inspan writes of such frames.
+constexpr std::string_view kSuperposedTitle = "Superposed by inspan";
 
 struct Atom {
   enum class Kind : std::uint8_t { other, protein, nucleic, water };
@@ -24,6 +28,7 @@ struct Atom {
   std::string name;
   std::string residue_name;
   std::string chain;
+  std::string segment{};
   std::string element;  ///< In capitals.
   std::int32_t residue_number = 0;
   std::uint32_t residue = 0;  ///< Counts the frame's residues from 0.
@@ -34,6 +39,7 @@ struct Atom {
   float occupancy = 1;
   float b_factor = 0;
 
+  [[nodiscard]] bool is_polymer() const { return kind == Kind::protein || kind == Kind::nucleic; }
   [[nodiscard]] bool is_alpha_carbon() const { return kind == Kind::protein && name == "CA"; }
 };
 
@@ -56,8 +62,10 @@ class Ensemble {
                                             std::vector<float>& scratch) const = 0;
   /// Null if the atoms have no names. Frames with the same atoms give the same pointer.
   [[nodiscard]] virtual const Topology* topology(std::size_t /*frame*/) const { return nullptr; }
-  /// The shortest edge of the periodic box, or 0.
-  [[nodiscard]] virtual double box_edge(std::size_t /*frame*/) const { return 0; }
+  /// A simulation's; never a crystal's cell.
+  [[nodiscard]] virtual std::optional<PeriodicBox> box(std::size_t /*frame*/) const {
+    return std::nullopt;
+  }
 
   /// All the atoms if `chosen` is null. Throws unless they are numbers within the limit.
   [[nodiscard]] std::vector<Vector3> points(std::size_t frame,
@@ -66,10 +74,35 @@ class Ensemble {
   std::string name;  ///< For messages.
   std::size_t frames = 0;
   bool is_trajectory = false;  ///< So atoms without names cannot be taken for C-alphas.
-  bool is_complete = true;     ///< False if the file is cut short.
+  bool is_superposed =
+      false;  ///< So its molecules are whole, and its boxes no longer lie as its atoms do.
+  bool is_complete = true;  ///< False if the file is cut short.
 };
 
 using EnsemblePtr = std::shared_ptr<const Ensemble>;
+
+/// Another ensemble's frames, from `first` on. What derives from it changes some part of them.
+class EnsembleView : public Ensemble {
+ public:
+  explicit EnsembleView(EnsemblePtr base, std::size_t first = 0);
+
+  [[nodiscard]] std::size_t atoms(std::size_t frame) const override {
+    return base_->atoms(first_ + frame);
+  }
+  [[nodiscard]] Positions positions(std::size_t frame, std::vector<float>& scratch) const override {
+    return base_->positions(first_ + frame, scratch);
+  }
+  [[nodiscard]] const Topology* topology(std::size_t frame) const override {
+    return base_->topology(first_ + frame);
+  }
+  [[nodiscard]] std::optional<PeriodicBox> box(std::size_t frame) const override {
+    return base_->box(first_ + frame);
+  }
+
+ protected:
+  EnsemblePtr base_;
+  std::size_t first_;
+};
 
 class StructureSource {
  public:

@@ -1,7 +1,7 @@
 #include "structure/selection.h"
 
 #include <algorithm>
-#include <numeric>
+#include <map>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -14,8 +14,6 @@ using Kind = Atom::Kind;
 
 constexpr std::size_t kLongestSelection = 65536;
 constexpr int kDeepest = 50;
-constexpr std::string_view kAdvice =
-    "rmsd pairs atoms in order, so select the same ones or use align";
 
 bool is_backbone(const Atom& atom) {
   return atom.kind == Kind::protein &&
@@ -173,16 +171,6 @@ class Parser {
   std::size_t at_ = 0;
 };
 
-/// The places in `indices`, by residue and then by name.
-AtomIndices order_by_name(const Topology& atoms, const AtomIndices& indices) {
-  AtomIndices order(indices.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::uint32_t at) {
-    return std::tie(atoms[indices[at]].residue, atoms[indices[at]].name);
-  });
-  return order;
-}
-
 }  // namespace
 
 Selection::Selection(std::string_view text) : text_(text) {
@@ -213,56 +201,6 @@ AtomIndices Selection::in(const Ensemble& ensemble, std::size_t frame) const {
   if (!indices.empty()) return indices;
   fail(ErrorCode::bad_input, "the selection {} has none of the {} atoms of {}", quote(text_),
        ensemble.atoms(frame), ensemble.name);
-}
-
-ChosenAtoms::ChosenAtoms(const Ensemble& ensemble, const Selection& selection, Range frames)
-    : ensemble_(&ensemble), frames_(frames), selection_(selection.text()) {
-  for (std::size_t frame = frames.begin; frame < frames.end; ++frame) {
-    const Topology* atoms = ensemble.topology(frame);
-    if (by_topology_.contains(atoms)) continue;
-    AtomIndices& indices = by_topology_[atoms] = selection.in(ensemble, frame);
-    if (atoms == nullptr) break;
-    if (indices.size() != count()) {
-      fail(ErrorCode::bad_input, "in {}, {} is {} atoms in model {} and {} in model {}; {}",
-           ensemble.name, quote(selection_), count(), frames.begin + 1, indices.size(), frame + 1,
-           kAdvice);
-    }
-    match(atoms, indices, *this);
-  }
-}
-
-void ChosenAtoms::match(const ChosenAtoms& other) {
-  if (count() != other.count()) {
-    fail(ErrorCode::bad_input, "{} is {} atoms in {} and {} in {}; {}", quote(selection_),
-         other.count(), other.ensemble_->name, count(), ensemble_->name, kAdvice);
-  }
-  for (auto& [atoms, indices] : by_topology_) match(atoms, indices, other);
-}
-
-void ChosenAtoms::match(const Topology* own, AtomIndices& indices, const ChosenAtoms& other) {
-  const Topology* theirs = other.ensemble_->topology(other.frames_.begin);
-  if (own == nullptr || theirs == nullptr || own == theirs) return;
-  const AtomIndices& wanted = other.in(other.frames_.begin);
-  const auto first_difference = [&](const AtomIndices& tried) {
-    return std::ranges::mismatch(tried, wanted, [&](std::uint32_t one, std::uint32_t another) {
-      return (*own)[one].name == (*theirs)[another].name;
-    });
-  };
-  const auto [odd, its_partner] = first_difference(indices);
-  if (odd == indices.end()) return;
-  const AtomIndices from = order_by_name(*own, indices);
-  const AtomIndices to = order_by_name(*theirs, wanted);
-  AtomIndices reordered(indices.size());
-  for (std::size_t at = 0; at < from.size(); ++at) reordered[to[at]] = indices[from[at]];
-  if (first_difference(reordered).in1 == reordered.end()) {
-    indices = std::move(reordered);
-  } else if (mismatch_.empty()) {
-    const auto describe = [](const Atom& atom) {
-      return quote(fmt::format("{} {} {}", atom.residue_name, atom.residue_number, atom.name));
-    };
-    mismatch_ = fmt::format("{} of {} with {} of {}", describe((*theirs)[*its_partner]),
-                            other.ensemble_->name, describe((*own)[*odd]), ensemble_->name);
-  }
 }
 
 }  // namespace inspan

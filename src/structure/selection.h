@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <string>
 #include <string_view>
 
@@ -26,36 +25,6 @@ class Selection {
   Test test_;
   bool needs_names_ = false;
   bool needs_alpha_carbons_ = false;
-};
-
-/// The selected atoms of some frames, of which each must have equally many.
-class ChosenAtoms {
- public:
-  ChosenAtoms(const Ensemble& ensemble, const Selection& selection)
-      : ChosenAtoms(ensemble, selection, {0, ensemble.frames}) {}
-  ChosenAtoms(const Ensemble& ensemble, const Selection& selection, Range frames);
-
-  /// Makes the atoms correspond to the other's: within a residue, files order them differently.
-  /// Throws if the counts differ.
-  void match(const ChosenAtoms& other);
-
-  [[nodiscard]] const Ensemble& ensemble() const { return *ensemble_; }
-  [[nodiscard]] Range frames() const { return frames_; }
-  [[nodiscard]] std::size_t count() const { return in(frames_.begin).size(); }
-  [[nodiscard]] const AtomIndices& in(std::size_t frame) const {
-    return by_topology_.at(ensemble_->topology(frame));
-  }
-  /// Two atoms of different names that are paired, in words; or empty.
-  [[nodiscard]] const std::string& mismatch() const { return mismatch_; }
-
- private:
-  void match(const Topology* own, AtomIndices& indices, const ChosenAtoms& other);
-
-  const Ensemble* ensemble_;
-  Range frames_;
-  std::string selection_;
-  std::map<const Topology*, AtomIndices> by_topology_;
-  std::string mismatch_;
 };
 
 }  // namespace inspan

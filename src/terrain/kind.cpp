@@ -1,6 +1,7 @@
 #include "terrain/kind.h"
 
 #include "terrain/formats/files.h"
+#include "terrain/formats/sidecars.h"
 
 namespace inspan {
 
@@ -10,12 +11,12 @@ Value load_terrain(std::span<const Source> sources, const LoadContext& /*context
   const Source& source = sources[0];
   if (const Array* array = source.array()) return Object(Terrain::grid(*array));
   if (const auto* path = source.path()) return Object(Terrain::file(*path));
-  return Object(terrain_of_bytes(source.bytes().view, source.label()));
+  return Object(terrain_of_bytes(source.bytes().view, source.label(), source.sidecars));
 }
 
 void stage_terrain(const Value& value, const std::filesystem::path& target, StagedOutputs& staged,
                    Job& job) {
-  write_terrain(*object_in<Terrain>(value).source(), target, staged.add_file(target), job);
+  write_terrain(*object_in<Terrain>(value).source(), target, staged, job);
 }
 
 }  // namespace
@@ -23,6 +24,9 @@ void stage_terrain(const Value& value, const std::filesystem::path& target, Stag
 constexpr DataKind kTerrain{
     .name = "terrain",
     .load = load_terrain,
+    .sidecar_endings = kSidecarEndings,
+    .sidecars_of = raster_sidecars_of,
+    .drop_sidecars = drop_raster_sidecars,
     .holds = [](const Value& value) { return object_if<Terrain>(value) != nullptr; },
     .require_extension = require_terrain_extension,
     .write = stage_terrain,

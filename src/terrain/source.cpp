@@ -30,6 +30,21 @@ double as_stored(std::optional<double> no_data, const Array& array) {
   return is_rounded ? static_cast<float>(*no_data) : *no_data;
 }
 
+/// Whether the middle one of three columns lies about halfway between the others, as heights do.
+bool has_alike_columns(const Array& array) {
+  const Array rows = as_float64(rows_of(array, {0, std::min<std::size_t>(array.shape()[0], 4096)}));
+  double bends = 0;
+  std::vector<double> middles;
+  for (auto row = rows.values<double>(); !row.empty(); row = row.subspan(3)) {
+    if (!std::isfinite(row[0] + row[1] + row[2])) continue;
+    middles.push_back(row[1]);
+    bends += std::abs((row[0] + row[2]) / 2 - row[1]);
+  }
+  if (middles.empty()) return true;
+  const auto [least, most] = std::ranges::minmax(middles);
+  return bends / static_cast<double>(middles.size()) <= (most - least) / 4;
+}
+
 class ArraySource final : public TerrainSource {
  public:
   ArraySource(Array array, GridPlace place, bool is_points, std::function<void()> after_reading)
@@ -38,38 +53,44 @@ class ArraySource final : public TerrainSource {
         is_points_(is_points),
         after_reading_(std::move(after_reading)) {}
 
-  SourcePtr open(const ReadOptions& reading, Job& job) const override {
+  SourcePtr open(const ReadOptions& reading, Job& /*job*/) const override {
     if (reading.columns || reading.band) {
       fail(ErrorCode::invalid_argument,
            "columns and band are for text and raster files, not arrays");
     }
-    return is_points_ || reading.as_points ? open_points(reading) : open_grid(reading, job);
+    return is_points_ || reading.as_points ? open_points(reading) : open_grid(reading);
   }
 
  private:
-  [[nodiscard]] SourcePtr open_grid(const ReadOptions& reading, Job& job) const {
+  [[nodiscard]] SourcePtr open_grid(const ReadOptions& reading) const {
     const Shape& shape = array_.shape();
     if (shape.size() != 2 || array_.empty()) {
       fail(ErrorCode::bad_input, "a grid needs rows and columns, not the shape {}", to_text(shape));
     }
-    if (shape[1] == 3 && shape[0] > 20) {
-      job.warn("the array is read as a grid of 3 columns; for rows of x, y, z, give it as points");
+    if (shape[1] == 3 && shape[0] > 20 && !has_alike_columns(array_)) {
+      fail(ErrorCode::bad_input,
+           "the array has 3 columns that are no neighbouring heights; for rows of x, y, z, give it "
+           "as points");
     }
     Grid whole{shape[0], shape[1], place_, array_.dtype() == DType::float32};
-    if (reading.no_data) whole.place.no_data = reading.no_data;
+    if (!whole.place.no_data) whole.place.no_data = reading.no_data;
     const double no_data = as_stored(whole.place.no_data, array_);
-    return computed_grid(whole, [array = array_, done = after_reading_, no_data](Range rows, Job&) {
-      if (done) done();
-      Array strip = rows_of(array, rows);
-      if (is_float(strip.dtype()) && std::isnan(no_data)) return strip;
-      Buffer<double> heights(strip.size());
-      visit_elements(strip, [&](auto values) {
-        std::ranges::transform(values, heights.data(), [&](auto value) {
-          return static_cast<double>(value) == no_data ? std::nan("") : static_cast<double>(value);
+    const double other_mark = as_stored(reading.no_data, array_);
+    return computed_grid(
+        whole, [array = array_, done = after_reading_, no_data, other_mark](Range rows, Job&) {
+          if (done) done();
+          Array strip = rows_of(array, rows);
+          if (is_float(strip.dtype()) && std::isnan(no_data) && std::isnan(other_mark))
+            return strip;
+          Buffer<double> heights(strip.size());
+          visit_elements(strip, [&](auto values) {
+            std::ranges::transform(values, heights.data(), [&](auto value) {
+              const auto height = static_cast<double>(value);
+              return height == no_data || height == other_mark ? std::nan("") : height;
+            });
+          });
+          return std::move(heights).into_array(strip.shape());
         });
-      });
-      return std::move(heights).into_array(strip.shape());
-    });
   }
 
   [[nodiscard]] SourcePtr open_points(const ReadOptions& reading) const {
@@ -133,6 +154,7 @@ SourcePtr source_of_array(const Array& array, const GridPlace& place, bool is_po
 SourcePtr computed_grid(const Grid& grid, std::function<Array(Range rows, Job&)> rows) {
   auto source = std::make_shared<ComputedGrid>();
   source->grid = grid;
+  if (is_geographic(grid.place.crs)) source->units.plane = Units::Plane::degrees;
   source->compute = std::move(rows);
   return source;
 }

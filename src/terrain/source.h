@@ -9,6 +9,7 @@
 
 #include "core/job.h"
 #include "inspan/terrain.h"
+#include "terrain/units.h"
 
 namespace inspan {
 
@@ -29,6 +30,7 @@ struct Grid {
   std::size_t columns = 0;
   GridPlace place{};
   bool fits_float32 = false;
+  double height_unit = 0;      ///< Metres, if its file states or is to state that.
   std::size_t block_rows = 1;  ///< Its file is best read in multiples of this.
 
   /// The centre of a cell, on the axis whose part of the transform begins at `first`.
@@ -47,6 +49,7 @@ struct ReadOptions {
   std::optional<std::string> columns{};
   std::optional<std::int64_t> band{};
   std::optional<double> no_data{};
+  std::string decimal = "auto";  ///< Or "point" or "comma".
 };
 
 class TerrainSource;
@@ -73,6 +76,8 @@ class TerrainSource : public std::enable_shared_from_this<TerrainSource> {
 
   std::optional<Grid> grid;
   std::optional<std::string> saved_sums;
+  Units units;
+  bool is_in_memory = true;  ///< So a pass over it is quick, and one more would be felt.
 };
 
 constexpr std::size_t kPointWidth = 4;

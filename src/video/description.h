@@ -53,8 +53,7 @@ class VideoDescription : public Description<P, R> {
     this->flag(
         "live", &P::live,
         "Video: drop frames rather than fall behind; automatic means for streams with no end");
-    this->flag("video", &P::video,
-               "Read the input as a video though it begins as an image, as MJPEG does");
+    this->flag("video", &P::video, "Read even a single image as a video");
     this->number("frame_rate", &P::frame_rate, 1e-6, 1e6,
                  "Video: frames a second, for a folder or other source that has no times");
     this->number("max_gap", &P::max_gap, 0, 1e9,
@@ -62,6 +61,12 @@ class VideoDescription : public Description<P, R> {
     this->number("min_length", &P::min_length, 1, 1e9, "Tracks: the fewest frames that make one");
     this->number("cut_threshold", &P::cut_threshold, 0, 1,
                  "Tracks: a greater change between frames is a scene cut; 1 finds none");
+  }
+
+  void stream_parameters() {
+    this->setting("ca_file", &P::ca_file, Parameter::Kind::words,
+                  "Of a URL: a file of the authorities to trust, or none to check no certificate; "
+                  "else INSPAN_CA_FILE, or the system's");
   }
 
   void video_outputs() {

@@ -40,7 +40,8 @@ void connect_files(VideoInput& video, const StreamOutputs& outputs, const LoadCo
       continue;
     }
     require_writable(path);
-    writers.push_back(create_video(path, outputs.staged, frame_rate, context.job.threads()));
+    writers.push_back(create_video(path, outputs.staged, frame_rate, video.source->colours,
+                                   context.job.threads()));
     (name == "blurred" ? video.on_blurred : video.on_picture) =
         [writer = writers.back()](const Array& image, double time) { writer->write(image, time); };
   }

@@ -12,24 +12,30 @@ class ArrayFrames final : public FrameSource {
       : video_(video),
         shape_(image_size({video.shape().begin() + 1, video.shape().end()}).shape()) {
     if (video.empty()) fail(ErrorCode::bad_input, "the video has no frames");
+    for (std::size_t index = 0; index < video.shape()[0]; ++index) levels_.include(image_at(index));
     frame_rate = rate;
     duration = static_cast<double>(video.shape()[0]) / rate;
   }
 
   std::optional<Frame> next() override {
-    const std::size_t count = video_.shape()[0];
-    if (done_ == count) return std::nullopt;
-    const std::byte* first = &video_.bytes()[video_.bytes().size() / count * done_];
-    const Array image(video_.dtype(), shape_, {std::make_shared<Array>(video_), first});
+    if (done_ == video_.shape()[0]) return std::nullopt;
+    const Array image = image_at(done_);
     const auto index = static_cast<double>(done_++);
-    return Frame{.index = static_cast<std::int64_t>(index),
-                 .time = index / frame_rate,
-                 .load = [image](Job& /*job*/) { return std::optional(image); }};
+    return Frame{
+        .index = static_cast<std::int64_t>(index),
+        .time = index / frame_rate,
+        .load = [this, image](Job& /*job*/) { return std::optional(levels_.to_8bit(image)); }};
   }
 
  private:
+  [[nodiscard]] Array image_at(std::size_t index) const {
+    const std::byte* first = &video_.bytes()[video_.bytes().size() / video_.shape()[0] * index];
+    return {video_.dtype(), shape_, {std::make_shared<Array>(video_), first}};
+  }
+
   Array video_;
   Shape shape_;
+  Levels levels_;
   std::size_t done_ = 0;
 };
 

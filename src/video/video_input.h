@@ -26,6 +26,16 @@ struct Frame {
   std::function<std::optional<Array>(Job&)> load{};
 };
 
+/// What a video's RGB means, by the numbers of ITU-T H.273, in which 2 is "not stated".
+struct VideoColours {
+  int primaries = 2;
+  int transfer = 2;
+  int matrix = 2;
+
+  /// PQ or HLG.
+  [[nodiscard]] bool is_hdr() const { return transfer == 16 || transfer == 18; }
+};
+
 /// Gives a video's frames in order. `next` and `skip_to` are for one thread, the rest for any.
 class FrameSource {
  public:
@@ -49,6 +59,7 @@ class FrameSource {
   double frame_rate = 25;
   /// Seconds; 0 if that is not known.
   double duration = 0;
+  VideoColours colours;
   /// Set, with a warning, when a part of it could not be read.
   std::atomic<bool> is_damaged{false};
 

@@ -75,7 +75,7 @@ void read_index(Text bytes, Job& /*job*/) {
   if (file.size() >= sizeof(Header) + sizeof segment) {
     const Text rest = Text(file).substr(sizeof(Header));
     std::memcpy(&segment, &file[sizeof(Header)], sizeof segment);
-    if (const std::size_t end = Offsets(segment).postings; end <= rest.size()) {
+    if (const std::size_t end = Offsets(segment, kVersion).postings; end <= rest.size()) {
       segment.checksum = checksum_of(rest.substr(4, end - 4));
       std::memcpy(&file[sizeof(Header)], &segment, sizeof segment);
     }
@@ -90,7 +90,7 @@ void read_index(Text bytes, Job& /*job*/) {
 
 void read_frames(const EnsemblePtr& ensemble, Job& job) {
   for (std::size_t frame = 0; frame < std::min<std::size_t>(ensemble->frames, 4); ++frame) {
-    static_cast<void>(ensemble->box_edge(frame));
+    static_cast<void>(ensemble->box(frame));
     static_cast<void>(ensemble->points(frame));
   }
   array_of(*ensemble, "ca", job);

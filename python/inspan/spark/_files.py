@@ -14,6 +14,7 @@ from inspan._errors import Error
 from inspan._images import write_image
 from inspan.spark._tasks import (
     BAD_FILE,
+    attempt,
     check_keywords,
     column,
     description,
@@ -33,7 +34,8 @@ _PLAIN_TYPES = {
     **dict.fromkeys(["image", "bytes"], "binary"),
     **dict.fromkeys(["text", "document", "sequence"], "string"),
 }
-_ARRAY_TYPE = "struct<shape: array<bigint>, values: array<double>>"
+_WHOLE_TYPES = {"int32": "int", "int64": "bigint"}
+_ROWS_TO_TRY = 16
 _FUNCTIONS = {"subtract": "subtract_image"}
 _WARNINGS = {"name": "warnings", "kind": "texts"}
 
@@ -45,9 +47,11 @@ def _struct_of(outputs: Sequence[_Described]) -> str:
 def _type_of(output: _Described) -> str:
     if output["kind"] == "records":
         return f"array<{_struct_of(output['fields'])}>"
+    if output["kind"] in _PLAIN_TYPES:
+        return _PLAIN_TYPES[output["kind"]]
+    number = _WHOLE_TYPES.get(output.get("dtype", ""), "double")
     if output["kind"] != "table":
-        return _PLAIN_TYPES.get(output["kind"], _ARRAY_TYPE)
-    number = "int" if output["dtype"] == "int32" else "double"
+        return f"struct<shape: array<bigint>, values: array<{number}>>"
     return f"array<{number}>" if _is_flat(output) else f"array<array<{number}>>"
 
 
@@ -79,9 +83,21 @@ def _cell_of(output: _Described, value: Any) -> object:
         ).tolist()
     if kind in ("image", "images"):
         return _png_of(value) if kind == "image" else [_png_of(image) for image in value]
-    return (
-        value if kind in _PLAIN_TYPES else [np.shape(value), np.ravel(value).astype(float).tolist()]
-    )
+    return value if kind in _PLAIN_TYPES else [np.shape(value), _values_of(output, value)]
+
+
+def _values_of(output: _Described, value: Any) -> object:
+    held = output["dtype"] if output.get("dtype") in _WHOLE_TYPES else "float64"
+    values = np.ravel(value)
+    with np.errstate(invalid="ignore"):
+        cells = values.astype(held)
+        if not np.array_equal(cells.astype(values.dtype), values, equal_nan=True):
+            raise Error(
+                f"{output['name']} is {values.dtype}, and its column holds {held}; "
+                "cast it, so that all rows have one type",
+                "bad_input",
+            )
+    return cells.tolist()
 
 
 def _source_of(name: str, cell: object) -> object:
@@ -125,16 +141,28 @@ def map_files(
     shared = portable(parameters)
     outputs = [*described["outputs"], _WARNINGS]
 
-    def run(*cells: object) -> tuple[list[object] | None, str | None]:
+    def apply(cells: Sequence[object], **settings: object) -> Any:
         function: Callable[..., object] = getattr(_operations, _FUNCTIONS.get(operation, operation))
+        given = for_task(shared) | {
+            key: _source_of(key, cell) for key, cell in zip(columns, cells, strict=True)
+        }
+        more = given.pop("more", [])
+        listed = [given.pop(name, None) for name in names if name != "more"]
+        listed += more if isinstance(more, list) else [more]
+        return function(*listed, **given | settings)
+
+    def type_of_value(cells: Sequence[object]) -> list[str]:
+        explained = attempt(lambda: apply(cells, explain=True, source="none"))
+        return [] if isinstance(explained, Error) else [explained.dtype]
+
+    if operation == "eval" and not files.isStreaming:  # The first good row tells its type.
+        first = files.select(*map(column, columns.values())).limit(_ROWS_TO_TRY)
+        if first.rdd.flatMap(type_of_value).take(1) == ["int64"]:
+            outputs[0] = {**outputs[0], "dtype": "int64"}
+
+    def run(*cells: object) -> tuple[list[object] | None, str | None]:
         try:
-            given = for_task(shared) | {
-                key: _source_of(key, cell) for key, cell in zip(columns, cells, strict=True)
-            }
-            more = given.pop("more", [])
-            listed = [given.pop(name, None) for name in names if name != "more"]
-            listed += more if isinstance(more, list) else [more]
-            return _row_of(outputs, function(*listed, **given)), None
+            return _row_of(outputs, apply(cells)), None
         except Error as error:
             if error.code not in BAD_FILE:
                 raise

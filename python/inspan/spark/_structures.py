@@ -64,7 +64,7 @@ def _index_shard(files: Sequence[str], shard: pathlib.Path) -> IndexResult:
         if not str(error).startswith(_NO_CHAIN):
             raise
         skipped = [SkippedFile(file, "it gives no protein chain") for file in files]
-        return IndexResult([], Run(0, [], None), skipped, 0, 0, None)
+        return IndexResult([], Run(0, [], None), skipped, 0, 0, None, 0)
 
 
 def index(
@@ -121,7 +121,7 @@ def index(
             unused.unlink(missing_ok=True)
     entries = sum(part.entries for part in parts)
     skipped = [file for part in parts for file in part.skipped]
-    return IndexResult(*joined(parts, start), skipped, entries, entries, None)
+    return IndexResult(*joined(parts, start), skipped, entries, entries, None, 0)
 
 
 def search(spark: SparkSession, query: ImageSource, index: Path, **parameters: Any) -> SearchResult:
@@ -145,7 +145,10 @@ def search(spark: SparkSession, query: ImageSource, index: Path, **parameters: A
     parts = spread(
         spark, lambda shard: _operations.search(query, shard, **for_task(parameters)), shards
     )
-    hits = sorted((hit for part in parts for hit in part.hits), key=lambda hit: -hit.tm_query)
+    hits = sorted(
+        (hit for part in parts for hit in part.hits),
+        key=lambda hit: -(hit.tm_query + hit.tm_target),
+    )
     warnings, run = joined(parts, start)
     return dataclasses.replace(
         parts[0],

@@ -113,8 +113,8 @@ def spread(spark: SparkSession, work: Callable[[Item], Done], items: Sequence[It
 
 def slots(spark: SparkSession) -> int:
     """How many tasks can run at once."""
-    cores = int(spark.conf.get("spark.task.cpus", None) or 1)
-    return max(1, spark.sparkContext.defaultParallelism // cores)
+    cores = float(spark.conf.get("spark.task.cpus", None) or 1)
+    return max(1, int(spark.sparkContext.defaultParallelism / cores))
 
 
 def in_groups(items: Sequence[Item], count: int) -> list[Sequence[Item]]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import pickle
+import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession, functions
 
 from inspan import _operations
 from inspan._errors import Error
@@ -31,7 +32,16 @@ from inspan.spark._tasks import (
 
 _ROWS_AT_ONCE = 1 << 22
 _DEGREES = ("degree", "degree_x", "degree_y", "total", "sum_words")
-_READING = ("weighted", "columns", "band", "no_data")
+_READING = (
+    "weighted",
+    "columns",
+    "band",
+    "no_data",
+    "decimal",
+    "geographic",
+    "height_unit",
+    "depth",
+)
 _NO_HEIGHT = "the data has no valid height"
 
 
@@ -79,6 +89,12 @@ def _sums_of_points(points: DataFrame, parameters: dict[str, Any]) -> list[list[
     if len(names) not in (3, 4) or not {str(name).lower() for name in names} <= known:
         raise Error(f"columns must name x, y, z and any weight among {points.columns}, not {names}")
     parameters["weighted"] = len(names) == 4
+    x, y, z = (str(name).lower() for name in names[:3])
+    if re.search(r"\blo?ng?\b|longitude", x) and re.search(r"\blat\b|latitude", y):
+        parameters.setdefault("geographic", True)
+    if "depth" in z and "depth" not in parameters:
+        (total,) = points.select(functions.sum(column(names[2]).cast("double"))).collect()[0]
+        parameters["depth"] = (total or 0) > 0  # Negative depths are heights.
 
     def add_up(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         outcome = attempt(_add_up, ({"points": rows} for rows in _rows_of(batches)), parameters)

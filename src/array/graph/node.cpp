@@ -12,7 +12,7 @@ namespace inspan::lazy {
 namespace {
 
 constexpr std::size_t kDeepest = 256;
-constexpr std::size_t kFreelyHeldBytes = 256 * kMebibyte;
+constexpr std::size_t kFreelyHeldBytes = 32 * kMebibyte;
 constexpr std::size_t kMaxHeldPerOwnByte = 16;
 
 struct GraphMutex {
@@ -112,6 +112,11 @@ std::vector<NodePtr> make_primitive(const std::shared_ptr<Primitive>& primitive,
   }
   primitive->output_nodes.assign(nodes.begin(), nodes.end());
   return nodes;
+}
+
+NodePtr as_result(NodePtr node) {
+  return node->is_borrowed ? make_node(Op::reshape, node->dtype, node->shape, {node})
+                           : std::move(node);
 }
 
 NodePtr materialization_point(const NodePtr& node) {

@@ -49,6 +49,8 @@ struct Node {
   DType dtype = DType::float64;
   bool is_weak = false;     ///< A plain number, which gives way to an array's type.
   bool is_inexact = false;  ///< Devices may not agree on its last bits.
+  /// It stands for memory that its owner may change, and so never keeps what it has shown.
+  bool is_borrowed = false;
   Shape shape;
   std::size_t size = 0;
   Settings settings;
@@ -96,6 +98,10 @@ struct ArrayType {
 /// A node for each output.
 std::vector<NodePtr> make_primitive(const std::shared_ptr<Primitive>& primitive, Operands operands,
                                     std::span<const ArrayType> outputs);
+
+/// A function may give its operand back. If that is borrowed, this gives a node of its own for the
+/// result, which stays as it is once computed.
+NodePtr as_result(NodePtr node);
 
 /// The node that a chain should be cut at by computing it, lest the chain grow too deep for the
 /// stack or keep too many arrays alive. Null if there is no need.

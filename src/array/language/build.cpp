@@ -1,13 +1,24 @@
 #include "array/language/build.h"
+#include "array/graph/pending.h"
 
 #include <algorithm>
 #include <limits>
 
 namespace inspan::lazy {
 
+namespace {
+
+/// For a node that no other thread has seen yet.
+void bound_memory(const NodePtr& node) {
+  for (const NodePtr& result : overdue_results(node)) evaluate({Expr(result)});
+  if (const NodePtr part = materialization_point(node)) evaluate({Expr(part)});
+}
+
+}  // namespace
+
 Expr build(Op op, DType dtype, Shape shape, Operands operands, Settings settings) {
   Expr result(make_node(op, dtype, std::move(shape), std::move(operands), std::move(settings)));
-  if (const NodePtr part = materialization_point(result.node())) evaluate({Expr(part)});
+  bound_memory(result.node());
   return result;
 }
 
@@ -15,7 +26,7 @@ std::vector<Expr> build_outputs(const std::shared_ptr<Primitive>& primitive, Ope
                                 std::span<const ArrayType> outputs) {
   std::vector<Expr> results;
   for (NodePtr& node : make_primitive(primitive, std::move(operands), outputs)) {
-    if (const NodePtr part = materialization_point(node)) evaluate({Expr(part)});
+    bound_memory(node);
     results.emplace_back(std::move(node));
   }
   return results;

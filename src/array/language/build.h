@@ -23,7 +23,7 @@ template <class... Args>
   fail(ErrorCode::invalid_argument, message, std::forward<Args>(args)...);
 }
 
-/// A new node. If that makes a chain too long, it is computed now.
+/// A new node. If that makes a chain too long, or too many results wait, some are computed now.
 Expr build(Op op, DType dtype, Shape shape, Operands operands = {}, Settings settings = {});
 
 /// The same for each output of a primitive.
@@ -36,6 +36,9 @@ std::vector<Expr> apply_primitive(Typed settings, Operands operands,
   return build_outputs(std::make_shared<PrimitiveOf<Typed>>(std::move(settings)),
                        std::move(operands), outputs);
 }
+
+/// Borrowed elements may change between evaluations.
+Expr sharing(const Array& array, bool is_borrowed);
 
 /// Broadcasts the operands, which already have the types that `op` takes.
 Expr elementwise(Op op, DType dtype, std::initializer_list<Expr> operands);

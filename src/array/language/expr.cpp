@@ -1,6 +1,8 @@
 #include <cstring>
 
 #include "array/language/build.h"
+#include "array/plan/context.h"
+#include "array/plan/evaluation.h"
 #include "schedule/storage.h"
 
 namespace inspan {
@@ -15,15 +17,18 @@ NodePtr plain_number(DType dtype, Bits bits) {
   return node;
 }
 
-NodePtr node_sharing(const Array& array, bool is_borrowed) {
-  const std::shared_ptr<const void> elements(std::make_shared<Array>(array), array.bytes().data());
-  return make_stored(array.dtype(), array.shape(),
-                     std::make_shared<Storage>(elements, array.bytes().size(), is_borrowed));
-}
-
 }  // namespace
 
-Expr::Expr(const Array& array) : node_(node_sharing(array, false)) {}
+Expr lazy::sharing(const Array& array, bool is_borrowed) {
+  const std::shared_ptr<const void> elements(std::make_shared<Array>(array), array.bytes().data());
+  NodePtr node =
+      make_stored(array.dtype(), array.shape(),
+                  std::make_shared<Storage>(elements, array.bytes().size(), is_borrowed));
+  node->is_borrowed = is_borrowed && !array.empty();
+  return Expr(std::move(node));
+}
+
+Expr::Expr(const Array& array) : Expr(sharing(array, array.is_borrowed())) {}
 
 NodePtr Expr::of_truth(bool value) {
   return plain_number(DType::boolean, to_bits(value));
@@ -74,11 +79,16 @@ void Expr::read_item(DType dtype, void* value) const {
 }
 
 Expr array(const Array& values) {
-  return values.clone();
+  constexpr std::size_t kLargestForOneThread = kMebibyte;
+  if (values.bytes().size() <= kLargestForOneThread) return values.clone();
+  Array copy;
+  Context::run_here(
+      [&](Job& job) { copy = {values.dtype(), values.shape(), copy_of(values.bytes(), job)}; });
+  return copy;
 }
 
 Expr asarray(const Array& values) {
-  return Expr(node_sharing(values, true));
+  return values;
 }
 
 }  // namespace inspan

@@ -106,6 +106,11 @@ Expr multiply_matrices(const Expr& a, const Expr& b) {
 }
 
 Expr transform(const Expr& real, const Expr& imag, std::int64_t axis, bool is_inverse) {
+  if (imag.ndim() == 0 && constant_in(imag) != 0) {
+    refuse(
+        "the second argument of an fft is the array of imaginary parts, not a length as in NumPy; "
+        "slice or pad the input instead");
+  }
   const Shape shape = broadcast_shape(real.shape(), imag.shape());
   const std::size_t along = axis_in(shape, axis);
   if (shape[along] == 0 || shape[along] > kLongestTransform) {

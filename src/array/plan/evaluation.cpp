@@ -1,12 +1,14 @@
 #include "array/plan/evaluation.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "array/fused/fused_task.h"
 #include "array/graph/primitive.h"
 #include "array/plan/context.h"
 #include "core/elements.h"
 #include "core/fail.h"
+#include "core/memory/buffer_pool.h"
 #include "core/system/cpu.h"
 #include "inspan/expr.h"
 #include "schedule/executor.h"
@@ -68,6 +70,7 @@ class Evaluation {
     const std::scoped_lock lock(graph_mutex());
     const auto keep = [&](Node& node, const StoragePtr& storage) {
       if (node.storage != nullptr) return;  // Another thread was quicker.
+      if (node.is_borrowed || storage->is_borrowed()) return;
       node.storage = storage;
       node.depth = 0;
       node.held_bytes = node.bytes();
@@ -78,7 +81,7 @@ class Evaluation {
       const Term& term = terms_.all[stage.term];
       // A constant costs nothing to make again, and takes no memory.
       const bool is_constant = term.node->op == Op::constant;
-      if (!stage.is_kept || term.is_borrowed || term.node->has_several_outputs() ||
+      if (!stage.is_kept || term.node->has_several_outputs() ||
           (is_constant && stage.reason != Reason::wanted))
         continue;
       keep(*term.node, held_[stage.term].outputs[0]);
@@ -114,6 +117,10 @@ class Evaluation {
     OutputStorages& outputs = held_[stage.term].outputs;
     if (node.op == Op::reshape || node.op == Op::output) {
       outputs = {held_[stage.inputs[0]].outputs[node.op == Op::output ? node.output_index() : 0]};
+      if (outputs[0]->is_borrowed() && stage.reason == Reason::wanted) {
+        const std::byte* first = outputs[0]->read({0, node.bytes()}, job_);
+        outputs[0] = std::make_shared<Storage>(copy_of({first, node.bytes()}, job_), node.bytes());
+      }
       return;
     }
     outputs = new_outputs(node);
@@ -149,6 +156,18 @@ StoragePtr storage_of(const Node& node) {
 
 }  // namespace
 
+std::shared_ptr<const void> copy_of(std::span<const std::byte> bytes, Job& job) {
+  std::shared_ptr<void> memory = acquire_memory(bytes.size());
+  // Pieces this large are written past the cache.
+  const std::size_t share = ceil_div(bytes.size(), static_cast<std::size_t>(job.threads()));
+  job.parallel_for(bytes.size(), std::clamp(share, kMebibyte / 2, 64 * kMebibyte),
+                   [&](Range range) {
+                     std::memcpy(static_cast<std::byte*>(memory.get()) + range.begin,
+                                 &bytes[range.begin], range.size());
+                   });
+  return memory;
+}
+
 OutputStorages new_outputs(const Node& node) {
   if (!node.has_several_outputs()) return {std::make_shared<Storage>(node.bytes())};
   OutputStorages outputs;
@@ -180,7 +199,9 @@ StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job&
 }
 
 Array fetch(const NodePtr& node, Job& job) {
-  StoragePtr storage = storage_of(*node);
+  // Borrowed booleans are read as bytes, which need not be 0 or 1, and are shown as they lie.
+  StoragePtr storage =
+      storage_of(node->is_borrowed && node->op == Op::cast ? *node->operands[0] : *node);
   if (storage == nullptr) storage = compute({&node, 1}, Destination::host, job);
   return {node->dtype, node->shape, storage->share(job)};
 }
@@ -196,7 +217,7 @@ Result evaluate(const std::vector<Expr>& arrays) {
 
 Array Expr::eval() const {
   Array result;
-  lazy::Context::run_here([&](Job& job) { result = lazy::fetch(node_, job); });
+  lazy::Context::run_here([&](Job& job) { result = lazy::fetch(lazy::as_result(node_), job); });
   return result;
 }
 

@@ -18,6 +18,9 @@ StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job&
 /// Computes the node if need be, and gives its elements.
 Array fetch(const NodePtr& node, Job& job);
 
+/// On the job's threads.
+std::shared_ptr<const void> copy_of(std::span<const std::byte> bytes, Job& job);
+
 /// Storage that is still to be written, for each output of a stage's node.
 OutputStorages new_outputs(const Node& node);
 

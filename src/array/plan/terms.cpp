@@ -6,13 +6,11 @@
 #include <unordered_map>
 
 #include "array/graph/primitive.h"
-#include "schedule/storage.h"
 
 namespace inspan::lazy {
 namespace {
 
 constexpr int kHighestCost = 1 << 20;
-constexpr std::size_t kMaxBorrowedViews = 64;  // In a row. A longer chain must be cut.
 
 std::size_t hash_of(const Term& term) {
   auto hash = static_cast<std::size_t>(term.node->op);
@@ -84,11 +82,6 @@ class TermBuilder {
 
   void describe(Term& term) const {
     const Op op = term.op();
-    if (op == Op::stored) term.is_borrowed = term.storage->is_borrowed();
-    if (op == Op::view || op == Op::reshape) {
-      term.is_borrowed =
-          terms_[term.operands[0]].is_borrowed && term.node->depth <= kMaxBorrowedViews;
-    }
     if (!is_elementwise(op) && !is_view(op)) {
       term.largest_source = op == Op::constant ? 0 : term.node->size;
       return;

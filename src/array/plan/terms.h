@@ -23,9 +23,6 @@ struct Term {
   std::size_t largest_source = 0;
   /// It has no view beneath it, so it can be read under any shape.
   bool is_flat = true;
-  /// Borrowed memory, or a view that must go on showing it.
-  bool is_borrowed = false;
-
   [[nodiscard]] Op op() const { return storage != nullptr ? Op::stored : node->op; }
 };
 

@@ -1,6 +1,7 @@
 #include <bit>
 #include <complex>
 #include <numbers>
+#include <optional>
 #include <unsupported/Eigen/FFT>
 
 #include "array/primitives/primitives.h"
@@ -10,6 +11,8 @@ namespace {
 
 using Complex = std::complex<double>;
 using Row = std::vector<Complex>;
+
+constexpr std::size_t kLongestAtOnce = 1 << 18;  // Up to a tenth of a second.
 
 /// The library takes time in proportion to the length's largest prime factor.
 bool has_small_factors(std::size_t length) {
@@ -86,17 +89,24 @@ class FftTask final : public CpuOnlyTask {
     const auto* real = piece.input<double>(0);
     const double* imag = piece.inputs.size() > 1 ? piece.input<double>(1) : nullptr;
     auto* results = reinterpret_cast<Complex*>(piece.outputs[0]);
-    Transform transform(length);
-    Row row(length);
+    struct Workspace {
+      Row row;
+      StoragePtr results;
+      std::optional<Transform> transform{};
+    };
+    const auto own = std::make_shared<Workspace>(Workspace{Row(length), output()});
     for (std::size_t first = piece.items.begin * length; first < piece.items.end * length;
          first += length) {
       job.checkpoint();
       // The inverse is the conjugate of the conjugate's transform, scaled.
       for (std::size_t at = 0; at < length; ++at) {
         const double imaginary = imag != nullptr ? imag[first + at] : 0;
-        row[at] = {real[first + at], fft_.is_inverse ? -imaginary : imaginary};
+        own->row[at] = {real[first + at], fft_.is_inverse ? -imaginary : imaginary};
       }
-      transform.run(row, results + first);
+      const auto run = [own, length, result = results + first] {
+        (own->transform ? *own->transform : own->transform.emplace(length)).run(own->row, result);
+      };
+      length > kLongestAtOnce ? job.run_detachable(run) : run();
       for (std::size_t at = first; fft_.is_inverse && at < first + length; ++at) {
         results[at] = std::conj(results[at]) / static_cast<double>(length);
       }

@@ -1,11 +1,25 @@
 #include <Eigen/LU>
 
+#include <optional>
 #include "array/primitives/primitives.h"
 #include "core/fail.h"
 
 namespace inspan::lazy {
 
 namespace {
+
+using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// The factors take the matrix's place.
+void solve_system(Matrix& matrix, const Eigen::Ref<const Matrix>& sides, double* answers,
+                  std::optional<std::size_t> place) {
+  const Eigen::PartialPivLU<Eigen::Ref<Matrix>> factors(matrix);
+  if ((matrix.diagonal().array() == 0).any()) {
+    fail(ErrorCode::invalid_argument, "solve: the matrix{} is singular",
+         place ? fmt::format(" at place {} of the batch", *place) : "");
+  }
+  Eigen::Map<Matrix>(answers, sides.rows(), sides.cols()) = factors.solve(sides);
+}
 
 /// An item is one system of the batch.
 class SolveTask final : public CpuOnlyTask {
@@ -28,22 +42,28 @@ class SolveTask final : public CpuOnlyTask {
     return {items.begin * answer_bytes(), items.end * answer_bytes()};
   }
 
-  void compute(const HostPiece& piece, Job& /*job*/) override {
-    using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  void compute(const HostPiece& piece, Job& job) override {
+    constexpr double kMostWorkAtOnce = 5e8;  // Multiplications; a tenth of a second.
+    const bool is_long =
+        static_cast<double>(size_ * size_) * static_cast<double>(size_ + columns_) >
+        kMostWorkAtOnce;
     const auto rows = static_cast<Eigen::Index>(size_);
     const auto columns = static_cast<Eigen::Index>(columns_);
-    auto* answers = reinterpret_cast<double*>(piece.outputs[0]);
-    Eigen::PartialPivLU<Matrix> factors(rows);
+    Matrix copy;
     for (std::size_t at = piece.items.begin; at < piece.items.end; ++at) {
-      factors.compute(
-          Eigen::Map<const Matrix>(piece.input<double>(0) + at * size_ * size_, rows, rows));
-      if ((factors.matrixLU().diagonal().array() == 0).any()) {
-        fail(ErrorCode::invalid_argument, "solve: the matrix{} is singular",
-             systems_ > 1 ? fmt::format(" at place {} of the batch", at) : "");
+      const Eigen::Map<const Matrix> matrix(piece.input<double>(0) + at * size_ * size_, rows,
+                                            rows);
+      const Eigen::Map<const Matrix> sides(piece.input<double>(1) + at * size_ * columns_, rows,
+                                           columns);
+      double* answers = reinterpret_cast<double*>(piece.outputs[0]) + at * size_ * columns_;
+      const std::optional<std::size_t> place = systems_ > 1 ? std::optional(at) : std::nullopt;
+      if (is_long) {
+        job.run_detachable(
+            [own = Matrix(matrix), own_sides = Matrix(sides), answers, place,
+             held = output()]() mutable { solve_system(own, own_sides, answers, place); });
+      } else {
+        solve_system(copy = matrix, sides, answers, place);
       }
-      const std::size_t first = at * size_ * columns_;
-      Eigen::Map<Matrix>(answers + first, rows, columns) =
-          factors.solve(Eigen::Map<const Matrix>(piece.input<double>(1) + first, rows, columns));
     }
   }
 

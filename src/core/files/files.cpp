@@ -1,7 +1,6 @@
 #include "core/files/files.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,14 +74,6 @@ std::string extension_of(const std::filesystem::path& file) {
 
 std::string errno_text() {
   return lower_case(std::generic_category().message(errno));
-}
-
-MappedFile::MappedFile(const FileDescriptor& file, std::size_t size) {
-  if (size == 0) return;
-  void* first = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
-  if (first == MAP_FAILED) fail(ErrorCode::io_failure, "{}", errno_text());
-  owner = {first, [size](void* mapped) { munmap(mapped, size); }};
-  bytes = {static_cast<const char*>(first), size};
 }
 
 std::string read_file(const fs::path& file, std::size_t max_bytes, HeadCheck check) {

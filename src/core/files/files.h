@@ -28,14 +28,6 @@ class FileDescriptor {
   int number_;
 };
 
-/// A file's first `size` bytes, read as they are touched. Errors give the cause but not the name.
-struct MappedFile {
-  MappedFile(const FileDescriptor& file, std::size_t size);
-
-  std::shared_ptr<void> owner;
-  std::string_view bytes;
-};
-
 /// After false, the cause is in errno.
 bool write_all(int descriptor, std::string_view contents);
 

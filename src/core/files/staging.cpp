@@ -4,11 +4,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <linux/limits.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+#include <sys/utsname.h>
+#include <sys/xattr.h>
 #include <algorithm>
 #include <cstdio>
 #include <random>
 
 #include "core/fail.h"
+#include "core/hash.h"
 #include "core/text.h"
 
 namespace inspan {
@@ -33,8 +39,58 @@ bool is_same_file(const fs::path& one, const fs::path& other) {
   return fs::equivalent(one, other, ignored) || follow_links(one) == follow_links(other);
 }
 
+/// With the host, as a network's file system may keep each one's locks to itself.
+std::string hidden_prefix() {
+  utsname system{};
+  uname(&system);
+  return fmt::format(".inspan-{:08x}-", checksum_of(system.nodename));
+}
+
+bool is_staged(const fs::directory_entry& entry) {
+  return entry.path().filename().native().starts_with(".inspan-");
+}
+
 fs::path hidden_name_beside(const fs::path& target) {
-  return target.parent_path() / fmt::format(".inspan-{}-{:08x}", getpid(), std::random_device()());
+  return target.parent_path() /
+         fmt::format("{}{}-{:08x}", hidden_prefix(), getpid(), std::random_device()());
+}
+
+std::vector<fs::directory_entry> entries_of(const fs::path& folder) {
+  std::vector<fs::directory_entry> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
+    entries.push_back(*entry);
+  return entries;
+}
+
+/// Their makers lock them just after making them.
+void remove_leftovers(const fs::path& folder) {
+  const std::string prefix = hidden_prefix();
+  for (const fs::directory_entry& entry : entries_of(folder)) {
+    if (!entry.path().filename().native().starts_with(prefix)) continue;
+    const FileDescriptor file(entry, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    std::error_code ignored;
+    const bool is_settled =
+        fs::file_time_type::clock::now() - entry.last_write_time(ignored) > std::chrono::seconds(5);
+    if (is_settled && flock(file.number(), LOCK_SH | LOCK_NB) == 0) fs::remove_all(entry, ignored);
+  }
+}
+
+/// Gives the new file or folder the old one's owner, group, mode and access lists, as far as this
+/// user may. What was granted to a group that cannot be kept is not passed to another.
+void inherit_access(const FileDescriptor& fresh, const fs::path& old) {
+  struct stat before{};
+  if (stat(old.c_str(), &before) != 0) return;
+  const bool has_group = fchown(fresh.number(), before.st_uid, before.st_gid) == 0 ||
+                         fchown(fresh.number(), static_cast<uid_t>(-1), before.st_gid) == 0;
+  std::string list(XATTR_SIZE_MAX, '\0');
+  for (const char* name : {"system.posix_acl_access", "system.posix_acl_default"}) {
+    const ssize_t size = getxattr(old.c_str(), name, list.data(), list.size());
+    size > 0 ? fsetxattr(fresh.number(), name, list.data(), static_cast<std::size_t>(size), 0)
+             : fremovexattr(fresh.number(), name);
+  }
+  const mode_t mode = before.st_mode & (S_ISDIR(before.st_mode) ? 07777U : 0777U);
+  fchmod(fresh.number(), has_group ? mode : (mode & ~070U) | (mode & 07U) << 3U);
 }
 
 }  // namespace
@@ -72,16 +128,24 @@ void require_separate(const std::vector<fs::path>& outputs, const std::vector<fs
 }
 
 StagedFile::StagedFile(const fs::path& target) : name_(target), target_(follow_links(target)) {
-  struct stat existing{};
-  const bool exists = stat(target_.c_str(), &existing) == 0;
-  const bool is_direct = exists && !S_ISREG(existing.st_mode);  // No renaming over a pipe.
-  const fs::path path = is_direct ? target_ : hidden_name_beside(target_);
-  const FileDescriptor& file =
-      file_.emplace(path, is_direct ? O_WRONLY : O_WRONLY | O_CREAT | O_EXCL);
-  if (!file.is_open()) cannot_write(ErrorCode::io_failure, target, errno_text());
-  if (is_direct) return;
-  if (exists) fchmod(file.number(), existing.st_mode & 0777);
-  staged_ = path;
+  const auto open = [&](const fs::path& path, int flags) {
+    staged_ = path;
+    file_ = std::make_unique<FileDescriptor>(path, flags);
+    return file_->is_open();
+  };
+  if (std::error_code ignored; fs::is_other(target_, ignored)) {  // No renaming over a pipe.
+    if (!open(target_, O_WRONLY)) cannot_write(ErrorCode::io_failure, target, errno_text());
+    return;
+  }
+  if (open(target_.parent_path(), O_RDWR | O_TMPFILE))
+    staged_ = fmt::format("/proc/self/fd/{}", file_->number());
+  if (!file_->is_open() || access(staged_.c_str(), F_OK) != 0) {
+    remove_leftovers(target_.parent_path());
+    has_hidden_name_ = open(hidden_name_beside(target_), O_RDWR | O_CREAT | O_EXCL);
+    if (!has_hidden_name_) cannot_write(ErrorCode::io_failure, target, errno_text());
+    flock(file_->number(), LOCK_EX | LOCK_NB);
+  }
+  inherit_access(*file_, target_);
 }
 
 StagedFile::StagedFile(const fs::path& target, std::string_view contents, Sync sync,
@@ -89,32 +153,49 @@ StagedFile::StagedFile(const fs::path& target, std::string_view contents, Sync s
     : StagedFile(target) {
   append(contents);
   append(rest);
-  close(sync);
+  finish(sync);
 }
 
 void StagedFile::append(std::string_view contents) {
-  if (!file_ || !write_all(file_->number(), contents)) {
+  if (!write_all(file_->number(), contents))
     cannot_write(ErrorCode::io_failure, name_, errno_text());
-  }
 }
 
-void StagedFile::close(Sync sync) {
-  if (file_ && sync == Sync::yes && !staged_.empty() && fdatasync(file_->number()) != 0) {
+void StagedFile::finish(Sync sync) {
+  if (!std::exchange(is_finished_, true) && sync == Sync::yes && staged_ != target_ &&
+      fdatasync(file_->number()) != 0) {
     cannot_write(ErrorCode::io_failure, name_, errno_text());
   }
-  file_.reset();
 }
 
 StagedFile::~StagedFile() {
-  if (!staged_.empty()) unlink(staged_.c_str());
+  if (has_hidden_name_) unlink(staged_.c_str());
+}
+
+bool StagedFile::publish_if_absent() {
+  finish();
+  if (linkat(AT_FDCWD, staged_.c_str(), AT_FDCWD, target_.c_str(), AT_SYMLINK_FOLLOW) == 0)
+    return true;
+  if (errno == EEXIST) return false;
+  // A file system may have no links.
+  if (!has_hidden_name_ || rename(staged_.c_str(), target_.c_str()) != 0)
+    cannot_write(ErrorCode::io_failure, name_, errno_text());
+  has_hidden_name_ = false;
+  return true;
 }
 
 void StagedFile::publish() {
-  close();
-  if (!staged_.empty() && rename(staged_.c_str(), target_.c_str()) != 0) {
-    cannot_write(ErrorCode::io_failure, name_, errno_text());
+  finish();
+  if (staged_ == target_ || (!has_hidden_name_ && publish_if_absent())) return;
+  if (!has_hidden_name_) {  // Only a rename replaces a file in one step.
+    const fs::path hidden = hidden_name_beside(target_);
+    has_hidden_name_ =
+        linkat(AT_FDCWD, staged_.c_str(), AT_FDCWD, hidden.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    staged_ = hidden;
   }
-  staged_.clear();
+  if (!has_hidden_name_ || rename(staged_.c_str(), target_.c_str()) != 0)
+    cannot_write(ErrorCode::io_failure, name_, errno_text());
+  has_hidden_name_ = false;
 }
 
 StagedFolder::StagedFolder(const fs::path& target) : name_(target), target_(follow_links(target)) {
@@ -122,38 +203,51 @@ StagedFolder::StagedFolder(const fs::path& target) : name_(target), target_(foll
   if (!target_.has_filename()) target_ = target_.parent_path();
   std::error_code error;
   if (fs::exists(target_, error) &&
-      !(fs::is_directory(target_, error) && fs::is_empty(target_, error))) {
+      !(fs::is_directory(target_, error) && std::ranges::all_of(entries_of(target_), is_staged))) {
     cannot_write(ErrorCode::invalid_argument, target, "it must be a new or empty folder");
   }
-  const fs::path staged = hidden_name_beside(target_);
-  if (mkdir(staged.c_str(), 0777) != 0) {
+  if (access(target_.parent_path().c_str(), W_OK) != 0)
     cannot_write(ErrorCode::invalid_argument, target, errno_text());
-  }
-  staged_ = staged;
-}
-
-StagedFolder::~StagedFolder() {
-  std::error_code ignored;
-  if (!staged_.empty()) fs::remove_all(staged_, ignored);
 }
 
 void StagedFolder::add(const std::string& name, std::string_view contents) {
-  const FileDescriptor file(staged_ / name, O_WRONLY | O_CREAT | O_EXCL);
-  if (!file.is_open() || !write_all(file.number(), contents)) {
-    cannot_write(ErrorCode::io_failure, name_ / name, errno_text());
-  }
+  (spool_ ? *spool_ : spool_.emplace(target_)).append(contents);
+  names_and_sizes_.emplace_back(name, contents.size());
 }
 
-std::optional<fs::path> StagedFolder::place_for(const fs::path& target) const {
-  const fs::path file = follow_links(target);
-  return file.parent_path() == target_ ? std::optional(staged_ / file.filename()) : std::nullopt;
+void StagedFolder::unpack_into(const fs::path& folder) const {
+  if (!spool_) return;
+  off_t offset = 0;
+  for (const auto& [name, size] : names_and_sizes_) {
+    const FileDescriptor file(folder / name, O_WRONLY | O_CREAT | O_EXCL);
+    for (const off_t end = offset + static_cast<off_t>(size); offset < end;) {
+      if (!file.is_open() || sendfile(file.number(), spool_->descriptor().number(), &offset,
+                                      static_cast<std::size_t>(end - offset)) <= 0)
+        cannot_write(ErrorCode::io_failure, name_ / name, errno_text());
+    }
+  }
 }
 
 void StagedFolder::publish() {
-  if (!staged_.empty() && rename(staged_.c_str(), target_.c_str()) != 0) {
-    cannot_write(ErrorCode::io_failure, name_, errno_text());
+  remove_leftovers(target_.parent_path());
+  const fs::path hidden = hidden_name_beside(target_);
+  if (mkdir(hidden.c_str(), 0777) != 0) cannot_write(ErrorCode::io_failure, name_, errno_text());
+  std::error_code ignored;
+  try {
+    const FileDescriptor held(hidden, O_RDONLY | O_DIRECTORY);
+    flock(held.number(), LOCK_EX | LOCK_NB);
+    inherit_access(held, target_);
+    unpack_into(hidden);
+    // Other outputs that are staged in the folder keep their paths.
+    for (const fs::directory_entry& entry : entries_of(target_)) {
+      if (is_staged(entry)) fs::rename(entry, hidden / entry.path().filename(), ignored);
+    }
+    if (rename(hidden.c_str(), target_.c_str()) != 0)
+      cannot_write(ErrorCode::io_failure, name_, errno_text());
+  } catch (...) {
+    fs::remove_all(hidden, ignored);
+    throw;
   }
-  staged_.clear();
 }
 
 StagedFolder& StagedOutputs::folder(const fs::path& target) {
@@ -161,9 +255,9 @@ StagedFolder& StagedOutputs::folder(const fs::path& target) {
 }
 
 void StagedOutputs::publish() {
-  for (StagedFile& file : files_) file.close();
-  for (StagedFile& file : files_in_folders_) file.publish();
+  for (StagedFile& file : files_) file.finish();
   for (auto& [target, folder] : folders_) folder.publish();
+  for (const fs::path& file : outdated_) unlink(file.c_str());
   for (StagedFile& file : files_) file.publish();
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <list>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,7 +24,9 @@ void require_new_folder(const std::filesystem::path& folder);
 void require_separate(const std::vector<std::filesystem::path>& outputs,
                       const std::vector<std::filesystem::path>& inputs);
 
-/// New contents beside their target, which stays as it is until `publish`.
+/// New contents for a target, which stays as it is until `publish`. They have no name before then,
+/// so nothing is left however the process ends. On a file system that cannot do that, as NFS, they
+/// have a hidden one, and a later run removes what a killed one left.
 class StagedFile {
  public:
   /// Whether to wait for the disk, so that a power cut cannot leave the target half written.
@@ -31,7 +34,7 @@ class StagedFile {
 
   /// Empty, and open for `append`.
   explicit StagedFile(const std::filesystem::path& target);
-  /// Whole and closed. `rest` follows `contents`.
+  /// Finished. `rest` follows `contents`.
   StagedFile(const std::filesystem::path& target, std::string_view contents, Sync sync = Sync::yes,
              std::string_view rest = {});
   StagedFile(const StagedFile&) = delete;
@@ -40,62 +43,60 @@ class StagedFile {
 
   void append(std::string_view contents);
   /// For a library to write to, instead of `append`.
-  [[nodiscard]] const std::filesystem::path& path() const {
-    return staged_.empty() ? target_ : staged_;
-  }
-  void close(Sync sync = Sync::yes);
+  [[nodiscard]] const std::filesystem::path& path() const { return staged_; }
+  [[nodiscard]] const FileDescriptor& descriptor() const { return *file_; }
+  /// Declares it whole.
+  void finish(Sync sync = Sync::yes);
   void publish();
+  /// False, and nothing is done, if the target exists.
+  bool publish_if_absent();
 
  private:
   std::filesystem::path name_;  // As it was given, for messages.
   std::filesystem::path target_;
-  std::filesystem::path staged_;  // Empty once there is nothing to rename or remove.
-  std::optional<FileDescriptor> file_;
+  std::filesystem::path staged_;  // The target itself, if that is a pipe or a device.
+  std::unique_ptr<FileDescriptor> file_;
+  bool has_hidden_name_ = false;
+  bool is_finished_ = false;
 };
 
-/// A folder that appears with all its files, or not at all.
+/// A folder that appears with all its files, or not at all. Until then they lie in one staged file.
 class StagedFolder {
  public:
   /// Throws unless the target is absent or an empty folder, and can be made.
   explicit StagedFolder(const std::filesystem::path& target);
-  StagedFolder(const StagedFolder&) = delete;
-  StagedFolder& operator=(const StagedFolder&) = delete;
-  ~StagedFolder();
 
   void add(const std::string& name, std::string_view contents);
-  /// Where to write a file so that it becomes `target`, if that lies in this folder.
-  [[nodiscard]] std::optional<std::filesystem::path> place_for(
-      const std::filesystem::path& target) const;
   void publish();
 
  private:
+  void unpack_into(const std::filesystem::path& folder) const;
+
   std::filesystem::path name_;  // As it was given, for messages.
   std::filesystem::path target_;
-  std::filesystem::path staged_;
+  std::optional<StagedFile> spool_;
+  std::vector<std::pair<std::string, std::size_t>> names_and_sizes_;
 };
 
 /// The files and folders of one run. None appears before `publish`, and what is not published is
 /// removed. References to them last as long as this does.
 class StagedOutputs {
  public:
-  /// Takes what a constructor of StagedFile takes. A file in one of the folders appears with it.
+  /// Takes what a constructor of StagedFile takes.
   template <class... Arguments>
   StagedFile& add_file(const std::filesystem::path& target, Arguments&&... arguments) {
-    for (const auto& [name, folder] : folders_) {
-      if (const auto place = folder.place_for(target))
-        return files_in_folders_.emplace_back(*place, std::forward<Arguments>(arguments)...);
-    }
     return files_.emplace_back(target, std::forward<Arguments>(arguments)...);
   }
   /// The same one for the same target.
   StagedFolder& folder(const std::filesystem::path& target);
-
-  /// Closes every file before it renames any, so that a full disk replaces none.
+  /// For a file that describes what another held before, such as a raster's overviews.
+  void remove(std::filesystem::path file) { outdated_.push_back(std::move(file)); }
+  /// Finishes every file before it renames any, so that a full disk replaces none.
   void publish();
 
  private:
   std::list<StagedFile> files_;
-  std::list<StagedFile> files_in_folders_;
+  std::vector<std::filesystem::path> outdated_;
   std::map<std::filesystem::path, StagedFolder> folders_;
 };
 

@@ -195,7 +195,7 @@ Array decode_bmp(std::string_view file, Job& job) {
   return BmpReader(file).read(job);
 }
 
-std::string encode_bmp(const Array& image) {
+std::string encode_bmp(const Array& image, std::string_view /*profile*/) {
   const ImageSize size = image_size(image.shape());
   const std::size_t greys = size.channels == 1 ? 256 : 0;
   const std::size_t pixels_at = kFileHeaderBytes + kInfoHeaderBytes + 4 * greys;

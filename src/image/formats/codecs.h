@@ -7,7 +7,8 @@
 #include "inspan/array.h"
 
 // Decoders give an upright image as read_image describes; their errors leave out the file's name.
-// Encoders take uint8: PNG and TIFF with any channels, the others grey or RGB.
+// Encoders take uint8: PNG and TIFF with any channels, the others grey or RGB. PNG and PNM also
+// take whole numbers of 16 bits, and TIFF any type. `profile` is an ICC profile or empty.
 
 namespace inspan {
 
@@ -17,10 +18,13 @@ Array decode_tiff(std::string_view file, Job& job);
 Array decode_bmp(std::string_view file, Job& job);
 Array decode_pnm(std::string_view file, Job& job);
 
-std::string encode_png(const Array& image);
-std::string encode_jpeg(const Array& image);
-std::string encode_tiff(const Array& image);
-std::string encode_bmp(const Array& image);
-std::string encode_pnm(const Array& image);
+/// The samples of a 16-bit image, in the host's order of bytes or the other.
+std::string as_16bit(const Array& image, bool is_swapped);
+
+std::string encode_png(const Array& image, std::string_view profile);
+std::string encode_jpeg(const Array& image, std::string_view profile);
+std::string encode_tiff(const Array& image, std::string_view profile);
+std::string encode_bmp(const Array& image, std::string_view profile);
+std::string encode_pnm(const Array& image, std::string_view profile);
 
 }  // namespace inspan

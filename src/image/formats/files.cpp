@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
+#include "core/elements.h"
 #include "core/fail.h"
 #include "core/files/files.h"
 #include "core/files/staging.h"
 #include "core/text.h"
 #include "core/text_decoder.h"
 #include "image/formats/codecs.h"
+#include "image/formats/containers.h"
 #include "image/pixels.h"
 #include "inspan/image.h"
 #include "io/npy.h"
@@ -64,18 +67,27 @@ Decoder decoder_for(std::string_view head) {
        name_of_other_format(head));
 }
 
+Array decode_noting_profile(std::string_view file, Job& job) {
+  Array image = decoder_for(file)(file, job);
+  note_colour_profile(file, job);
+  return image;
+}
+
+constexpr std::string_view kProfileNote = "colour profile";
+
 struct ImageEncoder {
   std::string_view extension;
-  std::string (*encode)(const Array&);
+  std::string (*encode)(const Array&, std::string_view profile);
   bool keeps_alpha;
+  int bits;
 };
 
 constexpr std::array kEncoders = {
-    ImageEncoder{".png", encode_png, true},    ImageEncoder{".jpg", encode_jpeg, false},
-    ImageEncoder{".jpeg", encode_jpeg, false}, ImageEncoder{".tif", encode_tiff, true},
-    ImageEncoder{".tiff", encode_tiff, true},  ImageEncoder{".bmp", encode_bmp, false},
-    ImageEncoder{".pnm", encode_pnm, false},   ImageEncoder{".pgm", encode_pnm, false},
-    ImageEncoder{".ppm", encode_pnm, false},
+    ImageEncoder{".png", encode_png, true, 16},   ImageEncoder{".jpg", encode_jpeg, false, 8},
+    ImageEncoder{".jpeg", encode_jpeg, false, 8}, ImageEncoder{".tif", encode_tiff, true, 64},
+    ImageEncoder{".tiff", encode_tiff, true, 64}, ImageEncoder{".bmp", encode_bmp, false, 8},
+    ImageEncoder{".pnm", encode_pnm, false, 16},  ImageEncoder{".pgm", encode_pnm, false, 16},
+    ImageEncoder{".ppm", encode_pnm, false, 16},
 };
 
 }  // namespace
@@ -100,13 +112,13 @@ void require_known_format(std::string_view head) {
 }
 
 Array load_image(std::string_view contents, std::string_view name, Job& job) {
-  return read_named(name, job, [&] { return decoder_for(contents)(contents, job); });
+  return read_named(name, job, [&] { return decode_noting_profile(contents, job); });
 }
 
 Array load_image_file(const std::filesystem::path& file, Job& job) {
   return read_named(quote(file.native()), job, [&] {
     const std::string contents = read_file(file, kLargestImageFile, require_known_format);
-    return decoder_for(contents)(contents, job);
+    return decode_noting_profile(contents, job);
   });
 }
 
@@ -121,11 +133,39 @@ void require_image_extension(const std::filesystem::path& file) {
        quote(file.native()));
 }
 
-std::string encode_image(const Array& image, std::string_view extension) {
+void note_colour_profile(std::string_view file, Job& job) {
+  job.leave_note(kProfileNote, colour_profile_of(file));
+}
+
+std::string noted_colour_profile(const Job& job) {
+  return job.note(kProfileNote);
+}
+
+std::string as_16bit(const Array& image, bool is_swapped) {
+  std::string bytes(2 * image.size(), '\0');
+  visit_elements(image, [&](auto samples) {
+    for (std::size_t at = 0; at < samples.size(); ++at) {
+      const auto sample = static_cast<std::uint16_t>(samples[at]);
+      const std::uint16_t stored = is_swapped ? __builtin_bswap16(sample) : sample;
+      std::memcpy(&bytes[2 * at], &stored, 2);
+    }
+  });
+  return bytes;
+}
+
+std::string encode_image(const Array& image, std::string_view extension, std::string_view profile) {
+  constexpr std::size_t kColourSpaceAt = 16;  // In a profile's header.
   if (extension == ".npy") return encode_npy(image);
   const ImageEncoder& encoder = *std::ranges::find(kEncoders, extension, &ImageEncoder::extension);
-  const Array bytes = to_8bit(image);
-  return encoder.encode(encoder.keeps_alpha ? bytes : flattened(bytes));
+  const ImageSize size = image_size(image.shape());
+  if (profile.size() < kColourSpaceAt ||
+      !profile.substr(kColourSpaceAt).starts_with(size.colours() == 1 ? "GRAY" : "RGB "))
+    profile = {};
+  const Levels levels({&image, 1});
+  if (is_deep(image) && (encoder.bits > 16 || (encoder.bits == 16 && is_16bit(image))))
+    return encoder.encode(encoder.keeps_alpha ? image : levels.without_alpha(image), profile);
+  const Array bytes = levels.to_8bit(image);
+  return encoder.encode(encoder.keeps_alpha ? bytes : flattened(bytes), profile);
 }
 
 Array read_image(const std::filesystem::path& file) {
@@ -141,7 +181,13 @@ Array decode_image(std::span<const std::byte> contents) {
 void write_image(const std::filesystem::path& file, const Array& image) {
   require_image_extension(file);
   require_writable(file);
-  StagedFile(file, encode_image(image, extension_of(file))).publish();
+  // A list of small numbers has a wide type by chance.
+  const bool is_npy = extension_of(file) == ".npy";
+  const bool fits_8bit = !is_npy && is_16bit(image) && visit_elements(image, [](auto samples) {
+    return std::ranges::all_of(samples,
+                               [](auto sample) { return static_cast<double>(sample) < 256; });
+  });
+  StagedFile(file, encode_image(fits_8bit ? to_8bit(image) : image, extension_of(file))).publish();
 }
 
 }  // namespace inspan

@@ -26,7 +26,14 @@ Array load_image_file(const std::filesystem::path& file, Job& job);
 bool is_image_extension(std::string_view extension);
 /// Throws unless encode_image knows the extension.
 void require_image_extension(const std::filesystem::path& file);
-/// As write_image describes.
-std::string encode_image(const Array& image, std::string_view extension);
+/// In as many bits as its type and the format have. The profile is left out unless it is for the
+/// image's colours.
+std::string encode_image(const Array& image, std::string_view extension,
+                         std::string_view profile = {});
+
+/// Loading notes the first image's ICC profile with the job, so that what is made of it looks the
+/// same.
+void note_colour_profile(std::string_view file, Job& job);
+std::string noted_colour_profile(const Job& job);
 
 }  // namespace inspan

@@ -145,7 +145,7 @@ Array decode_jpeg(std::string_view file, Job& job) {
   return JpegReader().read(file, job);
 }
 
-std::string encode_jpeg(const Array& image) {
+std::string encode_jpeg(const Array& image, std::string_view profile) {
   constexpr int kQuality = 92;
   const ImageSize size = image_size(image.shape());
   auto* samples = const_cast<std::uint8_t*>(image.values<std::uint8_t>().data());  // Only read.
@@ -164,6 +164,9 @@ std::string encode_jpeg(const Array& image) {
     jpeg_set_defaults(&codec);
     jpeg_set_quality(&codec, kQuality, TRUE);
     jpeg_start_compress(&codec, TRUE);
+    if (!profile.empty())
+      jpeg_write_icc_profile(&codec, reinterpret_cast<const JOCTET*>(profile.begin()),
+                             static_cast<unsigned>(profile.size()));
     while (codec.next_scanline < codec.image_height) {
       JSAMPROW row = samples + codec.next_scanline * size.width * size.channels;
       jpeg_write_scanlines(&codec, &row, 1);

@@ -9,6 +9,7 @@
 #include <new>
 
 #include "core/memory/buffer.h"
+#include "core/text.h"
 #include "image/formats/codecs.h"
 #include "image/pixels.h"
 
@@ -38,29 +39,40 @@ Buffer<std::uint8_t> filtered(const std::uint8_t* row, std::size_t length, std::
   return rows;
 }
 
-}  // namespace
-
-// The largest image has 2^30 bytes, so one chunk holds it.
-std::string encode_png(const Array& image) {
-  constexpr std::array<char, 4> kColourTypes = {0, 4, 2, 6};  // By the number of channels.
-  const ImageSize size = image_size(image.shape());
-  const Buffer<std::uint8_t> rows =
-      filtered(image.values<std::uint8_t>().data(), size.width * size.channels, size.height);
+std::string packed(std::span<const std::byte> bytes) {
   const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> packer(
       libdeflate_alloc_compressor(1), libdeflate_free_compressor);
   if (!packer) throw std::bad_alloc();
-  Buffer<char> packed(libdeflate_zlib_compress_bound(packer.get(), rows.size()));
-  const std::size_t length = libdeflate_zlib_compress(packer.get(), rows.data(), rows.size(),
-                                                      packed.data(), packed.size());
+  Buffer<char> room(libdeflate_zlib_compress_bound(packer.get(), bytes.size()));
+  return {room.data(), libdeflate_zlib_compress(packer.get(), bytes.data(), bytes.size(),
+                                                room.data(), room.size())};
+}
+
+}  // namespace
+
+std::string encode_png(const Array& image, std::string_view profile) {
+  constexpr std::array<char, 4> kColourTypes = {0, 4, 2, 6};  // By the number of channels.
+  constexpr std::size_t kLargestChunk = std::size_t{1} << 30U;
+  const ImageSize size = image_size(image.shape());
+  const std::string wide = is_deep(image) ? as_16bit(image, true) : "";
+  const std::string_view samples = wide.empty() ? as_text(image.bytes()) : wide;
+  const std::string pixels =
+      packed(std::as_bytes(filtered(reinterpret_cast<const std::uint8_t*>(samples.begin()),
+                                    samples.size() / size.height, size.height)
+                               .span()));
 
   std::string header;
   append_number(header, size.width);
   append_number(header, size.height);
-  header += {8, kColourTypes.at(size.channels - 1), 0, 0, 0};
+  header += {wide.empty() ? '\x08' : '\x10', kColourTypes.at(size.channels - 1), 0, 0, 0};
   std::string file = "\x89PNG\r\n\x1A\n";
-  file.reserve(length + 64);
+  file.reserve(pixels.size() + 64);
   append_chunk(file, "IHDR", header);
-  append_chunk(file, "IDAT", {packed.data(), length});
+  if (!profile.empty())
+    append_chunk(file, "iCCP",
+                 std::string("ICC\0\0", 5) + packed(std::as_bytes(std::span(profile))));
+  for (std::size_t at = 0; at < pixels.size(); at += kLargestChunk)
+    append_chunk(file, "IDAT", std::string_view(pixels).substr(at, kLargestChunk));
   append_chunk(file, "IEND", "");
   return file;
 }

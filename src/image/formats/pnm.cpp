@@ -123,10 +123,11 @@ Array decode_pnm(std::string_view file, Job& job) {
   return PnmReader(file).read(job);
 }
 
-std::string encode_pnm(const Array& image) {
+std::string encode_pnm(const Array& image, std::string_view /*profile*/) {
   const ImageSize size = image_size(image.shape());
-  return fmt::format("P{}\n{} {}\n255\n", size.channels == 1 ? 5 : 6, size.width, size.height)
-      .append(as_text(image.bytes()));
+  return fmt::format("P{}\n{} {}\n{}\n", size.channels == 1 ? 5 : 6, size.width, size.height,
+                     is_deep(image) ? 65535 : 255)
+      .append(is_deep(image) ? as_16bit(image, true) : as_text(image.bytes()));
 }
 
 }  // namespace inspan

@@ -148,6 +148,59 @@ Array read_converted(const TiffFile& file, const Layout& layout) {
   return std::move(samples).into_array(size.shape());
 }
 
+/// Passes over thumbnails and masks. In TIFF/EP and its kin the first directory is a thumbnail, and
+/// the image lies beneath it. Gives the number of pages, counting up to two.
+std::size_t go_to_first_page(const TiffFile& file, Job& job) {
+  TIFF* tiff = file.handle();
+  const auto is_page = [&] {
+    return (file.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) &
+            (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0;
+  };
+  const auto area = [&] {
+    return std::uint64_t{file.tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH)} *
+           file.tag<std::uint32_t>(TIFFTAG_IMAGELENGTH);
+  };
+  std::uint16_t count = 0;
+  const toff_t* offsets = nullptr;
+  TIFFGetField(tiff, TIFFTAG_SUBIFD, &count, &offsets);
+  if (count == 0 && TIFFLastDirectory(tiff) != 0) return 1;
+  const std::vector<toff_t> beneath(offsets, offsets + count);
+
+  toff_t chosen = TIFFCurrentDirOffset(tiff);
+  std::pair best(is_page(), area());
+  std::size_t pages = best.first ? 1 : 0;
+  while (pages < 2 && TIFFReadDirectory(tiff) != 0) {
+    job.checkpoint();
+    if (!is_page() || ++pages > 1) continue;
+    chosen = TIFFCurrentDirOffset(tiff);
+    best = {true, area()};
+  }
+  for (const toff_t offset : beneath) {
+    if (TIFFSetSubDirectory(tiff, offset) == 0 || std::pair(is_page(), area()) <= best) continue;
+    chosen = offset;
+    best = {is_page(), area()};
+  }
+  file.require(TIFFSetSubDirectory(tiff, chosen) != 0);
+  return pages;
+}
+
+/// A fax at normal resolution has pixels twice as high as wide.
+bool has_half_the_rows(const TiffFile& file, const Layout& layout) {
+  const float ratio = file.tag<float>(TIFFTAG_XRESOLUTION) / file.tag<float>(TIFFTAG_YRESOLUTION);
+  return layout.bits == 1 && ratio > 1.9F && ratio < 2.2F;
+}
+
+Array with_rows_doubled(const Array& image8) {
+  Shape shape = image8.shape();
+  check_image_size(shape[1], 2 * shape[0]);
+  const std::size_t row = image8.size() / shape[0];
+  shape[0] *= 2;
+  Buffer<std::uint8_t> doubled(2 * image8.size());
+  for (std::size_t y = 0; y < shape[0]; ++y)
+    std::copy_n(&image8.values<std::uint8_t>()[y / 2 * row], row, &doubled[y * row]);
+  return std::move(doubled).into_array(shape);
+}
+
 /// Undoes "zero is white" and premultiplied alpha.
 Array as_seen(const Array& image, const Layout& layout) {
   const bool is_inverted = layout.photometric == PHOTOMETRIC_MINISWHITE;
@@ -179,19 +232,26 @@ Array as_seen(const Array& image, const Layout& layout) {
 
 Array decode_tiff(std::string_view file, Job& job) {
   const TiffFile tiff(file);
+  const auto first_orientation = tiff.tag<std::uint16_t>(TIFFTAG_ORIENTATION);
+  const std::size_t pages = go_to_first_page(tiff, job);
   const Layout layout(tiff);
   const Array image = layout.is_plain() ? as_seen(read_plain(tiff, layout, job), layout)
                                         : read_converted(tiff, layout);
-  if (TIFFLastDirectory(tiff.handle()) == 0) {
+  if (pages > 1) {
     job.warn("the TIFF file holds several images; the first was used");
   }
   if (layout.is_grey() && layout.samples > layout.size.channels) {
     job.warn(fmt::format("the TIFF image has {} bands; the first was used", layout.samples));
   }
-  return upright(image, tiff.tag<std::uint16_t>(TIFFTAG_ORIENTATION));
+  std::uint16_t orientation = first_orientation;
+  TIFFGetField(tiff.handle(), TIFFTAG_ORIENTATION, &orientation);
+  return upright(has_half_the_rows(tiff, layout) ? with_rows_doubled(image) : image, orientation);
 }
 
-std::string encode_tiff(const Array& image) {
+std::string encode_tiff(const Array& image, std::string_view profile) {
+  const std::string narrow = is_16bit(image) ? as_16bit(image, false) : "";
+  const std::string_view samples = narrow.empty() ? as_text(image.bytes()) : narrow;
+  const bool is_signed = is_deep(image) && narrow.empty();
   const ImageSize size = image_size(image.shape());
   std::string contents;
   {
@@ -200,7 +260,13 @@ std::string encode_tiff(const Array& image) {
     const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(size.width));
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(size.height));
-    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8);
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * samples.size() / image.size()));
+    if (is_signed)
+      TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
+                   is_float(image.dtype()) ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_INT);
+    if (!profile.empty())
+      TIFFSetField(tiff, TIFFTAG_ICCPROFILE, static_cast<std::uint32_t>(profile.size()),
+                   profile.begin());
     TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, static_cast<int>(size.channels));
     if (size.has_alpha()) TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &alpha);
     TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
@@ -208,9 +274,9 @@ std::string encode_tiff(const Array& image) {
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_LZW);
     TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, TIFFDefaultStripSize(tiff, 0));
-    std::vector<std::byte> row(size.width * size.channels);  // libtiff may change what it is given.
+    std::vector<char> row(samples.size() / size.height);  // libtiff may change what it is given.
     for (std::uint32_t y = 0; y < size.height; ++y) {
-      std::ranges::copy(image.bytes().subspan(y * row.size(), row.size()), row.begin());
+      std::ranges::copy(samples.substr(y * row.size(), row.size()), row.begin());
       file.require(TIFFWriteScanline(tiff, row.data(), y, 0) == 1);
     }
   }

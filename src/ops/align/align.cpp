@@ -7,6 +7,7 @@
 #include "structure/alignment/aligner.h"
 #include "structure/kinds.h"
 #include "structure/synthetic.h"
+#include "structure/whole_molecules.h"
 
 namespace inspan {
 namespace {
@@ -15,8 +16,10 @@ AlignResult align_chains(const std::vector<Value>& inputs, const AlignParameters
                          Job& job) {
   const auto query_frame = static_cast<std::size_t>(parameters.query_model - 1);
   const auto target_frame = static_cast<std::size_t>(parameters.target_model - 1);
-  const EnsemblePtr moving = object_in<Structure>(inputs[0]).source().open(job, query_frame + 1);
-  const EnsemblePtr fixed = object_in<Structure>(inputs[1]).source().open(job, target_frame + 1);
+  const EnsemblePtr moving =
+      made_whole(object_in<Structure>(inputs[0]).source().open(job, query_frame + 1));
+  const EnsemblePtr fixed =
+      made_whole(object_in<Structure>(inputs[1]).source().open(job, target_frame + 1));
   const Chain query = chain_of(*moving, query_frame, parameters.query_chain);
   const Chain target = chain_of(*fixed, target_frame, parameters.target_chain);
   const Alignment alignment =

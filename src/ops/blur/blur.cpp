@@ -1,3 +1,4 @@
+#include "image/filters/deep_gaussian.h"
 #include "image/filters/description.h"
 #include "image/filters/gaussian.h"
 #include "image/grey.h"
@@ -9,7 +10,10 @@ namespace inspan {
 namespace {
 
 ImageResult smooth(const std::vector<Value>& inputs, const BlurParameters& parameters, Job& job) {
-  return filter_result(gaussian_blur(visible(std::get<Array>(inputs[0])), parameters.sigma, job),
+  const auto& image = std::get<Array>(inputs[0]);
+  return filter_result(is_deep(image) ? deep_gaussian_blur(Levels({&image, 1}).without_alpha(image),
+                                                           parameters.sigma, job)
+                                      : gaussian_blur(visible(image), parameters.sigma, job),
                        parameters.picture);
 }
 

@@ -4,6 +4,7 @@
 #include "image/grey.h"
 #include "image/kinds.h"
 #include "image/synthetic.h"
+#include "image/transforms/filtered_warp.h"
 #include "image/transforms/warp.h"
 #include "ops/card/finder.h"
 #include "schema/description.h"
@@ -40,7 +41,8 @@ CardResult find_in(const std::vector<Value>& inputs, const CardParameters& param
     check_image_size(static_cast<std::size_t>(parameters.size->width),
                      static_cast<std::size_t>(parameters.size->height));
   if (parameters.background) {
-    const auto [alike, background] = with_background(image, *parameters.background, job);
+    const auto [alike, background] =
+        with_background(std::get<Array>(inputs[0]), *parameters.background, job);
     result.cards = find_cards(alike, background, parameters, job);
   } else {
     result.cards = find_cards(image, std::nullopt, parameters, job);
@@ -54,7 +56,8 @@ CardResult find_in(const std::vector<Value>& inputs, const CardParameters& param
       const Size seen = natural_size(corners);
       if (std::int64_t{size.width - size.height} * (seen.width - seen.height) < 0)
         std::ranges::rotate(corners, corners.begin() + (card.angle > 0 ? 1 : 3));
-      images.push_back(warped(image, Homography::onto(corners, size), size, std::nullopt, job));
+      images.push_back(resampled(std::get<Array>(inputs[0]), Homography::onto(corners, size), size,
+                                 std::nullopt, job));
     }
   }
   if (parameters.picture) result.picture = drawn(image, result.cards);

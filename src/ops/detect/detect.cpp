@@ -101,6 +101,7 @@ class DetectDescription final : public VideoDescription<DetectParameters, Detect
                       {"blurred", kImage, "The image or video with what was found blurred"});
     output_on_request(&P::crops, &R::crops, {"crops", kImages, "An image of each box"});
 
+    stream_parameters();
     kernel(scan_kernel());
     limits({kImageLimit, "A cascade's file has at most 64 MiB",
             "At most 4,000,000 windows are accepted in one image"});

@@ -29,8 +29,9 @@ Array with_blur(const Array& image, const std::vector<Box>& boxes) {
 }
 
 std::vector<Array> crops_of(const Array& image, const std::vector<Box>& boxes) {
-  const Array bytes = to_8bit(image);
-  const ImageSize whole = image_size(bytes.shape());
+  const Array kept = is_16bit(image) ? image : to_8bit(image);
+  const ImageSize whole = image_size(kept.shape());
+  const std::size_t pixel_bytes = whole.channels * size_of(kept.dtype());
   std::vector<Array> crops;
   crops.reserve(boxes.size());
   for (const Box& box : boxes) {
@@ -38,13 +39,12 @@ std::vector<Array> crops_of(const Array& image, const std::vector<Box>& boxes) {
                          whole.channels};
     const std::size_t first =
         static_cast<std::size_t>(box.y) * whole.width + static_cast<std::size_t>(box.x);
-    const std::size_t row = size.width * size.channels;
-    Buffer<std::uint8_t> pixels(size.height * row);
-    for (std::size_t y = 0; y < size.height; ++y) {
-      std::copy_n(&bytes.values<std::uint8_t>()[(first + y * whole.width) * whole.channels], row,
-                  &pixels[y * row]);
-    }
-    crops.push_back(std::move(pixels).into_array(size.shape()));
+    const std::size_t row = size.width * pixel_bytes;
+    std::shared_ptr<void> pixels = acquire_memory(size.height * row);
+    for (std::size_t y = 0; y < size.height; ++y)
+      std::copy_n(&kept.bytes()[(first + y * whole.width) * pixel_bytes], row,
+                  static_cast<std::byte*>(pixels.get()) + y * row);
+    crops.emplace_back(kept.dtype(), size.shape(), std::move(pixels));
   }
   return crops;
 }

@@ -12,8 +12,7 @@ void TrackCollector::add(DetectedFrame frame, const Array& image) {
 
   const std::vector<Box> boxes = boxes_of(frame.found);
   if (video_.on_picture) video_.on_picture(with_outlines(image, boxes), frame.time);
-  // A face that one frame misses stays hidden where it last was.
-  if (video_.on_blurred) video_.on_blurred(with_blur(image, tracker_.open_boxes()), frame.time);
+  if (video_.on_blurred) concealer_.add(frame, image);
   if (video_.on_crops) video_.on_crops(crops_of(image, boxes), frame.index);
   if (video_.on_frames) {
     video_.on_frames(RecordsOf<DetectedFrame>({std::move(frame)}));
@@ -23,6 +22,7 @@ void TrackCollector::add(DetectedFrame frame, const Array& image) {
 }
 
 DetectResult TrackCollector::finish() && {
+  concealer_.finish();
   keep(tracker_.finish());
   sort_tracks(tracks_);
   DetectResult result;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inspan/detect.h"
+#include "ops/detect/concealer.h"
 #include "video/video_input.h"
 
 namespace inspan {
@@ -11,7 +12,8 @@ class TrackCollector {
   TrackCollector(const VideoInput& video, const DetectParameters& parameters, Job& job)
       : video_(video),
         job_(job),
-        tracker_({parameters.max_gap, parameters.min_length, parameters.min_overlap}) {}
+        tracker_({parameters.max_gap, parameters.min_length, parameters.min_overlap}),
+        concealer_(parameters.max_gap, video.on_blurred) {}
 
   [[nodiscard]] bool needs_images() const {
     return video_.on_picture || video_.on_blurred || video_.on_crops;
@@ -26,6 +28,7 @@ class TrackCollector {
   const VideoInput& video_;
   Job& job_;
   Tracker tracker_;
+  Concealer concealer_;
   std::vector<DetectedFrame> frames_;
   std::vector<Track> tracks_;
 };

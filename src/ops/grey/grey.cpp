@@ -7,18 +7,10 @@ namespace inspan {
 
 namespace {
 
-/// An image that comes through unchanged must not be the caller's own memory.
-Array apart_from(const Array& given, const Array& image) {
-  return image.bytes().data() == given.bytes().data()
-             ? Array::copy(image.values<std::uint8_t>(), image.shape())
-             : image;
-}
-
 ImageResult make_grey(const std::vector<Value>& inputs, const GreyParameters& parameters,
                       Job& job) {
   const auto& image = std::get<Array>(inputs[0]);
-  return filter_result(apart_from(image, visible_grey(image, job, Where::any_device)),
-                       parameters.picture);
+  return filter_result(visible_grey(image, job, Where::any_device), parameters.picture);
 }
 
 struct GreyDescription final : FilterDescription<GreyParameters> {

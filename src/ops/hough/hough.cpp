@@ -123,7 +123,7 @@ class HoughDescription final : public Description<HoughParameters, HoughResult> 
     number("merge_angle", &P::merge_angle, 0, 45,
            "Lines that differ by more degrees than this are not merged");
     flag("centre_rho", &P::centre_rho,
-         "Give the middle of each bin, not OpenCV 4.6's rho; automatic means only when merging");
+         "Give the middle of each bin; without it, OpenCV 4.6's rho, which may be half a step low");
     number("canny_low", &P::canny_low, 0, 2040, "Gradient above which an edge continues");
     number("canny_high", &P::canny_high, 0, 2040, "Gradient above which an edge starts");
 

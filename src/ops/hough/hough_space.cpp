@@ -44,8 +44,7 @@ HoughSpace::HoughSpace(std::size_t width, std::size_t height, const HoughParamet
       bin_count_(static_cast<std::int32_t>(
           std::lrint(static_cast<float>(2 * (width + height) + 1) / rho_step_))),
       // With an even count, OpenCV 4.6 reports half a step less than the bin's middle.
-      rho_bias_(bin_count_ % 2 == 0 && !parameters.centre_rho.value_or(parameters.merge) ? -0.5F
-                                                                                         : 0),
+      rho_bias_(bin_count_ % 2 == 0 && !parameters.centre_rho.value_or(true) ? -0.5F : 0),
       angles_(angle_count(parameters)) {
   if (bin_count_ < 3) {
     fail(ErrorCode::invalid_argument, "rho {} is too coarse for an image of {} x {} pixels",

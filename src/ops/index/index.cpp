@@ -3,11 +3,11 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "ops/catalog.h"
+#include "ops/index/index_builder.h"
 #include "schema/description.h"
-#include "structure/index/index_writer.h"
-#include "structure/index/segment.h"
 #include "structure/kinds.h"
 #include "structure/synthetic.h"
+#include "structure/whole_molecules.h"
 
 namespace inspan {
 
@@ -58,16 +58,20 @@ std::vector<IndexedFile> sources_in(const std::vector<Structure>& given,
 struct FileChains {
   std::vector<NewEntry> entries;
   std::optional<SkippedFile> skipped;
+  bool is_from_file = false;
 };
 
-FileChains read_chains(const IndexedFile& given, std::size_t number, Job& job) {
+FileChains read_chains(const IndexedFile& given, std::size_t number, const IndexBuilder& builder,
+                       Job& job) {
   const StructureSource& source = given.structure.source();
   const std::string file = source.file_name.empty() ? std::to_string(number) : source.file_name;
   FileChains reading;
   try {
     Job part(Job::PartOf{job});
-    for (const Chain& chain : chains_of(*source.open(part, 1), 0)) {
-      reading.entries.emplace_back(chain, name_without_extensions(file), file);
+    const index_format::Origin origin = builder.origin_of(source);
+    reading.is_from_file = source.is_file ? origin != 0 : !source.file_name.empty();
+    for (const Chain& chain : chains_of(*made_whole(source.open(part, 1)), 0)) {
+      reading.entries.emplace_back(chain, name_without_extensions(file), file, origin);
     }
   } catch (const Error& error) {
     job.checkpoint();
@@ -80,58 +84,9 @@ FileChains read_chains(const IndexedFile& given, std::size_t number, Job& job) {
   return reading;
 }
 
-/// Gathers entries into segments, and leaves out those that the index has already.
-class Builder {
- public:
-  Builder(const IndexParameters& parameters, Job& job) : job_(job) {
-    if (parameters.out) writer_.emplace(*parameters.out, parameters.replace, job);
-    const IndexReader* existing = writer_ ? writer_->existing() : nullptr;
-    result.entries = existing != nullptr ? static_cast<std::int64_t>(existing->entries()) : 0;
-    for (std::size_t at = 0; existing != nullptr && at < existing->entries(); ++at) {
-      const IndexReader::Label label = existing->label(at);
-      known_.emplace(label.checksum, label.name, label.chain);
-    }
-  }
-
-  void add(NewEntry entry) {
-    if (known_.contains({entry.checksum, entry.name, entry.chain_name})) return;
-    residues_ += entry.letters.size();
-    waiting_.push_back(std::move(entry));
-    ++result.added;
-    ++result.entries;
-    if (is_full_segment(waiting_.size(), residues_)) flush();
-  }
-
-  void finish() {
-    flush();
-    if (writer_) return writer_->commit();
-    result.index = encode_header(sizeof(index_format::Header) + segments_.size()) + segments_;
-  }
-
-  IndexResult result;
-
- private:
-  void flush() {
-    if (waiting_.empty()) return;
-    const ProfileScope scope(job_.profiler(), "write");
-    const std::string segment = encode_segment(waiting_);
-    if (writer_) writer_->add(segment);
-    if (!writer_) segments_ += segment;
-    waiting_.clear();
-    residues_ = 0;
-  }
-
-  Job& job_;
-  std::optional<IndexWriter> writer_;
-  std::string segments_;
-  std::set<std::tuple<std::uint32_t, std::string_view, std::string_view>> known_;
-  std::vector<NewEntry> waiting_;
-  std::size_t residues_ = 0;
-};
-
 IndexResult build_index(const std::vector<Value>& inputs, const IndexParameters& parameters,
                         Job& job) {
-  Builder builder(parameters, job);
+  IndexBuilder builder(parameters, job);
   const std::vector<IndexedFile> sources =
       sources_in(object_in<std::vector<Structure>>(inputs[0]), parameters.out, job);
   std::vector<SkippedFile>& skipped = builder.result.skipped;
@@ -139,12 +94,13 @@ IndexResult build_index(const std::vector<Value>& inputs, const IndexParameters&
   for (std::size_t first = 0; first < sources.size(); first += kFilesAtOnce) {
     std::vector<FileChains> readings(std::min(kFilesAtOnce, sources.size() - first));
     job.parallel_for(readings.size(), 1, [&](Range one) {
-      readings[one.begin] = read_chains(sources[first + one.begin], first + one.begin, job);
+      readings[one.begin] =
+          read_chains(sources[first + one.begin], first + one.begin, builder, job);
       job.advance(1);
     });
     for (FileChains& reading : readings) {
       if (reading.skipped) skipped.push_back(std::move(*reading.skipped));
-      for (NewEntry& entry : reading.entries) builder.add(std::move(entry));
+      for (NewEntry& entry : reading.entries) builder.add(std::move(entry), reading.is_from_file);
     }
   }
   if (sources.empty()) fail(ErrorCode::bad_input, "there is no file to index");
@@ -176,7 +132,7 @@ class IndexDescription final : public Description<IndexParameters, IndexResult> 
 
     setting("out", &IndexParameters::out, Parameter::Kind::path,
             "The index file; one that exists is added to");
-    flag("replace", &IndexParameters::replace, "Make it anew instead");
+    flag("replace", &IndexParameters::replace, "Make that index anew instead");
 
     output(&R::skipped,
            {.name = "skipped",
@@ -187,6 +143,8 @@ class IndexDescription final : public Description<IndexParameters, IndexResult> 
     output(&R::entries, {"entries", Kind::integer, "The chains that the index now has"});
     output(&R::added, {"added", Kind::integer, "Those of them that are new"});
     optional_output(&R::index, {"index", Kind::bytes, "Without out: the index itself"});
+    output(&R::removed,
+           {"removed", Kind::integer, "The chains taken out, as their files have changed"});
     limits({"A chain has 3 to 10,000 residues"});
     example({{"structures", "@one.pdb"}, {"structures", "@other.pdb"}});
     samples(index_samples);

@@ -76,6 +76,7 @@ struct PlatesDescription final : VideoDescription<PlatesParameters, PlatesResult
     output_on_request(&P::crops, &R::crops,
                       {"crops", kImages, "An image of each plate, straightened"});
 
+    stream_parameters();
     limits({kImageLimit, "There are at most 1,000 formats, of 3 to 12 characters",
             "At most 400 places in an image are examined"});
     example({{"image", "@car.jpg"}, {"formats", "##@@@##"}});

@@ -8,6 +8,19 @@
 namespace inspan {
 namespace {
 
+/// By the signs that they have in the same order. The next car stops where the last one did, so
+/// more must agree after a gap.
+bool may_be_one_plate(std::string_view one, std::string_view other, bool is_after_gap) {
+  std::vector<std::size_t> shared(other.size() + 1);
+  for (const char sign : one) {
+    for (std::size_t at = 1, diagonal = 0; at < shared.size(); ++at)
+      diagonal = std::exchange(
+          shared[at], sign == other[at - 1] ? diagonal + 1 : std::max(shared[at], shared[at - 1]));
+  }
+  const std::size_t shorter = std::min(one.size(), other.size());
+  return is_after_gap ? 3 * shared.back() >= 2 * shorter : 2 * shared.back() >= shorter;
+}
+
 /// A plate is flat, and may move by its own height from one frame to the next.
 Box square_around(const Box& box) {
   return {box.x, box.y + (box.height - box.width) / 2, box.width, box.width};
@@ -19,8 +32,17 @@ void TrackVoter::add(PlateFrame frame, const std::vector<Observation>& observati
   DetectedFrame seen{.index = frame.index, .time = frame.time, .cut = is_cut};
   for (const Observation& one : observations)
     seen.found.push_back({square_around(one.plate.box), one.plate.confidence});
+  tracker_.admits = [&](const Track& track, std::size_t box) {
+    const TrackVotes& own = open_.at(track.number);
+    const std::string text =
+        formats_.decode(own.votes).value_or(DecodedText{own.clearest.text}).text;
+    return may_be_one_plate(text, observations[box].plate.text,
+                            track.last_index != previous_index_);
+  };
   tracker_.add(seen);
   close(tracker_.settle(frame.index + 1));
+  tracker_.admits = nullptr;
+  previous_index_ = frame.index;
 
   std::map<std::int64_t, TrackVotes> still_open;
   const std::vector<Box> boxes = tracker_.open_boxes();

@@ -27,6 +27,7 @@ class TrackVoter {
   const VideoInput& video_;
   PlateFormats formats_;
   Tracker tracker_;
+  std::int64_t previous_index_ = -1;
   std::map<std::int64_t, TrackVotes> open_;  // By the track's number.
   std::vector<PlateFrame> frames_;
   std::vector<PlateTrack> tracks_;

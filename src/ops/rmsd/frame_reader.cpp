@@ -2,45 +2,28 @@
 
 namespace inspan {
 
-FrameReader::FrameReader(const Pairing& pairing, const Selection& fitted,
-                         const std::optional<Selection>& measured, Job& job) {
-  choose(pairing, fitted, job);
-  if (measured) choose(pairing, *measured, job);
-}
-
-void FrameReader::choose(const Pairing& pairing, const Selection& selection, Job& job) {
-  Choice& choice = choices_.emplace_back();
-  for (const auto& [ensemble, frames] : pairing.sides) {
-    ChosenAtoms& side = choice.sides.emplace_back(*ensemble, selection, frames);
-    if (choice.sides.size() > 1) side.match(choice.sides[0]);
-    if (!side.mismatch().empty())
-      job.warn("atoms are paired in order, and some differ in name: " + side.mismatch());
-    choice.watches.emplace_back(side);
+FrameReader::FrameReader(const Pairing& pairing, const std::vector<const Selection*>& selections,
+                         Matching matching, Job& job) {
+  for (const Selection* selection : selections) {
+    std::vector<ChosenAtoms>& sides = choices_.emplace_back();
+    for (const auto& [ensemble, frames] : pairing.sides)
+      sides.emplace_back(*ensemble, *selection, frames);
+    ChosenAtoms::pair_up(sides, matching, job);
   }
 }
 
-Frames FrameReader::read(Choice& choice, Range fixed, Range moving, Job& job) {
-  Frames frames({{choice.sides.front(), fixed}, {choice.sides.back(), moving}}, job);
-  if (choice.sides.size() > 1) choice.watches.front().look_at(frames, 0, fixed, job);
-  choice.watches.back().look_at(frames, fixed.size(), moving, job);
-  return frames;
-}
-
 Comparison FrameReader::read(Range fixed, Range moving, Job& job) {
-  Comparison frames{read(choices_[0], fixed, moving, job), {}};
-  if (choices_.size() > 1) frames.measured = read(choices_[1], fixed, moving, job);
+  const auto frames_of = [&](const std::vector<ChosenAtoms>& sides) {
+    return Frames({{sides.front(), fixed}, {sides.back(), moving}}, job);
+  };
+  Comparison frames{frames_of(choices_[0]), {}};
+  if (choices_.size() > 1) frames.measured = frames_of(choices_[1]);
   return frames;
 }
 
 Comparison FrameReader::read_all(Job& job) {
-  const std::vector<ChosenAtoms>& sides = choices_[0].sides;
+  const std::vector<ChosenAtoms>& sides = choices_[0];
   return read(sides.size() > 1 ? sides[0].frames() : Range(), sides.back().frames(), job);
-}
-
-void FrameReader::warn_if_broken(Job& job) const {
-  for (const Choice& choice : choices_) {
-    for (const PeriodicJumpDetector& watch : choice.watches) watch.warn_if_broken(job);
-  }
 }
 
 Array rmsd_in_batches(FrameReader& reader, const Pairing& pairing, Job& job) {

@@ -4,7 +4,7 @@
 
 #include "core/memory/buffer.h"
 #include "ops/rmsd/loops.h"
-#include "structure/selection.h"
+#include "structure/chosen_atoms.h"
 
 namespace inspan {
 

@@ -8,6 +8,7 @@
 #include "ops/rmsd/samples.h"
 #include "schema/description.h"
 #include "structure/kinds.h"
+#include "structure/whole_molecules.h"
 
 namespace inspan {
 namespace {
@@ -116,7 +117,13 @@ RmsdResult compare(const std::vector<Value>& inputs, const RmsdParameters& param
   const std::optional<Selection> measure(parameters.measure);
   Pairing pairing(object_in<std::vector<Structure>>(inputs[0]), parameters, job);
   check_requests(pairing, parameters);
-  FrameReader reader(pairing, selection, measure, job);
+  std::vector<const Selection*> selections = {&selection};
+  if (measure) selections.push_back(&*measure);
+  for (Pairing::Side& side : pairing.sides)
+    side.ensemble =
+        parameters.superposed ? made_whole(side.ensemble) : made_whole(side.ensemble, selections);
+  FrameReader reader(pairing, selections,
+                     parameters.match == "order" ? Matching::order : Matching::identity, job);
 
   RmsdResult result;
   result.atoms = static_cast<std::int64_t>(reader.fitted_atoms());
@@ -139,7 +146,7 @@ RmsdResult compare(const std::vector<Value>& inputs, const RmsdParameters& param
   } else {
     compare_in_memory(reader.read_all(job), pairing, parameters, result, job);
   }
-  reader.warn_if_broken(job);
+
   if (parameters.picture) {
     result.picture =
         draw_rmsd(result.rmsd, parameters.cutoff || parameters.pairs ? "pair" : "frame");
@@ -171,6 +178,8 @@ class RmsdDescription final : public Description<RmsdParameters, RmsdResult> {
     number("cutoff", &P::cutoff, 0, 1e9,
            "Keep only the pairs within so many angstroms; of all pairs, unless others are named");
 
+    choice("match", &P::match, {"identity", "order"},
+           "Pair atoms by their chains, residues and names, or as they come");
     output(&R::rmsd, {"rmsd", Kind::value,
                       "In angstroms: one value, one for each frame or pair, or a matrix"});
     optional_output(&R::indices, {.name = "indices",

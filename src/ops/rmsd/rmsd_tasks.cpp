@@ -67,7 +67,7 @@ Range RmsdTask::writes(std::size_t /*output*/, Range items) const {
 
 bool RmsdTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
   const EnsemblePtr ensemble = synthetic_ensemble(18, 67).source().open(trial);
-  const ChosenAtoms atoms(*ensemble, Selection("all"));
+  const ChosenAtoms atoms(*ensemble, Selection("all"), {0, ensemble->frames});
   const Frames frames({{atoms, atoms.frames()}}, trial);
   const Tiling half(frames, {0, 18}, {0, 18}, trial);
   const Tiling whole(frames, {0, 2}, {2, 5}, trial);

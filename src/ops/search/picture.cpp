@@ -21,7 +21,7 @@ Array draw_hits(std::span<const SearchHit> hits, std::size_t query_length) {
   for (const SearchHit& hit : hits) {
     chart.write({10, top + 8.0}, fmt::format("{:.15} {:.2}", hit.name, hit.chain));
     chart.write({area.x - 10.0, top + 8.0}, fmt::format("{:.3f}", hit.tm_query), 1);
-    double residue = 0;
+    auto residue = static_cast<double>(hit.query_start - 1);
     for (std::size_t at = 0; at < hit.query_row.size(); ++at) {
       if (hit.query_row[at] == '-') continue;
       const std::int32_t left = pixel(residue);

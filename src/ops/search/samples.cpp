@@ -16,7 +16,8 @@ std::vector<Sample> search_samples() {
     Job job;
     const Structure structure = structure_of(
         {seed == 8 ? perturbed(query, 0.3, 1) : synthetic_chain(kResidues, 100 + seed)});
-    entries.emplace_back(chain_of(*structure.source().open(job), 0, {}), std::to_string(seed), "");
+    entries.emplace_back(chain_of(*structure.source().open(job), 0, {}), std::to_string(seed), "",
+                         0);
   }
   const std::string segment = encode_segment(entries);
   const std::string index = encode_header(sizeof(index_format::Header) + segment.size()) + segment;

@@ -8,6 +8,7 @@
 #include "schema/description.h"
 #include "structure/alignment/aligner.h"
 #include "structure/kinds.h"
+#include "structure/whole_molecules.h"
 
 namespace inspan {
 
@@ -27,7 +28,9 @@ static Values fields_of(const SearchHit& hit) {
           {"query_row", hit.query_row},
           {"target_row", hit.target_row},
           {"rotation", hit.rotation},
-          {"translation", hit.translation}};
+          {"translation", hit.translation},
+          {"query_start", hit.query_start},
+          {"target_start", hit.target_start}};
 }
 
 namespace {
@@ -56,7 +59,7 @@ std::vector<Hit> best_hits(const Trace& query, const IndexReader& index,
       hits.push_back({candidates[first + target], std::move(alignment)});
     }
     std::ranges::stable_sort(hits, std::greater(),
-                             [](const Hit& hit) { return hit.alignment.tm_query; });
+                             [](const Hit& hit) { return hit.alignment.mean_tm(); });
     hits.resize(std::min(hits.size(), top));
   }
   return hits;
@@ -87,6 +90,17 @@ SearchHit describe(const Hit& hit, const Chain& query, const IndexReader& index)
   const Alignment& alignment = hit.alignment;
   const auto aligned = static_cast<double>(alignment.pairs.size());
   auto [query_row, target_row] = alignment.rows(query.sequence, target.sequence);
+  const Alignment::Pair first = alignment.pairs.empty() ? Alignment::Pair() : alignment.pairs[0];
+  const Alignment::Pair last =
+      alignment.pairs.empty() ? Alignment::Pair{-1, -1} : alignment.pairs.back();
+  // Each residue before the first pair or after the last has a column of its own.
+  const auto before =
+      static_cast<std::size_t>(first.query) + static_cast<std::size_t>(first.target);
+  const std::size_t after = query.points.size() + target.points.size() -
+                            static_cast<std::size_t>(last.query + 1) -
+                            static_cast<std::size_t>(last.target + 1);
+  for (std::string* row : {&query_row, &target_row})
+    *row = row->substr(before, row->size() - before - after);
   return {.name = std::string(label.name),
           .chain = target.name,
           .tm_query = alignment.tm_query,
@@ -102,14 +116,17 @@ SearchHit describe(const Hit& hit, const Chain& query, const IndexReader& index)
           .query_row = std::move(query_row),
           .target_row = std::move(target_row),
           .rotation = rotations_of({&alignment.motion, 1}, {}),
-          .translation = translations_of({&alignment.motion, 1}, {})};
+          .translation = translations_of({&alignment.motion, 1}, {}),
+          .query_start = first.query + 1,
+          .target_start = first.target + 1};
 }
 
 SearchResult find_hits(const std::vector<Value>& inputs, const SearchParameters& parameters,
                        Job& job) {
   const IndexReader& index = object_in<StructureIndex>(inputs[1]).reader();
-  const Chain query =
-      chain_of(*object_in<Structure>(inputs[0]).source().open(job, 1), 0, parameters.chain);
+  if (index.pages() != nullptr) job.watch(index.pages());
+  const Chain query = chain_of(*made_whole(object_in<Structure>(inputs[0]).source().open(job, 1)),
+                               0, parameters.chain);
   const Trace trace(query.points);
   const auto top = static_cast<std::size_t>(parameters.top);
   std::vector<Candidate> candidates = candidates_for(query, index, parameters, job);
@@ -138,7 +155,7 @@ using Kind = Output::Kind;
 Output hits_output() {
   return {.name = "hits",
           .kind = Kind::records,
-          .help = "By tm_query, best first",
+          .help = "By the mean of both TM-scores, best first",
           .fields = {{"name", Kind::text, "The file's name without extensions"},
                      {"chain", Kind::text, "Its chain"},
                      {"tm_query", Kind::real, "The TM-score by the query's length"},
@@ -151,10 +168,15 @@ Output hits_output() {
                      {"length", Kind::integer, "The hit's residues"},
                      {"index_score", Kind::real, "What put it on the shortlist"},
                      {"file", Kind::text, "Its path when it was indexed"},
-                     {"query_row", Kind::sequence, "The query's sequence, with hyphens for gaps"},
+                     {"query_row", Kind::sequence,
+                      "The query's sequence from its first aligned residue to its last, with "
+                      "hyphens for gaps"},
                      {"target_row", Kind::sequence, "The hit's, in step with it"},
                      {"rotation", kArray, "R of R p + t, which lays the query on the hit"},
-                     {"translation", kArray, "The t of that"}},
+                     {"translation", kArray, "The t of that"},
+                     {"query_start", Kind::integer,
+                      "The residue at which query_row begins, from 1 along the chain"},
+                     {"target_start", Kind::integer, "The same for target_row"}},
           .record = "SearchHit"};
 }
 

@@ -68,7 +68,7 @@ void vote(const Segment& segment, const std::vector<QueryTerm>& terms, std::uint
       weights[at] = 1 / std::sqrt(static_cast<float>(at));
     return weights;
   }();
-  // With room to spare, so that a damaged posting cannot reach outside.
+  // With room to spare, so that no posting can reach outside.
   std::vector<std::uint32_t> firsts(index_format::kMaxEntries + 1);
   for (std::size_t at = 0; at < segment.entries.size(); ++at) {
     firsts[at + 1] = firsts[at] +
@@ -106,6 +106,7 @@ std::vector<Candidate> shortlist(const IndexReader& index, std::span<const Vecto
   job.begin_stage("shortlist", index.segments().size());
   job.parallel_for(index.segments().size(), 1, [&](Range range) {
     const Segment& segment = index.segments()[range.begin];
+    index.require_sound_postings(segment);
     vote(segment, terms, places, &candidates[segment.first_entry]);
     job.advance(1);
   });

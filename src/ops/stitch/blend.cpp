@@ -10,38 +10,45 @@
 namespace inspan {
 namespace {
 
+/// Samples of 16 bits are int32.
+template <class Sample>
+constexpr int kWhite = sizeof(Sample) == 1 ? 255 : 65535;
+
+template <class Sample>
 struct Tile {
   Array image;
   Box box;
   std::size_t channels = 1;
   std::array<float, 3> gains = {1, 1, 1};
 
-  [[nodiscard]] const std::uint8_t* at(std::int32_t x, std::int32_t y) const {
-    return &image.values<
-        std::uint8_t>()[static_cast<std::size_t>((y - box.y) * box.width + x - box.x) * channels];
+  [[nodiscard]] const Sample* at(std::int32_t x, std::int32_t y) const {
+    return &image.template values<
+        Sample>()[static_cast<std::size_t>((y - box.y) * box.width + x - box.x) * channels];
   }
 };
 
+template <class Sample>
 Array with_colour(const Array& image) {
   if (image.ndim() == 3) return image;
-  Buffer<std::uint8_t> rgb(3 * image.size());
-  std::uint8_t* to = rgb.data();
-  for (const std::uint8_t level : image.values<std::uint8_t>()) to = std::fill_n(to, 3, level);
+  Buffer<Sample> rgb(3 * image.size());
+  Sample* to = rgb.data();
+  for (const Sample level : image.values<Sample>()) to = std::fill_n(to, 3, level);
   return std::move(rgb).into_array({image.shape()[0], image.shape()[1], 3});
 }
 
 /// By the sums over the overlap, without samples that may have been clipped.
-void match_exposure(const Tile& before, Tile& tile) {
+template <class Sample>
+void match_exposure(const Tile<Sample>& before, Tile<Sample>& tile) {
   constexpr std::int32_t kRowsRead = 64;
-  constexpr int kClipped = 250;
+  constexpr int kClipped = kWhite<Sample> / 255 * 250;
   const Box shared = intersection(before.box, tile.box);
   for (std::size_t channel = 0; channel < tile.channels; ++channel) {
     std::int64_t theirs = 1;
     std::int64_t own = 1;
     for (std::int32_t y = shared.y; y < shared.y + shared.height;
          y += shared.height / kRowsRead + 1) {
-      const std::uint8_t* one = before.at(shared.x, y);
-      const std::uint8_t* other = tile.at(shared.x, y);
+      const Sample* one = before.at(shared.x, y);
+      const Sample* other = tile.at(shared.x, y);
       for (std::size_t at = channel; at < static_cast<std::size_t>(shared.width) * tile.channels;
            at += tile.channels) {
         if (std::max(one[at], other[at]) >= kClipped) continue;
@@ -56,7 +63,10 @@ void match_exposure(const Tile& before, Tile& tile) {
 }
 
 /// Makes the result a row at a time. For one thread.
+template <class Sample>
 class RowBlender {
+  using Tile = inspan::Tile<Sample>;
+
  public:
   RowBlender(const std::vector<Tile>& tiles, const Box& whole)
       : tiles_(tiles),
@@ -65,7 +75,7 @@ class RowBlender {
         sums_(channels_ * static_cast<std::size_t>(whole.width)),
         weights_(sums_.size()) {}
 
-  void make_row(std::int32_t y, std::uint8_t* row) {
+  void make_row(std::int32_t y, Sample* row) {
     std::vector<const Tile*> in_row;
     std::vector<std::int32_t> cuts = {whole_.x, whole_.x + whole_.width};
     for (const Tile& tile : tiles_) {
@@ -84,12 +94,12 @@ class RowBlender {
   }
 
  private:
-  void make_part(const Box& part, const std::vector<const Tile*>& covering, std::uint8_t* to) {
+  void make_part(const Box& part, const std::vector<const Tile*>& covering, Sample* to) {
     const std::size_t samples = static_cast<std::size_t>(part.width) * channels_;
     if (covering.empty()) {
-      std::memset(to, 0, samples);
+      std::fill_n(to, samples, 0);
     } else if (covering.size() == 1 && covering[0]->gains == Tile().gains) {
-      std::memcpy(to, covering[0]->at(part.x, part.y), samples);
+      std::memcpy(to, covering[0]->at(part.x, part.y), samples * sizeof(Sample));
     } else {
       float* sums = sums_.data();
       float* weights = weights_.data();
@@ -98,7 +108,7 @@ class RowBlender {
       for (const Tile* tile : covering) channels_ == 1 ? add<1>(*tile, part) : add<3>(*tile, part);
       for (std::size_t at = 0; at < samples; ++at) {
         const float raised = sums[at] / weights[at] + 0.5F;  // None is negative.
-        to[at] = static_cast<std::uint8_t>(static_cast<std::int32_t>(raised));
+        to[at] = static_cast<Sample>(static_cast<std::int32_t>(raised));
       }
     }
   }
@@ -111,14 +121,14 @@ class RowBlender {
       return static_cast<float>(std::min(place + 1, extent - place));
     };
     const float down = depth(part.y - box.y, box.height);
-    const std::uint8_t* __restrict from = tile.at(part.x, part.y);
+    const Sample* __restrict from = tile.at(part.x, part.y);
     float* __restrict sums = sums_.data();
     float* __restrict weights = weights_.data();
     for (std::int32_t x = 0; x < part.width; ++x) {
       const float weight = down * depth(part.x - box.x + x, box.width);
       for (std::size_t channel = 0; channel < kChannels; ++channel) {
         const float level = gains[channel] * static_cast<float>(*from++);
-        *sums++ += weight * (level < 255 ? level : 255);
+        *sums++ += weight * (level < kWhite<Sample> ? level : kWhite<Sample>);
         *weights++ += weight;
       }
     }
@@ -131,32 +141,39 @@ class RowBlender {
   Buffer<float> weights_;
 };
 
-}  // namespace
-
-Array blended(const std::vector<Array>& images, const std::vector<Shift>& places,
-              bool matches_exposure, Job& job) {
+template <class Sample>
+Array blended_as(const std::vector<Array>& images, const std::vector<Shift>& places,
+                 bool matches_exposure, Job& job) {
   const ProfileScope scope(job.profiler(), "blend");
   const bool has_colour = std::ranges::count(images, 3, &Array::ndim) > 0;
-  std::vector<Tile> tiles;
+  std::vector<Tile<Sample>> tiles;
   for (std::size_t at = 0; at < images.size(); ++at) {
-    tiles.push_back({has_colour ? with_colour(images[at]) : images[at],
+    tiles.push_back({has_colour ? with_colour<Sample>(images[at]) : images[at],
                      placed(images[at], places[at]), has_colour ? 3UL : 1UL});
     if (at > 0 && matches_exposure) match_exposure(tiles[at - 1], tiles[at]);
   }
   Box whole = tiles[0].box;
-  for (const Tile& tile : tiles) whole = union_of(whole, tile.box);
+  for (const Tile<Sample>& tile : tiles) whole = union_of(whole, tile.box);
   const ImageSize size{static_cast<std::size_t>(whole.width),
                        static_cast<std::size_t>(whole.height), tiles[0].channels};
   check_image_size(size.width, size.height);
-  Buffer<std::uint8_t> pixels(size.pixels() * size.channels);
+  Buffer<Sample> pixels(size.pixels() * size.channels);
   job.parallel_for(size.height, 32, [&](Range rows) {
-    RowBlender blender(tiles, whole);
+    RowBlender<Sample> blender(tiles, whole);
     for (std::size_t y = rows.begin; y < rows.end; ++y) {
       blender.make_row(whole.y + static_cast<std::int32_t>(y),
                        &pixels[y * size.width * size.channels]);
     }
   });
   return std::move(pixels).into_array(size.shape());
+}
+
+}  // namespace
+
+Array blended(const std::vector<Array>& images, const std::vector<Shift>& places,
+              bool matches_exposure, Job& job) {
+  return (is_deep(images[0]) ? blended_as<std::int32_t>
+                             : blended_as<std::uint8_t>)(images, places, matches_exposure, job);
 }
 
 }  // namespace inspan

@@ -44,7 +44,7 @@ StitchResult join_all(const std::vector<Value>& inputs, const StitchParameters& 
   if (images.size() > kMaxImages)
     fail(ErrorCode::too_large, "{} images are more than the limit of {}", images.size(),
          kMaxImages);
-  std::ranges::transform(images, images.begin(), visible);
+  const std::vector<Array> given = std::exchange(images, visible_alike(images));
 
   std::vector<Shift> places(1);
   std::vector<std::int32_t> positions = {0, 0};
@@ -63,7 +63,13 @@ StitchResult join_all(const std::vector<Value>& inputs, const StitchParameters& 
   result.confidences = Array::copy(confidences, {images.size()});
   result.shift = Array::copy(std::array{places[1].x, places[1].y}, {2});
   result.confidence = std::ranges::min(confidences);
-  if (parameters.picture) result.picture = blended(images, places, parameters.exposure, job);
+  const auto keeps_depth = [](const Array& image) {
+    return image.dtype() == DType::int32 && image.shape() == image_size(image.shape()).shape() &&
+           !image_size(image.shape()).has_alpha() && is_16bit(image);
+  };
+  if (parameters.picture)
+    result.picture = blended(std::ranges::all_of(given, keeps_depth) ? given : images, places,
+                             parameters.exposure, job);
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "inspan/trend.h"
 #include "ops/catalog.h"
+#include "ops/surface/ground.h"
 #include "schema/description.h"
 #include "terrain/formats/documents.h"
 #include "terrain/kind.h"
@@ -18,18 +19,21 @@ namespace {
 
 constexpr std::size_t kAnglesInPart = 4096;
 
-struct Evaluator {
-  Evaluator(std::string_view text, const SurfaceParameters& parameters)
-      : model(read_model(text)),
-        along_x(model.slope_along(false)),
-        along_y(model.slope_along(true)),
-        is_on_earth(parameters.geographic.value_or(is_geographic(model.crs))) {
-    if (!parameters.extrapolate) footprint.emplace(model.x, model.y);
-  }
+Model model_for(std::string_view text, const SurfaceParameters& parameters) {
+  Model model = read_model(text);
+  if (parameters.extrapolate) model.outline = nullptr;
+  if (parameters.geographic)
+    model.units.plane = *parameters.geographic ? Units::Plane::degrees : Units::Plane::lengths;
+  if (parameters.height_unit != "auto") model.units.up = metres_in(parameters.height_unit);
+  return model;
+}
 
-  [[nodiscard]] SlopeAspect tilt(double slope_x, double slope_y, double y) const {
-    return slope_aspect_of(slope_x, slope_y, is_on_earth ? std::optional(y) : std::nullopt);
-  }
+struct Evaluator {
+  explicit Evaluator(const Model& given)
+      : model(given),
+        along_x(given.slope_along(false)),
+        along_y(given.slope_along(true)),
+        ground(given) {}
 
   Array table_at(const TerrainSource& source, Job& job) const {
     constexpr std::size_t kColumns = 5;
@@ -46,11 +50,12 @@ struct Evaluator {
             std::size_t masked = 0;
             for (std::size_t at = part.begin; at < part.end; ++at) {
               const double* point = &points.values<double>()[at * kPointWidth];
-              const bool is_masked = footprint && !footprint->covers(point[0], point[1]);
+              const bool is_masked = model.outline != nullptr &&
+                                     !model.outline->covers(model.own_x(point[0]), point[1]);
               const auto value = [&](std::size_t which) {
                 return is_masked ? NAN : values[which * count + at];
               };
-              const auto [slope, aspect] = tilt(value(1), value(2), point[1]);
+              const auto [slope, aspect] = ground.tilt(value(1), value(2), point[0], point[1]);
               std::ranges::copy(std::array{point[0], point[1], value(0), slope, aspect},
                                 &rows[first + kColumns * at]);
               masked += is_masked ? 1 : 0;
@@ -61,21 +66,26 @@ struct Evaluator {
         job);
     if (outside > 0) {
       job.warn(
-          fmt::format("{} points lie beyond the data's extent and have no value; see extrapolate",
+          fmt::format("{} points lie beyond the data's outline and have no value; see extrapolate",
                       outside.load()));
     }
+    if (!ground.doubt().empty()) job.warn("there are no slopes and aspects, as " + ground.doubt());
     return Array::copy(rows, {rows.size() / kColumns, kColumns});
   }
 
-  [[nodiscard]] Terrain tilts_on(const Grid& grid, double SlopeAspect::* which) const {
+  [[nodiscard]] Terrain tilts_on(Grid grid, double SlopeAspect::* which) const {
+    if (!ground.doubt().empty()) fail(ErrorCode::invalid_argument, "{}", ground.doubt());
+    grid.height_unit = 0;
     return Terrain(computed_grid(grid, [*this, grid, which](Range rows, Job& job) {
-      const Array across = heights_on(along_x, grid, footprint)->read_rows(rows, job);
+      const Array across = heights_on(along_x, grid)->read_rows(rows, job);
       const Array down = along_y.on_rows(grid, rows, job);
       Buffer<double> angles(across.size());
       job.parallel_for(angles.size(), kAnglesInPart, [&](Range part) {
         for (std::size_t at = part.begin; at < part.end; ++at) {
-          angles[at] = tilt(across.values<double>()[at], down.values<double>()[at],
-                            grid.y_at(rows.begin + at / grid.columns, at % grid.columns)).*
+          const std::size_t row = rows.begin + at / grid.columns;
+          const std::size_t column = at % grid.columns;
+          angles[at] = ground.tilt(across.values<double>()[at], down.values<double>()[at],
+                                   grid.x_at(column, row), grid.y_at(row, column)).*
                        which;
         }
       });
@@ -86,17 +96,29 @@ struct Evaluator {
   Model model;
   Model along_x;
   Model along_y;
-  bool is_on_earth;
-  std::optional<Footprint> footprint;
+  Ground ground;
 };
 
-Grid grid_for(const Model& model, const SurfaceParameters& parameters, Job& job) {
-  if (parameters.like) {
-    const std::optional<Grid> grid = parameters.like->source()->open({}, job)->grid;
-    if (!grid) fail(ErrorCode::bad_input, "like must be a grid; give points as points");
-    return *grid;
+Grid grid_like(const Terrain& like, const Model& model, Job& job) {
+  std::optional<Grid> grid = like.source()->open({}, job)->grid;
+  if (!grid) fail(ErrorCode::bad_input, "like must be a grid; give points as points");
+  const std::string& crs = grid->place.crs;
+  if (!crs.empty() && crs != model.crs &&
+      (model.crs.empty() ? model.units.plane == Units::Plane::degrees && !is_geographic(crs)
+                         : !Crs(crs).has_plane_of(Crs(model.crs)))) {
+    fail(ErrorCode::invalid_argument,
+         "like is in {}, and the model in {}; reproject the data or the grid, as with gdalwarp "
+         "-t_srs",
+         Crs(crs).name(), model.crs.empty() ? "degrees" : Crs(model.crs).name());
   }
-  if (!parameters.bounds) return grid_over(model.x, model.y, parameters.cell, model.crs);
+  if (crs.empty() && grid->place.transform != GridPlace().transform) grid->place.crs = model.crs;
+  grid->height_unit = model.units.up;
+  return std::move(*grid);
+}
+
+Grid grid_for(const Model& model, const SurfaceParameters& parameters, Job& job) {
+  if (parameters.like) return grid_like(*parameters.like, model, job);
+  if (!parameters.bounds) return grid_over(model.x, model.y, parameters.cell, model);
   std::vector<double> sides;
   for (const std::string_view part : split(*parameters.bounds, ','))
     sides.push_back(parse_number<double>(part).value_or(NAN));
@@ -105,7 +127,7 @@ Grid grid_for(const Model& model, const SurfaceParameters& parameters, Job& job)
     fail(ErrorCode::invalid_argument, "bounds must be west,south,east,north, not {}",
          quote(*parameters.bounds));
   }
-  return grid_over({sides[0], sides[2]}, {sides[1], sides[3]}, parameters.cell, model.crs);
+  return grid_over({sides[0], sides[2]}, {sides[1], sides[3]}, parameters.cell, model);
 }
 
 SurfaceResult evaluate(const std::vector<Value>& inputs, const SurfaceParameters& parameters,
@@ -117,19 +139,29 @@ SurfaceResult evaluate(const std::vector<Value>& inputs, const SurfaceParameters
     fail(ErrorCode::invalid_argument,
          "give only one of points, like, or bounds and cell; height, slope and aspect are grids");
   }
-  const Evaluator evaluator(std::get<std::string>(inputs[0]), parameters);
+  const Model model = model_for(std::get<std::string>(inputs[0]), parameters);
   SurfaceResult result;
   if (parameters.points) {
-    const ReadOptions reading{
-        .as_points = true, .needs_heights = false, .columns = parameters.columns};
-    result.values = evaluator.table_at(*parameters.points->source()->open(reading, job), job);
+    const ReadOptions reading{.as_points = true,
+                              .needs_heights = false,
+                              .columns = parameters.columns,
+                              .decimal = parameters.decimal};
+    const SourcePtr points = parameters.points->source()->open(reading, job);
+    if (points->units.plane == Units::Plane::degrees && !model.crs.empty() &&
+        model.units.plane != Units::Plane::degrees) {
+      fail(ErrorCode::bad_input,
+           "the points are longitudes and latitudes, and the model is in {}; reproject them",
+           Crs(model.crs).name());
+    }
+    result.values = Evaluator(model).table_at(*points, job);
     result.count = static_cast<std::int64_t>(result.values->shape()[0]);
     return result;
   }
-  const Grid grid = grid_for(evaluator.model, parameters, job);
+  const Grid grid = grid_for(model, parameters, job);
   result.count = static_cast<std::int64_t>(grid.rows * grid.columns);
-  if (parameters.height || !wants_grid)
-    result.height = Terrain(heights_on(evaluator.model, grid, evaluator.footprint));
+  if (parameters.height || !wants_grid) result.height = Terrain(heights_on(model, grid));
+  if (!parameters.slope && !parameters.aspect) return result;
+  const Evaluator evaluator(model);
   if (parameters.slope) result.slope = evaluator.tilts_on(grid, &SlopeAspect::slope);
   if (parameters.aspect) result.aspect = evaluator.tilts_on(grid, &SlopeAspect::aspect);
   return result;
@@ -174,9 +206,8 @@ class SurfaceDescription final : public Description<SurfaceParameters, SurfaceRe
             "Of a new grid's cell centres: west,south,east,north; the data's unless given");
     number("cell", &P::cell, 1e-100, 1e100,
            "Its spacing; 500 cells along the longer side unless given");
-    flag("extrapolate", &P::extrapolate, "Give values beyond the data's extent too");
-    flag("geographic", &P::geographic,
-         "x and y are degrees and heights metres; automatic means as the CRS says");
+    flag("extrapolate", &P::extrapolate, "Give values beyond the data's outline too");
+    flag("geographic", &P::geographic, "x and y are degrees; automatic means as the model says");
 
     optional_output(&R::values, {"values",
                                  Kind::table,
@@ -190,6 +221,10 @@ class SurfaceDescription final : public Description<SurfaceParameters, SurfaceRe
     output_on_request(
         &P::aspect, &R::aspect,
         {"aspect", kTerrain, "On the grid: the way down, in degrees clockwise from north"});
+    choice("decimal", &P::decimal, {"auto", "point", "comma"},
+           "Of a text file of points: its decimal mark");
+    choice("height_unit", &P::height_unit, {"auto", "m", "ft", "us-ft", "km", "cm", "mm"},
+           "Of the heights, instead of what the model says");
     limits({"A grid that is returned must fit in half the memory"});
     example({{"model", "@model.json"}, {"slope", "true"}});
     samples(surface_samples);

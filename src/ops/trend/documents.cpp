@@ -24,6 +24,8 @@ Sums sums_in(const Json& json) {
   sums.squares.words = json.at("squares").get<std::array<double, 4>>();
   sums.count = json.at("count").get<std::size_t>();
   sums.crs = json.at("crs").get<std::string>();
+  sums.units = units_in(json);
+  sums.outline = outline_in(json);
   return sums;
 }
 
@@ -31,22 +33,24 @@ Sums sums_in(const Json& json) {
 
 std::string model_document(const Fit& fit) {
   const Model& model = fit.model;
-  Json json = document_heading(kModelFormat, model.x, model.y, model.base, model.crs);
+  Json json = document_heading(kModelFormat, model.x, model.y, model.base, model.crs, model.units,
+                               *model.outline);
   json["count"] = fit.count;
   json["rms"] = fit.figures.rms;
   json["converged"] = fit.figures.converged;
   json["coefficients"] = matrix_json(model.coefficients, model.coefficients.words());
-  return dump(json) + "\n";
+  return finished_document(std::move(json));
 }
 
 std::string sums_document(const Sums& sums) {
-  Json json = document_heading(kSumsFormat, sums.x, sums.y, sums.base, sums.crs);
+  Json json =
+      document_heading(kSumsFormat, sums.x, sums.y, sums.base, sums.crs, sums.units, *sums.outline);
   json["count"] = sums.count;
   json["words"] = sums.words;
   json["squares"] = sums.squares.words;
   json["weights"] = matrix_json(sums.weights, sums.words);
   json["heights"] = matrix_json(sums.heights, sums.words);
-  return dump(json) + "\n";
+  return finished_document(std::move(json));
 }
 
 std::vector<Sums> read_sums(std::string_view text) {

@@ -53,7 +53,7 @@ bool is_settled(double error, double squared_residual, const Sums& sums) {
 /// The stored model has as few words as keep its rounding negligible.
 Fit fit_of(const Sums& sums, const Solution& solution, Degrees degrees) {
   Fit fit{{},
-          {sums.x, sums.y, sums.base, solution.coefficients, sums.crs},
+          {sums.x, sums.y, sums.base, solution.coefficients, sums.crs, sums.units, sums.outline},
           {},
           sums.count,
           std::sqrt(sums.variance())};
@@ -234,7 +234,6 @@ std::vector<Fit> with_warnings(std::vector<Fit> fits, const FitChoice& asked, co
       job.warn(fmt::format("{} has not converged: the least residual may have been missed; {}",
                            name_of(degrees), advice));
     }
-    if (fits[at].deviation > 1e30) job.warn("some heights are beyond 1e30; is no_data missing?");
   }
   return fits;
 }

@@ -75,14 +75,22 @@ Cells Batch::cells(std::size_t row, Range part) const {
           weights.empty() ? nullptr : &weights.values<double>()[first], part.size()};
 }
 
-Observations::Observations(SourcePtr heights, SourcePtr weights, Job& job)
-    : heights_(std::move(heights)), weights_(std::move(weights)) {
+Observations::Observations(SourcePtr heights, SourcePtr weights, const Units& stated, Job& job)
+    : units(stated), heights_(std::move(heights)), weights_(std::move(weights)) {
   const std::optional<Grid>& grid = heights_->grid;
   const Grid weighing = weights_ != nullptr ? weights_->grid.value_or(Grid()) : Grid();
   if (weights_ != nullptr &&
       (!grid || weighing.rows != grid->rows || weighing.columns != grid->columns)) {
     fail(ErrorCode::bad_input,
          "weights must be a grid of the data's own shape; for points, set weighted instead");
+  }
+  const auto is_placed = [](const Grid& one) {
+    return one.place.transform != GridPlace().transform;
+  };
+  if (grid && is_placed(*grid) && is_placed(weighing) &&
+      std::hypot(weighing.x_at(0) - grid->x_at(0), weighing.y_at(0) - grid->y_at(0)) >
+          std::hypot(grid->place.transform[1], grid->place.transform[4]) / 2 + 1e-9) {
+    fail(ErrorCode::bad_input, "the grid of weights lies elsewhere than the data");
   }
   const ProfileScope scope(job.profiler(), "survey");
   grid && !grid->is_rotated() ? survey_grid(*grid, job) : survey_points(job);
@@ -92,6 +100,23 @@ Observations::Observations(SourcePtr heights, SourcePtr weights, Job& job)
     fail(ErrorCode::bad_input, "the coordinates from {} to {} are beyond 1e100, or within 1e-100",
          axis.low, axis.high);
   }
+  const bool may_be_degrees = x.low >= -360 && x.high <= 360 && y.low >= -90 && y.high <= 90;
+  // A CRS may count in grads, and a raster's outer cells may lie beyond the poles.
+  if (!may_be_degrees && (!grid || units.plane == Units::Plane::unknown))
+    units.plane = Units::Plane::lengths;
+  if (!grid && units.plane == Units::Plane::degrees && x.high - x.low > 180) join_across_seam(job);
+  units.is_depth = units.is_depth && (grid || is_mostly_positive_);
+}
+
+/// Longitudes jump at 180 degrees, or at 0 if they run to 360.
+void Observations::join_across_seam(Job& job) {
+  const Interval as_given = x;
+  middle_ = as_given.low < 0 ? 180 : 0;
+  x = {HUGE_VAL, -HUGE_VAL};
+  survey_points(job);
+  if (x.high - x.low <= 180) return;
+  middle_.reset();
+  x = as_given;
 }
 
 void Observations::survey_grid(const Grid& grid, Job& job) {
@@ -118,9 +143,11 @@ void Observations::survey_grid(const Grid& grid, Job& job) {
 
 void Observations::survey_points(Job& job) {
   std::array<std::set<double>, 2> seen;
+  double total = 0;
   for_each({}, job, [&](const Batch& batch) {
     for (auto row = batch.values.values<double>(); !row.empty(); row = row.subspan(kPointWidth)) {
       if (seen[0].empty()) base = row[2];
+      total += row[2];
       include(x, row[0]);
       include(y, row[1]);
       for (const std::size_t axis : {0U, 1U}) {
@@ -128,6 +155,7 @@ void Observations::survey_points(Job& job) {
       }
     }
   });
+  is_mostly_positive_ = total > 0;
   distinct_x = seen[0].size();
   distinct_y = seen[1].size();
 }
@@ -142,7 +170,18 @@ Array Observations::weights_of(Range rows, Job& job) const {
 
 void Observations::for_each_block(Job& job, const TerrainSource::TakePoints& take) const {
   const std::optional<Grid>& cells = heights_->grid;
-  if (!cells) return heights_->read_points(take, job);
+  if (!cells && !middle_) return heights_->read_points(take, job);
+  if (!cells) {
+    return heights_->read_points(
+        [&, middle = middle_.value_or(0)](const Array& points) {
+          Buffer<double> turned(points.size());
+          std::ranges::copy(points.values<double>(), turned.data());
+          for (std::size_t at = 0; at < turned.size(); at += kPointWidth)
+            turned[at] = longitude_near(turned[at], middle);
+          take(std::move(turned).into_array(points.shape()));
+        },
+        job);
+  }
   const Grid& grid = *cells;
   for_each_strip(*heights_, job, [&](Range rows, const Array& strip) {
     take(centres_of(grid, rows, strip, weights_of(rows, job)));

@@ -36,8 +36,9 @@ struct Reweighting {
 /// The data of a fit, which may be read any number of times.
 class Observations {
  public:
-  /// Reads it once, to find where it lies. Throws if it has no valid height.
-  Observations(SourcePtr heights, SourcePtr weights, Job& job);
+  /// Reads it once, to find where it lies. Throws if it has no valid height. `stated` are its
+  /// units as the caller or the file gives them.
+  Observations(SourcePtr heights, SourcePtr weights, const Units& stated, Job& job);
 
   void for_each(const Reweighting& reweighting, Job& job,
                 const std::function<void(const Batch&)>& take) const;
@@ -49,6 +50,7 @@ class Observations {
 
   Interval x{HUGE_VAL, -HUGE_VAL};
   Interval y{HUGE_VAL, -HUGE_VAL};
+  Units units;
   double base = 0;  ///< One of its heights.
   /// Bounds on the numbers of different x and y, which may stop counting beyond kMostDegree.
   std::size_t distinct_x = 0;
@@ -57,11 +59,14 @@ class Observations {
  private:
   void survey_grid(const Grid& grid, Job& job);
   void survey_points(Job& job);
+  void join_across_seam(Job& job);
   [[nodiscard]] Array weights_of(Range rows, Job& job) const;
   void for_each_block(Job& job, const TerrainSource::TakePoints& take) const;
 
   SourcePtr heights_;
   SourcePtr weights_;
+  std::optional<double> middle_;     // The longitude that others are turned towards.
+  bool is_mostly_positive_ = false;  // Negative depths are heights.
   Range rows_{SIZE_MAX, 0};
   Range columns_{SIZE_MAX, 0};
 };

@@ -19,9 +19,10 @@ constexpr double kRelief = 0.25;  // The heights' range, drawn as this share of 
 /// Heights from 0 to 1, or NaN, on square pixels.
 class Relief {
  public:
-  Relief(const Model& model, const Footprint& footprint, bool is_y_down, Job& job) {
-    const double squeeze =
-        is_geographic(model.crs) ? std::cos(model.y.origin() / 57.29577951308232) : 1;
+  Relief(const Model& model, Interval heights, bool is_y_down, Job& job) {
+    const double squeeze = model.units.plane == Units::Plane::degrees
+                               ? std::cos(model.y.origin() / 57.29577951308232)
+                               : 1;
     const double ratio = std::clamp(model.x.scale() * squeeze / model.y.scale(), 0.2, 5.0);
     width = static_cast<std::int32_t>(kSide * std::min(ratio, 1.0));
     height = static_cast<std::int32_t>(kSide / std::max(ratio, 1.0));
@@ -30,8 +31,8 @@ class Relief {
     const Grid grid{static_cast<std::size_t>(height),
                     static_cast<std::size_t>(width),
                     {{model.x.low, across, 0, is_y_down ? model.y.low : model.y.high, 0, down}}};
-    const Array values = heights_on(model, grid, footprint)->read_rows({0, grid.rows}, job);
-    Interval range = footprint.heights;
+    const Array values = heights_on(model, grid)->read_rows({0, grid.rows}, job);
+    Interval range = heights;
     if (range.low > range.high) {
       const auto [low, high] = std::ranges::minmax(values.values<double>());
       range = {low, high};
@@ -100,8 +101,8 @@ void draw(Canvas& canvas, std::int32_t left, std::int32_t top, const Relief& rel
 
 }  // namespace
 
-Array picture_of(const std::vector<Fit>& fits, const Footprint& footprint, bool is_y_down,
-                 bool is_shaded, Job& job) {
+Array picture_of(const std::vector<Fit>& fits, Interval heights, bool is_y_down, bool is_shaded,
+                 Job& job) {
   constexpr std::int32_t kPanelWidth = kSide + 2 * kMargin;
   constexpr std::int32_t kPanelHeight = kCaption + kSide + kViewHeight + 2 * kMargin;
   Canvas canvas(Size{static_cast<std::int32_t>(std::min(fits.size(), kMaxInRow)) * kPanelWidth,
@@ -113,8 +114,7 @@ Array picture_of(const std::vector<Fit>& fits, const Footprint& footprint, bool 
     draw_text(canvas, left, top + 10,
               fmt::format("degree {} x {}", figures.degree_x, figures.degree_y), {}, 2);
     draw_text(canvas, left, top + 32, fmt::format("rms {:.5g}", figures.rms), {}, 2);
-    draw(canvas, left, top + kCaption, Relief(fits[at].model, footprint, is_y_down, job),
-         is_shaded);
+    draw(canvas, left, top + kCaption, Relief(fits[at].model, heights, is_y_down, job), is_shaded);
   }
   return std::move(canvas).finish();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "ops/trend/parts.h"
 #include "ops/trend/sum_tasks.h"
 #include "schedule/executor.h"
 
@@ -235,21 +236,27 @@ Sums add_up(const Observations& data, const Reweighting& reweighting, Degrees de
   }
   sums.is_separable = cells > 0 && sums.count == cells;
   if (const std::optional<Grid>& grid = data.source()->grid) sums.crs = grid->place.crs;
+  sums.units = data.units;
   return sums;
 }
 
-Sums merge(const std::vector<Sums>& parts, Job& job) {
+Sums merge(std::vector<Sums> parts, Job& job) {
+  const auto [crs, units] = common_coordinates(parts);
+  if (units.plane == Units::Plane::degrees) join_across_seam(parts);
   Sums first = parts.at(0);
   Degrees degrees = first.degrees();
+  std::vector<Outline> outlines;
   for (const Sums& part : parts) {
     first.x = {std::min(first.x.low, part.x.low), std::max(first.x.high, part.x.high)};
     first.y = {std::min(first.y.low, part.y.low), std::max(first.y.high, part.y.high)};
     first.words = std::min(first.words, part.words);
     degrees = {std::min(degrees.x, part.degrees().x), std::min(degrees.y, part.degrees().y)};
-    if (part.crs != first.crs) job.warn("the sums' parts do not all state the same CRS");
+    outlines.push_back(*part.outline);
   }
   Sums all(first.x, first.y, first.base, degrees, first.words);
-  all.crs = first.crs;
+  all.crs = crs;
+  all.units = units;
+  all.outline = std::make_shared<Outline>(Outline::around(all.x, all.y, outlines));
   for (const Sums& part : parts) {
     job.checkpoint();
     const auto moved = [&](const MultiDoubleMatrix& sums, const MultiDoubleMatrix& like) {

@@ -49,13 +49,16 @@ struct Sums {
   std::size_t count = 0;
   bool is_separable = false;  ///< The data is a full grid without weights.
   std::string crs;
+  Units units;
+  std::shared_ptr<const Outline> outline;  ///< Only of sums that are saved.
 };
 
 /// In one word it is the work of any device; in more, of the CPU.
 Sums add_up(const Observations& data, const Reweighting& reweighting, Degrees degrees, int words,
             Job& job);
 
-/// On axes that cover all the parts, up to the least of their degrees.
-Sums merge(const std::vector<Sums>& parts, Job& job);
+/// On axes that cover all the parts, up to the least of their degrees. Throws if their coordinates
+/// differ.
+Sums merge(std::vector<Sums> parts, Job& job);
 
 }  // namespace inspan

@@ -7,10 +7,10 @@
 #include "inspan/trend.h"
 #include "ops/catalog.h"
 #include "ops/trend/documents.h"
-#include "ops/trend/footprint.h"
 #include "ops/trend/pictures.h"
 #include "ops/trend/samples.h"
 #include "ops/trend/sum_tasks.h"
+#include "ops/trend/survey.h"
 #include "schema/description.h"
 #include "terrain/kind.h"
 
@@ -67,7 +67,8 @@ SourcePtr open_data(const Value& input, const TrendParameters& parameters, Job& 
                             .weighted = parameters.weighted,
                             .columns = parameters.columns,
                             .band = parameters.band,
-                            .no_data = parameters.no_data};
+                            .no_data = parameters.no_data,
+                            .decimal = parameters.decimal};
   SourcePtr source = (parameters.points ? *parameters.points : *data).source()->open(reading, job);
   if (source->grid && parameters.weighted && !parameters.weights) {
     fail(ErrorCode::invalid_argument, "weighted is for points; a grid takes a grid of weights");
@@ -78,6 +79,14 @@ SourcePtr open_data(const Value& input, const TrendParameters& parameters, Job& 
          "robust, cross_validate, residual and weights need the data, not its sums");
   }
   return source;
+}
+
+Units with_given(Units units, const TrendParameters& parameters) {
+  if (parameters.geographic)
+    units.plane = *parameters.geographic ? Units::Plane::degrees : Units::Plane::lengths;
+  if (parameters.height_unit != "auto") units.up = metres_in(parameters.height_unit);
+  units.is_depth = parameters.depth.value_or(units.is_depth);
+  return units;
 }
 
 void add_monomials(const Fit& fit, const std::string& wanted, TrendResult& result) {
@@ -94,30 +103,28 @@ void add_monomials(const Fit& fit, const std::string& wanted, TrendResult& resul
   }
 }
 
-void add_maps(const std::vector<Fit>& fits, const Fit& chosen, const Observations* data,
+void add_maps(std::vector<Fit>& fits, const Fit& chosen, const Observations* data,
               const TrendParameters& parameters, Job& job, TrendResult& result) {
   const ProfileScope scope(job.profiler(), "maps");
   const Model& model = chosen.model;
   const SourcePtr source = data != nullptr ? data->source() : nullptr;
   const std::optional<Grid> own = data != nullptr ? source->grid : std::nullopt;
   const bool keeps_holes = own && !parameters.cell && !parameters.extrapolate;
-  Footprint footprint(model.x, model.y);
-  if (data != nullptr && !parameters.extrapolate &&
-      (parameters.picture || (parameters.trend && !keeps_holes))) {
-    footprint = footprint_of(*data, chosen.count, job);
+  for (Fit& fit : fits) {
+    if (parameters.extrapolate) fit.model.outline = nullptr;
   }
   if (parameters.trend) {
     const Grid grid =
-        own && !parameters.cell ? *own : grid_over(model.x, model.y, parameters.cell, model.crs);
-    result.trend = Terrain(
-        keeps_holes ? beside_data(model, source, false)
-                    : heights_on(model, grid,
-                                 parameters.extrapolate ? std::nullopt : std::optional(footprint)));
+        own && !parameters.cell ? *own : grid_over(model.x, model.y, parameters.cell, model);
+    result.trend =
+        Terrain(keeps_holes ? beside_data(model, source, false) : heights_on(model, grid));
   }
   if (parameters.residual) result.residual = Terrain(beside_data(model, source, true));
   if (parameters.picture) {
     const bool is_y_down = own && own->place.transform == GridPlace().transform;
-    result.picture = picture_of(fits, footprint, is_y_down, parameters.style == "shaded", job);
+    result.picture = picture_of(
+        fits, data != nullptr ? height_range_of(*data, job) : Interval{HUGE_VAL, -HUGE_VAL},
+        is_y_down, parameters.style == "shaded", job);
   }
 }
 
@@ -142,18 +149,25 @@ TrendResult fit_trend(const std::vector<Value>& inputs, const TrendParameters& p
   std::optional<Observations> data;
   std::vector<Fit> fits;
   if (const std::optional<std::string>& saved = source->saved_sums; saved) {
-    const Sums sums = merge(read_sums(*saved), job);
+    std::vector<Sums> parts = read_sums(*saved);
+    for (Sums& part : parts) part.units = with_given(part.units, parameters);
+    const Sums sums = merge(std::move(parts), job);
     if (parameters.sums) return sums_only(sums, parameters);
     fits = fit_all(sums, choice, job);
   } else {
     data.emplace(source, parameters.weights ? parameters.weights->source()->open({}, job) : nullptr,
-                 job);
+                 with_given(source->units, parameters), job);
+    if (!parameters.no_data) refuse_undeclared_marks(*data, job);
+    if (parameters.depth) data->units.is_depth = *parameters.depth;
     if (parameters.sums) {
-      return sums_only(add_up(*data, {}, greatest_of(choice.degrees),
-                              static_cast<int>(parameters.sum_words), job),
-                       parameters);
+      Sums sums = add_up(*data, {}, greatest_of(choice.degrees),
+                         static_cast<int>(parameters.sum_words), job);
+      sums.outline = std::make_shared<Outline>(outline_of(*data, sums.count, job));
+      return sums_only(sums, parameters);
     }
     fits = fit_all(*data, choice, job);
+    const auto outline = std::make_shared<const Outline>(outline_of(*data, fits[0].count, job));
+    for (Fit& fit : fits) fit.model.outline = outline;
   }
 
   const Fit& chosen =
@@ -219,7 +233,7 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
             "Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4");
     number("band", &P::band, 1, 65535, "Of a raster; the first unless given");
     number("no_data", &P::no_data, -kLargest, kLargest,
-           "A stored value that marks a missing height");
+           "A stored value that marks a missing height, beside the file's own");
     choice("monomials", &P::monomials, {"auto", "scaled", "raw", "none"},
            "The coefficients: 'raw' in x and y themselves; 'auto' gives scaled ones if they are "
            "accurate");
@@ -253,6 +267,13 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
         &P::sums, &R::sums,
         {"sums", kDocument, "Instead of a fit: this part's sums, to be merged with others"});
 
+    choice("decimal", &P::decimal, {"auto", "point", "comma"},
+           "Of a text file: its decimal mark; the other may then part thousands");
+    flag("geographic", &P::geographic,
+         "x and y are degrees; automatic means as the CRS or the header says");
+    choice("height_unit", &P::height_unit, {"auto", "m", "ft", "us-ft", "km", "cm", "mm"},
+           "Of z, instead of what the file says");
+    flag("depth", &P::depth, "z grows downwards; automatic means as the CRS or the header says");
     kernel(sums_kernel());
     limits({"The degree is at most 40 in each variable"});
     example({{"data", "@heights.tif"}, {"degree", "8"}});

@@ -2,8 +2,8 @@
 
 #include "core/fail.h"
 #include "image/filters/description.h"
-#include "image/grey.h"
 #include "image/synthetic.h"
+#include "image/transforms/filtered_warp.h"
 #include "image/transforms/warp.h"
 #include "ops/catalog.h"
 
@@ -34,19 +34,20 @@ Homography inverse_of(const std::vector<double>& numbers) {
 ImageResult project(const std::vector<Value>& inputs, const WarpParameters& parameters, Job& job) {
   if (parameters.matrix.empty() == parameters.corners.empty())
     fail(ErrorCode::invalid_argument, "warp needs either matrix or corners");
-  const Array image = visible(std::get<Array>(inputs[0]));
+  const auto& image = std::get<Array>(inputs[0]);
+  const ImageSize given = image_size(image.shape());
   const bool has_corners = parameters.matrix.empty();
   const Size size =
       parameters.size.value_or(has_corners ? natural_size(quad_of(parameters.corners))
-                                           : Size{static_cast<std::int32_t>(image.shape()[1]),
-                                                  static_cast<std::int32_t>(image.shape()[0])});
+                                           : Size{static_cast<std::int32_t>(given.width),
+                                                  static_cast<std::int32_t>(given.height)});
   const Homography to_source = has_corners ? Homography::onto(quad_of(parameters.corners), size)
                                            : inverse_of(parameters.matrix);
   if (size.width > 0 && size.height > 0 && !to_source.inverse())
     fail(ErrorCode::invalid_argument, "the numbers are too large or too small to warp by");
   const auto fill =
       parameters.extend ? std::nullopt : std::optional(static_cast<std::uint8_t>(parameters.fill));
-  return filter_result(warped(image, to_source, size, fill, job), parameters.picture);
+  return filter_result(resampled(image, to_source, size, fill, job), parameters.picture);
 }
 
 struct WarpDescription final : FilterDescription<WarpParameters> {

@@ -23,6 +23,11 @@ std::string job_opening(const Service& service, const JobRecord& job) {
   return json;
 }
 
+bool flag_argument(const HttpRequest& request, const std::string& name) {
+  return std::get<bool>(
+      Parameter{.name = name, .help = {}}.parse(request.argument(name).value_or("false")));
+}
+
 JobRecord named_job(Service& service, const HttpRequest& request) {
   return service.jobs.find(request.client, request.captures[0])->record();
 }
@@ -61,14 +66,13 @@ HttpResponse result(Service& service, const HttpRequest& request) {
 HttpResponse follow(Service& service, const HttpRequest& request) {
   const auto after = static_cast<std::size_t>(number_argument(request, "after", 0, 0, 1e15));
   return {.content = {"application/x-ndjson"},
-          .stream = LiveJob::follow(service.jobs.find(request.client, request.captures[0]), after)};
+          .stream = LiveJob::follow(service.jobs.find(request.client, request.captures[0]), after,
+                                    flag_argument(request, "attached"))};
 }
 
 HttpResponse cancel(Service& service, const HttpRequest& request) {
-  const Value forgets =
-      Parameter{.name = "forget", .help = {}}.parse(request.argument("forget").value_or("false"));
   return json_response(job_opening(service, service.jobs.cancel(request.client, request.captures[0],
-                                                                std::get<bool>(forgets))) +
+                                                                flag_argument(request, "forget"))) +
                        "}");
 }
 

@@ -1,6 +1,7 @@
 // The reading half of tensors.h.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -20,6 +21,27 @@ constexpr std::size_t kLargestJson = 64 * kMebibyte;
 
 [[noreturn]] void reject(const std::string& cause) {
   fail(ErrorCode::invalid_argument, "{}", cause);
+}
+
+constexpr std::array<std::string_view, 3> kNotFinite = {"NaN", "Infinity", "-Infinity"};
+
+/// Triton's client writes those words bare, which JSON's parser takes only as strings.
+std::string with_words_quoted(std::string_view json) {
+  std::string quoted;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    if (json[at] == '"') {
+      for (++at; at < json.size() && json[at] != '"'; ++at) at += json[at] == '\\' ? 1U : 0U;
+      continue;
+    }
+    for (const std::string_view word : kNotFinite) {
+      if (json[at] != word[0] || !json.substr(at).starts_with(word)) continue;
+      quoted.append(json.substr(copied, at - copied)).append(1, '"').append(word).append(1, '"');
+      copied = at + word.size();
+      at = copied - 1;
+    }
+  }
+  return quoted.append(json.substr(copied));
 }
 
 /// Absent is as good as empty.
@@ -64,8 +86,11 @@ void append_element(const Json& element, SampleType type, const std::string& nam
     raw.append(reinterpret_cast<const char*>(&value), type.bytes);
   };
   if (type.kind == 'b' && element.is_boolean()) return append(element.get<bool>());
-  if (type.kind == 'f' && element.is_number()) {
-    const double real = element.get<double>();
+  const auto* word = element.get_ptr<const std::string*>();
+  if (type.kind == 'f' &&
+      (element.is_number() || (word != nullptr && std::ranges::count(kNotFinite, *word) > 0))) {
+    const double real =
+        word != nullptr ? parse_number<double>(*word).value_or(NAN) : element.get<double>();
     return type.bytes == 4 ? append(static_cast<float>(real)) : append(real);
   }
   const double most = std::ldexp(1, static_cast<int>(8 * type.bytes) - (type.kind == 'i' ? 1 : 0));
@@ -184,7 +209,8 @@ InferenceRequest::InferenceRequest(const Operation& operation, const Bytes& body
     fail(ErrorCode::too_large, "the JSON may have {} MiB; send the tensors as binary data",
          kLargestJson / kMebibyte);
   }
-  const Json json = parse_json_object(body.view.substr(0, json_bytes), "the request");
+  const Json json =
+      parse_json_object(with_words_quoted(body.view.substr(0, json_bytes)), "the request");
   if (const Json& given = member(json, "id", Json::value_t::string); given.is_string()) id = given;
 
   TensorReader reader(operation, body.slice(body.view.substr(json_bytes)), form);

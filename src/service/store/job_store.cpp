@@ -52,7 +52,7 @@ void JobStore::write(const std::string& id, File file, const Pieces& contents) c
   try {
     StagedFile staged(path_of(id, file));
     for (const Bytes& piece : contents) staged.append(piece.view);
-    staged.close();
+    staged.finish();
     staged.publish();
     const FileDescriptor folder(folder_, O_RDONLY | O_DIRECTORY);
     if (!folder.is_open() || fsync(folder.number()) != 0)

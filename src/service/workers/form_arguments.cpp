@@ -21,8 +21,13 @@ Source source_of(std::string name, const FormPart& part) {
 
 FormArguments::FormArguments(const Operation& operation, const Form& form, int threads)
     : operation_(operation) {
+  std::map<std::string, Sidecars, std::less<>> sidecars;
   for (const FormPart& part : form) {
-    if (is_parameter(part)) {
+    const std::size_t dot = std::min(part.name.find('.'), part.name.size());
+    const DataKind* kind = operation.kind_of(part.name.substr(0, dot));
+    if (kind != nullptr && std::ranges::count(kind->sidecar_endings, part.name.substr(dot)) > 0) {
+      sidecars[part.name.substr(0, dot)][part.name.substr(dot)] = part.content;
+    } else if (is_parameter(part)) {
       read_parameter(part);
     } else if (!CallOptions::has(operation, part)) {
       const Input* input = operation.find_input(part.name);
@@ -31,6 +36,7 @@ FormArguments::FormArguments(const Operation& operation, const Form& form, int t
       if (input->is_named()) call.sources.back().key = part.name;
     }
   }
+  for (Source& source : call.sources) source.sidecars = sidecars[source.name];
   if (operation.takes_stream() &&
       operation.setting<std::int64_t>(call.values, "workers") > threads) {
     call.values["workers"] = std::int64_t{threads};

@@ -108,7 +108,14 @@ Answer answer_to(const WorkerRequest& work, const RequestContext& context, Job& 
   call.stage(answer.outputs);
   staged.publish();
 
-  for (const auto& [name, path] : paths) add_files(name, path, answer.files);
+  for (const auto& [name, path] : paths) {
+    // Sidecars go first, so that a client which keeps an output's last file keeps the right one.
+    for (const std::string_view ending : operation.output(name).kind.data->sidecar_endings) {
+      if (const fs::path sidecar = path.native() + std::string(ending); fs::exists(sidecar))
+        add_files(name, sidecar, answer.files);
+    }
+    add_files(name, path, answer.files);
+  }
   for (const auto& [name, before] : arguments.written)
     add_files(output_for_written_file(operation), name, answer.files);
   answer.result = job.result();

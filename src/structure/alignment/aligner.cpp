@@ -20,7 +20,7 @@ struct Stage {
   int rounds = 1;
   int steps = 1;
   std::size_t poses_kept = 1;  ///< For each target.
-  double targets_kept = 0;     ///< As a multiple of those wanted, by the query's d0; 0 keeps all.
+  double targets_kept = 0;     ///< As a multiple of those wanted; 0 keeps all.
 };
 
 struct Schedule {
@@ -117,8 +117,11 @@ class ActiveTargets {
     if (count >= targets_.size()) return;
     std::vector<std::size_t> order(targets_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(),
-                             [&](std::size_t at) { return poses_[at][0].score; });
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t at) {
+      // A score is a sum over the pairs, by the shorter chain's d0.
+      return poses_[at][0].score * (1 / static_cast<double>(query_.points.size()) +
+                                    1 / static_cast<double>(targets_[at].points.size()));
+    });
     order.resize(count);
     std::ranges::sort(order);
     keep(order);
@@ -161,18 +164,17 @@ class ActiveTargets {
   [[nodiscard]] std::vector<TrialRecord> trials_for(const Stage& stage,
                                                     const PackedTraces& packed) const {
     const auto square = [](double distance) { return static_cast<float>(distance * distance); };
-    const double own_distance = tm_distance(query_.points.size());
+
     std::vector<TrialRecord> trials;
     for (std::size_t at = 0; at < targets_.size(); ++at) {
       const std::size_t shorter = std::min(query_.points.size(), targets_[at].points.size());
       const double distance = tm_distance(shorter);
-      TrialRecord trial{
-          {},
-          square(distance + stage.widening),
-          square(tm_reach(shorter) + (stage.is_coarse ? stage.widening : 0)),
-          square((stage.targets_kept > 0 ? own_distance : distance) + (stage.is_coarse ? 1 : 0)),
-          packed.firsts[at],
-          packed.firsts[at + 1] - packed.firsts[at]};
+      TrialRecord trial{{},
+                        square(distance + stage.widening),
+                        square(tm_reach(shorter) + (stage.is_coarse ? stage.widening : 0)),
+                        square(distance + (stage.is_coarse ? 1 : 0)),
+                        packed.firsts[at],
+                        packed.firsts[at + 1] - packed.firsts[at]};
       for (const Pose& pose : poses_[at]) {
         trial.pose = pose;
         trials.push_back(trial);
@@ -204,7 +206,7 @@ std::vector<AlignedTarget> align_best(const Trace& query, std::vector<Trace> tar
   }
   std::vector<AlignedTarget> aligned = race.finish();
   std::ranges::sort(aligned, {}, [](const AlignedTarget& one) {
-    return std::pair(-one.alignment.tm_query, one.target);
+    return std::pair(-one.alignment.mean_tm(), one.target);
   });
   aligned.resize(std::min(aligned.size(), top));
   return aligned;

@@ -12,7 +12,7 @@ struct AlignedTarget {
   Alignment alignment;
 };
 
-/// The alignments of the `top` targets that suit the query best, by tm_query. Targets that fall
+/// The alignments of the `top` targets that suit the query best, by mean_tm. Targets that fall
 /// far behind are dropped on the way.
 std::vector<AlignedTarget> align_best(const Trace& query, std::vector<Trace> targets,
                                       std::size_t top, Effort effort, Job& job);

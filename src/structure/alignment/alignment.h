@@ -22,6 +22,8 @@ struct Alignment {
   Alignment(const Trace& query, const Trace& target, const Partners& partners, const Pose& pose);
   Alignment() = default;
 
+  /// It ranks a shared domain high, whichever chain is the longer.
+  [[nodiscard]] double mean_tm() const { return (tm_query + tm_target) / 2; }
   /// The share of the pairs whose amino acids are known and the same.
   [[nodiscard]] double identity(std::string_view query, std::string_view target) const;
   /// Both sequences, with a hyphen opposite each residue that has no partner.

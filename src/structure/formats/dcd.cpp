@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <numbers>
 
 #include "io/byte_reader.h"
 #include "structure/formats/formats.h"
@@ -26,7 +27,7 @@ class Dcd final : public Ensemble {
     const std::size_t fixed_atoms = control(8);
 
     take_record(start_, 84);
-    take_record(start_, marker_at(start_));  // The title.
+    read_title();
     atoms_ = file_.number(take_record(start_, 4), 4);
     if (atoms_ <= fixed_atoms || atoms_ > kMaxAtoms)
       fail_damaged("DCD", fmt::format("it claims {} atoms", atoms_));
@@ -43,12 +44,23 @@ class Dcd final : public Ensemble {
 
   [[nodiscard]] std::size_t atoms(std::size_t /*frame*/) const override { return atoms_; }
 
-  [[nodiscard]] double box_edge(std::size_t frame) const override {
-    if (!has_cell_) return 0;
-    const auto edge = [&](std::size_t at) {
+  /// The record has a, gamma, b, beta, alpha and c. NAMD writes the angles as cosines and others in
+  /// degrees, and CHARMM writes the lower half of a symmetric matrix of the vectors instead.
+  [[nodiscard]] std::optional<PeriodicBox> box(std::size_t frame) const override {
+    if (!has_cell_) return std::nullopt;
+    const auto number = [&](std::size_t at) {
       return std::bit_cast<double>(wide_at(start_of(frame) + marker_bytes_ + 8 * at));
     };
-    return std::min({edge(0), edge(2), edge(5)});
+    std::array<double, 6> cell = {number(0), number(2), number(5), number(4), number(3), number(1)};
+    const std::span angles = std::span(cell).last(3);
+    if (std::ranges::all_of(angles, [](double angle) { return std::abs(angle) <= 1; })) {
+      for (double& angle : angles) angle = 90 - std::asin(angle) * 180 / std::numbers::pi;
+    }
+    if (std::ranges::all_of(angles, [](double angle) { return angle >= 30 && angle <= 150; }))
+      return PeriodicBox::of_cell(cell);
+    return PeriodicBox::of_vectors({{{number(0), number(1), number(3)},
+                                     {number(1), number(2), number(4)},
+                                     {number(3), number(4), number(5)}}});
   }
 
   [[nodiscard]] Positions positions(std::size_t frame, std::vector<float>& scratch) const override {
@@ -82,6 +94,18 @@ class Dcd final : public Ensemble {
     }
     offset = contents + size + marker_bytes_;
     return contents;
+  }
+
+  /// Some writers state a wrong length for it, and others a wrong count of its lines.
+  void read_title() {
+    const std::size_t first = start_ + marker_bytes_;
+    const std::size_t stated = marker_at(start_);
+    const std::size_t rest = file_.bytes.size() - first;
+    const bool is_as_stated =
+        stated < rest && stated + marker_bytes_ <= rest && marker_at(first + stated) == stated;
+    const std::size_t size = is_as_stated ? stated : 4 + 80 * std::size_t{file_.number(first, 4)};
+    is_superposed = file_.slice(first, size).find(kSuperposedTitle) != std::string_view::npos;
+    start_ = first + size + marker_bytes_;
   }
 
   void read_free_atoms(std::size_t count) {

@@ -41,6 +41,24 @@ CifTable atoms_in(std::string_view text) {
                    "?label_asym_id", "?auth_asym_id", "?label_seq_id", "?auth_seq_id"});
 }
 
+/// A simulation's file, as OpenMM's, has a cell before its atoms, but no experiment.
+std::optional<PeriodicBox> box_in(std::string_view text) {
+  const std::string_view head = text.substr(0, text.rfind("loop_", text.find("_atom_site.")));
+  const auto has = [&](std::string_view name) { return head.find(name) != std::string_view::npos; };
+  if (has("_exptl.") || has("_symmetry.") || has("_atom_sites.") || !has("_cell.length_a") ||
+      head.size() == text.size())
+    return std::nullopt;
+  const CifTable table(
+      head, "_cell.",
+      {"length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma"});
+  if (table.rows() != 1) return std::nullopt;
+  std::array<double, 6> cell{};
+  std::ranges::transform(table.cells, cell.begin(), [](const std::string& word) {
+    return parse_number<double>(word).value_or(0);
+  });
+  return PeriodicBox::of_cell(cell);
+}
+
 Site site_of(const CifTable& table, std::size_t row) {
   const auto text = [&](Column column) -> const std::string& {
     return table.cells[row * table.width + column];
@@ -77,7 +95,8 @@ Site site_of(const CifTable& table, std::size_t row) {
           !element.empty()};
 }
 
-std::shared_ptr<Ensemble> models_in(const CifTable& table, std::size_t max_frames, Job& job) {
+std::shared_ptr<Ensemble> models_in(const CifTable& table, const std::optional<PeriodicBox>& box,
+                                    std::size_t max_frames, Job& job) {
   // A model's rows need not lie together.
   std::map<std::string, std::size_t> places;
   std::vector<std::vector<std::size_t>> rows;
@@ -96,7 +115,7 @@ std::shared_ptr<Ensemble> models_in(const CifTable& table, std::size_t max_frame
       if (sites.size() % 16384 == 0) job.checkpoint();
       sites.push_back(site_of(table, row));
     }
-    models->add(std::move(sites), 0);
+    models->add(std::move(sites), box);
   }
   return models;
 }
@@ -116,7 +135,11 @@ std::shared_ptr<Ensemble> read_mmcif(std::string_view text, std::size_t max_fram
   if (text.find('\n') == std::string_view::npos) text = mended = replace_all(text, '\r', '\n');
   try {
     const CifTable table = atoms_in(text);
-    if (table.rows() > 0) return models_in(table, max_frames, job);
+    if (table.rows() > 0) {
+      const std::shared_ptr<Ensemble> models = models_in(table, box_in(text), max_frames, job);
+      models->is_superposed = text.substr(0, 100).find(kSuperposedTitle) != std::string_view::npos;
+      return models;
+    }
   } catch (const Error&) {
     throw;
   } catch (const std::runtime_error& error) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/fail.h"
+#include "structure/residue_names.h"
 
 namespace inspan {
 namespace {
@@ -34,18 +35,6 @@ void drop_later_alternates(std::vector<Site>& sites) {
     kept.push_back(std::move(site));
   }
   sites = std::move(kept);
-}
-
-/// The simulation programs' own names for amino acids in other states, and for water.
-std::string usual_name(const std::string& name) {
-  static const std::map<std::string, std::string> usual = {
-      {"HID", "HIS"}, {"HIE", "HIS"}, {"HIP", "HIS"}, {"HSD", "HIS"}, {"HSE", "HIS"},
-      {"HSP", "HIS"}, {"CYX", "CYS"}, {"CYM", "CYS"}, {"ASH", "ASP"}, {"GLH", "GLU"},
-      {"LYN", "LYS"}, {"SOL", "HOH"}, {"TIP", "HOH"}, {"SPC", "HOH"}, {"T3P", "HOH"},
-      {"T4P", "HOH"}, {"ADE", "A"},   {"CYT", "C"},   {"GUA", "G"},   {"THY", "DT"},
-      {"URA", "U"}};
-  const auto found = usual.find(name);
-  return found != usual.end() ? found->second : name;
 }
 
 struct Residue {
@@ -97,7 +86,7 @@ void classify(std::vector<Site>& sites) {
   for (std::size_t at = 0; at < residues.size(); ++at) {
     const Residue& residue = residues[at];
     const gemmi::ResidueInfo known =
-        gemmi::find_tabulated_residue(usual_name(residue.sites[0].atom.residue_name));
+        gemmi::find_tabulated_residue(usual_residue_name(residue.sites[0].atom.residue_name));
     const Kind kind =
         kind_of(residue, known,
                 (at > 0 && is_linked(residues[at - 1], residue)) ||
@@ -125,11 +114,11 @@ bool is_same_atom(const Atom& one, const Site& other) {
 
 }  // namespace
 
-void Models::add(std::vector<Site> sites, double box_edge) {
+void Models::add(std::vector<Site> sites, const std::optional<PeriodicBox>& box) {
   if (sites.size() > kMaxAtoms)
     fail(ErrorCode::too_large, "a model has more than {} atoms", kMaxAtoms);
   if (std::ranges::any_of(sites, &Site::alternate)) drop_later_alternates(sites);
-  Model model{nullptr, {}, box_edge};
+  Model model{nullptr, {}, box};
   model.positions.reserve(3 * sites.size());
   for (const Site& site : sites) append_floats(model.positions, site.position);
   if (topologies_.empty() || !std::ranges::equal(topologies_.back(), sites, is_same_atom)) {

@@ -14,13 +14,16 @@ struct Site {
   char alternate = 0;
   bool is_polymer = false;  ///< By the file's own word.
   bool has_element = false;
+  // Of PDB alone.
+  char column_21 = ' ';  ///< The last letter of its residue's name, or the first of its chain's.
+  bool follows_ter = false;
 };
 
 /// The models of such a file.
 class Models final : public Ensemble {
  public:
   /// Keeps the first of alternate locations, and finds out what each residue is.
-  void add(std::vector<Site> sites, double box_edge);
+  void add(std::vector<Site> sites, const std::optional<PeriodicBox>& box);
 
   [[nodiscard]] std::size_t atoms(std::size_t frame) const override {
     return models_[frame].atoms->size();
@@ -32,15 +35,15 @@ class Models final : public Ensemble {
   [[nodiscard]] const Topology* topology(std::size_t frame) const override {
     return models_[frame].atoms;
   }
-  [[nodiscard]] double box_edge(std::size_t frame) const override {
-    return models_[frame].box_edge;
+  [[nodiscard]] std::optional<PeriodicBox> box(std::size_t frame) const override {
+    return models_[frame].box;
   }
 
  private:
   struct Model {
     const Topology* atoms = nullptr;
     std::vector<float> positions;
-    double box_edge = 0;
+    std::optional<PeriodicBox> box;
   };
 
   std::deque<Topology> topologies_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "core/files/mapped_file.h"
 #include "core/text.h"
 #include "core/text_decoder.h"
 #include "io/gzip.h"
@@ -119,9 +120,8 @@ class OnDisk final : public Unopened {
           std::make_shared<const std::string>(read_file(file_name, kLargestInMemory));
       return read_bytes(*contents, contents, max_frames, job);
     }
-    const FileDescriptor file(file_name, O_RDONLY);
-    const MappedFile pages(file, file.readable_size().value_or(0));
-    return read_bytes(pages.bytes, pages.owner, max_frames, job);
+    const MappedFilePtr pages = job.map(FileDescriptor(file_name, O_RDONLY), file_name);
+    return read_bytes(pages->bytes(), pages, max_frames, job);
   }
 
   bool is_member_;

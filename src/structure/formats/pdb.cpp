@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "structure/formats/formats.h"
 #include "structure/formats/models.h"
+#include "structure/formats/pdb_chains.h"
 
 namespace inspan {
 namespace {
@@ -28,15 +29,17 @@ class PdbReader {
       add_atom(line, number);
     } else if (record == "MODEL" || record == "ENDMDL" || record == "END") {
       end_model();
-    } else if (record == "TER" && !batch_.empty() &&
-               batch_[batch_.size() - kLineBytes + 21] == ' ') {
-      flush();
-      if (sites_.back().atom.chain.empty() || sites_.back().atom.chain[0] == '_') ++blank_chains_;
-    } else if (record == "CRYST1" && line.size() >= 33) {
-      const auto edge = [&](std::size_t at) {
-        return parse_number<double>(line.substr(at, 9)).value_or(0);
-      };
-      box_edge_ = std::min({edge(6), edge(15), edge(24)});
+    } else if (record == "TER") {
+      has_met_ter_ = true;
+    } else if (record == "CRYST1") {
+      read_cell(line);
+    } else if (record == "EXPDTA" || record == "SCALE1") {
+      is_crystal_ = true;
+    } else if (record == "TITLE" && line.find(kSuperposedTitle) != std::string_view::npos) {
+      models->is_superposed = true;
+    } else if (line.find('\x1b') != std::string_view::npos) {
+      fail(ErrorCode::bad_input, "line {} holds a terminal's colour codes: {}", number,
+           quote(line));
     } else if (const std::string_view inner = trim(line);
                inner.size() >= 54 && (inner.starts_with("HETATM") ||
                                       (inner.starts_with("ATOM") &&
@@ -48,8 +51,9 @@ class PdbReader {
 
   void end_model() {
     flush();
-    if (!sites_.empty()) models->add(std::exchange(sites_, {}), box_edge_);
-    blank_chains_ = 0;
+    if (sites_.empty()) return;
+    name_chains(sites_);
+    models->add(std::exchange(sites_, {}), is_crystal_ ? std::nullopt : box_);
   }
 
   std::shared_ptr<Models> models = std::make_shared<Models>();
@@ -57,6 +61,21 @@ class PdbReader {
  private:
   static constexpr std::size_t kLineBytes =
       79;  // Without the charge, which old files use otherwise.
+
+  /// A simulation's box has no symmetry.
+  void read_cell(std::string_view line) {
+    const auto field = [&](std::size_t at, std::size_t size) {
+      return trim(line.substr(std::min(at, line.size()), size));
+    };
+    const auto number = [&](std::size_t at, std::size_t size) {
+      return parse_number<double>(field(at, size)).value_or(0);
+    };
+    const std::string_view group = field(55, 11);
+    box_ = group.empty() || group == "P 1" || group == "P1"
+               ? PeriodicBox::of_cell({number(6, 9), number(15, 9), number(24, 9), number(33, 7),
+                                       number(40, 7), number(47, 7)})
+               : std::nullopt;
+  }
 
   void add_atom(std::string_view line, std::size_t number) {
     if (line.size() < 54)
@@ -73,7 +92,7 @@ class PdbReader {
     std::replace_if(
         own, own + kLineBytes, [](char letter) { return letter < ' ' || letter > '~'; }, ' ');
     fmt::format_to(own, "{:6}{:5}", line[0] == 'H' ? "HETATM" : "ATOM", start / kLineBytes);
-    if (own[21] == ' ') own[20] = ' ';  // The fourth letter of a residue such as TIP3.
+    marks_.emplace_back(std::exchange(own[20], ' '), std::exchange(has_met_ter_, false));
     if (std::isdigit(own[76]) != 0 || std::isdigit(own[77]) != 0) own[76] = own[77] = ' ';
     batch_.back() = '\n';
     if (batch_.size() == kBatchAtoms * kLineBytes) flush();
@@ -86,9 +105,6 @@ class PdbReader {
     sites_.resize(first + batch_.size() / kLineBytes);
     gemmi::Structure parsed = gemmi::read_pdb_string(batch_, "");
     for (const gemmi::Chain& chain : parsed.models.at(0).chains) {
-      const std::string name = chain.name.empty() && blank_chains_ > 0
-                                   ? fmt::format("_{}", blank_chains_ + 1)
-                                   : chain.name;
       for (const gemmi::Residue& residue : chain.residues) {
         for (const gemmi::Atom& atom : residue.atoms) {
           const auto at = static_cast<std::size_t>(atom.serial);
@@ -97,7 +113,8 @@ class PdbReader {
           sites_.at(first + at) = {
               {.name = atom.name,
                .residue_name = residue.name,
-               .chain = name,
+               .chain = chain.name,
+               .segment = std::string(trim(line.substr(72, 4))),
                .element = atom.element.uname(),
                .residue_number = residue.seqid.num.has_value() ? *residue.seqid.num : 0,
                .insertion = residue.seqid.icode,
@@ -107,18 +124,24 @@ class PdbReader {
               {atom.pos.x, atom.pos.y, atom.pos.z},
               atom.altloc,
               line[0] != 'H',
-              line.substr(76, 2) != "  "};
+              line.substr(76, 2) != "  ",
+              marks_[at].first,
+              marks_[at].second};
         }
       }
     }
     batch_.clear();
+    marks_.clear();
   }
 
   Job& job_;
   std::string batch_;
   std::vector<Site> sites_;
-  double box_edge_ = 0;
-  int blank_chains_ = 0;  // That TER has ended.
+  std::vector<std::pair<char, bool>>
+      marks_;  // For each line: its column 21, and whether TER came before.
+  bool has_met_ter_ = false;
+  std::optional<PeriodicBox> box_;
+  bool is_crystal_ = false;
 };
 
 }  // namespace

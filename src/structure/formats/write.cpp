@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numbers>
 
 #include "core/fail.h"
 #include "core/files/staging.h"
@@ -20,6 +21,10 @@ struct Frame {
 
   [[nodiscard]] bool is_last() const { return number + 1 == ensemble.frames; }
 
+  [[nodiscard]] bool is_superposed_in_box() const {
+    return ensemble.is_superposed && ensemble.box(0);
+  }
+
   [[nodiscard]] const Topology& atoms() const {
     if (const Topology* own = ensemble.topology(number)) return *own;
     fail(ErrorCode::invalid_argument,
@@ -37,24 +42,38 @@ const char* record_of(const Atom& atom) {
   return atom.is_hetero ? "HETATM" : "ATOM";
 }
 
-/// The reader names the later chains without a name _2, _3 and so on.
+/// The reader names the later chains of one letter A_2, A_3 and so on, and some by their segment.
 std::string_view pdb_chain(const Atom& atom) {
-  return atom.chain.starts_with('_') && atom.chain.size() > 1 ? std::string_view() : atom.chain;
+  const std::string_view name =
+      std::string_view(atom.chain).substr(0, atom.chain.size() > 1 ? atom.chain.rfind('_') : 1);
+  return name.size() > 1 && name == atom.segment ? std::string_view() : name;
+}
+
+std::string pdb_heading(const Frame& frame) {
+  std::string text = frame.number == 0 && frame.is_superposed_in_box()
+                         ? fmt::format("TITLE     {}\n", kSuperposedTitle)
+                         : "";
+  if (const std::optional<PeriodicBox> box = frame.ensemble.box(frame.number)) {
+    const auto [a, b, c, alpha, beta, gamma] = box->cell();
+    text += fmt::format("CRYST1{:9.3f}{:9.3f}{:9.3f}{:7.2f}{:7.2f}{:7.2f} P 1           1\n", a, b,
+                        c, alpha, beta, gamma);
+  }
+  return text + (frame.ensemble.frames > 1 ? fmt::format("MODEL {:8}\n", frame.number + 1) : "");
 }
 
 std::string as_pdb(const Frame& frame) {
   const Topology& atoms = frame.atoms();
-  std::string text = frame.ensemble.frames > 1 ? fmt::format("MODEL {:8}\n", frame.number + 1) : "";
+  std::string text = pdb_heading(frame);
   for (std::size_t at = 0; at < atoms.size(); ++at) {
     const Atom& atom = atoms[at];
     const auto [x, y, z] = frame.points[at];
     const bool is_indented = atom.name.size() < 4 && atom.element.size() < 2;
     const std::string line = fmt::format(
-        "{:6}{:5} {:4} {:>3}{:>2}{:4}{}   {:8.3f}{:8.3f}{:8.3f}{:6.2f}{:6.2f}          {:>2}\n",
+        "{:6}{:5} {:4} {:>3}{:>{}}{:4}{}   {:8.3f}{:8.3f}{:8.3f}{:6.2f}{:6.2f}      {:4}{:>2}\n",
         record_of(atom), (at + 1) % 100000, (is_indented ? " " : "") + atom.name, atom.residue_name,
-        pdb_chain(atom), atom.residue_number, atom.insertion, x, y, z,
-        std::clamp(atom.occupancy, -99.99F, 999.99F), std::clamp(atom.b_factor, -99.99F, 999.99F),
-        atom.element);
+        pdb_chain(atom), atom.residue_name.size() == 4 ? 1 : 2, atom.residue_number, atom.insertion,
+        x, y, z, std::clamp(atom.occupancy, -99.99F, 999.99F),
+        std::clamp(atom.b_factor, -99.99F, 999.99F), atom.segment, atom.element);
     if (line.size() != 79 || line.find_first_of("\r\n") != 78) {
       fail(ErrorCode::invalid_argument, "atom {} does not fit PDB's columns; write .cif", at);
     }
@@ -77,7 +96,16 @@ std::string as_mmcif(const Frame& frame) {
   const Topology& atoms = frame.atoms();
   std::string text;
   if (frame.number == 0) {
-    text = "data_superposed\nloop_\n";
+    text = "data_superposed\n";
+    if (frame.is_superposed_in_box()) text += fmt::format("# {}\n", kSuperposedTitle);
+    if (const std::optional<PeriodicBox> box = frame.ensemble.box(0)) {
+      const auto [a, b, c, alpha, beta, gamma] = box->cell();
+      text += fmt::format(
+          "_cell.length_a {:.3f}\n_cell.length_b {:.3f}\n_cell.length_c {:.3f}\n_cell.angle_alpha "
+          "{:.2f}\n_cell.angle_beta {:.2f}\n_cell.angle_gamma {:.2f}\n",
+          a, b, c, alpha, beta, gamma);
+    }
+    text += "loop_\n";
     for (const char* column :
          {"group_PDB", "id", "type_symbol", "label_atom_id", "label_alt_id", "label_comp_id",
           "label_asym_id", "label_seq_id", "pdbx_PDB_ins_code", "Cartn_x", "Cartn_y", "Cartn_z",
@@ -88,13 +116,13 @@ std::string as_mmcif(const Frame& frame) {
   for (std::size_t at = 0; at < atoms.size(); ++at) {
     const Atom& atom = atoms[at];
     const auto [x, y, z] = frame.points[at];
-    const bool is_polymer = atom.kind == Atom::Kind::protein || atom.kind == Atom::Kind::nucleic;
+
     const std::string chain = cif_word(atom.chain);
     fmt::format_to(std::back_inserter(text),
                    "{} {} {} {} . {} {} {} {} {:.3f} {:.3f} {:.3f} {:.2f} {:.2f} {} {} {}\n",
                    record_of(atom), frame.number * frame.ensemble.atoms(0) + at + 1,
                    cif_word(atom.element), cif_word(atom.name), cif_word(atom.residue_name), chain,
-                   is_polymer ? std::to_string(atom.residue + 1) : ".",
+                   atom.is_polymer() ? std::to_string(atom.residue + 1) : ".",
                    atom.insertion == ' ' ? "?" : cif_word({atom.insertion}), x, y, z,
                    atom.occupancy, atom.b_factor, atom.residue_number, chain, frame.number + 1);
   }
@@ -107,8 +135,9 @@ void append_record(std::string& bytes, std::string_view contents) {
   append_little_endian(bytes, contents.size(), 4);
 }
 
-std::string dcd_header(std::size_t frames, std::size_t atoms) {
-  std::array<std::size_t, 20> controls = {frames, 0, 1, frames};
+std::string dcd_header(const Ensemble& ensemble, std::size_t atoms) {
+  std::array<std::size_t, 20> controls = {ensemble.frames, 0, 1, ensemble.frames};
+  controls[10] = ensemble.box(0) ? 1 : 0;
   controls[9] = std::bit_cast<std::uint32_t>(1.0F);  // The time step.
   controls[19] = 24;                                 // CHARMM's version.
   std::string first = "CORD";
@@ -119,15 +148,27 @@ std::string dcd_header(std::size_t frames, std::size_t atoms) {
   append_little_endian(count, atoms, 4);
   std::string bytes;
   for (const std::string& record :
-       {first, title + fmt::format("{:80}", "Superposed by inspan"), count})
+       {first,
+        title +
+            fmt::format("{:80}", ensemble.is_superposed ? kSuperposedTitle : "Written by inspan"),
+        count})
     append_record(bytes, record);
   return bytes;
 }
 
 std::string as_dcd(const Frame& frame) {
   frame.require_same_atoms();
-  std::string bytes =
-      frame.number == 0 ? dcd_header(frame.ensemble.frames, frame.points.size()) : "";
+  std::string bytes = frame.number == 0 ? dcd_header(frame.ensemble, frame.points.size()) : "";
+  if (frame.ensemble.box(0)) {
+    const std::optional<PeriodicBox> box = frame.ensemble.box(frame.number);
+    const auto [a, b, c, alpha, beta, gamma] =
+        box ? box->cell() : std::array<double, 6>{0, 0, 0, 90, 90, 90};
+    const auto cosine = [](double degrees) {
+      return std::sin((90 - degrees) * std::numbers::pi / 180);
+    };
+    const std::array cell = {a, cosine(gamma), b, cosine(beta), cosine(alpha), c};  // As NAMD does.
+    append_record(bytes, as_text(std::as_bytes(std::span(cell))));
+  }
   for (const auto axis : {&Vector3::x, &Vector3::y, &Vector3::z}) {
     std::vector<float> numbers(frame.points.size());
     std::ranges::transform(frame.points, numbers.begin(),
@@ -188,7 +229,8 @@ void write_structure(const Ensemble& ensemble, const std::filesystem::path& name
     for (const std::string& part : parts) file.append(part);
     job.advance(count);
   }
-  file.close();
+  job.require_whole_files();
+  file.finish();
 }
 
 void Structure::write(const std::filesystem::path& path) const {

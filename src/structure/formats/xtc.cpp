@@ -160,9 +160,12 @@ class Xtc final : public Ensemble {
 
   [[nodiscard]] std::size_t atoms(std::size_t /*frame*/) const override { return atoms_; }
 
-  [[nodiscard]] double box_edge(std::size_t frame) const override {
+  [[nodiscard]] std::optional<PeriodicBox> box(std::size_t frame) const override {
     const ByteReader own = reader(frames_[frame].all);
-    return 10.0 * std::min({own.real(16), own.real(32), own.real(48)});
+    const auto vector = [&](std::size_t at) {
+      return Vector3{own.real(at), own.real(at + 4), own.real(at + 8)} * 10;
+    };
+    return PeriodicBox::of_vectors({vector(16), vector(28), vector(40)});
   }
 
   [[nodiscard]] Positions positions(std::size_t frame, std::vector<float>& scratch) const override {

@@ -12,14 +12,15 @@
 //
 // A segment has these parts, each padded to 8 bytes: its SegmentHeader; the entries; the terms in
 // rising order, and one more that marks the end; the entries' text; the postings; x, y and z of
-// each residue in float32; and a letter for each residue.
+// each residue in float32; a letter for each residue; and, from version 2 on, a Trailer and an
+// Origin for each entry.
 
 namespace inspan::index_format {
 
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "inspan index";
-constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kVersion = 2;
 constexpr std::size_t kMaxEntries = 2048;  // In a segment.
 
 struct Header {
@@ -55,15 +56,25 @@ struct Term {
 using Posting = std::uint32_t;
 constexpr std::uint32_t kMaxRepeats = 1023;
 
+struct Trailer {
+  std::uint32_t postings_checksum = 0;
+  std::uint32_t origins_checksum = 0;
+};
+
+/// Tells the files apart that were given under one name from different working folders: a hash of
+/// the path from the index's folder, or 0 if that is not known.
+using Origin = std::uint64_t;
+
 /// Where a segment's parts begin, from its own start.
 struct Offsets {
-  explicit Offsets(const SegmentHeader& header)
+  Offsets(const SegmentHeader& header, std::uint32_t version)
       : terms(entries + round_up(header.entries * sizeof(Entry), 8)),
         text(terms + round_up((header.terms + std::size_t{1}) * sizeof(Term), 8)),
         postings(text + round_up(header.text_bytes, 8)),
         points(postings + round_up(header.postings * sizeof(Posting), 8)),
         letters(points + round_up(header.residues * std::size_t{12}, 8)),
-        end(letters + round_up(header.residues, 8)) {}
+        trailer(letters + round_up(header.residues, 8)),
+        end(version < 2 ? trailer : trailer + sizeof(Trailer) + header.entries * sizeof(Origin)) {}
 
   std::size_t entries = sizeof(SegmentHeader);
   std::size_t terms;
@@ -71,6 +82,7 @@ struct Offsets {
   std::size_t postings;
   std::size_t points;
   std::size_t letters;
+  std::size_t trailer;
   std::size_t end;
 };
 

@@ -10,6 +10,7 @@
 #include "core/hash.h"
 #include "core/system/cpu.h"
 #include "core/text.h"
+#include "structure/index/terms.h"
 
 namespace inspan {
 namespace {
@@ -19,6 +20,31 @@ using namespace index_format;
 template <class Record>
 std::span<const Record> records_at(std::string_view bytes, std::size_t offset, std::size_t count) {
   return {reinterpret_cast<const Record*>(bytes.data() + offset), count};
+}
+
+/// Version 1 has no checksum for them, but they are sorted, and say how many they are.
+bool has_consistent_postings(const IndexReader::Segment& segment) {
+  for (std::size_t term = 0; term + 1 < segment.terms.size(); ++term) {
+    std::span<const Posting> rest = segment.postings.first(segment.terms[term + 1].first_posting)
+                                        .subspan(segment.terms[term].first_posting);
+    if (!std::ranges::is_sorted(rest)) return false;
+    std::size_t entries = 0;
+    for (; !rest.empty(); ++entries) {
+      const std::size_t entry = rest[0] >> 21U;
+      const auto count = static_cast<std::size_t>(
+          std::ranges::find_if(rest, [&](Posting one) { return one >> 21U != entry; }) -
+          rest.begin());
+      const auto fits = [&](Posting one) {
+        return (one & kMaxRepeats) == std::min<std::size_t>(count, kMaxRepeats) &&
+               (one >> 10U & 2047U) * kResiduesInPlace <= segment.entries[entry].residues;
+      };
+      if (entry >= segment.entries.size() || !std::ranges::all_of(rest.first(count), fits))
+        return false;
+      rest = rest.subspan(count);
+    }
+    if (entries != segment.terms[term].entries) return false;
+  }
+  return true;
 }
 
 std::shared_ptr<const IndexReader> reader_owning(std::string contents, std::string name) {
@@ -36,7 +62,8 @@ IndexReader::IndexReader(std::string_view bytes, std::shared_ptr<const void> own
   }
   if (bytes.size() < sizeof(Header)) fail_damaged("it is cut short");
   const Header header = records_at<Header>(bytes, 0, 1)[0];
-  if (header.version != kVersion) {
+  version_ = header.version;
+  if (version_ < 1 || version_ > kVersion) {
     fail(ErrorCode::unsupported_format,
          "{} has the format version {}, and this inspan reads up to {}", name_, header.version,
          kVersion);
@@ -48,14 +75,21 @@ IndexReader::IndexReader(std::string_view bytes, std::shared_ptr<const void> own
 }
 
 std::shared_ptr<const IndexReader> IndexReader::of_file(const FileDescriptor& file,
-                                                        std::string name) {
+                                                        const std::filesystem::path& path) {
   // The header is read before the size: a writer may commit at any time, but never takes any back.
   Header header;
   const bool has_header = pread(file.number(), &header, sizeof header, 0) == sizeof header;
   const std::size_t size = file.readable_size().value_or(0);
-  const MappedFile pages(file, size);
-  return std::make_shared<IndexReader>(pages.bytes, pages.owner, std::move(name),
-                                       has_header ? std::optional(header.committed) : std::nullopt);
+  // What lies beyond may be cut off by a writer that gives up.
+  auto pages = std::make_shared<const MappedFile>(
+      file,
+      has_header ? std::min<std::size_t>(size, std::max(header.committed, sizeof header)) : size,
+      path);
+  auto reader =
+      std::make_shared<IndexReader>(pages->bytes(), pages, quote(path.native()),
+                                    has_header ? std::optional(header.committed) : std::nullopt);
+  reader->pages_ = std::move(pages);
+  return reader;
 }
 
 void IndexReader::fail_damaged(std::string_view cause) const {
@@ -65,17 +99,25 @@ void IndexReader::fail_damaged(std::string_view cause) const {
 std::size_t IndexReader::add_segment(std::string_view rest) {
   if (rest.size() < sizeof(SegmentHeader)) fail_damaged("a segment is cut short");
   const SegmentHeader& header = records_at<SegmentHeader>(rest, 0, 1)[0];
-  const Offsets offsets(header);
+  const Offsets offsets(header, version_);
   if (offsets.end > rest.size()) fail_damaged("a segment is cut short");
   if (checksum_of(rest.substr(4, offsets.postings - 4)) != header.checksum)
     fail_damaged("a checksum is wrong");
-  const Segment segment{entries_,
-                        records_at<Entry>(rest, offsets.entries, header.entries),
-                        records_at<Term>(rest, offsets.terms, header.terms + std::size_t{1}),
-                        rest.substr(offsets.text, header.text_bytes),
-                        records_at<Posting>(rest, offsets.postings, header.postings),
-                        rest.substr(offsets.points, header.residues * std::size_t{12}),
-                        rest.substr(offsets.letters, header.residues)};
+  Segment segment{entries_,
+                  records_at<Entry>(rest, offsets.entries, header.entries),
+                  records_at<Term>(rest, offsets.terms, header.terms + std::size_t{1}),
+                  rest.substr(offsets.text, header.text_bytes),
+                  records_at<Posting>(rest, offsets.postings, header.postings),
+                  rest.substr(offsets.points, header.residues * std::size_t{12}),
+                  rest.substr(offsets.letters, header.residues),
+                  rest.substr(0, offsets.end)};
+  if (version_ >= 2) {
+    const Trailer& trailer = records_at<Trailer>(rest, offsets.trailer, 1)[0];
+    segment.postings_checksum = trailer.postings_checksum;
+    segment.origins = records_at<Origin>(rest, offsets.trailer + sizeof trailer, header.entries);
+    if (checksum_of(as_text(std::as_bytes(segment.origins))) != trailer.origins_checksum)
+      fail_damaged("a checksum is wrong");
+  }
   const auto fits = [&](const Entry& entry) {
     const auto [name, chain, file] = entry.text_bytes;
     return entry.residues >= kShortestChain && entry.residues <= kLongestChain &&
@@ -90,8 +132,19 @@ std::size_t IndexReader::add_segment(std::string_view rest) {
     fail_damaged("a segment contradicts itself");
   }
   segments_.push_back(segment);
+  is_checked_.emplace_back(false);
   entries_ += header.entries;
   return offsets.end;
+}
+
+void IndexReader::require_sound_postings(const Segment& segment) const {
+  std::atomic<bool>& is_checked =
+      is_checked_[static_cast<std::size_t>(&segment - segments_.data())];
+  if (is_checked) return;
+  is_checked = version_ < 2 ? has_consistent_postings(segment)
+                            : checksum_of(as_text(std::as_bytes(segment.postings))) ==
+                                  segment.postings_checksum;
+  if (!is_checked) fail_damaged("its lists of terms have changed");
 }
 
 const IndexReader::Segment& IndexReader::segment_of(std::size_t entry) const {
@@ -103,8 +156,12 @@ IndexReader::Label IndexReader::label(std::size_t entry) const {
   const Entry& stored = segment.entries[entry - segment.first_entry];
   const std::string_view text = segment.text.substr(stored.first_byte);
   const auto [name, chain, file] = stored.text_bytes;
-  return {text.substr(0, name), text.substr(name, chain), text.substr(name + chain, file),
-          stored.checksum, stored.residues};
+  return {text.substr(0, name),
+          text.substr(name, chain),
+          text.substr(name + chain, file),
+          stored.checksum,
+          stored.residues,
+          segment.origins.empty() ? 0 : segment.origins[entry - segment.first_entry]};
 }
 
 Chain IndexReader::chain(std::size_t entry) const {
@@ -133,7 +190,7 @@ StructureIndex StructureIndex::open(const std::filesystem::path& path) {
     if (std::filesystem::is_other(path, ignored)) {
       return StructureIndex(reader_owning(read_file(path, physical_memory_bytes() / 2), name));
     }
-    return StructureIndex(IndexReader::of_file(FileDescriptor(path, O_RDONLY), name));
+    return StructureIndex(IndexReader::of_file(FileDescriptor(path, O_RDONLY), path));
   } catch (const Error& error) {
     if (std::string_view(error.what()).starts_with(name)) throw;
     fail(error.code(), "{}: {}", name, error.what());

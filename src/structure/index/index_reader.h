@@ -1,11 +1,14 @@
 #pragma once
 
+#include <atomic>
+#include <deque>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/files/files.h"
+#include "core/files/mapped_file.h"
 #include "inspan/search.h"
 #include "structure/chains.h"
 #include "structure/index/index_format.h"
@@ -19,9 +22,13 @@ class IndexReader {
     std::span<const index_format::Entry> entries;
     std::span<const index_format::Term> terms;  ///< With the one that marks the end.
     std::string_view text;
-    std::span<const index_format::Posting> postings;  ///< Not checked.
+    std::span<const index_format::Posting> postings;  ///< See require_sound_postings.
     std::string_view points;
     std::string_view letters;
+    std::string_view bytes;  ///< All of it.
+    // From version 2 on.
+    std::uint32_t postings_checksum = 0;
+    std::span<const index_format::Origin> origins{};
   };
 
   struct Label {
@@ -30,6 +37,7 @@ class IndexReader {
     std::string_view file;
     std::uint32_t checksum = 0;
     std::size_t residues = 0;
+    index_format::Origin origin = 0;
   };
 
   /// The owner keeps the bytes, which are aligned to 8. `committed` stands for the header's own
@@ -37,7 +45,14 @@ class IndexReader {
   IndexReader(std::string_view bytes, std::shared_ptr<const void> owner, std::string name,
               std::optional<std::uint64_t> committed = {});
   /// A regular file, as far as it is committed.
-  static std::shared_ptr<const IndexReader> of_file(const FileDescriptor& file, std::string name);
+  static std::shared_ptr<const IndexReader> of_file(const FileDescriptor& file,
+                                                    const std::filesystem::path& path);
+
+  /// Null unless it is a mapped file.
+  [[nodiscard]] const MappedFilePtr& pages() const { return pages_; }
+  [[nodiscard]] std::uint32_t version() const { return version_; }
+  /// They are most of the file, so they are checked when first used, by the thread that reads them.
+  void require_sound_postings(const Segment& segment) const;
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] std::size_t entries() const { return entries_; }
@@ -52,7 +67,10 @@ class IndexReader {
   [[nodiscard]] const Segment& segment_of(std::size_t entry) const;
 
   std::shared_ptr<const void> owner_;
+  MappedFilePtr pages_;
   std::string name_;
+  std::uint32_t version_ = 0;
+  mutable std::deque<std::atomic<bool>> is_checked_;  // For each segment.
   std::size_t bytes_ = 0;
   std::size_t entries_ = 0;
   std::vector<Segment> segments_;

@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <thread>
 
 #include "core/fail.h"
 #include "core/files/staging.h"
@@ -18,20 +20,27 @@ IndexWriter::IndexWriter(const std::filesystem::path& path, bool replaces, Job& 
     : path_(path), replaces_(replaces), job_(job) {
   require_writable(path);
   const std::size_t size = lock_file() ? locked_->readable_size().value_or(0) : 0;
+  std::array<char, index_format::kMagic.size()> magic{};
+  if (size > 0 && (pread(locked_->number(), magic.data(), magic.size(), 0) < 0 ||
+                   !std::ranges::equal(magic, index_format::kMagic))) {
+    fail(ErrorCode::unsupported_format,
+         "{} is not an index, and is left as it is; name a new file, or an index",
+         quote(path.native()));
+  }
   if (size == 0 || replaces) {
-    staged_ = std::make_unique<StagedFile>(path);
-    fresh_ = std::make_unique<FileDescriptor>(staged_->path(), O_RDWR);
-    require(fresh_->is_open());
+    stage();
     return;
   }
-  existing_ = IndexReader::of_file(*locked_, quote(path.native()));
+  existing_ = IndexReader::of_file(*locked_, path);
+  job.watch(existing_->pages());
   end_ = existing_->bytes();
   if (size > end_) require(ftruncate(output(), static_cast<off_t>(end_)) == 0);  // Of a killed run.
 }
 
 IndexWriter::~IndexWriter() {
   if (!has_loose_end_ || existing_ == nullptr) return;
-  [[maybe_unused]] const int failed = ftruncate(output(), static_cast<off_t>(existing_->bytes()));
+  [[maybe_unused]] const int failed =
+      ftruncate(locked_->number(), static_cast<off_t>(existing_->bytes()));
 }
 
 void IndexWriter::require(bool has_worked) const {
@@ -80,28 +89,52 @@ void IndexWriter::add(std::string_view segments) {
   end_ += segments.size();
 }
 
-void IndexWriter::commit() {
+void IndexWriter::stage() {
+  staged_ = std::make_unique<StagedFile>(path_);
+  end_ = sizeof(index_format::Header);
+}
+
+/// Searches that have the old file open keep it.
+void IndexWriter::rewrite_without(const std::set<std::size_t>& dropped) {
+  const MappedFilePtr old = job_.map(*locked_, path_);
+  stage();
+  for (const IndexReader::Segment& segment : existing_->segments()) {
+    job_.checkpoint();
+    const Range own{segment.first_entry, segment.first_entry + segment.entries.size()};
+    if (existing_->version() == index_format::kVersion &&
+        dropped.lower_bound(own.begin) == dropped.lower_bound(own.end)) {
+      add(segment.bytes);
+      continue;
+    }
+    std::vector<NewEntry> kept;
+    for (std::size_t entry = own.begin; entry < own.end; ++entry) {
+      if (!dropped.contains(entry)) kept.emplace_back(*existing_, entry);
+    }
+    if (!kept.empty()) add(encode_segment(kept));
+  }
+  add(old->bytes().substr(existing_->bytes()));
+  job_.require_whole_files();
+}
+
+std::shared_ptr<const IndexReader> IndexWriter::commit(const std::set<std::size_t>& dropped) {
+  if (existing_ != nullptr && !has_loose_end_ && dropped.empty()) return nullptr;
+  if (existing_ != nullptr && (!dropped.empty() || existing_->version() < index_format::kVersion))
+    rewrite_without(dropped);
   require(fdatasync(output()) == 0);
   job_.report_progress();
   job_.checkpoint();
-  has_loose_end_ = false;
+  if (!staged_) has_loose_end_ = false;
   write_at(0, encode_header(end_));
   require(fdatasync(output()) == 0);
-  if (staged_) publish_new();
-}
-
-/// A link fails where a rename would overwrite what another writer has made meanwhile.
-void IndexWriter::publish_new() {
-  std::error_code ignored;
-  if (!replaces_ && !locked_->is_open()) {
-    if (link(staged_->path().c_str(), path_.c_str()) == 0) return;
-    if (errno == EEXIST && std::filesystem::exists(path_, ignored)) {
-      IndexWriter other(path_, false, job_);
-      other.add(MappedFile(*fresh_, end_).bytes.substr(sizeof(index_format::Header)));
-      return other.commit();
-    }
+  if (!staged_) return nullptr;
+  if (replaces_ || locked_->is_open()) {
+    staged_->publish();
+    has_loose_end_ = false;  // The old file may still be mapped.
+    return nullptr;
   }
-  staged_->publish();
+  return staged_->publish_if_absent()
+             ? nullptr
+             : IndexReader::of_file(staged_->descriptor(), staged_->path());
 }
 
 }  // namespace inspan

@@ -61,15 +61,21 @@ std::pair<std::vector<Term>, std::vector<Posting>> invert(std::span<const NewEnt
 
 }  // namespace
 
-NewEntry::NewEntry(const Chain& chain, std::string own_name, std::string own_file)
+NewEntry::NewEntry(const Chain& chain, std::string own_name, std::string own_file,
+                   Origin own_origin)
     : name(std::move(own_name)),
       chain_name(chain.name),
       file(std::move(own_file)),
+      origin(own_origin),
       letters(chain.sequence),
       terms(terms_of(chain.points)) {
   points = bytes_of(flattened(chain.points));
   checksum = checksum_of(letters, checksum_of(points));
 }
+
+NewEntry::NewEntry(const IndexReader& index, std::size_t entry)
+    : NewEntry(index.chain(entry), std::string(index.label(entry).name),
+               std::string(index.label(entry).file), index.label(entry).origin) {}
 
 bool is_full_segment(std::size_t entries, std::size_t residues) {
   return entries == kMaxEntries || residues > 1'000'000;
@@ -80,6 +86,7 @@ std::string encode_segment(std::span<const NewEntry> entries) {
   std::string text;
   std::string points;
   std::string letters;
+  std::vector<Origin> origins;
   for (const NewEntry& entry : entries) {
     stored.push_back(
         {narrow(letters.size()),
@@ -90,17 +97,20 @@ std::string encode_segment(std::span<const NewEntry> entries) {
     text.append(entry.name).append(entry.chain_name).append(entry.file);
     points += entry.points;
     letters += entry.letters;
+    origins.push_back(entry.origin);
   }
   const auto [terms, postings] = invert(entries);
   const std::array header = {SegmentHeader{0, narrow(stored.size()), narrow(terms.size() - 1),
                                            narrow(text.size()), narrow(postings.size()),
                                            narrow(letters.size())}};
-  const Offsets offsets(header[0]);
+  const std::array trailer = {
+      Trailer{checksum_of(bytes_of(postings)), checksum_of(bytes_of(origins))}};
+  const Offsets offsets(header[0], kVersion);
   std::string bytes;
   bytes.reserve(offsets.end);
   for (const std::string_view part :
        {bytes_of(header), bytes_of(stored), bytes_of(terms), bytes_of(text), bytes_of(postings),
-        bytes_of(points), bytes_of(letters)}) {
+        bytes_of(points), bytes_of(letters), bytes_of(trailer), bytes_of(origins)}) {
     bytes += part;
     bytes.resize(round_up(bytes.size(), 8));
   }

@@ -1,9 +1,13 @@
 #include "terrain/formats/documents.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <numeric>
 #include <optional>
 
 #include "core/fail.h"
+#include "core/hash.h"
 #include "core/text.h"
 #include "core/text_decoder.h"
 #include "io/json_tree.h"
@@ -11,7 +15,26 @@
 namespace inspan {
 namespace {
 
-constexpr int kDocumentVersion = 1;
+constexpr int kDocumentVersion = 2;
+constexpr std::array<std::string_view, 3> kPlaneNames = {"lengths", "degrees", "unknown"};
+
+/// Of the values, not the text, so that a program may indent it or reorder its members.
+std::uint32_t checksum_of_tree(const Json& json, std::uint32_t sum = 0) {
+  if (json.is_number()) {
+    const std::array number = {json.get<double>() + 0.0};  // -0 becomes 0.
+    return checksum_of(as_text(std::as_bytes(std::span(number))), sum);
+  }
+  if (!json.is_structured()) return checksum_of(dump(json), sum);
+  if (json.is_array()) {
+    for (const Json& item : json) sum = checksum_of_tree(item, sum);
+    return checksum_of("]", sum);
+  }
+  std::map<std::string, const Json*> members;
+  for (const auto& [key, value] : json.items()) members[key] = &value;
+  members.erase("checksum");
+  for (const auto& [key, value] : members) sum = checksum_of_tree(*value, checksum_of(key, sum));
+  return sum;
+}
 
 }  // namespace
 
@@ -57,7 +80,9 @@ Interval axis_in(const Json& json) {
 }
 
 Json document_heading(std::string_view format, Interval x, Interval y, double base,
-                      const std::string& crs) {
+                      const std::string& crs, const Units& units, const Outline& outline) {
+  std::vector<std::uint64_t> runs(outline.edges().size());
+  std::adjacent_difference(outline.edges().begin(), outline.edges().end(), runs.begin());
   return {{"format", format},
           {"version", kDocumentVersion},
           {"basis", "chebyshev"},
@@ -66,7 +91,47 @@ Json document_heading(std::string_view format, Interval x, Interval y, double ba
           {"origin", {x.origin(), y.origin()}},
           {"scale", {x.scale(), y.scale()}},
           {"base", base},
-          {"crs", crs}};
+          {"crs", crs},
+          {"units",
+           {{"xy", kPlaneNames.at(static_cast<std::size_t>(units.plane))},
+            {"xy_metres", units.across},
+            {"z_metres", units.up},
+            {"depth", units.is_depth}}},
+          {"outline", {{"columns", outline.columns()}, {"rows", outline.rows()}, {"runs", runs}}}};
+}
+
+std::string finished_document(Json json) {
+  json = Json::parse(dump(json));  // As it will be read: what is not finite is null.
+  json["checksum"] = checksum_of_tree(json);
+  return dump(json) + "\n";
+}
+
+Units units_in(const Json& document) {
+  if (document.at("version") == 1)
+    return {is_geographic(document.at("crs")) ? Units::Plane::degrees : Units::Plane::lengths};
+  const Json& json = document.at("units");
+  const auto* plane = std::ranges::find(kPlaneNames, json.at("xy").get<std::string>());
+  const Units units{static_cast<Units::Plane>(plane - kPlaneNames.begin()), json.at("xy_metres"),
+                    json.at("z_metres"), json.at("depth")};
+  if (plane == kPlaneNames.end() || units.across < 0 || units.up < 0)
+    fail(ErrorCode::bad_input, "it is damaged: its units are unknown");
+  return units;
+}
+
+std::shared_ptr<const Outline> outline_in(const Json& document) {
+  constexpr std::size_t kMaxCellsAlong = std::size_t{1} << 31U;
+  const Interval x = axis_in(document.at("x"));
+  const Interval y = axis_in(document.at("y"));
+  if (document.at("version") == 1) return std::make_shared<Outline>(x, y);
+  const Json& json = document.at("outline");
+  const std::size_t columns = json.at("columns");
+  const std::size_t rows = json.at("rows");
+  auto edges = json.at("runs").get<std::vector<std::uint64_t>>();
+  std::partial_sum(edges.begin(), edges.end(), edges.begin());
+  if (columns - 1 >= kMaxCellsAlong || rows - 1 >= kMaxCellsAlong || edges.empty() ||
+      !std::ranges::is_sorted(edges) || edges.back() > rows * columns)
+    fail(ErrorCode::bad_input, "it is damaged: its outline does not fit its grid");
+  return std::make_shared<Outline>(x, y, columns, rows, std::move(edges));
 }
 
 void read_trend_document(std::string_view text, std::string_view format, std::string_view name,
@@ -78,10 +143,13 @@ void read_trend_document(std::string_view text, std::string_view format, std::st
     if (!json.is_object() || json.value("format", "") != format) {
       fail(ErrorCode::unsupported_format, "its format is not {}", format);
     }
-    if (json.at("version") != kDocumentVersion) {
-      fail(ErrorCode::unsupported_format, "its version is {}, and this inspan reads {}",
+    if (json.at("version") != 1 && json.at("version") != kDocumentVersion) {
+      fail(ErrorCode::unsupported_format, "its version is {}, and this inspan reads up to {}",
            quote(dump(json["version"])), kDocumentVersion);
     }
+    if ((json.at("version") != 1 || json.contains("checksum")) &&
+        json.at("checksum") != checksum_of_tree(json))
+      fail(ErrorCode::bad_input, "it is damaged or has been edited: its checksum is wrong");
     read(json);
   } catch (const Json::exception& error) {
     fail(ErrorCode::bad_input, "{}: it is damaged: {}", name, json_error_cause(error));
@@ -93,8 +161,13 @@ void read_trend_document(std::string_view text, std::string_view format, std::st
 Model read_model(std::string_view text) {
   std::optional<Model> model;
   read_trend_document(text, kModelFormat, "the model", [&](const Json& json) {
-    model = {axis_in(json.at("x")), axis_in(json.at("y")), json.at("base").get<double>(),
-             matrix_in(json.at("coefficients"), kMaxDegree + 1), json.at("crs").get<std::string>()};
+    model = {axis_in(json.at("x")),
+             axis_in(json.at("y")),
+             json.at("base").get<double>(),
+             matrix_in(json.at("coefficients"), kMaxDegree + 1),
+             json.at("crs").get<std::string>(),
+             units_in(json),
+             outline_in(json)};
   });
   return std::move(model).value();  // NOLINT(bugprone-unchecked-optional-access): or it threw.
 }

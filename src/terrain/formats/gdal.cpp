@@ -2,22 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cmath>
-#include <limits>
 #include <mutex>
 
 #include "core/fail.h"
 #include "core/memory/buffer.h"
 #include "core/text.h"
-#include "terrain/formats/gdal_api.h"
+#include "terrain/formats/gdal_files.h"
 
 namespace inspan {
 namespace {
 
-using gdal::api;
-using gdal::ErrorCapture;
-using gdal::Handle;
+using namespace gdal;
 
 /// A raster up to this size is read only once, however many passes a fit makes.
 constexpr std::size_t kMaxRasterBytesKept = 256 * kMebibyte;
@@ -29,32 +25,6 @@ constexpr std::array<const char*, 10> kSelfContained = {
     "GTiff", "AAIGrid", "GRASSASCIIGrid", "GSAG", "GSBG",
     "GS7BG", "DTED",    "USGSDEM",        "PNG",  nullptr};
 
-using Dataset = std::unique_ptr<void, std::function<void(Handle)>>;
-
-void close_quietly(Handle dataset) {
-  const ErrorCapture quiet;
-  api().GDALClose(dataset);
-}
-
-int whole(std::size_t value) {
-  return static_cast<int>(value);
-}
-
-template <class T>
-bool transfer(Handle band, int direction, Range rows, std::size_t columns, T* cells) {
-  const int type = sizeof(T) == 4 ? gdal::kFloat32 : gdal::kFloat64;
-  return api().GDALRasterIO(band, direction, 0, whole(rows.begin), whole(columns),
-                            whole(rows.size()), cells, whole(columns), whole(rows.size()), type, 0,
-                            0) == 0 &&
-         api().GDALFlushRasterCache(band) == 0 && ErrorCapture::failure().empty();
-}
-
-/// The tag of a float32 band often has too few digits, or a few too many for float32.
-float nearest_float(double value) {
-  constexpr double kMost = std::numeric_limits<float>::max();
-  return static_cast<float>(std::isinf(value) ? value : std::clamp(value, -kMost, kMost));
-}
-
 class Raster final : public TerrainSource {
  public:
   Raster(Dataset dataset, std::string name, const ReadOptions& reading, Job& job)
@@ -65,6 +35,8 @@ class Raster final : public TerrainSource {
     }
     choose_band(reading.band, job);
     const Grid& shape = grid.emplace(describe(reading));
+    units = units_of(shape);
+    is_in_memory = false;
     const std::size_t bytes = shape.rows * shape.columns * (is_single_ ? 4 : 8);
     if (bytes <= kMaxRasterBytesKept) kept_.resize(ceil_div(shape.rows, shape.strip_rows()));
   }
@@ -93,9 +65,17 @@ class Raster final : public TerrainSource {
     if (wanted > bands)
       fail(ErrorCode::invalid_argument, "it has {} bands, and no band {}", bands,
            wanted.value_or(0));
-    if (bands > 1 && !wanted)
-      job.warn(fmt::format("{} has {} bands; the first is used", name_, bands));
     band_ = api().GDALGetRasterBand(dataset_.get(), static_cast<int>(wanted.value_or(1)));
+    // GDAL's own mask heeds an alpha band only if that is of 8 or 16 bits.
+    Handle last = api().GDALGetRasterBand(dataset_.get(), bands);
+    const bool has_alpha =
+        last != band_ && api().GDALGetRasterColorInterpretation(last) == kAlphaBand;
+    if (has_alpha) masks_.push_back(last);
+    if (const int flags = api().GDALGetMaskFlags(band_);
+        flags != kMaskAllValid && flags != kMaskNoData)
+      masks_.push_back(api().GDALGetMaskBand(band_));
+    if (bands > (has_alpha ? 2 : 1) && !wanted)
+      job.warn(fmt::format("{} has {} bands; the first is used", name_, bands));
   }
 
   Grid describe(const ReadOptions& reading) {
@@ -116,39 +96,64 @@ class Raster final : public TerrainSource {
     place.is_point_registered = registration != nullptr && lower_case(registration) == "point";
     int has_no_data = 0;
     const double no_data = api().GDALGetRasterNoDataValue(band_, &has_no_data);
-    place.no_data = reading.no_data || has_no_data == 0 ? reading.no_data : no_data;
+    if (has_no_data != 0) marks_.push_back(no_data);
+    if (reading.no_data) marks_.push_back(*reading.no_data);
 
     const int type = api().GDALGetRasterDataType(band_);
     if (api().GDALDataTypeIsComplex(type) != 0)
       fail(ErrorCode::unsupported_format, "its values are complex");
-    if (place.no_data && type == gdal::kFloat32) place.no_data = nearest_float(*place.no_data);
+    // Before 3.7, GDAL gives signed bytes as unsigned ones.
+    const char* pixel_type = api().GDALGetMetadataItem(band_, "PIXELTYPE", "IMAGE_STRUCTURE");
+    is_signed_byte_ =
+        type == kByte && pixel_type != nullptr && lower_case(pixel_type) == "signedbyte";
+    for (double& mark : marks_) {
+      if (type == kFloat32) mark = nearest_float(mark);
+      if (is_signed_byte_ && mark > 127) mark -= 256;
+    }
+    if (!marks_.empty()) place.no_data = marks_[0];
+    const char* unit = api().GDALGetRasterUnitType(band_);
+    shape.height_unit = metres_in(unit != nullptr ? unit : "");
     scale_ = api().GDALGetRasterScale(band_, nullptr);
     offset_ = api().GDALGetRasterOffset(band_, nullptr);
-    is_single_ = api().GDALDataTypeIsConversionLossy(type, gdal::kFloat32) == 0 && scale_ == 1 &&
-                 offset_ == 0;
+    is_single_ =
+        api().GDALDataTypeIsConversionLossy(type, kFloat32) == 0 && scale_ == 1 && offset_ == 0;
     shape.fits_float32 = is_single_;
     int block_columns = 0;
     int block_rows = 0;
     api().GDALGetBlockSize(band_, &block_columns, &block_rows);
     shape.block_rows = static_cast<std::size_t>(std::max(block_rows, 1));
-    if ((api().GDALGetMaskFlags(band_) & gdal::kMaskPerDataset) != 0)
-      mask_ = api().GDALGetMaskBand(band_);
     return shape;
+  }
+
+  static Units units_of(const Grid& shape) {
+    const std::string& crs = shape.place.crs;
+    Units stated{.up = shape.height_unit,
+                 .is_depth = lower_case(crs).find(",down") != std::string::npos};
+    if (is_geographic(crs)) stated.plane = Units::Plane::degrees;
+    if (crs.empty() && shape.place.transform != GridPlace().transform)
+      stated.plane = Units::Plane::unknown;
+    return stated;
   }
 
   template <class T>
   Array read(Range rows, const Grid& shape) const {
     const ErrorCapture quiet;
     Buffer<T> cells(rows.size() * shape.columns);
-    Buffer<float> mask(mask_ != nullptr ? cells.size() : 0);
-    if (!transfer(band_, gdal::kRead, rows, shape.columns, cells.data()) ||
-        (mask_ != nullptr && !transfer(mask_, gdal::kRead, rows, shape.columns, mask.data()))) {
+    const auto load = [&](Handle band, auto* to) {
+      if (transfer(band, kRead, rows, shape.columns, to)) return;
       fail(ErrorCode::bad_input, "{} is damaged or cut short: {}", name_, ErrorCapture::failure());
+    };
+    load(band_, cells.data());
+    if (is_signed_byte_) {
+      for (T& cell : cells.span()) cell -= cell > 127 ? T{256} : 0;
     }
-    const double no_data = shape.place.no_data.value_or(NAN);
-    if (!std::isnan(no_data))
-      std::ranges::replace_if(cells.span(), [&](double cell) { return cell == no_data; }, NAN);
-    for (std::size_t at = 0; at < mask.size(); ++at) cells[at] = mask[at] == 0 ? NAN : cells[at];
+    for (const double mark : marks_)
+      std::ranges::replace_if(cells.span(), [&](double cell) { return cell == mark; }, NAN);
+    for (Handle band : masks_) {
+      Buffer<float> mask(cells.size());
+      load(band, mask.data());
+      for (std::size_t at = 0; at < mask.size(); ++at) cells[at] = mask[at] > 0 ? cells[at] : NAN;
+    }
     if constexpr (sizeof(T) == 8) {
       for (T& cell : cells.span()) cell = cell * scale_ + offset_;
     }
@@ -158,7 +163,9 @@ class Raster final : public TerrainSource {
   Dataset dataset_;
   std::string name_;
   Handle band_ = nullptr;
-  Handle mask_ = nullptr;
+  std::vector<Handle> masks_;
+  std::vector<double> marks_;  // Of no data.
+  bool is_signed_byte_ = false;
   double scale_ = 1;
   double offset_ = 0;
   bool is_single_ = false;
@@ -166,27 +173,12 @@ class Raster final : public TerrainSource {
   mutable std::vector<Array> kept_;
 };
 
-/// A height that happens to equal the mark of no data is moved by the least step.
-template <class T>
-void write_strip(Handle band, Range rows, const Array& heights, T no_data) {
-  Buffer<T> cells(heights.size());
-  std::ranges::transform(as_float64(heights).values<double>(), cells.data(), [&](double height) {
-    if (!(std::abs(height) <= std::numeric_limits<T>::max())) return no_data;
-    const auto cell = static_cast<T>(height);
-    return cell != no_data ? cell : (cell == 0 ? T(1e-30) : cell * T(0.999999));
-  });
-  const ErrorCapture quiet;
-  if (!transfer(band, gdal::kWrite, rows, heights.shape()[1], cells.data())) {
-    fail(ErrorCode::io_failure, "{}", ErrorCapture::failure());
-  }
-}
-
 }  // namespace
 
 bool is_raster(const std::filesystem::path& file) {
   try {
     const ErrorCapture quiet;
-    Handle driver = api().GDALIdentifyDriverEx(file.c_str(), gdal::kOpenRaster, nullptr, nullptr);
+    Handle driver = api().GDALIdentifyDriverEx(file.c_str(), kOpenRaster, nullptr, nullptr);
     return driver != nullptr && std::string_view(api().GDALGetDriverShortName(driver)) != "XYZ";
   } catch (const Error&) {
     return false;
@@ -196,60 +188,38 @@ bool is_raster(const std::filesystem::path& file) {
 SourcePtr open_raster(const std::filesystem::path& file, const std::string& name,
                       const ReadOptions& reading, Job& job) {
   const ErrorCapture quiet;
-  Dataset dataset(api().GDALOpenEx(file.c_str(), gdal::kOpenRaster | gdal::kOpenVerbose, nullptr,
+  Dataset dataset(api().GDALOpenEx(file.c_str(), kOpenRaster | kOpenVerbose, nullptr,
                                    kOpenOptions.data(), nullptr),
                   close_quietly);
   return std::make_shared<Raster>(std::move(dataset), name, reading, job);
 }
 
-SourcePtr open_raster_bytes(std::string_view contents, std::string_view projection,
+SourcePtr open_raster_bytes(std::string_view contents, const Sidecars& sidecars,
                             const std::string& name, const ReadOptions& reading, Job& job) {
-  static std::atomic<unsigned> opened{0};
   const ErrorCapture quiet;
-  const auto put = [](const std::string& path, std::string_view bytes) {
-    auto* first = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.begin()));
-    api().VSIFCloseL(api().VSIFileFromMemBuffer(path.c_str(), first, bytes.size(), 0));
-    return std::shared_ptr<void>(nullptr,
-                                 [path](void* /*none*/) { api().VSIUnlink(path.c_str()); });
+  const auto files = std::make_shared<MemoryFiles>();
+  files->put("", contents);
+  std::vector<std::string> names = {"upload"};
+  for (const auto& [ending, bytes] : sidecars) {
+    files->put(ending, bytes.view);
+    names.push_back(names[0] + ending);
+  }
+  std::vector<const char*> siblings(names.size() + 1);
+  std::ranges::transform(names, siblings.begin(), &std::string::c_str);
+  const auto open = [&](std::string_view ending, List drivers) {
+    Dataset dataset(api().GDALOpenEx(files->path(ending).c_str(), kOpenRaster | kOpenVerbose,
+                                     drivers, kOpenOptions.data(), siblings.data()),
+                    [files, sidecars](Handle opened) { close_quietly(opened); });
+    if (dataset != nullptr &&
+        api().GDALGetMetadataItem(dataset.get(), "OVERVIEW_FILE", "OVERVIEWS") != nullptr)
+      fail(ErrorCode::bad_input, "it names another file for its overviews, which is not opened");
+    return dataset;
   };
-  const std::string path = fmt::format("/vsimem/inspan-{}/upload", opened++);
-  const std::shared_ptr<void> file = put(path, contents);
-  const std::shared_ptr<void> beside =
-      projection.empty() ? nullptr : put(path + ".prj", projection);
-  const std::array<const char*, 2> siblings = {"upload", nullptr};
-  Dataset dataset(api().GDALOpenEx(path.c_str(), gdal::kOpenRaster | gdal::kOpenVerbose,
-                                   kSelfContained.data(), kOpenOptions.data(), siblings.data()),
-                  [file](Handle open) { close_quietly(open); });
-  return std::make_shared<Raster>(std::move(dataset), name, reading, job);
-}
-
-void write_geotiff(const TerrainSource& source, const std::filesystem::path& file, Job& job) {
-  Grid grid = source.grid.value_or(Grid());
-  GridPlace& place = grid.place;
-  const double no_data = place.no_data.value_or(NAN);
-  const bool is_single =
-      grid.fits_float32 && (std::isnan(no_data) || nearest_float(no_data) == no_data);
-  const ErrorCapture quiet;
-  Dataset dataset(
-      api().GDALCreate(api().GDALGetDriverByName("GTiff"), file.c_str(), whole(grid.columns),
-                       whole(grid.rows), 1, is_single ? gdal::kFloat32 : gdal::kFloat64, nullptr),
-      close_quietly);
-  if (dataset == nullptr) fail(ErrorCode::io_failure, "{}", ErrorCapture::failure());
-  if (place.is_point_registered)
-    api().GDALSetMetadataItem(dataset.get(), "AREA_OR_POINT", "Point", nullptr);
-  if (place.transform != GridPlace().transform)
-    api().GDALSetGeoTransform(dataset.get(), place.transform.data());
-  // GDAL would take any other text for the name of a file or a URL.
-  if (place.crs.ends_with(']')) api().GDALSetProjection(dataset.get(), place.crs.c_str());
-  Handle band = api().GDALGetRasterBand(dataset.get(), 1);
-  api().GDALSetRasterNoDataValue(band, no_data);
-  for_each_strip(source, job, [&](Range rows, const Array& heights) {
-    const ProfileScope scope(job.profiler(), "write");
-    is_single ? write_strip(band, rows, heights, nearest_float(no_data))
-              : write_strip(band, rows, heights, no_data);
-  });
-  dataset.reset();
-  if (!ErrorCapture::failure().empty()) fail(ErrorCode::io_failure, "{}", ErrorCapture::failure());
+  // GDAL would open a mask of any format, also of one that names other files.
+  if (sidecars.contains(".msk") &&
+      open(".msk", std::array<const char*, 2>{"GTiff", nullptr}.data()) == nullptr)
+    fail(ErrorCode::bad_input, "its .msk file is no TIFF");
+  return std::make_shared<Raster>(open("", kSelfContained.data()), name, reading, job);
 }
 
 }  // namespace inspan

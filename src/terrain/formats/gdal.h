@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "schema/source.h"
 #include "terrain/source.h"
 
 // Rasters through GDAL, which is opened on first need. Errors of opening leave out the name.
@@ -15,11 +16,11 @@ namespace inspan {
 bool is_raster(const std::filesystem::path& file);
 SourcePtr open_raster(const std::filesystem::path& file, const std::string& name,
                       const ReadOptions& reading, Job& job);
-/// Only formats that cannot refer to other files. The contents must outlive it. `projection` is
-/// the text of an ASCII grid's .prj file.
-SourcePtr open_raster_bytes(std::string_view contents, std::string_view projection,
+/// Only formats that cannot refer to other files. The contents must outlive it.
+SourcePtr open_raster_bytes(std::string_view contents, const Sidecars& sidecars,
                             const std::string& name, const ReadOptions& reading, Job& job);
 
-void write_geotiff(const TerrainSource& source, const std::filesystem::path& file, Job& job);
+/// Gives what belongs in an .aux.xml file beside it; mostly nothing.
+std::string write_geotiff(const TerrainSource& source, const std::filesystem::path& file, Job& job);
 
 }  // namespace inspan

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-// The part of GDAL's C API that is used, which has stayed the same from 3.0 on. Its enumerations
+// The part of GDAL's C API that is used, which has stayed the same from 3.2 on. Its enumerations
 // are ints. Debian's headers cannot be installed beside the Boost that inspan is built with.
 
 namespace inspan::gdal {
@@ -11,6 +11,7 @@ namespace inspan::gdal {
 using Handle = void*;
 using List = const char* const*;
 
+constexpr int kByte = 1;
 constexpr int kFloat32 = 6;
 constexpr int kFloat64 = 7;
 constexpr int kRead = 0;
@@ -18,7 +19,10 @@ constexpr int kWrite = 1;
 constexpr int kFailure = 3;
 constexpr unsigned kOpenRaster = 0x02;
 constexpr unsigned kOpenVerbose = 0x40;
-constexpr int kMaskPerDataset = 0x02;
+constexpr int kMaskAllValid = 0x01;
+constexpr int kMaskNoData = 0x08;
+constexpr int kAlphaBand = 6;
+constexpr int kLongitudeFirst = 0;
 
 // clang-format off
 #define INSPAN_GDAL_FUNCTIONS(X) \
@@ -54,6 +58,29 @@ constexpr int kMaskPerDataset = 0x02;
   X(int, GDALRasterIO, Handle, int, int, int, int, int, void*, int, int, int, int, int) \
   X(int, GDALFlushRasterCache, Handle) \
   X(Handle, VSIFileFromMemBuffer, const char*, unsigned char*, std::uint64_t, int) \
+  X(const char*, GDALGetRasterUnitType, Handle) \
+  X(int, GDALSetRasterUnitType, Handle, const char*) \
+  X(int, GDALGetRasterColorInterpretation, Handle) \
+  X(unsigned char*, VSIGetMemFileBuffer, const char*, std::uint64_t*, int) \
+  X(void, CPLSetThreadLocalConfigOption, const char*, const char*) \
+  X(Handle, OSRNewSpatialReference, const char*) \
+  X(Handle, OSRCloneGeogCS, Handle) \
+  X(void, OSRRelease, Handle) \
+  X(void, OSRSetAxisMappingStrategy, Handle, int) \
+  X(int, OSRIsProjected, Handle) \
+  X(int, OSRIsGeographic, Handle) \
+  X(int, OSRIsCompound, Handle) \
+  X(int, OSRIsSameEx, Handle, Handle, List) \
+  X(int, OSRDemoteTo2D, Handle, const char*) \
+  X(const char*, OSRGetName, Handle) \
+  X(double, OSRGetSemiMajor, Handle, int*) \
+  X(double, OSRGetSemiMinor, Handle, int*) \
+  X(double, OSRGetAngularUnits, Handle, char**) \
+  X(double, OSRGetLinearUnits, Handle, char**) \
+  X(double, OSRGetTargetLinearUnits, Handle, const char*, char**) \
+  X(Handle, OCTNewCoordinateTransformation, Handle, Handle) \
+  X(void, OCTDestroyCoordinateTransformation, Handle) \
+  X(int, OCTTransformEx, Handle, int, double*, double*, double*, int*) \
   X(int, VSIFCloseL, Handle) \
   X(int, VSIUnlink, const char*)
 // clang-format on

@@ -1,21 +1,22 @@
 // Tells what a terrain's file holds.
 
 #include <fcntl.h>
-#include <sys/mman.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/fail.h"
 #include "core/files/files.h"
+#include "core/files/mapped_file.h"
 #include "core/system/cpu.h"
 #include "core/text.h"
 #include "core/text_decoder.h"
 #include "io/npy.h"
+#include "terrain/formats/ascii_grid.h"
 #include "terrain/formats/documents.h"
 #include "terrain/formats/files.h"
 #include "terrain/formats/gdal.h"
 #include "terrain/formats/point_text.h"
+#include "terrain/formats/sidecars.h"
 
 namespace inspan {
 namespace {
@@ -26,13 +27,11 @@ constexpr std::size_t kHeadBytes = 4096;
 constexpr std::size_t kLargestPipe = 4096 * kMebibyte;
 
 bool is_text(std::string_view head) {
-  return TextDecoder().decode(head).find('\0') == std::string_view::npos;
+  return head.find('\0') == std::string_view::npos;
 }
 
-bool is_ascii_grid(std::string_view head) {
-  const std::string start = lower_case(trim(head).substr(0, 16));
-  return std::ranges::any_of(std::array{"ncols", "nrows", "dsaa", "north:"},
-                             [&](const char* word) { return start.starts_with(word); });
+std::string decoded(std::string_view bytes) {
+  return std::string(TextDecoder().decode(bytes));
 }
 
 bool is_table_extension(std::string_view extension) {
@@ -75,11 +74,9 @@ SourcePtr open_npy(const Array& array, const ReadOptions& reading, Job& job,
 }
 
 /// The pages that a pass has read are given up, so the file need not fit in memory.
-SourcePtr open_mapped_npy(const FileDescriptor& file, std::size_t size, const ReadOptions& reading,
-                          Job& job) {
-  const MappedFile pages(file, size);
-  return open_npy(decode_npy(pages.bytes, pages.owner), reading, job, [pages, size] {
-    if (size > 256 * kMebibyte) madvise(pages.owner.get(), size, MADV_DONTNEED);
+SourcePtr open_mapped_npy(const MappedFilePtr& pages, const ReadOptions& reading, Job& job) {
+  return open_npy(decode_npy(pages->bytes(), pages), reading, job, [pages] {
+    if (pages->bytes().size() > 256 * kMebibyte) pages->release_pages();
   });
 }
 
@@ -94,39 +91,22 @@ SourcePtr owning(const std::shared_ptr<const void>& owner, const SourcePtr& sour
           source.get()};
 }
 
-/// GDAL 3.6 takes an ASCII grid's first row for a part of the header if that begins with a letter.
-std::optional<std::size_t> leading_nan_in(std::string_view head) {
-  if (!is_ascii_grid(head)) return std::nullopt;
-  const std::string text = lower_case(head);
-  for (std::size_t at = 1; at < text.size(); ++at) {
-    if (text[at - 1] != '\n' && text[at - 1] != '\r') continue;
-    if (text.compare(at, 3, "nan") == 0 || text.compare(at, 3, "inf") == 0) return at;
-    if (text[at] != '\n' && text[at] != '\r' && (text[at] < 'a' || text[at] > 'z')) break;
-  }
-  return std::nullopt;
-}
-
-SourcePtr open_mended(std::string contents, std::size_t first_row, std::string_view projection,
-                      const std::string& name, const ReadOptions& reading, Job& job) {
-  contents.insert(first_row, " ");
-  const auto mended = std::make_shared<const std::string>(std::move(contents));
-  return owning(mended, open_raster_bytes(*mended, projection, name, reading, job));
-}
-
 /// `owner` keeps the contents, if they are not the caller's.
 SourcePtr open_bytes(std::string_view contents, const std::shared_ptr<const void>& owner,
-                     const std::string& name, const ReadOptions& reading, Job& job) {
+                     const Sidecars& sidecars, const std::string& name, const ReadOptions& reading,
+                     Job& job) {
   if (contents.empty()) fail(ErrorCode::bad_input, "the file is empty");
   if (contents.starts_with(kNpyMagic)) return open_npy(decode_npy(contents), reading, job);
-  if (contents.starts_with(kSumsOpening)) return sums_source(std::string(contents));
-  const std::string_view head = contents.substr(0, kHeadBytes);
-  if (is_text(head) && !is_ascii_grid(head)) {
+  const std::string head = decoded(contents.substr(0, kHeadBytes));
+  if (head.starts_with(kSumsOpening)) return sums_source(decoded(contents));
+  if (is_text(head) && !is_ascii_grid(head) && !is_usgs_dem(head)) {
     return open_point_text([contents, owner] { return std::make_unique<ByteSource>(contents); },
                            name, reading);
   }
-  if (const auto at = leading_nan_in(head))
-    return open_mended(std::string(contents), *at, "", name, reading, job);
-  return owning(owner, open_raster_bytes(contents, "", name, reading, job));
+  std::optional<std::string> mended =
+      is_ascii_grid(head) ? mended_ascii_grid(contents) : std::nullopt;
+  const Bytes grid = mended ? Bytes(std::move(*mended)) : Bytes(contents, owner);
+  return owning(grid.owner, open_raster_bytes(grid.view, sidecars, name, reading, job));
 }
 
 SourcePtr open_file(const fs::path& file, const std::string& name, const ReadOptions& reading,
@@ -139,23 +119,28 @@ SourcePtr open_file(const fs::path& file, const std::string& name, const ReadOpt
     return open_raster(file, name, reading, job);
   if (fs::is_other(file, ignored)) {
     const auto contents = std::make_shared<const std::string>(read_file(file, kLargestPipe));
-    return open_bytes(*contents, contents, name, reading, job);
+    return open_bytes(*contents, contents, {}, name, reading, job);
   }
   const auto open = [file] { return std::make_unique<ByteSource>(file, [] { return false; }); };
-  const std::string head = open()->read_up_to(kHeadBytes, [] { return false; });
+  const std::string head = decoded(open()->read_up_to(kHeadBytes, [] { return false; }));
   if (head.empty()) fail(ErrorCode::bad_input, "the file is empty");
   if (head.starts_with(kSumsOpening))
-    return sums_source(read_file(file, physical_memory_bytes() / 4));
+    return sums_source(decoded(read_file(file, physical_memory_bytes() / 4)));
   if (head.starts_with(kNpyMagic)) {
     const FileDescriptor opened(file, O_RDONLY);
-    return open_mapped_npy(opened, opened.readable_size().value_or(0), reading, job);
+    return open_mapped_npy(job.map(opened, file), reading, job);
   }
-  if (const auto at = leading_nan_in(head)) {
-    const std::string projection =
-        try_read_file(fs::path(file).replace_extension(".prj")).value_or("");
-    return open_mended(read_file(file, kLargestPipe), *at, projection, name, reading, job);
+  if (is_ascii_grid(head)) {
+    const MappedFilePtr pages = job.map(FileDescriptor(file, O_RDONLY), file);
+    std::optional<std::string> mended = mended_ascii_grid(pages->bytes());
+    pages->release_pages();
+    if (mended) {
+      const Bytes grid(std::move(*mended));
+      return owning(grid.owner,
+                    open_raster_bytes(grid.view, raster_sidecars_of(file), name, reading, job));
+    }
   }
-  if (!is_text(head) || is_ascii_grid(head) ||
+  if (!is_text(head) || is_ascii_grid(head) || is_usgs_dem(head) ||
       (!is_table_extension(extension_of(file)) && is_raster(file))) {
     return open_raster(file, name, reading, job);
   }
@@ -171,11 +156,11 @@ Terrain Terrain::file(const fs::path& path) {
       }));
 }
 
-Terrain terrain_of_bytes(std::string_view contents, std::string name) {
+Terrain terrain_of_bytes(std::string_view contents, std::string name, Sidecars sidecars) {
   return Terrain(std::make_shared<Unopened>(
-      std::move(name),
-      [contents](const std::string& own_name, const ReadOptions& reading, Job& job) {
-        return open_bytes(contents, nullptr, own_name, reading, job);
+      std::move(name), [contents, sidecars = std::move(sidecars)](
+                           const std::string& own_name, const ReadOptions& reading, Job& job) {
+        return open_bytes(contents, nullptr, sidecars, own_name, reading, job);
       }));
 }
 

@@ -2,49 +2,19 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <set>
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "terrain/formats/column_names.h"
+#include "terrain/formats/point_fields.h"
 
 namespace inspan {
 namespace {
 
 using Fields = std::vector<std::string_view>;
 
-constexpr std::string_view kSpaces = " \t";
 constexpr std::array kRoles = {"x", "y", "z", "weight"};
-// For each role, the better names first.
-constexpr std::array<std::string_view, 4> kNames = {
-    "x easting east e lon long lng longitude", "y northing north n lat latitude",
-    "z elevation elev height altitude alt h depth level value", "w weight weights wt"};
-
-/// "X (m)", "POINT_X" and "x_coord" are all "x".
-std::string plain_name(std::string_view field) {
-  const std::string lower = lower_case(field.substr(0, field.find_first_of("([")));
-  std::string word;
-  std::string name;
-  for (const char letter : lower + " ") {
-    if (letter >= 'a' && letter <= 'z') {
-      word += letter;
-      continue;
-    }
-    if (name.empty() && word != "point" && word != "coord" && word != "utm") name = word;
-    word.clear();
-  }
-  return name;
-}
-
-std::optional<std::size_t> column_for(std::size_t role, const Fields& header) {
-  for (const std::string_view name : split(kNames.at(role), ' ')) {
-    if (const auto count = std::ranges::count(header, name, plain_name); count > 0) {
-      if (count > 1) return std::nullopt;
-      return static_cast<std::size_t>(std::ranges::find(header, name, plain_name) - header.begin());
-    }
-  }
-  return std::nullopt;
-}
-
 std::size_t numbers_in(const Fields& fields) {
   return static_cast<std::size_t>(std::ranges::count_if(
       fields, [](std::string_view field) { return !field.empty() && number_in_field(field); }));
@@ -97,6 +67,34 @@ Fields header_before(std::span<const std::string_view> lines, const PointLayout&
   return best;
 }
 
+/// The first lines may lack a number that the later ones have.
+std::size_t first_point_among(std::span<const std::string_view> lines, const PointLayout& layout,
+                              const Fields& whole) {
+  std::size_t first = layout.first_line;
+  Fields fields;
+  for (std::size_t at = first; at-- > 0;) {
+    if (is_no_data_line(lines[at])) continue;
+    split_fields(lines[at], layout.separator, fields);
+    const auto is_alike = [](std::string_view own, std::string_view later) {
+      return later.empty() || !number_in_field(later) || number_in_field(own);
+    };
+    if (numbers_in(fields) < 2 || !std::ranges::equal(fields, whole, is_alike)) break;
+    first = at;
+  }
+  return first;
+}
+
+Units units_named(const Fields& header, const std::vector<std::size_t>& columns) {
+  if (header.empty()) return {Units::Plane::unknown};
+  const std::string_view x = header[columns[0]];
+  const std::string_view z = columns.size() > 2 ? header[columns[2]] : "";
+  Units units{Units::Plane::unknown, unit_in_name(x), unit_in_name(z), names_depth(z)};
+  if (units.across > 0) units.plane = Units::Plane::lengths;
+  if (units.across == 0 && names_angle(x) && names_angle(header[columns[1]]))
+    units.plane = Units::Plane::degrees;
+  return units;
+}
+
 /// A first point with a slip in it must not pass for a title.
 void refuse_spoilt_point_before(std::span<const std::string_view> lines,
                                 const PointLayout& layout) {
@@ -133,13 +131,18 @@ std::vector<std::size_t> guessed_columns(const Fields& header, const Fields& fir
   for (std::size_t column = 0; column < first.size(); ++column) {
     const bool is_padding =
         first[column].empty() && column >= wanted && (header.empty() || header[column].empty());
-    if (std::ranges::count(named, column) == 0 && number_in_field(first[column]) && !is_padding)
+    // pandas and R write their numbers of rows under an empty name.
+    const bool is_label =
+        !header.empty() && (names_label(header[column]) || (column == 0 && header[0].empty()));
+    if (std::ranges::count(named, column) == 0 && number_in_field(first[column]) && !is_padding &&
+        !is_label)
       others.push_back(column);
   }
   const auto missing =
       static_cast<std::size_t>(std::ranges::count(named, std::optional<std::size_t>()));
   if (missing > others.size()) {
-    fail(ErrorCode::bad_input, "it has too few columns of numbers to hold {}",
+    fail(ErrorCode::bad_input,
+         "it has too few columns of measurements to hold {}; if it has them, give columns",
          kRoles.at(wanted - 1));
   }
   if (missing > 0 && others.size() > missing + (wanted == 2 ? 1 : 0)) {
@@ -151,45 +154,12 @@ std::vector<std::size_t> guessed_columns(const Fields& header, const Fields& fir
   auto next = others.begin();
   std::ranges::transform(named, columns.begin(),
                          [&](std::optional<std::size_t> own) { return own ? *own : *next++; });
+  if (std::set(columns.begin(), columns.end()).size() < wanted)
+    fail(ErrorCode::bad_input, "its header is ambiguous; give columns, such as 1,2,3");
   return columns;
 }
 
 }  // namespace
-
-void split_fields(std::string_view line, char separator, std::vector<std::string_view>& fields) {
-  fields.clear();
-  const std::string_view ends = separator == ' ' ? kSpaces : std::string_view(&separator, 1);
-  const std::string_view padding = separator == '\t' ? " " : kSpaces;
-  for (std::size_t at = 0; at <= line.size();) {
-    at = std::min(line.find_first_not_of(padding, at), line.size());
-    if (separator == ' ' && at == line.size()) return;
-    const std::size_t closing = at < line.size() && line[at] == '"' ? line.find('"', at + 1) : at;
-    const std::size_t end =
-        std::min(line.find_first_of(ends, std::min(closing, line.size())), line.size());
-    std::string_view field = trim(line.substr(at, end - at));
-    if (field.size() >= 2 && field.front() == '"' && field.back() == '"')
-      field = trim(field.substr(1, field.size() - 2));
-    fields.push_back(field);
-    at = end + 1;
-  }
-}
-
-bool is_no_data_line(std::string_view line) {
-  const std::size_t first = line.find_first_not_of(" \t,;|\"\x1A");
-  return first == std::string_view::npos || line[first] == '#' || line[first] == '>' ||
-         line[first] == '%' || line.substr(first).starts_with("//");
-}
-
-std::optional<double> number_in_field(std::string_view field) {
-  if (const std::optional<double> plain = parse_number<double>(field)) return plain;
-  if (field.size() > 64) return std::nullopt;
-  std::string text = lower_case(replace_all(field, ',', '.'));
-  if (text.starts_with("\xE2\x88\x92")) text.replace(0, 3, "-");
-  for (const std::string_view missing : {"", "na", "n/a", "#n/a", "null", "none"}) {
-    if (text == missing) return NAN;
-  }
-  return parse_number<double>(text);
-}
 
 PointLayout PointLayout::of(std::span<const std::string_view> lines, const ReadOptions& reading) {
   const std::size_t least = reading.needs_heights ? 3 : 2;
@@ -200,6 +170,7 @@ PointLayout PointLayout::of(std::span<const std::string_view> lines, const ReadO
     Fields first;
     split_fields(lines[at], *separator, first);
     PointLayout layout{*separator, at, first.size(), {}};
+    layout.first_line = first_point_among(lines, layout, first);
     refuse_spoilt_point_before(lines, layout);
     const Fields header = header_before(lines, layout);
     const std::size_t wanted = least + (reading.weighted ? 1 : 0);
@@ -209,6 +180,7 @@ PointLayout PointLayout::of(std::span<const std::string_view> lines, const ReadO
       fail(ErrorCode::invalid_argument, "columns must name those of {}, not {}",
            least == 2 ? "x and y" : "x, y, z and any weight", quote(reading.columns.value_or("")));
     }
+    layout.units = units_named(header, layout.columns);
     return layout;
   }
   const auto first = std::ranges::find_if_not(lines, is_no_data_line);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -19,13 +18,7 @@ struct PointLayout {
   std::size_t first_line = 0;        ///< Of data, from 0.
   std::size_t width = 0;             ///< Fields in that line.
   std::vector<std::size_t> columns;  ///< Of x, y, and as far as they are read, z and the weight.
+  Units units{};                     ///< As the header has them; the values may not bear that out.
 };
-
-/// Trimmed, and without their quotes.
-void split_fields(std::string_view line, char separator, std::vector<std::string_view>& fields);
-/// An empty row or a comment.
-bool is_no_data_line(std::string_view line);
-/// With a decimal point or comma. NaN for an empty field and for words such as NA.
-std::optional<double> number_in_field(std::string_view field);
 
 }  // namespace inspan

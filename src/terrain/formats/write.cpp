@@ -8,6 +8,7 @@
 #include "io/npy.h"
 #include "terrain/formats/files.h"
 #include "terrain/formats/gdal.h"
+#include "terrain/formats/sidecars.h"
 
 namespace inspan {
 namespace {
@@ -53,9 +54,12 @@ void require_terrain_extension(const std::filesystem::path& file) {
        quote(file.native()));
 }
 
-void write_terrain(const TerrainSource& source, const std::filesystem::path& name, StagedFile& file,
-                   Job& job) {
+void write_terrain(const TerrainSource& source, const std::filesystem::path& name,
+                   StagedOutputs& staged, Job& job) {
   const std::string extension = extension_of(name);
+  StagedFile& file = staged.add_file(name);
+  drop_raster_sidecars(name, staged);
+  std::string auxiliary;
   if (extension == ".npy") {
     write_npy(source, file, job);
   } else if (!extension.starts_with(".tif")) {
@@ -65,22 +69,23 @@ void write_terrain(const TerrainSource& source, const std::filesystem::path& nam
          quote(name.native()));
   } else {
     try {
-      write_geotiff(source, file.path(), job);
+      auxiliary = write_geotiff(source, file.path(), job);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::io_failure) throw;
       fail(error.code(), "cannot write {}: {}", quote(name.native()), error.what());
     }
   }
-  file.close();
+  if (!auxiliary.empty()) staged.add_file(name.native() + std::string(kAuxiliaryEnding), auxiliary);
+  job.require_whole_files();
 }
 
 void Terrain::write(const std::filesystem::path& path) const {
   require_terrain_extension(path);
   require_writable(path);
   Job job;
-  StagedFile file(path);
-  write_terrain(*source_->open({}, job), path, file, job);
-  file.publish();
+  StagedOutputs staged;
+  write_terrain(*source_->open({}, job), path, staged, job);
+  staged.publish();
 }
 
 }  // namespace inspan

@@ -41,7 +41,7 @@ Model Model::slope_along(bool is_y) const {
   MultiDoubleMatrix slopes(rows, columns);
   slopes.add_scaled(is_y ? derivatives(rows).transposed() * exact : exact * derivatives(columns),
                     QuadDouble((is_y ? y : x).scale()).reciprocal());
-  return {x, y, 0, slopes.resized(rows, columns, coefficients.words())};
+  return {x, y, 0, slopes.resized(rows, columns, coefficients.words()), crs, units, outline};
 }
 
 double Model::bulk() const {
@@ -64,7 +64,9 @@ Array heights_at(std::span<const Model* const> models, const Array& points, Job&
     for (std::size_t first = part.begin; first < part.end; first += kPointsInBatch) {
       const std::size_t batch = std::min(kPointsInBatch, part.end - first);
       const double* point = &points.values<double>()[first * kPointWidth];
-      fill_chebyshev(across, any.x, point, batch, kPointWidth);
+      std::array<double, kPointsInBatch> own_x;
+      for (std::size_t at = 0; at < batch; ++at) own_x[at] = any.own_x(point[at * kPointWidth]);
+      fill_chebyshev(across, any.x, own_x.data(), batch);
       fill_chebyshev(down, any.y, point + 1, batch, kPointWidth);
       for (std::size_t which = 0; which < models.size(); ++which) {
         const MultiDoubleMatrix series = models[which]->coefficients * across;
@@ -85,7 +87,12 @@ Array Model::at_points(const Array& points, Job& job) const {
 
 Array Model::on_rows(const Grid& grid, Range rows, Job& job) const {
   const Shape shape = {rows.size(), grid.columns};
-  if (grid.is_rotated()) return at_points(centres_of(grid, rows), job).reshape(shape);
+  const auto is_own = [&](std::size_t column) {
+    return own_x(grid.x_at(column)) == grid.x_at(column);
+  };
+
+  if (grid.is_rotated() || !is_own(0) || !is_own(grid.columns - 1))
+    return at_points(centres_of(grid, rows), job).reshape(shape);
   Buffer<double> all(rows.size() * grid.columns);
   ModelTiles(*this, grid, {0, grid.columns})
       .for_each(rows, job,

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "terrain/polynomial/chebyshev.h"
+#include "terrain/polynomial/outline.h"
 #include "terrain/source.h"
 
 namespace inspan {
@@ -16,6 +18,10 @@ struct Model {
   /// The sum of the coefficients' sizes, which bounds it above `base` on its axes.
   [[nodiscard]] double bulk() const;
 
+  /// The turn of a longitude that lies nearest to its own; any other x as it is.
+  [[nodiscard]] double own_x(double given) const {
+    return units.plane == Units::Plane::degrees ? longitude_near(given, x.origin()) : given;
+  }
   /// For rows of kPointWidth numbers, with `base`.
   [[nodiscard]] Array at_points(const Array& points, Job& job) const;
 
@@ -27,6 +33,8 @@ struct Model {
   double base = 0;
   MultiDoubleMatrix coefficients;
   std::string crs{};
+  Units units{};
+  std::shared_ptr<const Outline> outline{};  ///< Null: it is taken to hold everywhere.
 };
 
 /// A row of `at_points` for each model. They differ only in `base` and the coefficients' values.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <mutex>
 
 #include "core/fail.h"
 #include "core/files/files.h"
@@ -55,6 +56,7 @@ class FolderFrames final : public FrameSource {
       fail(ErrorCode::bad_input, "the folder holds no PNG, JPEG, TIFF, BMP, PNM or .npy image");
     }
     if (others > 0) {
+      is_damaged = true;
       job.warn(fmt::format("{} images in {} are of formats that cannot be read, and are left out",
                            others, quote(folder_.native())));
     }
@@ -74,10 +76,28 @@ class FolderFrames final : public FrameSource {
   }
 
  private:
+  /// The frames share a scale, so a folder of more than 8 bits is read twice.
+  const Levels& shared_levels(Job& job) {
+    const std::scoped_lock lock(mutex_);
+    if (levels_) return *levels_;
+    Levels levels;
+    for (const std::string& name : names_) {
+      try {
+        levels.include(load_image_file(folder_ / name, job));
+      } catch (const Error&) {
+        job.checkpoint();  // The frame's own turn will tell of it.
+      }
+    }
+    return levels_.emplace(levels);
+  }
+
   std::optional<Array> load(const fs::path& file, Job& job) {
     try {
       const Array image = load_image_file(file, job);
-      return read_named(quote(file.native()), job, [&] { return to_8bit(image); });
+      return read_named(quote(file.native()), job, [&] {
+        const Levels own({&image, 1});  // Refuses what is not finite.
+        return (is_deep(image) ? shared_levels(job) : own).to_8bit(image);
+      });
     } catch (const Error& error) {
       job.checkpoint();
       if (!is_callers_fault(error.code())) throw;
@@ -90,6 +110,8 @@ class FolderFrames final : public FrameSource {
   fs::path folder_;
   std::vector<std::string> names_;
   std::size_t done_ = 0;
+  std::mutex mutex_;
+  std::optional<Levels> levels_;
 };
 
 }  // namespace

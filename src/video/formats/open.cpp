@@ -1,11 +1,11 @@
 #include "video/formats/open.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "core/fail.h"
 #include "core/files/files.h"
 #include "core/text.h"
+#include "image/formats/containers.h"
 #include "image/formats/files.h"
 #include "video/formats/folder.h"
 #include "video/formats/video_codecs.h"
@@ -22,7 +22,10 @@ struct Opener {
     const auto workers =
         operation.setting<std::int64_t>(arguments, "workers").value_or(job.threads());
     opening = {std::move(name), operation.setting<double>(arguments, "frame_rate").value_or(1),
-               static_cast<int>(std::clamp<std::int64_t>(workers / kWorkersForADecoder, 1, 16))};
+               static_cast<int>(std::clamp<std::int64_t>(workers / kWorkersForADecoder, 1, 16)),
+               operation.setting<std::string>(arguments, "ca_file")
+                   .value_or(environment("INSPAN_CA_FILE").value_or("")),
+               operation.setting<bool>(arguments, "live").value_or(true)};
   }
 
   template <class Open>
@@ -46,37 +49,21 @@ struct Opener {
 
 }  // namespace
 
-bool is_stream_url(std::string_view source) {
-  const std::string_view scheme = source.substr(0, source.find("://"));
-  return !scheme.empty() && scheme.size() < source.size() &&
-         std::ranges::all_of(
-             scheme, [](unsigned char letter) { return std::isalnum(letter) != 0; });
-}
-
-std::string shown_source(std::string source) {
-  if (!is_stream_url(source)) return source;
-  const std::size_t host = source.find("://") + 3;
-  if (const std::size_t at = source.rfind('@'); at != std::string::npos && at >= host) {
-    source.erase(host, at + 1 - host);
-  }
-  return source.substr(0, source.find('?'));
-}
-
 bool is_mjpeg_name(const std::string& file) {
   return extension_of(file) == ".mjpeg" || extension_of(file) == ".mjpg";
 }
 
 bool is_still_image(std::string_view contents, const Operation& operation,
                     const Values& arguments) {
-  return contents.empty() || (!operation.setting<bool>(arguments, "video").value_or(false) &&
-                              is_known_format(contents));
+  return contents.empty() ||
+         (!operation.setting<bool>(arguments, "video").value_or(false) &&
+          is_known_format(contents) && count_images(contents) != ImageCount::several);
 }
 
 ImageOrVideo open_source(const std::string& source, const Operation& operation,
                          const Values& arguments, Job& job) {
-  const bool is_url = is_stream_url(source);
-  const Opener opener(quote(shown_source(source)), operation, arguments, job);
-  if (is_url) return opener.named([&] { return open_stream(source, opener.opening, job); });
+  const Opener opener(quote(source), operation, arguments, job);
+  if (is_url(source)) return opener.named([&] { return open_stream(source, opener.opening, job); });
   if (std::error_code ignored; std::filesystem::is_directory(source, ignored)) {
     return opener.named([&] { return open_folder(source, opener.opening.frame_rate, job); });
   }
@@ -84,16 +71,18 @@ ImageOrVideo open_source(const std::string& source, const Operation& operation,
   const auto give_up = [&] { return job.checkpoint(), false; };
   auto bytes = opener.named([&] { return std::make_unique<ByteSource>(source, give_up); });
   const bool is_mjpeg = is_mjpeg_name(source) && !bytes->head().empty();
-  if (is_mjpeg || !is_still_image(bytes->head(), operation, arguments))
-    return opener.video(std::move(bytes));
-  if (bytes->size()) return load_image_file(source, job);
-  const std::string contents = opener.named([&] {
-    std::string all = bytes->read_up_to(kLargestImageFile + 1, give_up);
-    if (all.size() <= kLargestImageFile) return all;
-    fail(ErrorCode::too_large, "the image is larger than {} MiB; for a stream of images, set video",
-         kLargestImageFile / kMebibyte);
-  });
-  return load_image(contents, opener.opening.name, job);
+  // Only what follows an image tells whether it is the first of many, and a pipe may never end.
+  while (!is_mjpeg && is_still_image(bytes->head(), operation, arguments)) {
+    const bool has_more = opener.named([&] {
+      if (bytes->head().size() > kLargestImageFile ||
+          (bytes->size() > kLargestImageFile && count_images(bytes->head()) == ImageCount::one))
+        fail(ErrorCode::too_large, "the image is larger than {} MiB",
+             kLargestImageFile / kMebibyte);
+      return bytes->extend_head(give_up);
+    });
+    if (!has_more) return load_image(bytes->head(), opener.opening.name, job);
+  }
+  return opener.video(std::move(bytes));
 }
 
 ImageOrVideo open_contents(std::string_view contents, const std::string& name,

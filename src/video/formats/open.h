@@ -14,9 +14,6 @@ namespace inspan {
 
 using ImageOrVideo = std::variant<Array, std::shared_ptr<FrameSource>>;
 
-bool is_stream_url(std::string_view source);
-/// A URL loses its password and its query, which may hold a key.
-std::string shown_source(std::string source);
 /// Such a file begins as an image does.
 bool is_mjpeg_name(const std::string& file);
 /// Whether open_contents would give an image.

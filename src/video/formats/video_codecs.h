@@ -16,6 +16,8 @@ struct VideoOpening {
   std::string name;  ///< For warnings and later errors. Those of opening leave it out.
   double frame_rate = 25;
   int decoder_threads = 1;
+  std::string ca_file{};  ///< Empty: the system's authorities. "none": any certificate passes.
+  bool may_be_live = true;
 };
 
 /// The job must outlive the source. Whatever the bytes refer to is never opened.
@@ -44,6 +46,6 @@ inline bool is_video_extension(std::string_view extension) {
 
 /// The extension chooses the container and the codec.
 std::unique_ptr<VideoWriter> create_video(const std::filesystem::path& file, StagedOutputs& staged,
-                                          double frame_rate, int threads);
+                                          double frame_rate, VideoColours colours, int threads);
 
 }  // namespace inspan

@@ -27,7 +27,7 @@ std::shared_ptr<FrameSource> open_stream(const std::string& /*url*/,
 
 std::unique_ptr<VideoWriter> create_video(const std::filesystem::path& /*file*/,
                                           StagedOutputs& /*staged*/, double /*frame_rate*/,
-                                          int /*threads*/) {
+                                          VideoColours /*colours*/, int /*threads*/) {
   refuse();
 }
 

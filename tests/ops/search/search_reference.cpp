@@ -7,7 +7,10 @@ namespace inspan {
 Values index_reference(const Values& arguments) {
   const std::int64_t chains =
       std::ssize(object_in<std::vector<Structure>>(arguments.at("structures")));
-  return {{"entries", chains}, {"added", chains}, {"skipped", records_of({})}};
+  return {{"entries", chains},
+          {"added", chains},
+          {"removed", std::int64_t{0}},
+          {"skipped", records_of({})}};
 }
 
 /// The entries are as long as the query, and the best is a close copy, so residues pair in order.

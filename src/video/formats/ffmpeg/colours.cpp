@@ -8,9 +8,9 @@
 
 namespace inspan::ffmpeg {
 
-RgbConverter::Scaler RgbConverter::borrow(const AVFrame& frame, AVPixelFormat target) {
-  const std::array<int, 5> wanted = {frame.width, frame.height, frame.format, frame.colorspace,
-                                     frame.color_range};
+RgbConverter::Scaler RgbConverter::borrow(const AVFrame& frame, int width, AVPixelFormat target) {
+  const std::array<int, 6> wanted = {width,        frame.width,      frame.height,
+                                     frame.format, frame.colorspace, frame.color_range};
   Scaler scaler;
   if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
     scaler = std::move(idle_.back());
@@ -18,9 +18,9 @@ RgbConverter::Scaler RgbConverter::borrow(const AVFrame& frame, AVPixelFormat ta
   }
   if (scaler.made_for == wanted) return scaler;
   const auto format = static_cast<AVPixelFormat>(frame.format);
-  scaler = {wanted, Owned<SwsContext>(av().sws_getContext(frame.width, frame.height, format,
-                                                          frame.width, frame.height, target,
-                                                          SWS_BICUBIC, nullptr, nullptr, nullptr))};
+  scaler = {wanted, Owned<SwsContext>(av().sws_getContext(frame.width, frame.height, format, width,
+                                                          frame.height, target, SWS_BICUBIC,
+                                                          nullptr, nullptr, nullptr))};
   const AVPixFmtDescriptor& described = *av().av_pix_fmt_desc_get(format);
   if (scaler.context == nullptr) {
     fail(ErrorCode::unsupported_format, "the video's pixels are {}, which cannot be made RGB",
@@ -36,14 +36,14 @@ RgbConverter::Scaler RgbConverter::borrow(const AVFrame& frame, AVPixelFormat ta
   return scaler;
 }
 
-Array RgbConverter::convert(const AVFrame& frame) {
+Array RgbConverter::convert(const AVFrame& frame, int width) {
   const ErrorCapture quiet;
   const auto flags = av().av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format))->flags;
   const bool has_alpha = (flags & AV_PIX_FMT_FLAG_ALPHA) != 0;
-  const ImageSize size{static_cast<std::size_t>(frame.width),
-                       static_cast<std::size_t>(frame.height), has_alpha ? 4U : 3U};
+  const ImageSize size{static_cast<std::size_t>(width), static_cast<std::size_t>(frame.height),
+                       has_alpha ? 4U : 3U};
   check_image_size(size.width, size.height);
-  Scaler scaler = borrow(frame, has_alpha ? AV_PIX_FMT_RGBA : AV_PIX_FMT_RGB24);
+  Scaler scaler = borrow(frame, width, has_alpha ? AV_PIX_FMT_RGBA : AV_PIX_FMT_RGB24);
 
   // Its SIMD code writes whole groups of pixels, and leaves out a last one that has no room.
   const std::size_t row = size.width * size.channels;

@@ -13,16 +13,16 @@ namespace inspan::ffmpeg {
 /// Any thread may call it.
 class RgbConverter {
  public:
-  /// RGBA if the frame has alpha.
-  Array convert(const AVFrame& frame);
+  /// RGBA if the frame has alpha. Its rows are stretched to `width`.
+  Array convert(const AVFrame& frame, int width);
 
  private:
   struct Scaler {
-    std::array<int, 5> made_for{};
+    std::array<int, 6> made_for{};
     Owned<SwsContext> context;
   };
 
-  Scaler borrow(const AVFrame& frame, AVPixelFormat target);
+  Scaler borrow(const AVFrame& frame, int width, AVPixelFormat target);
 
   std::mutex mutex_;
   std::vector<Scaler> idle_;

@@ -1,6 +1,7 @@
 #include "video/formats/ffmpeg/demuxer.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <span>
 #include <thread>
@@ -18,10 +19,9 @@ constexpr double kLongestSilenceSeconds = 15;
 /// Times real time. Above 1, to make up for the waits for segments.
 constexpr double kPlaylistSpeed = 1.25;
 constexpr double kLongestPauseSeconds = 0.25;
-/// No codec shows a frame more than 16 places from where it stores it.
-constexpr std::size_t kReordering = 32;
 constexpr const char* kNetworkProtocols =
     "http,https,httpproxy,tls,tcp,udp,rtp,srtp,rtmp,rtmps,srt,crypto";
+constexpr std::string_view kAnyAuthority = "none";
 constexpr std::string_view kMp4 = "mov";
 constexpr std::string_view kMatroska = "matroska";
 
@@ -38,6 +38,21 @@ std::size_t end_of_riff(ByteSource& bytes) {
     header = bytes.read_up_to(8, [] { return false; });
   }
   return end;
+}
+
+void add_trust(AVDictionary** options, const std::string& ca_file) {
+  av().av_dict_set(options, "tls_verify", "1", 0);
+  if (!ca_file.empty()) av().av_dict_set(options, "ca_file", ca_file.c_str(), 0);
+}
+
+/// Whether another try may work.
+bool is_passing(int status) {
+  constexpr std::array kErrors = {AVERROR_EXIT,           AVERROR_HTTP_SERVER_ERROR,
+                                  AVERROR_HTTP_OTHER_4XX, AVERROR(ECONNREFUSED),
+                                  AVERROR(ECONNRESET),    AVERROR(ETIMEDOUT),
+                                  AVERROR(EHOSTUNREACH),  AVERROR(ENETUNREACH),
+                                  AVERROR(EIO),           AVERROR_EOF};
+  return std::ranges::count(kErrors, status) > 0;
 }
 
 std::int64_t end_of_indexed_packets(AVStream& stream) {
@@ -90,16 +105,60 @@ std::int64_t Demuxer::seek_bytes(void* self, std::int64_t offset, int from) {
   return offset;
 }
 
-Demuxer::Demuxer(std::unique_ptr<ByteSource> bytes, const std::string& url, double frame_rate,
+Demuxer::Demuxer(std::unique_ptr<ByteSource> bytes, std::string url, VideoOpening opening,
                  Hooks hooks)
-    : bytes_(std::move(bytes)), hooks_(std::move(hooks)) {
-  open(url, frame_rate);
+    : bytes_(std::move(bytes)),
+      url_(std::move(url)),
+      opening_(std::move(opening)),
+      hooks_(std::move(hooks)) {
+  begin();
+}
+
+void Demuxer::begin() {
+  ErrorCapture log;
+  transcript_.listen(log, nullptr);
+  open();
   // Only a finished playlist states a duration. Later, FFmpeg may guess one from a bit rate.
   is_live_playlist_ = is("hls") && format_->duration <= 0;
+  if (opening_.may_be_live && is_endless_stream() &&
+      (is("mpjpeg") || is("mjpeg") || is("jpeg_pipe")))
+    stamp_on_arrival();
   const int status = av().avformat_find_stream_info(format_.get(), nullptr);
   rethrow();
   choose_stream();
   if (status < 0) fail(ErrorCode::bad_input, "the video is damaged: {}", cause_of(status));
+}
+
+/// A camera's JPEGs carry no times, and come at whatever rate it manages.
+void Demuxer::stamp_on_arrival() {
+  av().av_opt_set_int(format_.get(), "use_wallclock_as_timestamps", 1, 0);
+  for (AVStream* stream : std::span(format_->streams, format_->nb_streams))
+    stream->time_base = {1, 1000};
+}
+
+int Demuxer::open_connection(AVFormatContext* format, AVIOContext** input, const char* url,
+                             int flags, AVDictionary** options) {
+  const Demuxer& demuxer = *static_cast<Demuxer*>(format->opaque);
+  Options own;
+  if (options == nullptr) options = own.address();
+  add_trust(options, demuxer.opening_.ca_file);
+  return demuxer.usual_opener_(format, input, url, flags, options);
+}
+
+/// FFmpeg checks no certificate unless it is asked, and does not pass the wish on to a playlist's
+/// segments.
+void Demuxer::trust_only_known_hosts(AVFormatContext& context, Options& options) {
+  if (opening_.ca_file == kAnyAuthority) return;
+  if (std::error_code ignored;
+      !opening_.ca_file.empty() && !std::filesystem::exists(opening_.ca_file, ignored))
+    fail(ErrorCode::not_found, "there is no ca_file {}", quote(opening_.ca_file));
+  if (LIBAVFORMAT_VERSION_MAJOR < 62 && url_.starts_with("rtsps:"))
+    fail(ErrorCode::invalid_argument,
+         "before version 8, FFmpeg cannot check the certificate of an RTSP camera; to connect "
+         "without that, set ca_file (--ca-file) to none");
+  add_trust(options.address(), opening_.ca_file);
+  context.opaque = this;
+  usual_opener_ = std::exchange(context.io_open, open_connection);
 }
 
 bool Demuxer::is(std::string_view name) const {
@@ -130,29 +189,42 @@ const AVInputFormat* Demuxer::probe() {
   return kind;
 }
 
-void Demuxer::open(const std::string& url, double frame_rate) {
+void Demuxer::open() {
   const AVInputFormat* kind = bytes_ != nullptr ? probe() : nullptr;
   Options options;
   options.set("protocol_whitelist", bytes_ != nullptr ? "none" : kNetworkProtocols);
-  options.set("framerate", fmt::format("{}", frame_rate));  // For formats that have no times.
+  options.set("framerate",
+              fmt::format("{}", opening_.frame_rate));  // For formats that have no times.
   // By default the first result would wait for five seconds of a stream.
   if (bytes_ == nullptr || !bytes_->size()) options.set("analyzeduration", "1000000");
-  if (url.starts_with("rtsp")) options.set("rtsp_flags", "prefer_tcp");
-  AVFormatContext* context = allocated(av().avformat_alloc_context());
+  if (url_.starts_with("rtsp")) options.set("rtsp_flags", "prefer_tcp");
+  format_.reset(allocated(av().avformat_alloc_context()));
+  if (bytes_ == nullptr) trust_only_known_hosts(*format_, options);
+  AVFormatContext* context = format_.release();
   context->pb = input_.get();
   context->interrupt_callback = {should_give_up, this};
-  const int status = av().avformat_open_input(&context, url.c_str(), kind, options.address());
+  const int status = av().avformat_open_input(&context, url_.c_str(), kind, options.address());
   format_.reset(context);
   rethrow();
   if (status >= 0) return;
-  if (url.starts_with("file:"))
+  if (url_.starts_with("file:"))
     fail(ErrorCode::invalid_argument, "give a file's path, not its URL");
+  if (transcript_.has_refused_certificate) {
+    fail(ErrorCode::bad_input,
+         "its certificate is not from a trusted authority, or is for another name; give the "
+         "authority's as ca_file (--ca-file)");
+  }
   if (kind == nullptr) {
-    fail(status == AVERROR_HTTP_NOT_FOUND ? ErrorCode::not_found : ErrorCode::bad_input,
+    fail(status == AVERROR_HTTP_NOT_FOUND
+             ? ErrorCode::not_found
+             : (is_passing(status) ? ErrorCode::io_failure : ErrorCode::bad_input),
          "the stream cannot be opened: {}",
          status == AVERROR_EXIT ? "it did not answer" : cause_of(status));
   }
   const bool is_mp4 = std::string_view(kind->name).starts_with(kMp4);
+  if (is_mp4 && bytes_->head().substr(0, 32).find("mif1") != std::string_view::npos)
+    fail(ErrorCode::unsupported_format,
+         "it is a HEIF image, which FFmpeg reads only from version 7.1 on; convert it to JPEG");
   fail(ErrorCode::bad_input, "the video is damaged or cut short: {}",
        is_mp4 ? "its index is missing or unreadable" : cause_of(status));
 }
@@ -209,24 +281,61 @@ void Demuxer::pace() {
   paced_seconds_ = steady_seconds();
 }
 
-const AVPacket* Demuxer::next() {
+void Demuxer::check_transcript() {
+  // Matroska's reader tells so of a cut, and of bytes that it passes over.
+  if (const std::string complaint = std::exchange(transcript_.complaint, "");
+      is(kMatroska) && !complaint.empty())
+    hooks_.on_damage(lower_case(complaint));
+  if (is("hls") && (transcript_.has_lost_segment || (transcript_.has_ended_early)))
+    hooks_.on_damage("a segment is missing or cut short");
+}
+
+/// Only HTTP and a playlist can say that a stream is over; of others, the sender may have died.
+void Demuxer::check_end_of_stream(int status) {
+  AVIOContext* input = format_->pb;
+  const bool is_http = url_.starts_with("http");
+  if (is("hls")) {
+    if (status != AVERROR_EOF) hooks_.on_damage(cause_of(status));
+    return;
+  }
+  if (!is_endless_stream()) {
+    const bool is_early =
+        !is_http && latest_seconds_ + 2 < static_cast<double>(format_->duration) / AV_TIME_BASE;
+    if (status != AVERROR_EOF || is_early || transcript_.has_ended_early)
+      hooks_.on_damage("its sender stopped before the end");
+    return;
+  }
+  // HTTP calls it an error when a body of no stated length ends.
+  const int error = input != nullptr && input->error < 0 ? input->error : status;
+  const bool is_closed = error == AVERROR_EOF || error == AVERROR(EIO);
+  const bool is_within_packet = is("mpegts") && input != nullptr && input->pos % 188 != 0 &&
+                                input->pos % 192 != 0 && input->pos % 204 != 0;
+  if (!is_http || !is_closed || is_within_packet ||
+      transcript_.is_chunked != transcript_.has_met_last_chunk)
+    hooks_.on_damage("its sender has gone away");
+}
+
+const AVPacket* Demuxer::next(bool is_of_any_stream) {
   last_packet_seconds_ = steady_seconds();
   for (int errors = 0; errors < kMaxErrorsInARow && should_give_up(this) == 0;) {
     av().av_packet_unref(packet_.get());
     ErrorCapture log;
-    log.speaker = format_.get();
+    transcript_.listen(log, format_.get());
     const int status = av().av_read_frame(format_.get(), packet_.get());
     rethrow();
     if (has_given_up_) return nullptr;
-    // Matroska's reader tells of a cut, and of bytes that it passes over, only in its log.
-    if (is(kMatroska) && !log.complaint.empty()) hooks_.on_damage(lower_case(log.complaint));
+    check_transcript();
     if (status < 0 && should_give_up(this) != 0) break;
+    if (bytes_ == nullptr && status < 0 && status != AVERROR(EAGAIN) &&
+        status != AVERROR_INVALIDDATA) {
+      check_end_of_stream(status);
+      return nullptr;
+    }
     if (status == AVERROR_EOF) {
       if (is_cut_short()) hooks_.on_damage("it is cut short");
       return nullptr;
     }
-    // HTTP calls it an error when a body of no stated length ends.
-    if (status == AVERROR(EIO) && is_endless_stream()) return nullptr;
+
     if (status == AVERROR(EAGAIN)) continue;
     if (status < 0) {
       hooks_.on_damage(cause_of(status));
@@ -239,7 +348,10 @@ const AVPacket* Demuxer::next() {
     // A transport stream marks every packet after a joint so; its decoder knows better.
     if (is("mpegts")) packet_->flags &= ~AV_PKT_FLAG_CORRUPT;
     if ((packet_->flags & AV_PKT_FLAG_CORRUPT) != 0) hooks_.on_damage("it is cut short");
-    if (packet_->stream_index != stream_->index || packet_->size <= 0) continue;
+    if ((packet_->stream_index != stream_->index && !is_of_any_stream) || packet_->size <= 0)
+      continue;
+    latest_seconds_ =
+        std::max(latest_seconds_, static_cast<double>(packet_->pts) * av_q2d(stream_->time_base));
     if (is_live_playlist_) pace();
     return packet_.get();
   }
@@ -250,31 +362,22 @@ const AVPacket* Demuxer::next() {
   return nullptr;
 }
 
-std::optional<Demuxer::Keyframe> Demuxer::skip_to(std::int64_t timestamp) {
-  // In these a packet is one frame, and carries the time at which it is shown.
-  if (bytes_ == nullptr || !bytes_->size() || !(is(kMp4) || is(kMatroska))) return std::nullopt;
-  std::optional<Keyframe> last;
-  std::int64_t frames = 0;
-  for (std::size_t beyond = 0; beyond < kReordering;) {
-    const AVPacket* packet = next();
-    if (packet == nullptr) break;
-    const bool is_shown = (packet->flags & AV_PKT_FLAG_DISCARD) == 0;
-    if (is_shown && (packet->flags & AV_PKT_FLAG_KEY) != 0 && packet->pts <= timestamp) {
-      last = {packet->pts, frames};
-    } else if (is_shown && last && packet->pts < last->timestamp) {
-      ++last->index;  // Stored after the keyframe, but shown before it.
-    }
-    frames += is_shown ? 1 : 0;
-    beyond += packet->pts > timestamp ? 1 : 0;
-  }
-  if (frames == 0) return std::nullopt;
-  const std::int64_t first = stream_->start_time == AV_NOPTS_VALUE ? 0 : stream_->start_time;
-  const Keyframe found = last.value_or(Keyframe{first, 0});
-  const int status =
-      av().av_seek_frame(format_.get(), stream_->index, found.timestamp, AVSEEK_FLAG_BACKWARD);
+bool Demuxer::can_jump() const {
+  return bytes_ != nullptr && bytes_->size() && (is(kMp4) || is(kMatroska));
+}
+
+void Demuxer::rewind() {
+  stream_ = nullptr;
+  format_.reset();
+  bytes_->seek(0);
+  end_of_packets_ = 0;
+  begin();
+}
+
+void Demuxer::seek(std::int64_t timestamp) {
+  // The caller sees where it has landed.
+  av().av_seek_frame(format_.get(), stream_->index, timestamp, AVSEEK_FLAG_BACKWARD);
   rethrow();
-  if (status < 0) fail(ErrorCode::bad_input, "it cannot seek to the start: {}", cause_of(status));
-  return found;
 }
 
 }  // namespace inspan::ffmpeg

@@ -4,10 +4,10 @@
 #include <exception>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "video/formats/ffmpeg/libraries.h"
+#include "video/formats/ffmpeg/transcript.h"
 #include "video/formats/video_codecs.h"
 
 namespace inspan::ffmpeg {
@@ -22,8 +22,7 @@ class Demuxer {
   };
 
   /// Reads the bytes if there are any, and else the URL.
-  Demuxer(std::unique_ptr<ByteSource> bytes, const std::string& url, double frame_rate,
-          Hooks hooks);
+  Demuxer(std::unique_ptr<ByteSource> bytes, std::string url, VideoOpening opening, Hooks hooks);
 
   [[nodiscard]] AVFormatContext& format() const { return *format_; }
   [[nodiscard]] AVStream& stream() const { return *stream_; }
@@ -33,16 +32,15 @@ class Demuxer {
   /// How much of a file has been read, 0 to 1.
   [[nodiscard]] double extent() const;
 
-  /// Null at the end. It lasts until the next call.
-  const AVPacket* next();
+  /// Null at the end. It lasts until the next call. A tiled image needs those of all streams.
+  const AVPacket* next(bool is_of_any_stream = false);
 
-  struct Keyframe {
-    std::int64_t timestamp = 0;
-    std::int64_t index = 0;
-  };
-  /// Before the first packet: goes on from the last keyframe that is not after the timestamp.
-  /// Nothing, and no move, unless the frames before it can be counted without decoding them.
-  std::optional<Keyframe> skip_to(std::int64_t timestamp);
+  /// Whether it can go back, and each packet carries the time at which it is shown.
+  [[nodiscard]] bool can_jump() const;
+  /// To the first packet. The streams are new afterwards.
+  void rewind();
+  /// To a keyframe's timestamp.
+  void seek(std::int64_t timestamp);
 
  private:
   struct Close {
@@ -53,17 +51,29 @@ class Demuxer {
   static int read_bytes(void* self, std::uint8_t* to, int count);
   static std::int64_t seek_bytes(void* self, std::int64_t offset, int from);
   static int should_give_up(void* self);
+  static int open_connection(AVFormatContext* format, AVIOContext** input, const char* url,
+                             int flags, AVDictionary** options);
 
   [[nodiscard]] bool is(std::string_view name) const;
   void rethrow() const;
   const AVInputFormat* probe();
-  void open(const std::string& url, double frame_rate);
+  void begin();
+  void open();
+  void trust_only_known_hosts(AVFormatContext& context, Options& options);
+  void stamp_on_arrival();
+  void check_transcript();
+  void check_end_of_stream(int status);
   void choose_stream();
   [[nodiscard]] bool is_cut_short() const;
   void pace();
 
   std::unique_ptr<ByteSource> bytes_;
+  std::string url_;
+  VideoOpening opening_;
   Hooks hooks_;
+  Transcript transcript_;
+  decltype(AVFormatContext::io_open) usual_opener_ = nullptr;
+  double latest_seconds_ = 0;   // Of the packets.
   std::exception_ptr failure_;  // It cannot be thrown through FFmpeg.
   bool has_given_up_ = false;
   double last_packet_seconds_ = steady_seconds();

@@ -1,7 +1,6 @@
 #include "video/formats/ffmpeg/libraries.h"
 
 #include <array>
-#include <cstdio>
 
 #include "core/fail.h"
 #include "core/system/shared_library.h"
@@ -15,10 +14,7 @@ thread_local ErrorCapture* listener = nullptr;
 /// Other users of the libraries in this process keep their messages.
 void on_log(void* speaker, int level, const char* format, va_list arguments) {
   if (listener == nullptr) return av().av_log_default_callback(speaker, level, format, arguments);
-  if (level > AV_LOG_ERROR || speaker != listener->speaker || !listener->complaint.empty()) return;
-  std::array<char, 200> text{};
-  std::vsnprintf(text.data(), text.size(), format, arguments);
-  listener->complaint = trim(text.data());
+  if (listener->on_message) listener->on_message(speaker, level, format, arguments);
 }
 
 Functions load() {

@@ -3,10 +3,13 @@
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
 }
 
+#include <cstdarg>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -15,15 +18,18 @@ extern "C" {
 
 #define INSPAN_AVUTIL_FUNCTIONS(X) \
   X(av_dict_free)                  \
+  X(av_dict_get)                   \
   X(av_dict_set)                   \
   X(av_frame_alloc)                \
   X(av_frame_free)                 \
   X(av_frame_get_buffer)           \
+  X(av_frame_get_side_data)        \
   X(av_free)                       \
   X(av_log_default_callback)       \
   X(av_log_set_callback)           \
   X(av_malloc)                     \
   X(av_d2q)                        \
+  X(av_opt_set_int)                \
   X(av_pix_fmt_desc_get)           \
   X(av_strerror)
 
@@ -54,6 +60,7 @@ extern "C" {
 #define INSPAN_AVFORMAT_FUNCTIONS(X)  \
   INSPAN_SIDE_DATA_FUNCTION(X)        \
   X(av_guess_frame_rate)              \
+  X(av_guess_sample_aspect_ratio)     \
   X(av_probe_input_buffer2)           \
   X(av_read_frame)                    \
   X(av_seek_frame)                    \
@@ -108,9 +115,9 @@ class ErrorCapture {
   ErrorCapture& operator=(const ErrorCapture&) = delete;
   ~ErrorCapture();
 
-  /// The first error that `speaker` logged, if it was set.
-  const void* speaker = nullptr;
-  std::string complaint;
+  /// If it is set, it sees each message instead, with the context that logged it.
+  std::function<void(const void* speaker, int level, const char* format, va_list arguments)>
+      on_message;
 
  private:
   ErrorCapture* outer_;

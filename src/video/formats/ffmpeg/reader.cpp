@@ -1,86 +1,17 @@
-#include <array>
-#include <cmath>
-#include <cstring>
 
 #include "core/fail.h"
 #include "image/formats/orientation.h"
-#include "image/pixels.h"
+#include "video/formats/ffmpeg/clock.h"
 #include "video/formats/ffmpeg/colours.h"
+#include "video/formats/ffmpeg/decoder.h"
 #include "video/formats/ffmpeg/demuxer.h"
+#include "video/formats/ffmpeg/display.h"
+#include "video/formats/ffmpeg/keyframes.h"
+#include "video/formats/ffmpeg/tiles.h"
 
 namespace inspan {
 namespace ffmpeg {
 namespace {
-
-std::span<const std::uint8_t> display_matrix(const AVStream& stream) {
-#if LIBAVFORMAT_VERSION_MAJOR < 61
-  std::size_t size = 0;
-  const std::uint8_t* data =
-      av().av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
-  return {data, size};
-#else
-  for (int at = 0; at < stream.codecpar->nb_coded_side_data; ++at) {
-    const AVPacketSideData& side = stream.codecpar->coded_side_data[at];
-    if (side.type == AV_PKT_DATA_DISPLAYMATRIX) return {side.data, side.size};
-  }
-  return {};
-#endif
-}
-
-/// The Exif orientation that is nearest the matrix, which shows (x, y) at (ax + cy, bx + dy).
-unsigned orientation_of(const AVStream& stream) {
-  std::array<std::int32_t, 9> matrix{};
-  const std::span<const std::uint8_t> given = display_matrix(stream);
-  if (given.size() < sizeof matrix) return 1;
-  std::memcpy(matrix.data(), given.data(), sizeof matrix);
-  const auto [a, b, c, d] = std::array<std::int64_t, 4>{matrix[0], matrix[1], matrix[3], matrix[4]};
-  if (std::abs(a) >= std::abs(b)) return a >= 0 ? (d >= 0 ? 1 : 4) : (d >= 0 ? 2 : 3);
-  return b > 0 ? (c > 0 ? 5 : 6) : (c > 0 ? 8 : 7);
-}
-
-/// Gives each frame its time, also where the stream leaves it out or starts counting anew.
-class Clock {
- public:
-  Clock() = default;
-  Clock(AVRational base, std::int64_t origin, double frame_seconds)
-      : base_(base), origin_(origin), frame_seconds_(frame_seconds) {}
-
-  [[nodiscard]] std::int64_t timestamp_at(double time) const {
-    const double origin = origin_ == AV_NOPTS_VALUE ? 0 : static_cast<double>(origin_);
-    return std::llround(std::clamp(origin + time * base_.den / base_.num, -9e18, 9e18));
-  }
-
-  double time_of(const AVFrame& frame) {
-    double time = expected_;
-    if (const std::int64_t stamp = frame.best_effort_timestamp; stamp != AV_NOPTS_VALUE) {
-      if (origin_ == AV_NOPTS_VALUE) origin_ = stamp;
-      time = shift_ + seconds(static_cast<double>(stamp) - static_cast<double>(origin_));
-      if (time < last_ - kLongestStepBackSeconds) shift_ += expected_ - time;
-      if (time < last_) time = expected_;
-    }
-#if LIBAVUTIL_VERSION_MAJOR < 58
-    const std::int64_t length = frame.pkt_duration;
-#else
-    const std::int64_t length = frame.duration;
-#endif
-    last_ = time;
-    expected_ = time + (length > 0 ? seconds(static_cast<double>(length)) : frame_seconds_);
-    return time;
-  }
-
- private:
-  /// A longer step is a new count, as where two recordings were joined.
-  static constexpr double kLongestStepBackSeconds = 0.5;
-
-  [[nodiscard]] double seconds(double ticks) const { return ticks * base_.num / base_.den; }
-
-  AVRational base_{1, 1};
-  std::int64_t origin_ = AV_NOPTS_VALUE;
-  double frame_seconds_ = 0;
-  double shift_ = 0;
-  double last_ = 0;
-  double expected_ = 0;
-};
 
 class Reader final : public FrameSource {
  public:
@@ -88,37 +19,50 @@ class Reader final : public FrameSource {
          Job& job)
       : name_(opening.name),
         job_(job),
-        demuxer_(std::move(bytes), url, opening.frame_rate,
+        demuxer_(std::move(bytes), url, opening,
                  {[this] { return job_.checkpoint(), is_stopped(); },
                   [this](const std::string& how) { note_damage(how); }}),
-        orientation_(orientation_of(demuxer_.stream())) {
+        orientation_(orientation_of(demuxer_.stream()).value_or(1)),
+        threads_(opening.decoder_threads),
+        picture_(tiled_picture(demuxer_)) {
     AVStream& stream = demuxer_.stream();
     const AVRational rate = av().av_guess_frame_rate(&demuxer_.format(), &stream, nullptr);
     frame_rate = rate.num > 0 && rate.den > 0 ? av_q2d(rate) : opening.frame_rate;
     duration = static_cast<double>(std::max<std::int64_t>(demuxer_.format().duration, 0)) / 1e6;
     is_live = demuxer_.is_endless_stream();
     clock_ = {stream.time_base, demuxer_.is_endless_stream() ? AV_NOPTS_VALUE : stream.start_time,
-              1 / frame_rate};
-    open_decoder(*stream.codecpar, opening.decoder_threads);
+              1 / frame_rate, (demuxer_.format().iformat->flags & AVFMT_TS_DISCONT) != 0};
+    colours = {stream.codecpar->color_primaries, stream.codecpar->color_trc,
+               stream.codecpar->color_space};
+    decoder_ = decoder_for(stream, threads_);
   }
 
   std::optional<Frame> next() override {
+    if (picture_) {
+      if (index_++ > 0) return std::nullopt;
+      return Frame{.load = [this](Job& /*job*/) { return picture_; }};
+    }
     return named([&]() -> std::optional<Frame> {
-      const std::shared_ptr<AVFrame> decoded = decode();
+      const std::shared_ptr<AVFrame> decoded = ready_ != nullptr ? std::move(ready_) : decode();
       if (decoded == nullptr) return finish(), std::nullopt;
-      return Frame{.index = index_++,
-                   .time = clock_.time_of(*decoded),
-                   .extent = demuxer_.extent(),
-                   .load = [this, decoded](Job& job) {
-                     const ProfileScope scope(job.profiler(), "convert");
-                     return std::optional(upright(converter_.convert(*decoded), orientation_));
-                   }};
+      return Frame{
+          .index = index_++,
+          .time = clock_.time_of(*decoded),
+          .extent = demuxer_.extent(),
+          .load = [this, decoded, orientation = orientation_for(*decoded),
+                   width =
+                       displayed_width(demuxer_.format(), demuxer_.stream(), *decoded)](Job& job) {
+            const ProfileScope scope(job.profiler(), "convert");
+            return std::optional(upright(converter_.convert(*decoded, width), orientation));
+          }};
     });
   }
 
   void skip_to(double time) override {
-    named([&] { resumed_at_ = demuxer_.skip_to(clock_.timestamp_at(time)); });
-    if (resumed_at_) index_ = resumed_at_->index;
+    if (picture_ || !demuxer_.can_jump()) return;
+    named([&] {
+      if (!has_jumped_to(clock_.timestamp_at(time))) restart();
+    });
   }
 
  private:
@@ -133,24 +77,40 @@ class Reader final : public FrameSource {
     }
   }
 
-  void open_decoder(const AVCodecParameters& given, int threads) {
-    if (given.width > 0 && given.height > 0) {
-      check_image_size(static_cast<std::size_t>(given.width),
-                       static_cast<std::size_t>(given.height));
-    }
-    const AVCodec* codec = av().avcodec_find_decoder(given.codec_id);
-    if (codec == nullptr) {
-      fail(ErrorCode::unsupported_format, "FFmpeg has no decoder for its codec, {}",
-           av().avcodec_get_name(given.codec_id));
-    }
-    decoder_.reset(allocated(av().avcodec_alloc_context3(codec)));
-    int status = av().avcodec_parameters_to_context(decoder_.get(), &given);
-    decoder_->pkt_timebase = demuxer_.stream().time_base;
-    decoder_->thread_count = threads;
-    decoder_->max_pixels = kMaxImagePixels;
-    decoder_->log_level_offset = kSilentCodec;
-    if (status >= 0) status = av().avcodec_open2(decoder_.get(), codec, nullptr);
-    if (status < 0) fail(ErrorCode::bad_input, "the video is damaged: {}", cause_of(status));
+  void restart() {
+    demuxer_.rewind();
+    decoder_ = decoder_for(demuxer_.stream(), threads_);
+    resumed_at_.reset();
+    ready_ = nullptr;
+    index_ = 0;
+    is_draining_ = has_met_a_keyframe_ = false;
+  }
+
+  /// A jump must give the very frames that decoding from the start would. A container also calls
+  /// those keyframes from which the picture is only rebuilt by degrees, so the first frame must
+  /// prove to be one.
+  bool has_jumped_to(std::int64_t timestamp) {
+    const std::shared_ptr<AVFrame> first = decode();
+    if (first == nullptr || index_ > 0) return false;
+    orientation_for(*first);
+    restart();
+    resumed_at_ = keyframe_before(demuxer_, first->best_effort_timestamp, timestamp);
+    if (!resumed_at_) return false;
+    demuxer_.seek(resumed_at_->timestamp);
+    is_on_trial_ = true;
+    ready_ = decode();
+    is_on_trial_ = false;
+    index_ = resumed_at_->index;
+    return ready_ != nullptr && ready_->best_effort_timestamp == resumed_at_->timestamp &&
+           ready_->pict_type == AV_PICTURE_TYPE_I;
+  }
+
+  /// What H.264 and HEVC say holds until they say otherwise; each JPEG speaks for itself.
+  unsigned orientation_for(const AVFrame& frame) {
+    const unsigned own = orientation_of(frame).value_or(orientation_);
+    if (decoder_->codec_id == AV_CODEC_ID_H264 || decoder_->codec_id == AV_CODEC_ID_HEVC)
+      orientation_ = own;
+    return own;
   }
 
   void note_damage(const std::string& how) {
@@ -167,7 +127,7 @@ class Reader final : public FrameSource {
   /// A recording may begin between two keyframes, and that is no damage.
   void lose_frame(int error) {
     if (error == AVERROR(ENOMEM)) throw std::bad_alloc();
-    if (!has_met_a_keyframe_) return;
+    if (!has_met_a_keyframe_ || is_on_trial_) return;
     note_damage(fmt::format("frame {} cannot be decoded", index_++));
   }
 
@@ -222,11 +182,15 @@ class Reader final : public FrameSource {
   bool has_shown_a_frame_ = false;
   bool has_met_a_keyframe_ = false;
   bool is_draining_ = false;
+  bool is_on_trial_ = false;  // Frames that a jump has cut off from their references are no damage.
   std::int64_t index_ = 0;
   Demuxer demuxer_;
-  unsigned orientation_;
+  unsigned orientation_;  // The stream's, or what a frame has said for those that follow.
+  int threads_;
+  std::optional<Array> picture_;    // Of a tiled image, which is the only frame.
+  std::shared_ptr<AVFrame> ready_;  // Decoded, and still to be given.
   Clock clock_;
-  std::optional<Demuxer::Keyframe> resumed_at_;
+  std::optional<Keyframe> resumed_at_;
   Owned<AVCodecContext> decoder_;
   RgbConverter converter_;
 };

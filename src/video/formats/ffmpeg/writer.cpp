@@ -55,12 +55,18 @@ Array with_even_sides(const Array& image) {
 
 class Writer final : public VideoWriter {
  public:
-  Writer(const std::filesystem::path& file, StagedOutputs& staged, double frame_rate, int threads)
+  Writer(const std::filesystem::path& file, StagedOutputs& staged, double frame_rate,
+         VideoColours colours, int threads)
       : name_(quote(file.native())),
         container_(container_for(file)),
         staged_(staged.add_file(file)),
         rate_(av().av_d2q(std::clamp(frame_rate, 1e-3, 1e3), 60000)),
-        threads_(threads) {}
+        colours_(colours),
+        threads_(threads) {
+    if (colours.is_hdr() && container_.extension == ".avi")
+      fail(ErrorCode::invalid_argument,
+           "cannot write {}: AVI cannot say that a video is HDR; write .mp4 or .mkv", name_);
+  }
 
   ~Writer() override {
     if (format_ == nullptr) return;
@@ -90,7 +96,7 @@ class Writer final : public VideoWriter {
     encode(nullptr);
     check(av().av_write_trailer(format_));
     check(av().avio_closep(&format_->pb));
-    staged_.close();
+    staged_.finish();
   }
 
  private:
@@ -106,8 +112,15 @@ class Writer final : public VideoWriter {
     AVCodecContext& encoder = *encoder_;
     encoder.width = static_cast<int>(size.width);
     encoder.height = static_cast<int>(size.height);
-    encoder.pix_fmt = AV_PIX_FMT_YUV420P;
-    encoder.colorspace = AVCOL_SPC_SMPTE170M;  // What the scaler makes.
+    const bool is_h264 = codec->id == AV_CODEC_ID_H264;
+    encoder.pix_fmt = is_h264 && colours_.is_hdr() ? AV_PIX_FMT_YUV420P10 : AV_PIX_FMT_YUV420P;
+    encoder.color_primaries = static_cast<AVColorPrimaries>(colours_.primaries);
+    encoder.color_trc = static_cast<AVColorTransferCharacteristic>(colours_.transfer);
+    // Players take the older codecs to have this matrix, whatever is stated.
+    const bool keeps_matrix =
+        is_h264 && (colours_.matrix == AVCOL_SPC_BT709 || colours_.matrix == AVCOL_SPC_BT2020_NCL);
+    encoder.colorspace =
+        keeps_matrix ? static_cast<AVColorSpace>(colours_.matrix) : AVCOL_SPC_SMPTE170M;
     encoder.color_range = AVCOL_RANGE_MPEG;
     encoder.framerate = rate_;
     // AVI has a place for every tick; the others store each frame's own time.
@@ -119,7 +132,7 @@ class Writer final : public VideoWriter {
       encoder.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     }
     Options options;  // Quick, close to the original, and with few frames held back.
-    if (codec->id == AV_CODEC_ID_H264) {
+    if (is_h264) {
       options.set("preset", "superfast");
       options.set("crf", "20");
     } else if (codec->id == AV_CODEC_ID_MPEG4) {
@@ -156,6 +169,8 @@ class Writer final : public VideoWriter {
       scaler_.reset(allocated(av().sws_getContext(width, height, AV_PIX_FMT_RGB24, encoder_->width,
                                                   encoder_->height, encoder_->pix_fmt, SWS_BILINEAR,
                                                   nullptr, nullptr, nullptr)));
+      const int* matrix = av().sws_getCoefficients(encoder_->colorspace);
+      av().sws_setColorspaceDetails(scaler_.get(), matrix, 1, matrix, 0, 0, 1 << 16, 1 << 16);
       scaled_shape_ = image.shape();
     }
     Owned<AVFrame> frame(allocated(av().av_frame_alloc()));
@@ -191,6 +206,7 @@ class Writer final : public VideoWriter {
   const Container& container_;
   StagedFile& staged_;
   AVRational rate_;
+  VideoColours colours_;
   int threads_;
   AVFormatContext* format_ = nullptr;
   Owned<AVCodecContext> encoder_;
@@ -205,8 +221,8 @@ class Writer final : public VideoWriter {
 }  // namespace ffmpeg
 
 std::unique_ptr<VideoWriter> create_video(const std::filesystem::path& file, StagedOutputs& staged,
-                                          double frame_rate, int threads) {
-  return std::make_unique<ffmpeg::Writer>(file, staged, frame_rate, threads);
+                                          double frame_rate, VideoColours colours, int threads) {
+  return std::make_unique<ffmpeg::Writer>(file, staged, frame_rate, colours, threads);
 }
 
 }  // namespace inspan

@@ -146,7 +146,20 @@ public abstract class Call<C extends Call<C, R>, R extends Result> {
     data.forEach(
         (name, all) ->
             all.stream().filter(one -> !isWritten(name, one)).forEach(one -> form.add(name, one)));
+    if (isOfTerrain()) {
+      data.forEach((name, all) -> addSidecars(form, name, all));
+    }
     return transport.send("POST", route + Transport.escape(operation), form.body(), headers);
+  }
+
+  private boolean isOfTerrain() {
+    return operation.matches("(trend|surface)(@.*)?");
+  }
+
+  private static void addSidecars(Form form, String name, List<Data> given) {
+    if (!name.equals("model") && given.size() == 1 && given.get(0) instanceof FileData file) {
+      Sidecars.of(file.path()).forEach((ending, path) -> form.add(name + ending, Data.file(path)));
+    }
   }
 
   /** An index may lie in the folder that it indexes; any other output must not replace an input. */
@@ -176,12 +189,16 @@ public abstract class Call<C extends Call<C, R>, R extends Result> {
     };
   }
 
-  private static void write(List<Form.Part> files, Target target) {
+  private void write(List<Form.Part> files, Target target) {
     if (target.isFolder()) {
       LocalFiles.makeFolder(target.path());
     }
+    if (isOfTerrain()) {
+      Sidecars.drop(target.path());
+    }
     for (Form.Part file : files) {
-      Path path = target.path();
+      boolean isSidecar = String.valueOf(file.fileName()).endsWith(Sidecars.AUXILIARY);
+      Path path = isSidecar ? Path.of(target.path() + Sidecars.AUXILIARY) : target.path();
       LocalFiles.write(
           target.isFolder() ? path.resolve(Path.of(file.fileName()).getFileName()) : path,
           file.content());

@@ -77,7 +77,7 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
     return set("live", value);
   }
 
-  /** Read the input as a video though it begins as an image, as MJPEG does. */
+  /** Read even a single image as a video. */
   public DetectCall video(boolean value) {
     return set("video", value);
   }
@@ -135,6 +135,14 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
   /** The same, written to a new or empty folder. */
   public DetectCall crops(Path path) {
     return writeTo("crops", path, true);
+  }
+
+  /**
+   * Of a URL: a file of the authorities to trust, or none to check no certificate; else
+   * INSPAN_CA_FILE, or the system's.
+   */
+  public DetectCall caFile(String value) {
+    return set("ca_file", value);
   }
 
   /** What detect gives. */

@@ -63,7 +63,7 @@ public final class HoughCall extends Call<HoughCall, HoughCall.Outputs> {
     return set("merge_angle", value);
   }
 
-  /** Give the middle of each bin, not OpenCV 4.6's rho; automatic means only when merging. */
+  /** Give the middle of each bin; without it, OpenCV 4.6's rho, which may be half a step low. */
   public HoughCall centreRho(boolean value) {
     return set("centre_rho", value);
   }

@@ -17,7 +17,7 @@ public final class IndexCall extends Call<IndexCall, IndexCall.Outputs> {
     return update("out", "index", path);
   }
 
-  /** Make it anew instead. */
+  /** Make that index anew instead. */
   public IndexCall replace(boolean value) {
     return set("replace", value);
   }
@@ -46,6 +46,11 @@ public final class IndexCall extends Call<IndexCall, IndexCall.Outputs> {
     /** Without out: the index itself. It may be absent. */
     public byte[] index() {
       return bytes("index");
+    }
+
+    /** The chains taken out, as their files have changed. */
+    public long removed() {
+      return integer("removed");
     }
   }
 

@@ -11,8 +11,14 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
 
@@ -101,19 +107,41 @@ final class LocalFiles {
 
   /** Whole or not at all. */
   static void write(Path target, ByteBuffer contents) {
-    Path staged = target.resolveSibling(".inspan-" + UUID.randomUUID());
+    Path staged = target;
     try {
+      // Through a link, not over it.
+      Path file = Files.exists(target) ? target.toRealPath() : target;
+      staged = file.resolveSibling(".inspan-" + UUID.randomUUID());
       try (FileChannel channel = FileChannel.open(staged, CREATE_NEW, WRITE)) {
+        inheritAccess(staged, file);
         for (ByteBuffer rest = contents.slice(); rest.hasRemaining(); ) {
           channel.write(rest);
         }
         channel.force(false);
       }
-      Files.move(staged, target, ATOMIC_MOVE);
+      Files.move(staged, file, ATOMIC_MOVE);
     } catch (IOException failure) {
-      remove(staged);
+      if (!staged.equals(target)) {
+        remove(staged);
+      }
       throw failed("write", target, failure);
     }
+  }
+
+  /** What was granted to a group that cannot be kept is not passed to another. */
+  private static void inheritAccess(Path fresh, Path old) throws IOException {
+    PosixFileAttributeView view = Files.getFileAttributeView(fresh, PosixFileAttributeView.class);
+    if (view == null || !Files.exists(old)) {
+      return;
+    }
+    PosixFileAttributes before = Files.readAttributes(old, PosixFileAttributes.class);
+    Set<PosixFilePermission> mode = new HashSet<>(before.permissions());
+    try {
+      view.setGroup(before.group());
+    } catch (IOException notOurs) {
+      mode.removeAll(PosixFilePermissions.fromString("---rwx---"));
+    }
+    view.setPermissions(mode);
   }
 
   /** With all that it holds, as far as that can be done. */

@@ -70,7 +70,7 @@ public final class PlatesCall extends Call<PlatesCall, PlatesCall.Outputs> {
     return set("live", value);
   }
 
-  /** Read the input as a video though it begins as an image, as MJPEG does. */
+  /** Read even a single image as a video. */
   public PlatesCall video(boolean value) {
     return set("video", value);
   }
@@ -113,6 +113,14 @@ public final class PlatesCall extends Call<PlatesCall, PlatesCall.Outputs> {
   /** The same, written to a new or empty folder. */
   public PlatesCall crops(Path path) {
     return writeTo("crops", path, true);
+  }
+
+  /**
+   * Of a URL: a file of the authorities to trust, or none to check no certificate; else
+   * INSPAN_CA_FILE, or the system's.
+   */
+  public PlatesCall caFile(String value) {
+    return set("ca_file", value);
   }
 
   /** What plates gives. */

@@ -50,6 +50,11 @@ public final class RmsdCall extends Call<RmsdCall, RmsdCall.Outputs> {
     return set("cutoff", value);
   }
 
+  /** Pair atoms by their chains, residues and names, or as they come. */
+  public RmsdCall match(String value) {
+    return set("match", value);
+  }
+
   /** For each value, R of R p + t, which moves the frame. */
   public RmsdCall rotations(boolean value) {
     return set("rotations", value);

@@ -53,7 +53,7 @@ public final class SearchCall extends Call<SearchCall, SearchCall.Outputs> {
       super(given);
     }
 
-    /** By tm_query, best first. */
+    /** By the mean of both TM-scores, best first. */
     public List<SearchHit> hits() {
       return records("hits", SearchHit::new);
     }
@@ -150,7 +150,7 @@ public final class SearchCall extends Call<SearchCall, SearchCall.Outputs> {
       return text("file");
     }
 
-    /** The query's sequence, with hyphens for gaps. */
+    /** The query's sequence from its first aligned residue to its last, with hyphens for gaps. */
     public String queryRow() {
       return text("query_row");
     }
@@ -168,6 +168,16 @@ public final class SearchCall extends Call<SearchCall, SearchCall.Outputs> {
     /** The t of that. */
     public NdArray translation() {
       return array("translation");
+    }
+
+    /** The residue at which query_row begins, from 1 along the chain. */
+    public long queryStart() {
+      return integer("query_start");
+    }
+
+    /** The same for target_row. */
+    public long targetStart() {
+      return integer("target_start");
     }
   }
 }

@@ -35,12 +35,12 @@ public final class SurfaceCall extends Call<SurfaceCall, SurfaceCall.Outputs> {
     return set("cell", value);
   }
 
-  /** Give values beyond the data's extent too. */
+  /** Give values beyond the data's outline too. */
   public SurfaceCall extrapolate(boolean value) {
     return set("extrapolate", value);
   }
 
-  /** x and y are degrees and heights metres; automatic means as the CRS says. */
+  /** x and y are degrees; automatic means as the model says. */
   public SurfaceCall geographic(boolean value) {
     return set("geographic", value);
   }
@@ -73,6 +73,16 @@ public final class SurfaceCall extends Call<SurfaceCall, SurfaceCall.Outputs> {
   /** The same, written to a file. */
   public SurfaceCall aspect(Path path) {
     return writeTo("aspect", path, false);
+  }
+
+  /** Of a text file of points: its decimal mark. */
+  public SurfaceCall decimal(String value) {
+    return set("decimal", value);
+  }
+
+  /** Of the heights, instead of what the model says. */
+  public SurfaceCall heightUnit(String value) {
+    return set("height_unit", value);
   }
 
   /** What surface gives. */

@@ -58,7 +58,16 @@ final class Transport {
     this.client = builder.version(HttpClient.Version.HTTP_1_1).executor(Runnable::run).build();
   }
 
-  /** Waits out a full queue. The body may be null. Headers are names and values by turns. */
+  /** A full queue, or a proxy that cannot reach the server, whose own errors have a code. */
+  private static boolean isWorthRepeating(HttpResponse<byte[]> response) {
+    int status = response.statusCode();
+    return status == 429
+        || status >= 502
+            && status <= 504
+            && !new String(response.body(), UTF_8).contains("\"code\":\"");
+  }
+
+  /** The body may be null. Headers are names and values by turns. */
   Answer send(String method, String path, Body body, String... headers) {
     long start = System.nanoTime();
     while (true) {
@@ -78,7 +87,7 @@ final class Transport {
       if (response.statusCode() / 100 == 2) {
         return answer;
       }
-      if (response.statusCode() != 429 || hasWaitedEnough(start)) {
+      if (!isWorthRepeating(response) || hasWaitedEnough(start)) {
         throw errorOf(response.statusCode(), answer);
       }
       pause(1000);

@@ -72,7 +72,7 @@ public final class TrendCall extends Call<TrendCall, TrendCall.Outputs> {
     return set("band", value);
   }
 
-  /** A stored value that marks a missing height. */
+  /** A stored value that marks a missing height, beside the file's own. */
   public TrendCall noData(double value) {
     return set("no_data", value);
   }
@@ -152,6 +152,26 @@ public final class TrendCall extends Call<TrendCall, TrendCall.Outputs> {
   /** The same, written to a file. */
   public TrendCall sums(Path path) {
     return writeTo("sums", path, false);
+  }
+
+  /** Of a text file: its decimal mark; the other may then part thousands. */
+  public TrendCall decimal(String value) {
+    return set("decimal", value);
+  }
+
+  /** x and y are degrees; automatic means as the CRS or the header says. */
+  public TrendCall geographic(boolean value) {
+    return set("geographic", value);
+  }
+
+  /** Of z, instead of what the file says. */
+  public TrendCall heightUnit(String value) {
+    return set("height_unit", value);
+  }
+
+  /** z grows downwards; automatic means as the CRS or the header says. */
+  public TrendCall depth(boolean value) {
+    return set("depth", value);
   }
 
   /** What trend gives. */

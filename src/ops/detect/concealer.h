@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "inspan/array.h"
+#include "inspan/tracks.h"
+
+namespace inspan {
+
+/// Blurs objects in a video where they are seen, between their sightings, and for a moment before
+/// and after. For that it holds each frame back until the next sighting would have come.
+class Concealer {
+ public:
+  using Output = std::function<void(const Array& image, double time)>;
+
+  /// An object may go unseen for `max_gap` seconds.
+  Concealer(double max_gap, Output output);
+
+  /// In order.
+  void add(const DetectedFrame& frame, const Array& image);
+  void finish();
+
+ private:
+  struct Sighting {
+    double time;
+    Box box;
+  };
+  struct Trail {
+    std::size_t scene;
+    std::deque<Sighting> sightings;
+  };
+  struct Held {
+    double time;
+    std::size_t scene;
+    Array image;
+  };
+
+  void follow(const DetectedFrame& frame);
+  [[nodiscard]] std::optional<Box> cover_for(const Trail& trail, double time) const;
+  void release();
+
+  double linger_;  // Seconds after an object's last sighting.
+  Output output_;
+  std::size_t scene_ = 0;
+  std::vector<Trail> trails_;
+  std::deque<Held> held_;
+  std::size_t held_bytes_ = 0;
+};
+
+}  // namespace inspan

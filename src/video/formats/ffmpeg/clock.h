@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "video/formats/ffmpeg/libraries.h"
+
+namespace inspan::ffmpeg {
+
+/// Gives each frame its time, also where the stream leaves it out or starts counting anew.
+class Clock {
+ public:
+  Clock() = default;
+  /// `may_jump`: the format lets timestamps leap, as MPEG-TS does. In others a gap is a true pause.
+  Clock(AVRational base, std::int64_t origin, double frame_seconds, bool may_jump)
+      : base_(base),
+        origin_(origin),
+        frame_seconds_(frame_seconds),
+        longest_step_(may_jump ? std::max(kLongestStepSeconds, 10 * frame_seconds) : HUGE_VAL) {}
+
+  [[nodiscard]] std::int64_t timestamp_at(double time) const {
+    const double origin = origin_ == AV_NOPTS_VALUE ? 0 : static_cast<double>(origin_);
+    return std::llround(std::clamp(origin + time * base_.den / base_.num, -9e18, 9e18));
+  }
+
+  double time_of(const AVFrame& frame) {
+    double time = expected_;
+    if (const std::int64_t stamp = frame.best_effort_timestamp; stamp != AV_NOPTS_VALUE) {
+      if (origin_ == AV_NOPTS_VALUE) origin_ = stamp;
+      time = shift_ + seconds(static_cast<double>(stamp) - static_cast<double>(origin_));
+      const bool is_new_count =
+          time < last_ - kLongestStepBackSeconds || time > expected_ + longest_step_;
+      if (is_new_count) shift_ += expected_ - time;
+      if (is_new_count || time < last_) time = expected_;
+    }
+#if LIBAVUTIL_VERSION_MAJOR < 58
+    const std::int64_t length = frame.pkt_duration;
+#else
+    const std::int64_t length = frame.duration;
+#endif
+    last_ = time;
+    expected_ = time + (length > 0 ? seconds(static_cast<double>(length)) : frame_seconds_);
+    return time;
+  }
+
+ private:
+  /// A longer step is a new count, as where two recordings were joined.
+  static constexpr double kLongestStepBackSeconds = 0.5;
+  static constexpr double kLongestStepSeconds = 10;  // As in FFmpeg's own program.
+
+  [[nodiscard]] double seconds(double ticks) const { return ticks * base_.num / base_.den; }
+
+  AVRational base_{1, 1};
+  std::int64_t origin_ = AV_NOPTS_VALUE;
+  double frame_seconds_ = 0;
+  double longest_step_ = HUGE_VAL;
+  double shift_ = 0;
+  double last_ = 0;
+  double expected_ = 0;
+};
+
+}  // namespace inspan::ffmpeg

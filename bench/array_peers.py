@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import inspan
-from expressions import Expression
+from expressions import Expression, borrowed
 
 Arrays: TypeAlias = list[NDArray[np.float32]]
 Contender: TypeAlias = Callable[[], Any]
@@ -27,9 +27,9 @@ def _whole_array(module: Any, expression: Expression) -> Callable[..., Any]:
 
 
 def with_inspan(expression: Expression, arrays: Arrays) -> Contender:
-    """From NumPy arrays to a NumPy array, building the expression each time."""
+    """From borrowed NumPy arrays to a NumPy array, building the expression each time."""
     function = _whole_array(inspan, expression)
-    return lambda: np.asarray(function(*map(inspan.asarray, arrays)))
+    return lambda: np.asarray(function(*map(borrowed, arrays)))
 
 
 def with_numpy(expression: Expression, arrays: Arrays) -> Contender:

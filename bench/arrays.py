@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 import inspan
-from expressions import EXPRESSIONS
+from expressions import EXPRESSIONS, borrowed
 from timing import at_least, at_most, median_ms, on_one_core_and_all
 
 LARGE = 16 * 2**20
@@ -76,13 +76,25 @@ def overheads() -> None:
 def compare(name: str, arrays: list[Any], function: str) -> None:
     ours, numpy = median_ms(
         [
-            lambda: np.asarray(getattr(inspan, function)(*map(inspan.asarray, arrays))),
+            lambda: np.asarray(getattr(inspan, function)(*map(borrowed, arrays))),
             partial(getattr(np, function), *arrays),
         ],
         pause_seconds=0.15 if function == "matmul" else 0,
     )
     print(
         f"{name}: {ours:.2f} ms, NumPy {numpy:.2f}; time over NumPy's {at_most(ours / numpy, 1.1)}"
+    )
+
+
+def copying() -> None:
+    values = np.linspace(0, 1, LARGE, dtype=np.float32)
+    target = np.empty_like(values)
+    ours, plain, fresh = median_ms(
+        [lambda: inspan.asarray(values), lambda: np.copyto(target, values), values.copy]
+    )
+    print(
+        f"Inputs above are borrowed. asarray's copy of {values.nbytes >> 20} MiB: {ours:.1f} ms; "
+        f"NumPy's copyto {plain:.1f}, and its copy {fresh:.1f}"
     )
 
 
@@ -110,7 +122,7 @@ def memory(index: int) -> None:
     expression = EXPRESSIONS[index]
     before = peak_mib()
     arrays = [np.full(LARGE, high, np.float32) for _, high in expression.inputs.values()]
-    values = expression.function(vars(inspan))(*map(inspan.asarray, arrays))
+    values = expression.function(vars(inspan))(*map(borrowed, arrays))
     result = np.asarray(values.mean() if expression.is_mean else values)
     needed = sum(each.nbytes for each in [*arrays, result]) / 2**20
     ratio = (peak_mib() - before) / needed
@@ -131,3 +143,4 @@ if __name__ == "__main__":
         overheads()
         primitives()
         fused(len(os.sched_getaffinity(0)))
+        copying()

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+import inspan
+
 COEFFICIENTS = [(-1) ** power / (power + 1) for power in range(17)]
 
 
@@ -68,3 +70,8 @@ EXPRESSIONS = [
     ),
     Expression("degree-16 Horner", {"x": (-1, 1)}, _horner_text()),
 ]
+
+
+def borrowed(values: Any) -> inspan.Array:
+    """The peers copy no input either."""
+    return inspan.asarray(values, copy=False)

@@ -3,7 +3,7 @@
 import csv
 import tempfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -42,20 +42,20 @@ class Labels:
 
 
 def scores_by(
-    field: str, files: list[Path], queries: Iterable[int], top: int
+    score_of: Callable[[inspan.SearchHit], float], files: list[Path], queries: Iterable[int], top: int
 ) -> NDArray[np.float64]:
     index = inspan.index(files).index
     assert index is not None
     scores = np.zeros((len(files), len(files)))
     for query in queries:
         for hit in inspan.search(files[query], index, top=top).hits:
-            scores[query, files.index(Path(hit.file))] = getattr(hit, field)
+            scores[query, files.index(Path(hit.file))] = score_of(hit)
     return scores
 
 
 def beside_tm_align(files: list[Path], labels: Labels) -> None:
     """TM-align meets every mate but only our four best strangers, which can only flatter it."""
-    ours = scores_by("tm_query", files, labels.queries, 100)
+    ours = scores_by(lambda hit: (hit.tm_query + hit.tm_target) / 2,  files, labels.queries, 100)
     tried = labels.mates.copy()
     for query in labels.queries:
         tried[query, np.argsort(-ours[query] * labels.strangers[query])[:4]] = True
@@ -64,7 +64,7 @@ def beside_tm_align(files: list[Path], labels: Labels) -> None:
     with ThreadPoolExecutor(2) as pool:
         found = pool.map(lambda pair: tm_align(files[pair[0]], files[pair[1]]), pairs)
         for (one, other), scores in zip(pairs, found, strict=True):
-            theirs[one, other], theirs[other, one] = scores
+            theirs[one, other] = theirs[other, one] = np.mean(scores)
     for title, rows in ("all folds", slice(None)), ("held-out folds", labels.held_out):
         own, peer = (labels.found_first(scores)[rows].sum() for scores in (ours, theirs))
         print(
@@ -109,7 +109,8 @@ def votes_of(words: list[NDArray[np.int64]]) -> NDArray[np.float64]:
 def beside_fragments(files: list[Path], labels: Labels) -> None:
     print("mates of held-out folds on the shortlist, before any alignment:")
     queries = [int(query) for query in labels.queries if labels.held_out[query]]
-    print("  inspan's terms:", labels.recall(scores_by("index_score", files, queries, len(files))))
+    ours = scores_by(lambda hit: hit.index_score, files, queries, len(files))
+    print("  inspan's terms:", labels.recall(ours))
     chains = [alpha_carbons(file) for file in files]
     for atoms, count in (10, 64), (10, 512), (15, 64), (15, 512):
         fragments = [fragments_of(chain, atoms) for chain in chains]

@@ -54,6 +54,14 @@ class Options:
     def threads(self) -> int: ...
     def check(self) -> None: ...
 
+class Activity(enum.Enum):
+    COMPUTE = 0
+    TRANSFER = 1
+    SETUP = 2
+
+@final
+class ProfileSpan: ...
+
 class Taking(enum.Enum):
     COPY = 0
     BORROW = 1

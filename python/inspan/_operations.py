@@ -895,7 +895,8 @@ def trend(
         weights: For a grid: a grid of weights.
         points: Instead of data: rows of x, y, z.
         columns: Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4.
-        band: Of a raster; the first unless given.
+        band: Of a raster; the first unless given. 1 also says that an array of three columns is a
+            grid.
         no_data: A stored value that marks a missing height, beside the file's own.
         monomials: The coefficients: 'raw' in x and y themselves; 'auto' gives scaled ones if they
             are accurate.

@@ -54,11 +54,10 @@ class ArraySource final : public TerrainSource {
         after_reading_(std::move(after_reading)) {}
 
   SourcePtr open(const ReadOptions& reading, Job& /*job*/) const override {
-    if (reading.columns || reading.band) {
-      fail(ErrorCode::invalid_argument,
-           "columns and band are for text and raster files, not arrays");
-    }
-    return is_points_ || reading.as_points ? open_points(reading) : open_grid(reading);
+    if (reading.columns) fail(ErrorCode::invalid_argument, "columns is for text files, not arrays");
+    if (reading.band > 1) fail(ErrorCode::invalid_argument, "an array has only band 1");
+    return (is_points_ && !reading.band) || reading.as_points ? open_points(reading)
+                                                              : open_grid(reading);
   }
 
  private:
@@ -67,10 +66,10 @@ class ArraySource final : public TerrainSource {
     if (shape.size() != 2 || array_.empty()) {
       fail(ErrorCode::bad_input, "a grid needs rows and columns, not the shape {}", to_text(shape));
     }
-    if (shape[1] == 3 && shape[0] > 20 && !has_alike_columns(array_)) {
+    if (shape[1] == 3 && shape[0] > 20 && !reading.band && !has_alike_columns(array_)) {
       fail(ErrorCode::bad_input,
-           "the array has 3 columns that are no neighbouring heights; for rows of x, y, z, give it "
-           "as points");
+           "the array has 3 columns that look like x, y, z: give it as points, or set band to 1 if "
+           "it is a grid");
     }
     Grid whole{shape[0], shape[1], place_, array_.dtype() == DType::float32};
     if (!whole.place.no_data) whole.place.no_data = reading.no_data;

@@ -115,7 +115,8 @@ def test_a_split_sends_each_device_only_its_part_and_its_halo():
 @pytest.mark.parametrize("back_end", ["jit", "pocl"])
 def test_borrowed_memory_is_read_afresh_and_a_copy_is_not(back_end):
     x = X.copy()
-    borrowed, copied, implicit = inspan.asarray(x), inspan.array(x), inspan.ones(1, "float32") * x
+    borrowed, copied = inspan.asarray(x, copy=False), inspan.asarray(x)
+    implicit = inspan.ones(1, "float32") * x
     with running_on(back_end):
         assert_same(borrowed * 0.5, X * 0.5)
         x += 1

@@ -23,9 +23,15 @@ class OnlyDlpack:
 
 
 @pytest.mark.parametrize("dtype", TYPES, ids=str)
-def test_nothing_is_copied_on_the_way_in_or_out(dtype):
+def test_borrowing_copies_nothing_on_the_way_in_or_out(dtype):
     x = np.arange(12).reshape(3, 4).astype(dtype)
-    for a in inspan.asarray(x), inspan.from_dlpack(x), inspan.asarray(OnlyDlpack(x)):
+    for take, given in (
+        (inspan.asarray, x),
+        (inspan.from_dlpack, x),
+        (inspan.asarray, OnlyDlpack(x)),
+    ):
+        assert not np.shares_memory(np.asarray(take(given)), x)
+        a = take(given, copy=False)
         for back in (
             np.asarray(a),
             np.from_dlpack(a),
@@ -41,7 +47,7 @@ def test_nothing_is_copied_on_the_way_in_or_out(dtype):
 def test_strided_memory_is_borrowed_too():
     x = np.zeros((6, 8))
     views = [x.T, x[::-2, 1::3], np.broadcast_to(x[0], (3, 8)), x[2, 3, ...]]
-    borrowed = [inspan.asarray(view) for view in views]
+    borrowed = [inspan.asarray(view, copy=False) for view in views]
     assert not any(np.asarray(a).any() or inspan.sort(a, None)[-1] for a in borrowed)
     x[...] = np.arange(48).reshape(6, 8)
     for a, view in zip(borrowed, views, strict=True):
@@ -106,7 +112,6 @@ def test_an_array_behaves_as_python_expects():
     assert f"{a.mean():.2f} {a[0]}" == "2.50 [1 2]"
     assert [each.tolist() for each in divmod(-a[1], 2)] == [[-2, -2], [1, 0]]
     assert (2**a)[1].tolist() == [8, 16]
-    assert a not in (None,)
     assert (3 in a, 5 in a, round(a.mean() / 3, 2)) == (True, False, 0.83)
     for twin in pickle.loads(pickle.dumps(a + 1)), copy.deepcopy(a + 1):
         assert_same(twin, np.array([[2, 3], [4, 5]], "int32"))

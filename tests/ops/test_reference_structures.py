@@ -2,11 +2,12 @@
 
 import csv
 
+import gemmi
 import numpy as np
 import pytest
 
 import inspan
-from support.structures import REFERENCE, needs_reference, positions_in
+from support.structures import REFERENCE, kabsch, needs_reference, positions_in
 
 ENTRIES = REFERENCE / "entries"
 pytestmark = needs_reference
@@ -49,8 +50,17 @@ def test_the_ensembles():
         found = inspan.rmsd(ENTRIES / "1A8O.pdb", ENTRIES / "1A8O.cif", select=selection)
         assert (found.rmsd, found.warnings) == (0, [])
     uneven = ENTRIES / "2OFG.cif.gz"
+    shared = [
+        {it.residue.seqid.num: it.atom.pos.tolist() for it in model.all() if it.atom.name == "CA"}
+        for model in gemmi.read_structure(str(uneven))
+    ]
+    common = sorted(set.intersection(*map(set, shared)))
+    frames = np.array([[model[number] for number in common] for model in shared])
+    found = inspan.rmsd(uneven)
+    assert (found.atoms, len(found.warnings)) == (len(common), 1)
+    assert found.rmsd == pytest.approx(kabsch(frames[0], frames), abs=1e-3)
     with pytest.raises(inspan.Error, match=r"106 .* 76 .* align"):
-        inspan.rmsd(uneven)
+        inspan.rmsd(uneven, match="order")
     assert inspan.align(uneven, uneven, target_model=3).target_length == 71
 
 
@@ -58,7 +68,7 @@ def test_the_ensembles():
     ("name", "topology", "selection", "expected"),
     [
         ("1am7_corrected.xtc", "1am7_protein.pdb", "ca", [0.77515, 1.37179, 1.26687, 1.69440]),
-        ("1am7_uncorrected.xtc", "1am7_protein.pdb", "ca", [4.84467, 12.01555, 9.67665, 13.56361]),
+        ("1am7_uncorrected.xtc", "1am7_protein.pdb", "ca", [0.77515, 1.37179, 1.26687, 1.69440]),
         ("frame0.dcd", "native.pdb", "all", [0.59405, 1.48214, 1.19012, 1.89756]),
         ("frame0.xtc", "native.pdb", "all", [0.59405, 1.48214, 1.19012, 1.89756]),
     ],
@@ -69,7 +79,7 @@ def test_the_trajectories(name, topology, selection, expected):
     )
     series = found.rmsd
     assert [series[1], series[-1], series.mean(), series.max()] == pytest.approx(expected, abs=1e-3)
-    assert len(found.warnings) == ("uncorrected" in name)
+    assert found.warnings == []
 
 
 @pytest.mark.parametrize(

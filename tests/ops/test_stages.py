@@ -91,15 +91,23 @@ def exact_warp(image, matrix, size):
     )
 
 
+def steps_of(matrix, size):
+    """How many of the image's pixels lie between each of the result's and its neighbours."""
+    y, x = np.mgrid[: size[1], : size[0]]
+    u, v, w = np.tensordot(np.linalg.inv(matrix), [x, y, np.ones_like(x)], 1)
+    return np.hypot(np.gradient(u / w), np.gradient(v / w)).max(axis=0)
+
+
 @pytest.mark.parametrize("shape", [*SHAPES, (300, 400), (300, 400, 3)])
-def test_a_warp_is_within_two_levels_of_float64(shape, where):
+def test_a_warp_is_within_two_levels_of_float64_where_it_does_not_shrink(shape, where):
     image = noise(*shape)
     assert np.array_equal(inspan.warp(image, matrix=np.eye(3), **where).image, image)
     random = np.random.default_rng(3)
     for horizon in 1e-4, 1e-3, 1e-2:
         matrix = np.eye(3) + random.normal(0, [[0.3, 0.3, 9], [0.3, 0.3, 9], [horizon, horizon, 0]])
         found = inspan.warp(image, matrix=matrix, size=(333, 99), **where).image
-        assert np.abs(np.atleast_3d(found) - exact_warp(image, matrix, (333, 99))).max() < 2
+        errors = np.abs(np.atleast_3d(found) - exact_warp(image, matrix, (333, 99)))
+        assert errors[steps_of(matrix, (333, 99)) < 1.49].max(initial=0) < 2
         assert np.array_equal(
             found, inspan.warp(image, matrix=matrix.tolist(), size=(333, 99), devices="cpu").image
         )

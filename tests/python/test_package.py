@@ -3,8 +3,6 @@ import os
 import pickle
 import re
 import signal
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,20 +11,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import inspan
+from support.detection import cascade_file
 from support.images import column_40, long_job, speckles
-from support.program import ROOT
-
-
-def run_python(code, **environment):
-    done = subprocess.run(
-        [sys.executable, "-c", f"import inspan, os, numpy as np\n{code}"],
-        capture_output=True,
-        text=True,
-        timeout=300,
-        env={**os.environ, **environment},
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+from support.program import ROOT, SAMPLES, SANITIZED, run_python
 
 
 def test_splits_over_devices_and_reports_shares():
@@ -136,6 +123,60 @@ os.wait()
     assert "forked" in refusal
 
 
+@pytest.mark.parametrize(
+    "work", ["float(inspan.sin(inspan.arange(1e6)).sum())", "inspan.hough(np.eye(500, dtype='u1'))"]
+)
+def test_a_daemon_thread_inside_inspan_leaves_the_exit_status_alone(work):
+    code = f"""
+import threading
+begun = threading.Event()
+def work():
+    while True:
+        {work}
+        begun.set()
+for _ in range(3):
+    threading.Thread(target=work, daemon=True).start()
+begun.wait()
+"""
+    for _ in range(4):
+        assert run_python(code) == ""
+
+
+@pytest.mark.skipif(SANITIZED, reason="ASan's own locks do not survive a fork")
+def test_a_fork_during_another_threads_first_call_leaves_a_working_child():
+    code = """
+import signal, threading, time
+def first_use():
+    with inspan.using(devices="cpu"):
+        return float(inspan.sin(inspan.arange(9000.0)).sum())
+def in_child(work):
+    if (child := os.fork()) == 0:
+        signal.alarm(60)
+        os._exit(work())
+    return child
+def race(delay):
+    threading.Thread(target=first_use).start()
+    time.sleep(delay)
+    return os.waitpid(in_child(lambda: first_use() == 0), 0)[1] != 0
+print(sum(os.waitpid(in_child(lambda: race(at * 2e-5)), 0)[1] != 0 for at in range(80)))
+"""
+    assert run_python(code) == "0\n"
+
+
+def test_cascades_and_profiles_survive_pickling(tmp_path):
+    file = tmp_path / "own.xml"
+    file.write_bytes(cascade_file("haarcascade_frontalface_default").read_bytes())
+    photograph = SAMPLES / "messi5.jpg"
+    stored = [pickle.dumps(inspan.Cascade(source)) for source in ("face", file)]
+    file.unlink()
+    found = inspan.detect(photograph, profile=True)
+    assert len(found.boxes) > 0
+    for cascade in map(pickle.loads, stored):
+        assert_array_equal(inspan.detect(photograph, cascade=cascade).boxes, found.boxes)
+    twin = pickle.loads(pickle.dumps(found))
+    assert twin.run.profile.chrome_trace() == found.run.profile.chrome_trace()
+
+
 def test_finds_nvrtc_where_pip_put_it():
     double = os.environ["INSPAN_BUILD_DIR"] + "/lib/libcuda_double.so"
     code = "print([device.id for device in inspan.devices()])"  # None is listed without NVRTC.
@@ -150,6 +191,8 @@ def declared(nodes):
             names[node.name] = sorted(name for name in declared(node.body) if name[0] != "_")
         elif isinstance(node, ast.FunctionDef):
             names[node.name] = [argument.arg for argument in node.args.args]
+        elif isinstance(node, ast.Assign):
+            names[node.targets[0].id] = []
     return names
 
 
@@ -159,5 +202,5 @@ def test_the_stubs_match_the_native_module():
         if isinstance(member, type):
             built[name] = sorted(field for field in vars(member) if not field.startswith("_"))
         elif callable(member):
-            built[name] = re.findall(r"(\w+): ", member.__nb_signature__[0][0])
+            built[name] = re.findall(r"(\w+): ", member.__nb_signature__[0][0].rpartition("/")[2])
     assert declared(ast.parse((ROOT / "python/inspan/_native.pyi").read_text()).body) == built

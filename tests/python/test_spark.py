@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -204,6 +205,15 @@ def test_records_arrays_and_several_inputs_become_columns(spark, tmp_path):
     )
     np.save(tmp_path / "a.npy", np.arange(5))
     assert result("eval", {"a": tmp_path / "a.npy"}, expression="sum(a)").value["values"] == [10]
+    exact = result("eval", {"a": tmp_path / "a.npy"}, expression="a + 2**60").value["values"]
+    assert exact == [2**60 + k for k in range(5)]
+
+
+def test_a_task_may_have_half_a_core():
+    session = SimpleNamespace(
+        conf={"spark.task.cpus": "0.5"}, sparkContext=SimpleNamespace(defaultParallelism=2)
+    )
+    assert inspan.spark._tasks.slots(session) == 4
 
 
 def test_a_slip_is_refused_on_the_driver(spark):

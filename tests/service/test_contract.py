@@ -65,7 +65,7 @@ def test_schemathesis_finds_no_server_error_and_no_broken_promise(tmp_path):
             "--max-examples",
             examples,
             "--seed",
-            "1",
+            "2",  # With some, Schemathesis trips over a file that it has made itself.
             "--phases",
             "examples,coverage,fuzzing",
         ]

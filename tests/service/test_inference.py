@@ -93,6 +93,13 @@ def test_every_datatype(client, dtype, binary):
     assert_array_equal(result.as_numpy("value"), values.T)
 
 
+def test_numbers_that_are_not_finite_pass_as_json(client):
+    values = np.array([np.nan, np.inf, -np.inf, 1])
+    given = [tensor("expression", "-a", False), tensor("a", values, False)]
+    wanted = [triton.InferRequestedOutput("value", binary_data=False)]
+    assert_array_equal(client.infer("eval", given, outputs=wanted).as_numpy("value"), -values)
+
+
 def test_errors_are_the_clients_exceptions(client):
     with pytest.raises(InferenceServerException, match="angles must be"):
         client.infer("hough", [tensor("image", speckles(9, 9))], parameters={"angles": -1})

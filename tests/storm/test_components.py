@@ -12,6 +12,7 @@ import pytest
 
 import inspan
 from support.detection import MEGAMIND, QUICK_FLAGS, ffmpeg, frame_times
+from support.loopback import Quiet, on_loopback
 from support.multilang import HEARTBEAT, Component, check_results, lines_in
 from support.program import SAMPLES, wait_until
 from support.scenes import traffic
@@ -294,3 +295,26 @@ def test_a_cameras_recording_ends_when_its_spout_is_restarted(tmp_path):
     assert "restarted" in first["warnings"][0]
     assert (second["processed"] + second["dropped"], second["complete"]) == (count, True)
     assert not any("secret" in file.name + file.read_text() for file in out.iterdir())
+
+
+def test_a_camera_that_is_busy_at_first_is_asked_again(tmp_path, monkeypatch):
+    stream = ffmpeg("-i", MEGAMIND, "-an", "-t", 1, "-q:v", 5, tmp_path / "a.ts").read_bytes()
+    asked = []
+
+    class Camera(Quiet):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(200 if len(asked) > 1 else 503)
+            self.end_headers()
+            self.wfile.write(stream * (len(asked) > 1))
+
+    out = tmp_path / "out"
+    with on_loopback(Camera) as url:
+        monkeypatch.setenv("GATE", f"{url}/gate")
+        with (
+            Component("bolt", *QUICK_FLAGS) as bolt,
+            Component("bolt", "--stage", "tracks", "--out", out) as reducer,
+            Component("spout", "--out", out, "--pending", 1, "env:GATE") as spout,
+        ):
+            result = json.loads(relay(spout, [bolt], reducer, out)[0].read_text())
+    assert (result["processed"] > 0, result["complete"]) == (True, True)

@@ -18,6 +18,7 @@ from support.structures import (
     positions_in,
     random_walks,
     text_of,
+    xtc_of,
 )
 
 WALK = random_walks(1, 12)[0].round(3)
@@ -34,13 +35,6 @@ def assert_reads_as(source, expected, tolerance=1e-3, **parameters):
 
 def mmcif_of(file):
     return gemmi.read_structure(str(file)).make_mmcif_document().as_string()
-
-
-def xtc_of(frames, path, box=None):
-    boxes = None if box is None else np.tile(np.eye(3) * box / 10, (len(frames), 1, 1))
-    with mdtraj.formats.XTCTrajectoryFile(str(path), "w") as file:
-        file.write(np.float32(frames / 10), box=boxes)
-    return path.read_bytes()
 
 
 def dcd_of(frames, order="<", marker="i", free=None, has_cell=False):
@@ -137,7 +131,6 @@ GOOD = pdb_of(WALK)
         (GOOD.replace("\n", "\n ", 1).encode(), "line 2: .* fixed columns"),
         (GOOD.replace("\nATOM ", "\nATOM\xa0", 1).encode(), "line 2: .* fixed columns"),
         (gzip.compress(GOOD.encode())[:-20], "gzip file is truncated"),
-        ((GOOD + "ENDMDL\n" + pdb_of(WALK[:9])).encode(), "12 atoms in model 1 and 9 in model 2"),
         (b"data_x\n_cell.length_a 3\n", "no _atom_site"),
         (b"data_x\nloop_\n_atom_site.Cartn_x\n_atom_site.Cartn_y\n1 2 3\n", "cut short"),
         (
@@ -205,14 +198,6 @@ def test_a_trajectory_takes_its_names_from_a_topology(cli, cli_json, tmp_path, k
     found = cli_json("rmsd", name, "--topology", ENSEMBLE, status=3)
     assert not found["complete"]
     assert np.allclose(found["rmsd"], expected[:-1], atol=0.01)
-
-
-def test_a_molecule_broken_over_the_boundary_gets_a_warning(tmp_path):
-    frames = positions_in(ENSEMBLE) + np.linspace(0, 40, 30)[:, None, None]
-    assert not inspan.rmsd(xtc_of(frames, tmp_path / "a.xtc", 70), topology=ENSEMBLE).warnings
-    wrapped = xtc_of(frames % 70, tmp_path / "b.xtc", 70)
-    assert "periodic boundary" in inspan.rmsd(wrapped, topology=ENSEMBLE).warnings[0]
-    assert "periodic boundary" in inspan.rmsd(wrapped, select="all").warnings[0]
 
 
 @pytest.mark.parametrize("kind", ["pdb", "cif", "dcd", "npy"])

@@ -13,6 +13,7 @@ CASCADES = sorted(Path("/usr/share/opencv4").glob("*cascades/*.xml"))
 MEGAMIND = SAMPLES / "Megamind.avi"
 # Enough for the faces in Megamind.avi, at a small part of the work.
 QUICK = {"cascade": "face_lbp", "min_size": 80, "scale": 1.2}
+X264 = ["-c:v", "libx264", "-preset", "veryfast", "-g", 12]
 QUICK_FLAGS = ["--cascade", "face_lbp", "--min-size", "80", "--scale", "1.2"]
 
 
@@ -48,6 +49,10 @@ def opencv_frames(file):
 def ffmpeg(*arguments):
     subprocess.run(["ffmpeg", "-v", "error", "-nostdin", "-y", *map(str, arguments)], check=True)
     return Path(arguments[-1])
+
+
+def excerpt(file, *options, frames=40):
+    return ffmpeg("-ss", 1, "-i", MEGAMIND, "-an", "-frames:v", frames, *options, file)
 
 
 def frame_times(file):

@@ -9,6 +9,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -43,6 +44,18 @@ def wait_until(condition, seconds=120):
         assert time.monotonic() < limit, "it never came to that"
         time.sleep(0.02)
     return held
+
+
+def run_python(code, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", f"import inspan, os, numpy as np\n{code}"],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env={**os.environ, **environment},
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def children_of(process):

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import gemmi
+import mdtraj
 import numpy as np
 import pytest
 
@@ -51,6 +52,13 @@ def atom_line(
 
 def pdb_of(points, chain="A"):
     return "".join(atom_line(point, at, chain=chain) for at, point in enumerate(points, 1))
+
+
+def xtc_of(frames, path, box=None):
+    boxes = None if box is None else np.tile(np.eye(3) * box / 10, (len(frames), 1, 1))
+    with mdtraj.formats.XTCTrajectoryFile(str(path), "w") as file:
+        file.write(np.float32(frames / 10), box=boxes)
+    return path.read_bytes()
 
 
 def random_walks(frames, atoms, seed=0):

@@ -1,5 +1,6 @@
 """Rasters and tables of points, as people save them."""
 
+import json
 import os
 import random
 
@@ -99,7 +100,8 @@ def test_a_no_data_tag_with_too_few_digits(tmp_path):
         == inspan.trend(tmp_path / "b.tif", no_data=-3.4e38).count
         == 1164
     )
-    assert "is no_data missing" in inspan.trend(tmp_path / "b.tif").warnings[0]
+    with pytest.raises(inspan.Error, match="--no-data"):
+        inspan.trend(tmp_path / "b.tif")
     assert (
         inspan.trend(cells, no_data=-3.4e38).count
         == inspan.trend(np.ma.masked_less(cells, 0)).count
@@ -174,16 +176,20 @@ SAVED = {
     "labels": table(extra=",fence"),
     "ids": table(header="id,x,y,z", order="2012"),
     "missing heights": table(before="1,2,\n") + "3,4,NaN\n5,6,NA\n",
+    "words around the names": table(header="ycoord,xcoord,zcoord", order="102"),
+    "camel case": table(header="decimalLatitude,decimalLongitude,elevation", order="102"),
+    "no first height": table(header="x,y,z").replace("\n", "\n1,2,\n", 1),
     "mark": "\ufeff" + table(header='"x","y","z"'),
 }
 
 
 @pytest.mark.parametrize("name", SAVED)
 def test_points_as_people_save_them(name, tmp_path):
-    expected = inspan.trend(points=POINTS, degree_x=2, degree_y=1).model
+    expected = json.loads(inspan.trend(points=POINTS, degree_x=2, degree_y=1).model)
     (tmp_path / "p.csv").write_text(SAVED[name], newline="")
     for source in tmp_path / "p.csv", SAVED[name].lstrip("\ufeff").encode("utf-16"):
-        assert inspan.trend(source, degree_x=2, degree_y=1).model == expected
+        model = json.loads(inspan.trend(source, degree_x=2, degree_y=1).model)
+        assert model | {"units": 0, "checksum": 0} == expected | {"units": 0, "checksum": 0}
 
 
 @pytest.mark.parametrize(
@@ -198,8 +204,15 @@ def test_points_as_people_save_them(name, tmp_path):
         (table(order="01"), "no line of 3 numbers"),
         ("x,y,z\n", "no line of 3 numbers"),
         ("\n\n", "no points"),
+        ('x,y,z\n0,0,950\n0,1,"1,050"\n1,0,980\n1,1,990\n', "set decimal"),
+        ("name,x,y,z\n#1,0,0,5\nb,0,1,6\n#2,1,0,7\nd,1,1,8\n", "a point or a comment"),
+        (table(header="id,x,y"), "too few columns"),
+        (
+            "name,x,y,z\n" + table().replace("\n", "\np,")[:-2].join(["p,", "Total,1,2,3\n"]),
+            "summary",
+        ),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_doubtful_table_gets_a_message(text, cause):
     with pytest.raises(inspan.Error, match=cause):
@@ -214,6 +227,19 @@ def test_columns_can_be_chosen_and_weighted(cli_json):
     assert (
         cli_json("trend", "-", "--weighted", input=table(order="0122").encode())["rms"] == expected
     )
+
+
+def test_thousands_and_names_beyond_ascii():
+    text = 'x,y,höhe\n0,0,950\n0,1,"1,050"\n1,0,980\n1,1,"1,080"\n'.encode("utf-16")
+    fit = inspan.trend(text, degree=1, total=True, decimal="point", columns="x,y,höhe")
+    assert inspan.surface(fit.model, points=[[0, 1]], geographic=False).values[0, 2] == pytest.approx(1050)
+
+
+def test_three_columns_are_a_grid_only_if_they_look_so_or_are_said_to_be():
+    with pytest.raises(inspan.Error, match="give it as points"):
+        inspan.trend(POINTS, degree=1)
+    assert inspan.trend(POINTS, degree=1, band=1).count == POINTS.size
+    assert inspan.trend(hills(30, 400)[:, :3], degree=1).count == 90
 
 
 def test_a_table_of_many_megabytes_loses_no_line(tmp_path):

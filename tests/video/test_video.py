@@ -1,15 +1,9 @@
 """Reading video: files, damage, pipes, folders and streams."""
 
-import http.server
 import itertools
 import json
 import os
 import random
-import signal
-import subprocess
-import threading
-from contextlib import contextmanager
-from functools import partial
 
 import numpy as np
 import pytest
@@ -19,6 +13,8 @@ from support.detection import (
     MEGAMIND,
     QUICK,
     QUICK_FLAGS,
+    X264,
+    excerpt,
     ffmpeg,
     frame_times,
     in_order,
@@ -26,9 +22,8 @@ from support.detection import (
     quick_opencv_boxes,
     summary,
 )
-from support.program import PROGRAM, SAMPLES
+from support.program import SAMPLES
 
-X264 = ["-c:v", "libx264", "-preset", "veryfast", "-g", 12]
 CODECS = {
     "mp4": [*X264, "-movflags", "faststart"],
     "mkv": X264,
@@ -36,10 +31,6 @@ CODECS = {
     "avi": ["-c:v", "mpeg4", "-q:v", 3],
     "y4m": [],
 }
-
-
-def excerpt(file, *options, frames=40):
-    return ffmpeg("-ss", 1, "-i", MEGAMIND, "-an", "-frames:v", frames, *options, file)
 
 
 @pytest.fixture(scope="module")
@@ -209,90 +200,8 @@ def test_a_folder_and_an_array_are_videos(clips, tmp_path):
     assert "Frame 3.BMP" in found.warnings[0]
 
 
-def test_a_pipe_of_jpegs_is_a_video_when_asked(cli_json, tmp_path):
+def test_a_pipe_of_jpegs_is_a_video(cli_json, tmp_path):
     contents = excerpt(tmp_path / "clip.mjpeg", "-q:v", 2, frames=5).read_bytes()
-    answer = cli_json("detect", "-", "--video", "--frame-rate", 2, *QUICK_FLAGS, input=contents)
+    answer = cli_json("detect", "-", "--frame-rate", 2, *QUICK_FLAGS, input=contents)
     assert [frame["time"] for frame in answer["frames"]] == [0, 0.5, 1, 1.5, 2]
     assert frames_of(tmp_path / "clip.mjpeg") == summary(answer["frames"])
-
-
-@contextmanager
-def on_loopback(handler):
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        thread = threading.Thread(target=server.serve_forever, args=[0.01])
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
-            thread.join()
-
-
-@contextmanager
-def playlist(clip, folder, *flags):
-    """HLS in one segment, so that a live one also starts at the first frame."""
-    ffmpeg("-i", clip, "-c", "copy", "-hls_time", 60, *flags, folder / "index.m3u8")
-    with on_loopback(partial(http.server.SimpleHTTPRequestHandler, directory=folder)) as url:
-        yield url + "/index.m3u8"
-
-
-@contextmanager
-def camera(contents, stays_open=False):
-    """A stream on loopback that sends all it has at once. Only /live.file states a length."""
-    done = threading.Event()
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200 if self.path.startswith("/live") else 404)
-            if self.path == "/live.file":
-                self.send_header("Content-Length", len(contents))
-            self.end_headers()
-            if self.path.startswith("/live"):
-                self.wfile.write(contents)
-                done.wait(60 if stays_open else 0)
-
-        def log_message(self, *_):
-            pass
-
-    with on_loopback(Handler) as url:
-        try:
-            yield url + "/live"
-        finally:
-            done.set()
-
-
-def test_a_live_stream_drops_frames_and_counts_them(clips):
-    expected = frames_of(clips["ts"])
-    with camera(clips["ts"].read_bytes()) as url:
-        assert frames_of(url, live=False) == frames_of(url + ".file", workers=1) == expected
-        is_behind = threading.Event()
-        found = inspan.detect(url, **QUICK, workers=1, on_frame=lambda _: is_behind.wait(0.15))
-        assert found.dropped > 0
-        assert (found.processed + found.dropped, found.complete) == (40, True)
-        with pytest.raises(inspan.Error, match="404") as raised:
-            inspan.detect(url.replace("//", "//me:secret@").replace("live", "gone?key=secret"))
-        assert "secret" not in str(raised.value)
-
-
-def test_a_finished_playlist_loses_no_frame(clips, tmp_path):
-    with playlist(clips["ts"], tmp_path) as url:
-        assert frames_of(url, workers=1) == frames_of(clips["ts"])
-
-
-@pytest.mark.parametrize("protocol", ["http", "hls"])
-def test_ctrl_c_ends_a_live_stream_and_keeps_its_results(clips, tmp_path, protocol):
-    with (
-        camera(clips["ts"].read_bytes(), stays_open=True)
-        if protocol == "http"
-        else playlist(clips["ts"], tmp_path, "-hls_flags", "omit_endlist")
-    ) as url:
-        flags = ["--jsonl", "--out", "out.json", "--picture", "out.mkv", *QUICK_FLAGS]
-        command = [PROGRAM, "detect", url, *flags]
-        with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
-            lines = [process.stdout.readline()]
-            process.send_signal(signal.SIGINT)
-            lines += process.stdout
-    assert process.returncode == 0
-    answer = json.loads((tmp_path / "out.json").read_text())
-    assert (answer["frames"], answer["complete"]) == (list(map(json.loads, lines)), True)
-    assert len(list(opencv_frames(tmp_path / "out.mkv"))) == len(lines)

@@ -29,10 +29,14 @@ Join checked(const std::optional<Join>& join, std::size_t number,
          "min_confidence is {}",
          both, join->shift.x, join->shift.y, join->confidence, parameters.min_confidence);
   }
-  if (join->rival) {
-    job.warn(fmt::format("{} fit nearly as well at the shift {},{}", both, join->rival->x,
-                         join->rival->y));
-  }
+  if (!join->rival) return *join;
+  const std::string doubt =
+      fmt::format("{} fit at the shift {},{}, and nearly as well at {},{}", both, join->shift.x,
+                  join->shift.y, join->rival->x, join->rival->y);
+  if (parameters.min_confidence > 0)
+    fail(ErrorCode::bad_input,
+         "{}; raise min_overlap, or set min_confidence to 0 to take the first", doubt);
+  job.warn(doubt);
   return *join;
 }
 

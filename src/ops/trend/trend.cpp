@@ -231,7 +231,9 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
     setting("points", &P::points, kTerrain, "Instead of data: rows of x, y, z");
     setting("columns", &P::columns, Parameter::Kind::text,
             "Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4");
-    number("band", &P::band, 1, 65535, "Of a raster; the first unless given");
+    number("band", &P::band, 1, 65535,
+           "Of a raster; the first unless given. 1 also says that an array of three columns is a "
+           "grid");
     number("no_data", &P::no_data, -kLargest, kLargest,
            "A stored value that marks a missing height, beside the file's own");
     choice("monomials", &P::monomials, {"auto", "scaled", "raw", "none"},

@@ -40,7 +40,10 @@ const Api& api() {
 ErrorCapture::ErrorCapture() {
   first_failure.clear();
   api().CPLPushErrorHandler([](int level, int /*number*/, const char* text) {
-    if (level >= kFailure && first_failure.empty()) first_failure = trim(text);
+    if (level < kFailure || !first_failure.empty()) return;
+    // It repeats the names that it was given.
+    for (const std::string_view word : split(trim(text), ' '))
+      first_failure.append(first_failure.empty() ? "" : " ").append(without_secrets(word));
   });
 }
 

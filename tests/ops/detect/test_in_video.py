@@ -180,13 +180,31 @@ def test_blurring_hides_the_faces_and_crops_keep_them(tmp_path):
     found = inspan.detect(clip, **QUICK, blurred=tmp_path / "b.mp4", crops=tmp_path / "crops")
     assert found.tracks
     again = inspan.detect(tmp_path / "b.mp4", **QUICK)
-    assert not any(
-        len(a.boxes) and len(b.boxes) for a, b in zip(found.frames, again.frames, strict=True)
-    )
+    for before, after in zip(found.frames, again.frames, strict=True):
+        for (x, y, w, h), (u, v, side, _) in itertools.product(before.boxes, after.boxes):
+            assert not (x < u + side / 2 < x + w and y < v + side / 2 < y + h)
     for frame, image in zip(found.frames, opencv_frames(clip), strict=True):
         for number, (x, y, w, h) in enumerate(frame.boxes):
             crop = inspan.read_image(tmp_path / f"crops/{frame.index:07}-{number:03}.png")
             assert np.array_equal(crop, image[y : y + h, x : x + w])
+
+
+def test_a_head_stays_hidden_between_sightings_and_around_them(tmp_path):
+    """Where the head is not to be found, a patch of fine stripes moves in its place."""
+    image = next(it for it in opencv_frames(MEGAMIND) if len(quick_opencv_boxes(it)) == 1)
+    ((x, y, side, _),) = quick_opencv_boxes(image)
+    head = image[y - 20 : y + side + 20, x - 20 : x + side + 20]
+    stripes = np.full_like(head, 90)
+    stripes[20:-20, 20:-20] = np.arange(side)[:, None] // 2 % 2 * 120 + 30
+    frames = np.full((34, side + 60, side + 200, 3), 90, np.uint8)
+    is_seen = [5 <= at < 11 or 23 <= at < 29 for at in range(34)]
+    for at, frame in enumerate(frames):
+        frame[10 : side + 50, 4 * at : 4 * at + side + 40] = head if is_seen[at] else stripes
+    found = inspan.detect(frames, **QUICK, cut_threshold=1, blurred=tmp_path / "b.mkv")
+    assert [len(frame.boxes) > 0 for frame in found.frames] == is_seen
+    for at, frame in enumerate(opencv_frames(tmp_path / "b.mkv")):
+        face = frame[40 : side + 20, 4 * at + 30 : 4 * at + side + 10].astype(int)
+        assert np.abs(np.diff(face, axis=1)).max() < 30, at
 
 
 def test_wrong_outputs_are_refused_before_the_run(cli, tmp_path):

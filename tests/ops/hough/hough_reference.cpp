@@ -25,6 +25,7 @@ Values hough_reference(const Values& arguments) {
   const int angles = std::min(whole("angles"), 1 + cvFloor((real("max_angle") - real("min_angle")) *
                                                            whole("angles") / 180));
   const int bins = cvRound(static_cast<float>(2 * (edges.cols + edges.rows) + 1) / rho);
+  const int middle = (bins - 1) / 2;
   std::vector<cv::Point> points;
   cv::findNonZero(edges, points);
 
@@ -35,7 +36,7 @@ Values hough_reference(const Values& arguments) {
     const auto sine = static_cast<float>(std::sin(double{theta}) * (1 / rho));
     for (const cv::Point point : points) {
       ++framed[angle]
-              [1 + (bins - 1) / 2 +
+              [1 + middle +
                cvRound(static_cast<float>(point.x) * cosine + static_cast<float>(point.y) * sine)];
     }
   }
@@ -47,7 +48,7 @@ Values hough_reference(const Values& arguments) {
       const int votes = framed(angle, bin);
       if (votes > std::max({threshold, framed(angle, bin - 1), framed(angle - 1, bin)}) &&
           votes >= std::max(framed(angle, bin + 1), framed(angle + 1, bin))) {
-        lines.emplace_back((static_cast<float>(bin - 1) - static_cast<float>(bins - 1) / 2) * rho,
+        lines.emplace_back(static_cast<float>(bin - 1 - middle) * rho,
                            first + static_cast<float>(angle - 1) * step, votes);
       }
     }

@@ -35,9 +35,10 @@ TEST(Hough, GivesOpenCvsLinesVotesAndOrder) {
     const int angles = pick(random, {1, 7, 90, 180, 360, 720});
     const double rho = pick(random, {0.3, 0.5, 1.0, 1.0, 2.0, 3.7});
     const auto threshold = static_cast<int>(random() % 40);
-    const HoughResult found =
-        hough(image, {.angles = angles, .rho = rho, .threshold = threshold, .merge = false},
-              {.devices = "cpu"});
+    const HoughResult found = hough(
+        image,
+        {.angles = angles, .rho = rho, .threshold = threshold, .merge = false, .centre_rho = false},
+        {.devices = "cpu"});
     EXPECT_TRUE(found.lines.identical_to(opencv_lines(image, rho, angles, threshold)))
         << "round " << round;
     lines += found.lines.shape()[0];

@@ -57,7 +57,8 @@ def test_the_range_includes_its_last_angle(angles):
 
 def test_rho_is_the_middle_of_its_bin_unless_opencv_4_6_is_imitated():
     assert inspan.hough(column_40(), rho=0.5).lines.tolist() == ONE_LINE
-    assert inspan.hough(column_40(), rho=0.5, merge=False).lines[0, 0] == 39.75
+    assert inspan.hough(column_40(), rho=0.5, merge=False).lines[0, 0] == 40
+    assert inspan.hough(column_40(), rho=0.5, centre_rho=False).lines[0, 0] == 39.75
 
 
 def test_finds_each_drawn_line_once():

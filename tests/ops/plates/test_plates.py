@@ -90,6 +90,16 @@ def test_a_tracks_frames_outvote_their_own_mistakes(traffic):
     assert inspan.plates(traffic, min_length=6).tracks == []
 
 
+def test_the_next_car_in_the_same_place_has_a_track_of_its_own():
+    first, second = (
+        [street({words: (200, 300)}, seed) for seed in range(4)]
+        for words in ("KD47 XRB", "PN82 HGE")
+    )
+    for gap in 0, 10:
+        found = inspan.plates(np.array(first + [street({})] * gap + second))
+        assert [track.text for track in found.tracks] == ["KD47XRB", "PN82HGE"]
+
+
 def test_a_video_file_at_every_door(traffic, cli, cli_json, server, tmp_path):
     for at, frame in enumerate(traffic):
         inspan.write_image(tmp_path / f"{at}.png", frame)

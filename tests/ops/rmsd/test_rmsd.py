@@ -211,8 +211,9 @@ def test_atoms_in_another_order_are_matched_by_name():
     found = inspan.rmsd(model.encode(), shuffled.encode(), select="all")
     assert (found.rmsd, found.warnings) == (0, [])
     renamed = model.replace(" CB ", " XX ").encode()
-    (warning,) = inspan.rmsd(model.encode(), renamed, select="all").warnings
-    assert "XX" in warning
+    found = inspan.rmsd(model.encode(), renamed, select="all")
+    assert (found.rmsd, found.atoms) == (0, sum(" CB " not in line for line in lines))
+    assert "in common" in found.warnings[0]
 
 
 def test_two_ensembles_give_one_value_and_say_so():

@@ -45,14 +45,15 @@ def test_relatives_come_first_with_the_scores_of_align(index):
     found = inspan.search(QUERY, index)
     assert (found.entries, len(found.hits), found.hits[0].name) == (26, 26, "d1cih__")
     assert all(hit.name.startswith("d") and hit.tm_query > 0.7 for hit in found.hits[:10])
-    assert sorted(found.hits, key=lambda hit: -hit.tm_query) == found.hits
+    assert sorted(found.hits, key=lambda hit: -hit.tm_query - hit.tm_target) == found.hits
     query = positions_in(QUERY, "CA")[0]
     for hit in found.hits[:10]:
         alone = inspan.align(QUERY, hit.file)
         assert (hit.tm_query, hit.tm_target) == pytest.approx(
             (alone.tm_query, alone.tm_target), abs=0.005
         )
-        own, other = pairs_in(hit.query_row, hit.target_row).T
+        starts = np.array([hit.query_start, hit.target_start]) - 1
+        own, other = (pairs_in(hit.query_row, hit.target_row) + starts).T
         offsets = (
             query[own] @ hit.rotation.T + hit.translation - positions_in(hit.file, "CA")[0, other]
         )
@@ -196,10 +197,10 @@ def test_writers_at_once_all_get_in(tmp_path):
 
 def test_another_version_or_damage_is_named(index):
     for contents, message in [
-        (index[:12] + b"\2" + index[13:], "version 2"),
+        (index[:12] + b"\3" + index[13:], "version 3"),
         (index[:-8], "cut short"),
         (index[:60] + b"\xff" + index[61:], "checksum"),
-        (index[:-50] + b"?" + index[-49:], "has changed"),
+        (index[:-300] + b"?" + index[-299:], "has changed"),
         (b"", "not an index"),
     ]:
         with pytest.raises(inspan.Error, match=message):

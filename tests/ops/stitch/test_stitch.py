@@ -100,9 +100,11 @@ def test_unrelated_images_are_refused():
         inspan.stitch(noise(10, 500), noise(500, 10))
 
 
-def test_a_pattern_that_repeats_gives_a_warning():
+def test_a_pattern_that_repeats_is_refused():
     tiles = np.tile(noise(90, 40), 9)
-    assert "nearly as well" in inspan.stitch(tiles[:, :200], tiles[:, 90:]).warnings[0]
+    with pytest.raises(inspan.Error, match="nearly as well.*min_confidence"):
+        inspan.stitch(tiles[:, :200], tiles[:, 90:])
+    assert inspan.stitch(tiles[:, :200], tiles[:, 90:], min_confidence=0).shift[0] % 40 == 10
 
 
 def test_a_row_is_blended_into_the_photograph_again():

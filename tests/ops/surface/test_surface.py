@@ -57,7 +57,7 @@ def test_a_degree_of_latitude_or_longitude_is_measured_in_metres():
     ("model", "cause"),
     [
         (PLANE[:90], "it is not JSON: parse error at line 1"),
-        (PLANE.replace('"version":1', '"version":2'), "its version is '2'"),
+        (PLANE.replace('"version":1', '"version":3'), "its version is '3'"),
         (PLANE.replace("[-40,0]", "[-40]"), "wrong shape"),
         (PLANE.replace("[0,10]", "[10,0]"), "an axis"),
         (PLANE.replace('"base":70,', ""), "base"),

@@ -69,7 +69,7 @@ def test_every_width_of_a_grid_counts_each_cell_once(columns):
     grid = hills(30, columns)
     grid[27, columns // 2] = np.nan if columns % 3 == 0 else 700
     for degree_x in {0, min(columns - 1, 5)}:
-        fit = inspan.trend(grid, degree_x=degree_x, degree_y=2, trend=True)
+        fit = inspan.trend(grid, degree_x=degree_x, degree_y=2, trend=True, band=1)
         points = cells_of(grid)
         rms, fitted = numpy_fit(points, degree_x, 2)
         assert (fit.count, fit.rms) == (len(points), pytest.approx(rms, rel=1e-9))

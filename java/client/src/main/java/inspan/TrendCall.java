@@ -67,7 +67,7 @@ public final class TrendCall extends Call<TrendCall, TrendCall.Outputs> {
     return set("columns", value);
   }
 
-  /** Of a raster; the first unless given. */
+  /** Of a raster; the first unless given. 1 also says that an array of three columns is a grid. */
   public TrendCall band(long value) {
     return set("band", value);
   }

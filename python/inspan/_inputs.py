@@ -95,6 +95,8 @@ def _as_shown(value: Any) -> object:
 
 
 def as_image(value: object) -> NDArray[Any]:
+    if type(value) is np.ndarray and value.dtype == np.uint8 and value.flags.c_contiguous:
+        return value  # The usual case, in which the checks would be felt on a small image.
     return as_array(_as_shown(value))
 
 

@@ -110,10 +110,10 @@ class ArraySource final : public TerrainSource {
         for (auto row = block.values<double>(); !row.empty(); row = row.subspan(width)) {
           if (!std::isfinite(row[0] + row[1])) continue;
           const double z = reading.needs_heights ? row[2] : 0;
-          to = std::ranges::copy(std::array{row[0], row[1], z == no_data ? std::nan("") : z,
-                                            reading.weighted ? row[3] : 1},
-                                 to)
-                   .out;
+          *to++ = row[0];
+          *to++ = row[1];
+          *to++ = z == no_data ? std::nan("") : z;
+          *to++ = reading.weighted ? row[3] : 1;
         }
         const auto count = static_cast<std::size_t>(to - points.data()) / kPointWidth;
         if (count > 0) take(std::move(points).into_array({count, kPointWidth}));

@@ -77,7 +77,6 @@ class TerrainSource : public std::enable_shared_from_this<TerrainSource> {
   std::optional<Grid> grid;
   std::optional<std::string> saved_sums;
   Units units;
-  bool is_in_memory = true;  ///< So a pass over it is quick, and one more would be felt.
 };
 
 constexpr std::size_t kPointWidth = 4;

@@ -149,6 +149,15 @@ def test_a_mark_that_nothing_declares_is_refused(mark):
         assert inspan.trend(source, no_data=mark).count == 510
 
 
+@pytest.mark.parametrize("marked", [np.s_[701, 33], np.s_[300:340], np.s_[-1], np.s_[510:530, 9:700]])
+@pytest.mark.parametrize("options", [{"degree": 1}, {"degree": 20}, {"robust": True}, {"sums": True}])
+def test_a_mark_is_found_anywhere_in_a_large_grid(marked, options):
+    cells = hills(900, 800)
+    cells[marked] = -9999
+    with pytest.raises(inspan.Error, match="--no-data"):
+        inspan.trend(cells, **options)
+
+
 def test_a_given_mark_adds_to_the_files_own(tmp_path):
     cells = hills(20, 30)
     cells[0], cells[1] = np.nan, 0

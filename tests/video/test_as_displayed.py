@@ -1,5 +1,6 @@
 """A video is searched and written as a player shows it, from wherever one starts."""
 
+import itertools
 import json
 import subprocess
 
@@ -61,10 +62,9 @@ def centres(frames):
 @pytest.fixture(scope="module")
 def portrait():
     """A frame with one face, and the middle of that."""
-    for image in opencv_frames(MEGAMIND):
-        if len(boxes := inspan.detect(image, **QUICK).boxes) == 1 and boxes[0, 2] > 130 and inspan.detect(image, **QUICK).votes[0] > 15:
-            return image, boxes[0, :2] + boxes[0, 2:] / 2
-    raise AssertionError
+    image = next(itertools.islice(opencv_frames(MEGAMIND), 32, None))
+    (box,) = inspan.detect(image, **QUICK).boxes
+    return image, box[:2] + box[2:] / 2
 
 
 def still(image, file, *options):

@@ -10,11 +10,11 @@ namespace {
 
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-/// The factors take the matrix's place.
-void solve_system(Matrix& matrix, const Eigen::Ref<const Matrix>& sides, double* answers,
+void solve_system(Eigen::PartialPivLU<Matrix>& factors, const Eigen::Map<const Matrix>& matrix,
+                  const Eigen::Map<const Matrix>& sides, double* answers,
                   std::optional<std::size_t> place) {
-  const Eigen::PartialPivLU<Eigen::Ref<Matrix>> factors(matrix);
-  if ((matrix.diagonal().array() == 0).any()) {
+  factors.compute(matrix);
+  if ((factors.matrixLU().diagonal().array() == 0).any()) {
     fail(ErrorCode::invalid_argument, "solve: the matrix{} is singular",
          place ? fmt::format(" at place {} of the batch", *place) : "");
   }
@@ -49,7 +49,7 @@ class SolveTask final : public CpuOnlyTask {
         kMostWorkAtOnce;
     const auto rows = static_cast<Eigen::Index>(size_);
     const auto columns = static_cast<Eigen::Index>(columns_);
-    Matrix copy;
+    Eigen::PartialPivLU<Matrix> factors;
     for (std::size_t at = piece.items.begin; at < piece.items.end; ++at) {
       const Eigen::Map<const Matrix> matrix(piece.input<double>(0) + at * size_ * size_, rows,
                                             rows);
@@ -59,10 +59,13 @@ class SolveTask final : public CpuOnlyTask {
       const std::optional<std::size_t> place = systems_ > 1 ? std::optional(at) : std::nullopt;
       if (is_long) {
         job.run_detachable(
-            [own = Matrix(matrix), own_sides = Matrix(sides), answers, place,
-             held = output()]() mutable { solve_system(own, own_sides, answers, place); });
+            [own = Matrix(matrix), own_sides = Matrix(sides), answers, place, held = output()]() {
+              Eigen::PartialPivLU<Matrix> own_factors;
+              solve_system(own_factors, {own.data(), own.rows(), own.cols()},
+                           {own_sides.data(), own_sides.rows(), own_sides.cols()}, answers, place);
+            });
       } else {
-        solve_system(copy = matrix, sides, answers, place);
+        solve_system(factors, matrix, sides, answers, place);
       }
     }
   }

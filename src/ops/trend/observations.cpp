@@ -12,8 +12,10 @@
 namespace inspan {
 namespace {
 
+constexpr double kLargestWeight = 1e100;
+
 double checked_weight(double weight) {
-  if (weight < 0 || weight > 1e100) {
+  if (weight < 0 || weight > kLargestWeight) {
     fail(ErrorCode::bad_input, "a weight is {}; weights must be from 0 to 1e100", weight);
   }
   return std::isnan(weight) ? 0 : weight;
@@ -43,9 +45,17 @@ Array reweighed_strip(const Batch& strip, const Reweighting& reweighting, Job& j
   return std::move(weights).into_array(heights.shape());
 }
 
+bool are_all_usable(const Array& points) {
+  bool all = true;
+  for (auto row = points.values<double>(); !row.empty(); row = row.subspan(kPointWidth))
+    all = all && std::isfinite(row[2]) && row[3] > 0 && row[3] <= kLargestWeight;
+  return all;
+}
+
 /// Leaves out those without a height or a weight. `first` counts the points before them.
 Array usable_points(const Array& points, std::size_t first, const Reweighting& reweighting,
                     Job& job) {
+  if (!reweighting.fold && reweighting.model == nullptr && are_all_usable(points)) return points;
   const Array fitted =
       reweighting.model != nullptr ? reweighting.model->at_points(points, job) : Array();
   const double* from = points.values<double>().data();
@@ -65,6 +75,13 @@ Array usable_points(const Array& points, std::size_t first, const Reweighting& r
 
 void include(Interval& axis, double value) {
   axis = {std::min(axis.low, value), std::max(axis.high, value)};
+}
+
+template <class T>
+void include_finite(Interval& range, std::span<const T> cells) {
+  for (const T cell : cells) {
+    if (std::isfinite(static_cast<double>(cell))) include(range, static_cast<double>(cell));
+  }
 }
 
 }  // namespace
@@ -120,6 +137,8 @@ void Observations::join_across_seam(Job& job) {
 }
 
 void Observations::survey_grid(const Grid& grid, Job& job) {
+  constexpr std::size_t kCellsSampled = 16384;
+  const std::size_t step = 1 + grid.rows * grid.columns / kCellsSampled;
   for_each_strip(*heights_, job, [&](Range rows, const Array& strip) {
     visit_elements(strip, [&](auto values) {
       const auto is_data = [](auto value) { return std::isfinite(static_cast<double>(value)); };
@@ -128,7 +147,8 @@ void Observations::survey_grid(const Grid& grid, Job& job) {
         const auto first = std::ranges::find_if(cells, is_data);
         if (first == cells.end()) continue;
         const auto end = std::find_if(cells.rbegin(), cells.rend(), is_data).base();
-        if (distinct_y++ == 0) base = static_cast<double>(*first);
+        if (distinct_y == 0) base = static_cast<double>(*first);
+        if (distinct_y++ % step == 0) include_finite(heights_seen_, cells);
         rows_ = {std::min(rows_.begin, row), row + 1};
         columns_ = {std::min(columns_.begin, static_cast<std::size_t>(first - cells.begin())),
                     std::max(columns_.end, static_cast<std::size_t>(end - cells.begin()))};
@@ -148,6 +168,7 @@ void Observations::survey_points(Job& job) {
     for (auto row = batch.values.values<double>(); !row.empty(); row = row.subspan(kPointWidth)) {
       if (seen[0].empty()) base = row[2];
       total += row[2];
+      include(heights_seen_, row[2]);
       include(x, row[0]);
       include(y, row[1]);
       for (const std::size_t axis : {0U, 1U}) {
@@ -213,10 +234,23 @@ void Observations::for_each(const Reweighting& reweighting, Job& job,
   }
 }
 
+/// With its neighbours, as a surface misses a step by as much on either side.
+void Observations::look_at_worst_row(const Batch& strip, std::span<const double> misfits,
+                                     double& worst) const {
+  const auto greatest = std::ranges::max_element(misfits);
+  if (*greatest < worst) return;
+  worst = *greatest;
+  const auto row = static_cast<std::size_t>(greatest - misfits.begin());
+  const Range rows{row - std::min<std::size_t>(row, 1), std::min(row + 2, misfits.size())};
+  visit_elements(rows_of(strip.values, rows),
+                 [&](auto cells) { include_finite(heights_seen_, cells); });
+}
+
 double Observations::squared_misfit(const Model& model, const Reweighting& reweighting,
                                     Job& job) const {
   const ProfileScope scope(job.profiler(), "residual");
   double total = 0;
+  double worst = 0;
   std::optional<ModelTiles> tiles;
   for_each(reweighting, job, [&](const Batch& batch) {
     // A part for each row or point, so that the sum's order is the same on any threads.
@@ -241,6 +275,7 @@ double Observations::squared_misfit(const Model& model, const Reweighting& rewei
       });
     }
     total += std::accumulate(parts.begin(), parts.end(), 0.0);
+    if (batch.grid != nullptr) look_at_worst_row(batch, parts, worst);
   });
   return total;
 }

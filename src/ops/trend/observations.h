@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 
 #include "terrain/polynomial/model.h"
 #include "terrain/polynomial/row_loops.h"
@@ -48,6 +49,10 @@ class Observations {
 
   [[nodiscard]] const SourcePtr& source() const { return heights_; }
 
+  /// The range of all points' heights. A grid is fitted nearly as fast as it is read, so of that it
+  /// covers only some rows, and those that any model has fitted worst.
+  [[nodiscard]] Interval heights_seen() const { return heights_seen_; }
+
   Interval x{HUGE_VAL, -HUGE_VAL};
   Interval y{HUGE_VAL, -HUGE_VAL};
   Units units;
@@ -60,6 +65,7 @@ class Observations {
   void survey_grid(const Grid& grid, Job& job);
   void survey_points(Job& job);
   void join_across_seam(Job& job);
+  void look_at_worst_row(const Batch& strip, std::span<const double> misfits, double& worst) const;
   [[nodiscard]] Array weights_of(Range rows, Job& job) const;
   void for_each_block(Job& job, const TerrainSource::TakePoints& take) const;
 
@@ -67,6 +73,7 @@ class Observations {
   SourcePtr weights_;
   std::optional<double> middle_;     // The longitude that others are turned towards.
   bool is_mostly_positive_ = false;  // Negative depths are heights.
+  mutable Interval heights_seen_{HUGE_VAL, -HUGE_VAL};
   Range rows_{SIZE_MAX, 0};
   Range columns_{SIZE_MAX, 0};
 };

@@ -24,29 +24,20 @@ void for_each_row(const Batch& strip, const Take& take) {
   });
 }
 
-/// Of every `step`th row of a grid.
 template <class Take>
-void for_each_height(const Observations& data, std::size_t step, Job& job, const Take& take) {
+void for_each_height(const Observations& data, Job& job, const Take& take) {
   data.for_each({}, job, [&](const Batch& batch) {
     if (batch.grid == nullptr) {
       const std::span<const double> numbers = batch.values.values<double>();
       for (std::size_t at = 2; at < numbers.size(); at += kPointWidth) take(numbers[at]);
       return;
     }
-    for_each_row(batch, [&](auto cells, std::size_t row) {
-      if (row % step != 0) return;
+    for_each_row(batch, [&](auto cells, std::size_t /*row*/) {
       for (const double cell : cells) {
         if (std::isfinite(cell)) take(cell);
       }
     });
   });
-}
-
-Interval range_of_rows(const Observations& data, std::size_t step, Job& job) {
-  Interval range{HUGE_VAL, -HUGE_VAL};
-  for_each_height(data, step, job,
-                  [&](double z) { range = {std::min(range.low, z), std::max(range.high, z)}; });
-  return range;
 }
 
 bool is_usual_mark(double z) {
@@ -112,12 +103,7 @@ Outline outline_of(const Observations& data, std::size_t count, Job& job) {
   };
   OutlineSketch sketch(data.x, data.y, cells(data.distinct_x), cells(data.distinct_y));
   data.for_each({}, job, [&](const Batch& batch) {
-    if (batch.grid == nullptr) {
-      const std::span<const double> numbers = batch.values.values<double>();
-      for (std::size_t at = 0; at < numbers.size(); at += kPointWidth)
-        sketch.add(numbers[at], numbers[at + 1]);
-      return;
-    }
+    if (batch.grid == nullptr) return sketch.add(batch.values.values<double>(), kPointWidth);
     for_each_row(batch, [&](auto heights, std::size_t row) {
       for (std::size_t at = 0; at < heights.size(); ++at) {
         if (std::isfinite(heights[at]))
@@ -130,20 +116,18 @@ Outline outline_of(const Observations& data, std::size_t count, Job& job) {
 }
 
 Interval height_range_of(const Observations& data, Job& job) {
-  return range_of_rows(data, 1, job);
+  Interval range{HUGE_VAL, -HUGE_VAL};
+  for_each_height(data, job,
+                  [&](double z) { range = {std::min(range.low, z), std::max(range.high, z)}; });
+  return range;
 }
 
-void refuse_undeclared_marks(const Observations& data, Job& job) {
-  // A large grid in memory is fitted nearly as fast as it is read, so some of its rows must do.
-  constexpr std::size_t kRowsSampled = 128;
-  const ProfileScope scope(job.profiler(), "survey");
-  const Interval sampled = range_of_rows(
-      data, data.source()->is_in_memory ? 1 + data.distinct_y / kRowsSampled : 1, job);
-  for (const double mark : {sampled.low, sampled.high}) {
+void refuse_undeclared_marks(const Observations& data, Interval heights, Job& job) {
+  for (const double mark : {heights.low, heights.high}) {
     if (!is_usual_mark(mark)) continue;
     std::size_t count = 0;
     Interval rest{HUGE_VAL, -HUGE_VAL};
-    for_each_height(data, 1, job, [&](double z) {
+    for_each_height(data, job, [&](double z) {
       count += z == mark ? 1 : 0;
       if (z != mark) rest = {std::min(rest.low, z), std::max(rest.high, z)};
     });

@@ -10,8 +10,7 @@ Outline outline_of(const Observations& data, std::size_t count, Job& job);
 
 Interval height_range_of(const Observations& data, Job& job);
 
-/// Throws if the least or the greatest height is a usual mark for no data, and stands far from the
-/// rest.
-void refuse_undeclared_marks(const Observations& data, Job& job);
+/// Throws if either end of `heights` is a usual mark for no data, and stands far from the rest.
+void refuse_undeclared_marks(const Observations& data, Interval heights, Job& job);
 
 }  // namespace inspan

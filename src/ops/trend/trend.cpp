@@ -157,7 +157,12 @@ TrendResult fit_trend(const std::vector<Value>& inputs, const TrendParameters& p
   } else {
     data.emplace(source, parameters.weights ? parameters.weights->source()->open({}, job) : nullptr,
                  with_given(source->units, parameters), job);
-    if (!parameters.no_data) refuse_undeclared_marks(*data, job);
+    const auto check_heights = [&] {
+      if (parameters.no_data) return;
+      refuse_undeclared_marks(
+          *data, parameters.sums ? height_range_of(*data, job) : data->heights_seen(), job);
+    };
+    check_heights();
     if (parameters.depth) data->units.is_depth = *parameters.depth;
     if (parameters.sums) {
       Sums sums = add_up(*data, {}, greatest_of(choice.degrees),
@@ -166,6 +171,7 @@ TrendResult fit_trend(const std::vector<Value>& inputs, const TrendParameters& p
       return sums_only(sums, parameters);
     }
     fits = fit_all(*data, choice, job);
+    check_heights();  // The fit has shown more of them.
     const auto outline = std::make_shared<const Outline>(outline_of(*data, fits[0].count, job));
     for (Fit& fit : fits) fit.model.outline = outline;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -20,8 +21,8 @@ constexpr std::array<std::string_view, 3> kPlaneNames = {"lengths", "degrees", "
 
 /// Of the values, not the text, so that a program may indent it or reorder its members.
 std::uint32_t checksum_of_tree(const Json& json, std::uint32_t sum = 0) {
-  if (json.is_number()) {
-    const std::array number = {json.get<double>() + 0.0};  // -0 becomes 0.
+  if (json.is_number() && std::isfinite(json.get<double>())) {  // Others are written as null.
+    const std::array number = {json.get<double>() + 0.0};       // -0 becomes 0.
     return checksum_of(as_text(std::as_bytes(std::span(number))), sum);
   }
   if (!json.is_structured()) return checksum_of(dump(json), sum);
@@ -101,7 +102,6 @@ Json document_heading(std::string_view format, Interval x, Interval y, double ba
 }
 
 std::string finished_document(Json json) {
-  json = Json::parse(dump(json));  // As it will be read: what is not finite is null.
   json["checksum"] = checksum_of_tree(json);
   return dump(json) + "\n";
 }

@@ -36,7 +36,6 @@ class Raster final : public TerrainSource {
     choose_band(reading.band, job);
     const Grid& shape = grid.emplace(describe(reading));
     units = units_of(shape);
-    is_in_memory = false;
     const std::size_t bytes = shape.rows * shape.columns * (is_single_ ? 4 : 8);
     if (bytes <= kMaxRasterBytesKept) kept_.resize(ceil_div(shape.rows, shape.strip_rows()));
   }

@@ -9,15 +9,18 @@ namespace inspan {
 
 void split_fields(std::string_view line, char separator, std::vector<std::string_view>& fields) {
   fields.clear();
-  const std::string_view spaces = " \t";
-  const std::string_view ends = separator == ' ' ? spaces : std::string_view(&separator, 1);
-  const std::string_view padding = separator == '\t' ? " " : spaces;
+  // find_first_of would call memchr for each letter.
+  const auto next = [&](std::size_t at, const auto& is_wanted) {
+    while (at < line.size() && !is_wanted(line[at])) ++at;
+    return std::min(at, line.size());
+  };
+  const auto is_content = [&](char letter) { return letter != ' ' && (letter != '\t' || separator == '\t'); };
+  const auto is_end = [&](char letter) { return letter == separator || (separator == ' ' && letter == '\t'); };
   for (std::size_t at = 0; at <= line.size();) {
-    at = std::min(line.find_first_not_of(padding, at), line.size());
+    at = next(at, is_content);
     if (separator == ' ' && at == line.size()) return;
     const std::size_t closing = at < line.size() && line[at] == '"' ? line.find('"', at + 1) : at;
-    const std::size_t end =
-        std::min(line.find_first_of(ends, std::min(closing, line.size())), line.size());
+    const std::size_t end = next(closing, is_end);
     std::string_view field = trim(line.substr(at, end - at));
     if (field.size() >= 2 && field.front() == '"' && field.back() == '"')
       field = trim(field.substr(1, field.size() - 2));

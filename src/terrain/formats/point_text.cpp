@@ -57,7 +57,6 @@ class PointText final : public TerrainSource {
     source.next(lines, kLinesBeforeData);
     layout_ = PointLayout::of(lines, reading_);
     units = layout_.units;
-    is_in_memory = false;
   }
 
   void read_points(const TakePoints& take, Job& job) const override {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
 
 namespace inspan {
 
@@ -11,7 +12,7 @@ namespace {
 std::size_t cell_along(double value, Interval axis, std::size_t cells) {
   const auto last = static_cast<double>(cells - 1);
   return static_cast<std::size_t>(
-      std::clamp((value - axis.low) / axis.scale() / 2 * last + 0.5, 0.0, last));
+      std::clamp((value - axis.low) * (last / axis.scale() / 2) + 0.5, 0.0, last));
 }
 
 /// From the outer side of the first cell to that of the last.
@@ -67,6 +68,14 @@ Outline Outline::shifted(double along_x) const {
 
 void OutlineSketch::add(double x, double y) {
   is_covered_[cell_along(y, y_, rows_) * columns_ + cell_along(x, x_, columns_)] = 1;
+}
+
+void OutlineSketch::add(std::span<const double> points, std::size_t width) {
+  // Copies, which no store to a byte can change, so the divisions leave the loop.
+  const auto [x, y, columns, rows] = std::tuple(x_, y_, columns_, rows_);
+  std::uint8_t* cells = is_covered_.data();
+  for (std::size_t at = 0; at < points.size(); at += width)
+    cells[cell_along(points[at + 1], y, rows) * columns + cell_along(points[at], x, columns)] = 1;
 }
 
 void OutlineSketch::add(Interval x, Interval y) {

@@ -47,6 +47,8 @@ class OutlineSketch {
       : x_(x), y_(y), columns_(columns), rows_(rows), is_covered_(rows * columns) {}
 
   void add(double x, double y);
+  /// Rows of `width` numbers, which begin with x and y.
+  void add(std::span<const double> points, std::size_t width);
   void add(Interval x, Interval y);
   /// Scattered points leave some cells empty by chance: those with data on most sides are filled.
   void widen();

@@ -42,7 +42,10 @@ class Labels:
 
 
 def scores_by(
-    score_of: Callable[[inspan.SearchHit], float], files: list[Path], queries: Iterable[int], top: int
+    score_of: Callable[[inspan.SearchHit], float],
+    files: list[Path],
+    queries: Iterable[int],
+    top: int,
 ) -> NDArray[np.float64]:
     index = inspan.index(files).index
     assert index is not None
@@ -55,7 +58,7 @@ def scores_by(
 
 def beside_tm_align(files: list[Path], labels: Labels) -> None:
     """TM-align meets every mate but only our four best strangers, which can only flatter it."""
-    ours = scores_by(lambda hit: (hit.tm_query + hit.tm_target) / 2,  files, labels.queries, 100)
+    ours = scores_by(lambda hit: (hit.tm_query + hit.tm_target) / 2, files, labels.queries, 100)
     tried = labels.mates.copy()
     for query in labels.queries:
         tried[query, np.argsort(-ours[query] * labels.strangers[query])[:4]] = True

@@ -83,7 +83,7 @@ def _as_shown(value: Any) -> object:
     """The array of a Pillow image holds what its file does, which need not be what is seen."""
     if not hasattr(value, "getbands"):
         return value
-    from PIL import ImageOps  # noqa: PLC0415
+    from PIL import ImageOps
 
     image: Any = (
         ImageOps.exif_transpose(value) if value.getexif().get(_ORIENTATION, 1) != 1 else value

@@ -24,6 +24,17 @@ TEST(Expr, ReadsLikeNumPy) {
   EXPECT_EQ(sum(b * b).item(), 500);
 }
 
+TEST(Expr, OnlyBorrowingSeesALaterChangeAndNoComputedResultDoes) {
+  std::vector<float> buffer = {1, 2};
+  const Expr copied = asarray(buffer) * 1;
+  const Expr borrowed = Array::borrow(std::span<const float>(buffer), {2});
+  const Array computed = power(borrowed, 1);
+  buffer[0] = 7;
+  EXPECT_EQ(values_of<float>(copied), std::vector<float>({1, 2}));
+  EXPECT_EQ(values_of<float>(computed), std::vector<float>({1, 2}));
+  EXPECT_EQ(values_of<float>(borrowed + 1), std::vector<float>({8, 3}));
+}
+
 TEST(Expr, DividesAsPythonDoes) {
   Expr x = array(std::vector<std::int32_t>{-7, 7});
   EXPECT_EQ(values_of<double>(x / 2), std::vector<double>({-3.5, 3.5}));

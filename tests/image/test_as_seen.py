@@ -63,7 +63,9 @@ def test_shrinking_fine_stripes_gives_grey(scale, axis):
 
 def test_a_shrunk_photograph_is_opencvs_mean_over_areas():
     with Image.open(SAMPLES / "baboon.jpg") as photograph:
-        expected = cv2.resize(np.asarray(photograph, float), (128, 128), interpolation=cv2.INTER_AREA)
+        expected = cv2.resize(
+            np.asarray(photograph, float), (128, 128), interpolation=cv2.INTER_AREA
+        )
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * photograph.size - 0.5
         found = inspan.warp(photograph, corners=corners, size=(128, 128), extend=True).image
     assert np.abs(found - expected).max() < 1

@@ -149,8 +149,12 @@ def test_a_mark_that_nothing_declares_is_refused(mark):
         assert inspan.trend(source, no_data=mark).count == 510
 
 
-@pytest.mark.parametrize("marked", [np.s_[701, 33], np.s_[300:340], np.s_[-1], np.s_[510:530, 9:700]])
-@pytest.mark.parametrize("options", [{"degree": 1}, {"degree": 20}, {"robust": True}, {"sums": True}])
+@pytest.mark.parametrize(
+    "marked", [np.s_[701, 33], np.s_[300:340], np.s_[-1], np.s_[510:530, 9:700]]
+)
+@pytest.mark.parametrize(
+    "options", [{"degree": 1}, {"degree": 20}, {"robust": True}, {"sums": True}]
+)
 def test_a_mark_is_found_anywhere_in_a_large_grid(marked, options):
     cells = hills(900, 800)
     cells[marked] = -9999

@@ -232,7 +232,9 @@ def test_columns_can_be_chosen_and_weighted(cli_json):
 def test_thousands_and_names_beyond_ascii():
     text = 'x,y,höhe\n0,0,950\n0,1,"1,050"\n1,0,980\n1,1,"1,080"\n'.encode("utf-16")
     fit = inspan.trend(text, degree=1, total=True, decimal="point", columns="x,y,höhe")
-    assert inspan.surface(fit.model, points=[[0, 1]], geographic=False).values[0, 2] == pytest.approx(1050)
+    assert inspan.surface(fit.model, points=[[0, 1]], geographic=False).values[
+        0, 2
+    ] == pytest.approx(1050)
 
 
 def test_three_columns_are_a_grid_only_if_they_look_so_or_are_said_to_be():

@@ -14,8 +14,12 @@ void split_fields(std::string_view line, char separator, std::vector<std::string
     while (at < line.size() && !is_wanted(line[at])) ++at;
     return std::min(at, line.size());
   };
-  const auto is_content = [&](char letter) { return letter != ' ' && (letter != '\t' || separator == '\t'); };
-  const auto is_end = [&](char letter) { return letter == separator || (separator == ' ' && letter == '\t'); };
+  const auto is_content = [&](char letter) {
+    return letter != ' ' && (letter != '\t' || separator == '\t');
+  };
+  const auto is_end = [&](char letter) {
+    return letter == separator || (separator == ' ' && letter == '\t');
+  };
   for (std::size_t at = 0; at <= line.size();) {
     at = next(at, is_content);
     if (separator == ' ' && at == line.size()) return;

@@ -102,7 +102,7 @@ def test_unrelated_images_are_refused():
 
 def test_a_pattern_that_repeats_is_refused():
     tiles = np.tile(noise(90, 40), 9)
-    with pytest.raises(inspan.Error, match="nearly as well.*min_confidence"):
+    with pytest.raises(inspan.Error, match=r"nearly as well.*min_confidence"):
         inspan.stitch(tiles[:, :200], tiles[:, 90:])
     assert inspan.stitch(tiles[:, :200], tiles[:, 90:], min_confidence=0).shift[0] % 40 == 10
 

@@ -5,6 +5,7 @@ import static inspan.Support.assertFails;
 import static inspan.Support.printed;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -14,6 +15,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -181,6 +183,20 @@ class OperationsTest {
     NdArray place = NdArray.of(new double[] {1.5, 2}, 1, 2);
     assertEquals(
         1, inspan.surface(Data.text(fit.model())).points(place).call().values().get(0, 2), 1e-9);
+  }
+
+  @Test
+  void rasterTravelsWithItsSidecarsAndReplacesStaleOnes(@TempDir Path own) throws IOException {
+    Path grid = own.resolve("a.asc");
+    Files.writeString(grid, "ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 2\n3 4\n");
+    Files.writeString(own.resolve("a.prj"), "LOCAL_CS[\"Quarry\",UNIT[\"metre\",1]]");
+    Path overviews = Files.writeString(own.resolve("out.tif.ovr"), "stale");
+    Path out = Files.writeString(own.resolve("out.tif"), "earlier");
+    Files.setPosixFilePermissions(out, PosixFilePermissions.fromString("rw-r-----"));
+    String model = inspan.trend(Data.file(grid)).degree(0).trend(out).call().model();
+    assertTrue(model.contains("Quarry"));
+    assertFalse(Files.exists(overviews));
+    assertEquals("rw-r-----", PosixFilePermissions.toString(Files.getPosixFilePermissions(out)));
   }
 
   @Test

@@ -112,6 +112,8 @@ void set_python_error(const Error& error) {
     PyErr_SetObject(type.ptr(), call_python(type, arguments).ptr());
   } catch (nb::python_error& failure) {
     failure.restore();  // Such as Ctrl-C, while the exception was being made.
+  } catch (const nb::cast_error&) {
+    PyErr_NoMemory();
   }
 }
 

@@ -110,6 +110,7 @@ void bind_profile(nb::module_& module) {
 }  // namespace inspan
 
 NB_MODULE(_native, module) {
+  nanobind::set_leak_warnings(false);  // A daemon thread holds its objects until the end.
   using namespace inspan;
   using namespace nb::literals;
   nb::register_exception_translator(raise_in_python);

@@ -42,6 +42,7 @@ struct TrendParameters {
   std::optional<bool> geographic{};
   std::string height_unit = "auto";
   std::optional<bool> depth{};
+  std::string xy_unit = "auto";
 };
 
 struct TrendFit {
@@ -94,6 +95,7 @@ struct SurfaceParameters {
 
   std::string decimal = "auto";
   std::string height_unit = "auto";
+  std::string xy_unit = "auto";
 };
 
 struct SurfaceResult : Result {

@@ -327,7 +327,7 @@ def _cannot_change(values: object) -> bool:
     while isinstance(values, np.ndarray | memoryview):
         values = values.base if isinstance(values, np.ndarray) else values.obj
     if not isinstance(values, mmap.mmap):
-        return isinstance(values, bytes)
+        return False  # Even bytes may change: NumPy unpickles an array into them.
     with memoryview(values) as pages:
         return pages.readonly
 

@@ -14,7 +14,7 @@ from inspan import _native
 from inspan._array import as_operand, options
 from inspan._cascade import Cascade, as_cascade_source
 from inspan._errors import Error
-from inspan._inputs import as_source, route
+from inspan._inputs import as_shown, as_source, route
 
 OnProgress: TypeAlias = Callable[[str, float], object]
 Record = TypeVar("Record")
@@ -192,7 +192,7 @@ def _as_named_array(value: Any) -> object:
         return as_source(repr(value).encode() if type(value) in (int, float) else value)
     if isinstance(value, str | os.PathLike | bytes | bytearray):
         return as_source(value)
-    return value if type(value) in (bool, int, float) else as_operand(value)
+    return value if type(value) in (bool, int, float) else as_operand(as_shown(value))
 
 
 def as_named_arrays(

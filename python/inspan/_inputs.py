@@ -79,15 +79,15 @@ def as_array(value: object) -> NDArray[Any]:
     return array
 
 
-def _as_shown(value: Any) -> object:
+def as_shown(value: Any) -> Any:
     """The array of a Pillow image holds what its file does, which need not be what is seen."""
     if not hasattr(value, "getbands"):
         return value
     from PIL import ImageOps
 
-    image: Any = (
-        ImageOps.exif_transpose(value) if value.getexif().get(_ORIENTATION, 1) != 1 else value
-    )
+    # What is made from a file's image has no format. It keeps the tag, even once it is upright.
+    is_turned = value.format is not None and value.getexif().get(_ORIENTATION, 1) != 1
+    image: Any = ImageOps.exif_transpose(value) if is_turned else value
     is_clear = "transparency" in image.info or image.mode in ("PA", "La", "RGBa")
     if image.mode.startswith(("I", "F")) or (image.mode in _PLAIN_MODES and not is_clear):
         return image
@@ -97,7 +97,7 @@ def _as_shown(value: Any) -> object:
 def as_image(value: object) -> NDArray[Any]:
     if type(value) is np.ndarray and value.dtype == np.uint8 and value.flags.c_contiguous:
         return value  # The usual case, in which the checks would be felt on a small image.
-    return as_array(_as_shown(value))
+    return as_array(as_shown(value))
 
 
 def as_source(value: object) -> NDArray[Any] | tuple[bool | None, bytes]:

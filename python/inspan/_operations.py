@@ -873,6 +873,7 @@ def trend(
     geographic: bool | None = None,
     height_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
     depth: bool | None = None,
+    xy_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -913,6 +914,7 @@ def trend(
         geographic: x and y are degrees; automatic means as the CRS or the header says.
         height_unit: Of z, instead of what the file says.
         depth: z grows downwards; automatic means as the CRS or the header says.
+        xy_unit: Of x and y, where no CRS states it.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -952,6 +954,7 @@ def trend(
             "geographic": geographic,
             "height_unit": height_unit,
             "depth": depth,
+            "xy_unit": xy_unit,
         },
         devices,
         split,
@@ -1001,6 +1004,7 @@ def surface(
     aspect: bool | Path = False,
     decimal: Literal["auto", "point", "comma"] = "auto",
     height_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
+    xy_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -1025,6 +1029,7 @@ def surface(
         aspect: Also give: On the grid: the way down, in degrees clockwise from north.
         decimal: Of a text file of points: its decimal mark.
         height_unit: Of the heights, instead of what the model says.
+        xy_unit: Of x and y, where no CRS states it.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -1050,6 +1055,7 @@ def surface(
             "aspect": as_request(aspect),
             "decimal": decimal,
             "height_unit": height_unit,
+            "xy_unit": xy_unit,
         },
         devices,
         split,
@@ -1307,7 +1313,7 @@ class IndexResult(Result):
         entries: The chains that the index now has.
         added: Those of them that are new.
         index: Without out: the index itself.
-        removed: The chains taken out, as their files have changed.
+        removed: The chains taken out, as their files have changed or moved.
     """
 
     skipped: list[SkippedFile]

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "core/memory/buffer.h"
 #include "image/synthetic.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -110,12 +111,6 @@ Array to_grey(const Array& image8, Job& job, Where where) {
 
 Array visible(const Array& image) {
   return flattened(to_8bit(image));
-}
-
-std::vector<Array> visible_alike(std::vector<Array> images) {
-  const Levels levels(images);
-  for (Array& image : images) image = flattened(levels.to_8bit(image));
-  return images;
 }
 
 Array visible_grey(const Array& image, Job& job, Where where) {

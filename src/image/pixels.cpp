@@ -115,6 +115,27 @@ void Levels::include(const Array& image) {
   });
 }
 
+void Levels::include_frame(const Array& image) {
+  constexpr std::size_t kSamplesForHotOne = 1000;
+  const double before = most_;
+  include(image);
+  if (most_ == before) return;
+  visit_elements(image, [&](auto samples) {
+    // The rest must still reach into the top of the scale.
+    for (const double white : {255.0, 1023.0, 4095.0, 16383.0}) {
+      const auto count_above = [&](double level) {
+        return static_cast<std::size_t>(std::ranges::count_if(
+            samples, [&](auto sample) { return static_cast<double>(sample) > level; }));
+      };
+      if (white >= most_) return;
+      if (count_above(white) > samples.size() / kSamplesForHotOne ||
+          count_above(white / 4) <= samples.size() / kSamplesForHotOne)
+        continue;
+      most_ = std::max(before, white);
+    }
+  });
+}
+
 Array Levels::to_8bit(const Array& image) const {
   const ImageSize size = image_size(image.shape());
   if (image.dtype() == DType::uint8) return image.reshape(size.shape());
@@ -156,6 +177,17 @@ Array Levels::without_alpha(const Array& image) const {
   });
 }
 
+bool is_shallow_in_deep_type(const Array& image) {
+  if (!is_deep(image) || is_float(image.dtype())) return false;
+  // Files of 16 bits give int32.
+  const double most = image.dtype() == DType::int32 ? 1 : 255;
+  return visit_elements(image, [&](auto samples) {
+    return std::ranges::all_of(samples, [&](auto sample) {
+      return static_cast<double>(sample) >= 0 && static_cast<double>(sample) <= most;
+    });
+  });
+}
+
 bool is_16bit(const Array& image) {
   if (!is_deep(image) || is_float(image.dtype())) return false;
   return visit_elements(image, [](auto samples) {
@@ -178,10 +210,15 @@ Array scaled_to_grey(const Array& counts) {
 }
 
 Array flattened(const Array& image8) {
+  return flattened(image8, image8);
+}
+
+Array flattened(const Array& image8, const Array& model8) {
   const ImageSize size = image_size(image8.shape());
   if (!size.has_alpha()) return image8;
   const auto samples = image8.values<std::uint8_t>();
-  const unsigned ground = ground_for(samples, size);
+  const Array& model = image_size(model8.shape()).has_alpha() ? model8 : image8;
+  const unsigned ground = ground_for(model.values<std::uint8_t>(), image_size(model.shape()));
   const ImageSize flat{size.width, size.height, size.colours()};
   Buffer<std::uint8_t> bytes(flat.pixels() * flat.channels);
   for (std::size_t pixel = 0; pixel < size.pixels(); ++pixel) {

@@ -52,6 +52,8 @@ class Levels {
 
   /// Throws on NaN and infinities.
   void include(const Array& image);
+  /// The same, but a few hot pixels have no say, as they would darken a whole video.
+  void include_frame(const Array& image);
   /// With the same channels. It must have been included.
   [[nodiscard]] Array to_8bit(const Array& image) const;
   /// As `flattened`, but in the image's own type.
@@ -75,6 +77,9 @@ inline Array to_8bit(const Array& image) {
 inline bool is_deep(const Array& image) {
   return size_of(image.dtype()) > 1;
 }
+/// Whether it has a deep type only by chance, as a mask or a list of small numbers does.
+bool is_shallow_in_deep_type(const Array& image);
+
 /// Whether it holds whole numbers from 0 to 65535, in a type of more than 8 bits.
 bool is_16bit(const Array& image);
 
@@ -83,6 +88,8 @@ Array scaled_to_grey(const Array& counts);
 
 /// An 8-bit image without alpha: as a viewer shows it, on a ground that leaves it visible.
 Array flattened(const Array& image8);
+/// On the tone that `model` gets, if that has alpha too.
+Array flattened(const Array& image8, const Array& model8);
 
 /// uint8, and not zero where a pixel is neither zero nor hidden by its alpha.
 Array nonzero_pixels(const Array& image);

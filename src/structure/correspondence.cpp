@@ -5,12 +5,21 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "structure/residue_names.h"
 
 namespace inspan {
 
 namespace {
+
+/// Fewer residues in a row may agree by chance.
+constexpr std::size_t kLeastMatches = 10;
+
+/// Programs differ on whether DNA's residues are DA or A.
+std::string_view base_of(std::string_view name) {
+  return name.size() == 2 && name[0] == 'D' ? name.substr(1) : name;
+}
 
 struct NamedResidue {
   std::span<const Atom> atoms;
@@ -21,7 +30,7 @@ struct NamedResidue {
   }
   /// A modified amino acid counts as its parent, as one file may have MSE where another has MET.
   [[nodiscard]] bool is_like(const NamedResidue& other) const {
-    return name == other.name ||
+    return base_of(name) == base_of(other.name) || name == "UNK" || other.name == "UNK" ||
            (atoms[0].letter != 'X' && atoms[0].letter == other.atoms[0].letter);
   }
 };
@@ -93,7 +102,8 @@ ResiduePairs by_sequence(const Residues& from, const Residues& to) {
     for (const NamedResidue* residue : chain) {
       const char letter = residue->atoms[0].letter;
       sequence.push_back(codes
-                             .try_emplace(letter != 'X' ? std::string{' ', letter} : residue->name,
+                             .try_emplace(letter != 'X' ? std::string{' ', letter}
+                                                        : std::string(base_of(residue->name)),
                                           codes.size() % 100)
                              .first->second);
     }
@@ -132,6 +142,16 @@ bool is_mostly_unbroken(const ResiduePairs& pairs) {
   return 10 * breaks < pairs.size();
 }
 
+/// One file may number a fused domain apart. What is left of both must then fill the same gap.
+ResiduePairs with_renumbered_part(ResiduePairs numbered, const Residues& from, const Residues& to) {
+  if (std::min(from.size(), to.size()) < kLeastMatches) return numbered;
+  ResiduePairs all = by_sequence(from, to);
+  if (count_alike(all) < kLeastMatches || !is_mostly_unbroken(all)) return numbered;
+  all.insert(all.end(), numbered.begin(), numbered.end());
+  std::ranges::sort(all);
+  return std::ranges::is_sorted(all, {}, &ResiduePairs::value_type::second) ? all : numbered;
+}
+
 /// None if they are not the same molecule.
 ResiduePairs pair_chains(const Residues& from, const Residues& to) {
   const std::size_t shorter = std::min(from.size(), to.size());
@@ -139,13 +159,14 @@ ResiduePairs pair_chains(const Residues& from, const Residues& to) {
   ResiduePairs numbered =
       take_by_key(left[0], left[1], [](const NamedResidue& one) { return one.place(); });
   const std::size_t alike = count_alike(numbered);
-  if (alike == numbered.size() && 2 * alike >= shorter) return numbered;
+  if (alike == numbered.size() && 2 * alike >= shorter)
+    return with_renumbered_part(std::move(numbered), left[0], left[1]);
   ResiduePairs aligned = by_sequence(from, to);
   const std::size_t matches = count_alike(aligned);
   if (alike >= std::min<std::size_t>(3, shorter) && 2 * alike >= numbered.size() &&
       alike >= matches)
     return numbered;
-  return matches >= std::min<std::size_t>(10, shorter) && is_mostly_unbroken(aligned)
+  return matches >= std::min(kLeastMatches, shorter) && is_mostly_unbroken(aligned)
              ? aligned
              : ResiduePairs();
 }
@@ -154,15 +175,23 @@ ResiduePairs pair_polymers(const Contents& from, const Contents& to) {
   if (from.chains.size() != to.chains.size()) {  // One file may not tell its chains apart.
     if (ResiduePairs same = in_order(from.polymers, to.polymers); !same.empty()) return same;
   }
+  const auto names_of = [](const Contents& contents) {
+    std::set<std::string> names;
+    for (const Residues& chain : contents.chains) names.insert(chain[0]->atoms[0].chain);
+    return names;
+  };
+  // If each file has names that the other lacks, it was lettered anew, and a shared one is chance.
+  const bool do_names_tell = std::ranges::includes(names_of(from), names_of(to)) ||
+                             std::ranges::includes(names_of(to), names_of(from));
   ResiduePairs pairs;
   std::vector<bool> is_done(from.chains.size());
   std::vector<bool> is_taken(to.chains.size());
   for (const bool by_name : {true, false}) {
     for (std::size_t own = 0; own < is_done.size(); ++own) {
       for (std::size_t other = 0; other < is_taken.size() && !is_done[own]; ++other) {
-        if (is_taken[other] ||
-            by_name != (from.chains[own][0]->atoms[0].chain == to.chains[other][0]->atoms[0].chain))
-          continue;
+        const bool is_namesake = do_names_tell && from.chains[own][0]->atoms[0].chain ==
+                                                      to.chains[other][0]->atoms[0].chain;
+        if (is_taken[other] || by_name != is_namesake) continue;
         const ResiduePairs found = pair_chains(from.chains[own], to.chains[other]);
         is_done[own] = is_taken[other] = !found.empty();
         pairs.insert(pairs.end(), found.begin(), found.end());

@@ -16,8 +16,8 @@ constexpr double kRadiansInDegree = std::numbers::pi / 180;
 std::optional<PeriodicBox> PeriodicBox::of_vectors(const Matrix3& vectors) {
   const auto& [a, b, c] = vectors;
   const double volume = dot(a, cross(b, c));
-  if (!(std::abs(volume) > 1 && length(a) + length(b) + length(c) < kLongestEdge))
-    return std::nullopt;
+  const bool is_box = std::abs(volume) > 1 && length(a) + length(b) + length(c) < kLongestEdge;
+  if (!is_box) return std::nullopt;
   PeriodicBox box;
   box.vectors_ = vectors;
   box.reciprocal_ = {cross(b, c) * (1 / volume), cross(c, a) * (1 / volume),

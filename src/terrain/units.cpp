@@ -23,6 +23,8 @@ constexpr std::array kUnits = {
     Unit{0.1, "decimetre,dm,decimeter"},
     Unit{0.01, "centimetre,cm,centimeter,centimetres,centimeters"},
     Unit{0.001, "millimetre,mm,millimeter,millimetres,millimeters"},
+    Unit{1609.344, "mile,mi,miles"},
+    Unit{0.0254, "inch,inches"},
     Unit{1.8288, "fathom,fathoms"}};
 
 }  // namespace

@@ -16,6 +16,11 @@ struct Units {
 
   bool operator==(const Units&) const = default;
 
+  void set_across(double metres) {
+    plane = Plane::lengths;
+    across = metres;
+  }
+
   Plane plane = Plane::lengths;
   // Metres in one unit, or 0 if that is not stated.
   double across = 0;

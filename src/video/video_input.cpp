@@ -12,7 +12,8 @@ class ArrayFrames final : public FrameSource {
       : video_(video),
         shape_(image_size({video.shape().begin() + 1, video.shape().end()}).shape()) {
     if (video.empty()) fail(ErrorCode::bad_input, "the video has no frames");
-    for (std::size_t index = 0; index < video.shape()[0]; ++index) levels_.include(image_at(index));
+    for (std::size_t index = 0; index < video.shape()[0]; ++index)
+      levels_.include_frame(image_at(index));
     frame_rate = rate;
     duration = static_cast<double>(video.shape()[0]) / rate;
   }

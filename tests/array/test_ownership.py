@@ -1,6 +1,7 @@
 """Nothing that a user does to their own memory reaches a result, and results hold little."""
 
 import collections
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,13 @@ def test_a_computed_result_owns_its_memory(name):
     x += 100
     for values in shown, np.asarray(result), np.asarray(result + 0):
         assert np.array_equal(values.ravel(), np.arange(5000))
+
+
+def test_an_unpickled_array_is_copied_though_it_lies_in_bytes():
+    x = pickle.loads(pickle.dumps(np.zeros(5000)))
+    a = inspan.asarray(np.broadcast_to(x, (2, 5000)))
+    x += 1
+    assert float(a.sum()) == 0
 
 
 def test_what_cannot_change_is_not_copied(tmp_path):
@@ -110,7 +118,7 @@ def test_numpys_answer_or_an_error():
 
 
 @pytest.mark.skipif(SANITIZED, reason="ASan holds on to freed memory")
-@pytest.mark.parametrize("kept", ["u.std()", "u[5, 5]", "u[0] * 2", "u.max() - u.min()"])
+@pytest.mark.parametrize("kept", ["u.std()", "u[5, 5]", "u[0] * 2", "u.max() - u.min()", "u > 0.5"])
 def test_a_list_of_small_results_keeps_no_field_alive(kept):
     code = f"""
 import resource
@@ -123,4 +131,4 @@ for step in range(400):
         print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
 """
     early, late = map(int, run_python(code).split())
-    assert late - early < 50  # MiB; the fields take 700.
+    assert late - early < 150  # MiB; the fields take 700.

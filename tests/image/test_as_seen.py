@@ -26,6 +26,35 @@ def test_images_that_are_compared_share_a_scale(cli, tmp_path):
     assert np.argwhere(inspan.subtract_image(before / 7, after / 7).image).tolist() == [[7, 9]]
 
 
+def test_types_share_a_scale_only_if_their_values_show_it():
+    grey = inspan.read_image(SAMPLES / "building.jpg")[..., 1]
+    for other in grey.astype("u2") * 257, grey.astype(int), grey:
+        assert not inspan.subtract_image(grey / 255, other).image.any()
+    brighter = grey.astype("f4")
+    brighter[7, 9] = 300
+    assert np.argwhere(inspan.subtract_image(grey, brighter).image).tolist() == [[7, 9]]
+
+
+def test_images_that_are_compared_lie_on_one_ground():
+    dark, light = (np.full((20, 20, 4), [level] * 3 + [255], np.uint8) for level in (10, 240))
+    dark[:5, :, 3] = light[:5, :, 3] = 0
+    assert not inspan.subtract_image(dark, light).image[:5].any()
+
+
+@pytest.mark.parametrize("dtype", [int, "int32", "uint16"])
+def test_a_mask_of_whole_numbers_is_blurred_as_one_of_booleans(dtype):
+    mask = DEEP > 30000
+    assert np.array_equal(inspan.blur(mask.astype(dtype)).image, inspan.blur(mask).image)
+
+
+def test_a_pillow_image_is_turned_upright_once():
+    upright, exif = noise(30, 40), Image.Exif()
+    exif[0x0112] = 6
+    with Image.open(io.BytesIO(saved(np.rot90(upright), "PNG", exif=exif))) as stored:
+        for image in stored, stored.transpose(Image.Transpose.ROTATE_270):
+            assert np.array_equal(inspan.grey(image).image, upright)
+
+
 @pytest.mark.parametrize("kind", ["png", "tif", "pgm", "npy"])
 @pytest.mark.parametrize("is_remote", [False, True])
 def test_blur_and_warp_keep_16_bits(kind, is_remote, cli, server, tmp_path):
@@ -76,6 +105,7 @@ def test_a_pillow_image_is_taken_as_it_is_seen(mode):
     image = Image.fromarray(noise(30, 40, 3)).convert(mode)
     expected = cv2.cvtColor(np.asarray(image.convert("RGB")), cv2.COLOR_RGB2GRAY)
     assert np.array_equal(inspan.grey(image).image, expected)
+    assert inspan.eval("a", a=image).value.ndim == (2 if mode == "1" else 3)
 
 
 @pytest.mark.parametrize("is_beneath", [True, False])

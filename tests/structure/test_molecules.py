@@ -75,6 +75,36 @@ def test_a_missing_loop_and_chains_in_another_order():
     assert inspan.rmsd(pdb(a, b), pdb(b, a)).rmsd == pytest.approx(0, abs=1e-3)
 
 
+def test_chains_that_were_lettered_anew_pair_in_order():
+    def lettered(letters):
+        points = points_of(ATOMS)
+        chains = [placed(ATOMS, moved(points, seed)) for seed in range(3)]
+        return pdb(
+            *(
+                [f"{it[:21]}{letter}{it[22:]}" for it in chain]
+                for letter, chain in zip(letters, chains, strict=True)
+            )
+        )
+
+    assert inspan.rmsd(lettered("ABC"), lettered("ACE")).rmsd == pytest.approx(0, abs=1e-3)
+
+
+def test_a_domain_that_one_file_numbers_apart_is_compared():
+    found = inspan.rmsd(pdb(part(1, 90)), pdb(part(1, 40), part(41, 60, 1000), part(61, 90)))
+    assert (found.atoms, found.warnings) == (90, [])
+
+
+def test_dna_under_other_names():
+    def strand(names):
+        return pdb(
+            [atom_line([6 * at, at**2, 0], at, " C4'", name) for at, name in enumerate(names)]
+        )
+
+    one = strand(["DA", "DC", "DG", "DT"])
+    for names in ["ADE", "CYT", "GUA", "THY"], "ACGT":
+        assert inspan.rmsd(one, strand(names), select="all").atoms == 4
+
+
 def test_different_proteins_pair_only_on_request():
     one, other = pdb(part(1, 40)), pdb(part(51, 90, -50))
     with pytest.raises(inspan.Error, match="match to order"):

@@ -96,6 +96,8 @@ def test_points_on_both_sides_of_the_seam(seam):
     assert fit.rms < 1e-8
     found = inspan.surface(fit.model, points=np.c_[longitude, latitude]).values[:, 2]
     assert found == pytest.approx(heights)
+    with pytest.raises(inspan.Error, match="--geographic"):
+        inspan.trend(table("x,y,z", longitude, latitude, heights))
 
 
 @pytest.mark.parametrize(
@@ -122,6 +124,56 @@ def test_heights_over_feet_need_a_unit(tmp_path):
     assert tilt_of(file)[0] == pytest.approx(18.16, abs=0.01)
 
 
+def test_heights_in_feet_need_a_unit_for_x_and_y():
+    x, y = np.random.default_rng(1).random((2, 200)) * 1000
+    for header in "Easting,Northing,Elevation_ft", "X,Y,ELEVFT":
+        text = table(header, x, y, x / 10)
+        with pytest.raises(inspan.Error, match="--xy-unit"):
+            tilt_of(text)
+        assert tilt_of(text, xy_unit="m")[0] == pytest.approx(1.746, abs=0.001)
+        assert tilt_of(text, xy_unit="ft")[0] == pytest.approx(5.711, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("crs", "left", "top"),
+    [("EPSG:2053", 9e3, 29e5), ("EPSG:3413", -5e5, -1e6), ("ESRI:54008", 5e6, 6e6)],
+)
+def test_an_aspect_is_from_true_north_where_the_maps_north_is_far_off(crs, left, top, tmp_path):
+    """The ground rises by latitude alone, so its way down is south."""
+    y, x = np.indices((20, 20)).reshape(2, -1) * 10
+    places = "\n".join(f"{left + 5 + u} {top - 5 - v}" for u, v in zip(x, y, strict=True))
+    command = ["gdaltransform", "-s_srs", crs, "-t_srs", "EPSG:4326"]
+    latitudes = np.loadtxt(subprocess.check_output(command, input=places, text=True).splitlines())[
+        :, 1
+    ]
+    heights = (latitudes - latitudes.min()).reshape(20, 20) * 111_300
+    file = raster(tmp_path / "a.tif", heights, crs, left, top, 10)
+    assert tilt_of(file) == pytest.approx((45, 180), abs=0.3)
+
+
+def test_one_crs_in_two_spellings_is_the_same(tmp_path):
+    own = raster(tmp_path / "a.tif", COLUMNS, "EPSG:3035", 4e6, 3e6, 10)
+    twin = gdal("gdal_translate", "--config", "GDAL_PAM_ENABLED", "NO", own, tmp_path / "b.asc")
+    found = inspan.surface(inspan.trend(own, degree=1).model, like=twin)
+    assert found.height == pytest.approx(COLUMNS)
+
+
+def test_sums_of_depths_and_of_heights_are_not_merged():
+    x, y = np.random.default_rng(1).random((2, 50)) * 1000
+    parts = [
+        inspan.trend(table(f"x,y,{name}", x, y, sign * (x + 5)), sums=True).sums
+        for name, sign in (("depth", 1), ("z", -1))
+    ]
+    with pytest.raises(inspan.Error, match="depths"):
+        inspan.trend("\n".join(parts).encode())
+
+
+def test_the_ground_between_survey_lines_is_inside_the_outline():
+    y, x = np.mgrid[0:1001:100, 0:1001:2].reshape(2, -1)
+    model = inspan.trend(points=np.c_[x, y, x / 10]).model
+    assert np.isfinite(inspan.surface(model).height).all()
+
+
 def test_a_grid_that_does_not_suit_the_model_is_refused(tmp_path):
     own = raster(tmp_path / "a.tif", COLUMNS, "EPSG:4326", 9, 46, 0.01)
     model = inspan.trend(own, degree=1).model
@@ -146,7 +198,10 @@ def test_a_mark_that_nothing_declares_is_refused(mark):
     for source in cells, table("x,y,z", x, y, cells.ravel()):
         with pytest.raises(inspan.Error, match="--no-data"):
             inspan.trend(source)
+        with pytest.raises(inspan.Error, match="--no-data"):
+            inspan.trend(source, no_data=0)
         assert inspan.trend(source, no_data=mark).count == 510
+        assert inspan.trend(source, no_data=1e308).count == 600
 
 
 @pytest.mark.parametrize(
@@ -246,6 +301,12 @@ def test_sidecars_go_to_a_server(sidecar, cli_json, server, tmp_path):
     )
     next(tmp_path.glob(f"*.{sidecar}")).unlink()
     assert cli_json("trend", file, "--degree", 1)["model"] != own
+
+
+def test_a_sidecar_that_cannot_go_to_a_server_is_named(cli, server, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", COLUMNS)
+    (tmp_path / "a.tab").write_text('!table\n!version 300\nDefinition Table\n  Type "RASTER"\n')
+    assert "a.tab" in cli("trend", "a.tif", "--server", server.url, status=2).stderr
 
 
 @pytest.mark.parametrize("is_remote", [False, True])

@@ -178,6 +178,9 @@ SAVED = {
     "missing heights": table(before="1,2,\n") + "3,4,NaN\n5,6,NA\n",
     "words around the names": table(header="ycoord,xcoord,zcoord", order="102"),
     "camel case": table(header="decimalLatitude,decimalLongitude,elevation", order="102"),
+    "ArcGIS": table(header="POINT_X,POINT_Y,grid_code"),
+    "run together": table(header="LATDD,LONDD,Z", order="102"),
+    "grid": table(header="gridN,gridE,height", order="102"),
     "no first height": table(header="x,y,z").replace("\n", "\n1,2,\n", 1),
     "mark": "\ufeff" + table(header='"x","y","z"'),
 }

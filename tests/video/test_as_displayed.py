@@ -29,6 +29,7 @@ HARD_TO_SEEK = {
     "open_gop.mkv": ["-c:v", "libx264", "-x264-params", "open-gop=1:keyint=12:scenecut=0"],
     "open_hevc.mp4": ["-c:v", "libx265", "-x265-params", "keyint=12:log-level=none"],
     "mpeg2.mkv": ["-c:v", "mpeg2video", "-g", 12, "-bf", 2],
+    "packed.mkv": ["-c:v", "libxvid", "-g", 15, "-bf", 2],
     "alt_ref.webm": ["-c:v", "libvpx", "-auto-alt-ref", 1, "-lag-in-frames", 16, "-g", 24],
 }
 
@@ -91,7 +92,8 @@ def test_a_turn_that_the_frames_state(portrait, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     (tmp_path / "a.mjpg").write_bytes(saved(np.rot90(image), "JPEG", exif=exif) * 4)
-    for source in clip, tmp_path / "a.mjpg":
+    (tmp_path / "a.png").write_bytes(saved(np.rot90(image), "PNG", exif=exif) * 4)
+    for source in clip, tmp_path / "a.mjpg", tmp_path / "a.png":
         frames = inspan.detect(source, **QUICK).frames
         assert len(frames) == 4
         assert np.abs(centres(frames) - middle).max() < 10
@@ -138,17 +140,36 @@ def test_a_leap_in_a_broadcasts_clock_is_closed(cli_json, tmp_path):
     assert float(probed(tmp_path / "p.mp4")["duration"]) == pytest.approx(2, abs=0.1)
 
 
+def test_a_time_lapse_keeps_its_times(tmp_path):
+    clip = excerpt(tmp_path / "a.ts", *X264, "-vf", "setpts=N*12.5/TB", "-vsync", 0, frames=6)
+    assert inspan.detect(clip, **QUICK).frames[-1].time == pytest.approx(62.5, abs=0.1)
+
+
+def test_a_whole_multipart_file_is_complete(tmp_path):
+    found = inspan.detect(excerpt(tmp_path / "a.mjpg", "-f", "mpjpeg", frames=4), **QUICK)
+    assert (found.processed, found.complete) == (4, True)
+    contents = (tmp_path / "a.mjpg").read_bytes()
+    assert not inspan.detect(contents[:-2000], **QUICK).complete
+
+
+def test_a_hot_pixel_does_not_darken_a_video(portrait):
+    frames = np.stack([portrait[0].astype(np.uint16) * 16] * 3)
+    frames[1, 0, 0] = 65535
+    assert np.abs(centres(inspan.detect(frames, **QUICK).frames) - portrait[1]).max() < 10
+
+
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "PPM", "BMP"])
 def test_images_in_a_row_are_a_video_at_every_door(kind, portrait, cli_json, server):
     one = saved(portrait[0][::2, ::2], kind)
     assert "boxes" in cli_json("detect", "-", *QUICK_FLAGS, input=one)
     assert len(cli_json("detect", "-", *QUICK_FLAGS, input=one * 3)["frames"]) == 3
     assert len(server.call("detect", {"image": one * 3, **QUICK})[1]["frames"]) == 3
+    assert not inspan.detect(one * 3 + one[: len(one) // 2], **QUICK).complete
 
 
 def test_frames_of_16_bits_share_a_scale(tmp_path):
     frames = np.full((2, 40, 40, 1), 1000, np.int32)
-    frames[1, 0, 0] = 60000
+    frames[1, :9] = 60000
     for number, frame in enumerate(frames):
         (tmp_path / f"{number}.png").write_bytes(saved(np.uint16(frame[..., 0]), "PNG"))
     for source in frames, tmp_path:

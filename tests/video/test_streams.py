@@ -110,6 +110,22 @@ def test_a_playlist_that_lacks_a_segment_is_incomplete(lost, clip, cli_json, tmp
     assert "segment" in answer["warnings"][0]
 
 
+@pytest.mark.parametrize("mishap", ["dash", "empty", "page"])
+def test_a_lost_fragment_of_mp4_is_noticed(mishap, clip, tmp_path):
+    name, flags = "a.m3u8", ["-hls_time", 0.4, "-hls_list_size", 0, "-hls_segment_type", "fmp4"]
+    if mishap == "dash":
+        name, flags = "a.mpd", ["-seg_duration", 0.4]
+    ffmpeg("-i", clip, *X264, *flags, tmp_path / name)
+    segment = sorted(tmp_path.glob("*.m4s"))[1]
+    with on_loopback(partial(Quiet, directory=tmp_path)) as url:
+        found = inspan.detect(f"{url}/{name}", **QUICK)
+        assert (found.processed, found.complete) == (40, True)
+        segment.unlink() if mishap == "dash" else segment.write_text(
+            "<p>Sorry" * (mishap == "page")
+        )
+        assert not inspan.detect(f"{url}/{name}", **QUICK).complete
+
+
 @pytest.mark.parametrize("how", ["within a packet", "reset", "chunked", "short of its length"])
 def test_a_stream_whose_sender_dies_is_incomplete(how, clip, cli_json):
     contents = clip.read_bytes()
@@ -137,6 +153,7 @@ def test_a_stream_whose_sender_dies_is_incomplete(how, clip, cli_json):
 
 def test_a_cameras_jpegs_have_the_times_at_which_they_came(clip):
     jpeg, sent = saved(next(opencv_frames(clip)), "JPEG"), []
+    frames, is_answered, waits = [], threading.Event(), []
 
     class Camera(Quiet):
         def do_GET(self):
@@ -148,9 +165,13 @@ def test_a_cameras_jpegs_have_the_times_at_which_they_came(clip):
                 head = b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n"
                 self.wfile.write(head % len(jpeg) + jpeg + b"\r\n")
                 time.sleep(0.2)
+            waits.append(is_answered.wait(10))
 
     with on_loopback(Camera) as url:
-        frames = inspan.detect(url, **QUICK).frames
+        inspan.detect(
+            url, **QUICK, on_frame=lambda frame: (frames.append(frame), is_answered.set())
+        )
+    assert waits == [True], "results come while the camera still sends"
     # At the nominal 25 frames a second it would be a fifth.
     assert frames[-1].time > 0.6 * (sent[frames[-1].index] - sent[0]) > 0
 

@@ -40,6 +40,7 @@ _READING = (
     "decimal",
     "geographic",
     "height_unit",
+    "xy_unit",
     "depth",
 )
 _NO_HEIGHT = "the data has no valid height"

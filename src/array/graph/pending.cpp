@@ -48,12 +48,18 @@ std::size_t bytes_behind(const Node& operand) {
   return operand.bytes() <= memory ? operand.bytes() : operand.held_bytes.load();
 }
 
+/// As `u > 0.5` or `uint8(255 * u)` is. One that lies deep in a chain is left to be fused.
+bool is_narrow_map_of_stored(const Node& node, const Node& operand) {
+  return operand.depth <= 2 && 4 * node.bytes() <= operand.bytes();
+}
+
 }  // namespace
 
 std::vector<NodePtr> overdue_results(const NodePtr& node) {
   const auto largest =
       std::ranges::max_element(node->operands, {}, [](const NodePtr& one) { return one->size; });
-  if (largest == node->operands.end() || (*largest)->size < 2 * node->size) return {};
+  if (largest == node->operands.end()) return {};
+  if ((*largest)->size < 2 * node->size && !is_narrow_map_of_stored(*node, **largest)) return {};
   const std::size_t bytes = bytes_behind(**largest);
   if (bytes < kSmallestOperandBytes) return {};
 

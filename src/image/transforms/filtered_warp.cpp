@@ -121,17 +121,15 @@ template <class T>
 class Halvings {
  public:
   Halvings(const Plane<T>& image, double longest, Job& job) : image_(image) {
-    for (; longest >= kLongestStep &&
-           std::max(image.size.width, image.size.height) >> halves_.size() > 1;
-         longest /= 2)
+    while (longest >= step_at(halves_.size()) &&
+           std::max(image.size.width, image.size.height) >> halves_.size() > 1)
       halves_.empty() ? add_half_of(image_, job) : add_half_of(Plane(halves_.back()), job);
   }
 
   [[nodiscard]] Colour mean_at(const Footing& own) const {
     std::size_t level = 0;
-    for (double step = std::min(step_of(own.across), step_of(own.down));
-         step >= kLongestStep && level < halves_.size(); step /= 2)
-      ++level;
+    const double step = std::min(step_of(own.across), step_of(own.down));
+    while (level < halves_.size() && step >= step_at(level)) ++level;
     if (level == 0) return image_.mean_at(own.centre, own.across, own.down);
     const double scale = std::ldexp(1, -static_cast<int>(level));
     return halves_[level - 1].mean_at(scale * (own.centre + Point{0.5, 0.5}) - Point{0.5, 0.5},
@@ -139,6 +137,11 @@ class Halvings {
   }
 
  private:
+  /// The longest step, in the image's own pixels, that is taken after so many halvings.
+  static double step_at(std::size_t level) {
+    return kLongestStep * static_cast<double>(1U << level);
+  }
+
   template <class Whole>
   void add_half_of(const Plane<Whole>& whole, Job& job) {
     const ImageSize size{ceil_div(whole.size.width, 2), ceil_div(whole.size.height, 2),
@@ -172,8 +175,9 @@ double coverage(double place, std::size_t extent) {
 Array resampled(const Array& image, const Homography& to_source, Size size,
                 std::optional<std::uint8_t> fill, Job& job) {
   const Levels levels({&image, 1});
-  const Array flat =
-      is_deep(image) ? levels.without_alpha(image) : flattened(levels.to_8bit(image));
+  const Array flat = is_deep(image) && !is_shallow_in_deep_type(image)
+                         ? levels.without_alpha(image)
+                         : flattened(levels.to_8bit(image));
   const ImageSize from = image_size(flat.shape());
   const double longest = longest_step(to_source, size, from);
   if (!is_deep(flat) && longest < kLeastShrinking) return warped(flat, to_source, size, fill, job);

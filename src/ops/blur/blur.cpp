@@ -11,10 +11,11 @@ namespace {
 
 ImageResult smooth(const std::vector<Value>& inputs, const BlurParameters& parameters, Job& job) {
   const auto& image = std::get<Array>(inputs[0]);
-  return filter_result(is_deep(image) ? deep_gaussian_blur(Levels({&image, 1}).without_alpha(image),
-                                                           parameters.sigma, job)
-                                      : gaussian_blur(visible(image), parameters.sigma, job),
-                       parameters.picture);
+  return filter_result(
+      is_deep(image) && !is_shallow_in_deep_type(image)
+          ? deep_gaussian_blur(Levels({&image, 1}).without_alpha(image), parameters.sigma, job)
+          : gaussian_blur(visible(image), parameters.sigma, job),
+      parameters.picture);
 }
 
 struct BlurDescription final : FilterDescription<BlurParameters> {

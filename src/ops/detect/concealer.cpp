@@ -44,12 +44,13 @@ void Concealer::finish() {
   while (!held_.empty()) release();
 }
 
-/// More boldly than the tracker, as a wrong link only blurs a little more.
+/// More boldly than the tracker, and across cuts, which may be flashes: a wrong link only blurs a
+/// little more.
 void Concealer::follow(const DetectedFrame& frame) {
   std::vector<std::tuple<double, std::size_t, std::size_t>> pairs;
   for (std::size_t trail = 0; trail < trails_.size(); ++trail) {
-    const auto [time, last] = trails_[trail].sightings.back();
-    if (trails_[trail].scene != scene_ || frame.time - time > linger_ + kTimeSlack) continue;
+    const auto [time, scene, last] = trails_[trail].sightings.back();
+    if (frame.time - time > linger_ + kTimeSlack) continue;
     for (std::size_t at = 0; at < frame.found.size(); ++at) {
       const Box& box = frame.found[at].box;
       const double widths =
@@ -67,14 +68,15 @@ void Concealer::follow(const DetectedFrame& frame) {
   for (const auto& [widths, trail, at] : pairs) {
     if (is_extended[trail] || is_taken[at]) continue;
     is_extended[trail] = is_taken[at] = true;
-    trails_[trail].sightings.push_back({frame.time, frame.found[at].box});
+    trails_[trail].sightings.push_back({frame.time, scene_, frame.found[at].box});
   }
   for (std::size_t at = 0; at < is_taken.size(); ++at) {
-    if (!is_taken[at]) trails_.push_back({scene_, {{frame.time, frame.found[at].box}}});
+    if (!is_taken[at]) trails_.push_back({{{frame.time, scene_, frame.found[at].box}}});
   }
 }
 
-std::optional<Box> Concealer::cover_for(const Trail& trail, double time) const {
+std::optional<Box> Concealer::cover_for(const Trail& trail, const Held& frame) const {
+  const double time = frame.time;
   const std::deque<Sighting>& seen = trail.sightings;
   const auto [first, end] = std::ranges::equal_range(seen, time, {}, &Sighting::time);
   if (first != end) return union_of(first->box, std::prev(end)->box);
@@ -86,7 +88,8 @@ std::optional<Box> Concealer::cover_for(const Trail& trail, double time) const {
   const std::size_t reach = std::min(seen.size(), kSightingsForSpeed) - 1;
   const Sighting& nearest = is_before ? seen.front() : seen.back();
   const Sighting& other = is_before ? seen[reach] : seen[seen.size() - 1 - reach];
-  if (std::abs(time - nearest.time) > (is_before ? kLeadSeconds : linger_) + kTimeSlack)
+  if (nearest.scene != frame.scene ||
+      std::abs(time - nearest.time) > (is_before ? kLeadSeconds : linger_) + kTimeSlack)
     return std::nullopt;
   // It may have stood still, or kept its speed.
   const double share =
@@ -107,17 +110,14 @@ void Concealer::release() {
   held_.pop_front();
   held_bytes_ -= frame.image.bytes().size();
   std::erase_if(trails_, [&](const Trail& trail) {
-    return trail.scene < frame.scene ||
-           frame.time - trail.sightings.back().time > linger_ + kTimeSlack;
+    return frame.time - trail.sightings.back().time > linger_ + kTimeSlack;
   });
   std::vector<Box> covers;
   for (Trail& trail : trails_) {
     while (trail.sightings.size() > kSightingsForSpeed &&
            trail.sightings[kSightingsForSpeed].time < frame.time)
       trail.sightings.pop_front();
-    if (const std::optional<Box> cover =
-            trail.scene == frame.scene ? cover_for(trail, frame.time) : std::nullopt)
-      covers.push_back(*cover);
+    if (const std::optional<Box> cover = cover_for(trail, frame)) covers.push_back(*cover);
   }
   output_(with_blur(frame.image, covers), frame.time);
 }

@@ -26,10 +26,10 @@ class Concealer {
  private:
   struct Sighting {
     double time;
+    std::size_t scene;
     Box box;
   };
   struct Trail {
-    std::size_t scene;
     std::deque<Sighting> sightings;
   };
   struct Held {
@@ -39,7 +39,7 @@ class Concealer {
   };
 
   void follow(const DetectedFrame& frame);
-  [[nodiscard]] std::optional<Box> cover_for(const Trail& trail, double time) const;
+  [[nodiscard]] std::optional<Box> cover_for(const Trail& trail, const Held& frame) const;
   void release();
 
   double linger_;  // Seconds after an object's last sighting.

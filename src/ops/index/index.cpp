@@ -143,8 +143,8 @@ class IndexDescription final : public Description<IndexParameters, IndexResult> 
     output(&R::entries, {"entries", Kind::integer, "The chains that the index now has"});
     output(&R::added, {"added", Kind::integer, "Those of them that are new"});
     optional_output(&R::index, {"index", Kind::bytes, "Without out: the index itself"});
-    output(&R::removed,
-           {"removed", Kind::integer, "The chains taken out, as their files have changed"});
+    output(&R::removed, {"removed", Kind::integer,
+                         "The chains taken out, as their files have changed or moved"});
     limits({"A chain has 3 to 10,000 residues"});
     example({{"structures", "@one.pdb"}, {"structures", "@other.pdb"}});
     samples(index_samples);

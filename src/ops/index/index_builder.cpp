@@ -16,7 +16,7 @@ IndexBuilder::IndexBuilder(const IndexParameters& parameters, Job& job)
                 .parent_path();
   for (std::size_t at = 0; existing_ != nullptr && at < existing_->entries(); ++at) {
     const IndexReader::Label label = existing_->label(at);
-    known_[{label.checksum, label.name, label.chain}] = false;
+    known_[{label.checksum, label.name, label.chain}] = {at, false};
     ++result.entries;
   }
 }
@@ -37,8 +37,13 @@ void IndexBuilder::add(NewEntry entry, bool is_from_file) {
   if (existing_ != nullptr && is_from_file) files_read_.emplace(entry.file, entry.origin);
   if (const auto same = known_.find({entry.checksum, entry.name, entry.chain_name});
       same != known_.end()) {
-    same->second = true;
-    return;
+    const IndexReader::Label old = existing_->label(same->second.entry);
+    std::error_code ignored;
+    // The entry follows a file that has moved, or a later change would not find it.
+    const bool has_moved = entry.origin != 0 && entry.origin != old.origin && old.origin != 0 &&
+                           !std::filesystem::exists(old.file, ignored);
+    same->second.is_given = true;
+    if (!has_moved || !moved_.insert(same->second.entry).second) return;
   }
   residues_ += entry.letters.size();
   waiting_.push_back(std::move(entry));
@@ -70,10 +75,10 @@ std::set<std::size_t> IndexBuilder::outdated() const {
     if (origin != 0) origins.insert(origin);
     paths[in_full(file)] = origin;
   }
-  std::set<std::size_t> entries;
+  std::set<std::size_t> entries = moved_;
   for (std::size_t at = 0; at < existing_->entries(); ++at) {
     const IndexReader::Label label = existing_->label(at);
-    if (known_.at({label.checksum, label.name, label.chain})) continue;
+    if (known_.at({label.checksum, label.name, label.chain}).is_given) continue;
     const auto named = paths.find(in_full(label.file));
     const bool has_same_name = named != paths.end() && (label.origin == 0 || named->second == 0 ||
                                                         label.file.starts_with('/'));

@@ -36,8 +36,13 @@ class IndexBuilder {
   std::optional<IndexWriter> writer_;
   const IndexReader* existing_ = nullptr;
   std::string segments_;
-  /// The existing entries by checksum, name and chain: whether a file has given it again.
-  std::map<std::tuple<std::uint32_t, std::string_view, std::string_view>, bool> known_;
+  struct Known {
+    std::size_t entry = 0;
+    bool is_given = false;  ///< By a file of this run.
+  };
+  /// The existing entries by checksum, name and chain.
+  std::map<std::tuple<std::uint32_t, std::string_view, std::string_view>, Known> known_;
+  std::set<std::size_t> moved_;
   std::multimap<std::string, index_format::Origin> files_read_;
   std::vector<NewEntry> waiting_;
   std::size_t residues_ = 0;

@@ -14,6 +14,8 @@ namespace {
 constexpr double kRadians = std::numbers::pi / 180;
 /// UTM and most national grids stay within it, and their users take map metres for metres.
 constexpr double kNegligibleDistortion = 0.005;
+/// Likewise, they take the map's north for north.
+constexpr double kNegligibleTurn = 10 * kRadians;
 constexpr std::size_t kLatticeSide = 129;
 /// Of the heights' swing over the data's span. No ground is so steep, and a survey in degrees
 /// always is.
@@ -42,6 +44,11 @@ Ground::Ground(const Model& model)
           across);
     }
   }
+  if (across == 0 && up > 0 && up != 1 && !is_in_degrees_) {
+    doubt_ = fmt::format(
+        "the heights are in units of {:.6g} m, and x and y have no unit; set xy_unit (--xy-unit)",
+        up);
+  }
   const double span = std::max(x_.high - x_.low, y_.high - y_.low);
   if (model.units.plane == Units::Plane::unknown &&
       model.bulk() - std::abs(model.coefficients[0].at(0)) > kSteepestGround * span) {
@@ -49,13 +56,14 @@ Ground::Ground(const Model& model)
         "x and y look like degrees, but the data did not say; set geographic (--geographic or "
         "--no-geographic)";
   }
-  // What is not stated is in the other's unit, and heights over degrees are metres.
-  across_ = across > 0 ? across : (up > 0 ? up : 1);
+  // Heights without a unit are in that of x and y, or metres over degrees.
+  across_ = across > 0 ? across : 1;
   up_ = (up > 0 ? up : (is_in_degrees_ ? 1 : across_)) * (model.units.is_depth ? -1 : 1);
 
   const auto is_distorted = [&](const Steps& steps) {
     return std::max({std::abs(steps.east - across_), std::abs(steps.skew),
-                     std::abs(steps.north - across_)}) > kNegligibleDistortion * across_;
+                     std::abs(steps.north - across_)}) > kNegligibleDistortion * across_ ||
+           steps.cosine < std::cos(kNegligibleTurn);
   };
   if (!is_in_degrees_ && std::ranges::any_of(projected_steps(x_, y_, 5), is_distorted))
     lattice_ = projected_steps(x_, y_, kLatticeSide);
@@ -90,7 +98,15 @@ std::vector<Ground::Steps> Ground::projected_steps(Interval x, Interval y, std::
     const std::valarray<double> along_y = (in_space(at + 3) - in_space(at + 2)) / (100 * step);
     const double north = std::sqrt((along_y * along_y).sum());
     const double skew = (along_x * along_y).sum() / north;
-    all.push_back({std::sqrt((along_x * along_x).sum() - skew * skew), skew, north});
+    const double longitude = longitudes[at + 2];
+    const double latitude = latitudes[at + 2];
+    const std::valarray to_east{-std::sin(longitude), std::cos(longitude), 0.0};
+    const std::valarray to_north{-std::sin(latitude) * std::cos(longitude),
+                                 -std::sin(latitude) * std::sin(longitude), std::cos(latitude)};
+    const double sine = (along_y * to_east).sum() / north;
+    const double cosine = (along_y * to_north).sum() / north;
+    const double east = (along_x * to_east).sum() * cosine - (along_x * to_north).sum() * sine;
+    all.push_back({east, skew, north, sine, cosine});
   }
   return all;
 }
@@ -106,8 +122,8 @@ Ground::Steps Ground::steps_at(double x, double y) const {
   constexpr double kLast = kLatticeSide - 1;
   const double column = (x - x_.low) / x_.scale() / 2 * kLast;
   const double row = (y - y_.low) / y_.scale() / 2 * kLast;
-  if (!(std::min(column, row) > -1 && std::max(column, row) < kLast + 1))
-    return projected_steps({x, x}, {y, y}, 1)[0];
+  const bool is_on_lattice = std::min(column, row) > -1 && std::max(column, row) < kLast + 1;
+  if (!is_on_lattice) return projected_steps({x, x}, {y, y}, 1)[0];
   const double left = std::clamp(std::floor(column), 0.0, kLast - 1);
   const double below = std::clamp(std::floor(row), 0.0, kLast - 1);
   const Steps* corner = &lattice_[static_cast<std::size_t>(below * kLatticeSide + left)];
@@ -117,7 +133,8 @@ Ground::Steps Ground::steps_at(double x, double y) const {
         std::lerp(corner[kLatticeSide].*which, corner[kLatticeSide + 1].*which, column - left),
         row - below);
   };
-  return {between(&Steps::east), between(&Steps::skew), between(&Steps::north)};
+  return {between(&Steps::east), between(&Steps::skew), between(&Steps::north),
+          between(&Steps::sine), between(&Steps::cosine)};
 }
 
 SlopeAspect Ground::tilt(double along_x, double along_y, double x, double y) const {
@@ -127,7 +144,10 @@ SlopeAspect Ground::tilt(double along_x, double along_y, double x, double y) con
   const double eastward = (up_ * along_x - northward * steps.skew) / steps.east;
   // A square that overflows or vanishes changes no angle that matters, and hypot is slow.
   const double slope = std::atan(std::sqrt(eastward * eastward + northward * northward)) / kRadians;
-  const double turn = std::atan2(-eastward, -northward) / kRadians + 360;
+  const double turn = std::atan2(-eastward * steps.cosine - northward * steps.sine,
+                                 eastward * steps.sine - northward * steps.cosine) /
+                          kRadians +
+                      360;
   return {slope, slope > 0 ? turn - (turn >= 360 ? 360 : 0) : NAN};
 }
 

@@ -9,7 +9,7 @@
 
 namespace inspan {
 
-/// In degrees. The aspect is the way down, clockwise from the y axis; NaN on the level.
+/// In degrees. The aspect is the way down, clockwise from north; NaN on the level.
 struct SlopeAspect {
   double slope;
   double aspect;
@@ -32,6 +32,9 @@ class Ground {
     double east = 1;
     double skew = 0;
     double north = 1;
+    // Of the y axis's bearing.
+    double sine = 0;
+    double cosine = 1;
   };
 
   [[nodiscard]] Steps steps_at(double x, double y) const;

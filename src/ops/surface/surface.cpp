@@ -25,6 +25,7 @@ Model model_for(std::string_view text, const SurfaceParameters& parameters) {
   if (parameters.geographic)
     model.units.plane = *parameters.geographic ? Units::Plane::degrees : Units::Plane::lengths;
   if (parameters.height_unit != "auto") model.units.up = metres_in(parameters.height_unit);
+  if (parameters.xy_unit != "auto") model.units.set_across(metres_in(parameters.xy_unit));
   return model;
 }
 
@@ -104,8 +105,9 @@ Grid grid_like(const Terrain& like, const Model& model, Job& job) {
   if (!grid) fail(ErrorCode::bad_input, "like must be a grid; give points as points");
   const std::string& crs = grid->place.crs;
   if (!crs.empty() && crs != model.crs &&
-      (model.crs.empty() ? model.units.plane == Units::Plane::degrees && !is_geographic(crs)
-                         : !Crs(crs).has_plane_of(Crs(model.crs)))) {
+      (model.crs.empty()
+           ? model.units.plane == Units::Plane::degrees && !is_geographic(crs)
+           : !Crs(crs).has_plane_of(Crs(model.crs), model.x.origin(), model.y.origin()))) {
     fail(ErrorCode::invalid_argument,
          "like is in {}, and the model in {}; reproject the data or the grid, as with gdalwarp "
          "-t_srs",
@@ -153,6 +155,13 @@ SurfaceResult evaluate(const std::vector<Value>& inputs, const SurfaceParameters
            "the points are longitudes and latitudes, and the model is in {}; reproject them",
            Crs(model.crs).name());
     }
+    const double across = model.crs.empty()
+                              ? model.units.across
+                              : (points->units.across > 0 ? Crs(model.crs).across : 0);
+    if (across > 0 && points->units.across > 0 &&
+        std::abs(points->units.across / across - 1) > 1e-4)
+      fail(ErrorCode::bad_input, "the points are in units of {} m, and the model in units of {} m",
+           points->units.across, across);
     result.values = Evaluator(model).table_at(*points, job);
     result.count = static_cast<std::int64_t>(result.values->shape()[0]);
     return result;
@@ -225,6 +234,8 @@ class SurfaceDescription final : public Description<SurfaceParameters, SurfaceRe
            "Of a text file of points: its decimal mark");
     choice("height_unit", &P::height_unit, {"auto", "m", "ft", "us-ft", "km", "cm", "mm"},
            "Of the heights, instead of what the model says");
+    choice("xy_unit", &P::xy_unit, {"auto", "m", "ft", "us-ft", "km", "cm", "mm"},
+           "Of x and y, where no CRS states it");
     limits({"A grid that is returned must fit in half the memory"});
     example({{"model", "@model.json"}, {"slope", "true"}});
     samples(surface_samples);

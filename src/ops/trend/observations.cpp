@@ -7,6 +7,7 @@
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/memory/buffer.h"
+#include "terrain/formats/crs.h"
 #include "terrain/polynomial/model_tiles.h"
 
 namespace inspan {
@@ -109,6 +110,10 @@ Observations::Observations(SourcePtr heights, SourcePtr weights, const Units& st
           std::hypot(grid->place.transform[1], grid->place.transform[4]) / 2 + 1e-9) {
     fail(ErrorCode::bad_input, "the grid of weights lies elsewhere than the data");
   }
+  if (const std::string& other = weighing.place.crs;
+      grid && !other.empty() && !grid->place.crs.empty() && other != grid->place.crs &&
+      !Crs(other).has_plane_of(Crs(grid->place.crs), grid->x_at(0), grid->y_at(0)))
+    fail(ErrorCode::bad_input, "the grid of weights is in another CRS than the data");
   const ProfileScope scope(job.profiler(), "survey");
   grid && !grid->is_rotated() ? survey_grid(*grid, job) : survey_points(job);
   if (x.low > x.high) fail(ErrorCode::bad_input, "the data has no valid height");
@@ -121,17 +126,25 @@ Observations::Observations(SourcePtr heights, SourcePtr weights, const Units& st
   // A CRS may count in grads, and a raster's outer cells may lie beyond the poles.
   if (!may_be_degrees && (!grid || units.plane == Units::Plane::unknown))
     units.plane = Units::Plane::lengths;
-  if (!grid && units.plane == Units::Plane::degrees && x.high - x.low > 180) join_across_seam(job);
+  if (!grid && units.plane != Units::Plane::lengths && x.high - x.low > 180) join_across_seam(job);
   units.is_depth = units.is_depth && (grid || is_mostly_positive_);
 }
 
 /// Longitudes jump at 180 degrees, or at 0 if they run to 360.
 void Observations::join_across_seam(Job& job) {
+  constexpr double kWidestSurveyDegrees = 30;
   const Interval as_given = x;
-  middle_ = as_given.low < 0 ? 180 : 0;
+  const double middle = as_given.low < 0 ? 180 : 0;
+  middle_ = middle;
   x = {HUGE_VAL, -HUGE_VAL};
   survey_points(job);
-  if (x.high - x.low <= 180) return;
+  if (units.plane == Units::Plane::degrees && x.high - x.low <= 180) return;
+  if (x.high - x.low < kWidestSurveyDegrees) {
+    fail(ErrorCode::bad_input,
+         "x looks like longitudes on both sides of {} degrees; set geographic (--geographic or "
+         "--no-geographic)",
+         middle);
+  }
   middle_.reset();
   x = as_given;
 }

@@ -13,7 +13,8 @@ std::pair<std::string, Units> common_coordinates(const std::vector<Sums>& parts)
   Units units = parts.at(0).units;
   for (const Sums& part : parts) {
     if (crs.empty()) crs = part.crs;
-    if (!part.crs.empty() && part.crs != crs && !Crs(crs).has_plane_of(Crs(part.crs))) {
+    if (!part.crs.empty() && part.crs != crs &&
+        !Crs(crs).has_plane_of(Crs(part.crs), part.x.origin(), part.y.origin())) {
       fail(ErrorCode::bad_input,
            "the sums' parts are in {} and in {}; reproject the data to one CRS, and sum it again",
            Crs(crs).name(), Crs(part.crs).name());
@@ -25,7 +26,10 @@ std::pair<std::string, Units> common_coordinates(const std::vector<Sums>& parts)
     };
     join(units.across, part.units.across);
     join(units.up, part.units.up);
-    units.is_depth = units.is_depth || part.units.is_depth;
+    if (units.is_depth != part.units.is_depth)
+      fail(ErrorCode::bad_input,
+           "some of the sums' parts are of depths and some of heights; if they are all alike, set "
+           "depth");
     if (units.plane == Plane::unknown || part.units.plane == Plane::degrees)
       units.plane = part.units.plane;
   }

@@ -41,10 +41,12 @@ void for_each_height(const Observations& data, Job& job, const Take& take) {
 }
 
 bool is_usual_mark(double z) {
-  constexpr std::array kSizes = {999.0,   999.25,  999.9,    999.99,    999.999,      9999.0,
-                                 9999.9,  9999.99, 9999.999, 32767.0,   32768.0,      65535.0,
-                                 99999.0, 99999.9, 999999.0, 9999999.0, 2147483647.0, 2147483648.0};
-  return (std::isfinite(z) && std::abs(z) >= 1e20) || std::ranges::any_of(kSizes, [&](double size) {
+  constexpr std::array kSizes = {8888.0,   88888.0,  999.0,     999.25,       999.9,
+                                 999.99,   999.999,  9999.0,    9999.9,       9999.99,
+                                 9999.999, 32767.0,  32768.0,   65535.0,      99999.0,
+                                 99999.9,  999999.0, 9999999.0, 2147483647.0, 2147483648.0};
+  return (std::isfinite(z) && std::abs(z) >= 1e10) || z == -99 ||
+         std::ranges::any_of(kSizes, [&](double size) {
            return static_cast<float>(std::abs(z)) == static_cast<float>(size);
          });
 }
@@ -86,7 +88,7 @@ std::optional<Outline> exact_outline(const Observations& data, const Grid& grid,
 
 }  // namespace
 
-Outline outline_of(const Observations& data, std::size_t count, Job& job) {
+Outline outline_of(const Observations& data, std::size_t count, std::size_t degree, Job& job) {
   constexpr double kPointsInCell = 6;
   const ProfileScope scope(job.profiler(), "outline");
   const std::optional<Grid>& grid = data.source()->grid;
@@ -111,7 +113,11 @@ Outline outline_of(const Observations& data, std::size_t count, Job& job) {
       }
     });
   });
-  if (!is_upright) sketch.widen();
+  if (!is_upright) {
+    sketch.widen();
+    // A surface cannot swing within so short a part of its wavelength.
+    sketch.bridge(0.5 / static_cast<double>(degree + 1));
+  }
   return sketch.finish();
 }
 
@@ -133,11 +139,11 @@ void refuse_undeclared_marks(const Observations& data, Interval heights, Job& jo
     });
     const double gap = std::max(rest.low - mark, mark - rest.high);
     // A true height of 999 may well be repeated, but then has near neighbours.
-    if (rest.low > rest.high || gap <= (rest.high - rest.low) / (count > 1 && mark < 0 ? 20 : 1))
+    if (rest.low > rest.high || gap <= (rest.high - rest.low) / (count > 1 && mark < -99 ? 20 : 1))
       continue;
     fail(ErrorCode::bad_input,
          "{} heights are {}, which looks like a mark for no data, as the others run from {:.6g} to "
-         "{:.6g}. Give it as no_data (--no-data); to fit it, give any other value",
+         "{:.6g}. Give it as no_data (--no-data); to fit it, give 1e308",
          count, mark, rest.low, rest.high);
   }
 }

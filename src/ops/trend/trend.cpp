@@ -85,6 +85,7 @@ Units with_given(Units units, const TrendParameters& parameters) {
   if (parameters.geographic)
     units.plane = *parameters.geographic ? Units::Plane::degrees : Units::Plane::lengths;
   if (parameters.height_unit != "auto") units.up = metres_in(parameters.height_unit);
+  if (parameters.xy_unit != "auto") units.set_across(metres_in(parameters.xy_unit));
   units.is_depth = parameters.depth.value_or(units.is_depth);
   return units;
 }
@@ -158,21 +159,23 @@ TrendResult fit_trend(const std::vector<Value>& inputs, const TrendParameters& p
     data.emplace(source, parameters.weights ? parameters.weights->source()->open({}, job) : nullptr,
                  with_given(source->units, parameters), job);
     const auto check_heights = [&] {
-      if (parameters.no_data) return;
+      if (parameters.no_data == kNoMark) return;
       refuse_undeclared_marks(
           *data, parameters.sums ? height_range_of(*data, job) : data->heights_seen(), job);
     };
     check_heights();
+    const Degrees greatest = greatest_of(choice.degrees);
+    const std::size_t degree = std::max(greatest.x, greatest.y);
     if (parameters.depth) data->units.is_depth = *parameters.depth;
     if (parameters.sums) {
-      Sums sums = add_up(*data, {}, greatest_of(choice.degrees),
-                         static_cast<int>(parameters.sum_words), job);
-      sums.outline = std::make_shared<Outline>(outline_of(*data, sums.count, job));
+      Sums sums = add_up(*data, {}, greatest, static_cast<int>(parameters.sum_words), job);
+      sums.outline = std::make_shared<Outline>(outline_of(*data, sums.count, degree, job));
       return sums_only(sums, parameters);
     }
     fits = fit_all(*data, choice, job);
     check_heights();  // The fit has shown more of them.
-    const auto outline = std::make_shared<const Outline>(outline_of(*data, fits[0].count, job));
+    const auto outline =
+        std::make_shared<const Outline>(outline_of(*data, fits[0].count, degree, job));
     for (Fit& fit : fits) fit.model.outline = outline;
   }
 
@@ -282,6 +285,8 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
     choice("height_unit", &P::height_unit, {"auto", "m", "ft", "us-ft", "km", "cm", "mm"},
            "Of z, instead of what the file says");
     flag("depth", &P::depth, "z grows downwards; automatic means as the CRS or the header says");
+    choice("xy_unit", &P::xy_unit, {"auto", "m", "ft", "us-ft", "km", "cm", "mm"},
+           "Of x and y, where no CRS states it");
     kernel(sums_kernel());
     limits({"The degree is at most 40 in each variable"});
     example({{"data", "@heights.tif"}, {"degree", "8"}});

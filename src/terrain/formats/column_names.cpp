@@ -15,14 +15,16 @@ namespace {
 
 // For each role, the better names first.
 constexpr std::array<std::string_view, 4> kNames = {
-    "x easting eastings east rechtswert e lon long lng longitude longitud länge",
-    "y northing northings north hochwert n lat latitude latitud breite",
+    "x easting eastings east rechtswert e lon long lng longitude xlon xlong longitud länge",
+    "y northing northings north hochwert n lat latitude xlat ylat latitud breite",
     "z elevation elev height altitude alt höhe hoehe h depth tiefe level value",
     "w weight weights wt"};
 constexpr std::string_view kAngles =
-    "lon long lng longitude longitud länge lat latitude latitud breite deg degrees dd";
+    "lon long lng longitude longitud länge lat latitude latitud breite xlon xlong xlat ylat deg "
+    "degrees dd";
 constexpr std::string_view kFillers =
-    "point coord coords coordinate coor crd pos position utm decimal gps dd deg degrees wgs in";
+    "grid point coord coords coordinate coor crd pos position utm decimal gps dd deg degrees wgs "
+    "in";
 constexpr std::string_view kLabels =
     "id fid objectid oid gid pid no nr num number index idx name station label code row unnamed";
 
@@ -46,7 +48,7 @@ std::vector<std::string> words_of_name(std::string_view name) {
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string word = words[at];
     for (const std::string_view filler : split(kFillers, ' ')) {
-      if (filler.size() < 3 || word.size() <= filler.size() ||
+      if (filler == "in" || word.size() <= filler.size() ||
           !(word.starts_with(filler) || word.ends_with(filler)))
         continue;
       const std::string rest =
@@ -100,11 +102,19 @@ bool names_depth(std::string_view name) {
 }
 
 bool names_label(std::string_view name) {
-  return has_word_among(kLabels, name) || name == "#" || lower_case(name) == "point";
+  // ArcGIS exports a raster's values as grid_code.
+  return (has_word_among(kLabels, name) && lower_case(name) != "grid_code") || name == "#" ||
+         lower_case(name) == "point";
 }
 
 double unit_in_name(std::string_view name) {
   if (lower_case(name).find("survey f") != std::string::npos) return metres_in("ftus");
+  // A unit may be run into the name, as in ELEVFT.
+  if (const std::string lower = lower_case(name);
+      lower.ends_with("ft") &&
+      column_for(2, std::array{std::string_view(lower).substr(0, lower.size() - 2)}) &&
+      lower.find("us") == std::string::npos)
+    return metres_in("ft");
   for (const std::string& word : words_of_name(name)) {
     if (metres_in(word) > 0) return metres_in(word);
   }

@@ -1,5 +1,6 @@
 #include "terrain/formats/crs.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <mutex>
@@ -16,6 +17,7 @@ using namespace gdal;
 struct Crs::Handles {
   std::mutex mutex;
   std::shared_ptr<void> plane;
+  std::shared_ptr<void> angles;
   std::shared_ptr<void> to_angles;
 };
 
@@ -35,7 +37,7 @@ Crs::Crs(const std::string& wkt) : handles_(std::make_shared<Handles>()) {
   radians = api().OSRGetAngularUnits(own, nullptr);
   if (api().OSRIsGeographic(own) == 0) across = api().OSRGetLinearUnits(own, nullptr);
   if (api().OSRIsProjected(own) == 0) return;
-  const std::shared_ptr<void> angles = owned(api().OSRCloneGeogCS(own));
+  const std::shared_ptr<void>& angles = handles_->angles = owned(api().OSRCloneGeogCS(own));
   if (Handle way =
           angles != nullptr ? api().OCTNewCoordinateTransformation(own, angles.get()) : nullptr)
     handles_->to_angles = {way, api().OCTDestroyCoordinateTransformation};
@@ -46,13 +48,28 @@ std::string Crs::name() const {
   return quote(own != nullptr ? own : "");
 }
 
-bool Crs::has_plane_of(const Crs& other) const {
+bool Crs::has_plane_of(const Crs& other, double x, double y) const {
   constexpr std::array<const char*, 3> kOptions = {"IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES",
                                                    "CRITERION=EQUIVALENT_EXCEPT_AXIS_ORDER_GEOGCRS",
                                                    nullptr};
   const ErrorCapture quiet;
-  return api().OSRIsSameEx(handles_->plane.get(), other.handles_->plane.get(), kOptions.data()) !=
-         0;
+  const auto is_same = [&](std::shared_ptr<void> Handles::* part) {
+    Handle own = (*handles_.*part).get();
+    Handle theirs = (*other.handles_.*part).get();
+    return own != nullptr && theirs != nullptr &&
+           api().OSRIsSameEx(own, theirs, kOptions.data()) != 0;
+  };
+  if (is_same(&Handles::plane)) return true;
+  // GDAL tells projections apart by the order in which they list their axes, which no raster heeds.
+  if (!is_same(&Handles::angles)) return false;
+  constexpr double kReach = 1000;
+  constexpr double kSameRadians = 1e-10;
+  std::array own = {std::array{x, x + kReach, x}, std::array{y, y, y + kReach}};
+  std::array theirs = own;
+  const auto is_near = [](double one, double twin) { return std::abs(one - twin) < kSameRadians; };
+  return unproject(own[0], own[1]) && other.unproject(theirs[0], theirs[1]) &&
+         std::ranges::equal(own[0], theirs[0], is_near) &&
+         std::ranges::equal(own[1], theirs[1], is_near);
 }
 
 bool Crs::unproject(std::span<double> x, std::span<double> y) const {

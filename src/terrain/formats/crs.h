@@ -13,8 +13,8 @@ class Crs {
   explicit Crs(const std::string& wkt);
 
   [[nodiscard]] std::string name() const;
-  /// Heights aside.
-  [[nodiscard]] bool has_plane_of(const Crs& other) const;
+  /// Whether x and y mean the same in both, near this place.
+  [[nodiscard]] bool has_plane_of(const Crs& other, double x, double y) const;
   /// Longitudes and latitudes in radians, in place of x and y; NaN where there are none. False, and
   /// nothing is done, unless it is a projection.
   bool unproject(std::span<double> x, std::span<double> y) const;

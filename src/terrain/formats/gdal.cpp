@@ -8,6 +8,7 @@
 #include "core/fail.h"
 #include "core/memory/buffer.h"
 #include "core/text.h"
+#include "terrain/formats/column_names.h"
 #include "terrain/formats/gdal_files.h"
 
 namespace inspan {
@@ -111,7 +112,7 @@ class Raster final : public TerrainSource {
     }
     if (!marks_.empty()) place.no_data = marks_[0];
     const char* unit = api().GDALGetRasterUnitType(band_);
-    shape.height_unit = metres_in(unit != nullptr ? unit : "");
+    shape.height_unit = unit_in_name(unit != nullptr ? unit : "");
     scale_ = api().GDALGetRasterScale(band_, nullptr);
     offset_ = api().GDALGetRasterOffset(band_, nullptr);
     is_single_ =
@@ -218,7 +219,13 @@ SourcePtr open_raster_bytes(std::string_view contents, const Sidecars& sidecars,
   if (sidecars.contains(".msk") &&
       open(".msk", std::array<const char*, 2>{"GTiff", nullptr}.data()) == nullptr)
     fail(ErrorCode::bad_input, "its .msk file is no TIFF");
-  return std::make_shared<Raster>(open("", kSelfContained.data()), name, reading, job);
+  Dataset dataset = open("", kSelfContained.data());
+  if (dataset == nullptr && ErrorCapture::failure().find("not recognized") != std::string::npos) {
+    fail(ErrorCode::bad_input,
+         "it is no table of points, nor a raster of a format that may come without its path; "
+         "convert it to GeoTIFF");
+  }
+  return std::make_shared<Raster>(std::move(dataset), name, reading, job);
 }
 
 }  // namespace inspan

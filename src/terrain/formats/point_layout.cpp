@@ -89,6 +89,9 @@ Units units_named(const Fields& header, const std::vector<std::size_t>& columns)
   const std::string_view x = header[columns[0]];
   const std::string_view z = columns.size() > 2 ? header[columns[2]] : "";
   Units units{Units::Plane::unknown, unit_in_name(x), unit_in_name(z), names_depth(z)};
+  if (const double other = unit_in_name(header[columns[1]]);
+      other > 0 && units.across > 0 && other != units.across)
+    fail(ErrorCode::bad_input, "its x and y are in different units");
   if (units.across > 0) units.plane = Units::Plane::lengths;
   if (units.across == 0 && names_angle(x) && names_angle(header[columns[1]]))
     units.plane = Units::Plane::degrees;

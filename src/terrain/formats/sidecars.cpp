@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
+#include <fstream>
 #include <vector>
 
 #include "core/fail.h"
@@ -31,9 +33,27 @@ std::vector<fs::path> names_for(const fs::path& file, std::string_view ending) {
   return names;
 }
 
+/// These place a raster too, but may name other files, so no server opens them.
+void refuse_other_sidecars(const fs::path& file) {
+  if (is_table_extension(extension_of(file))) return;
+  for (const auto& [name, magic] :
+       {std::pair(fs::path(file).replace_extension(".aux"), "EHFA_HEADER_TAG"),
+        std::pair(fs::path(file) += ".aux", "EHFA_HEADER_TAG"),
+        std::pair(fs::path(file).replace_extension(".tab"), "!table")}) {
+    std::string head(std::strlen(magic), '\0');
+    if (std::error_code ignored; name == file || !fs::is_regular_file(name, ignored)) continue;
+    std::ifstream(name, std::ios::binary).read(head.data(), std::ssize(head));
+    if (head == magic)
+      fail(ErrorCode::unsupported_format,
+           "{} cannot go with its raster; make one GeoTIFF of both, with gdal_translate",
+           quote(name.native()));
+  }
+}
+
 }  // namespace
 
 Sidecars raster_sidecars_of(const fs::path& file) {
+  refuse_other_sidecars(file);
   Sidecars found;
   for (const std::string_view ending : kSidecarEndings) {
     for (const fs::path& name : names_for(file, ending)) {

@@ -1,6 +1,7 @@
 #include "terrain/polynomial/maps.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.h"
 #include "core/memory/buffer.h"

@@ -98,6 +98,20 @@ void OutlineSketch::widen() {
   }
 }
 
+void OutlineSketch::bridge(double share) {
+  const auto along = [&](std::size_t first, std::size_t step, std::size_t cells) {
+    for (std::size_t at = 0, last = cells; at < cells; ++at) {
+      if (is_covered_[first + at * step] == 0) continue;
+      const bool is_near =
+          last < at && static_cast<double>(at - last - 1) <= share * static_cast<double>(cells);
+      while (is_near && ++last < at) is_covered_[first + last * step] = 1;
+      last = at;
+    }
+  };
+  for (std::size_t row = 0; row < rows_; ++row) along(row * columns_, 1, columns_);
+  for (std::size_t column = 0; column < columns_; ++column) along(column, columns_, rows_);
+}
+
 Outline OutlineSketch::finish() const {
   std::vector<std::uint64_t> edges;
   for (std::size_t cell = 0; cell <= is_covered_.size(); ++cell) {

@@ -52,6 +52,9 @@ class OutlineSketch {
   void add(Interval x, Interval y);
   /// Scattered points leave some cells empty by chance: those with data on most sides are filled.
   void widen();
+  /// Fills the gaps in each row and column that are at most this share of it, as between survey
+  /// lines.
+  void bridge(double share);
   [[nodiscard]] Outline finish() const;
 
  private:

@@ -83,7 +83,7 @@ class FolderFrames final : public FrameSource {
     Levels levels;
     for (const std::string& name : names_) {
       try {
-        levels.include(load_image_file(folder_ / name, job));
+        levels.include_frame(load_image_file(folder_ / name, job));
       } catch (const Error&) {
         job.checkpoint();  // The frame's own turn will tell of it.
       }

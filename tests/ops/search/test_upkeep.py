@@ -31,6 +31,18 @@ def test_a_file_that_has_changed_replaces_its_entry(is_remote, cli_json, server,
     assert inspan.search(OTHER, tmp_path / "i").hits[0].tm_query == pytest.approx(1)
 
 
+def test_an_entry_follows_a_file_that_has_moved(tmp_path):
+    (tmp_path / "a.pdb").write_text(pdb_of(ONE))
+    inspan.index(tmp_path / "a.pdb", out=tmp_path / "i")
+    (tmp_path / "later").mkdir()
+    file = (tmp_path / "a.pdb").rename(tmp_path / "later/a.pdb")
+    for chain in ONE, OTHER:
+        file.write_text(pdb_of(chain))
+        inspan.index(file, out=tmp_path / "i")
+        (hit,) = inspan.search(chain, tmp_path / "i").hits
+        assert (hit.file, hit.tm_query) == (str(file), pytest.approx(1))
+
+
 def test_files_of_one_name_in_two_folders_both_stay(tmp_path, monkeypatch):
     for name, chain in ("one", ONE), ("other", OTHER):
         (tmp_path / name).mkdir()

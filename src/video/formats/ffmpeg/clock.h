@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "video/formats/ffmpeg/libraries.h"
 
@@ -14,10 +15,7 @@ class Clock {
   Clock() = default;
   /// `may_jump`: the format lets timestamps leap, as MPEG-TS does. In others a gap is a true pause.
   Clock(AVRational base, std::int64_t origin, double frame_seconds, bool may_jump)
-      : base_(base),
-        origin_(origin),
-        frame_seconds_(frame_seconds),
-        longest_step_(may_jump ? std::max(kLongestStepSeconds, 10 * frame_seconds) : HUGE_VAL) {}
+      : base_(base), origin_(origin), frame_seconds_(frame_seconds), may_jump_(may_jump) {}
 
   [[nodiscard]] std::int64_t timestamp_at(double time) const {
     const double origin = origin_ == AV_NOPTS_VALUE ? 0 : static_cast<double>(origin_);
@@ -30,7 +28,8 @@ class Clock {
       if (origin_ == AV_NOPTS_VALUE) origin_ = stamp;
       time = shift_ + seconds(static_cast<double>(stamp) - static_cast<double>(origin_));
       const bool is_new_count =
-          time < last_ - kLongestStepBackSeconds || time > expected_ + longest_step_;
+          time < last_ - kLongestStepBackSeconds ||
+          (may_jump_ && time > expected_ + std::max(kLongestStepSeconds, 10 * step_));
       if (is_new_count) shift_ += expected_ - time;
       if (is_new_count || time < last_) time = expected_;
     }
@@ -39,6 +38,7 @@ class Clock {
 #else
     const std::int64_t length = frame.duration;
 #endif
+    if (std::exchange(has_begun_, true)) step_ = time - last_;
     last_ = time;
     expected_ = time + (length > 0 ? seconds(static_cast<double>(length)) : frame_seconds_);
     return time;
@@ -54,7 +54,9 @@ class Clock {
   AVRational base_{1, 1};
   std::int64_t origin_ = AV_NOPTS_VALUE;
   double frame_seconds_ = 0;
-  double longest_step_ = HUGE_VAL;
+  bool may_jump_ = false;
+  bool has_begun_ = false;
+  double step_ = 60;  // The latest. Before there is one, it may be a time-lapse's.
   double shift_ = 0;
   double last_ = 0;
   double expected_ = 0;

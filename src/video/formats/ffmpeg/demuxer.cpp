@@ -132,8 +132,11 @@ void Demuxer::begin() {
 /// A camera's JPEGs carry no times, and come at whatever rate it manages.
 void Demuxer::stamp_on_arrival() {
   av().av_opt_set_int(format_.get(), "use_wallclock_as_timestamps", 1, 0);
-  for (AVStream* stream : std::span(format_->streams, format_->nb_streams))
+  format_->fps_probe_size = 0;  // Or the first result would wait for dozens of frames.
+  for (AVStream* stream : std::span(format_->streams, format_->nb_streams)) {
     stream->time_base = {1, 1000};
+    stream->r_frame_rate = stream->avg_frame_rate = av().av_d2q(opening_.frame_rate, 60000);
+  }
 }
 
 int Demuxer::open_connection(AVFormatContext* format, AVIOContext** input, const char* url,
@@ -286,15 +289,47 @@ void Demuxer::check_transcript() {
   if (const std::string complaint = std::exchange(transcript_.complaint, "");
       is(kMatroska) && !complaint.empty())
     hooks_.on_damage(lower_case(complaint));
-  if (is("hls") && (transcript_.has_lost_segment || (transcript_.has_ended_early)))
+  if (is_playlist() && (transcript_.has_lost_segment || transcript_.has_ended_early))
     hooks_.on_damage("a segment is missing or cut short");
+}
+
+/// A server may answer for a segment with nothing, or with a page. In MP4 each frame lasts until
+/// the next, so a gap proves a loss; in MPEG-TS it may be a pause.
+void Demuxer::check_for_gap() {
+  constexpr int kTicksOfMpegTs = 90'000;
+  constexpr double kLeastGapSeconds = 0.3;
+  const bool is_mp4 = stream_->time_base.den != kTicksOfMpegTs || is("dash");
+  if (!is_mp4 || packet_->dts == AV_NOPTS_VALUE || packet_->duration <= 0) return;
+  const double tick = av_q2d(stream_->time_base);
+  const double start = static_cast<double>(packet_->dts) * tick;
+  const double length = static_cast<double>(packet_->duration) * tick;
+  if (start - std::exchange(next_start_seconds_, start + length) > kLeastGapSeconds + length)
+    hooks_.on_damage("a segment is missing or cut short");
+}
+
+/// Its decoder would fill in the rest without a word.
+bool Demuxer::is_unfinished_jpeg() const {
+  if (!is("mjpeg") && !is("jpeg_pipe")) return false;
+  const std::string_view bytes(reinterpret_cast<const char*>(packet_->data),
+                               static_cast<std::size_t>(packet_->size));
+  const std::size_t end = bytes.rfind("\xFF\xD9");
+  return end == std::string_view::npos ? bytes.starts_with("\xFF\xD8")
+                                       : bytes.find("\xFF\xDA", end) != std::string_view::npos;
 }
 
 /// Only HTTP and a playlist can say that a stream is over; of others, the sender may have died.
 void Demuxer::check_end_of_stream(int status) {
   AVIOContext* input = format_->pb;
   const bool is_http = url_.starts_with("http");
-  if (is("hls")) {
+  if (is_playlist()) {
+    // A segment that is no video may also end the reading. Sound may outlast the picture a little.
+    const double slack = format_->nb_streams > 1 ? 3 : 0.5;
+    const bool states_end =
+        !is_live_playlist_ && format_->start_time != AV_NOPTS_VALUE && format_->duration > 0;
+    if (states_end &&
+        next_start_seconds_ + slack <
+            static_cast<double>(format_->start_time + format_->duration) / AV_TIME_BASE)
+      hooks_.on_damage("a segment is missing or cut short");
     if (status != AVERROR_EOF) hooks_.on_damage(cause_of(status));
     return;
   }
@@ -331,7 +366,9 @@ const AVPacket* Demuxer::next(bool is_of_any_stream) {
       check_end_of_stream(status);
       return nullptr;
     }
-    if (status == AVERROR_EOF) {
+    // The reader of multipart JPEG has no other word for its closing boundary.
+    if (status == AVERROR_EOF || (status < 0 && is("mpjpeg") && format_->pb->eof_reached != 0 &&
+                                  end_of_packets_ + 128 > format_->pb->pos)) {
       if (is_cut_short()) hooks_.on_damage("it is cut short");
       return nullptr;
     }
@@ -347,11 +384,13 @@ const AVPacket* Demuxer::next(bool is_of_any_stream) {
       end_of_packets_ = std::max(end_of_packets_, packet_->pos + packet_->size);
     // A transport stream marks every packet after a joint so; its decoder knows better.
     if (is("mpegts")) packet_->flags &= ~AV_PKT_FLAG_CORRUPT;
-    if ((packet_->flags & AV_PKT_FLAG_CORRUPT) != 0) hooks_.on_damage("it is cut short");
+    if ((packet_->flags & AV_PKT_FLAG_CORRUPT) != 0 || is_unfinished_jpeg())
+      hooks_.on_damage("it is cut short");
     if ((packet_->stream_index != stream_->index && !is_of_any_stream) || packet_->size <= 0)
       continue;
     latest_seconds_ =
         std::max(latest_seconds_, static_cast<double>(packet_->pts) * av_q2d(stream_->time_base));
+    if (is_playlist()) check_for_gap();
     if (is_live_playlist_) pace();
     return packet_.get();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <exception>
 #include <functional>
@@ -61,7 +62,10 @@ class Demuxer {
   void open();
   void trust_only_known_hosts(AVFormatContext& context, Options& options);
   void stamp_on_arrival();
+  [[nodiscard]] bool is_playlist() const { return is("hls") || is("dash"); }
   void check_transcript();
+  void check_for_gap();
+  [[nodiscard]] bool is_unfinished_jpeg() const;
   void check_end_of_stream(int status);
   void choose_stream();
   [[nodiscard]] bool is_cut_short() const;
@@ -73,7 +77,8 @@ class Demuxer {
   Hooks hooks_;
   Transcript transcript_;
   decltype(AVFormatContext::io_open) usual_opener_ = nullptr;
-  double latest_seconds_ = 0;   // Of the packets.
+  double latest_seconds_ = 0;  // Of the packets.
+  double next_start_seconds_ = HUGE_VAL;
   std::exception_ptr failure_;  // It cannot be thrown through FFmpeg.
   bool has_given_up_ = false;
   double last_packet_seconds_ = steady_seconds();

@@ -54,8 +54,8 @@ int displayed_width(AVFormatContext& format, AVStream& stream, AVFrame& frame) {
   constexpr double kUnnoticed = 0.01;  // Scaling to an even size leaves such ratios.
   constexpr double kWidest = 8;
   const double ratio = av_q2d(av().av_guess_sample_aspect_ratio(&format, &stream, &frame));
-  if (!(std::abs(ratio - 1) > kUnnoticed && ratio >= 1 / kWidest && ratio <= kWidest))
-    return frame.width;
+  const bool counts = std::abs(ratio - 1) > kUnnoticed && ratio >= 1 / kWidest && ratio <= kWidest;
+  if (!counts) return frame.width;
   return std::max(1, static_cast<int>(std::lrint(frame.width * ratio)));
 }
 

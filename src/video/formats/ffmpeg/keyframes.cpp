@@ -10,14 +10,14 @@ namespace {
 
 /// No codec shows a frame more than 16 places from where it stores it.
 constexpr std::size_t kReordering = 32;
-/// MPEG-4 has packets that only say that a frame is left out.
-constexpr int kLargestPlaceholder = 16;
 
 }  // namespace
 
 std::optional<Keyframe> keyframe_before(Demuxer& demuxer, std::int64_t first_shown,
                                         std::int64_t wanted) {
   const AVCodecID codec = demuxer.stream().codecpar->codec_id;
+  // Its packets may hold two frames, or none.
+  if (codec == AV_CODEC_ID_MPEG4) return std::nullopt;
   const double ticks_in_second = 1 / av_q2d(demuxer.stream().time_base);
   std::vector<std::int64_t> shown;
   std::optional<std::int64_t> key;
@@ -27,9 +27,7 @@ std::optional<Keyframe> keyframe_before(Demuxer& demuxer, std::int64_t first_sho
     const bool is_hidden = (packet->flags & AV_PKT_FLAG_DISCARD) != 0 ||
                            (codec == AV_CODEC_ID_VP8 && (packet->data[0] & 0x10U) == 0);
     if (is_hidden) continue;
-    if (packet->pts == AV_NOPTS_VALUE ||
-        (codec == AV_CODEC_ID_MPEG4 && packet->size <= kLargestPlaceholder))
-      return std::nullopt;
+    if (packet->pts == AV_NOPTS_VALUE) return std::nullopt;
     if ((packet->flags & AV_PKT_FLAG_KEY) != 0) {
       if (packet->pts <= key) return std::nullopt;  // Recordings that were joined.
       if (packet->pts <= wanted) key = packet->pts;

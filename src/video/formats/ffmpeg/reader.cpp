@@ -1,6 +1,8 @@
 
 #include "core/fail.h"
+#include "image/formats/files.h"
 #include "image/formats/orientation.h"
+#include "image/pixels.h"
 #include "video/formats/ffmpeg/clock.h"
 #include "video/formats/ffmpeg/colours.h"
 #include "video/formats/ffmpeg/decoder.h"
@@ -42,6 +44,7 @@ class Reader final : public FrameSource {
       if (index_++ > 0) return std::nullopt;
       return Frame{.load = [this](Job& /*job*/) { return picture_; }};
     }
+    if (is_of_plain_images()) return named([&] { return next_image(); });
     return named([&]() -> std::optional<Frame> {
       const std::shared_ptr<AVFrame> decoded = ready_ != nullptr ? std::move(ready_) : decode();
       if (decoded == nullptr) return finish(), std::nullopt;
@@ -77,6 +80,35 @@ class Reader final : public FrameSource {
     }
   }
 
+  /// FFmpeg ignores their orientation. Deeper ones stay with it, as its scale is the same for all.
+  [[nodiscard]] bool is_of_plain_images() const {
+    const std::string_view format = demuxer_.format().iformat->name;
+    if (format != "png_pipe" && format != "tiff_pipe") return false;
+    const auto* pixels =
+        av().av_pix_fmt_desc_get(static_cast<AVPixelFormat>(demuxer_.stream().codecpar->format));
+    return pixels != nullptr && pixels->comp[0].depth <= 8;
+  }
+
+  std::optional<Frame> next_image() {
+    while (const AVPacket* packet = demuxer_.next()) {
+      const std::string_view file(reinterpret_cast<const char*>(packet->data),
+                                  static_cast<std::size_t>(packet->size));
+      try {
+        const Array image = to_8bit(load_image(file, name_, job_));
+        has_shown_a_frame_ = true;
+        const std::int64_t index = index_++;
+        return Frame{.index = index,
+                     .time = static_cast<double>(index) / frame_rate,
+                     .extent = demuxer_.extent(),
+                     .load = [image](Job& /*job*/) { return std::optional(image); }};
+      } catch (const Error&) {
+        job_.checkpoint();
+        note_damage(fmt::format("frame {} cannot be decoded", index_++));
+      }
+    }
+    return finish(), std::nullopt;
+  }
+
   void restart() {
     demuxer_.rewind();
     decoder_ = decoder_for(demuxer_.stream(), threads_);
@@ -96,12 +128,13 @@ class Reader final : public FrameSource {
     restart();
     resumed_at_ = keyframe_before(demuxer_, first->best_effort_timestamp, timestamp);
     if (!resumed_at_) return false;
-    demuxer_.seek(resumed_at_->timestamp);
+    const Keyframe key = *resumed_at_;
+    demuxer_.seek(key.timestamp);
     is_on_trial_ = true;
     ready_ = decode();
     is_on_trial_ = false;
-    index_ = resumed_at_->index;
-    return ready_ != nullptr && ready_->best_effort_timestamp == resumed_at_->timestamp &&
+    index_ = key.index;
+    return ready_ != nullptr && ready_->best_effort_timestamp == key.timestamp &&
            ready_->pict_type == AV_PICTURE_TYPE_I;
   }
 

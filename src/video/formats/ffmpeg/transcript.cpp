@@ -14,11 +14,12 @@ void Transcript::listen(ErrorCapture& capture, const AVFormatContext* format) {
   };
 }
 
-// The words are those of libavformat's hls.c and http.c.
+// The words are those of libavformat's hls.c, dashdec.c and http.c.
 void Transcript::take(bool is_from_format, int level, const char* format, va_list arguments) {
   constexpr std::string_view kChunk = "Chunked encoding data size: ";
   const std::string_view pattern = format;
   has_lost_segment = has_lost_segment || pattern.starts_with("Failed to open segment") ||
+                     pattern.starts_with("Failed to open fragment") ||
                      pattern.starts_with("Failed to reload playlist") ||
                      pattern.find("segments ahead, expired") != std::string_view::npos;
   has_refused_certificate =

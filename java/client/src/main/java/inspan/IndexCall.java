@@ -48,7 +48,7 @@ public final class IndexCall extends Call<IndexCall, IndexCall.Outputs> {
       return bytes("index");
     }
 
-    /** The chains taken out, as their files have changed. */
+    /** The chains taken out, as their files have changed or moved. */
     public long removed() {
       return integer("removed");
     }

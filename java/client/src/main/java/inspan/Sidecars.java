@@ -19,6 +19,13 @@ final class Sidecars {
     int dot = name.lastIndexOf('.');
     boolean hasExtension = dot > name.lastIndexOf('/') && dot + 2 < name.length();
     String stem = hasExtension ? name.substring(0, dot) : name;
+    for (String other : List.of(stem + ".aux", name + ".aux", stem + ".tab")) {
+      if (name.matches("(?is).*\\.(tiff?|png|asc)") && Files.isRegularFile(Path.of(other))) {
+        throw new InspanException(
+            "unsupported_format",
+            other + " cannot go with its raster; make one GeoTIFF of both, with gdal_translate");
+      }
+    }
     Map<String, Path> found = new TreeMap<>();
     if (hasExtension) {
       look(found, ".wld", stem, "." + name.charAt(dot + 1) + name.charAt(name.length() - 1) + "w");

@@ -85,6 +85,11 @@ public final class SurfaceCall extends Call<SurfaceCall, SurfaceCall.Outputs> {
     return set("height_unit", value);
   }
 
+  /** Of x and y, where no CRS states it. */
+  public SurfaceCall xyUnit(String value) {
+    return set("xy_unit", value);
+  }
+
   /** What surface gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {

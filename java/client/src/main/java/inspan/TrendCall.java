@@ -174,6 +174,11 @@ public final class TrendCall extends Call<TrendCall, TrendCall.Outputs> {
     return set("depth", value);
   }
 
+  /** Of x and y, where no CRS states it. */
+  public TrendCall xyUnit(String value) {
+    return set("xy_unit", value);
+  }
+
   /** What trend gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {

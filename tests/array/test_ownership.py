@@ -119,16 +119,16 @@ def test_numpys_answer_or_an_error():
 
 @pytest.mark.skipif(SANITIZED, reason="ASan holds on to freed memory")
 @pytest.mark.parametrize("kept", ["u.std()", "u[5, 5]", "u[0] * 2", "u.max() - u.min()", "u > 0.5"])
-def test_a_list_of_small_results_keeps_no_field_alive(kept):
+@pytest.mark.parametrize("step", ["inspan.evaluate(u)", "pass"])
+def test_a_list_of_small_results_keeps_no_field_alive(kept, step):
     code = f"""
-import resource
 u, log = inspan.asarray(np.random.default_rng(1).random((512, 512))), []
 for step in range(400):
     u = (u + inspan.roll(u, 1, 0)) / 2
-    inspan.evaluate(u)
+    {step}
     log.append({kept})
     if step in (50, 399):
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+        print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024)
 """
     early, late = map(int, run_python(code).split())
     assert late - early < 150  # MiB; the fields take 700.

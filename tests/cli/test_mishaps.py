@@ -13,7 +13,7 @@ import pytest
 import inspan
 from support.images import column_40, saved
 from support.loopback import Quiet, on_loopback
-from support.program import ENDLESS, PROGRAM, SAMPLES, Server, wait_until
+from support.program import ENDLESS, PROGRAM, SAMPLES, Server, run_python, wait_until
 from support.structures import pdb_of, random_walks
 
 
@@ -70,14 +70,15 @@ def test_a_replaced_file_keeps_its_group_and_mode(cli, tmp_path):
 
 def test_eval_reads_only_what_it_needs(tmp_path):
     np.lib.format.open_memmap(tmp_path / "a.npy", "w+", "f8", (2**28,))[0] = 7
-    with subprocess.Popen(
-        [PROGRAM, "eval", "a[0]", "a=a.npy", "--out", "b.npy"],
-        cwd=tmp_path,
-        stdout=subprocess.DEVNULL,
-    ) as process:
-        usage = os.wait4(process.pid, 0)[2]
+    command = [str(PROGRAM), "eval", "a[0]", "a=a.npy", "--out", "b.npy"]
+    # A process inherits the peak of the one that starts it, so that must be small.
+    peak = run_python(
+        "import resource, subprocess\n"
+        f"subprocess.check_output({command}, cwd={str(tmp_path)!r})\n"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     assert np.load(tmp_path / "b.npy") == 7
-    assert usage.ru_maxrss < 2**20  # KiB: half of the file.
+    assert int(peak) < 2**20  # KiB: half of the file.
 
 
 def test_an_input_that_is_cut_during_the_run_is_an_error(tmp_path):

@@ -48,32 +48,20 @@ std::size_t bytes_behind(const Node& operand) {
   return operand.bytes() <= memory ? operand.bytes() : operand.held_bytes.load();
 }
 
-/// As `u > 0.5` or `uint8(255 * u)` is. One that lies deep in a chain is left to be fused.
-bool is_narrow_map_of_stored(const Node& node, const Node& operand) {
-  return operand.depth <= 2 && 4 * node.bytes() <= operand.bytes();
-}
-
-}  // namespace
-
-std::vector<NodePtr> overdue_results(const NodePtr& node) {
-  const auto largest =
-      std::ranges::max_element(node->operands, {}, [](const NodePtr& one) { return one->size; });
-  if (largest == node->operands.end()) return {};
-  if ((*largest)->size < 2 * node->size && !is_narrow_map_of_stored(*node, **largest)) return {};
-  const std::size_t bytes = bytes_behind(**largest);
-  if (bytes < kSmallestOperandBytes) return {};
-
+/// Notes that the result waits on the operand.
+std::vector<NodePtr> overdue_after(const NodePtr& result, const NodePtr& operand) {
+  const std::size_t bytes = bytes_behind(*operand);
   thread_local std::deque<Waiting> queue;  // The oldest first.
   thread_local std::size_t waiting_bytes = 0;
   const auto latest =
       queue.end() - static_cast<std::ptrdiff_t>(std::min(queue.size(), kFreelyHeldOperands));
   auto known = std::find_if(latest, queue.end(),
-                            [&](const Waiting& one) { return one.operand.lock() == *largest; });
+                            [&](const Waiting& one) { return one.operand.lock() == operand; });
   if (known == queue.end()) {
-    known = queue.insert(queue.end(), {*largest, bytes});
+    known = queue.insert(queue.end(), {operand, bytes});
     waiting_bytes += bytes;
   }
-  known->add(node);
+  known->add(result);
 
   std::vector<NodePtr> due;
   // Those that are gone leave early, so that a loop which reads its results keeps no queue.
@@ -84,6 +72,37 @@ std::vector<NodePtr> overdue_results(const NodePtr& node) {
     waiting_bytes -= queue.front().bytes;
   }
   return due;
+}
+
+/// A map to a narrower type, such as `u > 0.5`.
+struct Narrowing {
+  const Node* address;
+  std::weak_ptr<Node> result;
+  std::weak_ptr<Node> operand;
+};
+
+}  // namespace
+
+std::vector<NodePtr> overdue_results(const NodePtr& node) {
+  // Most are steps of a longer expression, which should be fused. So one counts as a result only if
+  // nothing has been built on it by the time that several more have come.
+  thread_local std::vector<Narrowing> unused;
+  std::erase_if(unused, [&](const Narrowing& one) {
+    return std::ranges::any_of(node->operands,
+                               [&](const NodePtr& used) { return used.get() == one.address; });
+  });
+  const auto largest =
+      std::ranges::max_element(node->operands, {}, [](const NodePtr& one) { return one->size; });
+  if (largest == node->operands.end() || bytes_behind(**largest) < kSmallestOperandBytes) return {};
+  if ((*largest)->size >= 2 * node->size) return overdue_after(node, *largest);
+  if ((*largest)->bytes() < 4 * node->bytes()) return {};
+  unused.push_back({node.get(), node, *largest});
+  if (unused.size() <= kFreelyHeldOperands) return {};
+  const NodePtr result = unused[0].result.lock();
+  const NodePtr operand = unused[0].operand.lock();
+  unused.erase(unused.begin());
+  return result != nullptr && operand != nullptr ? overdue_after(result, operand)
+                                                 : std::vector<NodePtr>();
 }
 
 }  // namespace inspan::lazy

@@ -341,6 +341,10 @@ def asarray(
         copy: By default they are copied unless they cannot change, as in a read-only map. False
             borrows them: they are then read whenever a result that needs them is computed.
     """
+    if copy is False and dtype is None and type(values) is np.ndarray:
+        borrowed: Array | None = _native.from_buffer(values, _BORROW)
+        if borrowed is not None:
+            return borrowed
     if isinstance(values, Array) and not copy:
         return values if dtype is None else values.astype(dtype)
     if copy is None or copy:

@@ -60,8 +60,8 @@ std::vector<QueryTerm> weighted_terms(const IndexReader& index, std::span<const 
 }
 
 /// An entry has a count for each band of offsets, two places wide. It scores its best two in a row.
-void vote(const Segment& segment, const std::vector<QueryTerm>& terms, std::uint32_t places,
-          Candidate* candidates) {
+void vote(const IndexReader& index, const Segment& segment, const std::vector<QueryTerm>& terms,
+          std::uint32_t places, Candidate* candidates) {
   static const auto kDamping = [] {
     std::array<float, index_format::kMaxRepeats + 1> weights{};
     for (std::size_t at = 1; at < weights.size(); ++at)
@@ -76,8 +76,13 @@ void vote(const Segment& segment, const std::vector<QueryTerm>& terms, std::uint
                      2;
   }
   std::vector<float> votes(firsts[segment.entries.size()] + 1024 + places);
+  // A small index is checked whole, so that its damage shows whatever the query.
+  const bool is_small = index.bytes() <= 32 * kMebibyte;
+  if (is_small) index.require_sound_postings(segment, {0, segment.terms.size() - 1});
   for_shared_terms(
       terms, segment, [&](const QueryTerm& own, const Term& stored, std::uint32_t end) {
+        const auto term = static_cast<std::size_t>(&stored - segment.terms.data());
+        if (!is_small) index.require_sound_postings(segment, {term, term + 1});
         for (const std::uint32_t lead : own.leads) {
           for (const Posting posting :
                segment.postings.subspan(stored.first_posting, end - stored.first_posting)) {
@@ -106,8 +111,7 @@ std::vector<Candidate> shortlist(const IndexReader& index, std::span<const Vecto
   job.begin_stage("shortlist", index.segments().size());
   job.parallel_for(index.segments().size(), 1, [&](Range range) {
     const Segment& segment = index.segments()[range.begin];
-    index.require_sound_postings(segment);
-    vote(segment, terms, places, &candidates[segment.first_entry]);
+    vote(index, segment, terms, places, &candidates[segment.first_entry]);
     job.advance(1);
   });
   count = std::min(count, candidates.size());

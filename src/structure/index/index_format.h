@@ -12,8 +12,8 @@
 //
 // A segment has these parts, each padded to 8 bytes: its SegmentHeader; the entries; the terms in
 // rising order, and one more that marks the end; the entries' text; the postings; x, y and z of
-// each residue in float32; a letter for each residue; and, from version 2 on, a Trailer and an
-// Origin for each entry.
+// each residue in float32; a letter for each residue; and, from version 2 on, an Origin for each
+// entry, a CRC-32 of those, and one of each block of postings.
 
 namespace inspan::index_format {
 
@@ -56,10 +56,8 @@ struct Term {
 using Posting = std::uint32_t;
 constexpr std::uint32_t kMaxRepeats = 1023;
 
-struct Trailer {
-  std::uint32_t postings_checksum = 0;
-  std::uint32_t origins_checksum = 0;
-};
+/// Small, so that a search checks little more than the lists that it reads.
+constexpr std::size_t kPostingsInBlock = 256;
 
 /// Tells the files apart that were given under one name from different working folders: a hash of
 /// the path from the index's folder, or 0 if that is not known.
@@ -73,8 +71,11 @@ struct Offsets {
         postings(text + round_up(header.text_bytes, 8)),
         points(postings + round_up(header.postings * sizeof(Posting), 8)),
         letters(points + round_up(header.residues * std::size_t{12}, 8)),
-        trailer(letters + round_up(header.residues, 8)),
-        end(version < 2 ? trailer : trailer + sizeof(Trailer) + header.entries * sizeof(Origin)) {}
+        origins(letters + round_up(header.residues, 8)),
+        checksums(origins + header.entries * sizeof(Origin)),
+        end(version < 2
+                ? origins
+                : checksums + round_up(4 * (1 + ceil_div(header.postings, kPostingsInBlock)), 8)) {}
 
   std::size_t entries = sizeof(SegmentHeader);
   std::size_t terms;
@@ -82,7 +83,8 @@ struct Offsets {
   std::size_t postings;
   std::size_t points;
   std::size_t letters;
-  std::size_t trailer;
+  std::size_t origins;
+  std::size_t checksums;
   std::size_t end;
 };
 

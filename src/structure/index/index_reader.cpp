@@ -23,8 +23,8 @@ std::span<const Record> records_at(std::string_view bytes, std::size_t offset, s
 }
 
 /// Version 1 has no checksum for them, but they are sorted, and say how many they are.
-bool has_consistent_postings(const IndexReader::Segment& segment) {
-  for (std::size_t term = 0; term + 1 < segment.terms.size(); ++term) {
+bool has_consistent_postings(const IndexReader::Segment& segment, Range terms) {
+  for (std::size_t term = terms.begin; term < terms.end; ++term) {
     std::span<const Posting> rest = segment.postings.first(segment.terms[term + 1].first_posting)
                                         .subspan(segment.terms[term].first_posting);
     if (!std::ranges::is_sorted(rest)) return false;
@@ -43,6 +43,18 @@ bool has_consistent_postings(const IndexReader::Segment& segment) {
       rest = rest.subspan(count);
     }
     if (entries != segment.terms[term].entries) return false;
+  }
+  return true;
+}
+
+bool has_right_checksums(const IndexReader::Segment& segment, Range terms) {
+  constexpr std::size_t kBlockBytes = kPostingsInBlock * sizeof(Posting);
+  const std::string_view bytes = as_text(std::as_bytes(segment.postings));
+  for (std::size_t block = segment.terms[terms.begin].first_posting / kPostingsInBlock;
+       block < ceil_div(segment.terms[terms.end].first_posting, kPostingsInBlock); ++block) {
+    if (checksum_of(bytes.substr(block * kBlockBytes, kBlockBytes)) !=
+        segment.block_checksums[block])
+      return false;
   }
   return true;
 }
@@ -112,10 +124,11 @@ std::size_t IndexReader::add_segment(std::string_view rest) {
                   rest.substr(offsets.letters, header.residues),
                   rest.substr(0, offsets.end)};
   if (version_ >= 2) {
-    const Trailer& trailer = records_at<Trailer>(rest, offsets.trailer, 1)[0];
-    segment.postings_checksum = trailer.postings_checksum;
-    segment.origins = records_at<Origin>(rest, offsets.trailer + sizeof trailer, header.entries);
-    if (checksum_of(as_text(std::as_bytes(segment.origins))) != trailer.origins_checksum)
+    const auto checksums = records_at<std::uint32_t>(
+        rest, offsets.checksums, 1 + ceil_div(header.postings, kPostingsInBlock));
+    segment.block_checksums = checksums.subspan(1);
+    segment.origins = records_at<Origin>(rest, offsets.origins, header.entries);
+    if (checksum_of(as_text(std::as_bytes(segment.origins))) != checksums[0])
       fail_damaged("a checksum is wrong");
   }
   const auto fits = [&](const Entry& entry) {
@@ -132,19 +145,15 @@ std::size_t IndexReader::add_segment(std::string_view rest) {
     fail_damaged("a segment contradicts itself");
   }
   segments_.push_back(segment);
-  is_checked_.emplace_back(false);
+
   entries_ += header.entries;
   return offsets.end;
 }
 
-void IndexReader::require_sound_postings(const Segment& segment) const {
-  std::atomic<bool>& is_checked =
-      is_checked_[static_cast<std::size_t>(&segment - segments_.data())];
-  if (is_checked) return;
-  is_checked = version_ < 2 ? has_consistent_postings(segment)
-                            : checksum_of(as_text(std::as_bytes(segment.postings))) ==
-                                  segment.postings_checksum;
-  if (!is_checked) fail_damaged("its lists of terms have changed");
+void IndexReader::require_sound_postings(const Segment& segment, Range terms) const {
+  if (version_ < 2 ? !has_consistent_postings(segment, terms)
+                   : !has_right_checksums(segment, terms))
+    fail_damaged("its lists of terms have changed");
 }
 
 const IndexReader::Segment& IndexReader::segment_of(std::size_t entry) const {

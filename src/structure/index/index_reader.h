@@ -1,7 +1,5 @@
 #pragma once
 
-#include <atomic>
-#include <deque>
 #include <memory>
 #include <span>
 #include <string>
@@ -27,7 +25,7 @@ class IndexReader {
     std::string_view letters;
     std::string_view bytes;  ///< All of it.
     // From version 2 on.
-    std::uint32_t postings_checksum = 0;
+    std::span<const std::uint32_t> block_checksums{};
     std::span<const index_format::Origin> origins{};
   };
 
@@ -51,8 +49,8 @@ class IndexReader {
   /// Null unless it is a mapped file.
   [[nodiscard]] const MappedFilePtr& pages() const { return pages_; }
   [[nodiscard]] std::uint32_t version() const { return version_; }
-  /// They are most of the file, so they are checked when first used, by the thread that reads them.
-  void require_sound_postings(const Segment& segment) const;
+  /// Those of these terms, by their places. They are most of the file, so their reader checks them.
+  void require_sound_postings(const Segment& segment, Range terms) const;
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] std::size_t entries() const { return entries_; }
@@ -70,7 +68,7 @@ class IndexReader {
   MappedFilePtr pages_;
   std::string name_;
   std::uint32_t version_ = 0;
-  mutable std::deque<std::atomic<bool>> is_checked_;  // For each segment.
+
   std::size_t bytes_ = 0;
   std::size_t entries_ = 0;
   std::vector<Segment> segments_;

@@ -103,14 +103,16 @@ std::string encode_segment(std::span<const NewEntry> entries) {
   const std::array header = {SegmentHeader{0, narrow(stored.size()), narrow(terms.size() - 1),
                                            narrow(text.size()), narrow(postings.size()),
                                            narrow(letters.size())}};
-  const std::array trailer = {
-      Trailer{checksum_of(bytes_of(postings)), checksum_of(bytes_of(origins))}};
+  std::vector<std::uint32_t> checksums = {checksum_of(bytes_of(origins))};
+  constexpr std::size_t kBlockBytes = kPostingsInBlock * sizeof(Posting);
+  for (std::size_t at = 0; at < bytes_of(postings).size(); at += kBlockBytes)
+    checksums.push_back(checksum_of(bytes_of(postings).substr(at, kBlockBytes)));
   const Offsets offsets(header[0], kVersion);
   std::string bytes;
   bytes.reserve(offsets.end);
   for (const std::string_view part :
        {bytes_of(header), bytes_of(stored), bytes_of(terms), bytes_of(text), bytes_of(postings),
-        bytes_of(points), bytes_of(letters), bytes_of(trailer), bytes_of(origins)}) {
+        bytes_of(points), bytes_of(letters), bytes_of(origins), bytes_of(checksums)}) {
     bytes += part;
     bytes.resize(round_up(bytes.size(), 8));
   }

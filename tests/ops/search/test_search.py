@@ -196,11 +196,12 @@ def test_writers_at_once_all_get_in(tmp_path):
 
 
 def test_another_version_or_damage_is_named(index):
+    letters = index.index(inspan.search(QUERY, index).hits[0].target_row.encode())
     for contents, message in [
         (index[:12] + b"\3" + index[13:], "version 3"),
         (index[:-8], "cut short"),
         (index[:60] + b"\xff" + index[61:], "checksum"),
-        (index[:-300] + b"?" + index[-299:], "has changed"),
+        (index[:letters] + b"?" + index[letters + 1 :], "has changed"),
         (b"", "not an index"),
     ]:
         with pytest.raises(inspan.Error, match=message):

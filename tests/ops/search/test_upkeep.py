@@ -87,6 +87,17 @@ def test_no_damage_changes_the_hits_unnoticed():
     assert refusals > len(good) // 37 * 3 // 4
 
 
+def test_a_large_index_is_checked_where_it_is_read():
+    chain = positions_in(DEHYDROGENASES[0], "CA")[0]
+    shaken = chain + np.random.default_rng(1).normal(0, 0.3, (3000, *chain.shape))
+    index = bytearray(inspan.index(list(shaken)).index)
+    assert len(index) > 32 << 20
+    assert inspan.search(chain, index, top=1, shortlist=1).hits[0].tm_query > 0.9
+    index[8 << 20 : 9 << 20] = bytes(1 << 20)
+    with pytest.raises(inspan.Error, match="lists of terms"):
+        inspan.search(chain, index, top=1, shortlist=1)
+
+
 def test_a_table_has_alignments_that_need_no_apostrophe(cli, tmp_path):
     cli("index", CYTOCHROMES, *DEHYDROGENASES[:5], "--out", "i")
     query = CYTOCHROMES / "d1cih__.pdb.gz"

@@ -1,6 +1,7 @@
 // gemmi parses the text. The atoms are read here, as its own reader needs columns that the files of
 // many programs lack.
 
+#include <algorithm>
 #include <map>
 
 #include "core/fail.h"

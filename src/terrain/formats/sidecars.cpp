@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/fail.h"
+#include "core/numbers.h"
 #include "core/text.h"
 
 namespace inspan {

@@ -80,8 +80,7 @@ class Job {
   void parallel_for(std::size_t count, std::size_t grain, const std::function<void(Range)>& body);
 
   /// For a library's long call, which has no checkpoints. It runs on a thread of its own, and is
-  /// left
-  /// to end alone if the job ends first. So it must own all that it touches.
+  /// left to end alone if the job ends first. So it must own all that it touches.
   void run_detachable(std::function<void()> body);
 
   /// Maps a regular file, and watches it. Errors give the cause but not the name.

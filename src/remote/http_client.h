@@ -20,8 +20,7 @@ class HttpClient {
     Content content{};
     std::vector<std::string> headers{};
     /// Called several times a second, with the seconds since a byte last came or went. What it
-    /// throws
-    /// ends the request.
+    /// throws ends the request.
     std::function<void(double silence)> while_waiting{};
     /// Takes a successful response's body as it comes, instead of the Response.
     std::function<void(std::string_view)> on_data{};

@@ -36,7 +36,8 @@ std::vector<fs::path> names_for(const fs::path& file, std::string_view ending) {
 
 /// These place a raster too, but may name other files, so no server opens them.
 void refuse_other_sidecars(const fs::path& file) {
-  if (is_table_extension(extension_of(file))) return;
+  const std::string own = extension_of(file);
+  if (!own.starts_with(".tif") && own != ".png" && own != ".asc") return;
   for (const auto& [name, magic] :
        {std::pair(fs::path(file).replace_extension(".aux"), "EHFA_HEADER_TAG"),
         std::pair(fs::path(file) += ".aux", "EHFA_HEADER_TAG"),

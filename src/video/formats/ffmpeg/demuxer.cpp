@@ -8,7 +8,6 @@
 
 #include "core/fail.h"
 #include "core/text.h"
-#include "io/byte_reader.h"
 
 namespace inspan::ffmpeg {
 namespace {
@@ -22,23 +21,6 @@ constexpr double kLongestPauseSeconds = 0.25;
 constexpr const char* kNetworkProtocols =
     "http,https,httpproxy,tls,tcp,udp,rtp,srtp,rtmp,rtmps,srt,crypto";
 constexpr std::string_view kAnyAuthority = "none";
-constexpr std::string_view kMp4 = "mov";
-constexpr std::string_view kMatroska = "matroska";
-
-/// Where an AVI file's chunks say that it ends. One written to a pipe does not know its size.
-std::size_t end_of_riff(ByteSource& bytes) {
-  std::string header(bytes.head());
-  std::size_t end = 0;
-  while (header.size() >= 8 && header.starts_with("RIFF")) {
-    const std::size_t size = ByteReader{header, "AVI", false}.number(4, 4);
-    if (size == 0 || size == UINT32_MAX) break;
-    end = round_up(end, 2) + 8 + size;
-    if (!bytes.size()) break;
-    bytes.seek(round_up(end, 2));
-    header = bytes.read_up_to(8, [] { return false; });
-  }
-  return end;
-}
 
 void add_trust(AVDictionary** options, const std::string& ca_file) {
   av().av_dict_set(options, "tls_verify", "1", 0);
@@ -53,15 +35,6 @@ bool is_passing(int status) {
                                   AVERROR(EHOSTUNREACH),  AVERROR(ENETUNREACH),
                                   AVERROR(EIO),           AVERROR_EOF};
   return std::ranges::count(kErrors, status) > 0;
-}
-
-std::int64_t end_of_indexed_packets(AVStream& stream) {
-  std::int64_t end = 0;
-  for (int at = av().avformat_index_get_entries_count(&stream); at-- > 0;) {
-    const AVIndexEntry& entry = *av().avformat_index_get_entry(&stream, at);
-    end = std::max(end, entry.pos + entry.size);
-  }
-  return end;
 }
 
 }  // namespace
@@ -260,17 +233,6 @@ double Demuxer::extent() const {
   return size > 0 ? static_cast<double>(end_of_packets_) / static_cast<double>(size) : 0;
 }
 
-/// For a cut between two packets, where FFmpeg sees an ordinary end. Counts of frames and stated
-/// durations are no evidence: intact files have wrong ones.
-bool Demuxer::is_cut_short() const {
-  if (bytes_ == nullptr) return false;
-  const std::size_t size = bytes_->size().value_or(bytes_->position());
-  if (is("avi")) return end_of_riff(*bytes_) > size;
-  if (is(kMp4)) return end_of_indexed_packets(*stream_) > static_cast<std::int64_t>(size);
-  if (is("mpegts")) return bytes_->head().starts_with('G') && size % 188 != 0 && size % 204 != 0;
-  return is("yuv4mpegpipe") && end_of_packets_ < static_cast<std::int64_t>(size);
-}
-
 /// A playlist delivers seconds of video at once, and a live source drops what the workers cannot
 /// take.
 void Demuxer::pace() {
@@ -282,72 +244,6 @@ void Demuxer::pace() {
       std::chrono::duration<double>(paced_seconds_ + pause - steady_seconds()));
   paced_timestamp_ = timestamp;
   paced_seconds_ = steady_seconds();
-}
-
-void Demuxer::check_transcript() {
-  // Matroska's reader tells so of a cut, and of bytes that it passes over.
-  if (const std::string complaint = std::exchange(transcript_.complaint, "");
-      is(kMatroska) && !complaint.empty())
-    hooks_.on_damage(lower_case(complaint));
-  if (is_playlist() && (transcript_.has_lost_segment || transcript_.has_ended_early))
-    hooks_.on_damage("a segment is missing or cut short");
-}
-
-/// A server may answer for a segment with nothing, or with a page. In MP4 each frame lasts until
-/// the next, so a gap proves a loss; in MPEG-TS it may be a pause.
-void Demuxer::check_for_gap() {
-  constexpr int kTicksOfMpegTs = 90'000;
-  constexpr double kLeastGapSeconds = 0.3;
-  const bool is_mp4 = stream_->time_base.den != kTicksOfMpegTs || is("dash");
-  if (!is_mp4 || packet_->dts == AV_NOPTS_VALUE || packet_->duration <= 0) return;
-  const double tick = av_q2d(stream_->time_base);
-  const double start = static_cast<double>(packet_->dts) * tick;
-  const double length = static_cast<double>(packet_->duration) * tick;
-  if (start - std::exchange(next_start_seconds_, start + length) > kLeastGapSeconds + length)
-    hooks_.on_damage("a segment is missing or cut short");
-}
-
-/// Its decoder would fill in the rest without a word.
-bool Demuxer::is_unfinished_jpeg() const {
-  if (!is("mjpeg") && !is("jpeg_pipe")) return false;
-  const std::string_view bytes(reinterpret_cast<const char*>(packet_->data),
-                               static_cast<std::size_t>(packet_->size));
-  const std::size_t end = bytes.rfind("\xFF\xD9");
-  return end == std::string_view::npos ? bytes.starts_with("\xFF\xD8")
-                                       : bytes.find("\xFF\xDA", end) != std::string_view::npos;
-}
-
-/// Only HTTP and a playlist can say that a stream is over; of others, the sender may have died.
-void Demuxer::check_end_of_stream(int status) {
-  AVIOContext* input = format_->pb;
-  const bool is_http = url_.starts_with("http");
-  if (is_playlist()) {
-    // A segment that is no video may also end the reading. Sound may outlast the picture a little.
-    const double slack = format_->nb_streams > 1 ? 3 : 0.5;
-    const bool states_end =
-        !is_live_playlist_ && format_->start_time != AV_NOPTS_VALUE && format_->duration > 0;
-    if (states_end &&
-        next_start_seconds_ + slack <
-            static_cast<double>(format_->start_time + format_->duration) / AV_TIME_BASE)
-      hooks_.on_damage("a segment is missing or cut short");
-    if (status != AVERROR_EOF) hooks_.on_damage(cause_of(status));
-    return;
-  }
-  if (!is_endless_stream()) {
-    const bool is_early =
-        !is_http && latest_seconds_ + 2 < static_cast<double>(format_->duration) / AV_TIME_BASE;
-    if (status != AVERROR_EOF || is_early || transcript_.has_ended_early)
-      hooks_.on_damage("its sender stopped before the end");
-    return;
-  }
-  // HTTP calls it an error when a body of no stated length ends.
-  const int error = input != nullptr && input->error < 0 ? input->error : status;
-  const bool is_closed = error == AVERROR_EOF || error == AVERROR(EIO);
-  const bool is_within_packet = is("mpegts") && input != nullptr && input->pos % 188 != 0 &&
-                                input->pos % 192 != 0 && input->pos % 204 != 0;
-  if (!is_http || !is_closed || is_within_packet ||
-      transcript_.is_chunked != transcript_.has_met_last_chunk)
-    hooks_.on_damage("its sender has gone away");
 }
 
 const AVPacket* Demuxer::next(bool is_of_any_stream) {

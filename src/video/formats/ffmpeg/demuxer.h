@@ -44,6 +44,9 @@ class Demuxer {
   void seek(std::int64_t timestamp);
 
  private:
+  static constexpr std::string_view kMp4 = "mov";
+  static constexpr std::string_view kMatroska = "matroska";
+
   struct Close {
     void operator()(AVIOContext* input) const;
     void operator()(AVFormatContext* format) const { av().avformat_close_input(&format); }

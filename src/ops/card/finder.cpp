@@ -77,14 +77,14 @@ double share_where(const Quad& quad, const Test& test) {
 }
 
 /// Drops those that are a part of a better one, or hold it.
-std::vector<Outline> distinct(std::vector<Outline> outlines) {
-  const auto lies_on = [](const Outline& one, const Outline& other) {
+std::vector<CardOutline> distinct(std::vector<CardOutline> outlines) {
+  const auto lies_on = [](const CardOutline& one, const CardOutline& other) {
     return share_where(one.quad, [&](Point point) { return holds(other.quad, point); }) > 0.4;
   };
-  std::ranges::stable_sort(outlines, std::greater(), &Outline::worth);
-  std::vector<Outline> kept;
-  for (const Outline& one : outlines) {
-    if (std::ranges::none_of(kept, [&](const Outline& better) {
+  std::ranges::stable_sort(outlines, std::greater(), &CardOutline::worth);
+  std::vector<CardOutline> kept;
+  for (const CardOutline& one : outlines) {
+    if (std::ranges::none_of(kept, [&](const CardOutline& better) {
           return lies_on(one, better) || lies_on(better, one);
         }))
       kept.push_back(one);
@@ -114,25 +114,25 @@ std::vector<Quad> quads_at_half_size(const Array& image, const CardShape& shape,
 }
 
 /// A card is mostly new, and what is new is likelier to be one.
-void weigh_against(const Array& foreground, std::vector<Outline>& outlines) {
+void weigh_against(const Array& foreground, std::vector<CardOutline>& outlines) {
   constexpr double kOddsIfNew = 4;
   const PixelSampler mask(foreground);
   const auto pixels = foreground.values<std::uint8_t>();
   const double unchanged =
       static_cast<double>(std::ranges::count(pixels, 0)) / static_cast<double>(pixels.size());
-  for (Outline& one : outlines) {
+  for (CardOutline& one : outlines) {
     const double share =
         share_where(one.quad, [&](Point point) { return mask.nearest(point)[0] > 0; });
     one.log_odds += share < 0.4 ? -HUGE_VAL : kOddsIfNew * unchanged * share * share;
   }
 }
 
-double confidence_of(const Outline& outline) {
+double confidence_of(const CardOutline& outline) {
   return 1 / (1 + std::exp(-outline.log_odds / 2));
 }
 
-std::vector<Outline> outlines_in(const Array& image, const std::optional<Array>& background,
-                                 const CardParameters& parameters, Job& job) {
+std::vector<CardOutline> outlines_in(const Array& image, const std::optional<Array>& background,
+                                     const CardParameters& parameters, Job& job) {
   constexpr double kSureOdds = 4;
   const ImageSize size = image_size(image.shape());
   const CardShape shape{
@@ -156,18 +156,18 @@ std::vector<Outline> outlines_in(const Array& image, const std::optional<Array>&
   scorer.score(quads_of_lines(image, edges, smooth, shape, job), false);
   scorer.score(rough, true);
   if (std::ranges::none_of(scorer.outlines,
-                           [&](const Outline& one) { return one.log_odds > kSureOdds; })) {
+                           [&](const CardOutline& one) { return one.log_odds > kSureOdds; })) {
     scorer.score(quads_at_half_size(image, shape, job), true);
   }
   scorer.score(scorer.resized_best(), true);
 
-  std::vector<Outline> outlines = std::move(scorer.outlines);
+  std::vector<CardOutline> outlines = std::move(scorer.outlines);
   if (foreground) weigh_against(*foreground, outlines);
-  std::erase_if(outlines, [&](const Outline& one) {
+  std::erase_if(outlines, [&](const CardOutline& one) {
     return std::isinf(one.log_odds) || confidence_of(one) < parameters.min_confidence;
   });
   outlines = distinct(std::move(outlines));
-  for (Outline& one : outlines) {
+  for (CardOutline& one : outlines) {
     const Quad whole = with_stripes(one.quad, sampler);
     if (shape.fits(whole)) one.quad = whole;
   }
@@ -199,7 +199,7 @@ std::vector<Card> find_cards(const Array& image, const std::optional<Array>& bac
       background ? std::optional(downscaled(*background, side, job)) : std::nullopt;
   std::vector<Card> cards;
   const PixelSampler sampler(image);
-  for (Outline outline :
+  for (CardOutline outline :
        outlines_in(downscaled(image, side, job), small_background, parameters, job)) {
     for (Point& corner : outline.quad) corner = before_downscaling(corner, side);
     cards.push_back(

@@ -307,7 +307,7 @@ std::vector<Quad> resized(const Quad& quad, const PixelSampler& sampler) {
   return quads;
 }
 
-Outline judged(const Quad& quad, const PixelSampler& sampler) {
+CardOutline judged(const Quad& quad, const PixelSampler& sampler) {
   constexpr double kMaxUnseen = 0.6;
   Side mean;
   std::vector<Rgb> rim;

@@ -7,7 +7,7 @@
 namespace inspan {
 
 /// A clockwise quad, held against the image.
-struct Outline {
+struct CardOutline {
   Quad quad;
   double log_odds = 0;  ///< Their logarithm, that it is a card.
   double worth = 0;     ///< Of two that overlap, the card has more.
@@ -20,7 +20,7 @@ Quad snapped(const Quad& quad, const PixelSampler& sampler, double step);
 std::vector<Quad> resized(const Quad& quad, const PixelSampler& sampler);
 
 /// A card has a sharp, straight edge all round, and a rim of plain colour inside that.
-Outline judged(const Quad& quad, const PixelSampler& sampler);
+CardOutline judged(const Quad& quad, const PixelSampler& sampler);
 
 /// Takes in a stripe along an edge, whose inner border is often clearer than the card's own.
 Quad with_stripes(Quad quad, const PixelSampler& sampler);

@@ -7,7 +7,7 @@ namespace inspan {
 
 void QuadScorer::score(const std::vector<Quad>& quads, bool are_rough) {
   const ProfileScope scope(job_.profiler(), "judge");
-  std::vector<std::optional<Outline>> heard(quads.size());
+  std::vector<std::optional<CardOutline>> heard(quads.size());
   job_.parallel_for(quads.size(), 2, [&](Range some) {
     for (std::size_t at = some.begin; at < some.end; ++at) {
       if (!shape_.fits(quads[at])) continue;
@@ -16,7 +16,7 @@ void QuadScorer::score(const std::vector<Quad>& quads, bool are_rough) {
       if (shape_.fits(quad)) heard[at] = judged(quad, sampler_);
     }
   });
-  for (const std::optional<Outline>& one : heard) {
+  for (const std::optional<CardOutline>& one : heard) {
     if (one) outlines.push_back(*one);
   }
 }
@@ -24,10 +24,10 @@ void QuadScorer::score(const std::vector<Quad>& quads, bool are_rough) {
 std::vector<Quad> QuadScorer::resized_best() {
   constexpr std::size_t kBest = 6;
   const ProfileScope scope(job_.profiler(), "resize");
-  std::ranges::stable_sort(outlines, std::greater(), &Outline::log_odds);
+  std::ranges::stable_sort(outlines, std::greater(), &CardOutline::log_odds);
   std::vector<Quad> best;
   std::vector<Quad> quads;
-  for (const Outline& one : outlines) {
+  for (const CardOutline& one : outlines) {
     const auto is_same = [&](const Quad& other) {
       return std::ranges::all_of(one.quad, [&](Point corner) {
         return std::ranges::any_of(other,

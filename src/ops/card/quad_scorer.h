@@ -18,7 +18,7 @@ class QuadScorer {
   /// A card's fourth side may have given no line, and a stripe may cut a part off.
   std::vector<Quad> resized_best();
 
-  std::vector<Outline> outlines;
+  std::vector<CardOutline> outlines;
 
  private:
   const PixelSampler& sampler_;

@@ -7,6 +7,7 @@
 namespace inspan {
 
 Source SourceKeeper::source(std::string name, nb::handle object) {
+  if (std::optional<Array> lying = elements_of(object)) return {std::move(name), std::move(*lying)};
   if (!nb::isinstance<nb::tuple>(object)) {
     return {std::move(name), borrow(arrays_.emplace_back(nb::cast<NumpyInput>(object, false)))};
   }

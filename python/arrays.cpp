@@ -195,6 +195,15 @@ Expr to_expr(nb::handle object) {
   fail(ErrorCode::invalid_argument, "an integer is too large even for float64");
 }
 
+std::optional<Array> elements_of(nb::handle object) {
+  if (!is_array(object)) return std::nullopt;
+  const Expr array = to_expr(object);
+  const PythonContext context;
+  Array elements;
+  lazy::Context::run_here([&](Job& job) { elements = lazy::hand_over(array.node(), job); });
+  return elements;
+}
+
 void bind_arrays(nb::module_& module) {
   using namespace nb::literals;
   bind_node(module);

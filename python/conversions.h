@@ -4,6 +4,7 @@
 #include <nanobind/ndarray.h>
 
 #include <functional>
+#include <optional>
 #include <string_view>
 
 #include "gil.h"
@@ -51,6 +52,8 @@ RecordHooks hooks_for(const Operation& operation, nb::handle on_frame, nb::handl
 
 /// Of an inspan.Array, a number, or whatever inspan.array takes.
 Expr to_expr(nb::handle object);
+/// The elements of an inspan.Array, computed, and left where they lie. Nothing for another object.
+std::optional<Array> elements_of(nb::handle object);
 void bind_arrays(nb::module_& module);
 void bind_detection(nb::module_& module);
 void bind_kernels(nb::module_& module);

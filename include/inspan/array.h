@@ -40,7 +40,10 @@ consteval DType dtype_of() {
 
 using Shape = std::vector<std::size_t>;
 
-/// An immutable, row-major array. Copies share the elements; any thread may read them.
+class ArrayStorage;
+
+/// An immutable, row-major array. Copies share the elements; any thread may read them. One that
+/// lies on a device is fetched when it is first read.
 class INSPAN_API Array {
  public:
   /// An array of shape (0).
@@ -67,13 +70,13 @@ class INSPAN_API Array {
   [[nodiscard]] std::size_t ndim() const noexcept { return shape_.size(); }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
-  [[nodiscard]] std::span<const std::byte> bytes() const noexcept;
+  [[nodiscard]] std::span<const std::byte> bytes() const;
 
   /// The elements. Throws unless T is the array's type.
   template <class T>
   [[nodiscard]] std::span<const T> values() const {
     require_type(dtype_of<T>());
-    return {static_cast<const T*>(data_.get()), size_};
+    return {static_cast<const T*>(data_ != nullptr ? data_.get() : fetch()), size_};
   }
 
   /// The same elements under another shape of equal size.
@@ -82,18 +85,24 @@ class INSPAN_API Array {
   [[nodiscard]] Array clone() const;
 
   /// Whether it refers to values that it does not keep alive.
-  [[nodiscard]] bool is_borrowed() const noexcept { return !empty() && data_.use_count() == 0; }
+  [[nodiscard]] bool is_borrowed() const noexcept {
+    return !empty() && data_ != nullptr && data_.use_count() == 0;
+  }
   /// Whether type, shape and every bit agree.
-  [[nodiscard]] bool identical_to(const Array& other) const noexcept;
+  [[nodiscard]] bool identical_to(const Array& other) const;
 
  private:
+  friend ArrayStorage;
+
+  [[nodiscard]] const void* fetch() const;
   static Array borrow(DType dtype, const void* data, std::size_t count, Shape shape);
   void require_type(DType wanted) const;
 
   DType dtype_ = DType::uint8;
   Shape shape_{0};
   std::size_t size_ = 0;
-  std::shared_ptr<const void> data_;
+  std::shared_ptr<const void> data_;  // Null if only the storage knows.
+  std::shared_ptr<ArrayStorage> storage_;
 };
 
 }  // namespace inspan

@@ -35,6 +35,8 @@ struct DeviceInfo {
   std::string policy;                 ///< For a job that names none.
   std::optional<std::size_t> tokens;  ///< Nothing if there is no limit, or none has been found yet.
   std::vector<TokenHolder> holders;
+
+  std::string uuid;  ///< Of the card, or of its slice. Empty where the PCI address is enough.
 };
 
 struct DriverInfo {

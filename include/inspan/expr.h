@@ -66,7 +66,8 @@ class INSPAN_API Expr {
 
   /// The elements, in the host's memory.
   [[nodiscard]] Array eval() const;
-  operator Array() const { return eval(); }
+  /// The same, but what `evaluate` has left on a device stays there, for an operation to take.
+  operator Array() const;
 
   /// The only element, as a T.
   template <class T = double>

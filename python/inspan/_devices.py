@@ -31,6 +31,7 @@ class Device:
     policy: str
     tokens: int | None
     holders: tuple[TokenHolder, ...]
+    uuid: str = ""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from inspan import _native
 from inspan._errors import Error
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -100,7 +101,7 @@ def as_image(value: object) -> NDArray[Any]:
     return as_array(as_shown(value))
 
 
-def as_source(value: object) -> NDArray[Any] | tuple[bool | None, bytes]:
+def as_source(value: object) -> NDArray[Any] | _native.Node | tuple[bool | None, bytes]:
     """An array; or whether it is a path, or None for a server's handle, and its bytes."""
     if (remote := route.get()) is not None and (handle := remote.handle_of(value)) is not None:
         return None, handle
@@ -108,4 +109,5 @@ def as_source(value: object) -> NDArray[Any] | tuple[bool | None, bytes]:
         return True, os.fsencode(value)
     if isinstance(value, bytes | bytearray):
         return False, bytes(value)
-    return as_image(value)
+    # One of ours may lie on a device, where the operation can take it.
+    return value if isinstance(value, _native.Node) else as_image(value)

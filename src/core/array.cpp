@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/array_storage.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/memory/buffer_pool.h"
@@ -42,15 +43,36 @@ Array Array::borrow(DType dtype, const void* data, std::size_t count, Shape shap
   return Array(dtype, {count}, unowned).reshape(std::move(shape));
 }
 
-std::span<const std::byte> Array::bytes() const noexcept {
-  return {static_cast<const std::byte*>(data_.get()), size_ * size_of(dtype_)};
+Array ArrayStorage::array_in(std::shared_ptr<ArrayStorage> storage, DType dtype, Shape shape,
+                             std::shared_ptr<const void> data) {
+  Array array;
+  array.dtype_ = dtype;
+  array.size_ = element_count(shape);
+  array.shape_ = std::move(shape);
+  array.data_ = std::move(data);
+  array.storage_ = std::move(storage);
+  return array;
+}
+
+Array host_array(const Array& array) {
+  const auto& storage = ArrayStorage::of(array);
+  return storage == nullptr ? array : Array(array.dtype(), array.shape(), storage->on_host());
+}
+
+const void* Array::fetch() const {
+  return storage_ != nullptr ? storage_->on_host().get() : nullptr;
+}
+
+std::span<const std::byte> Array::bytes() const {
+  return {static_cast<const std::byte*>(data_ != nullptr ? data_.get() : fetch()),
+          size_ * size_of(dtype_)};
 }
 
 Array Array::reshape(Shape shape) const {
   if (element_count(shape) != size_) {
     fail(ErrorCode::invalid_argument, "{} values do not fit the shape {}", size_, to_text(shape));
   }
-  return {dtype_, std::move(shape), data_};
+  return ArrayStorage::array_in(storage_, dtype_, std::move(shape), data_);
 }
 
 Array Array::clone() const {
@@ -59,9 +81,9 @@ Array Array::clone() const {
   return {dtype_, shape_, std::move(memory)};
 }
 
-bool Array::identical_to(const Array& other) const noexcept {
+bool Array::identical_to(const Array& other) const {
   return dtype_ == other.dtype_ && shape_ == other.shape_ &&
-         (empty() || std::memcmp(data_.get(), other.data_.get(), bytes().size()) == 0);
+         (empty() || std::memcmp(bytes().data(), other.bytes().data(), bytes().size()) == 0);
 }
 
 void Array::require_type(DType wanted) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <utility>
 
 #include "core/fail.h"
 #include "core/files/mapped_file.h"
@@ -15,13 +16,15 @@ namespace {
 constexpr double kSecondsBetweenReports = 0.05;
 constexpr std::size_t kMaxWarnings = 100;
 
+thread_local Job* current_job = nullptr;
+
 }  // namespace
 
 Job::Job(RunOptions options, Overrides overrides)
     : options_(std::move(options)),
       overrides_(overrides),
       threads_(resolve_threads(options_.threads)),
-      profiler_(options_.profile ? std::make_unique<Profiler>(start_) : nullptr) {}
+      profiler_(options_.profile ? std::make_shared<Profiler>(start_) : nullptr) {}
 
 Job::Job(PartOf part)
     : whole_(&part.whole),
@@ -33,6 +36,16 @@ Job::Job(PartOf part)
       threads_(part.threads),
       ranks_below_(whole_->ranks_below_ + part.ranks_below),
       operation_(whole_->operation_) {}
+
+Job::Current::Current(Job& job) : before_(std::exchange(current_job, &job)) {}
+
+Job::Current::~Current() {
+  current_job = before_;
+}
+
+Job* Job::current() {
+  return current_job;
+}
 
 void Job::checkpoint() {
   if (whole_ != nullptr) whole_->checkpoint();
@@ -69,6 +82,7 @@ void Job::report_progress() {
 }
 
 void Job::guard(const std::function<void()>& body) noexcept {
+  const Current current(*this);
   try {
     body();
   } catch (...) {
@@ -99,6 +113,17 @@ void Job::parallel_for(std::size_t count, std::size_t grain,
   });
 }
 
+void Job::copy(std::span<const std::byte> from, std::byte* to) {
+  constexpr std::size_t kShortestPiece = kMebibyte / 2;
+  const auto copy_piece = [&](Range range) {
+    std::ranges::copy(from.subspan(range.begin, range.size()), to + range.begin);
+  };
+  if (from.size() <= kShortestPiece) return copy_piece({0, from.size()});
+  // Large pieces are written past the cache.
+  const std::size_t share = ceil_div(from.size(), static_cast<std::size_t>(threads_));
+  parallel_for(from.size(), std::clamp(share, kShortestPiece, 64 * kMebibyte), copy_piece);
+}
+
 void Job::run_detachable(std::function<void()> body) {
   std::packaged_task<void()> task(std::move(body));
   std::future<void> end = task.get_future();
@@ -127,12 +152,6 @@ void Job::watch(MappedFilePtr file) {
 void Job::require_whole_files() {
   const std::scoped_lock lock(mutex_);
   std::ranges::for_each(watched_, &MappedFile::require_whole);
-}
-
-void Job::restart_on_cpu() {
-  failed_ = false;
-  options_.devices = "cpu";
-  options_.split.clear();
 }
 
 void Job::leave_note(std::string_view kind, std::string note) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -46,6 +47,20 @@ class Job {
   };
   explicit Job(PartOf part);
 
+  /// While it lives, the job is its thread's current one. So is a job inside its own `guard`.
+  class Current {
+   public:
+    explicit Current(Job& job);
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+    ~Current();
+
+   private:
+    Job* before_;
+  };
+  /// For work that no call hands a job to, such as reading an Array. May be null.
+  static Job* current();
+
   [[nodiscard]] const RunOptions& options() const { return options_; }
   /// Names the work for others who share its devices. It must outlive the job.
   void set_operation(std::string_view name) { operation_ = name; }
@@ -79,6 +94,8 @@ class Job {
   /// Covers [0, count) with pieces of `grain`, on the job's threads.
   void parallel_for(std::size_t count, std::size_t grain, const std::function<void(Range)>& body);
 
+  /// On the job's threads, if it is long enough to gain from them.
+  void copy(std::span<const std::byte> from, std::byte* to);
   /// For a library's long call, which has no checkpoints. It runs on a thread of its own, and is
   /// left to end alone if the job ends first. So it must own all that it touches.
   void run_detachable(std::function<void()> body);
@@ -90,9 +107,6 @@ class Job {
   void watch(std::shared_ptr<const MappedFile> file);
   /// Throws if one of those has been cut short. For the end of their reading.
   void require_whole_files();
-
-  /// Forgets a failure, and keeps to the CPU from here on. For the owning thread, between stages.
-  void restart_on_cpu();
 
   /// What the reader of a kind of data leaves for its writer, such as a colour profile. The first
   /// stays.
@@ -113,7 +127,7 @@ class Job {
   std::string_view operation_ = "eval";
   double start_ = steady_seconds();
   std::thread::id owner_ = std::this_thread::get_id();
-  std::unique_ptr<Profiler> profiler_;
+  std::shared_ptr<Profiler> profiler_;
 
   std::string_view stage_;
   std::size_t steps_ = 0;

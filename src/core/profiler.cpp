@@ -12,11 +12,12 @@ thread_local const ProfileScope* innermost = nullptr;
 
 }  // namespace
 
-void Profiler::add(ProfileSpan span) {
+void Profiler::add(ProfileSpan span, const void* queue) {
   const std::scoped_lock lock(mutex_);
-  const auto known = std::ranges::find(threads_, std::this_thread::get_id());
-  span.thread = static_cast<int>(known - threads_.begin());
-  if (known == threads_.end()) threads_.push_back(std::this_thread::get_id());
+  const std::pair track(queue == nullptr ? std::this_thread::get_id() : std::thread::id(), queue);
+  const auto known = std::ranges::find(tracks_, track);
+  span.thread = static_cast<int>(known - tracks_.begin());
+  if (known == tracks_.end()) tracks_.push_back(track);
   span.begin -= origin_;
   span.end -= origin_;
   spans_.push_back(std::move(span));
@@ -34,8 +35,7 @@ ProfileScope::ProfileScope(Profiler* profiler, std::string_view name, std::strin
     : profiler_(profiler) {
   if (profiler_ == nullptr) return;
   outer_ = innermost;
-  if (outer_ != nullptr && outer_->profiler_ == profiler_) span_.path = outer_->span_.path + "/";
-  span_.path += name;
+  span_.path = path_of(profiler, name);
   span_.device = device;
   span_.activity = activity;
   span_.bytes = bytes;
@@ -52,6 +52,11 @@ ProfileScope::~ProfileScope() {
   } catch (const std::bad_alloc&) {
     return;  // A span lost is better than a process ended.
   }
+}
+
+std::string ProfileScope::path_of(const Profiler* profiler, std::string_view name) {
+  const bool is_inside = innermost != nullptr && innermost->profiler_ == profiler;
+  return (is_inside ? innermost->span_.path + "/" : "").append(name);
 }
 
 const ProfileScope* ProfileScope::current() {

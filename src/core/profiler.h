@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "inspan/profile.h"
@@ -12,19 +14,21 @@
 namespace inspan {
 
 /// Collects the spans of one run, from any thread.
-class Profiler {
+class Profiler : public std::enable_shared_from_this<Profiler> {
  public:
   /// `origin` is the run's start on the steady clock.
-  explicit Profiler(double origin) : origin_(origin), threads_{std::this_thread::get_id()} {}
+  explicit Profiler(double origin)
+      : origin_(origin), tracks_{{std::this_thread::get_id(), nullptr}} {}
 
-  /// The span's times are on the steady clock; its thread is the caller's.
-  void add(ProfileSpan span);
+  /// The span's times are on the steady clock. Its thread is the caller's, unless it ran in a
+  /// device's queue: each of those counts as a thread.
+  void add(ProfileSpan span, const void* queue = nullptr);
   [[nodiscard]] Profile snapshot(double seconds) const;
 
  private:
   double origin_;
   mutable std::mutex mutex_;
-  std::vector<std::thread::id> threads_;
+  std::vector<std::pair<std::thread::id, const void*>> tracks_;
   std::vector<ProfileSpan> spans_;
 };
 
@@ -40,6 +44,8 @@ class ProfileScope {
 
   /// The innermost scope of this thread, or null.
   static const ProfileScope* current();
+  /// Of a layer that begins in this thread now.
+  static std::string path_of(const Profiler* profiler, std::string_view name);
 
  private:
   Profiler* profiler_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -12,11 +13,24 @@
 #include <vector>
 
 #include "inspan/devices.h"
+#include "inspan/error.h"
 
 // What a driver offers. Failures throw Error: out_of_memory where asking for less may help,
-// device_failure otherwise. Buffers, programs and queues must not outlive their Device.
+// device_failure otherwise. Nothing that a Device makes may outlive it.
 
 namespace inspan {
+
+/// Nothing on the device can be relied on any more. Other failures leave it as it was.
+class DeviceLost : public Error {
+ public:
+  explicit DeviceLost(const std::string& message) : Error(ErrorCode::device_failure, message) {}
+};
+
+/// Another program has the device to itself for now.
+class DeviceBusy : public Error {
+ public:
+  explicit DeviceBusy(const std::string& message) : Error(ErrorCode::device_failure, message) {}
+};
 
 /// Kernels in the dialect of prelude.cl.
 struct KernelSource {
@@ -40,7 +54,19 @@ class DeviceObject {
   virtual ~DeviceObject() = default;
 };
 
-class DeviceBuffer : public DeviceObject {};
+class DeviceBuffer : public DeviceObject {
+ public:
+  // Numbers of commands, kept by whoever orders the queues: the last that used the buffer, and the
+  // last that did before its present owner got it.
+  mutable std::atomic<std::uint64_t> last_use{0};
+  std::uint64_t last_foreign_use = 0;
+};
+
+/// Memory of the host that a device can copy to and from while both do other work.
+class PinnedMemory : public DeviceObject {
+ public:
+  [[nodiscard]] virtual std::byte* data() const = 0;
+};
 
 class Program : public DeviceObject {
  public:
@@ -84,15 +110,35 @@ struct Launch {
   [[nodiscard]] std::pair<std::size_t, std::size_t> within(std::size_t most) const;
 };
 
-/// Commands for one thread at a time. Each has finished when its call returns, so a failure is
-/// laid at the right door and host memory is never in use afterwards. Sizes are above zero.
+/// A point in a queue.
+class Event : public DeviceObject {
+ public:
+  /// Whether the commands before it have ended. It never blocks. Throws DeviceLost if one failed.
+  virtual bool is_done() = 0;
+  /// Once it is done: what the commands since Queue::start_timer took, by the device's clock.
+  virtual double seconds() = 0;
+};
+
+using EventPtr = std::shared_ptr<Event>;
+
+/// Commands run in order, some time after their calls return. What they use must stay until an
+/// event behind them is done. Sizes are above zero. For one thread at a time, with its events.
 class Queue : public DeviceObject {
  public:
-  /// `offset` is in bytes from the buffer's start.
+  /// The host's side is pinned. `offset` is in bytes from the buffer's start.
   virtual void upload(DeviceBuffer& to, std::span<const std::byte> from, std::size_t offset) = 0;
   virtual void download(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) = 0;
+  /// Lets the host see what kernels wrote to a buffer from Device::wrap.
+  virtual void publish(const DeviceBuffer& wrapped, std::size_t bytes) = 0;
   virtual void zero(DeviceBuffer& buffer, std::size_t bytes) = 0;
   virtual void launch(const Program& program, const Launch& launch) = 0;
+
+  /// For the commands up to the next event. There must be none since the last.
+  virtual void start_timer() = 0;
+  /// Also sends the commands on their way. There must be some since the last event.
+  virtual EventPtr record() = 0;
+  /// Later commands start only after this event of another queue.
+  virtual void wait_for(const Event& event) = 0;
 };
 
 /// Any thread may call it. The driver's context is made on first need.
@@ -103,10 +149,16 @@ class Device : public DeviceObject {
     std::size_t max_buffer_bytes = 0;
     /// Everything but the source that decides a binary: device, driver, compiler and options.
     std::string toolchain;
+    /// A launch of fewer threads leaves some of the device idle, and is no shorter for it.
+    std::size_t resident_threads = 1;
+    bool shares_host_memory = false;
+    /// Whether a copy may use one part of a buffer while a kernel uses another.
+    bool overlaps_within_buffer = false;
   };
 
   explicit Device(Description description) : description_(std::move(description)) {}
 
+  [[nodiscard]] const Description& description() const { return description_; }
   [[nodiscard]] const DeviceInfo& info() const { return description_.info; }
   [[nodiscard]] std::size_t max_buffer_bytes() const { return description_.max_buffer_bytes; }
   [[nodiscard]] const std::string& toolchain() const { return description_.toolchain; }
@@ -120,10 +172,18 @@ class Device : public DeviceObject {
   virtual std::unique_ptr<Program> compile(const KernelSource& source) = 0;
   virtual std::unique_ptr<Program> load(const std::string& binary) = 0;
   virtual std::unique_ptr<DeviceBuffer> allocate(std::size_t bytes) = 0;
+  virtual std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t bytes) = 0;
+  /// A buffer that is the host's own memory, aligned to pages. Only if the device shares that.
+  virtual std::unique_ptr<DeviceBuffer> wrap(std::span<std::byte> memory, bool is_written);
   virtual std::unique_ptr<Queue> open_queue() = 0;
 
  private:
   Description description_;
 };
+
+/// The same for two drivers' views of one card, and unlike for its slices. Empty if not known.
+const std::string& card_of(const DeviceInfo& device);
+/// "8-4-4-4-12" hexadecimal digits.
+std::string uuid_text(std::span<const unsigned char, 16> bytes);
 
 }  // namespace inspan

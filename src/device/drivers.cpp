@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -13,6 +14,8 @@
 
 namespace inspan {
 namespace {
+
+std::atomic<pid_t> first_opener{0};
 
 /// A driver's threads and handles do not survive a fork: in the child, calls fail or hang.
 template <DriverDevices (*Open)()>
@@ -25,6 +28,8 @@ DriverDevices open_unless_forked() {
          "(in Python, multiprocessing's 'spawn')");
   }
   opened_by = getpid();
+  pid_t none = 0;
+  first_opener.compare_exchange_strong(none, getpid());
   const DriverCall watched;
   return Open();
 }
@@ -49,6 +54,25 @@ DriverDevices open_each(std::string_view driver, std::size_t count,
 std::vector<Driver> system_drivers() {
   return {{"cuda", open_unless_forked<cuda::open_devices>},
           {"opencl", open_unless_forked<opencl::open_devices>}};
+}
+
+std::optional<std::string> device_visibility() {
+  if (first_opener != 0 && first_opener != getpid()) return std::nullopt;
+  std::string text;
+  for (const char* name :
+       {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
+        "ZE_AFFINITY_MASK", "RUSTICL_ENABLE", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
+        "LD_LIBRARY_PATH", "CUDA_HOME", "INSPAN_CUDA_LIBRARY", "INSPAN_NVRTC_LIBRARY",
+        "INSPAN_OPENCL_LIBRARY"}) {
+    // Here an empty value is not an absent one.
+    if (const char* value = std::getenv(name))
+      text += fmt::format("{}={}\n", name, value);  // NOLINT(concurrency-mt-unsafe)
+  }
+  // Containers are given these or not, and each environment has its own NVRTC or none.
+  for (const char* file : {"/dev/nvidiactl", "/dev/kfd", "/dev/dri", "/dev/dxg"}) {
+    if (access(file, F_OK) == 0) text += fmt::format("{}\n", file);
+  }
+  return text + join(cuda::Nvrtc::search_folders(), "\n");
 }
 
 void add_compiler_folder(std::string folder) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,10 @@ DriverDevices open_each(std::string_view driver, std::size_t count,
 
 /// CUDA, then OpenCL: of two views of one card, the earlier is preferred. Opens nothing yet.
 std::vector<Driver> system_drivers();
+
+/// All that decides which devices this process is shown, beside the machine itself. Nothing in a
+/// child that was forked after a driver was opened, which is shown none.
+std::optional<std::string> device_visibility();
 
 /// Adds a folder to those searched for the run-time compiler that CUDA devices need.
 void add_compiler_folder(std::string folder);

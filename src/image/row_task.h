@@ -8,14 +8,14 @@
 
 #include "core/memory/buffer.h"
 #include "inspan/array.h"
-#include "schedule/tasks/streamed_task.h"
+#include "schedule/tasks/task.h"
 
 namespace inspan {
 
 /// Where a stage may run.
 enum class Where : std::uint8_t { cpu, any_device };
 
-using RowTasks = std::vector<std::unique_ptr<StreamedTask>>;
+using RowTasks = std::vector<std::unique_ptr<Task>>;
 
 /// A stage whose result is made a row at a time. Its kernel is called stage_NAME, and has a group
 /// for each row. It takes the sliced inputs, the whole ones, the output, the first row's number as
@@ -37,6 +37,7 @@ struct RowStage {
   std::function<void(Range rows, std::uint8_t* result, SimdTarget)> on_cpu{};
 };
 
+/// A device that makes the result keeps it, until the host reads it.
 Array run_stage(RowStage stage, Job& job, Where where = Where::any_device);
 
 /// For RowStage::known_answers.

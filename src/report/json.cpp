@@ -227,6 +227,7 @@ std::string devices_json(const DeviceList& list) {
             {"name", device.name},
             {"driver", device.driver},
             {"pci_address", device.pci_address},
+            {"uuid", device.uuid},
             {"memory_bytes", device.memory_bytes},
             {"compute_units", device.compute_units},
             {"float64", device.float64},

@@ -6,8 +6,6 @@
 namespace inspan {
 namespace {
 
-/// Keeps cancellation and progress prompt, and launches far below a display's watchdog.
-constexpr double kLongestChunkSeconds = 0.05;
 constexpr double kTinySeconds = 1e-15;
 
 double real(std::size_t count) {
@@ -61,10 +59,11 @@ std::size_t ChunkQueue::chunk_items(const State& state) const {
   // Chunks shrink towards the end when others work too, so that all finish together.
   const bool alone = !stealing_ && worker.threads == 1;
   const double portion = alone ? real(left) : real(left) / real(2 * worker.threads);
-  double longest = worker.measured ? kLongestChunkSeconds : worker.shortest_chunk_seconds;
+  double longest = worker.measured ? worker.longest_chunk_seconds : worker.shortest_chunk_seconds;
   if (stealing_) longest = std::min(longest, seconds_left_for_all() / 2);
-  const double wanted = std::max(worker.shortest_chunk_seconds / worker.seconds_per_item,
-                                 std::min(portion, longest / worker.seconds_per_item));
+  const double wanted =
+      std::max({worker.shortest_chunk_seconds / worker.seconds_per_item, real(worker.filling_items),
+                std::min(portion, longest / worker.seconds_per_item)});
   if (wanted >= real(left)) return left;
   return std::min(left, std::max(worker.grain, whole(wanted, left) / worker.grain * worker.grain));
 }
@@ -84,8 +83,9 @@ void ChunkQueue::steal(State& thief, double now) {
     double busy_for = 0;
     if (other.chunks_running > 0) {  // An overdue chunk shows that it is slower than was thought.
       const double elapsed = now - other.last_chunk_start;
-      per_item = std::max(per_item, elapsed / real(other.last_chunk_items));
-      busy_for = per_item * real(other.last_chunk_items) - elapsed;
+      const double paid = real(std::max(other.last_chunk_items, other.worker.filling_items));
+      per_item = std::max(per_item, elapsed / paid);
+      busy_for = per_item * paid - elapsed;
     }
     // One that is still compiling may take any time, so everything is taken from it.
     const double pace = other.started ? per_item / real(other.worker.threads) : 1e9;
@@ -101,7 +101,9 @@ void ChunkQueue::steal(State& thief, double now) {
   const std::size_t available = stealable(*victim);
   const double per_item = thief.worker.seconds_per_item;
   const std::size_t grain = thief.worker.grain;
-  if (per_item * real(std::min(grain, available)) >= victim_needs) return;
+  if (per_item * real(std::max(std::min(grain, available), thief.worker.filling_items)) >=
+      victim_needs)
+    return;
   const double even = victim_needs / (victim_pace + per_item / real(thief.worker.threads));
   const std::size_t count =
       std::min(available,
@@ -125,14 +127,16 @@ std::optional<Range> ChunkQueue::take(std::size_t worker, double now) {
   return chunk;
 }
 
-void ChunkQueue::finish(std::size_t worker, Range chunk, double seconds) {
+void ChunkQueue::finish(std::size_t worker, Range chunk, double seconds,
+                        std::size_t filling_items) {
   const std::scoped_lock lock(mutex_);
   State& state = states_[worker];
   --state.chunks_running;
-  const double seen = std::max(seconds / real(chunk.size()), kTinySeconds);
+  const double seen = std::max(seconds / real(std::max(chunk.size(), filling_items)), kTinySeconds);
   Worker& speed = state.worker;
   speed.seconds_per_item = speed.measured ? (speed.seconds_per_item + seen) / 2 : seen;
   speed.measured = true;
+  speed.filling_items = filling_items;
 }
 
 void ChunkQueue::abandon(std::size_t worker, Range unfinished) {

@@ -22,13 +22,15 @@ class ChunkQueue {
     std::size_t threads = 1;            ///< How many chunks it runs at once.
     double shortest_chunk_seconds = 0;  ///< Below this, a chunk's overhead would show.
     bool measured = false;              ///< Otherwise its first chunk is a short trial.
+    double longest_chunk_seconds = 0.05;  ///< Keeps cancellation and progress prompt.
+    std::size_t filling_items = 1;        ///< Fewer take as long, so its chunks are no smaller.
   };
 
   ChunkQueue(std::size_t items, const std::vector<Worker>& workers, bool stealing);
 
   /// The worker's next chunk, or nothing if it is done.
   std::optional<Range> take(std::size_t worker, double now);
-  void finish(std::size_t worker, Range chunk, double seconds);
+  void finish(std::size_t worker, Range chunk, double seconds, std::size_t filling_items = 1);
   /// The worker has failed, with `unfinished` in hand. That and its stretch become leftovers.
   void abandon(std::size_t worker, Range unfinished);
   /// That no worker has taken yet.

@@ -1,6 +1,7 @@
 #include "schedule/device_slot.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -8,9 +9,8 @@
 namespace inspan {
 namespace {
 
-// Other programs share the device, so little is held between tasks.
-constexpr std::size_t kMaxIdleWorkspaces = 4;
-constexpr std::size_t kMaxIdleWorkspaceBytes = 64 * kMebibyte;
+/// Then what is only kept for reuse goes back, as other programs share the device.
+constexpr double kIdleSeconds = 2;
 
 std::size_t budget_for(const Device& device) {
   const auto setting = environment("INSPAN_DEVICE_MEMORY");
@@ -25,50 +25,111 @@ std::size_t budget_for(const Device& device) {
 
 }  // namespace
 
-DeviceSlot::DeviceSlot(std::unique_ptr<Device> device, const DiskCache& cache, Gate& gate)
+DeviceSlot::DeviceSlot(std::unique_ptr<Device> device, const DiskCache& cache, Gate& gate,
+                       CostModel& costs)
     : device_(std::move(device)),
       cache_(cache),
       gate_(gate),
-      memory_budget_(budget_for(*device_)) {}
+      memory_budget_(budget_for(*device_)),
+      costs_(costs),
+      commands_(*device_, [this](Lane lane, double seconds) {
+        costs_.note_link(lane, device_->toolchain(), seconds);
+      }) {}
 
-std::optional<std::string> DeviceSlot::failure() const {
-  const std::scoped_lock lock(mutex_);
-  return failure_;
+DeviceSlot::~DeviceSlot() {
+  housekeeper_.stop();
+  Job job;
+  job.guard([&] { timeline().wait(timeline().flush(), job); });
 }
 
-void DeviceSlot::disable(std::string reason) {
-  const std::scoped_lock lock(mutex_);
-  if (!failure_) failure_ = std::move(reason);
-  idle_.clear();
+void DeviceSlot::abandon(Lease lease) noexcept {
+  try {
+    lease.until = timeline().flush();
+    lease.work = -HUGE_VAL;
+    timeline().poll();
+    attend(leases_.give_back(std::move(lease)));
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the device is lost, and the token goes at once.
+  }
+}
+
+bool DeviceSlot::do_chores() {
+  const bool has_commands = !timeline().poll();
+  const bool has_leases = leases_.release_ended();
+  if (timeline().idle_seconds() > kIdleSeconds) {
+    memory_.trim();
+    commands_.pinned().trim();
+  }
+  return has_commands || has_leases;
+}
+
+void DeviceSlot::answer_for(const Error& error, const Task& task, Job& job) {
+  job.checkpoint();  // What ended the job is no fault of the device's.
+  const bool is_passing = error.code() == ErrorCode::out_of_memory ||
+                          dynamic_cast<const DeviceBusy*>(&error) != nullptr;
+  // The CPU could not do without a lost array either.
+  if (!is_passing && (error.code() != ErrorCode::device_failure ||
+                      dynamic_cast<const ArrayLost*>(&error) != nullptr))
+    throw;
+  std::string verdict = "could not be used";
+  if (dynamic_cast<const DeviceLost*>(&error) != nullptr) {
+    timeline().lose(error.what());
+    verdict = "failed and is set aside";
+  } else if (!is_passing) {
+    faults_.keep(task.kernel().text, std::make_shared<const std::string>(error.what()));
+    verdict = fmt::format("will not run the kernel {}", task.kernel().name);
+  }
+  job.warn(fmt::format("{} {}: {}; its work was done on the CPU", id(), verdict, error.what()));
+}
+
+/// Two cards of one model share a toolchain, but each must earn its own trust.
+std::string DeviceSlot::cache_key(const KernelSource& source) const {
+  const std::string& card = card_of(device_->info());
+  return fmt::format("kernel for {}; {}{}\n{}", card.empty() ? id() : card, device_->toolchain(),
+                     overrides_.group_sizes(),
+                     with_prelude({source.name, overrides_.text_of(source)}));
+}
+
+bool DeviceSlot::has_cached(const KernelSource& source) const {
+  return cache_.load(cache_key(source)).has_value();
 }
 
 std::shared_ptr<const Program> DeviceSlot::prepare(const Task& task, Job& job, Startup& startup) {
   const KernelSource source = task.kernel();
+  if (const auto loss = failure()) throw DeviceLost(*loss);
+  if (const auto fault = fault_of(source)) fail(ErrorCode::device_failure, "{}", *fault);
+  if (auto trusted = trusted_program(source)) return trusted;
   const std::scoped_lock preparing(preparing_);
   if (auto prepared_meanwhile = trusted_program(source)) return prepared_meanwhile;
 
-  // Two cards of one model share a toolchain, but each must earn its own trust.
-  const std::string& address = device_->info().pci_address;
-  const std::string key = fmt::format("kernel for {}; {}\n{}", address.empty() ? id() : address,
-                                      device_->toolchain(), with_prelude(source));
+  const std::string key = cache_key(source);
   std::shared_ptr<const Program> program = load_cached(key, job);
   startup = program == nullptr ? Startup::compiling : Startup::loading;
   if (startup == Startup::compiling) {
     {
       const ProfileScope scope(job.profiler(), "compile", id(), Activity::setup);
-      program = device_->compile(source);
+      program = device_->compile({source.name, overrides_.text_of(source)});
     }
     const ProfileScope scope(job.profiler(), "known answers", id(), Activity::setup);
     job.checkpoint();
     // A job of its own keeps the trial out of the user's profile and progress.
-    Job trial({.threads = 1}, {.simd = job.simd()});
-    if (!task.passes_known_answers(*this, *program, trial)) {
+    Job trial({.threads = 1, .stop = job.options().stop}, {.simd = job.simd()});
+    const Job::Current current(trial);
+    bool passes = false;
+    try {
+      passes = task.passes_known_answers(*this, *program, trial);
+    } catch (const Error&) {
+      if (!failure()) timeline().hold(program, timeline().flush());
+      throw;
+    }
+    if (!passes) {
       fail(ErrorCode::device_failure, "the kernel {} gave a wrong answer to a known problem",
            source.name);
     }
     cache_.store(key, program->binary());
   }
-  programs_.keep(source.text, program);
+  // Queued launches may still need the program that this one displaces.
+  if (auto displaced = programs_.keep(source.text, program))
+    timeline().hold(std::move(displaced), timeline().flush());
   return program;
 }
 
@@ -82,25 +143,6 @@ std::unique_ptr<Program> DeviceSlot::load_cached(const std::string& key, Job& jo
     cache_.erase(key);  // The driver may have changed without changing its version.
     return nullptr;
   }
-}
-
-Workspace DeviceSlot::borrow_workspace() {
-  std::unique_lock lock(mutex_);
-  if (idle_.empty()) {
-    lock.unlock();
-    return {device_->open_queue(), {}};
-  }
-  Workspace workspace = std::move(idle_.back());
-  idle_.pop_back();
-  return workspace;
-}
-
-void DeviceSlot::return_workspace(Workspace workspace) {
-  std::size_t bytes = 0;
-  for (const Workspace::Held& held : workspace.buffers) bytes += held.bytes;
-  if (bytes > std::min(kMaxIdleWorkspaceBytes, memory_budget_)) workspace.buffers.clear();
-  const std::scoped_lock lock(mutex_);
-  if (!failure_ && idle_.size() < kMaxIdleWorkspaces) idle_.push_back(std::move(workspace));
 }
 
 }  // namespace inspan

@@ -1,5 +1,6 @@
 #include "schedule/engine.h"
 
+#include <algorithm>
 #include "core/fail.h"
 #include "core/system/cpu.h"
 #include "core/system/per_process.h"
@@ -18,6 +19,11 @@ DeviceInfo cpu_info() {
   info.compute_units = usable_cores();
   info.float64 = true;
   return info;
+}
+
+bool is_one_card(const DeviceInfo& one, const DeviceInfo& other) {
+  if (!one.uuid.empty() && !other.uuid.empty()) return one.uuid == other.uuid;
+  return !one.pci_address.empty() && one.pci_address == other.pci_address;
 }
 
 }  // namespace
@@ -41,18 +47,18 @@ void Engine::open(OpenDriver& driver) {
   }
   for (std::unique_ptr<Device>& device : found.devices) {
     Gate& gate = sharing_.gate_for(device->info());
-    driver.slots.push_back(std::make_unique<DeviceSlot>(std::move(device), cache_, gate));
+    driver.slots.push_back(std::make_unique<DeviceSlot>(std::move(device), cache_, gate, costs_));
   }
   driver.problem = std::move(found.problem);
   driver.opened = true;
 }
 
 std::string Engine::earlier_view_of(const DeviceSlot& slot) const {
-  const std::string& address = slot.device().info().pci_address;
+  const DeviceInfo& own = slot.device().info();
   for (const OpenDriver& driver : drivers_) {
-    if (address.empty() || slot.id().starts_with(driver.driver.name + ":")) break;
+    if (slot.id().starts_with(driver.driver.name + ":")) break;
     for (const auto& other : driver.slots) {
-      if (other->device().info().pci_address == address) return other->id();
+      if (is_one_card(own, other->device().info())) return other->id();
     }
   }
   return {};
@@ -76,7 +82,9 @@ void Engine::open_all() {
       toolchains.push_back(slot->device().toolchain());
     }
   }
-  placement_.record_discovery(std::move(toolchains), steady_seconds() - start);
+  costs_.note_discovery(steady_seconds() - start);
+  history_.save();
+  known_devices_.record(toolchains, std::time(nullptr));
   opened_all_ = true;
 }
 
@@ -105,6 +113,29 @@ std::vector<DeviceSlot*> Engine::automatic_devices() {
   std::vector<DeviceSlot*> working = automatic_;
   std::erase_if(working, [](const DeviceSlot* slot) { return slot->failure().has_value(); });
   return working;
+}
+
+bool Engine::has_automatic_device() const {
+  return opened_all_ &&
+         std::ranges::any_of(automatic_, [](const DeviceSlot* slot) { return !slot->failure(); });
+}
+
+std::vector<std::string> Engine::likely_devices() {
+  // A machine that was never looked at may have one.
+  return known_devices_.toolchains(std::time(nullptr))
+      .value_or(std::vector<std::string>{"unknown"});
+}
+
+std::string Engine::why_no_device() {
+  const DeviceList found = list();
+  std::vector<std::string> causes;
+  for (const DriverInfo& driver : found.drivers) {
+    if (!driver.problem.empty()) causes.push_back(driver.name + ": " + driver.problem);
+  }
+  for (const DeviceInfo& device : found.devices) {
+    if (!device.note.empty()) causes.push_back(device.id + ": " + device.note);
+  }
+  return join(causes, "; ");
 }
 
 bool Engine::has_failed_device() {

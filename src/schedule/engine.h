@@ -13,7 +13,10 @@
 #include "device/drivers.h"
 #include "schedule/device_slot.h"
 #include "schedule/placement/cost_history.h"
+#include "schedule/placement/known_devices.h"
 #include "schedule/placement/placement.h"
+#include "schedule/placement/router.h"
+#include "schedule/placement/savings.h"
 #include "schedule/tokens/sharing.h"
 
 namespace inspan {
@@ -31,13 +34,22 @@ class Engine {
   /// Opens every driver, and gives the devices that "auto" may choose.
   std::vector<DeviceSlot*> automatic_devices();
   [[nodiscard]] bool has_opened_all() const { return opened_all_; }
+  /// Whether one of those is open and working. Opens nothing.
+  [[nodiscard]] bool has_automatic_device() const;
+  /// The toolchains that opening the drivers is expected to give.
+  std::vector<std::string> likely_devices();
+  /// Opens every driver, and says why each gave "auto" nothing.
+  std::string why_no_device();
   /// Whether a device has been set aside. Opens nothing.
   bool has_failed_device();
   /// Opens every driver.
   DeviceList list();
 
   CostHistory& history() { return history_; }
+  CostModel& costs() { return costs_; }
+  Savings& savings() { return savings_; }
   Placement& placement() { return placement_; }
+  Router& router() { return router_; }
   Sharing& sharing() { return sharing_; }
 
  private:
@@ -55,7 +67,11 @@ class Engine {
   DiskCache cache_;
   Sharing sharing_;
   CostHistory history_{cache_};
+  CostModel costs_{history_};
+  KnownDevices known_devices_{cache_};
+  Savings savings_;
   Placement placement_{*this};
+  Router router_{*this};
   std::mutex mutex_;
   std::vector<OpenDriver> drivers_;
   std::atomic<bool> opened_all_{false};

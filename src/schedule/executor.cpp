@@ -1,245 +1,185 @@
 #include "schedule/executor.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <thread>
 
-#include "core/fail.h"
-#include "core/system/thread_pool.h"
 #include "schedule/admission.h"
-#include "schedule/chunk_queue.h"
+#include "schedule/divided_run.h"
 #include "schedule/engine.h"
-#include "schedule/placement/device_choice.h"
-#include "schedule/storage.h"
+#include "schedule/tasks/device_runner.h"
 
 namespace inspan {
+
 namespace {
 
-constexpr double kShortestCpuChunkSeconds = 20e-6;
-constexpr double kShortestDeviceChunkSeconds = 1e-3;
-constexpr std::chrono::milliseconds kWaitBetweenCheckpoints(10);
-// A device that was refused a token joins later only while the CPU has this much left to do.
-constexpr double kSecondsLeftToJoinWarm = 0.05;
-constexpr double kSecondsLeftToJoinCold = 1;
-
-class Execution {
+class PlanRun {
  public:
-  Execution(Task& task, const TaskLayout& layout, Job& job, Plan& plan)
-      : task_(task),
-        layout_(layout),
-        job_(job),
-        plan_(plan),
-        admission_(layout, job, plan),
-        queue_(layout.items, queue_workers(), plan.stealing) {}
+  PlanRun(Plan& plan, Job& job) : plan_(plan), job_(job), engine_(Engine::of(job)) {}
 
   void run() {
-    // The calling thread serves the CPU, or else the first device.
-    std::size_t own = 0;
-    for (std::size_t worker = 0; worker < plan_.workers.size(); ++worker) {
-      if (plan_.workers[worker].slot == nullptr) own = worker;
-    }
-    std::vector<std::thread> threads;
-    job_.guard([&] {
-      threads.reserve(plan_.workers.size());
-      for (std::size_t worker = 0; worker < plan_.workers.size(); ++worker) {
-        const bool has_work = plan_.workers[worker].share > 0 || plan_.workers[worker].joins_late;
-        if (worker != own && has_work) threads.push_back(start_runner(worker));
-      }
-      serve(own);
-      wait_for_runners(threads.size());
+    const Route route = engine_.router().route(plan_, job_);
+    if (route.kind == Route::Kind::device) return run_whole(route);
+    if (route.slot != nullptr) move_inputs(*route.slot);
+    for_each_task([&](PlannedTask& planned) {
+      route.kind == Route::Kind::divided ? divide(planned) : run_on_cpu(planned);
     });
-    for (std::thread& thread : threads) thread.join();
-    job_.checkpoint();
-    if (has_leftovers_) redo_leftovers();
-    admission_.report_refusals();
   }
-
-  [[nodiscard]] std::size_t items_redone() const { return items_redone_; }
 
  private:
-  [[nodiscard]] std::vector<ChunkQueue::Worker> queue_workers() const {
-    std::vector<ChunkQueue::Worker> workers;
-    for (const Assignment& worker : plan_.workers) {
-      const bool is_cpu = worker.slot == nullptr;
-      const std::size_t threads = is_cpu ? cpu_threads(layout_, job_) : 1;
-      workers.push_back({
-          .share = worker.share,
-          .seconds_per_item = worker.cost.per_item * static_cast<double>(threads),
-          .grain = is_cpu ? layout_.grain : 1,
-          .threads = threads,
-          .shortest_chunk_seconds = is_cpu ? kShortestCpuChunkSeconds : kShortestDeviceChunkSeconds,
-          .measured = worker.cost_is_measured,
-      });
-    }
-    return workers;
-  }
-
-  std::thread start_runner(std::size_t worker) {
-    return start_thread([this, worker, scope = ProfileScope::current()] {
-      const AdoptedProfileScope inside(scope);
-      job_.guard([&] { serve(worker); });
-      const std::scoped_lock lock(mutex_);
-      ++runners_finished_;
-      runner_finished_.notify_one();
-    });
-  }
-
-  void wait_for_runners(std::size_t runners) {
-    while (true) {
-      job_.checkpoint();
-      std::unique_lock lock(mutex_);
-      if (runner_finished_.wait_for(lock, kWaitBetweenCheckpoints,
-                                    [&] { return runners_finished_ == runners; })) {
-        return;
-      }
-    }
-  }
-
-  void serve(std::size_t worker) {
-    const Assignment& assignment = plan_.workers[worker];
-    if (assignment.share <= 0 && !(assignment.joins_late && wait_for_token(assignment))) return;
-    if (assignment.slot == nullptr) return serve_cpu(worker);
-    serve_device(worker);
-    admission_.release(assignment);
-  }
-
-  bool wait_for_token(const Assignment& device) {
-    const bool is_warm = device.slot->trusted_program(task_.kernel()) != nullptr;
-    while (plan_.cpu.cost.alone(queue_.items_left()) >
-           (is_warm ? kSecondsLeftToJoinWarm : kSecondsLeftToJoinCold)) {
-      if (admission_.take_token(device)) return true;
-      std::this_thread::sleep_for(kWaitBetweenCheckpoints);
-      job_.checkpoint();
-    }
-    return false;
-  }
-
-  void abandon(std::size_t worker, Range in_hand) {
-    queue_.abandon(worker, in_hand);
-    has_leftovers_ = true;
-  }
-
-  /// Runs the worker's chunks until none is left. `in_hand` is the one being run.
   template <class Body>
-  void drain(std::size_t worker, Range& in_hand, const Body& body) {
-    while (true) {
-      job_.checkpoint();
-      const Assignment& assignment = plan_.workers[worker];
-      if (assignment.slot != nullptr && !admission_.keep_token(assignment)) {
-        return abandon(worker, {});
-      }
-      const double start = steady_seconds();
-      const std::optional<Range> chunk = queue_.take(worker, start);
-      if (!chunk) return;
-      in_hand = *chunk;
-      body(*chunk);
-      in_hand = {};
-      queue_.finish(worker, *chunk, steady_seconds() - start);
-      job_.advance(chunk->size());
-      std::atomic_ref(plan_.workers[worker].items_done) += chunk->size();
+  void for_each_task(const Body& body) {
+    for (PlannedTask& planned : plan_.tasks) {
+      const ProfileScope scope(job_.profiler(), planned.layout.name, "");
+      job_.begin_stage(planned.layout.name, planned.layout.items);
+      body(planned);
+      planned.task.reset();  // With the arrays that no later task reads.
     }
   }
 
-  void serve_cpu(std::size_t worker) {
-    const double start = steady_seconds();
-    job_.on_threads(cpu_threads(layout_, job_), [&] {
-      Range in_hand;
-      drain(worker, in_hand, [&](Range chunk) {
-        const ProfileScope scope(job_.profiler(), "simd");
-        task_.run_on_cpu(chunk, job_);
-      });
-    });
-    plan_.workers[worker].working_seconds = steady_seconds() - start;
+  void run_on_cpu(const PlannedTask& planned) {
+    const TaskLayout& layout = planned.layout;
+    if (planned.suits_devices() || (!planned.is_host_work && layout.items > layout.grain)) {
+      return run_divided(*planned.task, layout, Placement::on_cpu(layout, job_), job_);
+    }
+    planned.task->run_on_cpu({0, layout.items}, job_);
+    if (!planned.is_host_work) job_.credit(id_of(nullptr), layout.seconds());
   }
 
-  void serve_device(std::size_t worker) {
-    Assignment& assignment = plan_.workers[worker];
-    DeviceSlot& slot = *assignment.slot;
-    const double start = steady_seconds();
-    Range in_hand;
+  void divide(const PlannedTask& planned) {
+    if (!planned.suits_devices()) return run_on_cpu(planned);
+    Task& task = *planned.task;
+    const TaskLayout layout = task.layout();  // Its inputs may have moved.
+    run_divided(task, layout, engine_.placement().divide(task, layout, job_), job_);
+    record_lineage(task, plan_.loans, job_);
+  }
+
+  /// It is only a head start, so whatever goes wrong is left for the task to meet.
+  void move_inputs(DeviceSlot& slot) {
+    const PlannedTask& lone = plan_.tasks[0];
+    if (lone.layout.input != Residency::host || lone.layout.held_bytes() > slot.memory_budget())
+      return;
+    Division division = whole_on(slot, lone.layout, false);
+    const Admission admission(lone.layout, job_, division);
+    if (division.workers.front().share == 0) return;
     try {
-      if (const auto earlier = slot.failure()) fail(ErrorCode::device_failure, "{}", *earlier);
-      std::shared_ptr<const Program> program = slot.trusted_program(task_.kernel());
-      if (program == nullptr) {
-        program = slot.prepare(task_, job_, assignment.startup);
-        assignment.startup_seconds = steady_seconds() - start;
+      for (const StoragePtr& input : lone.task->inputs()) {
+        if (input->bytes() > 0) input->on_device(slot, {0, input->bytes()}, job_);
       }
-      const std::unique_ptr<DeviceRunner> runner = task_.open_runner(slot, *program, job_);
-      const double ready = steady_seconds();
-      assignment.fixed_seconds = ready - start - assignment.startup_seconds;
-      drain(worker, in_hand, [&](Range chunk) { runner->run(chunk); });
-      assignment.working_seconds = steady_seconds() - ready;
-    } catch (const ArrayLost&) {
-      throw;  // The CPU could not do this work either.
-    } catch (const Error& error) {
-      job_.checkpoint();  // What ended the job is no fault of the device's.
-      const bool is_broken = error.code() == ErrorCode::device_failure;
-      if (!is_broken && error.code() != ErrorCode::out_of_memory) throw;
-      if (is_broken) slot.disable(error.what());
-      job_.warn(fmt::format("{} {}: {}; its work was done on the CPU", slot.id(),
-                            is_broken ? "failed and is set aside" : "could not be used",
-                            error.what()));
-      abandon(worker, in_hand);
+    } catch (const Error&) {
+      job_.checkpoint();
     }
   }
 
-  void redo_leftovers() {
-    job_.on_threads(cpu_threads(layout_, job_), [&] {
-      while (const std::optional<Range> chunk = queue_.take_leftover(layout_.grain)) {
-        job_.checkpoint();
-        const ProfileScope scope(job_.profiler(), "redo");
-        task_.run_on_cpu(*chunk, job_);
-        job_.advance(chunk->size());
-        items_redone_ += chunk->size();
-      }
-    });
+  Division whole_on(DeviceSlot& slot, const TaskLayout& all, bool is_demanded) {
+    Division division{.workers = {{.slot = &slot, .share = 1, .cost = {}}},
+                      .stealing = false,
+                      .is_demanded = is_demanded};
+    if (is_demanded) return division;
+    // `adaptive` weighs the work by what it takes the CPU.
+    double seconds = 0;
+    double measured = 0;
+    for (const PlannedTask& planned : plan_.tasks) {
+      TaskLayout from_host = planned.layout;
+      from_host.input = Residency::host;
+      const Assignment cpu = engine_.placement().estimate(from_host, job_, nullptr);
+      seconds += cpu.cost.alone(from_host.items);
+      if (cpu.cost_is_measured) measured += cpu.cost.alone(from_host.items);
+    }
+    division.cpu.cost.per_item = seconds / static_cast<double>(all.items);
+    division.cpu.cost_is_measured = measured > seconds / 2;
+    return division;
   }
 
-  Task& task_;
-  const TaskLayout& layout_;
-  Job& job_;
+  /// The plan as one task, to ask for a token with. It has an item for each thread.
+  [[nodiscard]] TaskLayout as_one_task() const {
+    const auto longest = std::ranges::max_element(
+        plan_.tasks, {}, [](const PlannedTask& planned) { return planned.layout.seconds(); });
+    TaskLayout all{.name = longest->layout.name, .items = cpu_threads(longest->layout, job_)};
+    for (const PlannedTask& planned : plan_.tasks)
+      all.scratch_bytes = std::max(all.scratch_bytes, planned.layout.held_bytes());
+    return all;
+  }
+
+  void run_whole(const Route& route) {
+    DeviceSlot& slot = *route.slot;
+    const TaskLayout all = as_one_task();
+    Division division = whole_on(slot, all, route.is_demanded);
+    Admission admission(all, job_, division);
+    Assignment& device = division.workers.front();
+    if (device.share == 0) {
+      const double start = steady_seconds();
+      for_each_task([&](PlannedTask& planned) {
+        cpu_guess(planned.layout, job_) > Admission::kSecondsWorthJoining ? divide(planned)
+                                                                          : run_on_cpu(planned);
+      });
+      division.workers.back().working_seconds = steady_seconds() - start;
+      return admission.report_refusals();
+    }
+
+    bool is_whole = true;
+    for_each_task([&](PlannedTask& planned) {
+      if (!planned.suits_devices()) return run_on_cpu(planned);
+      if (admission.keep_token(device) && try_to_queue(planned, device)) return;
+      is_whole = false;
+      run_on_cpu(planned);
+    });
+    engine_.history().save();
+    if (!is_whole) return;
+    try {
+      const Fence end = slot.timeline().flush();
+      if (job_.profiler() != nullptr)
+        slot.timeline().wait(end, job_);  // For the times of its spans.
+      device.items_done = all.items;
+      device.working_seconds = job_.seconds();
+      admission.release(device, end);
+    } catch (const DeviceLost&) {  // NOLINT(bugprone-empty-catch): whoever reads a result is told.
+    }
+  }
+
+  bool try_to_queue(const PlannedTask& planned, Assignment& device) {
+    DeviceSlot& slot = *device.slot;
+    Task& task = *planned.task;
+    if (!can_run(&slot, planned.layout)) {
+      job_.warn(lacks_float64(slot));
+      return false;
+    }
+    try {
+      const double start = steady_seconds();
+      Startup startup = Startup::nothing;
+      const std::shared_ptr<const Program> program = slot.prepare(task, job_, startup);
+      if (startup != Startup::nothing) {
+        engine_.costs().note_startup(planned.layout, slot.device().toolchain(), startup,
+                                     steady_seconds() - start);
+        device.startup = startup;
+      }
+      DeviceRunner runner(slot, *program, task, planned.layout, job_);
+      runner.queue({0, planned.layout.items});
+      runner.finish();
+    } catch (const Error& error) {
+      slot.answer_for(error, task, job_);
+      for (const StoragePtr& output : task.outputs()) output->discard(slot);
+      return false;
+    }
+    record_lineage(task, plan_.loans, job_);
+    job_.credit(slot.id(), planned.layout.seconds());
+    job_.advance(planned.layout.items);
+    return true;
+  }
+
   Plan& plan_;
-  Admission admission_;  // Before the queue, as it changes the plan.
-  ChunkQueue queue_;
-  std::mutex mutex_;
-  std::condition_variable runner_finished_;
-  std::size_t runners_finished_ = 0;
-  std::atomic<bool> has_leftovers_{false};
-  std::atomic<std::size_t> items_redone_{0};
+  Job& job_;
+  Engine& engine_;
 };
 
 }  // namespace
 
+void execute(Plan& plan, Job& job) {
+  if (!plan.tasks.empty()) PlanRun(plan, job).run();
+}
+
 void execute(Task& task, Job& job) {
-  const TaskLayout layout = task.layout();
-  if (layout.items == 0) return;
-  const ProfileScope scope(job.profiler(), layout.name, "");
-  job.begin_stage(layout.name, layout.items);
-
-  if (layout.is_cpu_only && layout.items <= layout.grain) {  // Nothing to place or to split.
-    task.run_on_cpu({0, layout.items}, job);
-    job.credit(id_of(nullptr), static_cast<double>(layout.items) * layout.seconds_per_item);
-    return;
-  }
-
-  Placement& placement = Engine::of(job).placement();
-  Plan plan = placement.plan(task, layout, job);
-  Execution execution(task, layout, job, plan);
-  execution.run();
-
-  const auto work = [&](std::size_t items) {
-    return static_cast<double>(items) * layout.seconds_per_item;
-  };
-  for (const Assignment& worker : plan.workers) {
-    if (worker.share <= 0 && worker.items_done == 0) continue;
-    job.credit(id_of(worker.slot), work(worker.items_done));
-  }
-  if (execution.items_redone() > 0) {
-    job.credit(id_of(nullptr), work(execution.items_redone()));
-  } else {
-    placement.learn(layout, plan, job);
-  }
-  job.report_progress();
+  Plan plan;
+  plan.add({std::shared_ptr<Task>(), &task});
+  execute(plan, job);
 }
 
 }  // namespace inspan

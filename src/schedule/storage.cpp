@@ -1,9 +1,11 @@
 #include "schedule/storage.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/fail.h"
 #include "core/memory/buffer_pool.h"
+#include "core/memory/lru_cache.h"
 #include "core/system/per_process.h"
 #include "schedule/device_slot.h"
 
@@ -46,37 +48,68 @@ std::vector<Storage::Copy>::iterator Storage::copy_on(const DeviceSlot& slot) {
   return std::ranges::find(copies_, &slot, &Copy::slot);
 }
 
-void Storage::save(Copy& copy, Range range, Job& job) {
-  for (const Range part : copy.unsaved.within(range)) {
-    if (copy.generation != fork_generation()) {
-      throw ArrayLost(
-          fmt::format("an array is on {}, which a forked process cannot reach", copy.slot->id()));
+std::size_t Storage::bytes_on(const DeviceSlot& slot) const {
+  if (!has_been_on_device_) return 0;
+  const std::scoped_lock lock(mutex_);
+  const auto copy = std::ranges::find(copies_, &slot, &Copy::slot);
+  return copy == copies_.end() ? 0 : copy->valid.size();
+}
+
+std::size_t Storage::stranded_bytes(const DeviceSlot* but) const {
+  if (!has_been_on_device_ || is_on_host()) return 0;
+  const std::scoped_lock lock(mutex_);
+  std::size_t bytes = 0;
+  for (const Copy& copy : copies_) bytes += copy.slot == but ? 0 : copy.unsaved.size();
+  return bytes;
+}
+
+void Storage::recover(const DeviceSlot& slot, std::string_view cause, Job& job) {
+  const std::shared_ptr<const void> made = replay(lineage_, job);
+  const std::string loss =
+      fmt::format("an array could not be fetched from {}: {}", slot.id(), cause);
+  if (made == nullptr) throw ArrayLost(loss + "; what it was made from is gone");
+  job.warn(loss + "; the work was done again on the CPU");
+  if (memory_ == nullptr) memory_ = made;
+  for (Copy& copy : copies_) {
+    for (const Range part :
+         memory_ == made ? std::vector<Range>() : copy.unsaved.within({0, bytes_})) {
+      std::copy_n(static_cast<const std::byte*>(made.get()) + part.begin, part.size(),
+                  host() + part.begin);
     }
-    const std::span<std::byte> target(host() + part.begin, part.size());
-    try {
-      const ProfileScope scope(job.profiler(), "download", copy.slot->id(), Activity::transfer,
-                               part.size());
-      Workspace workspace = copy.slot->borrow_workspace();
-      workspace.queue->download(target, *copy.buffer, part.begin);
-      copy.slot->return_workspace(std::move(workspace));
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::device_failure) copy.slot->disable(error.what());
-      throw ArrayLost(
-          fmt::format("an array could not be fetched from {}: {}", copy.slot->id(), error.what()));
-    }
-    copy.unsaved.remove(part);
+    copy.unsaved = {};
   }
 }
 
-void Storage::fetch(Range range, Job& job) {
+void Storage::save(Copy& copy, Range range, Job& job) {
+  for (const Range part : copy.unsaved.within(range)) {
+    if (copy.generation != fork_generation())
+      return recover(*copy.slot, "a forked process cannot reach it", job);
+    try {
+      copy.slot->commands().download({host() + part.begin, part.size()}, *copy.buffer, part.begin,
+                                     job);
+    } catch (const Error& error) {
+      job.checkpoint();
+      if (dynamic_cast<const DeviceLost*>(&error) != nullptr)
+        copy.slot->timeline().lose(error.what());
+      return recover(*copy.slot, error.what(), job);
+    }
+    copy.unsaved.remove(part);
+    copy.slot->leases().release_ended();
+  }
+}
+
+void Storage::fetch(Range range, Job& job, Lineage& spent) {
   if (!loss_.empty()) throw ArrayLost(loss_);
   for (Copy& copy : copies_) save(copy, range, job);
+  host();
+  if (is_on_host() && lineage_.recipe != nullptr) spent = std::exchange(lineage_, {});
 }
 
 const std::byte* Storage::read(Range range, Job& job) {
   if (const std::byte* first = whole_on_host_) return first;
+  Lineage spent;
   const std::scoped_lock lock(mutex_);
-  fetch(range, job);
+  fetch(range, job, spent);
   return host();
 }
 
@@ -86,29 +119,50 @@ std::byte* Storage::write() {
   return host();
 }
 
-std::shared_ptr<const void> Storage::share(Job& job) {
+void Storage::adopt(std::shared_ptr<const void> memory) {
+  const std::scoped_lock lock(mutex_);
+  memory_ = std::move(memory);
+  host();
+}
+
+const std::shared_ptr<const void>& Storage::share(Job& job) {
   read({0, bytes_}, job);
+  if (is_unread_result_ && is_unread_result_.exchange(false)) streak_->bytes_read += bytes_;
   return memory_;
 }
 
-std::shared_ptr<DeviceBuffer> Storage::on_device(DeviceSlot& slot, Range range, Queue& queue,
-                                                 Job& job) {
+const std::shared_ptr<const void>& Storage::on_host() {
+  if (is_on_host() && !is_unread_result_) return memory_;
+  if (Job* current = Job::current()) return share(*current);
+  Job job;
+  return share(job);
+}
+
+std::shared_ptr<DeviceBuffer> Storage::on_device(DeviceSlot& slot, Range range, Job& job) {
   has_been_on_device_ = true;
+  Lineage spent;
   std::unique_lock lock(mutex_);
   if (copy_on(slot) == copies_.end()) {
     lock.unlock();
-    std::shared_ptr<DeviceBuffer> fresh = slot.memory().acquire(bytes_, job);
-    lock.lock();
-    if (copy_on(slot) == copies_.end()) {
-      copies_.push_back({&slot, fork_generation(), std::move(fresh)});
+    Copy fresh{&slot, fork_generation(), nullptr};
+    // Borrowed memory might be gone before the kernel has run. No range means room for an output.
+    if (!range.empty() && is_on_host() && !is_borrowed_ && slot.memory().can_wrap(bytes_)) {
+      fresh.buffer = slot.memory().wrap(memory_, bytes_, false);
     }
+    if (fresh.buffer != nullptr) {
+      fresh.valid.add({0, bytes_});
+    } else {
+      fresh.buffer =
+          slot.memory().acquire(bytes_, job, range.empty() ? Lane::compute : Lane::upload);
+    }
+    lock.lock();
+    if (copy_on(slot) == copies_.end()) copies_.push_back(std::move(fresh));
   }
   Copy& copy = *copy_on(slot);
   slot.memory().note_use(shared_from_this());
   for (const Range part : copy.valid.gaps(range)) {
-    fetch(part, job);
-    const ProfileScope scope(job.profiler(), "upload", slot.id(), Activity::transfer, part.size());
-    queue.upload(*copy.buffer, {host() + part.begin, part.size()}, part.begin);
+    fetch(part, job, spent);
+    slot.commands().upload(*copy.buffer, part.begin, {host() + part.begin, part.size()}, job);
     copy.valid.add(part);
   }
   return copy.buffer;
@@ -124,26 +178,34 @@ void Storage::written_on(DeviceSlot& slot, Range range, bool is_on_host) {
 }
 
 bool Storage::evict(DeviceSlot& slot, Job& job) {
+  Lineage spent;
   const std::scoped_lock lock(mutex_);
   const auto copy = copy_on(slot);
   if (copy == copies_.end() || copy->buffer.use_count() > 1) return false;
-  save(*copy, {0, bytes_}, job);
+  if (copy->unsaved.size() > 0) fetch({0, bytes_}, job, spent);
   slot.memory().forget(this);
   copies_.erase(copy);
   return true;
 }
 
 void Storage::leave(DeviceSlot& slot) noexcept {
+  Lineage spent;
   const std::scoped_lock lock(mutex_);
   const auto copy = copy_on(slot);
   if (copy == copies_.end()) return;
   try {
     Job job;
-    save(*copy, {0, bytes_}, job);
+    if (copy->unsaved.size() > 0) fetch({0, bytes_}, job, spent);
   } catch (...) {
     loss_ = current_error().what();
   }
   copies_.erase(copy);
+}
+
+void Storage::discard(DeviceSlot& slot) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto copy = copy_on(slot); copy != copies_.end()) copies_.erase(copy);
+  slot.memory().forget(this);
 }
 
 void Storage::drop_spare_copies() {
@@ -154,6 +216,55 @@ void Storage::drop_spare_copies() {
     if (copy.generation == fork_generation()) copy.slot->memory().forget(this);
     return true;
   });
+}
+
+Lineage Storage::lineage() const {
+  if (is_on_host()) return {};
+  const std::scoped_lock lock(mutex_);
+  return lineage_;
+}
+
+void Storage::set_lineage(Lineage lineage) {
+  const std::scoped_lock lock(mutex_);
+  if (!is_on_host()) std::swap(lineage_, lineage);
+}
+
+void Storage::join(std::shared_ptr<Streak> streak, bool is_staying_result) {
+  if (streak_ != nullptr) return;
+  streak_ = std::move(streak);
+  is_unread_result_ = is_staying_result;
+}
+
+StoragePtr storage_of(const Array& array) {
+  if (const auto& own = ArrayStorage::of(array)) return std::static_pointer_cast<Storage>(own);
+  return std::make_shared<Storage>(ArrayStorage::data_of(array), array.bytes().size(),
+                                   array.is_borrowed());
+}
+
+Array stored(const Array& array) {
+  if (array.empty()) return array;
+  return ArrayStorage::array_in(storage_of(array), array.dtype(), array.shape(),
+                                ArrayStorage::data_of(array));
+}
+
+StoragePtr storage_over(std::span<const std::byte> bytes) {
+  return std::make_shared<Storage>(
+      std::shared_ptr<const void>(std::shared_ptr<void>(), bytes.data()), bytes.size(), true);
+}
+
+StoragePtr storage_with(std::span<const std::byte> bytes) {
+  auto storage = std::make_shared<Storage>(bytes.size());
+  std::ranges::copy(bytes, storage->write());
+  return storage;
+}
+
+StoragePtr shared_table(std::span<const std::byte> bytes) {
+  auto& recent = per_process<LruCache<Storage, 32>>();
+  const std::string_view key(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (StoragePtr known = recent.find(key)) return known;
+  StoragePtr table = storage_with(bytes);
+  recent.keep(key, table);
+  return table;
 }
 
 }  // namespace inspan

@@ -2,20 +2,30 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "core/array_storage.h"
 #include "core/job.h"
 #include "core/range_set.h"
 #include "device/device.h"
 #include "inspan/error.h"
-#include "schedule/tasks/task.h"
+#include "schedule/lineage.h"
+#include "schedule/placement/streak.h"
 
 namespace inspan {
 
-/// The only copy of an array went with its device. No fault of whoever asked for it.
+class DeviceSlot;
+
+/// Where most of some bytes lie.
+enum class Residency : std::uint8_t { host, both, device };
+
+/// The only copy of an array went with its device, and it cannot be made again.
 class ArrayLost : public Error {
  public:
   explicit ArrayLost(const std::string& message) : Error(ErrorCode::device_failure, message) {}
@@ -24,29 +34,37 @@ class ArrayLost : public Error {
 /// An array's bytes, each written once and then copied to whichever processor reads it. A device
 /// that holds any of them has room for all, so that a position means the same everywhere.
 /// All ranges are in bytes. Any thread may call it.
-class Storage : public std::enable_shared_from_this<Storage> {
+class Storage final : public ArrayStorage, public std::enable_shared_from_this<Storage> {
  public:
   /// Still to be written. It takes no memory before then.
   explicit Storage(std::size_t bytes) : bytes_(bytes) {}
   /// The owner of borrowed bytes may change them between jobs, so no device keeps those.
   Storage(std::shared_ptr<const void> host, std::size_t bytes, bool is_borrowed = false);
-  Storage(const Storage&) = delete;
-  Storage& operator=(const Storage&) = delete;
-  ~Storage();
+  ~Storage() override;
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] bool is_borrowed() const { return is_borrowed_; }
   [[nodiscard]] Residency residency() const;
+  /// Whether the host has memory for it, with every byte written so far.
+  [[nodiscard]] bool is_on_host() const { return whole_on_host_ != nullptr; }
+  /// Only if it is on the host.
+  [[nodiscard]] const std::shared_ptr<const void>& host_memory() const { return memory_; }
+  [[nodiscard]] std::size_t bytes_on(const DeviceSlot& slot) const;
+  /// That the host lacks, and `but` too if that is given.
+  [[nodiscard]] std::size_t stranded_bytes(const DeviceSlot* but = nullptr) const;
 
   /// The first byte on the host, with `range` brought there. Throws ArrayLost.
   const std::byte* read(Range range, Job& job);
   /// The first byte on the host, for the task that fills it.
   std::byte* write();
-  /// All of it, on the host. Throws ArrayLost.
-  std::shared_ptr<const void> share(Job& job);
+  /// Takes memory that a task has filled, if it has none yet.
+  void adopt(std::shared_ptr<const void> memory);
+  /// All of it, for the host to use. Throws ArrayLost.
+  const std::shared_ptr<const void>& share(Job& job);
+  const std::shared_ptr<const void>& on_host() override;
 
   /// The buffer on a device, with `range` brought there. It is not evicted while this is held.
-  std::shared_ptr<DeviceBuffer> on_device(DeviceSlot& slot, Range range, Queue& queue, Job& job);
+  std::shared_ptr<DeviceBuffer> on_device(DeviceSlot& slot, Range range, Job& job);
   /// A kernel has filled `range` of that buffer. With `is_on_host`, it has been downloaded too.
   void written_on(DeviceSlot& slot, Range range, bool is_on_host);
 
@@ -54,8 +72,18 @@ class Storage : public std::enable_shared_from_this<Storage> {
   bool evict(DeviceSlot& slot, Job& job);
   /// The same for a device that is closing.
   void leave(DeviceSlot& slot) noexcept;
+  /// Forgets what a task that failed has written there.
+  void discard(DeviceSlot& slot);
   /// Gives up every buffer that holds nothing of its own.
   void drop_spare_copies();
+
+  /// It has none unless some of its bytes are only on devices.
+  [[nodiscard]] Lineage lineage() const;
+  void set_lineage(Lineage lineage);
+
+  /// For the Router, under its lock. The streak of a result that stays is told when it is shared.
+  [[nodiscard]] const std::shared_ptr<Streak>& streak() const { return streak_; }
+  void join(std::shared_ptr<Streak> streak, bool is_staying_result);
 
  private:
   struct Copy {
@@ -70,7 +98,9 @@ class Storage : public std::enable_shared_from_this<Storage> {
   std::byte* host();
   std::vector<Copy>::iterator copy_on(const DeviceSlot& slot);
   void save(Copy& copy, Range range, Job& job);
-  void fetch(Range range, Job& job);
+  /// `spent` takes what must be destroyed after the lock is given up.
+  void fetch(Range range, Job& job, Lineage& spent);
+  void recover(const DeviceSlot& slot, std::string_view cause, Job& job);
 
   std::size_t bytes_;
   bool is_borrowed_ = false;
@@ -82,8 +112,22 @@ class Storage : public std::enable_shared_from_this<Storage> {
   std::atomic<bool> has_been_on_device_{false};
   std::vector<Copy> copies_;
   std::string loss_;
+  Lineage lineage_;
+  std::shared_ptr<Streak> streak_;
+  std::atomic<bool> is_unread_result_{false};
 };
 
 using StoragePtr = std::shared_ptr<Storage>;
+
+/// The array's own, or else a new one over its memory.
+StoragePtr storage_of(const Array& array);
+/// The same array with a storage of its own, so that all who read it share one upload.
+Array stored(const Array& array);
+/// For bytes that the caller keeps for as long as the storage lives.
+StoragePtr storage_over(std::span<const std::byte> bytes);
+/// With a copy of the bytes.
+StoragePtr storage_with(std::span<const std::byte> bytes);
+/// The same for a small table. Equal ones get the same storage, so each goes to a device once.
+StoragePtr shared_table(std::span<const std::byte> bytes);
 
 }  // namespace inspan

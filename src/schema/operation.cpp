@@ -5,8 +5,19 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "schedule/placement/device_choice.h"
+#include "schedule/storage.h"
 
 namespace inspan {
+namespace {
+
+template <class Change>
+void for_each_array(Value& value, const Change& change) {
+  if (auto* array = std::get_if<Array>(&value)) change(*array);
+  if (auto* arrays = std::get_if<std::vector<Array>>(&value))
+    std::ranges::for_each(*arrays, change);
+}
+
+}  // namespace
 
 Output whole_table(std::string name, std::string help, std::vector<std::string> columns) {
   return {.name = std::move(name),
@@ -53,7 +64,7 @@ Values Operation::run(const Values& arguments, Job& job) const {
   Values checked;
   for (const auto& [key, value] : arguments) {
     if (find_input(key) != nullptr) {
-      checked[key] = value;
+      for_each_array(checked[key] = value, [](Array& array) { array = stored(array); });
     } else {
       const Parameter& described = parameter(key);
       checked[described.name] = described.check(value);
@@ -68,6 +79,7 @@ Values Operation::run(const Values& arguments, Job& job) const {
     }
   }
 
+  const Job::Current current(job);
   job.set_operation(name);
   const ProfileScope scope(job.profiler(), name, "");
   {
@@ -78,8 +90,10 @@ Values Operation::run(const Values& arguments, Job& job) const {
   Values results = body(checked, job);
   job.require_whole_files();
   for (auto& [key, value] : results) {
-    if (auto* array = std::get_if<Array>(&value); array != nullptr && array->is_borrowed())
-      *array = array->clone();
+    for_each_array(value, [](Array& array) {
+      array = host_array(array);
+      if (array.is_borrowed()) array = array.clone();
+    });
   }
   return results;
 }

@@ -1,6 +1,7 @@
 #include "schema/selftest.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -25,6 +26,11 @@ std::vector<Target> targets_for(const SelftestOptions& options) {
   for (const DeviceSlot* slot : choose_devices(job).named) ids.push_back(id_of(slot));
   if (ids.empty()) {
     for (const DeviceInfo& device : Engine::of(job).list().devices) ids.push_back(device.id);
+    if (ids.size() == 1) {
+      fail(ErrorCode::unknown_device,
+           "there is no device to check but the CPU, for which give --devices cpu: {}",
+           Engine::of(job).why_no_device());
+    }
   }
   std::vector<Target> targets;
   for (const std::string& id : ids) {
@@ -48,9 +54,11 @@ std::string what_is_missing(const Sample& sample) {
   }
 }
 
-/// Throws if the target gives another result, or leaves any of the work to the CPU.
-double time_on(const Target& target, const Operation& operation, const Sample& sample,
-               const Values& expected, const SelftestOptions& options) {
+/// Throws if the target gives another result, or leaves to the CPU any work that it is able to do.
+/// Nothing if the work needs float64, and it has none.
+std::optional<double> time_on(const Target& target, const Operation& operation,
+                              const Sample& sample, const Values& expected,
+                              const SelftestOptions& options) {
   double best = 0;
   for (int run = 0; run < kRuns; ++run) {
     Job job({.devices = target.device, .policy = "gpu-always", .threads = options.threads},
@@ -59,6 +67,8 @@ double time_on(const Target& target, const Operation& operation, const Sample& s
     convert_to_arrays(operation, outputs, job);
     const Result result = job.result();
     if (result.run.devices.size() > 1) {
+      if (result.warnings == std::vector{lacks_float64(Engine::of(job).find(target.device))})
+        return std::nullopt;
       fail(ErrorCode::device_failure, "{}", join(result.warnings, "; "));
     }
     if (const auto name = first_difference(sample, outputs, expected)) {
@@ -91,8 +101,12 @@ void selftest(const std::vector<const Operation*>& operations, const SelftestOpt
         if (sample.is_cpu_only && target.device != "cpu") continue;
         SelftestRow row{target.label, operation->name, sample.name, 0, 0, {}};
         try {
-          row.seconds = time_on(target, *operation, sample, expected, options);
-          if (cpu_seconds == 0) cpu_seconds = time_on(tuned, *operation, sample, expected, options);
+          const std::optional<double> seconds =
+              time_on(target, *operation, sample, expected, options);
+          if (!seconds) row.skipped = "the device has no float64";
+          row.seconds = seconds.value_or(0);
+          if (cpu_seconds == 0)
+            cpu_seconds = time_on(tuned, *operation, sample, expected, options).value_or(0);
           row.cpu_seconds = cpu_seconds;
         } catch (const Error& error) {
           row.failure = error.what();

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "array/plan/evaluation.h"
+#include "array/plan/stage_tasks.h"
 #include "array/text/function_registry.h"
 #include "array/text/parser.h"
 #include "device/cuda/nvrtc.h"
@@ -15,15 +15,15 @@ namespace {
 std::set<std::string> sources_of(const Expr& array) {
   const lazy::Terms terms({&array.node(), 1});
   std::set<std::string> sources;
-  for (const lazy::Stage& stage : lazy::plan_stages(terms)) {
+  for (const lazy::Stage& stage : lazy::plan_stages(terms, true)) {
     const auto storage_for = [&](std::size_t term) {
       return std::make_shared<Storage>(terms.all[term].node->bytes());
     };
     std::vector<StoragePtr> inputs(stage.inputs.size());
     std::ranges::transform(stage.inputs, inputs.begin(), storage_for);
     const lazy::Node& node = *terms.all[stage.term].node;
-    if (node.op == lazy::Op::reshape) continue;
-    const auto task = lazy::task_for(stage, node, inputs, lazy::new_outputs(node), Job());
+    if (lazy::alias_of(stage, node)) continue;
+    const auto task = lazy::task_for(stage, node, inputs, lazy::new_outputs(stage, node), Job());
     if (!task->layout().is_cpu_only) sources.emplace(task->kernel().text);
   }
   return sources;

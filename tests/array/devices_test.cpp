@@ -1,7 +1,11 @@
 // Arrays on a device that is small, odd or failing.
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <array>
+#include <cmath>
+#include <random>
 #include "array/plan/context.h"
 #include "inspan/inspan.h"
 #include "ops/conformance.h"
@@ -48,13 +52,10 @@ class PoclArrays : public testing::Test {
 
 TEST_F(PoclArrays, SurviveAFaultAtEachCallInTurn) {
   const Array input = numbers(5000);
-  const auto make = [&] { return input - max(input); };
+  const auto make = [&] { return cumsum(input - max(input)); };
   EXPECT_EQ(warnings_of(make), "");
-  for (const auto& [failure, stays] : {std::pair{ErrorCode::device_failure, true},
-                                       {ErrorCode::device_failure, false},
-                                       {ErrorCode::out_of_memory, false}}) {
-    tampering_.failure = failure;
-    tampering_.stays_broken = stays;
+  for (const Fault fault : {Fault::loss, Fault::refusal, Fault::out_of_memory}) {
+    tampering_.fault = fault;
     bool was_lost = false;
     for (long call = 0;; ++call) {
       SCOPED_TRACE(call);
@@ -65,32 +66,75 @@ TEST_F(PoclArrays, SurviveAFaultAtEachCallInTurn) {
       if (tampering_.calls <= call) break;
       was_lost = was_lost || warnings.find("done again on the CPU") != std::string::npos;
     }
-    EXPECT_TRUE(was_lost || !stays);
+    EXPECT_TRUE(was_lost || fault != Fault::loss);
   }
 }
 
-TEST_F(PoclArrays, SayWhenTheOnlyCopyIsLost) {
-  const Expr held = numbers(100) * 2;
-  on_device([&] { evaluate({held}); });
-  tampering_.failing_call = tampering_.calls;
-  tampering_.stays_broken = true;
-  EXPECT_TRUE(fails(ErrorCode::device_failure, "could not be fetched from tampered:0",
-                    [&] { on_device([&] { evaluate({held + 1}); }); }));
+TEST_F(PoclArrays, AreMadeAgainWhenTheOnlyCopyIsLost) {
+  const auto make = [] {
+    return std::array{sort(numbers(100) * 2), numbers(100) + 1, numbers(100) * 5};
+  };
+  const auto expected = make();
+  const auto held = make();
+  on_device([&] { evaluate({held.begin(), held.end()}); });
+  tampering_.has_crashed = true;
+  const Result result =
+      on_device([&] { EXPECT_TRUE((held[0] + 1).eval().identical_to(expected[0] + 1)); });
+  EXPECT_TRUE(std::ranges::any_of(result.warnings, [](const std::string& warning) {
+    return contains(warning, "done again on the CPU");
+  }));
   engine_.reset();
-  EXPECT_TRUE(
-      fails(ErrorCode::device_failure, "could not be fetched", [&] { std::ignore = held.eval(); }));
+  EXPECT_TRUE(held[2].eval().identical_to(expected[2]));
+}
+
+TEST_F(PoclArrays, KeepNoVastSourceForASmallResultAndSayIfItIsLost) {
+  Expr total = sum(numbers(1000000));
+  on_device([&] { evaluate({total}); });
+  tampering_.has_crashed = true;
+  EXPECT_TRUE(fails(ErrorCode::device_failure, "could not be fetched from tampered:0",
+                    [&] { std::ignore = total.eval(); }));
+}
+
+TEST_F(PoclArrays, AreNotCopiedToADeviceThatSharesTheHostsMemory) {
+  const Expr x = numbers(1000000);
+  EXPECT_EQ(warnings_of([&] { return x * 2; }), "");
+  tampering_.counts = {};
+  const Expr y = numbers(1000000) + 1;
+  std::ignore = y.eval();
+  EXPECT_EQ(warnings_of([&] { return y * 3; }), "");
+  EXPECT_EQ(tampering_.counts.uploads + tampering_.counts.downloads, 0);
+}
+
+TEST_F(PoclArrays, TakeSeveralLaunchesForWhatOneThreadWouldBeLongAt) {
+  const auto launches_for = [&](const std::function<Expr()>& make) {
+    EXPECT_EQ(warnings_of(make), "");
+    tampering_.counts = {};
+    on_device([&] { std::ignore = make().eval(); });
+    return tampering_.counts.launches;
+  };
+  const Expr x = (numbers(64 * 70000) / 7).eval();
+  EXPECT_GE(launches_for([&] { return cumsum(x.reshape({64, 70000}), 1); }), 3);
+  const Expr wide = (arange(32 * 1050000) % 3).astype(DType::float32).reshape({32, -1}).eval();
+  EXPECT_GE(launches_for([&] { return matmul(wide, wide(0)); }), 2);
+  const Expr deep = wide(Slice{0, 2}, Slice{0, 140000}).eval();
+  EXPECT_GE(launches_for([&] { return matmul(deep, transpose(deep)); }), 3);
+  const Expr rows = where(arange(300000) % 10 == 0, arange(300000) % 7, 3).eval();
+  EXPECT_GE(launches_for([&] {
+              return scatter(zeros({7}, DType::float32), rows, x(Slice{0, 300000}), Combine::add);
+            }),
+            5);
 }
 
 TEST_F(PoclArrays, AreEvictedToMakeRoomAndOutliveTheirDevice) {
-  tampering_.memory_bytes = 400000;  // Half of it holds five arrays, less the arguments.
+  tampering_.memory_bytes = 400000;  // Half of it holds five arrays.
   const Expr input = numbers(10000);
   std::vector<Expr> held;
   const Result result = on_device([&] {
     for (int factor = 0; factor < 12; ++factor) evaluate({held.emplace_back(input * factor)});
   });
   EXPECT_EQ(result.warnings, std::vector<std::string>());
-  // The input went up once, and all but the last three results have come down.
-  EXPECT_EQ(result.run.profile.value_or(Profile()).by_device().at(0).transfer_bytes, 10 * 40000);
+  // The input went up once, and all but the last four results have come down.
+  EXPECT_EQ(result.run.profile.value_or(Profile()).by_device().at(0).transfer_bytes, 9 * 40000);
   engine_.reset();
   for (std::size_t factor = 0; factor < held.size(); ++factor) {
     EXPECT_TRUE(held[factor].eval().identical_to(input * factor));
@@ -112,7 +156,47 @@ TEST_F(PoclArrays, LeaveFloat64ToTheCpuIfTheDeviceLacksIt) {
   tampering_.has_float64 = false;
   const Expr x = numbers(100);
   EXPECT_EQ(warnings_of([&] { return x * 2; }), "");
-  EXPECT_TRUE(contains(warnings_of([&] { return sum(x * 2); }), "tampered:0 has no float64"));
+  EXPECT_TRUE(contains(warnings_of([&] { return sum(x.astype(DType::float64) * 2); }),
+                       "tampered:0 has no float64"));
+}
+
+TEST_F(PoclArrays, SumToTheSameBitsWithoutFloat64) {
+  tampering_.has_float64 = false;
+  std::mt19937 random(1);
+  std::vector<float> values(7 * 3000);
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    // Each row of seven has exponents about one, from the subnormal to the largest.
+    const int power =
+        static_cast<int>(at / 7 % 290) - 180 + static_cast<int>(random() % (at % 3 == 0 ? 60 : 3));
+    values[at] =
+        std::ldexp(static_cast<float>(static_cast<std::int32_t>(random())), std::min(power, 96));
+  }
+  values[0] = values[8] = INFINITY;
+  std::fill_n(&values[14], 7, -0.0F);
+  const Expr x = Array::copy(values, {3000, 7});
+  const Expr finite = x(Slice{.start = 2}).eval();
+  EXPECT_EQ(warnings_of([&] { return sum(x, 1); }), "");
+  EXPECT_EQ(warnings_of([&] { return mean(x, 1); }), "");
+  EXPECT_EQ(warnings_of([&] { return cumsum(finite); }), "");
+  EXPECT_EQ(warnings_of([&] { return mean(finite); }), "");
+  EXPECT_EQ(warnings_of([&] { return finite - mean(finite(Slice{0, 900})); }), "");
+}
+
+TEST_F(PoclArrays, TakeVariantsOfKernelsFromAFolder) {
+  const TemporaryFolder variants;
+  const ScopedVariable folder("INSPAN_KERNEL_DIR", variants.path());
+  const auto warnings_with = [&](std::string_view stored) {
+    variants.write("map.threads", "64\n");
+    variants.write("map.cl", fmt::format("KERNEL map(GLOBAL Output* output, i64 origin, i64 first, "
+                                         "i64 count, INPUTS(RESTRICT)) {{\n"
+                                         "  for (i64 at = LOCAL_ID; GROUP_ID == 0 && at < count; "
+                                         "at += 64) output[first + at - origin] = {};\n}}",
+                                         stored));
+    open();
+    return warnings_of([x = numbers(1000)] { return x * 2; });
+  };
+  EXPECT_EQ(warnings_with("GROUP_SIZE == 64 ? VALUE_AT(first + at) : 0"), "");
+  EXPECT_TRUE(contains(warnings_with("0"), "wrong answer"));
 }
 
 TEST_F(PoclArrays, NoticeAMiscompiledKernel) {
@@ -127,6 +211,9 @@ TEST_F(PoclArrays, NoticeAMiscompiledKernel) {
   EXPECT_TRUE(contains(warnings_with("v0 * v1", "v0 * v1 * 1.0000001f", [&] { return x * 3; }),
                        "wrong answer"));
   EXPECT_TRUE(contains(warnings_with("sin(", "cos(", [&] { return sin(x); }), "wrong answer"));
+  EXPECT_TRUE(
+      contains(warnings_with("sin(", "(at == 77 ? 1.001f : 1.0f) * sin(", [&] { return sin(x); }),
+               "wrong answer"));
   EXPECT_TRUE(contains(warnings_with("keys[left] <=", "keys[left] <", [&] { return argsort(x); }),
                        "wrong answer"));
 }

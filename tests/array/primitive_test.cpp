@@ -15,10 +15,10 @@ namespace {
 std::atomic<std::size_t> elements_divided{0};
 
 /// The int64 quotients and the int32 remainders of int64 numbers.
-class DivideTask final : public StoredTask {
+class DivideTask final : public Task {
  public:
   DivideTask(std::int64_t divisor, std::vector<StoragePtr> numbers, OutputStorages results)
-      : StoredTask(std::move(numbers), std::move(results)), divisor_(divisor) {}
+      : Task(std::move(numbers), std::move(results)), divisor_(divisor) {}
 
   [[nodiscard]] TaskLayout layout() override {
     return with_traffic(
@@ -77,8 +77,8 @@ struct Divide {
 
   bool operator==(const Divide&) const = default;
   [[nodiscard]] static std::string_view name() { return "divide"; }
-  [[nodiscard]] std::unique_ptr<StoredTask> task(std::vector<StoragePtr> inputs,
-                                                 OutputStorages outputs, const Job& /*job*/) const {
+  [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                           const Job& /*job*/) const {
     return std::make_unique<DivideTask>(divisor, std::move(inputs), std::move(outputs));
   }
 };

@@ -12,7 +12,7 @@ import pytest
 
 import inspan
 from support.arrays import assert_same, running_on
-from support.program import BUILD, ROOT, SAMPLES
+from support.program import BUILD, ROOT, SAMPLES, run_python
 
 EXAMPLES = ROOT / "examples/arrays"
 INTEGRAL = (math.sqrt(math.pi) / 2 * math.erf(1)) ** 2
@@ -73,3 +73,25 @@ def test_neighbours_and_potentials_of_random_points():
     got = function_of("coulomb", "potential")(lazy[1], lazy[0], lazy[2])
     assert " in 1 kernel\n" in got.explain("none")
     assert_same(got, (points[:, 0] / distances).sum(1), 20)
+
+
+def test_a_step_of_conjugate_gradients_takes_five_launches_and_no_compiling():
+    shim = BUILD / "lib/libopencl_double.so"
+    printed = run_python(
+        f"""
+import ctypes, runpy
+solve = runpy.run_path("{EXAMPLES}/conjugate_gradient.py")["solve"]
+laplacian, shim = solve.__globals__["laplacian"], ctypes.CDLL("{shim}")
+def counted(u):
+    print(*(ctypes.c_long.in_dll(shim, name).value for name in ("launches", "programs")))
+    return laplacian(u)
+solve.__globals__["laplacian"] = counted
+with inspan.using("opencl:0"):
+    solve(inspan.full((127, 127), 1 / 128**2))
+""",
+        INSPAN_OPENCL_LIBRARY=str(shim),
+    )
+    launches, programs = np.diff(np.loadtxt(printed.splitlines()), axis=0)[3:].T
+    assert len(launches) > 100
+    assert set(launches) <= {4, 5}
+    assert not programs.any()

@@ -9,6 +9,10 @@
 // After ours, because it renames functions with macros.
 #include <cuda.h>
 
+// We take its first version, which the header declares only to itself.
+#undef cuEventElapsedTime
+extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
+
 namespace inspan::cuda {
 namespace {
 
@@ -40,6 +44,20 @@ TEST(CudaDeclarations, HaveNvidiasConstants) {
   static_assert(kCapabilityMinor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   static_assert(kFunctionMaxThreads == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   static_assert(kStreamNonBlocking == CU_STREAM_NON_BLOCKING);
+  static_assert(kEventDisableTiming == CU_EVENT_DISABLE_TIMING &&
+                kNotReady == CUDA_ERROR_NOT_READY);
+  static_assert(kDeviceUnavailable == CUDA_ERROR_DEVICE_UNAVAILABLE);
+  static_assert(kThreadsPerMultiprocessor == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  static_assert(kFatalStatuses ==
+                std::array<Status, 17>{
+                    CUDA_ERROR_DEINITIALIZED, CUDA_ERROR_ECC_UNCORRECTABLE,
+                    CUDA_ERROR_NVLINK_UNCORRECTABLE, CUDA_ERROR_CONTAINED,
+                    CUDA_ERROR_ILLEGAL_ADDRESS, CUDA_ERROR_LAUNCH_TIMEOUT,
+                    CUDA_ERROR_CONTEXT_IS_DESTROYED, CUDA_ERROR_ASSERT,
+                    CUDA_ERROR_HARDWARE_STACK_ERROR, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                    CUDA_ERROR_MISALIGNED_ADDRESS, CUDA_ERROR_INVALID_ADDRESS_SPACE,
+                    CUDA_ERROR_INVALID_PC, CUDA_ERROR_LAUNCH_FAILED, CUDA_ERROR_TENSOR_MEMORY_LEAK,
+                    CUDA_ERROR_MPS_CLIENT_TERMINATED, CUDA_ERROR_EXTERNAL_DEVICE});
   EXPECT_EQ(kLaunchBufferPointer, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT);
   EXPECT_EQ(kLaunchBufferSize, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT);
 }

@@ -1,12 +1,15 @@
+#include "array/plan/context.h"
 #include "core/text.h"
 #include "device/cuda/nvrtc.h"
 #include "device/cuda_double/control.h"
 #include "device/cuda_double/cubin.h"
+#include "inspan/inspan.h"
 #include "ops/catalog.h"
 #include "ops/conformance.h"
 #include "ops/hough/voting/vote_task.h"
 #include "ops/kernel/user_kernel.h"
 #include "schedule/engine.h"
+#include "support/comes_true.h"
 #include "support/expect_error.h"
 #include "support/scoped.h"
 
@@ -68,6 +71,7 @@ TEST_F(CudaDriver, ListsCardsWithoutOpeningAContext) {
   ASSERT_EQ(list.devices.size(), 2);
   EXPECT_EQ(list.devices[1].id, "cuda:1");
   EXPECT_EQ(list.devices[1].pci_address, "0000:66:00");
+  EXPECT_EQ(list.devices[1].uuid, "a1a1a1a1-a1a1-a1a1-a1a1-a1a1a1a1a1a1");
   EXPECT_EQ(list.devices[1].memory_bytes, std::size_t{16} << 30);
   EXPECT_TRUE(list.devices[1].automatic);
   EXPECT_TRUE(contains(list.drivers[0].problem, "cuda:0 is left out: NVRTC 13.0 cannot compile"));
@@ -110,9 +114,11 @@ TEST_F(CudaDriver, SaysWhyItGaveNoDevice) {
 }
 
 TEST_F(CudaDriver, ConformsAloneSplitAndFromTheCache) {
-  for (int process = 0; process < 2; ++process) {
+  for (const int max_threads : {1024, 32}) {
+    control().max_threads = max_threads;
     Engine engine;
     expect_conformance({.devices = "cuda:0"}, Samples::small, {.engine = &engine});
+    if (max_threads > 32) continue;  // Small groups are quicker here.
     expect_conformance({.devices = "cuda:1,cpu,cuda:0"}, Samples::small, {.engine = &engine});
     expect_conformance({.devices = "cpu,cuda:0,cuda:1", .split = {30, 30, 40}}, Samples::small,
                        {.engine = &engine});
@@ -128,16 +134,18 @@ TEST_F(CudaDriver, SurvivesAFaultAtEachCallInTurn) {
     SCOPED_TRACE(operation->name);
     Job on_cpu({.devices = "cpu"});
     const Values expected = operation->run(sample->arguments, on_cpu);
-    const auto run_with_fault = [&](long call, int failure) {
+    const auto run_with_fault = [&](long call, int failure, bool is_late = false) {
       Engine engine;
       engine.find("cuda:0");
       control() = {};
       control().failing_call = call;
       control().failure = failure;
+      control().fails_late = is_late;
+      control().max_threads = 32;
       Job job({.devices = "cuda:0"}, {.engine = &engine});
       EXPECT_TRUE(agree(*sample, operation->run(sample->arguments, job), expected));
       control().failing_call = -1;
-      EXPECT_TRUE(engine.list().devices.at(1).holders.empty());
+      EXPECT_TRUE(comes_true([&] { return engine.list().devices.at(1).holders.empty(); }));
       return job.result().warnings;
     };
     run_with_fault(-1, 0);  // Fills the cache, so that each run below makes the same calls.
@@ -147,7 +155,7 @@ TEST_F(CudaDriver, SurvivesAFaultAtEachCallInTurn) {
     const long step = environment("INSPAN_ALL_FAULTS") ? 1 : (calls / 15) | 1;
     for (long call = 0; call < calls; call += step) {
       SCOPED_TRACE(call);
-      for (const std::string& warning : run_with_fault(call, 700)) {
+      for (const std::string& warning : run_with_fault(call, 700, call / step % 2 == 1)) {
         EXPECT_TRUE(contains(warning, "CUDA_ERROR_ILLEGAL_ADDRESS (700)") ||
                     contains(warning, "done again on the CPU"));
       }
@@ -156,6 +164,21 @@ TEST_F(CudaDriver, SurvivesAFaultAtEachCallInTurn) {
       expect_clean();
     }
   }
+}
+
+TEST_F(CudaDriver, ComesBackToACardThatAnotherProgramHadToItself) {
+  Engine engine;
+  engine.find("cuda:0");
+  const auto sum_there = [&] {
+    Job job({.devices = "cuda:0"}, {.engine = &engine});
+    const lazy::JobContext context(job);
+    EXPECT_EQ(sum(arange(100)).item<std::int64_t>(), 4950);
+    return job.result();
+  };
+  control().failing_call = control().calls;
+  control().failure = 46;
+  EXPECT_TRUE(contains(sum_there().warnings.at(0), "could not be used"));
+  EXPECT_EQ(sum_there().run.devices.at(0).id, "cuda:0");
 }
 
 TEST_F(CudaDriver, SurvivesAFaultWhileListing) {

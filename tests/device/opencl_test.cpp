@@ -4,6 +4,7 @@
 #include "core/files/files.h"
 #include "ops/conformance.h"
 #include "schedule/engine.h"
+#include "support/comes_true.h"
 #include "support/expect_error.h"
 #include "support/scoped.h"
 
@@ -90,6 +91,7 @@ TEST(Oclgrind, FindsNothingInOurKernelsButDoesFindAPlantedRace) {
   const auto queue = device.open_queue();
   queue->zero(*buffer, 4);
   queue->launch(*program, {.kernel = "race", .group_size = 4, .arguments = {*buffer}});
+  EXPECT_TRUE(comes_true([end = queue->record()] { return end->is_done(); }));
   EXPECT_TRUE(contains(oclgrind_findings(), "data race"));
 }
 

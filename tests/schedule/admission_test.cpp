@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "schedule/simulated_machine.h"
+#include "support/comes_true.h"
 #include "support/expect_error.h"
 
 namespace inspan {
@@ -78,6 +79,25 @@ TEST_F(Admitted, TwoDriversViewsOfACardShareItsTokens) {
   EXPECT_EQ(engine_->list().devices.at(2).holders.size(), 1);
 }
 
+TEST_F(Admitted, SlicesOfACardHaveTokensOfTheirOwn) {
+  restart();
+  first_.pci_address = second_.pci_address = "0000:65:00";
+  first_.uuid = "1";
+  second_.uuid = "2";
+  drivers_ = {simulated_driver({&first_}), simulated_driver({&second_}, "other")};
+  run({.devices = "sim:0"});
+  const Token held = hold("sim:0");
+  EXPECT_EQ(share_of(run({.devices = "other:0", .policy = "single"}), "other:0"), 1);
+  EXPECT_EQ(engine_->automatic_devices().size(), 2);
+}
+
+TEST_F(Admitted, GpuAlwaysSaysWhenThereIsNoDevice) {
+  restart();
+  drivers_ = {{"sim", [] { return DriverDevices{{}, "it is unplugged"}; }}};
+  EXPECT_TRUE(contains(run({.policy = "gpu-always"}).warnings.at(0),
+                       "done on the CPU: sim: it is unplugged"));
+}
+
 TEST_F(Admitted, ALongTaskJoinsTheDeviceWhenATokenComesFree) {
   Token other = hold("sim:0");
   WeighingTask task(4000, 10, 5e-3, true);
@@ -97,16 +117,14 @@ TEST_F(Admitted, TheTokenComesBackAfterAFailureOrACancellation) {
                     [&] { run({.devices = "sim:0", .stop = stop.get_token()}); }));
   second_.failing_call = second_.calls + 1;
   EXPECT_EQ(run({.devices = "sim:1"}).warnings.size(), 1);
-  for (const DeviceInfo& device : engine_->list().devices) EXPECT_TRUE(device.holders.empty());
+  for (const char* id : {"sim:0", "sim:1"})
+    EXPECT_TRUE(comes_true([&] { return engine_->find(id).gate().holder_count() == 0; }));
 }
 
 TEST_F(Admitted, ManyCallersKeepToTheCount) {
-  std::atomic<int> inside{0};
-  first_.on_launch = [&] {
-    EXPECT_LE(++inside, 2);
-    std::this_thread::sleep_for(std::chrono::microseconds(300));
-    --inside;
-  };
+  first_.launch_seconds = 300e-6;
+  Gate& gate = engine_->find("sim:0").gate();
+  first_.on_launch = [&] { EXPECT_LE(gate.holder_count(), 2); };
   first_.launches = 0;
   std::vector<std::jthread> callers(8);
   for (std::jthread& caller : callers) {

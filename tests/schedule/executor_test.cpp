@@ -61,21 +61,22 @@ TEST_F(Executor, ComesBackToADeviceThatWasFull) {
 
 TEST_F(Executor, SurvivesAFaultAtEachCallInTurn) {
   first_.stated_memory = 400;
-  for (const ErrorCode fault : {ErrorCode::device_failure, ErrorCode::out_of_memory}) {
+  for (const Fault fault : {Fault::loss, Fault::refusal, Fault::busy, Fault::out_of_memory}) {
     for (int call = 0;; ++call) {
       SCOPED_TRACE(call);
       restart();
       std::filesystem::remove_all(cache_.path());
       first_.calls = 0;
       first_.failing_call = call;
-      first_.failure = fault;
+      first_.fault = fault;
       const Result result = run({.devices = "sim:0,sim:1", .split = {60, 40}}, 50, 60);
       if (first_.calls <= call) {
         EXPECT_GT(call, 20);
         break;
       }
       EXPECT_DOUBLE_EQ(share_of(result, "sim:0") + share_of(result, "cpu"), 0.6);
-      if (fault == ErrorCode::device_failure) {
+      EXPECT_EQ(engine_->has_failed_device(), fault == Fault::loss);
+      if (fault == Fault::loss) {
         EXPECT_TRUE(
             contains(result.warnings.at(0), "sim:0 failed and is set aside: a planted fault"));
       }
@@ -94,6 +95,39 @@ TEST_F(Executor, NeverTrustsADeviceThatMiscounts) {
   EXPECT_EQ(first_.calls, calls);
   restart();
   EXPECT_EQ(run({.devices = "sim:0"}).warnings, result.warnings);
+}
+
+TEST_F(Executor, SetsAsideOnlyTheKernelThatIsAtFault) {
+  first_.miscounts = true;
+  EXPECT_TRUE(contains(run({.devices = "sim:0"}).warnings.at(0), "will not run the kernel weigh"));
+  first_.miscounts = false;
+  WeighingTask other(100, 10);
+  other.source = "Another kernel.";
+  Job job({.devices = "sim:0"}, {.engine = engine_.get()});
+  execute(other, job);
+  EXPECT_EQ(share_of(job.result(), "sim:0"), 1);
+  EXPECT_EQ(share_of(run({.devices = "sim:0"}), "cpu"), 1);
+}
+
+TEST_F(Executor, NeverCutsWorkTooSmallToFillTheDevice) {
+  first_.resident_threads = 4096;
+  first_.seconds_per_item = 0.08 / 4096;
+  run({.devices = "sim:0"}, 64, 10, 1e-3);
+  for (int process = 0; process < 2; ++process, restart()) {
+    for (int repeat = 0; repeat < 3; ++repeat) {
+      first_.launches = 0;
+      run({.devices = "cpu,sim:0", .split = {1, 99}}, 64, 10, 1e-3);
+      EXPECT_EQ(first_.launches, 1);
+    }
+  }
+}
+
+TEST_F(Executor, CutsLongWorkIntoShortLaunches) {
+  first_.seconds_per_item = 1e-4;
+  run({.devices = "sim:0"}, 2000);
+  first_.launches = 0;
+  run({.devices = "sim:0"}, 2000);
+  EXPECT_EQ(first_.launches, 4);
 }
 
 TEST_F(Executor, RemembersTrustForEachDeviceAndDriver) {

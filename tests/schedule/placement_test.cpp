@@ -18,10 +18,10 @@ class Automatic : public SimulatedMachine {
     WeighingTask task(kItems, 10, cpu_seconds / kItems);
     const TaskLayout layout = task.layout();
     Job job({.threads = 1}, {.engine = engine_.get()});
-    Plan plan = engine_->placement().plan(task, layout, job);
+    Division division = engine_->placement().divide(task, layout, job);
     double seconds = 0;
     device_share_ = 0;
-    for (Assignment& worker : plan.workers) {
+    for (Assignment& worker : division.workers) {
       worker.items_done = static_cast<std::size_t>(std::ceil(worker.share * kItems));
       worker.working_seconds = static_cast<double>(worker.items_done) * layout.seconds_per_item;
       if (worker.slot != nullptr) {
@@ -35,7 +35,7 @@ class Automatic : public SimulatedMachine {
       seconds =
           std::max(seconds, worker.startup_seconds + worker.fixed_seconds + worker.working_seconds);
     }
-    engine_->placement().learn(layout, plan, job);
+    engine_->placement().learn(layout, division, job);
     return seconds;
   }
 
@@ -112,12 +112,23 @@ TEST_F(Automatic, BelievesForAnHourThatThereIsNoDevice) {
   const DiskCache cache(cache_.path());
   for (const int age : {60, 4000}) {
     restart();
-    CostHistory history(cache);
-    history.set_known_devices({}, std::time(nullptr) - age);
-    history.save(true);
+    KnownDevices(cache).record({}, std::time(nullptr) - age);
     pretend(10);
     EXPECT_EQ(device_share_ > 0, age > 3600);
   }
+}
+
+TEST_F(Automatic, AProcessThatIsShownNoDeviceHidesNoneFromOthers) {
+  {
+    const ScopedVariable hidden("CUDA_VISIBLE_DEVICES", "");
+    Engine({}, DiskCache(cache_.path())).list();
+  }
+  pretend(10);
+  EXPECT_GT(device_share_, 0);
+  restart();
+  Engine({}, DiskCache(cache_.path())).list();  // Kept from it in a way that leaves no trace.
+  pretend(10);
+  EXPECT_GT(device_share_, 0);
 }
 
 TEST_F(Automatic, UsesOneViewOfACardThatTwoDriversList) {

@@ -1,34 +1,76 @@
 #include "support/tampered_device.h"
 
 #include <algorithm>
-
-#include "core/fail.h"
-#include "core/system/per_process.h"
-#include "schedule/engine.h"
+#include <thread>
 
 namespace inspan {
 namespace {
 
 void call(Tampering& tampering) {
-  const long number = tampering.calls++;
-  const long failing = tampering.failing_call;
-  if (number == failing || (tampering.stays_broken && failing >= 0 && number > failing)) {
-    fail(tampering.failure, "a planted fault");
-  }
+  if (tampering.calls++ == tampering.failing_call) throw_planted(tampering.fault);
 }
+
+/// Which events may be seen to end.
+struct Curtain {
+  static constexpr int kAskingsOfAWait = 20;
+
+  std::atomic<std::thread::id> owner;
+  std::atomic<long> recorded{0};
+  std::atomic<long> shown{0};
+  int askings = 0;
+};
+
+class TamperedEvent final : public Event {
+ public:
+  TamperedEvent(EventPtr real, Tampering& tampering, Curtain& curtain)
+      : real_(std::move(real)),
+        tampering_(tampering),
+        curtain_(curtain),
+        number_(++curtain.recorded) {
+    curtain.owner = std::this_thread::get_id();
+    curtain.askings = 0;
+  }
+
+  bool is_done() override {
+    const bool has_ended = real_->is_done();
+    if (has_ended && tampering_.has_crashed) throw_planted(Fault::loss);
+    if (!tampering_.counts_waits || number_ <= curtain_.shown) return has_ended;
+    if (curtain_.owner == std::this_thread::get_id() &&
+        ++curtain_.askings == Curtain::kAskingsOfAWait) {
+      ++tampering_.counts.waits;
+      curtain_.shown = curtain_.recorded.load();
+    }
+    return false;
+  }
+  double seconds() override { return real_->seconds(); }
+  [[nodiscard]] const Event& real() const { return *real_; }
+
+ private:
+  EventPtr real_;
+  Tampering& tampering_;
+  Curtain& curtain_;
+  long number_;
+};
 
 class TamperedQueue final : public Queue {
  public:
-  TamperedQueue(std::unique_ptr<Queue> real, Tampering& tampering)
-      : real_(std::move(real)), tampering_(tampering) {}
+  TamperedQueue(std::unique_ptr<Queue> real, Tampering& tampering, Curtain& curtain)
+      : real_(std::move(real)), tampering_(tampering), curtain_(curtain) {}
 
   void upload(DeviceBuffer& to, std::span<const std::byte> from, std::size_t offset) override {
     call(tampering_);
+    ++tampering_.counts.uploads;
+    tampering_.counts.bytes_up += from.size();
     real_->upload(to, from, offset);
   }
   void download(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) override {
     call(tampering_);
+    ++tampering_.counts.downloads;
     real_->download(to, from, offset);
+  }
+  void publish(const DeviceBuffer& wrapped, std::size_t bytes) override {
+    call(tampering_);
+    real_->publish(wrapped, bytes);
   }
   void zero(DeviceBuffer& buffer, std::size_t bytes) override {
     call(tampering_);
@@ -36,58 +78,85 @@ class TamperedQueue final : public Queue {
   }
   void launch(const Program& program, const Launch& launch) override {
     call(tampering_);
+    ++tampering_.counts.launches;
     Launch changed = launch;
     changed.group_size = std::min(launch.group_size, tampering_.largest_group);
     real_->launch(program, changed);
+  }
+  void start_timer() override { real_->start_timer(); }
+  EventPtr record() override {
+    return std::make_shared<TamperedEvent>(real_->record(), tampering_, curtain_);
+  }
+  void wait_for(const Event& event) override {
+    real_->wait_for(static_cast<const TamperedEvent&>(event).real());
   }
 
  private:
   std::unique_ptr<Queue> real_;
   Tampering& tampering_;
+  Curtain& curtain_;
 };
 
 class TamperedDevice final : public Device {
  public:
-  TamperedDevice(Description description, Device& real, Tampering& tampering)
-      : Device(std::move(description)), real_(real), tampering_(tampering) {}
+  TamperedDevice(Description description, std::unique_ptr<Device> real, Tampering& tampering)
+      : Device(std::move(description)), real_(std::move(real)), tampering_(tampering) {}
 
   std::unique_ptr<Program> compile(const KernelSource& source) override {
     call(tampering_);
-    std::string text(source.text);
+    ++tampering_.counts.compiles;
+    std::string text =
+        (tampering_.has_float64 ? "" : "#undef cl_khr_fp64\n") + std::string(source.text);
     const std::size_t at = text.find(tampering_.miscompiled);
     if (at != std::string::npos)
       text.replace(at, tampering_.miscompiled.size(), tampering_.miscompiled_as);
-    return real_.compile({source.name, text});
+    return real_->compile({source.name, text});
   }
   std::unique_ptr<Program> load(const std::string& binary) override {
     call(tampering_);
-    return real_.load(binary);
+    ++tampering_.counts.compiles;
+    return real_->load(binary);
   }
   std::unique_ptr<DeviceBuffer> allocate(std::size_t bytes) override {
     call(tampering_);
-    return real_.allocate(bytes);
+    ++tampering_.counts.allocations;
+    return real_->allocate(bytes);
+  }
+  std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t bytes) override {
+    call(tampering_);
+    ++tampering_.counts.allocations;
+    return real_->allocate_pinned(bytes);
+  }
+  std::unique_ptr<DeviceBuffer> wrap(std::span<std::byte> memory, bool is_written) override {
+    call(tampering_);
+    return real_->wrap(memory, is_written);
   }
   std::unique_ptr<Queue> open_queue() override {
     call(tampering_);
-    return std::make_unique<TamperedQueue>(real_.open_queue(), tampering_);
+    return std::make_unique<TamperedQueue>(real_->open_queue(), tampering_, curtain_);
   }
 
  private:
-  Device& real_;
+  std::unique_ptr<Device> real_;
   Tampering& tampering_;
+  Curtain curtain_;
 };
 
 }  // namespace
 
 Driver tampered_driver(Tampering& tampering) {
   const auto open = [&tampering](std::size_t /*index*/) -> std::unique_ptr<Device> {
-    Device& real = per_process<Engine>().find("opencl:0").device();
-    Device::Description description{real.info(), tampering.memory_bytes, real.toolchain()};
+    const std::vector<Driver> drivers = system_drivers();
+    std::unique_ptr<Device> real = std::move(
+        std::ranges::find(drivers, tampering.driver, &Driver::name)->open().devices.at(0));
+    Device::Description description = real->description();
+    description.max_buffer_bytes = tampering.memory_bytes;
+    if (!tampering.has_float64) description.toolchain += " without float64";
     description.info.id = "tampered:0";
     description.info.memory_bytes = tampering.memory_bytes;
     description.info.float64 = tampering.has_float64;
     description.info.automatic = tampering.is_automatic;
-    return std::make_unique<TamperedDevice>(std::move(description), real, tampering);
+    return std::make_unique<TamperedDevice>(std::move(description), std::move(real), tampering);
   };
   return {"tampered", [=] { return open_each("tampered", 1, open); }};
 }

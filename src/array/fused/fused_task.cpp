@@ -1,9 +1,9 @@
 #include "array/fused/fused_task.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "array/cpu/epilogues.h"
-#include "array/fused/device_code.h"
 #include "array/fused/known_answer_test.h"
 #include "core/elements.h"
 
@@ -17,6 +17,8 @@ constexpr double kGrainSeconds = 15e-6;
 /// An output this large would only push the inputs out of the caches.
 constexpr std::size_t kStreamedBytes = 16 * kMebibyte;
 constexpr std::size_t kGroupSlots = 256;  // As in the kernels.
+/// A thread takes them one after another, at up to a microsecond each.
+constexpr std::size_t kScanRowsInLaunch = 32768;
 
 std::size_t item_count(const Kernel& kernel) {
   const ReduceSettings& folding = kernel.folding;
@@ -47,7 +49,9 @@ std::size_t FusedTask::output_bytes(const Kernel& kernel) {
 TaskLayout FusedTask::layout() {
   const auto points = static_cast<double>(element_count(kernel_.space));
   double cost = kernel_.epilogue == Op::stored ? 0 : (kernel_.epilogue == Op::reduce ? 3 : 30);
-  auto bytes = static_cast<double>(output()->bytes()) / points;
+  double bytes = 0;
+  for (const StoragePtr& written : outputs())
+    bytes += static_cast<double>(written->bytes()) / points;
   for (const Instruction& instruction : kernel_.code) {
     cost += cost_of(instruction.op);
     if (instruction.is_load()) bytes += static_cast<double>(size_of(instruction.type));
@@ -69,9 +73,32 @@ TaskLayout FusedTask::layout() {
                        .kernel_is_generated = true});
 }
 
+const DeviceCode& FusedTask::code() const {
+  std::call_once(code_found_, [&] { code_ = device_code(kernel_); });
+  return *code_;
+}
+
 KernelSource FusedTask::kernel() const {
-  std::call_once(source_written_, [&] { source_ = device_source(kernel_); });
-  return {name_of_work(kernel_.epilogue), source_};
+  return {name_of_work(kernel_.epilogue), code().source};
+}
+
+Remake FusedTask::remake() const {
+  return [kernel = kernel_](std::vector<StoragePtr> inputs, OutputStorages outputs,
+                            const Job& /*job*/) {
+    return std::make_unique<FusedTask>(kernel, std::move(inputs), std::move(outputs));
+  };
+}
+
+bool FusedTask::is_passed_by_value(std::size_t input) const {
+  const KernelInput& declared = kernel_.inputs[input];
+  const Storage& storage = *inputs()[input];
+  return declared.is_one_number && !declared.is_read_whole &&
+         storage.bytes() == size_of(declared.dtype) && storage.is_on_host();
+}
+
+std::size_t FusedTask::scratch_bytes(Range items) const {
+  const bool carries = kernel_.epilogue == Op::scan && kernel_.folding.tile > kScanRowsInLaunch;
+  return carries ? items.size() * kernel_.folding.around.inner * sizeof(Bits) : 0;
 }
 
 bool FusedTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
@@ -97,7 +124,8 @@ Range FusedTask::positions_of(Range items) const {
 }
 
 Range FusedTask::reads(std::size_t input, Range items) const {
-  if (kernel_.inputs[input].is_read_whole) return StoredTask::reads(input, items);
+  if (kernel_.inputs[input].is_read_whole) return Task::reads(input, items);
+  if (is_passed_by_value(input)) return {};
   const Range positions = positions_of(items);
   Range elements{SIZE_MAX, 0};
   for (const Load& load : kernel_.loads) {
@@ -109,7 +137,7 @@ Range FusedTask::reads(std::size_t input, Range items) const {
   return {elements.begin * bytes, elements.end * bytes};
 }
 
-Range FusedTask::writes(std::size_t /*output*/, Range items) const {
+Range FusedTask::writes(std::size_t which, Range items) const {
   std::size_t bytes = size_of(kernel_.output_type);
   if (kernel_.epilogue == Op::scan) {
     items = positions_of(items);
@@ -119,7 +147,7 @@ Range FusedTask::writes(std::size_t /*output*/, Range items) const {
     const auto* ends = reinterpret_cast<const std::size_t*>(totals.read({0, totals.bytes()}, job));
     items = {items.begin > 0 ? ends[items.begin - 1] : 0, ends[items.end - 1]};
   } else {
-    bytes = output()->bytes() / item_count(kernel_);
+    bytes = outputs()[which]->bytes() / item_count(kernel_);
   }
   return {items.begin * bytes, items.end * bytes};
 }
@@ -128,6 +156,15 @@ void FusedTask::compute(const HostPiece& piece, Job& job) {
   std::vector<std::span<const std::byte>> arrays(piece.inputs.size());
   for (std::size_t at = 0; at < arrays.size(); ++at) {
     arrays[at] = {piece.inputs[at], inputs()[at]->bytes()};
+  }
+  if (!kernel_.side_results.empty()) {
+    for (std::size_t at = 0; at < piece.outputs.size(); ++at) {
+      const Kernel part =
+          kernel_for(kernel_, at == 0 ? kernel_.result : kernel_.side_results[at - 1]);
+      BlockRunner(part, arrays, piece.items, job.simd())
+          .store(piece.outputs[at], outputs()[at]->bytes() >= kStreamedBytes);
+    }
+    return;
   }
   BlockRunner runner(kernel_, arrays, positions_of(piece.items), job.simd());
   if (kernel_.epilogue == Op::stored) {
@@ -144,11 +181,13 @@ void FusedTask::compute(const HostPiece& piece, Job& job) {
 }
 
 void FusedTask::compute(DevicePiece& piece) const {
-  std::vector<InputExtent> extents;
+  SmallVector<InputExtent, 8> extents;
   for (std::size_t at = 0; at < inputs().size(); ++at) {
     const std::size_t bytes = size_of(kernel_.inputs[at].dtype);
     extents.push_back(
         {piece.inputs[at].origin(bytes), static_cast<std::int64_t>(inputs()[at]->bytes() / bytes)});
+    if (is_passed_by_value(at))
+      std::memcpy(&extents.back().number.emplace(0), inputs()[at]->host_memory().get(), bytes);
   }
   const ReduceSettings& folding = kernel_.folding;
   std::size_t slots = piece.items.size();
@@ -158,20 +197,43 @@ void FusedTask::compute(DevicePiece& piece) const {
 
   Launch launch{.kernel = name_of_work(kernel_.epilogue),
                 .groups = ceil_div(slots, kGroupSlots),
-                .arguments = {*piece.outputs[0].buffer,
-                              piece.outputs[0].origin(size_of(kernel_.output_type))}};
-  for (const std::size_t number : {piece.items.begin, piece.items.size()}) {
-    launch.arguments.emplace_back(static_cast<std::int64_t>(number));
+                .arguments = {}};
+  std::vector<KernelArgument>& arguments = launch.arguments;
+  arguments.reserve(16 + code().words.size() + inputs().size());
+  const auto pass = [&](auto... numbers) {
+    (arguments.emplace_back(static_cast<std::int64_t>(numbers)), ...);
+  };
+  arguments.emplace_back(*piece.outputs[0].buffer);
+  pass(piece.outputs[0].origin(size_of(kernel_.output_type)), piece.items.begin,
+       piece.items.size());
+  for (std::size_t at = 1; at < piece.outputs.size(); ++at) {
+    arguments.emplace_back(*piece.outputs[at].buffer);
+    pass(piece.outputs[at].origin(size_of(kernel_.type_of(kernel_.side_results[at - 1]))));
   }
-  if (kernel_.epilogue != Op::stored) {
-    for (const std::size_t number : {folding.around.length, folding.around.inner, folding.tile,
-                                     std::max(folding.divisor, folding.bins)}) {
-      launch.arguments.emplace_back(static_cast<std::int64_t>(number));
-    }
+  if (kernel_.epilogue != Op::stored)
+    pass(folding.around.length, folding.around.inner, folding.tile,
+         std::max(folding.divisor, folding.bins));
+  const std::size_t rows_done_at = arguments.size() - 1;
+  if (kernel_.epilogue == Op::scan) {
+    pass(kScanRowsInLaunch);
+    arguments.emplace_back(piece.scratch(scratch_bytes(piece.items)));
   }
-  launch.arguments.emplace_back(piece.table(argument_table(kernel_, extents)));
-  for (const BufferView& input : piece.inputs) launch.arguments.emplace_back(*input.buffer);
-  piece.launch(launch);
+
+  const auto table = argument_table(kernel_, {extents.data(), extents.size()});
+  SmallVector<std::int64_t, 128> words;
+  for (const std::size_t word : code().words) words.push_back(table[word]);
+  if (code().has_words_in_buffer) {
+    arguments.emplace_back(piece.table({words.data(), words.size()}));
+  } else {
+    arguments.insert(arguments.end(), words.begin(), words.end());
+  }
+  for (const BufferView& input : piece.inputs) arguments.emplace_back(*input.buffer);
+
+  if (kernel_.epilogue != Op::scan) return piece.launch(std::move(launch));
+  for (std::size_t done = 0; done < folding.tile; done += kScanRowsInLaunch) {
+    arguments[rows_done_at] = static_cast<std::int64_t>(done);
+    piece.launch(launch);
+  }
 }
 
 }  // namespace inspan::lazy

@@ -1,29 +1,31 @@
 #pragma once
 
 #include <mutex>
-#include <string>
 
+#include "array/fused/device_code.h"
 #include "array/plan/kernel.h"
-#include "schedule/tasks/stored_task.h"
+#include "schedule/tasks/task.h"
 
 namespace inspan::lazy {
 
 /// Runs a kernel, which must outlive it. An item is an element of the output for a plain kernel
 /// and for reduce, and a tile for the other epilogues.
-class FusedTask final : public StoredTask {
+class FusedTask final : public Task {
  public:
-  FusedTask(const Kernel& kernel, std::vector<StoragePtr> inputs, StoragePtr output)
-      : StoredTask(std::move(inputs), std::move(output)), kernel_(kernel) {}
+  FusedTask(const Kernel& kernel, std::vector<StoragePtr> inputs, OutputStorages outputs)
+      : Task(std::move(inputs), std::move(outputs)), kernel_(kernel) {}
 
-  /// The bytes that the kernel writes, unless it ends in compact.
+  /// The bytes of the kernel's first output, unless it ends in compact.
   static std::size_t output_bytes(const Kernel& kernel);
 
+  [[nodiscard]] Remake remake() const override;
   [[nodiscard]] TaskLayout layout() override;
   [[nodiscard]] KernelSource kernel() const override;
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
   [[nodiscard]] Range writes(std::size_t output, Range items) const override;
+  [[nodiscard]] std::size_t scratch_bytes(Range items) const override;
   void compute(const HostPiece& piece, Job& job) override;
   void compute(DevicePiece& piece) const override;
 
@@ -31,9 +33,13 @@ class FusedTask final : public StoredTask {
   /// Positions of the space that cover those of the items.
   [[nodiscard]] Range positions_of(Range items) const;
 
+  [[nodiscard]] const DeviceCode& code() const;
+  /// Whether the input goes to a device as an argument.
+  [[nodiscard]] bool is_passed_by_value(std::size_t input) const;
+
   const Kernel& kernel_;
-  mutable std::once_flag source_written_;
-  mutable std::string source_;
+  mutable std::once_flag code_found_;
+  mutable std::shared_ptr<const DeviceCode> code_;
 };
 
 }  // namespace inspan::lazy

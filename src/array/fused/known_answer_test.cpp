@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <limits>
 #include <numeric>
 
 #include "array/fused/fused_task.h"
@@ -14,10 +16,12 @@ namespace {
 constexpr std::size_t kRowLength = 280;  // More than a group.
 constexpr std::size_t kColumns = 7;
 constexpr std::size_t kTile = 32;
-/// For kernels that are not exact: how near is near, and how much of an output must be.
-constexpr double kNearness = 1e-2;
-constexpr double kShareIfSteady = 0.98;
-constexpr double kShareOnDevice = 0.9;
+/// For kernels that are not exact. An element may be off by this share of itself, and by this many
+/// times what the perturbations move it. One that they move by more than the last is not judged.
+constexpr double kNearness = 1e-5;
+constexpr double kSensitivities = 2;
+constexpr double kUnsteady = 1e-2;
+constexpr std::size_t kPerturbations = 4;
 
 bool is_inexact(const Instruction& instruction) {
   return may_round_otherwise(instruction.op, instruction.type);
@@ -52,7 +56,8 @@ Kernel downscaled(Kernel kernel) {
 }
 
 /// The kernel with each such result off by far more than any device's error.
-Kernel perturbed(Kernel kernel, double sign) {
+Kernel perturbed(Kernel kernel, std::size_t seed) {
+  const double sign = seed % 2 == 0 ? 1 : -1;
   std::vector<Instruction> code;
   std::vector<Value> moved;
   for (Instruction instruction : kernel.code) {
@@ -63,7 +68,8 @@ Kernel perturbed(Kernel kernel, double sign) {
     if (is_inexact(instruction)) {
       const DType type = instruction.type;
       const double error = (type == DType::float32 ? 2e-5 : 1e-12) * sign *
-                           static_cast<double>(1 + scrambled(code.size(), 5));
+                           static_cast<double>(1 + scrambled(code.size() + (seed << 32), 5)) *
+                           (seed >= 2 && scrambled(code.size(), 2) == 1 ? -1 : 1);
       const auto own = static_cast<Value>(code.size() - 1);
       code.push_back({.type = type, .source = static_cast<std::uint32_t>(kernel.scalars.size())});
       kernel.scalars.push_back(cast_bits(to_bits(1 + error), DType::float64, type));
@@ -75,6 +81,7 @@ Kernel perturbed(Kernel kernel, double sign) {
   for (Value* value : {&kernel.result, &kernel.mask}) {
     if (*value != kNoValue) *value = moved[static_cast<std::size_t>(*value)];
   }
+  for (Value& side : kernel.side_results) side = moved[static_cast<std::size_t>(side)];
   return kernel;
 }
 
@@ -96,22 +103,48 @@ class KnownAnswerTest {
 
   bool passes(DeviceSlot& slot, const Program& program) {
     if (output_bytes_ == 0) return true;
-    const std::vector<std::byte> expected = task(kernel_).answer_on_cpu(trial_);
-    const std::vector<std::byte> given = task(kernel_).answer_on(slot, program, trial_);
-    if (std::ranges::none_of(kernel_.code, is_inexact)) {
-      return share_near(expected, given, 0) == 1;
+    const std::vector<Number> expected = numbers_of(task(kernel_).answer_on_cpu(trial_));
+    const std::vector<Number> given = numbers_of(task(kernel_).answer_on(slot, program, trial_));
+    if (expected == given) return true;
+    const bool is_exact = std::ranges::none_of(kernel_.code, is_inexact);
+    std::vector<Number> sensitivities(expected.size());
+    for (std::size_t seed = 0; !is_exact && seed < kPerturbations; ++seed) {
+      const std::vector<Number> other =
+          numbers_of(task(perturbed(kernel_, seed)).answer_on_cpu(trial_));
+      for (std::size_t at = 0; at < other.size(); ++at)
+        sensitivities[at] = std::max(sensitivities[at], gap(expected[at], other[at]));
     }
-    // What magnifies small errors, as a chaotic map does, has no known answer to hold a device to.
-    return share_near(expected, given, kNearness) >= kShareOnDevice ||
-           std::ranges::any_of(std::array{1.0, -1.0}, [&](double sign) {
-             const auto other = task(perturbed(kernel_, sign)).answer_on_cpu(trial_);
-             return share_near(expected, other, kNearness) < kShareIfSteady;
-           });
+    std::size_t unsteady = 0;
+    std::size_t wrong = 0;
+    for (std::size_t at = 0; at < expected.size(); ++at) {
+      const Number size = std::isfinite(expected[at]) ? std::abs(expected[at]) : 0;
+      if (sensitivities[at] > kUnsteady * size) {
+        ++unsteady;
+      } else if (gap(expected[at], given[at]) >
+                 (is_exact ? 0 : kNearness * size + kSensitivities * sensitivities[at])) {
+        ++wrong;
+      }
+    }
+    // Where errors are magnified, as in a chaotic map, some elements only seem steady by chance.
+    return wrong <= (2 * unsteady > expected.size() ? unsteady / 4 : 0);
   }
 
  private:
+  /// Holds every element type exactly.
+  using Number = long double;
+
+  /// All NaNs are alike.
+  static Number gap(Number x, Number y) {
+    if (x == y || (std::isnan(x) && std::isnan(y))) return 0;
+    return std::isnan(x - y) ? HUGE_VALL : std::abs(x - y);
+  }
+
   [[nodiscard]] FusedTask task(const Kernel& kernel) const {
-    return {kernel, inputs_, std::make_shared<Storage>(output_bytes_)};
+    OutputStorages outputs = {std::make_shared<Storage>(output_bytes_)};
+    for (const Value side : kernel.side_results)
+      outputs.push_back(
+          std::make_shared<Storage>(element_count(kernel.space) * size_of(kernel.type_of(side))));
+    return {kernel, inputs_, outputs};
   }
 
   void count_what_is_kept() {
@@ -122,31 +155,34 @@ class KnownAnswerTest {
     // The values become a side result, so that all of the code is still in use.
     std::swap(counting.result, counting.mask);
     const auto totals = std::make_shared<Storage>(tiles * sizeof(std::size_t));
-    FusedTask(counting, inputs_, totals).run_on_cpu({0, tiles}, trial_);
+    FusedTask(counting, inputs_, {totals}).run_on_cpu({0, tiles}, trial_);
     auto* counts = reinterpret_cast<std::size_t*>(totals->write());
     std::partial_sum(counts, counts + tiles, counts);
     inputs_[kernel_.totals] = totals;
     output_bytes_ = counts[tiles - 1] * size_of(kernel_.output_type);
   }
 
-  /// All NaNs are alike, and so are the numbers that a device may flush to zero.
-  [[nodiscard]] double share_near(std::span<const std::byte> expected,
-                                  std::span<const std::byte> given, double nearness) const {
-    return visit_type(kernel_.output_type, [&]<class T>(T) {
-      const std::size_t count = expected.size() / sizeof(T);
-      std::size_t near = 0;
-      for (std::size_t at = 0; at < count; ++at) {
-        const T x = reinterpret_cast<const T*>(expected.data())[at];
-        const T y = reinterpret_cast<const T*>(given.data())[at];
-        const double slack =
-            std::is_integral_v<T> ? 0 : static_cast<double>(std::numeric_limits<T>::min());
-        const double gap = std::abs(static_cast<double>(x) - static_cast<double>(y));
-        if (x == y || (is_nan(x) && is_nan(y)) ||
-            gap < slack + nearness * std::abs(static_cast<double>(x)))
-          ++near;
-      }
-      return static_cast<double>(near) / static_cast<double>(count);
-    });
+  /// Of all outputs. What a device may flush to zero is zero.
+  [[nodiscard]] std::vector<Number> numbers_of(const std::vector<std::byte>& answer) const {
+    std::vector<Number> numbers;
+    std::span<const std::byte> rest = answer;
+    const auto take = [&](DType dtype, std::size_t count) {
+      visit_type(dtype, [&]<class T>(T element) {
+        for (std::size_t at = 0; at < count; ++at, rest = rest.subspan(sizeof element)) {
+          std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T> stored{};
+          std::memcpy(&stored, rest.data(), sizeof stored);
+          const auto number = static_cast<Number>(stored);
+          const bool is_tiny =
+              std::is_floating_point_v<T> &&
+              std::abs(number) < static_cast<Number>(std::numeric_limits<T>::min());
+          numbers.push_back(is_tiny ? 0 : number);
+        }
+      });
+    };
+    take(kernel_.output_type, output_bytes_ / size_of(kernel_.output_type));
+    for (const Value side : kernel_.side_results)
+      take(kernel_.type_of(side), element_count(kernel_.space));
+    return numbers;
   }
 
   Kernel kernel_;

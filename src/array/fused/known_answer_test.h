@@ -1,7 +1,7 @@
 #pragma once
 
 #include "array/plan/kernel.h"
-#include "schedule/tasks/stored_task.h"
+#include "schedule/tasks/task.h"
 
 namespace inspan::lazy {
 

@@ -51,6 +51,7 @@ struct Node {
   bool is_inexact = false;  ///< Devices may not agree on its last bits.
   /// It stands for memory that its owner may change, and so never keeps what it has shown.
   bool is_borrowed = false;
+  unsigned round = 0;  ///< Of its thread's loop; see carried.h.
   Shape shape;
   std::size_t size = 0;
   Settings settings;

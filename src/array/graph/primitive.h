@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "schedule/tasks/stored_task.h"
+#include "schedule/tasks/task.h"
 
 namespace inspan::lazy {
 
@@ -23,9 +23,9 @@ class Primitive {
   /// Whether it gives the same outputs for the same inputs.
   [[nodiscard]] virtual bool is_same_as(const Primitive& other) const = 0;
   /// It has the CPU's body and, unless it is a CpuOnlyTask, the devices'.
-  [[nodiscard]] virtual std::unique_ptr<StoredTask> task(std::vector<StoragePtr> inputs,
-                                                         OutputStorages outputs,
-                                                         const Job& job) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Task> task(std::vector<StoragePtr> inputs,
+                                                   OutputStorages outputs,
+                                                   const Job& job) const = 0;
 
   /// The node of each output, if there are several. Computing one gives all their storage.
   std::vector<std::weak_ptr<Node>> output_nodes;
@@ -43,9 +43,8 @@ class PrimitiveOf final : public Primitive {
     const auto* alike = dynamic_cast<const PrimitiveOf*>(&other);
     return alike != nullptr && alike->settings_ == settings_;
   }
-  [[nodiscard]] std::unique_ptr<StoredTask> task(std::vector<StoragePtr> inputs,
-                                                 OutputStorages outputs,
-                                                 const Job& job) const override {
+  [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                           const Job& job) const override {
     return settings_.task(std::move(inputs), std::move(outputs), job);
   }
 

@@ -1,5 +1,7 @@
 #include "array/language/build.h"
+#include "array/graph/carried.h"
 #include "array/graph/pending.h"
+#include "array/plan/evaluation.h"
 
 #include <algorithm>
 #include <limits>
@@ -10,8 +12,9 @@ namespace {
 
 /// For a node that no other thread has seen yet.
 void bound_memory(const NodePtr& node) {
-  for (const NodePtr& result : overdue_results(node)) evaluate({Expr(result)});
-  if (const NodePtr part = materialization_point(node)) evaluate({Expr(part)});
+  note_carried_operands(*node);
+  for (const NodePtr& result : overdue_results(node)) materialize(result);
+  if (const NodePtr part = materialization_point(node)) materialize(part);
 }
 
 }  // namespace

@@ -20,10 +20,13 @@ NodePtr plain_number(DType dtype, Bits bits) {
 }  // namespace
 
 Expr lazy::sharing(const Array& array, bool is_borrowed) {
-  const std::shared_ptr<const void> elements(std::make_shared<Array>(array), array.bytes().data());
-  NodePtr node =
-      make_stored(array.dtype(), array.shape(),
-                  std::make_shared<Storage>(elements, array.bytes().size(), is_borrowed));
+  StoragePtr storage = std::static_pointer_cast<Storage>(ArrayStorage::of(array));
+  if (storage == nullptr || storage->is_borrowed() != is_borrowed) {
+    const std::shared_ptr<const void> elements(std::make_shared<Array>(array),
+                                               array.bytes().data());
+    storage = std::make_shared<Storage>(elements, array.bytes().size(), is_borrowed);
+  }
+  NodePtr node = make_stored(array.dtype(), array.shape(), std::move(storage));
   node->is_borrowed = is_borrowed && !array.empty();
   return Expr(std::move(node));
 }

@@ -1,17 +1,18 @@
 #include "array/plan/evaluation.h"
 
 #include <algorithm>
-#include <cstring>
 
-#include "array/fused/fused_task.h"
+#include "array/graph/carried.h"
 #include "array/graph/primitive.h"
 #include "array/plan/context.h"
+#include "array/plan/stage_tasks.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/memory/buffer_pool.h"
 #include "core/system/cpu.h"
 #include "inspan/expr.h"
 #include "schedule/executor.h"
+#include "schedule/placement/device_choice.h"
 
 namespace inspan {
 namespace lazy {
@@ -27,8 +28,13 @@ void require_room(const Node& node) {
 
 class Evaluation {
  public:
-  Evaluation(std::span<const NodePtr> nodes, Destination destination, Job& job)
-      : terms_(nodes), stages_(plan_stages(terms_)), destination_(destination), job_(job) {}
+  Evaluation(std::span<const NodePtr> nodes, std::span<const NodePtr> carried, bool is_for_device,
+             Job& job)
+      : terms_(nodes, carried),
+        stages_(plan_stages(terms_, is_for_device)),
+        is_for_device_(is_for_device),
+        job_(job),
+        held_(terms_.all.size()) {}
   Evaluation(const Evaluation&) = delete;
   Evaluation& operator=(const Evaluation&) = delete;
 
@@ -38,11 +44,7 @@ class Evaluation {
     }
   }
 
-  /// The graph stays as it is until `publish`, so this can be done again.
-  void run() {
-    held_.clear();
-    held_.resize(terms_.all.size());
-    unasked_.clear();
+  void run(Destination destination) {
     for (std::size_t term = 0; term < held_.size(); ++term) {
       if (terms_.all[term].storage != nullptr)
         held_[term].outputs.push_back(terms_.all[term].storage);
@@ -53,13 +55,18 @@ class Evaluation {
       held_[stage.term].readers += stage.is_kept ? 1 : 0;
       for (const std::size_t input : stage.inputs) ++held_[input].readers;
     }
-    for (const Stage& stage : stages_) {
-      run(stage);
-      for (const std::size_t input : stage.inputs) {
+    const auto errands = destination == Destination::host
+                             ? errands_for_host(terms_, stages_, is_for_device_)
+                             : SmallVector<Errand, 8>(stages_.size(), Errand::none);
+    Plan plan;
+    for (std::size_t at = 0; at < stages_.size(); ++at) {
+      add(stages_[at], errands[at], plan);
+      for (const std::size_t input : stages_[at].inputs) {
         if (--held_[input].readers == 0) held_[input].outputs.clear();
       }
     }
-    if (destination_ == Destination::anywhere) return;
+    execute(plan, job_);
+    if (destination == Destination::anywhere) return;
     for (const std::size_t root : terms_.roots) held_[root].outputs[0]->share(job_);
   }
 
@@ -112,44 +119,43 @@ class Evaluation {
     for (const NodePtr& duplicate : terms_.all[term].duplicates) note(*duplicate);
   }
 
-  void run(const Stage& stage) {
+  void add(const Stage& stage, Errand errand, Plan& plan) {
     const Node& node = *terms_.all[stage.term].node;
     OutputStorages& outputs = held_[stage.term].outputs;
-    if (node.op == Op::reshape || node.op == Op::output) {
-      outputs = {held_[stage.inputs[0]].outputs[node.op == Op::output ? node.output_index() : 0]};
+    if (const std::optional<std::size_t> alias = alias_of(stage, node)) {
+      outputs = {held_[stage.inputs[0]].outputs[*alias]};
       if (outputs[0]->is_borrowed() && stage.reason == Reason::wanted) {
         const std::byte* first = outputs[0]->read({0, node.bytes()}, job_);
         outputs[0] = std::make_shared<Storage>(copy_of({first, node.bytes()}, job_), node.bytes());
       }
       return;
     }
-    outputs = new_outputs(node);
+    outputs = new_outputs(stage, node);
     if (node.size == 0) return;
     if (node.has_several_outputs()) note_unasked_outputs(stage.term);
     std::vector<StoragePtr> inputs;
     inputs.reserve(stage.inputs.size());
     for (const std::size_t input : stage.inputs) inputs.push_back(held_[input].outputs[0]);
-    const std::unique_ptr<StoredTask> task =
-        task_for(stage, node, std::move(inputs), outputs, job_);
-    if (stage.inputs.empty() && node.size == 1 && !is_epilogue(node.op)) {
-      task->run_on_cpu({0, 1}, job_);  // Arithmetic on plain numbers is no work for a device.
-      return;
-    }
-    if (destination_ == Destination::host && stage.reason == Reason::wanted) {
-      task->send_output_to_host();
-    }
-    execute(*task, job_);
+    std::unique_ptr<Task> task = task_for(stage, node, std::move(inputs), outputs, job_);
+    // Arithmetic on numbers that the host has is no work for a device.
+    const bool is_at_hand =
+        stage.inputs.empty() || (stage.reason != Reason::wanted &&
+                                 std::ranges::all_of(task->inputs(), &Storage::is_on_host));
+    if (node.size == 1 && stage.kernel && !is_epilogue(node.op) && is_at_hand)
+      return task->run_on_cpu({0, 1}, job_);
+    if (errand != Errand::none) task->send_output_to_host();
+    plan.add(std::move(task), errand == Errand::host_work);
   }
 
   Terms terms_;
   std::vector<Stage> stages_;
-  Destination destination_;
+  bool is_for_device_;
   Job& job_;
   std::vector<Held> held_;
   std::vector<std::pair<NodePtr, StoragePtr>> unasked_;
 };
 
-StoragePtr storage_of(const Node& node) {
+StoragePtr computed_storage(const Node& node) {
   const std::scoped_lock lock(graph_mutex());
   return node.storage;
 }
@@ -158,42 +164,16 @@ StoragePtr storage_of(const Node& node) {
 
 std::shared_ptr<const void> copy_of(std::span<const std::byte> bytes, Job& job) {
   std::shared_ptr<void> memory = acquire_memory(bytes.size());
-  // Pieces this large are written past the cache.
-  const std::size_t share = ceil_div(bytes.size(), static_cast<std::size_t>(job.threads()));
-  job.parallel_for(bytes.size(), std::clamp(share, kMebibyte / 2, 64 * kMebibyte),
-                   [&](Range range) {
-                     std::memcpy(static_cast<std::byte*>(memory.get()) + range.begin,
-                                 &bytes[range.begin], range.size());
-                   });
+  job.copy(bytes, static_cast<std::byte*>(memory.get()));
   return memory;
-}
-
-OutputStorages new_outputs(const Node& node) {
-  if (!node.has_several_outputs()) return {std::make_shared<Storage>(node.bytes())};
-  OutputStorages outputs;
-  for (const std::int64_t bytes : node.settings)
-    outputs.push_back(std::make_shared<Storage>(static_cast<std::size_t>(bytes)));
-  return outputs;
-}
-
-std::unique_ptr<StoredTask> task_for(const Stage& stage, const Node& node,
-                                     std::vector<StoragePtr> inputs, const OutputStorages& outputs,
-                                     const Job& job) {
-  if (!stage.kernel) return node.primitive->task(std::move(inputs), outputs, job);
-  return std::make_unique<FusedTask>(*stage.kernel, std::move(inputs), outputs[0]);
 }
 
 StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job& job) {
   if (nodes.empty()) return nullptr;
-  Evaluation evaluation(nodes, destination, job);
-  try {
-    evaluation.run();
-  } catch (const ArrayLost& loss) {
-    // This fails in the same way if what was lost is an input.
-    job.restart_on_cpu();
-    evaluation.run();
-    job.warn(fmt::format("{}; the work was done again on the CPU", loss.what()));
-  }
+  const bool is_for_device = may_use_device(job);
+  Evaluation evaluation(nodes, is_for_device ? end_round() : std::vector<NodePtr>(), is_for_device,
+                        job);
+  evaluation.run(destination);
   evaluation.publish();
   return evaluation.first_result();
 }
@@ -201,9 +181,24 @@ StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job&
 Array fetch(const NodePtr& node, Job& job) {
   // Borrowed booleans are read as bytes, which need not be 0 or 1, and are shown as they lie.
   StoragePtr storage =
-      storage_of(node->is_borrowed && node->op == Op::cast ? *node->operands[0] : *node);
+      computed_storage(node->is_borrowed && node->op == Op::cast ? *node->operands[0] : *node);
   if (storage == nullptr) storage = compute({&node, 1}, Destination::host, job);
   return {node->dtype, node->shape, storage->share(job)};
+}
+
+Array hand_over(const NodePtr& node, Job& job) {
+  if (node->is_borrowed || node->size == 0) return fetch(node, job);
+  StoragePtr storage = computed_storage(*node);
+  if (storage == nullptr) storage = compute({&node, 1}, Destination::anywhere, job);
+  return ArrayStorage::array_in(std::move(storage), node->dtype, node->shape);
+}
+
+void materialize(const NodePtr& node) {
+  Context::run_here([&](Job& job) {
+    Evaluation evaluation({&node, 1}, {}, may_use_device(job), job);
+    evaluation.run(Destination::anywhere);
+    evaluation.publish();
+  });
 }
 
 }  // namespace lazy
@@ -213,6 +208,13 @@ Result evaluate(const std::vector<Expr>& arrays) {
   std::ranges::transform(arrays, nodes.begin(), &Expr::node);
   return lazy::Context::run_here(
       [&](Job& job) { lazy::compute(nodes, lazy::Destination::anywhere, job); });
+}
+
+Expr::operator Array() const {
+  const StoragePtr storage = lazy::computed_storage(*node_);
+  if (storage == nullptr || storage->residency() == Residency::host || node_->is_borrowed)
+    return eval();
+  return ArrayStorage::array_in(storage, node_->dtype, node_->shape);
 }
 
 Array Expr::eval() const {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <span>
 
-#include "array/plan/planner.h"
-#include "schedule/tasks/stored_task.h"
+#include "array/graph/node.h"
+#include "schedule/tasks/task.h"
 
 namespace inspan::lazy {
 
@@ -18,15 +18,13 @@ StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job&
 /// Computes the node if need be, and gives its elements.
 Array fetch(const NodePtr& node, Job& job);
 
+/// The same, but elements that lie on a device stay there until they are read.
+Array hand_over(const NodePtr& node, Job& job);
+
+/// Computes the node in the thread's context, only to bound what is pending.
+void materialize(const NodePtr& node);
+
 /// On the job's threads.
 std::shared_ptr<const void> copy_of(std::span<const std::byte> bytes, Job& job);
-
-/// Storage that is still to be written, for each output of a stage's node.
-OutputStorages new_outputs(const Node& node);
-
-/// The task of a stage, between these arrays.
-std::unique_ptr<StoredTask> task_for(const Stage& stage, const Node& node,
-                                     std::vector<StoragePtr> inputs, const OutputStorages& outputs,
-                                     const Job& job);
 
 }  // namespace inspan::lazy

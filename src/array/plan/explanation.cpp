@@ -6,7 +6,7 @@
 
 #include "array/graph/primitive.h"
 #include "array/plan/context.h"
-#include "array/plan/evaluation.h"
+#include "array/plan/stage_tasks.h"
 #include "core/elements.h"
 #include "core/text.h"
 #include "inspan/expr.h"
@@ -25,6 +25,7 @@ constexpr std::array kReasons = {
     "an earlier evaluation computed it too",
     "it is read through views that cannot be joined",
     "its user's kernel is full",
+    "a loop carries it from step to step",
 };
 constexpr std::array kResidencies = {"in memory", "in memory and on a device", "on a device"};
 
@@ -70,13 +71,20 @@ class Explanation {
       text_ += fmt::format("{}: {}, {}\n", names_[at], type_and_shape(*term.node),
                            kResidencies.at(static_cast<std::size_t>(term.storage->residency())));
     }
-    for (const Stage& stage : plan_stages(terms_)) add(stage);
+    const bool is_for_device = may_use_device(job);
+    const std::vector<Stage> stages = plan_stages(terms_, is_for_device);
+    const auto errands = errands_for_host(terms_, stages, is_for_device);
+    Plan plan;
+    for (std::size_t at = 0; at < stages.size(); ++at) add(stages[at], errands[at], plan);
+    const std::vector<std::string> places = Engine::of(job).router().forecast(plan, job);
+    for (std::size_t at = 0; at < places.size(); ++at)
+      text_ += fmt::format("{}  runs on {}\n", kernels_[at], places[at]);
   }
 
   [[nodiscard]] std::string text(std::string_view language) const {
     std::string whole =
         fmt::format("{} in {} kernel{}\n{}", type_and_shape(*terms_.all[terms_.roots[0]].node),
-                    kernels_, kernels_ == 1 ? "" : "s", text_);
+                    kernels_.size(), kernels_.size() == 1 ? "" : "s", text_);
     if (language == "none") return whole;
     const std::string_view prelude = prelude_for(language);
     if (sources_.empty()) return whole;
@@ -85,21 +93,20 @@ class Explanation {
   }
 
  private:
-  void add(const Stage& stage) {
+  void add(const Stage& stage, Errand errand, Plan& plan) {
     const Node& node = *terms_.all[stage.term].node;
     if (node.op == Op::reshape) {
       names_[stage.term] = names_[stage.inputs[0]];
       storages_[stage.term] = storages_[stage.inputs[0]];
       return;
     }
-    if (node.op == Op::output) {
-      names_[stage.term] =
-          fmt::format("output {} of {}", node.output_index() + 1, names_[stage.inputs[0]]);
-      storages_[stage.term] = {storages_[stage.inputs[0]][node.output_index()]};
+    if (const std::optional<std::size_t> alias = alias_of(stage, node)) {
+      names_[stage.term] = fmt::format("output {} of {}", *alias + 1, names_[stage.inputs[0]]);
+      storages_[stage.term] = {storages_[stage.inputs[0]][*alias]};
       return;
     }
     if (node.size == 0) {
-      storages_[stage.term] = new_outputs(node);
+      storages_[stage.term] = new_outputs(stage, node);
       return;
     }
     std::vector<std::string> read;
@@ -108,20 +115,20 @@ class Explanation {
       read.push_back(names_[input]);
       inputs.push_back(storages_[input][0]);
     }
-    const std::string& name = names_[stage.term] = fmt::format("kernel {}", ++kernels_);
-    storages_[stage.term] = new_outputs(node);
-    text_ +=
-        fmt::format("{}: {}\n  reads   {}\n  stores  {}, because {}\n", name,
-                    stage.kernel ? contents_of(*stage.kernel) : std::string(node.primitive->name()),
-                    read.empty() ? "nothing" : join(read, ", "),
-                    node.has_several_outputs() ? fmt::format("{} arrays", node.settings.size())
-                                               : type_and_shape(node),
-                    kReasons.at(static_cast<std::size_t>(stage.reason)));
+    const std::string& name = names_[stage.term] = fmt::format("kernel {}", kernels_.size() + 1);
+    storages_[stage.term] = new_outputs(stage, node);
+    kernels_.emplace_back() = fmt::format(
+        "{}: {}\n  reads   {}\n  stores  {}, because {}\n", name,
+        stage.kernel ? contents_of(*stage.kernel) : std::string(node.primitive->name()),
+        read.empty() ? "nothing" : join(read, ", "),
+        storages_[stage.term].size() > 1 ? fmt::format("{} arrays", storages_[stage.term].size())
+                                         : type_and_shape(node),
+        kReasons.at(static_cast<std::size_t>(stage.reason)));
 
-    const auto task = task_for(stage, node, std::move(inputs), storages_[stage.term], job_);
-    if (stage.reason == Reason::wanted) task->send_output_to_host();
-    text_ +=
-        fmt::format("  runs on {}\n", Engine::of(job_).placement().forecast(task->layout(), job_));
+    const std::shared_ptr<Task> task =
+        task_for(stage, node, std::move(inputs), storages_[stage.term], job_);
+    if (errand != Errand::none) task->send_output_to_host();
+    plan.add(task, errand == Errand::host_work);
     if (!task->layout().is_cpu_only)
       sources_ += fmt::format("\n// {}\n{}", name, task->kernel().text);
   }
@@ -131,7 +138,7 @@ class Explanation {
   std::vector<std::string> names_;
   std::vector<OutputStorages> storages_;
   std::size_t inputs_ = 0;
-  std::size_t kernels_ = 0;
+  std::vector<std::string> kernels_;
   std::string text_;
   std::string sources_;
 };

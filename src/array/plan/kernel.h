@@ -41,6 +41,7 @@ struct Load {
 struct KernelInput {
   DType dtype = DType::boolean;
   bool is_read_whole = false;
+  bool is_one_number = false;
 };
 
 /// Straight-line code that runs at each point of a space, and what becomes of its result.
@@ -53,6 +54,8 @@ struct Kernel {
   std::vector<KernelInput> inputs;
   Value result = kNoValue;
   Value mask = kNoValue;  ///< Of Op::compact.
+  /// Of a kernel with no epilogue. Each goes to an output of its own, after the first.
+  std::vector<Value> side_results;
 
   Op epilogue = Op::stored;
   ReduceSettings folding;
@@ -60,9 +63,18 @@ struct Kernel {
   /// The input with the running totals of tiles, for a scan of several tiles and for compact.
   std::size_t totals = SIZE_MAX;
 
+  /// Adds an instruction of another kernel, with its scalar or its load.
+  Value append(Instruction instruction, const Kernel& from);
+
   [[nodiscard]] bool has_totals() const { return totals != SIZE_MAX; }
-  [[nodiscard]] DType result_type() const { return code[static_cast<std::size_t>(result)].type; }
+  [[nodiscard]] DType type_of(Value value) const {
+    return code[static_cast<std::size_t>(value)].type;
+  }
+  [[nodiscard]] DType result_type() const { return type_of(result); }
 };
+
+/// The kernel with that result alone, and none of the code that it does not need.
+Kernel kernel_for(const Kernel& kernel, Value result);
 
 /// What a fold of this type is carried in. Sums and products are wide, which keeps them accurate.
 constexpr DType total_type(Fold fold, DType dtype) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/plan/merging.h"
 #include "core/elements.h"
 
 // Terms are visited from the results down, so all of a term's users have said how they read it
@@ -12,8 +13,10 @@ namespace {
 
 /// Writing an element and reading it back, in the units of cost_of().
 constexpr double kCostOfStoring = 12;
-/// Devices promise room for 128 arguments, and compile slowly beyond a few thousand lines.
-constexpr std::size_t kMaxLoads = 64;
+/// Every thread of a device repeats this much arithmetic on single results, and on its indices.
+constexpr int kMaxRepeatedCost = 16;
+constexpr int kMaxIndexCost = 4;
+/// Devices compile slowly beyond a few thousand lines.
 constexpr std::size_t kMaxUses = 2048;
 /// A broadcast this large is computed several times sooner than stored.
 constexpr std::size_t kVastBytes = 16 * kMebibyte;
@@ -22,8 +25,10 @@ constexpr double kMaxPassesOverVast = 4;
 
 class Planner {
  public:
-  explicit Planner(const Terms& terms) : terms_(terms.all), notes_(terms_.size()) {
+  Planner(const Terms& terms, bool is_for_device)
+      : terms_(terms.all), is_for_device_(is_for_device), notes_(terms_.size()) {
     uses_.reserve(2 * terms_.size());
+    for (const std::size_t term : terms.carried) notes_[term].reason = Reason::carried;
     for (const std::size_t root : terms.roots) notes_[root].reason = Reason::wanted;
   }
 
@@ -103,6 +108,10 @@ class Planner {
       }
     }
     if (is_view(node.op)) return Reason::none;
+
+    const bool is_repeatable = node.size == 1 ? term.reads_memory && term.cost <= kMaxRepeatedCost
+                                              : !term.reads_memory && term.cost <= kMaxIndexCost;
+    if (is_for_device_ && is_repeatable) return Reason::none;
 
     const double passes = work / static_cast<double>(node.size);
     const bool is_vast = node.bytes() > kVastBytes && node.size > kVastGrowth * term.largest_source;
@@ -227,7 +236,8 @@ class Planner {
     const auto known = std::find(stage.inputs.begin(), stage.inputs.end(), term);
     if (known != stage.inputs.end()) return static_cast<std::size_t>(known - stage.inputs.begin());
     stage.inputs.push_back(term);
-    kernel.inputs.push_back({terms_[term].node->dtype});
+    kernel.inputs.push_back(
+        {.dtype = terms_[term].node->dtype, .is_one_number = terms_[term].node->size == 1});
     return kernel.inputs.size() - 1;
   }
 
@@ -267,6 +277,7 @@ class Planner {
   }
 
   const std::vector<Term>& terms_;
+  bool is_for_device_;
   std::vector<Note> notes_;
   std::vector<Use> uses_;
   std::vector<Draft> drafts_;
@@ -274,8 +285,10 @@ class Planner {
 
 }  // namespace
 
-std::vector<Stage> plan_stages(const Terms& terms) {
-  return Planner(terms).run();
+std::vector<Stage> plan_stages(const Terms& terms, bool is_for_device) {
+  std::vector<Stage> stages = Planner(terms, is_for_device).run();
+  if (is_for_device) merge_maps(stages);
+  return stages;
 }
 
 }  // namespace inspan::lazy

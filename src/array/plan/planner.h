@@ -20,6 +20,7 @@ enum class Reason : std::uint8_t {
   needed_again,
   awkward_view,
   kernel_full,
+  carried,
 };
 
 /// One pass over memory, which leaves one term stored.
@@ -31,9 +32,15 @@ struct Stage {
   /// storage.
   std::optional<Kernel> kernel;
   bool is_kept = false;  ///< A later evaluation may ask for it.
+  /// Above 0 if its input's kernel makes it too, as this output.
+  std::size_t side_output = 0;
 };
 
-/// Decides what is fused and what is stored. The stages are in the order to run them.
-std::vector<Stage> plan_stages(const Terms& terms);
+/// Devices promise room for 128 arguments.
+constexpr std::size_t kMaxLoads = 64;
+
+/// Decides what is fused and what is stored. The stages are in the order to run them. For work that
+/// a device may take, it spends arithmetic to save launches.
+std::vector<Stage> plan_stages(const Terms& terms, bool is_for_device);
 
 }  // namespace inspan::lazy

@@ -84,6 +84,7 @@ class TermBuilder {
     const Op op = term.op();
     if (!is_elementwise(op) && !is_view(op)) {
       term.largest_source = op == Op::constant ? 0 : term.node->size;
+      term.reads_memory = op != Op::constant && op != Op::iota;
       return;
     }
     term.cost = cost_of(op);
@@ -91,6 +92,7 @@ class TermBuilder {
     for (std::size_t at = 0; at < term.operands.size(); ++at) {
       const Term& operand = terms_[term.operands[at]];
       term.largest_source = std::max(term.largest_source, operand.largest_source);
+      term.reads_memory = term.reads_memory || operand.reads_memory;
       const bool is_repeat = at > 0 && term.operands[at] == term.operands[at - 1];
       if (is_repeat || (looks_up(op) && at == 1)) continue;
       term.cost = std::min(kHighestCost, term.cost + operand.cost);
@@ -107,10 +109,14 @@ class TermBuilder {
 
 }  // namespace
 
-Terms::Terms(std::span<const NodePtr> wanted) {
+Terms::Terms(std::span<const NodePtr> wanted, std::span<const NodePtr> also_stored) {
   all.reserve(wanted.empty() ? 0 : 4 * wanted[0]->depth + 1);
   TermBuilder builder(all);
   const std::scoped_lock lock(graph_mutex());
+  for (const NodePtr& node : also_stored) {
+    carried.push_back(builder.copy(node));
+    all[carried.back()].is_named = true;
+  }
   for (const NodePtr& node : wanted) {
     roots.push_back(builder.copy(node));
     all[roots.back()].is_named = true;

@@ -21,6 +21,7 @@ struct Term {
   /// Of computing an element from what must be in memory anyway, and the largest of those arrays.
   int cost = 0;
   std::size_t largest_source = 0;
+  bool reads_memory = false;  ///< Otherwise it is made of constants and indices.
   /// It has no view beneath it, so it can be read under any shape.
   bool is_flat = true;
   [[nodiscard]] Op op() const { return storage != nullptr ? Op::stored : node->op; }
@@ -28,10 +29,11 @@ struct Term {
 
 /// A copy of the graph that other threads cannot change. Operands come before their users.
 struct Terms {
-  explicit Terms(std::span<const NodePtr> wanted);
+  explicit Terms(std::span<const NodePtr> wanted, std::span<const NodePtr> also_stored = {});
 
   std::vector<Term> all;
   SmallVector<std::size_t, 1> roots;
+  std::vector<std::size_t> carried;
 };
 
 }  // namespace inspan::lazy

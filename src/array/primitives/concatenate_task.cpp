@@ -17,7 +17,7 @@ constexpr double kSecondsPerByte = 0.1e-9;
 constexpr std::size_t kGrainBytes = 256 << 10;
 
 /// An item is an element of the output.
-class ConcatenateTask final : public StoredTask {
+class ConcatenateTask final : public Task {
  public:
   ConcatenateTask(const Concatenate& settings, std::vector<StoragePtr> parts, StoragePtr output);
 
@@ -43,7 +43,7 @@ class ConcatenateTask final : public StoredTask {
 
 ConcatenateTask::ConcatenateTask(const Concatenate& settings, std::vector<StoragePtr> parts,
                                  StoragePtr output)
-    : StoredTask(std::move(parts), std::move(output)),
+    : Task(std::move(parts), std::move(output)),
       dtype_(settings.dtype),
       columns_{0},
       source_(fmt::format("typedef u{} Element;\n{}", 8 * size_of(dtype_), kConcatenateSource)) {
@@ -122,8 +122,8 @@ void ConcatenateTask::compute(DevicePiece& piece) const {
 
 }  // namespace
 
-std::unique_ptr<StoredTask> Concatenate::task(std::vector<StoragePtr> inputs,
-                                              OutputStorages outputs, const Job& /*job*/) const {
+std::unique_ptr<Task> Concatenate::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                        const Job& /*job*/) const {
   return std::make_unique<ConcatenateTask>(*this, std::move(inputs), std::move(outputs[0]));
 }
 

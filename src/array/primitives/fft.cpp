@@ -122,8 +122,8 @@ class FftTask final : public CpuOnlyTask {
 
 }  // namespace
 
-std::unique_ptr<StoredTask> Fft::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
-                                      const Job& job) const {
+std::unique_ptr<Task> Fft::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                const Job& job) const {
   return std::make_unique<FftTask>(*this, job.threads(), std::move(inputs), std::move(outputs[0]));
 }
 

@@ -18,8 +18,8 @@ struct Concatenate {
 
   bool operator==(const Concatenate&) const = default;
   [[nodiscard]] static std::string_view name() { return "concatenate"; }
-  [[nodiscard]] std::unique_ptr<StoredTask> task(std::vector<StoragePtr> inputs,
-                                                 OutputStorages outputs, const Job& job) const;
+  [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                           const Job& job) const;
 };
 
 /// Sorts each row, or gives the int64 indices that would.
@@ -30,8 +30,8 @@ struct Sort {
 
   bool operator==(const Sort&) const = default;
   [[nodiscard]] std::string_view name() const { return gives_indices ? "argsort" : "sort"; }
-  [[nodiscard]] std::unique_ptr<StoredTask> task(std::vector<StoragePtr> inputs,
-                                                 OutputStorages outputs, const Job& job) const;
+  [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                           const Job& job) const;
 };
 
 /// `count` rows go into an array of `rows` rows, all of `width` elements. Its inputs are the array,
@@ -45,8 +45,8 @@ struct Scatter {
 
   bool operator==(const Scatter&) const = default;
   [[nodiscard]] static std::string_view name() { return "scatter"; }
-  [[nodiscard]] std::unique_ptr<StoredTask> task(std::vector<StoragePtr> inputs,
-                                                 OutputStorages outputs, const Job& job) const;
+  [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                           const Job& job) const;
 };
 
 /// (batch, rows, depth) times (batch or 1, depth, columns), of float32 or float64. Either may be
@@ -63,8 +63,8 @@ struct Matmul {
 
   bool operator==(const Matmul&) const = default;
   [[nodiscard]] static std::string_view name() { return "matmul"; }
-  [[nodiscard]] std::unique_ptr<StoredTask> task(std::vector<StoragePtr> inputs,
-                                                 OutputStorages outputs, const Job& job) const;
+  [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                           const Job& job) const;
 };
 
 /// Matrices of (size, size) and right-hand sides of (size, columns), in float64.
@@ -74,8 +74,8 @@ struct Solve {
 
   bool operator==(const Solve&) const = default;
   [[nodiscard]] static std::string_view name() { return "solve"; }
-  [[nodiscard]] std::unique_ptr<StoredTask> task(std::vector<StoragePtr> inputs,
-                                                 OutputStorages outputs, const Job& job) const;
+  [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                           const Job& job) const;
 };
 
 /// From rows of real parts, and perhaps of imaginary ones, to rows of pairs. In float64.
@@ -85,8 +85,8 @@ struct Fft {
 
   bool operator==(const Fft&) const = default;
   [[nodiscard]] static std::string_view name() { return "fft"; }
-  [[nodiscard]] std::unique_ptr<StoredTask> task(std::vector<StoragePtr> inputs,
-                                                 OutputStorages outputs, const Job& job) const;
+  [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                           const Job& job) const;
 };
 
 }  // namespace inspan::lazy

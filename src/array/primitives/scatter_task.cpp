@@ -37,7 +37,7 @@ void fold_rows(const HostPiece& piece, const Scatter& scatter, Job& job, const C
 }
 
 /// Order matters, so it is one item.
-class ScatterTask final : public StoredTask {
+class ScatterTask final : public Task {
  public:
   ScatterTask(const Scatter& scatter, std::vector<StoragePtr> inputs, StoragePtr output);
 
@@ -58,7 +58,7 @@ class ScatterTask final : public StoredTask {
 };
 
 ScatterTask::ScatterTask(const Scatter& scatter, std::vector<StoragePtr> inputs, StoragePtr output)
-    : StoredTask(std::move(inputs), std::move(output)),
+    : Task(std::move(inputs), std::move(output)),
 
       scatter_(scatter),
       source_(fmt::format("{}\n{}{}", merge_sort_source(DType::int64, false),
@@ -110,15 +110,17 @@ void ScatterTask::compute(const HostPiece& piece, Job& job) {
 void ScatterTask::compute(DevicePiece& piece) const {
   const auto [dtype, fold, rows, count, width] = scatter_;
   const SortedRows sorted = merge_sort(piece, *piece.inputs[1].buffer, 0, 1, count);
-  piece.launch(launch_of("fold_rows", rows * width, *piece.inputs[0].buffer,
-                         *piece.inputs[2].buffer, *sorted.keys, *sorted.places,
-                         *piece.outputs[0].buffer, rows, count, width));
+  for (std::size_t from = 0; from == 0 || from < count; from += kStepsInLaunch) {
+    launch_in_parts(piece, "fold_rows", from == 0 ? rows * width : width, kElementsInLaunch,
+                    *piece.inputs[0].buffer, *piece.inputs[2].buffer, *sorted.keys, *sorted.places,
+                    *piece.outputs[0].buffer, rows, count, width, from, kStepsInLaunch);
+  }
 }
 
 }  // namespace
 
-std::unique_ptr<StoredTask> Scatter::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
-                                          const Job& /*job*/) const {
+std::unique_ptr<Task> Scatter::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                    const Job& /*job*/) const {
   return std::make_unique<ScatterTask>(*this, std::move(inputs), std::move(outputs[0]));
 }
 

@@ -80,8 +80,8 @@ class SolveTask final : public CpuOnlyTask {
 
 }  // namespace
 
-std::unique_ptr<StoredTask> Solve::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
-                                        const Job& /*job*/) const {
+std::unique_ptr<Task> Solve::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                  const Job& /*job*/) const {
   return std::make_unique<SolveTask>(*this, std::move(inputs), std::move(outputs[0]));
 }
 

@@ -24,12 +24,14 @@ class LruCache {
     return found->second.value;
   }
 
-  void keep(std::string_view name, std::shared_ptr<T> value) {
+  /// Gives the value that had to go, if any did.
+  std::shared_ptr<T> keep(std::string_view name, std::shared_ptr<T> value) {
     const std::scoped_lock lock(mutex_);
     entries_[std::string(name)] = {std::move(value), ++uses_};
-    if (entries_.size() <= kCapacity) return;
-    entries_.erase(std::ranges::min_element(
-        entries_, {}, [](const auto& entry) { return entry.second.last_use; }));
+    if (entries_.size() <= kCapacity) return nullptr;
+    const auto oldest = std::ranges::min_element(
+        entries_, {}, [](const auto& entry) { return entry.second.last_use; });
+    return std::move(entries_.extract(oldest).mapped().value);
   }
 
  private:

@@ -36,12 +36,7 @@ void add_environment_folders(std::vector<std::string>& folders) {
 
 SharedLibrary open_library(int driver_major) {
   if (const auto named = environment("INSPAN_NVRTC_LIBRARY")) return SharedLibrary({*named});
-  std::unique_lock lock(folders_mutex);
-  std::vector<std::string> folders = extra_folders();
-  lock.unlock();
-  add_environment_folders(folders);
-  folders.push_back(environment("CUDA_HOME").value_or("/usr/local/cuda") + "/lib64");
-
+  const std::vector<std::string> folders = Nvrtc::search_folders();
   std::vector<std::string> names;
   for (int major = driver_major; major >= kOldestMajor; --major) {
     names.push_back(fmt::format("libnvrtc.so.{}", major));
@@ -78,6 +73,15 @@ std::string fetch(_nvrtcProgram* program, int (*get_size)(_nvrtcProgram*, std::s
 void Nvrtc::add_search_folder(std::string folder) {
   const std::scoped_lock lock(folders_mutex);
   extra_folders().push_back(std::move(folder));
+}
+
+std::vector<std::string> Nvrtc::search_folders() {
+  std::unique_lock lock(folders_mutex);
+  std::vector<std::string> folders = extra_folders();
+  lock.unlock();
+  add_environment_folders(folders);
+  folders.push_back(environment("CUDA_HOME").value_or("/usr/local/cuda") + "/lib64");
+  return folders;
 }
 
 Nvrtc::Nvrtc(int driver_major) {

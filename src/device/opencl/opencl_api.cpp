@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "core/system/shared_library.h"
 #include "core/text.h"
+#include "device/device.h"
 
 namespace inspan::opencl {
 namespace {
@@ -42,13 +43,16 @@ Api::Api() {
 #undef INSPAN_BIND
 }
 
-void check(cl_int status, std::string_view doing) {
+void check(cl_int status, std::string_view doing, bool is_fatal) {
   if (status == CL_SUCCESS) return;
+  const std::string message = fmt::format("{} ({}) while {}", status_name(status), status, doing);
+  // A queue that was valid becomes invalid when its context ends.
+  if (is_fatal || status == CL_INVALID_COMMAND_QUEUE) throw DeviceLost(message);
+  if (status == CL_DEVICE_NOT_AVAILABLE) throw DeviceBusy(message);
   // CL_OUT_OF_RESOURCES is not among these: drivers also report a kernel's crash with it.
   const bool too_big =
       status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
-  fail(too_big ? ErrorCode::out_of_memory : ErrorCode::device_failure, "{} ({}) while {}",
-       status_name(status), status, doing);
+  throw Error(too_big ? ErrorCode::out_of_memory : ErrorCode::device_failure, message);
 }
 
 }  // namespace inspan::opencl

@@ -21,7 +21,8 @@ namespace inspan::opencl {
   X(clCreateProgramWithSource) X(clCreateProgramWithBinary) X(clBuildProgram) \
   X(clGetProgramBuildInfo) X(clGetProgramInfo) X(clReleaseProgram) \
   X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) X(clGetKernelWorkGroupInfo) \
-  X(clEnqueueNDRangeKernel) X(clWaitForEvents) X(clReleaseEvent)
+  X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) X(clEnqueueNDRangeKernel) X(clFlush) \
+  X(clGetEventInfo) X(clGetEventProfilingInfo) X(clReleaseEvent)
 // clang-format on
 
 struct Api {
@@ -34,8 +35,8 @@ struct Api {
 #undef INSPAN_DECLARE
 };
 
-/// Throws unless `status` is success.
-void check(cl_int status, std::string_view doing);
+/// Throws unless `status` is success. With `is_fatal`, any failure is the device's loss.
+void check(cl_int status, std::string_view doing, bool is_fatal = false);
 
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cl_int (*)(Handle)>;

@@ -1,117 +1,43 @@
 #include "device/opencl/opencl_device.h"
 
-#include <algorithm>
 #include <mutex>
 
 #include "core/fail.h"
 #include "core/text.h"
 #include "device/driver_call.h"
-#include "device/opencl/opencl_api.h"
+#include "device/opencl/opencl_objects.h"
 
 namespace inspan::opencl {
 namespace {
 
-class ClBuffer final : public DeviceBuffer {
+/// OpenCL has no word for pinning, but drivers pin a buffer that they allocate on the host.
+class ClPinnedMemory final : public PinnedMemory {
  public:
-  explicit ClBuffer(Owned<cl_mem> memory) : memory_(std::move(memory)) {}
-
-  static cl_mem handle_of(const DeviceBuffer& buffer) {
-    return static_cast<const ClBuffer&>(buffer).memory_.get();
-  }
-
- private:
-  Owned<cl_mem> memory_;
-};
-
-class ClProgram final : public Program {
- public:
-  ClProgram(const Api& api, Owned<cl_program> program) : api_(api), program_(std::move(program)) {}
-
-  [[nodiscard]] std::string binary() const override {
-    std::size_t size = 0;
-    check(api_.clGetProgramInfo(handle(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr),
-          "sizing a binary");
-    std::string bytes(size, '\0');
-    char* target = bytes.data();
-    check(api_.clGetProgramInfo(handle(), CL_PROGRAM_BINARIES, sizeof target,
-                                static_cast<void*>(&target), nullptr),
-          "fetching a binary");
-    return bytes;
-  }
-
-  [[nodiscard]] cl_program handle() const { return program_.get(); }
-
- private:
-  const Api& api_;
-  Owned<cl_program> program_;
-};
-
-class ClQueue final : public Queue {
- public:
-  ClQueue(const Api& api, cl_context context, cl_device_id device)
+  ClPinnedMemory(const Api& api, cl_context context, cl_device_id device, std::size_t bytes)
       : api_(api),
-        device_(device),
         queue_(create("creating a queue", api.clReleaseCommandQueue, api.clCreateCommandQueue,
-                      context, device, cl_command_queue_properties{0})) {}
-
-  void upload(DeviceBuffer& to, std::span<const std::byte> from, std::size_t offset) override {
-    run("uploading", api_.clEnqueueWriteBuffer, ClBuffer::handle_of(to), cl_bool{CL_TRUE}, offset,
-        from.size(), from.data());
+                      context, device, cl_command_queue_properties{0})),
+        memory_(create("pinning memory", api.clReleaseMemObject, api.clCreateBuffer, context,
+                       cl_mem_flags{CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR}, bytes, nullptr)) {
+    const DriverCall watched;
+    cl_int status = CL_SUCCESS;
+    first_ =
+        api.clEnqueueMapBuffer(queue_.get(), memory_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                               bytes, 0, nullptr, nullptr, &status);
+    check(status, "pinning memory");
+  }
+  ~ClPinnedMemory() override {
+    api_.clEnqueueUnmapMemObject(queue_.get(), memory_.get(), first_, 0, nullptr, nullptr);
+    api_.clFlush(queue_.get());
   }
 
-  void download(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) override {
-    run("downloading", api_.clEnqueueReadBuffer, ClBuffer::handle_of(from), cl_bool{CL_TRUE},
-        offset, to.size(), to.data());
-  }
-
-  void zero(DeviceBuffer& buffer, std::size_t bytes) override {
-    const cl_uint pattern = 0;
-    run("clearing", api_.clEnqueueFillBuffer, ClBuffer::handle_of(buffer), &pattern,
-        bytes % sizeof pattern == 0 ? sizeof pattern : 1, std::size_t{0}, bytes);
-  }
-
-  void launch(const Program& program, const Launch& launch) override {
-    // A kernel object holds its arguments, so threads cannot share one.
-    const std::string doing = "running " + launch.kernel;
-    const auto kernel =
-        create(doing, api_.clReleaseKernel, api_.clCreateKernel,
-               static_cast<const ClProgram&>(program).handle(), launch.kernel.c_str());
-    cl_uint index = 0;
-    for (const KernelArgument& argument : launch.arguments) {
-      check(set_argument(kernel.get(), index++, argument), doing);
-    }
-    std::size_t most = 0;
-    check(api_.clGetKernelWorkGroupInfo(kernel.get(), device_, CL_KERNEL_WORK_GROUP_SIZE,
-                                        sizeof most, &most, nullptr),
-          doing);
-    const auto [groups, group_size] = launch.within(most);
-    const std::size_t threads = groups * group_size;
-    run(doing, api_.clEnqueueNDRangeKernel, kernel.get(), cl_uint{1}, nullptr, &threads,
-        &group_size);
-  }
+  [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(first_); }
 
  private:
-  cl_int set_argument(cl_kernel kernel, cl_uint index, const KernelArgument& argument) const {
-    if (argument.buffer() == nullptr) {
-      return api_.clSetKernelArg(kernel, index, argument.number_size(), argument.number());
-    }
-    cl_mem memory = ClBuffer::handle_of(*argument.buffer());
-    return api_.clSetKernelArg(kernel, index, sizeof(cl_mem), static_cast<const void*>(&memory));
-  }
-
-  /// Waits on the command's event: clFinish need not report that a command failed.
-  template <class Enqueue, class... Arguments>
-  void run(std::string_view doing, Enqueue enqueue, Arguments... arguments) {
-    const DriverCall watched;
-    cl_event event = nullptr;
-    check(enqueue(queue_.get(), arguments..., 0, nullptr, &event), doing);
-    const Owned<cl_event> owner(event, api_.clReleaseEvent);
-    check(api_.clWaitForEvents(1, &event), doing);
-  }
-
   const Api& api_;
-  cl_device_id device_;
   Owned<cl_command_queue> queue_;
+  Owned<cl_mem> memory_;
+  void* first_ = nullptr;
 };
 
 class ClDevice final : public Device {
@@ -145,8 +71,20 @@ class ClDevice final : public Device {
                                              cl_mem_flags{CL_MEM_READ_WRITE}, bytes, nullptr));
   }
 
+  std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t bytes) override {
+    return std::make_unique<ClPinnedMemory>(*api_, context(), device_, bytes);
+  }
+
+  std::unique_ptr<DeviceBuffer> wrap(std::span<std::byte> memory, bool is_written) override {
+    const cl_mem_flags flags =
+        CL_MEM_USE_HOST_PTR | (is_written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
+    return std::make_unique<ClBuffer>(create("sharing memory", api_->clReleaseMemObject,
+                                             api_->clCreateBuffer, context(), flags, memory.size(),
+                                             memory.data()));
+  }
+
   std::unique_ptr<Queue> open_queue() override {
-    return std::make_unique<ClQueue>(*api_, context(), device_);
+    return open_command_queue(*api_, context(), device_);
   }
 
  private:

@@ -16,6 +16,16 @@ namespace {
 constexpr cl_device_info kNvidiaPciBus = 0x4008;
 constexpr cl_device_info kNvidiaPciSlot = 0x4009;
 constexpr cl_device_info kNvidiaPciDomain = 0x400A;
+constexpr cl_uint kNvidiaVendor = 0x10DE;
+
+/// What CL_DEVICE_TOPOLOGY_AMD gives. It has no domain.
+struct AmdTopology {
+  cl_uint type;  // 1 for PCI Express.
+  std::array<cl_uchar, 17> unused;
+  cl_uchar bus;
+  cl_uchar device;
+  cl_uchar function;
+};
 
 /// PoCL takes over 15 signals when its devices are listed. That swallows the host program's own
 /// handlers, and makes its integer divisions by zero yield garbage. It replaces the thread's signal
@@ -65,10 +75,26 @@ std::string pci_address(const Api& api, cl_device_id device, std::string_view ex
     at.pci_domain = query<cl_uint>(api, device, kNvidiaPciDomain);
     at.pci_bus = query<cl_uint>(api, device, kNvidiaPciBus);
     at.pci_device = query<cl_uint>(api, device, kNvidiaPciSlot) >> 3;  // Below it, the function.
+  } else if (extensions.find("cl_amd_device_attribute_query") != std::string_view::npos) {
+    const auto topology = query<AmdTopology>(api, device, CL_DEVICE_TOPOLOGY_AMD);
+    if (topology.type != 1) return {};
+    at.pci_bus = topology.bus;
+    at.pci_device = topology.device;
   } else {
     return {};
   }
   return fmt::format("{:04x}:{:02x}:{:02x}", at.pci_domain, at.pci_bus, at.pci_device);
+}
+
+/// NVIDIA's slices share an address, and its drivers agree on their UUIDs. Two drivers of another
+/// maker's card agree only on its address.
+std::string uuid_of(const Api& api, cl_device_id device, std::string_view extensions,
+                    bool has_address) {
+  if (extensions.find("cl_khr_device_uuid") == std::string_view::npos) return {};
+  if (has_address && query<cl_uint>(api, device, CL_DEVICE_VENDOR_ID) != kNvidiaVendor) return {};
+  using Uuid = std::array<unsigned char, CL_UUID_SIZE_KHR>;
+  const auto uuid = query<Uuid>(api, device, CL_DEVICE_UUID_KHR);
+  return uuid == Uuid() ? "" : uuid_text(uuid);
 }
 
 std::unique_ptr<Device> open_device(const std::shared_ptr<const Api>& api, const Found& found,
@@ -99,11 +125,18 @@ std::unique_ptr<Device> open_device(const std::shared_ptr<const Api>& api, const
       query_text(api->clGetPlatformInfo, found.platform, cl_platform_info{CL_PLATFORM_NAME}),
       text(CL_DRIVER_VERSION));
   info.pci_address = pci_address(*api, found.device, extensions);
+  info.uuid = is_cpu ? "" : uuid_of(*api, found.device, extensions, !info.pci_address.empty());
   info.memory_bytes = query<cl_ulong>(*api, found.device, CL_DEVICE_GLOBAL_MEM_SIZE);
   info.compute_units =
       static_cast<int>(query<cl_uint>(*api, found.device, CL_DEVICE_MAX_COMPUTE_UNITS));
   info.float64 = extensions.find("cl_khr_fp64") != std::string::npos;
   description.max_buffer_bytes = query<cl_ulong>(*api, found.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  // OpenCL does not tell. A GPU's unit holds at least its largest group, and a core one of ours.
+  description.resident_threads =
+      static_cast<std::size_t>(info.compute_units) *
+      (is_cpu ? 256 : query<std::size_t>(*api, found.device, CL_DEVICE_MAX_WORK_GROUP_SIZE, 256));
+  description.shares_host_memory =
+      query<cl_bool>(*api, found.device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE;
 
   // Without this option, OpenCL lets division and square roots be a few units off.
   const auto floats = query<cl_device_fp_config>(*api, found.device, CL_DEVICE_SINGLE_FP_CONFIG);

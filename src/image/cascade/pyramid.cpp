@@ -48,7 +48,8 @@ std::size_t places(std::size_t pixels, std::int32_t side) {
 
 }  // namespace
 
-Pyramid::Pyramid(Size image, Size window, const ScaleChoice& choice) : window_(window) {
+Pyramid::Pyramid(Size image, Size window, const ScaleChoice& choice)
+    : image_(image), window_(window) {
   std::size_t stripes = 0;
   for (const float scale : scales_for(image, window, choice)) {
     Level level;

@@ -50,6 +50,7 @@ class Pyramid {
   Pyramid(Size image, Size window, const ScaleChoice& choice);
 
   [[nodiscard]] const std::vector<Level>& levels() const { return levels_; }
+  [[nodiscard]] Size image() const { return image_; }
   [[nodiscard]] std::size_t windows() const { return windows_; }
 
   /// The rows whose first windows have these numbers, counting through all the levels.
@@ -58,6 +59,7 @@ class Pyramid {
   [[nodiscard]] Box box_at(Place place) const;
 
  private:
+  Size image_;
   Size window_;
   std::vector<Level> levels_;
   std::size_t windows_ = 0;

@@ -4,7 +4,7 @@
 
 #include "core/fail.h"
 #include "image/cascade/cpu/prefilter.h"
-#include "image/cascade/device/scan_runner.h"
+#include "image/cascade/device/device_scan.h"
 #include "image/cascade/synthetic.h"
 
 namespace inspan {
@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kMaxHits = 4'000'000;
 constexpr double kSecondsPerWindow = 12e-9;
 constexpr std::size_t kDeviceBytesPerWindow = 32;  // Its share of the integrals, and two lists.
+constexpr std::size_t kLargestPiece = 512 * kMebibyte;  // Its kernels index with 32 bits.
 /// A thinner band spends much of its time on the rows that it shares with its neighbours.
 constexpr std::size_t kMinBandRows = 32;
 
@@ -36,18 +37,22 @@ KernelSource scan_kernel() {
 }
 
 ScanTask::ScanTask(ScanInput input, std::optional<std::size_t> turn)
-    : input_(input),
+    : Task({storage_over(std::as_bytes(std::span(
+               input.image.row(0), input.image.width() * (input.image.height() + 1) + 1)))},
+           OutputStorages()),
+      input_(input),
       turn_(turn),
-      item_windows_(std::clamp<std::size_t>(input.pyramid.windows() / 256, 64, 4096)) {}
+      item_windows_(std::clamp<std::size_t>(input.pyramid.windows() / 256, 64, 4096)) {
+  send_output_to_host();
+}
 
 TaskLayout ScanTask::layout() {
-  const std::size_t pixels = input_.image.width() * input_.image.height();
   return {
       .name = "scan",
       .items = ceil_div(input_.pyramid.windows(), item_windows_),
       .grain = ceil_div(kMinBandRows * input_.image.width() / 2, item_windows_),
       .seconds_per_item = kSecondsPerWindow * static_cast<double>(item_windows_),
-      .shared_bytes = pixels + input_.cascade.device.nodes.size() * sizeof(FlatNode),
+      .shared_bytes = inputs()[0]->bytes(),
       .scratch_bytes = kDeviceBytesPerWindow * input_.pyramid.windows(),
       .turn = turn_,
   };
@@ -62,13 +67,36 @@ std::vector<Band> ScanTask::bands(Range items) const {
   return found;
 }
 
-void ScanTask::run_on_cpu(Range items, Job& job) {
+Range ScanTask::reads(std::size_t /*input*/, Range items) const {
+  const std::vector<Band> all = bands(items);
+  if (all.empty()) return {};
+  Range rows{SIZE_MAX, 0};
+  for (const Band& band : all) {
+    const Level& level = input_.pyramid.levels()[band.level];
+    const Range down = covered_by(band.rows, level.step, input_.cascade.model.window.height);
+    rows = {std::min<std::size_t>(rows.begin, level.down[down.begin].first),
+            std::max<std::size_t>(rows.end, level.down[down.end - 1].first + 2U)};
+  }
+  return {rows.begin * input_.image.width(), rows.end * input_.image.width() + 1};
+}
+
+std::size_t ScanTask::scratch_bytes(Range items) const {
+  const std::vector<Band> all = bands(items);
+  if (all.empty()) return 0;
+  // Before the tables are made, whose numbers would not fit either.
+  if (items.size() * item_windows_ > kLargestPiece / sizeof(std::uint32_t)) return SIZE_MAX / 2;
+  const auto tables = BandTables::of(input_.cascade, input_.pyramid, all);
+  const std::size_t bytes = tables->sum_bytes() + 2 * tables->list_bytes();
+  return bytes <= kLargestPiece ? bytes : SIZE_MAX / 2;
+}
+
+void ScanTask::compute(const HostPiece& piece, Job& job) {
   Tile tile(input_.cascade.model, job.simd());
   PrefilterWork work;
   WindowClassifier classifier = input_.classifier(job);
   std::vector<Place> candidates;
   std::vector<Hit> hits;
-  for (const Band& band : bands(items)) {
+  for (const Band& band : bands(piece.items)) {
     const Level& level = input_.pyramid.levels()[band.level];
     candidates.clear();
     for (const Range columns : parts_of({0, level.columns}, kTileColumns, kBatchWindows)) {
@@ -87,9 +115,17 @@ void ScanTask::run_on_cpu(Range items, Job& job) {
   deliver(hits);
 }
 
-std::unique_ptr<DeviceRunner> ScanTask::open_runner(DeviceSlot& slot, const Program& program,
-                                                    Job& job) {
-  return std::make_unique<ScanRunner>(slot, program, *this, job);
+void ScanTask::compute(DevicePiece& piece) const {
+  const std::vector<Band> all = bands(piece.items);
+  if (all.empty()) return;
+  std::vector<Place> candidates =
+      prefilter_on_device(input_.cascade, *BandTables::of(input_.cascade, input_.pyramid, all), all,
+                          input_.image.width(), piece);
+  const ProfileScope scope(piece.job().profiler(), "confirm");
+  std::vector<Hit> hits;
+  input_.classifier(piece.job()).confirm(candidates, hits);
+  require_room_for(hits.size());
+  deliver(hits);
 }
 
 bool ScanTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
@@ -103,19 +139,19 @@ bool ScanTask::passes_known_answers(DeviceSlot& slot, const Program& program, Jo
     const Range all{0, task.layout().items};
     task.run_on_cpu(all, trial);
     const std::vector<Hit> expected = task.take_hits();
-    task.open_runner(slot, program, trial)->run(all);
+    std::ignore = task.answer_on(slot, program, trial);
     return task.take_hits() == expected;
   });
 }
 
-void ScanTask::require_room_for(std::size_t hits) {
+void ScanTask::require_room_for(std::size_t hits) const {
   const std::scoped_lock lock(mutex_);
   if (hits_.size() + hits <= kMaxHits) return;
   fail(ErrorCode::too_large, "the cascade accepts more than {} windows; raise min_size or scale",
        kMaxHits);
 }
 
-void ScanTask::deliver(const std::vector<Hit>& hits) {
+void ScanTask::deliver(const std::vector<Hit>& hits) const {
   const std::scoped_lock lock(mutex_);
   hits_.insert(hits_.end(), hits.begin(), hits.end());
 }
@@ -123,6 +159,8 @@ void ScanTask::deliver(const std::vector<Hit>& hits) {
 std::vector<Hit> ScanTask::take_hits() {
   require_room_for(0);
   std::ranges::sort(hits_, {}, &Hit::place);
+  // A device that fails may have delivered some of what the CPU does again.
+  hits_.erase(std::ranges::unique(hits_, {}, &Hit::place).begin(), hits_.end());
   return std::exchange(hits_, {});
 }
 

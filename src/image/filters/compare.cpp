@@ -91,15 +91,12 @@ RowTasks known_comparisons();
 RowStage comparing(const Array& image, const Array& other, Comparison how) {
   const std::size_t rows = image.shape()[0];
   const std::size_t row = image.size() / rows;
-  // The kernel has a place for a second image, which a level leaves unread.
-  const Array second =
-      how.rule == Rule::above_level ? Buffer<std::uint8_t>(rows, 0).into_array({rows}) : other;
   return {.name = "compare",
           .kernel = compare_kernel(),
           .known_answers = known_comparisons,
           .shape = image.shape(),
           .seconds_per_element = 0.04e-9,
-          .sliced = {image, second},
+          .sliced = {image, other},
           .numbers = {word(row), static_cast<std::uint32_t>(how.rule), how.level, word(how.flip)},
           .on_cpu = [=](Range some, std::uint8_t* result, SimdTarget simd) {
             INSPAN_SIMD_TABLE(compare_samples)

@@ -71,14 +71,13 @@ RowTasks known_shrinkings();
 RowStage shrinking(const Array& image, std::size_t side) {
   const ImageSize from = image_size(image.shape());
   const ImageSize to{from.width / side, from.height / side, from.channels};
-  const Array bands(DType::uint8, {to.height, side * from.width * from.channels},
-                    {std::make_shared<Array>(image), image.bytes().data()});
+
   return {.name = "shrink",
           .kernel = shrink_kernel(),
           .known_answers = known_shrinkings,
           .shape = to.shape(),
           .seconds_per_element = 0.15e-9 * static_cast<double>(side * side),
-          .sliced = {bands},
+          .whole = {image},
           .numbers = {word(from.width * from.channels), word(to.width * to.channels),
                       word(to.channels), word(side)},
           .on_cpu = [=](Range rows, std::uint8_t* result, SimdTarget simd) {

@@ -66,11 +66,11 @@ HoughResult find_lines(const std::vector<Value>& inputs, const HoughParameters& 
                        Job& job) {
   const Array& image = std::get<Array>(inputs[0]);
   const ImageSize size = image_size(image.shape());
-  HoughSpace checked_space(size.width, size.height, parameters);
+  const HoughSpace space(size.width, size.height, parameters);
   job.begin_stage("edges", 0);
   const EdgeImage edges = find_edges(image, parameters, job);
-  VoteTask task(std::move(checked_space), edges, job);
-  const HoughSpace& space = task.space();
+  const Voters voters(space, edges, job);
+  VoteTask task(space, voters);
   execute(task, job);
 
   job.begin_stage("lines", 0);

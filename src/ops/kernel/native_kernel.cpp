@@ -24,30 +24,33 @@ constexpr std::byte kGuardByte{0xA5};
 /// guard, as drivers do not notice a write just past a buffer.
 class GuardedBuffer {
  public:
-  GuardedBuffer(const Declaration& declared, Shape shape, Device& device, Queue& queue)
+  GuardedBuffer(const Declaration& declared, Shape shape, DeviceSlot& slot, Job& job)
       : declared_(declared),
         shape_(std::move(shape)),
-        queue_(queue),
+        commands_(slot.commands()),
+        job_(job),
         guard_start_((element_count(shape_) + kGroupSize) * size_of(declared.dtype)) {
+    Device& device = slot.device();
     if (guard_start_ + kGuardBytes > device.max_buffer_bytes()) {
       fail(ErrorCode::too_large, "{} needs {} MiB, and a buffer on {} holds {}", declared.name,
            guard_start_ / kMebibyte, device.info().id, device.max_buffer_bytes() / kMebibyte);
     }
-    buffer_ = device.allocate(guard_start_ + kGuardBytes);
-    queue.upload(*buffer_, std::vector(kGuardBytes, kGuardByte), guard_start_);
+    buffer_ = slot.memory().acquire_regardless(guard_start_ + kGuardBytes, job);
+    commands_.upload(*buffer_, guard_start_, std::vector(kGuardBytes, kGuardByte), job_);
   }
 
-  void clear() { queue_.zero(*buffer_, guard_start_); }
+  void clear() { commands_.zero(*buffer_, guard_start_, job_); }
 
   void fill(const Array& array) {
     const std::span<const std::byte> bytes = array.bytes();
-    if (!bytes.empty()) queue_.upload(*buffer_, bytes, 0);
-    queue_.upload(*buffer_, std::vector<std::byte>(guard_start_ - bytes.size()), bytes.size());
+    commands_.upload(*buffer_, 0, bytes, job_);
+    commands_.upload(*buffer_, bytes.size(), std::vector<std::byte>(guard_start_ - bytes.size()),
+                     job_);
   }
 
   void check_guard(std::string_view kernel) const {
     std::array<std::byte, kGuardBytes> guard{};
-    queue_.download(guard, *buffer_, guard_start_);
+    commands_.download(guard, *buffer_, guard_start_, job_);
     if (std::ranges::count(guard, kGuardByte) == std::ssize(guard)) return;
     fail(ErrorCode::bad_input, "the kernel {} wrote past the end of {}", kernel, declared_.name);
   }
@@ -56,7 +59,7 @@ class GuardedBuffer {
     const std::size_t size = element_count(shape_) * size_of(declared_.dtype);
     std::shared_ptr<void> memory = acquire_memory(size);
     const std::span bytes(static_cast<std::byte*>(memory.get()), size);
-    if (size > 0) queue_.download(bytes, *buffer_, 0);
+    commands_.download(bytes, *buffer_, 0, job_);
     if (declared_.dtype == DType::boolean) {
       for (std::byte& truth : bytes) truth = std::min(truth, std::byte{1});
     }
@@ -68,9 +71,23 @@ class GuardedBuffer {
  private:
   const Declaration& declared_;
   Shape shape_;
-  Queue& queue_;
+  Commands& commands_;
+  Job& job_;
   std::size_t guard_start_;
-  std::unique_ptr<DeviceBuffer> buffer_;
+  std::shared_ptr<DeviceBuffer> buffer_;
+};
+
+/// A job that is cancelled leaves its kernel running.
+class HeldUntilDone {
+ public:
+  HeldUntilDone(DeviceSlot& slot, Token token) : slot_(slot), lease_{std::move(token)} {}
+  HeldUntilDone(const HeldUntilDone&) = delete;
+  HeldUntilDone& operator=(const HeldUntilDone&) = delete;
+  ~HeldUntilDone() { slot_.abandon(std::move(lease_)); }
+
+ private:
+  DeviceSlot& slot_;
+  Lease lease_;
 };
 
 KernelArgument number_argument(const std::string& name, DType dtype, const Value& value) {
@@ -138,10 +155,10 @@ void NativeKernel::check_parameter(const EntryPoint::Parameter& parameter) const
   }
 }
 
-const Program& NativeKernel::program_for(DeviceSlot& slot, Job& job) const {
+std::shared_ptr<const Program> NativeKernel::program_for(DeviceSlot& slot, Job& job) const {
   const std::scoped_lock lock(mutex_);
-  std::unique_ptr<Program>& program = programs_[&slot];
-  if (program != nullptr) return *program;
+  std::shared_ptr<const Program>& program = programs_[&slot];
+  if (program != nullptr) return program;
   std::string text = definition_.source;
   const std::string_view before = trim(std::string_view(text).substr(0, entry_.keyword));
   if (definition_.language == "cuda" && !before.ends_with("\"C\"")) {
@@ -158,7 +175,7 @@ const Program& NativeKernel::program_for(DeviceSlot& slot, Job& job) const {
     fail(ErrorCode::bad_input, "the kernel {} does not compile for {}:\n{}", definition_.name,
          slot.id(), compiler_log(error.what()));
   }
-  return *program;
+  return program;
 }
 
 void NativeKernel::compile(Job& job) const {
@@ -186,12 +203,13 @@ Values NativeKernel::run(const Values& arguments, Job& job) const {
          kMaxKernelThreads);
 
   Engine& engine = Engine::of(job);
-  const KernelDevice taken =
+  KernelDevice taken =
       take_kernel_device(definition_, bytes, engine.list().devices, engine.sharing(), job);
   DeviceSlot& slot = engine.find(taken.id);
-  const Program& program = program_for(slot, job);
+  const std::shared_ptr<const Program> program = program_for(slot, job);
   job.checkpoint();
-  const std::unique_ptr<Queue> queue = slot.device().open_queue();
+  HeldUntilDone token(slot, std::move(taken.token));
+
   std::map<std::string, GuardedBuffer> buffers;
   Launch launch{.kernel = entry_.name,
                 .groups = ceil_div(threads, kGroupSize),
@@ -209,18 +227,18 @@ Values NativeKernel::run(const Values& arguments, Job& job) const {
           number_argument(parameter.name, parameter.dtype.value_or(DType::int64), value));
       continue;
     }
-    const ProfileScope scope(job.profiler(), "upload", slot.id(), Activity::transfer);
+
     GuardedBuffer& held =
-        buffers
-            .try_emplace(parameter.name, *declared, declared->shape(sizes), slot.device(), *queue)
+        buffers.try_emplace(parameter.name, *declared, declared->shape(sizes), slot, job)
             .first->second;
     given != arguments.end() ? held.fill(std::get<Array>(given->second)) : held.clear();
     launch.arguments.emplace_back(held.buffer());
   }
   if (threads > 0) {
-    const ProfileScope scope(job.profiler(), "kernel", slot.id());
+    const ProfileScope scope(job.profiler(), "kernel", "");
     try {
-      queue->launch(program, launch);
+      slot.commands().launch_unbounded(program, launch, job);
+      slot.timeline().wait(slot.timeline().flush(), job);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::device_failure) throw;
       fail(ErrorCode::bad_input, "the kernel {} failed on {}: {}", definition_.name, slot.id(),
@@ -228,7 +246,6 @@ Values NativeKernel::run(const Values& arguments, Job& job) const {
     }
   }
 
-  const ProfileScope scope(job.profiler(), "download", slot.id(), Activity::transfer);
   for (const auto& [name, held] : buffers) held.check_guard(definition_.name);
   Values outputs;
   for (const Declaration& output : signature_.outputs)

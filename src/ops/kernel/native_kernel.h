@@ -25,14 +25,14 @@ class NativeKernel {
 
  private:
   void check_parameter(const EntryPoint::Parameter& parameter) const;
-  const Program& program_for(DeviceSlot& slot, Job& job) const;
+  std::shared_ptr<const Program> program_for(DeviceSlot& slot, Job& job) const;
 
   const KernelDefinition& definition_;
   const Signature& signature_;
   EntryPoint entry_;
   std::optional<Extent> threads_;
   mutable std::mutex mutex_;
-  mutable std::map<const DeviceSlot*, std::unique_ptr<Program>> programs_;
+  mutable std::map<const DeviceSlot*, std::shared_ptr<const Program>> programs_;
 };
 
 }  // namespace inspan

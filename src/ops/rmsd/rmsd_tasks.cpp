@@ -51,8 +51,7 @@ std::pair<std::size_t, std::size_t> Tiling::row_and_column(std::size_t tile) con
 }
 
 RmsdTask::RmsdTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t floats_per_item)
-    : StoredTask(std::move(inputs),
-                 std::make_shared<Storage>(items * floats_per_item * sizeof(float))),
+    : Task(std::move(inputs), std::make_shared<Storage>(items * floats_per_item * sizeof(float))),
       item_bytes_(floats_per_item * sizeof(float)) {
   send_output_to_host();
 }
@@ -132,7 +131,7 @@ TaskLayout PairTask::layout() {
 }
 
 Range PairTask::reads(std::size_t input, Range items) const {
-  if (input < 2) return StoredTask::reads(input, items);
+  if (input < 2) return Task::reads(input, items);
   return {items.begin * sizeof(FramePair), items.end * sizeof(FramePair)};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ops/rmsd/frames.h"
-#include "schedule/tasks/stored_task.h"
+#include "schedule/tasks/task.h"
 
 namespace inspan {
 
@@ -26,7 +26,7 @@ struct Tiling {
 };
 
 /// Each item gives equally many floats: RMSDs, or -1 where float32 is not enough.
-class RmsdTask : public StoredTask {
+class RmsdTask : public Task {
  public:
   std::span<float> results();
 

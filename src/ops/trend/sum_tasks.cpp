@@ -20,12 +20,6 @@ constexpr std::size_t kPointsInRecord = 1024;
 constexpr std::size_t kPointsInBatch = 256;
 constexpr double kSecondsPerProduct = 0.06e-9;
 
-StoragePtr storage_of(const Array& array) {
-  return std::make_shared<Storage>(
-      std::shared_ptr<const void>(std::make_shared<Array>(array), array.bytes().data()),
-      array.bytes().size(), true);
-}
-
 std::vector<StoragePtr> inputs_of(const Batch& strip, const ColumnTable& table) {
   std::vector<StoragePtr> inputs = {storage_of(strip.values), table.storage};
   if (!strip.weights.empty()) inputs.push_back(storage_of(strip.weights));
@@ -56,8 +50,7 @@ KernelSource sums_kernel() {
 }
 
 SumTask::SumTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t record_size)
-    : StoredTask(std::move(inputs),
-                 std::make_shared<Storage>(items * record_size * sizeof(double))),
+    : Task(std::move(inputs), std::make_shared<Storage>(items * record_size * sizeof(double))),
       items_(items),
       record_size_(record_size) {
   send_output_to_host();

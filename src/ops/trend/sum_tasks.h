@@ -3,14 +3,14 @@
 #include <span>
 
 #include "ops/trend/sums.h"
-#include "schedule/tasks/stored_task.h"
+#include "schedule/tasks/task.h"
 
 namespace inspan {
 
 KernelSource sums_kernel();
 
 /// Each item gives a record of doubles, which ends with its count and its weighted squares.
-class SumTask : public StoredTask {
+class SumTask : public Task {
  public:
   [[nodiscard]] std::size_t record_size() const { return record_size_; }
   std::span<const double> records(Job& job);

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <ctime>
-#include <map>
+#include <array>
+#include <atomic>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
-#include <vector>
+#include <unordered_map>
 
 #include "core/files/disk_cache.h"
 
@@ -17,12 +18,14 @@ class RecentSamples {
   void add(double value);
   /// The lower median, which one slow sample (a cold start, a busy moment) does not move.
   [[nodiscard]] std::optional<double> typical() const;
-  [[nodiscard]] const std::vector<double>& values() const { return values_; }
+  [[nodiscard]] std::span<const double> values() const { return std::span(values_).first(size_); }
+  [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
   static constexpr std::size_t kKept = 5;
 
-  std::vector<double> values_;
+  std::array<double, kKept> values_{};
+  std::size_t size_ = 0;
 };
 
 /// The latest measurements under each name, kept between processes. Names hold no tab or newline.
@@ -30,18 +33,12 @@ class CostHistory {
  public:
   explicit CostHistory(const DiskCache& cache) : cache_(cache) {}
 
-  std::optional<double> typical(const std::string& name);
-  /// True while the name has few samples, so that this one is worth saving.
-  bool record(const std::string& name, double value);
+  RecentSamples samples(const std::string& name);
+  std::optional<double> typical(const std::string& name) { return samples(name).typical(); }
+  void record(const std::string& name, double value);
 
-  /// The toolchains of the devices that "auto" could choose when the drivers were last opened.
-  /// That there were none is believed for an hour only: a driver may have been installed since,
-  /// or the cards hidden from that one process.
-  std::optional<std::vector<std::string>> known_devices(std::time_t now);
-  void set_known_devices(std::vector<std::string> toolchains, std::time_t now);
-
-  /// Writes to disk if `urgent`, or if the last time was long ago.
-  void save(bool urgent);
+  /// Writes to disk if a name's first samples are new, or if the last time was long ago.
+  void save();
 
  private:
   void load_once();
@@ -49,10 +46,9 @@ class CostHistory {
   const DiskCache& cache_;
   std::mutex mutex_;
   bool loaded_ = false;
-  double saved_at_ = 0;
-  std::map<std::string, RecentSamples> samples_;
-  std::optional<std::vector<std::string>> known_devices_;
-  std::time_t devices_seen_at_ = 0;
+  std::atomic<double> saved_at_{0};
+  std::atomic<bool> has_news_{false};
+  std::unordered_map<std::string, RecentSamples> samples_;
 };
 
 }  // namespace inspan

@@ -69,7 +69,13 @@ DeviceChoice permitted_devices(const Job& job) {
     return choice;
   }
   const std::vector<DeviceSlot*> devices = engine.automatic_devices();
-  return {devices.empty() ? std::vector<DeviceSlot*>{nullptr} : devices, {}, true};
+  return {devices.empty() ? std::vector<DeviceSlot*>{nullptr} : devices, {}, true, devices.empty()};
+}
+
+bool may_use_device(const Job& job) {
+  const DeviceChoice choice = permitted_devices(job);
+  if (choice.named.empty()) return Engine::of(job).has_automatic_device();
+  return choice.named != std::vector<DeviceSlot*>{nullptr};
 }
 
 std::vector<double> parse_split(std::string_view text) {

@@ -61,6 +61,10 @@ void Token::release(double work, double cores) noexcept {
   }
 }
 
+bool Token::renew(const Policy& policy, const TokenRequest& request, double work, double cores) {
+  return held_.gate->renew(held_, policy, request, work, cores);
+}
+
 template <class Step>
 auto Gate::with_ledger(const Step& step) {
   const std::scoped_lock lock(mutex_);
@@ -127,18 +131,35 @@ Token Gate::take(const Policy& policy, const TokenRequest& request) {
   });
 }
 
+void Gate::tally(DeviceStatistics& statistics, const Token::Held& held, std::size_t holders,
+                 double work, double cores) {
+  const double now = setup_.clock();
+  if (work > 0 && statistics.adaptive.is_sound(now)) {
+    statistics.adaptive.note_device_task(
+        {held.since, now, work, cores, static_cast<double>(held.holders + holders) / 2});
+  }
+  statistics.load = load_of(statistics, true, now);
+  statistics.load_at = now;
+  ledger_->store_tally();
+}
+
 void Gate::release(const Token::Held& held, double work, double cores) {
   with_ledger([&](DeviceStatistics& statistics) {
-    const double now = setup_.clock();
     ledger_->release(held.slot);
-    if (work > 0 && statistics.adaptive.is_sound(now)) {
-      const std::size_t at_end = count_live(ledger_->holders(now)) + 1;
-      statistics.adaptive.note_device_task(
-          {held.since, now, work, cores, static_cast<double>(held.holders + at_end) / 2});
-    }
-    statistics.load = load_of(statistics, true, now);
-    statistics.load_at = now;
-    ledger_->store_tally();
+    tally(statistics, held, work > 0 ? count_live(ledger_->holders(setup_.clock())) + 1 : 0, work,
+          cores);
+  });
+}
+
+bool Gate::renew(Token::Held& held, const Policy& policy, const TokenRequest& request, double work,
+                 double cores) {
+  return with_ledger([&](DeviceStatistics& statistics) {
+    const double now = setup_.clock();
+    const std::size_t holders = count_live(ledger_->holders(now));
+    tally(statistics, held, holders, work, cores);
+    held.since = now;
+    held.holders = holders;
+    return admits(policy, request, look(policy, statistics, now, held.slot));
   });
 }
 

@@ -32,6 +32,8 @@ class Token {
   void release() noexcept { release(0, 0); }
   /// The same, and tells `adaptive` how it went, as in DeviceSample.
   void release(double work, double cores) noexcept;
+  /// As if it were released and taken again, but it stays held when the answer is no.
+  bool renew(const Policy& policy, const TokenRequest& request, double work, double cores);
 
  private:
   friend Gate;
@@ -82,7 +84,11 @@ class Gate {
   auto with_ledger(const Step& step);
   Occupancy look(const Policy& policy, const DeviceStatistics& statistics, double now,
                  std::size_t own_slot);
+  void tally(DeviceStatistics& statistics, const Token::Held& held, std::size_t holders,
+             double work, double cores);
   void release(const Token::Held& held, double work, double cores);
+  bool renew(Token::Held& held, const Policy& policy, const TokenRequest& request, double work,
+             double cores);
   unsigned lapses();
 
   Setup setup_;

@@ -16,6 +16,7 @@ struct Policy {
   /// Throws invalid_argument.
   static Policy parse(std::string_view text);
   [[nodiscard]] std::string name() const;
+  bool operator==(const Policy&) const = default;
 
   Kind kind = Kind::adaptive;
   std::size_t tokens = kUnlimited;  ///< The most holders at once.

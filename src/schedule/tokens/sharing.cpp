@@ -8,6 +8,7 @@
 
 #include "core/system/per_process.h"
 #include "core/text.h"
+#include "device/device.h"
 #include "schedule/tokens/file_ledger.h"
 
 namespace inspan {
@@ -22,8 +23,8 @@ std::string printable(std::span<const char> letters) {
 
 /// The 1 is the version of the file's layout. Programs that differ in it share no tokens.
 std::string file_name_for(const DeviceInfo& device) {
-  std::string card = device.pci_address.empty() ? device.id + "-" + device.name.substr(0, 100)
-                                                : device.pci_address;
+  std::string card =
+      card_of(device).empty() ? device.id + "-" + device.name.substr(0, 100) : card_of(device);
   std::ranges::replace_if(
       card, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
   return "inspan-tokens-1-" + card;

@@ -119,6 +119,7 @@ std::vector<DeviceInfo> WorkerPool::devices() {
     info.kind = device.at("kind");
     info.name = device.at("name");
     info.pci_address = device.at("pci_address");
+    info.uuid = device.at("uuid");
     info.memory_bytes = device.at("memory_bytes");
   }
   return devices;

@@ -31,7 +31,7 @@ KernelSource align_kernel() {
 }
 
 Range AlignTask::reads(std::size_t input, Range items) const {
-  if (input < 2) return StoredTask::reads(input, items);
+  if (input < 2) return Task::reads(input, items);
   return {items.begin * record_bytes_, items.end * record_bytes_};
 }
 

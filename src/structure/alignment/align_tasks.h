@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/tasks/stored_task.h"
+#include "schedule/tasks/task.h"
 #include "structure/alignment/lane_loops.h"
 
 namespace inspan {
@@ -8,7 +8,7 @@ namespace inspan {
 KernelSource align_kernel();
 
 /// Reads the query, the targets and a record for each item, and writes a record for each.
-class AlignTask : public StoredTask {
+class AlignTask : public Task {
  public:
   template <class Record>
   std::span<const Record> results() {
@@ -25,9 +25,9 @@ class AlignTask : public StoredTask {
   template <class Record>
   AlignTask(std::span<const float> query, std::span<const float> targets,
             std::span<const Record> records, std::size_t result_bytes)
-      : StoredTask({storage_over(std::as_bytes(query)), storage_over(std::as_bytes(targets)),
-                    storage_over(std::as_bytes(records))},
-                   std::make_shared<Storage>(records.size() * result_bytes)),
+      : Task({storage_over(std::as_bytes(query)), storage_over(std::as_bytes(targets)),
+              storage_over(std::as_bytes(records))},
+             std::make_shared<Storage>(records.size() * result_bytes)),
         record_bytes_(sizeof(Record)),
         result_bytes_(result_bytes) {
     send_output_to_host();

@@ -35,6 +35,8 @@ std::vector<ParameterSlot> parameters_in(const char* record, const char* end) {
 
 std::optional<Cubin> read_cubin(const void* image) {
   constexpr std::string_view kKernelSection = ".nv.info.";
+  constexpr std::string_view kCodeSection = ".text.";
+  constexpr std::size_t kInstructionBytes = 16;
   const auto* bytes = static_cast<const char*>(image);
   if (std::strncmp(bytes, ELFMAG, SELFMAG) != 0) return std::nullopt;
   const auto header = read<Elf64_Ehdr>(bytes);
@@ -48,6 +50,8 @@ std::optional<Cubin> read_cubin(const void* image) {
   for (std::size_t index = 0; index < header.e_shnum; ++index) {
     const Elf64_Shdr described = section(index);
     const std::string name = bytes + section(header.e_shstrndx).sh_offset + described.sh_name;
+    if (name.starts_with(kCodeSection))
+      cubin.instructions[name.substr(kCodeSection.size())] = described.sh_size / kInstructionBytes;
     if (!name.starts_with(kKernelSection)) continue;
     const char* first = bytes + described.sh_offset;
     cubin.kernels[name.substr(kKernelSection.size())] =

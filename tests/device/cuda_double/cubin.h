@@ -16,6 +16,7 @@ struct ParameterSlot {
 struct Cubin {
   int architecture = 0;
   std::map<std::string, std::vector<ParameterSlot>> kernels;
+  std::map<std::string, std::size_t> instructions;  ///< Of each.
 };
 
 std::optional<Cubin> read_cubin(const void* image);

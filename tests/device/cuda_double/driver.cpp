@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <list>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <utility>
 
+#include "device/cuda_double/card.h"
 #include "device/cuda_double/control.h"
 #include "device/cuda_double/host_kernels.h"
 
@@ -16,6 +20,9 @@ struct CUctx_st {
   int device = 0;
   std::size_t retained = 0;
   CUresult fatal_error = CUDA_SUCCESS;  // Every later call gets it too.
+  CUresult coming_error = CUDA_SUCCESS;
+  bool has_had_fault = false;  // Its user may then have lost track of its commands.
+  cuda_double::CardClock clock{};
 };
 
 struct CUfunc_st {
@@ -23,6 +30,7 @@ struct CUfunc_st {
   std::string name;
   std::vector<cuda_double::ParameterSlot> slots;
   cuda_double::HostKernel host;
+  double instructions;
 };
 
 struct CUmod_st {
@@ -32,17 +40,26 @@ struct CUmod_st {
 
 struct CUstream_st {
   CUcontext context;
-  std::vector<std::function<void()>> pending;  // Run only when waited for, so a missing wait shows.
+  std::shared_ptr<cuda_double::CommandList> commands = std::make_shared<cuda_double::CommandList>();
+};
+
+struct CUevent_st {
+  CUcontext context;
+  bool is_timed;
+  std::optional<cuda_double::CommandList::Point> point{};
 };
 
 namespace cuda_double {
 namespace {
 
-constexpr int kMaxThreads = 32;  // Fewer than are asked for, as with a kernel of many registers.
+constexpr std::size_t kSmallBytes = std::size_t{2} << 20;
 
 struct Allocation {
   CUcontext context;
-  std::vector<std::byte> bytes;
+  std::size_t size;
+  bool is_pinned;
+  /// Commands hold it too.
+  std::shared_ptr<std::byte> bytes{static_cast<std::byte*>(std::calloc(size, 1)), std::free};
 };
 
 std::mutex mutex;
@@ -50,6 +67,9 @@ bool is_initialised = false;
 std::map<int, CUctx_st> contexts;
 std::list<CUmod_st> modules;
 std::list<CUstream_st> streams;
+std::set<CUevent> events;
+/// Small launches run even while only times count, so that a new kernel can be checked.
+bool has_just_loaded = false;
 std::map<CUdeviceptr, Allocation> allocations;
 thread_local std::vector<CUcontext> context_stack;
 
@@ -75,19 +95,64 @@ typename std::list<Object>::iterator find_owned(std::list<Object>& objects, cons
   return found;
 }
 
-std::byte* memory_at(CUdeviceptr address, std::size_t bytes) {
+const Allocation& allocation_at(CUdeviceptr address) {
   const auto next = allocations.upper_bound(address);
   require(next != allocations.begin() && std::prev(next)->second.context == current(),
           "an address is not of the current context");
-  auto& [start, allocation] = *std::prev(next);
-  require(address - start + bytes <= allocation.bytes.size(), "an access goes past its allocation");
-  return allocation.bytes.data() + (address - start);
+  return std::prev(next)->second;
+}
+
+std::shared_ptr<std::byte> memory_at(CUdeviceptr address, std::size_t bytes,
+                                     bool is_pinned = false) {
+  const Allocation& allocation = allocation_at(address);
+  const std::size_t offset = address - reinterpret_cast<CUdeviceptr>(allocation.bytes.get());
+  require(offset + bytes <= allocation.size, "an access goes past its allocation");
+  require(allocation.is_pinned == is_pinned,
+          "a copy's host side is not pinned, or the sides are mixed up");
+  return {allocation.bytes, allocation.bytes.get() + offset};
+}
+
+std::shared_ptr<std::byte> pinned_at(const void* address, std::size_t bytes) {
+  return memory_at(reinterpret_cast<CUdeviceptr>(address), bytes, true);
 }
 
 int architecture_of(CUdevice device) {
   require(is_initialised, "cuInit was not called");
   require(static_cast<std::size_t>(device) < control().architectures.size(), "no such device");
   return control().architectures[static_cast<std::size_t>(device)];
+}
+
+CUresult crash(CUcontext context, CUresult failure) {
+  for (const CUstream_st& stream : streams) {
+    if (stream.context == context) stream.commands->drop_all();
+  }
+  return context->fatal_error = failure;
+}
+
+CUevent_st& owned(CUevent event) {
+  require(events.contains(event) && event->context == current(),
+          "an event is not of the current context");
+  return *event;
+}
+
+const CommandList::Point& point_of(CUevent event) {
+  const std::optional<CommandList::Point>& point = owned(event).point;
+  if (!point) throw Violation{"an event was not recorded"};
+  return *point;
+}
+
+void* allocate(std::size_t bytes, bool is_pinned) {
+  require(bytes > 0, "the size is zero");
+  const Allocation allocation{current(), bytes, is_pinned};
+  if (!control().only_times) std::memset(allocation.bytes.get(), 0xCD, bytes);
+  allocations.emplace(reinterpret_cast<CUdeviceptr>(allocation.bytes.get()), allocation);
+  return allocation.bytes.get();
+}
+
+void release(CUdeviceptr address, bool is_pinned) {
+  const bool is_in_use = memory_at(address, 0, is_pinned).use_count() > 2;
+  allocations.erase(address);
+  require(!is_in_use || current()->has_had_fault, "a command that is queued uses the memory");
 }
 
 enum class Faults : bool { never, as_planted };
@@ -99,13 +164,10 @@ CUresult call(const char* name, const Body& body, Faults faults = Faults::as_pla
     CUcontext context = context_stack.empty() ? nullptr : context_stack.back();
     if (control().calls++ == control().failing_call) {
       const auto failure = static_cast<CUresult>(control().failure);
-      if (context != nullptr && failure == CUDA_ERROR_ILLEGAL_ADDRESS) {
-        context->fatal_error = failure;
-      }
-      for (CUstream_st& stream : streams) {
-        if (stream.context == context) stream.pending.clear();
-      }
-      return failure;
+      if (context != nullptr) context->has_had_fault = true;
+      if (context == nullptr || failure != CUDA_ERROR_ILLEGAL_ADDRESS) return failure;
+      if (!control().fails_late) return crash(context, failure);
+      context->coming_error = failure;
     }
     if (context != nullptr && context->fatal_error != CUDA_SUCCESS) return context->fatal_error;
   }
@@ -118,8 +180,18 @@ CUresult call(const char* name, const Body& body, Faults faults = Faults::as_pla
   }
 }
 
-void enqueue(CUstream stream, std::function<void()> command) {
-  find_owned(streams, stream)->pending.push_back(std::move(command));
+void enqueue(CUstream stream, CardClock::Engine engine, const std::string& name, double seconds,
+             std::function<void()> command) {
+  CommandList& commands = *find_owned(streams, stream)->commands;
+  commands.add(std::move(command), current()->clock.book(engine, name, commands.end(), seconds));
+}
+
+void enqueue_copy(CUstream stream, CardClock::Engine engine, const std::shared_ptr<std::byte>& to,
+                  const std::shared_ptr<std::byte>& from, std::size_t bytes) {
+  const bool is_up = engine == CardClock::Engine::upload;
+  const bool is_skipped = is_up && control().only_times && bytes > kSmallBytes;
+  enqueue(stream, engine, is_up ? "upload" : "download", CardClock::copy_seconds(bytes),
+          [=] { std::memcpy(to.get(), from.get(), is_skipped ? 0 : bytes); });
 }
 
 std::vector<long long> checked_arguments(const CUfunc_st& function, void** extra) {
@@ -139,7 +211,6 @@ std::vector<long long> checked_arguments(const CUfunc_st& function, void** extra
     require(letter == 'p' ? bytes == 8 : letter == static_cast<char>('0' + bytes),
             "the two compilers disagree on a type");
     std::memcpy(&words[at], block + offset, bytes);
-    if (letter == 'p') memory_at(static_cast<CUdeviceptr>(words[at]), 1);
   }
   return words;
 }
@@ -152,7 +223,7 @@ Control& control() {
 }
 
 std::size_t live_objects() {
-  std::size_t count = modules.size() + streams.size() + allocations.size();
+  std::size_t count = modules.size() + streams.size() + events.size() + allocations.size();
   for (const auto& [device, context] : contexts) count += context.retained;
   return count;
 }
@@ -204,13 +275,19 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     const std::map<CUdevice_attribute, int> values = {
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, architecture_of(device) / 10},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, architecture_of(device) % 10},
-        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 40},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, control().card.multiprocessors},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+         control().card.threads_per_multiprocessor},
         {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 0},
         {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, 0x65 + device},
         {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0}};
     require(values.contains(attribute), "an attribute that the double lacks");
     *value = values.at(attribute);
   });
+}
+
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
+  return call(__func__, [&] { std::ranges::fill(uuid->bytes, static_cast<char>(0xA0 + device)); });
 }
 
 CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice /*device*/) {
@@ -250,9 +327,11 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
         read_cubin(static_cast<const char*>(image) + source.size() / 8 * 8 + 8).value_or(Cubin());
     require(cubin.architecture == architecture_of(current()->device),
             "the image is not a cubin for this card");
+    has_just_loaded = true;
     *module = &modules.emplace_back(CUmod_st{current(), {}});
     for (const auto& [name, slots] : cubin.kernels) {
-      (*module)->functions.push_back({current(), name, slots, host_kernel(source, cubin, name)});
+      (*module)->functions.push_back({current(), name, slots, host_kernel(source, cubin, name),
+                                      static_cast<double>(cubin.instructions.at(name))});
     }
   });
 }
@@ -274,57 +353,106 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
   return call(__func__, [&] {
     require(attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
             "an attribute that the double lacks");
-    *value = kMaxThreads;
+    *value = control().max_threads;
   });
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
-  return call(__func__, [&] {
-    require(bytes > 0, "the size is zero");
-    Allocation allocation{current(), std::vector<std::byte>(bytes, std::byte{0xCD})};
-    *address = reinterpret_cast<CUdeviceptr>(allocation.bytes.data());
-    allocations.emplace(*address, std::move(allocation));
-  });
+  return call(__func__, [&] { *address = reinterpret_cast<CUdeviceptr>(allocate(bytes, false)); });
 }
 
 CUresult cuMemFree(CUdeviceptr address) {
-  const auto release = [&] {
-    memory_at(address, 0);
-    allocations.erase(address);
-  };
-  return call(__func__, release, Faults::never);
+  return call(__func__, [&] { release(address, false); }, Faults::never);
+}
+
+CUresult cuMemHostAlloc(void** address, std::size_t bytes, unsigned /*flags*/) {
+  return call(__func__, [&] { *address = allocate(bytes, true); });
+}
+
+CUresult cuMemFreeHost(void* address) {
+  return call(
+      __func__, [&] { release(reinterpret_cast<CUdeviceptr>(address), true); }, Faults::never);
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
   return call(__func__, [&] {
-    enqueue(stream, [=, memory = memory_at(to, bytes)] { std::memcpy(memory, from, bytes); });
+    enqueue_copy(stream, CardClock::Engine::upload, memory_at(to, bytes), pinned_at(from, bytes),
+                 bytes);
   });
 }
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   return call(__func__, [&] {
-    enqueue(stream, [=, memory = memory_at(from, bytes)] { std::memcpy(to, memory, bytes); });
+    enqueue_copy(stream, CardClock::Engine::download, pinned_at(to, bytes), memory_at(from, bytes),
+                 bytes);
   });
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream stream) {
   return call(__func__, [&] {
-    enqueue(stream, [=, memory = memory_at(to, bytes)] { std::memset(memory, value, bytes); });
+    enqueue(stream, CardClock::Engine::compute, "clear",
+            static_cast<double>(bytes) / control().card.memory_bytes_per_second,
+            [=, memory = memory_at(to, bytes)] { std::memset(memory.get(), value, bytes); });
   });
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
-  return call(__func__, [&] { *stream = &streams.emplace_back(CUstream_st{current(), {}}); });
+  return call(__func__, [&] { *stream = &streams.emplace_back(CUstream_st{current()}); });
 }
 
 CUresult cuStreamDestroy(CUstream stream) {
-  return call(__func__, [&] { streams.erase(find_owned(streams, stream)); }, Faults::never);
+  const auto destroy = [&] {
+    const auto found = find_owned(streams, stream);
+    found->commands->drop_all();
+    streams.erase(found);
+  };
+  return call(__func__, destroy, Faults::never);
 }
 
-CUresult cuStreamSynchronize(CUstream stream) {
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
+  return call(__func__, [&] { find_owned(streams, stream)->commands->wait_for(point_of(event)); });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
   return call(__func__, [&] {
-    for (const auto& command : std::exchange(find_owned(streams, stream)->pending, {})) command();
+    *event =
+        *events.insert(new CUevent_st{current(), (flags & CU_EVENT_DISABLE_TIMING) == 0}).first;
   });
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  return call(__func__, [&] { delete events.extract(&owned(event)).value(); }, Faults::never);
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return call(__func__, [&] {
+    const std::shared_ptr<CommandList>& commands = find_owned(streams, stream)->commands;
+    owned(event).point = {commands, commands->size(), std::max(commands->end(), CardClock::now())};
+  });
+}
+
+CUresult cuEventQuery(CUevent event) {
+  CUresult state = CUDA_SUCCESS;
+  const auto ask = [&] {
+    const CommandList::Point& point = point_of(event);
+    if (current()->coming_error != CUDA_SUCCESS) crash(current(), current()->coming_error);
+    state = current()->fatal_error;
+    if (CardClock::now() < point.time + control().card.slowdown * control().card.latency_seconds)
+      state = CUDA_ERROR_NOT_READY;
+    if (state == CUDA_SUCCESS) point.reach();
+  };
+  const CUresult result = call(__func__, ask, Faults::never);
+  return result != CUDA_SUCCESS ? result : state;
+}
+
+// The first version, which every driver has.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  const auto measure = [&] {
+    require(owned(start).is_timed && owned(end).is_timed, "an event is not timed");
+    *milliseconds = static_cast<float>(1e3 * (point_of(end).time - point_of(start).time));
+  };
+  return call(__func__, measure, Faults::never);
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned grid_y, unsigned grid_z,
@@ -332,13 +460,30 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned grid_y, u
                         CUstream stream, void** parameters, void** extra) {
   return call(__func__, [&] {
     require(function->context == current(), "the kernel is not of the current context");
-    require(groups > 0 && threads > 0 && threads <= kMaxThreads,
+    require(groups > 0 && threads > 0 && std::cmp_less_equal(threads, control().max_threads),
             "the launch's size is out of range");
     require(grid_y * grid_z * block_y * block_z == 1 && shared_bytes == 0 && parameters == nullptr,
             "a feature that the double lacks");
-    enqueue(stream, [=, words = checked_arguments(*function, extra)] {
-      run_grid(groups, threads, [&] { function->host.call(words.data()); });
-    });
+    std::vector<long long> words = checked_arguments(*function, extra);
+    std::vector<std::shared_ptr<std::byte>> buffers;
+    std::size_t bytes = 0;
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      if (function->host.letters[at] != 'p') continue;
+      buffers.push_back(memory_at(static_cast<CUdeviceptr>(words[at]), 1));
+      bytes += allocation_at(static_cast<CUdeviceptr>(words[at])).size;
+    }
+    const double all_threads = static_cast<double>(groups) * threads;
+    ThreadWork work{function->instructions, std::min(static_cast<double>(bytes) / all_threads,
+                                                     8 * static_cast<double>(buffers.size()))};
+    if (control().describe_work) control().describe_work(function->name, words, work);
+    has_just_loaded = has_just_loaded && bytes <= kSmallBytes;
+    enqueue(stream, CardClock::Engine::compute, function->name,
+            CardClock::kernel_seconds(all_threads, work),
+            [groups, threads, kernel = function->host.call,
+             runs = has_just_loaded || !control().only_times, words = std::move(words),
+             buffers = std::move(buffers)] {
+              if (runs) run_grid(groups, threads, [&] { kernel(words.data()); });
+            });
   });
 }
 

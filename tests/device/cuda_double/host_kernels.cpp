@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <deque>
 #include <filesystem>
 #include <fstream>
 
@@ -72,12 +73,21 @@ HostKernel host_kernel(const std::string& source, const Cubin& cubin, const std:
 }
 
 void run_grid(unsigned groups, unsigned group_size, const std::function<void()>& thread) {
-  std::vector<Fiber> fibers(group_size);
+  static std::deque<Fiber> fibers;
+  if (fibers.size() < group_size) fibers.resize(group_size);
   thread_body = &thread;
   place.group_size.x = group_size;
   for (place.group.x = 0; place.group.x < groups; ++place.group.x) {
-    for (Fiber& fiber : fibers) start(fiber);
-    for (bool any_left = true; any_left;) {
+    place.thread.x = 0;
+    start(fibers[0]);
+    resume(fibers[0]);
+    // If one thread meets no barrier then none does, and they need no stacks of their own.
+    const bool has_barriers = !fibers[0].is_done;
+    for (place.thread.x = 1; place.thread.x < group_size; ++place.thread.x) {
+      if (has_barriers) start(fibers[place.thread.x]);
+      has_barriers ? resume(fibers[place.thread.x]) : thread();
+    }
+    for (bool any_left = has_barriers; any_left;) {
       any_left = false;
       for (place.thread.x = 0; place.thread.x < group_size; ++place.thread.x) {
         Fiber& fiber = fibers[place.thread.x];

@@ -25,9 +25,11 @@ constexpr double kGrainSeconds = 20e-6;
 constexpr std::size_t kMinRows = 48;
 constexpr std::size_t kMaxRows = 1536;
 constexpr std::size_t kDeviceTile = 64;
+constexpr std::size_t kColumnLanes = 16;  // As in matvec.cl.
+constexpr std::size_t kColumnDepthInLaunch = kColumnLanes * kStepsInLaunch;
 
 /// An item is a row of the output, counted through the batch.
-class MatmulTask final : public StoredTask {
+class MatmulTask final : public Task {
  public:
   MatmulTask(const Matmul& product, int threads, std::vector<StoragePtr> inputs, StoragePtr output);
 
@@ -37,6 +39,10 @@ class MatmulTask final : public StoredTask {
                                           Job& trial) const override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
   [[nodiscard]] Range writes(std::size_t output, Range items) const override;
+  [[nodiscard]] std::size_t scratch_bytes(Range items) const override {
+    const bool carries = product_.columns == 1 && product_.depth > kColumnDepthInLaunch;
+    return carries ? round_up(kColumnLanes * items.size(), 256) * size_of(product_.dtype) : 0;
+  }
   void compute(const HostPiece& piece, Job& job) override;
   void compute(DevicePiece& piece) const override;
 
@@ -54,7 +60,7 @@ class MatmulTask final : public StoredTask {
 
 MatmulTask::MatmulTask(const Matmul& product, int threads, std::vector<StoragePtr> inputs,
                        StoragePtr output)
-    : StoredTask(std::move(inputs), std::move(output)),
+    : Task(std::move(inputs), std::move(output)),
 
       product_(product),
       threads_(static_cast<std::size_t>(threads)),
@@ -97,7 +103,7 @@ bool MatmulTask::passes_known_answers(DeviceSlot& slot, const Program& program, 
 Range MatmulTask::reads(std::size_t input, Range items) const {
   const std::size_t bytes = product_.depth * size_of(product_.dtype);
   if (input == 0 && left_depth_ == 1) return {items.begin * bytes, items.end * bytes};
-  if (input == 1 && right_batch_ == 0) return StoredTask::reads(input, items);
+  if (input == 1 && right_batch_ == 0) return Task::reads(input, items);
   const std::size_t matrix = bytes * (input == 0 ? product_.rows : product_.columns);
   return {items.begin / product_.rows * matrix, ceil_div(items.end, product_.rows) * matrix};
 }
@@ -132,10 +138,14 @@ void MatmulTask::compute(DevicePiece& piece) const {
   const BufferView& left = piece.inputs[0];
   const BufferView& right = piece.inputs[1];
   if (product_.columns == 1) {
-    piece.launch(launch_of("matvec", 16 * piece.items.size(), *left.buffer, left.origin(bytes),
-                           left_row_, left_depth_, *right.buffer, right.origin(bytes), right_batch_,
-                           *piece.outputs[0].buffer, piece.outputs[0].origin(bytes),
-                           piece.items.begin, piece.items.size(), product_.rows, product_.depth));
+    const DeviceBuffer& carried = piece.scratch(scratch_bytes(piece.items));
+    for (std::size_t near = 0; near < product_.depth; near += kColumnDepthInLaunch) {
+      piece.launch(launch_of(
+          "matvec", kColumnLanes * piece.items.size(), *left.buffer, left.origin(bytes), left_row_,
+          left_depth_, *right.buffer, right.origin(bytes), right_batch_, *piece.outputs[0].buffer,
+          piece.outputs[0].origin(bytes), piece.items.begin, piece.items.size(), product_.rows,
+          product_.depth, near, std::min(near + kColumnDepthInLaunch, product_.depth), carried));
+    }
     return;
   }
   const auto tile_of = [&](std::size_t item) {
@@ -145,17 +155,20 @@ void MatmulTask::compute(DevicePiece& piece) const {
   const std::size_t first_tile = tile_of(piece.items.begin);
   const std::size_t groups =
       (tile_of(piece.items.end - 1) + 1 - first_tile) * ceil_div(product_.columns, kDeviceTile);
-  piece.launch(launch_of("matmul", 256 * groups, *left.buffer, left.origin(bytes), left_row_,
-                         left_depth_, *right.buffer, right.origin(bytes), right_batch_,
-                         right_depth_, right_column_, *piece.outputs[0].buffer,
-                         piece.outputs[0].origin(bytes), piece.items.begin, piece.items.size(),
-                         first_tile, product_.rows, product_.depth, product_.columns));
+  for (std::size_t near = 0; near < product_.depth; near += kStepsInLaunch) {
+    piece.launch(launch_of("matmul", 256 * groups, *left.buffer, left.origin(bytes), left_row_,
+                           left_depth_, *right.buffer, right.origin(bytes), right_batch_,
+                           right_depth_, right_column_, *piece.outputs[0].buffer,
+                           piece.outputs[0].origin(bytes), piece.items.begin, piece.items.size(),
+                           first_tile, product_.rows, product_.depth, product_.columns, near,
+                           std::min(near + kStepsInLaunch, product_.depth)));
+  }
 }
 
 }  // namespace
 
-std::unique_ptr<StoredTask> Matmul::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
-                                         const Job& job) const {
+std::unique_ptr<Task> Matmul::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                   const Job& job) const {
   return std::make_unique<MatmulTask>(*this, job.threads(), std::move(inputs),
                                       std::move(outputs[0]));
 }

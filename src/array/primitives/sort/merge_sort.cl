@@ -3,10 +3,10 @@
 #define RUN 8
 
 KERNEL sort_runs(GLOBAL const Sorted* RESTRICT values, i64 first, GLOBAL i64* RESTRICT keys,
-                 GLOBAL i64* RESTRICT places, i64 rows, i64 length) {
+                 GLOBAL i64* RESTRICT places, i64 rows, i64 length, i64 first_run) {
   const i64 runs = (length + RUN - 1) / RUN;
   for (u32 slot = LOCAL_ID; slot < 256; slot += GROUP_SIZE) {
-    const i64 run = (i64)GROUP_ID * 256 + slot;
+    const i64 run = first_run + (i64)GROUP_ID * 256 + slot;
     const i64 row = run / runs * length;
     const i64 start = run % runs * RUN;
     for (i64 place = start; run < rows * runs && place < start + RUN && place < length; ++place) {
@@ -25,10 +25,10 @@ KERNEL sort_runs(GLOBAL const Sorted* RESTRICT values, i64 first, GLOBAL i64* RE
 // Merges each pair of sorted stretches of `width`, a multiple of RUN.
 KERNEL merge_pairs(GLOBAL const i64* RESTRICT keys, GLOBAL const i64* RESTRICT places,
                    GLOBAL i64* RESTRICT merged_keys, GLOBAL i64* RESTRICT merged_places, i64 rows,
-                   i64 length, i64 width) {
+                   i64 length, i64 width, i64 first_run) {
   const i64 runs = (length + RUN - 1) / RUN;
   for (u32 slot = LOCAL_ID; slot < 256; slot += GROUP_SIZE) {
-    const i64 run = (i64)GROUP_ID * 256 + slot;
+    const i64 run = first_run + (i64)GROUP_ID * 256 + slot;
     if (run >= rows * runs) continue;
     const i64 row = run / runs * length;
     const i64 before = run % runs * RUN % (2 * width);

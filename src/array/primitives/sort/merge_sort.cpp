@@ -36,11 +36,11 @@ SortedRows merge_sort(DevicePiece& piece, const DeviceBuffer& values, std::size_
   const std::size_t runs = rows * ceil_div(length, kRun);
   SortedRows sorted{&piece.scratch(bytes), &piece.scratch(bytes)};
   SortedRows spare{&piece.scratch(bytes), &piece.scratch(bytes)};
-  piece.launch(
-      launch_of("sort_runs", runs, values, first, *sorted.keys, *sorted.places, rows, length));
+  launch_in_parts(piece, "sort_runs", runs, kElementsInLaunch / kRun, values, first, *sorted.keys,
+                  *sorted.places, rows, length);
   for (std::size_t width = kRun; width < length; width *= 2) {
-    piece.launch(launch_of("merge_pairs", runs, *sorted.keys, *sorted.places, *spare.keys,
-                           *spare.places, rows, length, width));
+    launch_in_parts(piece, "merge_pairs", runs, kElementsInLaunch / kRun, *sorted.keys,
+                    *sorted.places, *spare.keys, *spare.places, rows, length, width);
     std::swap(sorted, spare);
   }
   return sorted;

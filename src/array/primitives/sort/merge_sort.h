@@ -5,7 +5,7 @@
 #include <string>
 
 #include "inspan/array.h"
-#include "schedule/tasks/stored_task.h"
+#include "schedule/tasks/task.h"
 
 // The sort that devices run, for SortTask and ScatterTask.
 

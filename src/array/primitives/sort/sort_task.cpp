@@ -20,7 +20,7 @@ constexpr double kSecondsPerByteAndLevel = 0.05e-9;
 constexpr std::size_t kGrainElements = 8192;
 
 /// An item is a row.
-class SortTask final : public StoredTask {
+class SortTask final : public Task {
  public:
   SortTask(const Sort& sort, std::vector<StoragePtr> values, StoragePtr output);
 
@@ -45,7 +45,7 @@ class SortTask final : public StoredTask {
 };
 
 SortTask::SortTask(const Sort& sort, std::vector<StoragePtr> values, StoragePtr output)
-    : StoredTask(std::move(values), std::move(output)),
+    : Task(std::move(values), std::move(output)),
       sort_(sort),
       rows_(inputs()[0]->bytes() / size_of(sort.dtype) / sort.length),
       source_(fmt::format("{}\ntypedef {} Output;\n#define GIVES_PLACES {}\n{}",
@@ -110,14 +110,14 @@ void SortTask::compute(DevicePiece& piece) const {
       (writes(0, piece.items).begin - piece.outputs[0].first) / size_of(output_type());
   const SortedRows sorted = merge_sort(piece, values, first, piece.items.size(), sort_.length);
   const std::size_t count = piece.items.size() * sort_.length;
-  piece.launch(launch_of("write_sorted", count, values, first, *sorted.places,
-                         *piece.outputs[0].buffer, output_first, count, sort_.length));
+  launch_in_parts(piece, "write_sorted", count, kElementsInLaunch, values, first, *sorted.places,
+                  *piece.outputs[0].buffer, output_first, count, sort_.length);
 }
 
 }  // namespace
 
-std::unique_ptr<StoredTask> Sort::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
-                                       const Job& /*job*/) const {
+std::unique_ptr<Task> Sort::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                 const Job& /*job*/) const {
   return std::make_unique<SortTask>(*this, std::move(inputs), std::move(outputs[0]));
 }
 

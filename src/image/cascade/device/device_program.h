@@ -1,31 +1,24 @@
 #pragma once
+#include <memory>
 
-#include <cstdint>
-#include <vector>
-
-#include "image/cascade/flat_node.h"
+#include "core/memory/lru_cache.h"
+#include "image/cascade/model.h"
 
 namespace inspan {
 
-/// The cascade as scan.cl reads it; that file declares the same structs.
-struct DeviceProgram {
-  struct TreeEntry {
-    std::int32_t root;
-    std::int32_t best_gain;
-  };
-  struct StageEntry {
-    std::uint32_t first_tree;
-    std::uint32_t trees;
-    std::int32_t need;
-  };
+class Storage;
+struct BandTables;
 
+/// The cascade as scan.cl reads it. Each device gets it once.
+struct DeviceProgram {
   explicit DeviceProgram(const CascadeModel& model);
 
   /// A corner is x + (y << 16), with the top bit set if it is tilted. A leaf is the complement of
   /// its gain.
-  std::vector<FlatNode> nodes;
-  std::vector<TreeEntry> trees;
-  std::vector<StageEntry> stages;
+  std::shared_ptr<Storage> nodes;
+  std::shared_ptr<Storage> trees;
+  std::shared_ptr<Storage> stages;
+  std::shared_ptr<LruCache<const BandTables, 16>> recent_tables;
 };
 
 }  // namespace inspan

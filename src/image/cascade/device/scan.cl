@@ -219,85 +219,91 @@ FUNCTION float contrast_of(GLOBAL const u32* window, u32 stride, u32 squares_at,
   return contrast > 9.999f * area ? contrast : 0.0f;
 }
 
-// A group takes `batch` windows through some stages, and closes the ranks after each. As its
-// windows get fewer, more threads share the trees of each. Those that are left join `to`, whose
+// A group takes `batch` windows at a time through some stages, and closes the ranks after each. As
+// its windows get fewer, more threads share the trees of each. Those that are left join `to`, whose
 // first word counts them. The windows are all there are if `stage` is 0, else those of `from`.
 KERNEL detect_stages(GLOBAL const u32* RESTRICT sums, GLOBAL const Band* RESTRICT bands,
                      GLOBAL const Node* RESTRICT nodes, GLOBAL const Tree* RESTRICT trees,
                      GLOBAL const Stage* RESTRICT stages, GLOBAL const u32* RESTRICT from,
-                     GLOBAL u32* RESTRICT to, u32 band_count, u32 count, u32 batch, u32 stage,
-                     u32 end_stage, u32 window_size, u32 squares_at, u32 tilted_at) {
+                     GLOBAL u32* RESTRICT to, u32 band_count, u32 windows, u32 batch, u32 groups,
+                     u32 first_stage, u32 end_stage, u32 window_size, u32 squares_at,
+                     u32 tilted_at) {
   GROUP_MEMORY u32 origins[MOST_WINDOWS];
   GROUP_MEMORY u32 strides[MOST_WINDOWS];
   GROUP_MEMORY float contrasts[MOST_WINDOWS];
   GROUP_MEMORY i32 gains[MOST_WINDOWS];
   GROUP_MEMORY u32 ranks[2][MOST_WINDOWS];
   GROUP_MEMORY u32 counts[2];
-  const u32 first = GROUP_ID * batch;
-  const u32 listed = stage > 0;
-
-  if (LOCAL_ID == 0) counts[0] = 0;
-  GROUP_BARRIER();
-  for (u32 at = LOCAL_ID; at < batch && first + at < count; at += GROUP_SIZE) {
-    const u32 number = listed ? from[1 + first + at] : first + at;
-    GLOBAL const Band* band = band_of(bands, band_count, BY_WINDOW, number);
-    const u32 inside = number - band->first_window;
-    const u32 stride = band->width + 1;
-    const u32 origin =
-        band->first_entry + (inside / band->columns * stride + inside % band->columns) * band->step;
-    const float contrast = squares_at == 0 ? 1.0f
-                                           : contrast_of(sums + origin, stride, squares_at,
-                                                         window_size & 0xFFFFu, window_size >> 16);
-    origins[at] = origin;
-    strides[at] = stride;
-    contrasts[at] = contrast;
-    gains[at] = 0;
-    if (contrast > 0.0f) ranks[0][ATOMIC_ADD(&counts[0], 1u)] = at;
-  }
-  GROUP_BARRIER();
-
-  u32 side = 0;
-  u32 alive = counts[0];
-  for (; stage < end_stage && alive > 0; ++stage) {
-    const u32 tree_count = stages[stage].trees;
-    GLOBAL const Tree* own_trees = trees + stages[stage].first_tree;
-    const u32 shares = alive < GROUP_SIZE ? GROUP_SIZE / alive : 1;
-    if (LOCAL_ID == 0) counts[1 - side] = 0;
-    for (u32 job = LOCAL_ID; job < alive * shares; job += GROUP_SIZE) {
-      const u32 at = ranks[side][job % alive];
-      GLOBAL const u32* window = sums + origins[at];
-      const u32 stride = strides[at];
-      const float contrast = contrasts[at];
-      i32 gain = 0;
-      for (u32 tree = job / alive; tree < tree_count; tree += shares) {
-        i32 next = own_trees[tree].root;
-        while (next >= 0) {
-          GLOBAL const Node* node = nodes + next;
-          const u32 way = squares_at == 0
-                              ? lbp_side(node, window, stride)
-                              : haar_side(node, window + (node->words[0] & TILTED ? tilted_at : 0),
-                                          stride, contrast);
-          next = way == 2 ? ~own_trees[tree].best_gain : node->children[way];
-        }
-        gain += ~next;
-      }
-      ATOMIC_ADD(&gains[at], gain);
+  const u32 listed = first_stage > 0;
+  const u32 count = listed ? from[0] : windows;
+  for (u32 first = GROUP_ID * batch; first < count; first += groups * batch) {
+    if (LOCAL_ID == 0) counts[0] = 0;
+    GROUP_BARRIER();
+    for (u32 at = LOCAL_ID; at < batch && first + at < count; at += GROUP_SIZE) {
+      const u32 number = listed ? from[1 + first + at] : first + at;
+      GLOBAL const Band* band = band_of(bands, band_count, BY_WINDOW, number);
+      const u32 inside = number - band->first_window;
+      const u32 stride = band->width + 1;
+      const u32 origin = band->first_entry +
+                         (inside / band->columns * stride + inside % band->columns) * band->step;
+      const float contrast = squares_at == 0
+                                 ? 1.0f
+                                 : contrast_of(sums + origin, stride, squares_at,
+                                               window_size & 0xFFFFu, window_size >> 16);
+      origins[at] = origin;
+      strides[at] = stride;
+      contrasts[at] = contrast;
+      gains[at] = 0;
+      if (contrast > 0.0f) ranks[0][ATOMIC_ADD(&counts[0], 1u)] = at;
     }
+    GROUP_BARRIER();
+
+    u32 side = 0;
+    u32 alive = counts[0];
+    for (u32 stage = first_stage; stage < end_stage && alive > 0; ++stage) {
+      const u32 tree_count = stages[stage].trees;
+      GLOBAL const Tree* own_trees = trees + stages[stage].first_tree;
+      const u32 shares = alive < GROUP_SIZE ? GROUP_SIZE / alive : 1;
+      if (LOCAL_ID == 0) counts[1 - side] = 0;
+      for (u32 job = LOCAL_ID; job < alive * shares; job += GROUP_SIZE) {
+        const u32 at = ranks[side][job % alive];
+        GLOBAL const u32* window = sums + origins[at];
+        const u32 stride = strides[at];
+        const float contrast = contrasts[at];
+        i32 gain = 0;
+        for (u32 tree = job / alive; tree < tree_count; tree += shares) {
+          i32 next = own_trees[tree].root;
+          while (next >= 0) {
+            GLOBAL const Node* node = nodes + next;
+            const u32 way =
+                squares_at == 0
+                    ? lbp_side(node, window, stride)
+                    : haar_side(node, window + (node->words[0] & TILTED ? tilted_at : 0), stride,
+                                contrast);
+            next = way == 2 ? ~own_trees[tree].best_gain : node->children[way];
+          }
+          gain += ~next;
+        }
+        ATOMIC_ADD(&gains[at], gain);
+      }
+      GROUP_BARRIER();
+      for (u32 rank = LOCAL_ID; rank < alive; rank += GROUP_SIZE) {
+        const u32 at = ranks[side][rank];
+        if (gains[at] >= stages[stage].need)
+          ranks[1 - side][ATOMIC_ADD(&counts[1 - side], 1u)] = at;
+        gains[at] = 0;
+      }
+      GROUP_BARRIER();
+      side = 1 - side;
+      alive = counts[side];
+    }
+
+    if (LOCAL_ID == 0) origins[0] = alive > 0 ? ATOMIC_ADD(to, alive) : 0;
     GROUP_BARRIER();
     for (u32 rank = LOCAL_ID; rank < alive; rank += GROUP_SIZE) {
       const u32 at = ranks[side][rank];
-      if (gains[at] >= stages[stage].need) ranks[1 - side][ATOMIC_ADD(&counts[1 - side], 1u)] = at;
-      gains[at] = 0;
+      to[1 + origins[0] + rank] = listed ? from[1 + first + at] : first + at;
     }
     GROUP_BARRIER();
-    side = 1 - side;
-    alive = counts[side];
-  }
-
-  if (LOCAL_ID == 0) origins[0] = alive > 0 ? ATOMIC_ADD(to, alive) : 0;
-  GROUP_BARRIER();
-  for (u32 rank = LOCAL_ID; rank < alive; rank += GROUP_SIZE) {
-    const u32 at = ranks[side][rank];
-    to[1 + origins[0] + rank] = listed ? from[1 + first + at] : first + at;
   }
 }

@@ -1,0 +1,157 @@
+#include "schedule/lineage.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "schedule/tasks/task.h"
+
+namespace inspan {
+
+struct Recipe {
+  /// An output of another recipe, or else the host's memory.
+  struct Source {
+    std::shared_ptr<Recipe> recipe{};
+    std::size_t output = 0;
+    std::weak_ptr<const void> memory{};
+    std::shared_ptr<const void> small_memory{};
+    std::size_t bytes = 0;
+  };
+
+  Recipe() = default;
+  Recipe(const Recipe&) = delete;
+  Recipe& operator=(const Recipe&) = delete;
+
+  /// Without recursion, as chains are thousands long.
+  ~Recipe() {
+    SmallVector<std::shared_ptr<Recipe>, 8> rest;
+    const auto take_from = [&](Recipe& recipe) {
+      for (Source& source : recipe.sources) {
+        if (source.recipe != nullptr) rest.push_back(std::move(source.recipe));
+      }
+    };
+    for (take_from(*this); !rest.empty();) {
+      const std::shared_ptr<Recipe> next = std::move(rest.back());
+      rest.pop_back();
+      if (next.use_count() == 1) take_from(*next);
+    }
+  }
+
+  Remake remake;
+  SmallVector<Source, 2> sources;
+  SmallVector<std::size_t, 1> output_bytes;
+  std::size_t depth = 1;
+};
+
+namespace {
+
+/// Then the result is downloaded, which bounds a chain's memory and the time to replay it.
+constexpr std::size_t kLongestChain = 4096;
+constexpr std::size_t kAlwaysKeptBytes = 256;
+constexpr std::size_t kFreelyKeptBytes = 64 << 10;
+constexpr std::size_t kMaxKeptPerOwnByte = 4;
+constexpr std::size_t kMaxKeptBlocks = 8;
+
+SmallVector<HostBlock, 2> affordable(std::span<const HostBlock> blocks, std::size_t own_bytes) {
+  SmallVector<HostBlock, 2> kept;
+  std::size_t room = kFreelyKeptBytes + kMaxKeptPerOwnByte * own_bytes;
+  for (const HostBlock& block : blocks) {
+    if (block.bytes > room || kept.size() == kMaxKeptBlocks ||
+        std::ranges::count(kept, block.memory, &HostBlock::memory) > 0)
+      continue;
+    room -= block.bytes;
+    kept.push_back(block);
+  }
+  return kept;
+}
+
+/// Each after its sources, with how many others read it.
+std::vector<const Recipe*> in_order(const Recipe& last,
+                                    std::unordered_map<const Recipe*, std::size_t>& readers) {
+  std::vector<const Recipe*> order = {&last};
+  for (std::size_t at = 0; at < order.size(); ++at) {
+    for (const Recipe::Source& source : order[at]->sources) {
+      if (source.recipe != nullptr && readers[source.recipe.get()]++ == 0)
+        order.push_back(source.recipe.get());
+    }
+  }
+  std::ranges::stable_sort(order, {}, &Recipe::depth);
+  return order;
+}
+
+}  // namespace
+
+void record_lineage(const Task& task, Loans& loans, Job& job) {
+  if (std::ranges::all_of(task.outputs(), &Storage::is_on_host)) return;
+  const auto recipe = std::make_shared<Recipe>();
+  recipe->remake = task.remake();
+  if (!recipe->remake) return;
+
+  SmallVector<HostBlock, 8> blocks;
+  for (const StoragePtr& input :
+       std::span(task.inputs()).first(task.remakes_from_inputs() ? task.inputs().size() : 0)) {
+    Recipe::Source& source = recipe->sources.emplace_back();
+    source.bytes = input->bytes();
+    if (const Lineage earlier = input->lineage(); earlier.recipe != nullptr) {
+      source.recipe = earlier.recipe;
+      source.output = earlier.output;
+      recipe->depth = std::max(recipe->depth, earlier.recipe->depth + 1);
+      blocks.insert(blocks.end(), earlier.kept.begin(), earlier.kept.end());
+    } else if (!input->is_on_host()) {
+      return;
+    } else if (input->is_borrowed()) {
+      source.memory =
+          loans.emplace_back(std::make_shared<StoragePtr>(input), input->host_memory().get());
+    } else {
+      source.memory = input->host_memory();
+      if (source.bytes > kAlwaysKeptBytes) {
+        blocks.push_back({input->host_memory(), source.bytes});
+      } else {
+        source.small_memory = input->host_memory();
+      }
+    }
+  }
+  for (const StoragePtr& output : task.outputs()) recipe->output_bytes.push_back(output->bytes());
+  for (std::size_t at = 0; at < task.outputs().size(); ++at) {
+    Storage& output = *task.outputs()[at];
+    output.set_lineage({recipe, at, affordable({blocks.data(), blocks.size()}, output.bytes())});
+  }
+  if (recipe->depth < kLongestChain) return;
+  for (const StoragePtr& output : task.outputs()) output->read({0, output->bytes()}, job);
+}
+
+std::shared_ptr<const void> replay(const Lineage& lineage, Job& job) {
+  if (lineage.recipe == nullptr) return nullptr;
+  std::unordered_map<const Recipe*, std::size_t> readers;
+  const std::vector<const Recipe*> order = in_order(*lineage.recipe, readers);
+  std::vector<std::shared_ptr<const void>> sources;  // Held, so that none goes meanwhile.
+  for (const Recipe* recipe : order) {
+    for (const Recipe::Source& source : recipe->sources) {
+      if (source.recipe == nullptr && sources.emplace_back(source.memory.lock()) == nullptr)
+        return nullptr;
+    }
+  }
+
+  const ProfileScope scope(job.profiler(), "redo");
+  std::unordered_map<const Recipe*, OutputStorages> made;
+  for (const Recipe* recipe : order) {
+    std::vector<StoragePtr> inputs;
+    for (const Recipe::Source& source : recipe->sources) {
+      const Recipe* earlier = source.recipe.get();
+      inputs.push_back(earlier != nullptr
+                           ? made[earlier][source.output]
+                           : std::make_shared<Storage>(source.memory.lock(), source.bytes));
+      if (earlier != nullptr && --readers[earlier] == 0) made.erase(earlier);
+    }
+    OutputStorages& outputs = made[recipe];
+    for (const std::size_t bytes : recipe->output_bytes)
+      outputs.push_back(std::make_shared<Storage>(bytes));
+    const std::unique_ptr<Task> task = recipe->remake(std::move(inputs), outputs, job);
+    const TaskLayout layout = task->layout();
+    job.parallel_for(layout.items, layout.grain,
+                     [&](Range items) { task->run_on_cpu(items, job); });
+    job.credit("cpu", layout.seconds());
+  }
+  return made[lineage.recipe.get()][lineage.output]->share(job);
+}
+
+}  // namespace inspan

@@ -11,3 +11,9 @@ target_link_libraries(bench_tokens PRIVATE test_support)
 add_executable(bench_machine machine.cpp)
 target_include_directories(bench_machine PRIVATE .)
 target_link_libraries(bench_machine PRIVATE inspan_engine highway)
+
+add_executable(bench_launches launches.cpp)
+target_link_libraries(bench_launches PRIVATE test_support cuda_double)
+target_compile_definitions(bench_launches PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_double>"
+  NVRTC_DOUBLE="$<TARGET_FILE:nvrtc_double>")
+add_dependencies(bench_launches nvrtc_double)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from functools import partial
 
 import arrays
@@ -12,6 +13,7 @@ import detect
 import hough
 import inspan
 import limits
+import modelled
 import proteins
 import retrieval
 import service
@@ -33,7 +35,7 @@ def placement() -> None:
     subprocess.run([BUILD / "bin/bench_placement"], check=True)
 
 
-BENCHMARKS = {
+BENCHMARKS: dict[str, Callable[[], object]] = {
     "hough": hough.main,
     "arrays": arrays.main,
     "detect": detect.main,
@@ -45,6 +47,8 @@ BENCHMARKS = {
     "limits": limits.shares,
     "growth": limits.growth,
     "placement": placement,
+    "launches": partial(subprocess.run, [BUILD / "bin/bench_launches"], check=True),
+    "modelled": modelled.main,
     "sharing": sharing.main,
     "service": service.main,
     "java": clusters.java,

@@ -142,7 +142,6 @@ class Execution {
       body(*chunk);
       in_hand = {};
       queue_.finish(worker, *chunk, steady_seconds() - start, assignment.filling_items);
-      job_.advance(chunk->size());
       std::atomic_ref(division_.workers[worker].items_done) += chunk->size();
     }
   }
@@ -154,6 +153,7 @@ class Execution {
       drain(worker, in_hand, [&](Range chunk) {
         const ProfileScope scope(job_.profiler(), "simd");
         task_.run_on_cpu(chunk, job_);
+        job_.advance(chunk.size());
       });
     });
     division_.workers[worker].working_seconds = steady_seconds() - start;

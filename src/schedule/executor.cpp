@@ -161,7 +161,7 @@ class PlanRun {
     }
     record_lineage(task, plan_.loans, job_);
     job_.credit(slot.id(), planned.layout.seconds());
-    job_.advance(planned.layout.items);
+
     return true;
   }
 

@@ -17,6 +17,10 @@ BACK_ENDS = {
     "pocl": ({"devices": "opencl:0"}, {}),
     "split": ({"devices": "cpu,opencl:0,opencl:1", "split": [30, 45, 25]}, {}),
 }
+# The bundle runs these tests on a card.
+if CARD := os.environ.get("INSPAN_TEST_DEVICE"):
+    BACK_ENDS["pocl"] = ({"devices": CARD}, {})
+    BACK_ENDS["split"] = ({"devices": f"cpu,{CARD}", "split": [30, 70]}, {})
 ON_CPU = ["jit", "interpreter", "baseline"]
 
 

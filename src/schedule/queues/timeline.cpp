@@ -127,7 +127,7 @@ Stopwatch Timeline::profiling(const Command& command, Profiler& profiler) {
     if (inner) inner(seconds);
     ProfileSpan span = queued;
     const double earliest = std::max({span.begin, lane->profiled_until, feeder->profiled_until});
-    span.begin = std::max(span.begin, std::min(earliest, steady_seconds() - seconds));
+    span.begin = std::min(earliest, steady_seconds() - seconds);
     lane->profiled_until = span.end = span.begin + seconds;
     profiler->add(std::move(span), lane);
   };

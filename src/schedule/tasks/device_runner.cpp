@@ -17,6 +17,10 @@ constexpr std::size_t kOverlappedBytes = 16 * kMebibyte;
 constexpr std::size_t kMaxReturningBytes = 2 * kOverlappedBytes;
 constexpr std::size_t kLargestFor32Bits = 1024 * kMebibyte;
 constexpr std::size_t kLeastRoom = 64;
+/// A device may be a hundred times slower than was guessed. So unless a task takes a CPU thread
+/// less than the first of these, it starts with a piece of the second, and waits to see.
+constexpr double kLongestUntriedSeconds = 0.01;
+constexpr double kProbeSeconds = 1e-3;
 
 }  // namespace
 
@@ -49,6 +53,9 @@ DeviceRunner::DeviceRunner(DeviceSlot& slot, const Program& program, Task& task,
       purpose_(purpose),
       pace_(slot.costs().kernel_pace(layout, slot.device().toolchain())),
       max_items_(layout.items),
+      probe_items_(static_cast<std::size_t>(std::min(kProbeSeconds / layout.seconds_per_item,
+                                                     static_cast<double>(layout.items))) +
+                   1),
       room_(kLargestFor32Bits),
       sent_(task.inputs().size()) {}
 
@@ -99,13 +106,29 @@ double DeviceRunner::bring_shared_inputs() {
   return steady_seconds() - start;
 }
 
+void DeviceRunner::learn_pace(bool waits) {
+  if (waits) {
+    slot_.timeline().wait(slot_.timeline().flush(), job_);
+    probe_items_ = std::min(4 * probe_items_, layout_.items);  // In case its clock tells nothing.
+  }
+  const std::size_t filling = pace_.filling_items;
+  pace_ = slot_.costs().kernel_pace(layout_, slot_.device().toolchain());
+  pace_.filling_items = filling;
+}
+
 void DeviceRunner::queue(Range items) {
   // Smaller pieces would spend their time on transfers.
   const std::size_t min_items = ceil_div(std::min(layout_.items, layout_.grain), 256);
   while (!items.empty()) {
-    const std::size_t size = ceil_div(items.size(), ceil_div(items.size(), piece_items()));
+    const bool probes = purpose_ == Purpose::work && !pace_.is_measured &&
+                        layout_.seconds() > kLongestUntriedSeconds;
+    const std::size_t most = probes ? std::min(probe_items_, max_items_) : piece_items();
+    const std::size_t size = ceil_div(items.size(), ceil_div(items.size(), most));
+    pace_.wants_timing = pace_.wants_timing || size < items.size();
     if (try_piece({items.begin, items.begin + size})) {
       items.begin += size;
+      job_.advance(size);
+      if (size < layout_.items) learn_pace(probes);
     } else if (!returning_.empty()) {
       finish();  // They hold memory.
     } else if (keeps_arrays_) {

@@ -23,7 +23,7 @@ class DeviceRunner {
   /// Sends what all items read, if it fits, and gives the seconds until it was there. So that is
   /// not taken for the cost of the first few.
   double bring_shared_inputs();
-  /// Throws out_of_memory if the items cannot be made to fit.
+  /// Advances the job. Throws out_of_memory if the items cannot be made to fit.
   void queue(Range items);
   /// Waits for the outputs that go to the host, if any do.
   void finish();
@@ -57,6 +57,7 @@ class DeviceRunner {
   /// Whether that much is within the budget, with buffers for whole arrays or only for the items.
   [[nodiscard]] bool fits(Range items, bool whole) const;
   [[nodiscard]] bool can_stay(Range bytes) const;
+  void learn_pace(bool waits);
   bool try_piece(Range items);
   void queue_piece(Range items);
   BufferView bring(Storage& storage, Range bytes);
@@ -73,6 +74,7 @@ class DeviceRunner {
   Purpose purpose_;
   KernelPace pace_;
   std::size_t max_items_;  // That memory allows in one piece.
+  std::size_t probe_items_;
   std::size_t room_;
   bool keeps_arrays_ = true;
   SmallVector<Sent, 4> sent_;  // The last window on each input, which the next piece may need too.

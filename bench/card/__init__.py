@@ -1,0 +1,1 @@
+"""What the bundle runs on a real card; docs/installing.md describes it."""

@@ -35,8 +35,7 @@ def _stencil_loop(u: inspan.Array) -> inspan.Array:
 
 
 def _all_pairs(frames: int) -> Workload:
-    chain = synthetic_chain(300, 0)
-    ensemble = chain + floats((frames, *chain.shape), 1)
+    ensemble = np.stack([synthetic_chain(300, seed) for seed in range(frames)])
     return lambda devices: inspan.rmsd(ensemble, all_pairs=True, devices=devices)
 
 

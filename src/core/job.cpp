@@ -1,6 +1,7 @@
 #include "core/job.h"
 
 #include <algorithm>
+#include <cstring>
 #include <future>
 #include <utility>
 
@@ -116,7 +117,7 @@ void Job::parallel_for(std::size_t count, std::size_t grain,
 void Job::copy(std::span<const std::byte> from, std::byte* to) {
   constexpr std::size_t kShortestPiece = kMebibyte / 2;
   const auto copy_piece = [&](Range range) {
-    std::ranges::copy(from.subspan(range.begin, range.size()), to + range.begin);
+    if (!range.empty()) std::memcpy(to + range.begin, &from[range.begin], range.size());
   };
   if (from.size() <= kShortestPiece) return copy_piece({0, from.size()});
   // Large pieces are written past the cache.

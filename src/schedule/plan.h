@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "core/memory/small_vector.h"
 #include "schedule/lineage.h"
+#include "schedule/placement/device_choice.h"
 #include "schedule/tasks/task.h"
 
 namespace inspan {
@@ -27,6 +29,8 @@ struct Plan {
 
   SmallVector<PlannedTask, 2> tasks;
   Loans loans;
+  /// The job's, if whoever made the plan has looked them up already.
+  std::optional<DeviceChoice> devices;
 };
 
 }  // namespace inspan

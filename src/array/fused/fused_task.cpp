@@ -74,7 +74,8 @@ TaskLayout FusedTask::layout() {
 }
 
 const DeviceCode& FusedTask::code() const {
-  std::call_once(code_found_, [&] { code_ = device_code(kernel_); });
+  const std::scoped_lock lock(mutex_);
+  if (code_ == nullptr) code_ = device_code(kernel_);
   return *code_;
 }
 
@@ -83,8 +84,8 @@ KernelSource FusedTask::kernel() const {
 }
 
 Remake FusedTask::remake() const {
-  return [kernel = kernel_](std::vector<StoragePtr> inputs, OutputStorages outputs,
-                            const Job& /*job*/) {
+  return [kernel = owned_](std::vector<StoragePtr> inputs, OutputStorages outputs,
+                           const Job& /*job*/) {
     return std::make_unique<FusedTask>(kernel, std::move(inputs), std::move(outputs));
   };
 }

@@ -8,12 +8,13 @@
 
 namespace inspan::lazy {
 
-/// Runs a kernel, which must outlive it. An item is an element of the output for a plain kernel
+/// Runs a kernel. An item is an element of the output for a plain kernel
 /// and for reduce, and a tile for the other epilogues.
 class FusedTask final : public Task {
  public:
-  FusedTask(const Kernel& kernel, std::vector<StoragePtr> inputs, OutputStorages outputs)
-      : Task(std::move(inputs), std::move(outputs)), kernel_(kernel) {}
+  FusedTask(std::shared_ptr<const Kernel> kernel, std::vector<StoragePtr> inputs,
+            OutputStorages outputs)
+      : Task(std::move(inputs), std::move(outputs)), owned_(std::move(kernel)) {}
 
   /// The bytes of the kernel's first output, unless it ends in compact.
   static std::size_t output_bytes(const Kernel& kernel);
@@ -37,8 +38,9 @@ class FusedTask final : public Task {
   /// Whether the input goes to a device as an argument.
   [[nodiscard]] bool is_passed_by_value(std::size_t input) const;
 
-  const Kernel& kernel_;
-  mutable std::once_flag code_found_;
+  std::shared_ptr<const Kernel> owned_;
+  const Kernel& kernel_ = *owned_;
+  mutable std::mutex mutex_;
   mutable std::shared_ptr<const DeviceCode> code_;
 };
 

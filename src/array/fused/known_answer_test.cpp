@@ -144,7 +144,7 @@ class KnownAnswerTest {
     for (const Value side : kernel.side_results)
       outputs.push_back(
           std::make_shared<Storage>(element_count(kernel.space) * size_of(kernel.type_of(side))));
-    return {kernel, inputs_, outputs};
+    return {std::make_shared<Kernel>(kernel), inputs_, outputs};
   }
 
   void count_what_is_kept() {
@@ -155,7 +155,7 @@ class KnownAnswerTest {
     // The values become a side result, so that all of the code is still in use.
     std::swap(counting.result, counting.mask);
     const auto totals = std::make_shared<Storage>(tiles * sizeof(std::size_t));
-    FusedTask(counting, inputs_, {totals}).run_on_cpu({0, tiles}, trial_);
+    FusedTask(std::make_shared<Kernel>(counting), inputs_, {totals}).run_on_cpu({0, tiles}, trial_);
     auto* counts = reinterpret_cast<std::size_t*>(totals->write());
     std::partial_sum(counts, counts + tiles, counts);
     inputs_[kernel_.totals] = totals;

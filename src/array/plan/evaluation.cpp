@@ -28,12 +28,12 @@ void require_room(const Node& node) {
 
 class Evaluation {
  public:
-  Evaluation(std::span<const NodePtr> nodes, std::span<const NodePtr> carried, bool is_for_device,
-             Job& job)
-      : terms_(nodes, carried),
-        stages_(plan_stages(terms_, is_for_device)),
-        is_for_device_(is_for_device),
-        job_(job),
+  Evaluation(std::span<const NodePtr> nodes, bool ends_round, Job& job)
+      : job_(job),
+        devices_(permitted_devices(job)),
+        is_for_device_(may_use_device(devices_, job)),
+        terms_(nodes, is_for_device_ && ends_round ? end_round() : std::vector<NodePtr>()),
+        stages_(plan_stages(terms_, is_for_device_)),
         held_(terms_.all.size()) {}
   Evaluation(const Evaluation&) = delete;
   Evaluation& operator=(const Evaluation&) = delete;
@@ -59,6 +59,7 @@ class Evaluation {
                              ? errands_for_host(terms_, stages_, is_for_device_)
                              : SmallVector<Errand, 8>(stages_.size(), Errand::none);
     Plan plan;
+    plan.devices = std::move(devices_);
     for (std::size_t at = 0; at < stages_.size(); ++at) {
       add(stages_[at], errands[at], plan);
       for (const std::size_t input : stages_[at].inputs) {
@@ -147,10 +148,11 @@ class Evaluation {
     plan.add(std::move(task), errand == Errand::host_work);
   }
 
+  Job& job_;
+  DeviceChoice devices_;
+  bool is_for_device_;
   Terms terms_;
   std::vector<Stage> stages_;
-  bool is_for_device_;
-  Job& job_;
   std::vector<Held> held_;
   std::vector<std::pair<NodePtr, StoragePtr>> unasked_;
 };
@@ -170,9 +172,7 @@ std::shared_ptr<const void> copy_of(std::span<const std::byte> bytes, Job& job) 
 
 StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job& job) {
   if (nodes.empty()) return nullptr;
-  const bool is_for_device = may_use_device(job);
-  Evaluation evaluation(nodes, is_for_device ? end_round() : std::vector<NodePtr>(), is_for_device,
-                        job);
+  Evaluation evaluation(nodes, true, job);
   evaluation.run(destination);
   evaluation.publish();
   return evaluation.first_result();
@@ -195,7 +195,7 @@ Array hand_over(const NodePtr& node, Job& job) {
 
 void materialize(const NodePtr& node) {
   Context::run_here([&](Job& job) {
-    Evaluation evaluation({&node, 1}, {}, may_use_device(job), job);
+    Evaluation evaluation({&node, 1}, false, job);
     evaluation.run(Destination::anywhere);
     evaluation.publish();
   });

@@ -71,7 +71,7 @@ class Explanation {
       text_ += fmt::format("{}: {}, {}\n", names_[at], type_and_shape(*term.node),
                            kResidencies.at(static_cast<std::size_t>(term.storage->residency())));
     }
-    const bool is_for_device = may_use_device(job);
+    const bool is_for_device = may_use_device(permitted_devices(job), job);
     const std::vector<Stage> stages = plan_stages(terms_, is_for_device);
     const auto errands = errands_for_host(terms_, stages, is_for_device);
     Plan plan;

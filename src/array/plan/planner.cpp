@@ -208,7 +208,8 @@ class Planner {
 
   void write_kernel(Draft& draft) {
     const Term& term = terms_[draft.stage.term];
-    Kernel& kernel = draft.stage.kernel.emplace();
+    draft.stage.kernel = std::make_shared<Kernel>();
+    Kernel& kernel = *draft.stage.kernel;
     kernel.space = std::move(draft.space);
     kernel.output_type = term.node->dtype;
     kernel.code.reserve(draft.uses);

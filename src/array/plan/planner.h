@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "array/plan/kernel.h"
@@ -30,7 +30,7 @@ struct Stage {
   SmallVector<std::size_t, 4> inputs;  ///< Terms.
   /// Nothing for a primitive, and for a reshape or an output, which only share their input's
   /// storage.
-  std::optional<Kernel> kernel;
+  std::shared_ptr<Kernel> kernel;
   bool is_kept = false;  ///< A later evaluation may ask for it.
   /// Above 0 if its input's kernel makes it too, as this output.
   std::size_t side_output = 0;

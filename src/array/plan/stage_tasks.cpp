@@ -32,7 +32,7 @@ OutputStorages new_outputs(const Stage& stage, const Node& node) {
 
 std::unique_ptr<Task> task_for(const Stage& stage, const Node& node, std::vector<StoragePtr> inputs,
                                const OutputStorages& outputs, const Job& job) {
-  if (stage.kernel) return std::make_unique<FusedTask>(*stage.kernel, std::move(inputs), outputs);
+  if (stage.kernel) return std::make_unique<FusedTask>(stage.kernel, std::move(inputs), outputs);
   std::unique_ptr<Task> task = node.primitive->task(std::move(inputs), outputs, job);
   task->set_remake(std::bind_front(&Primitive::task, node.primitive));
   return task;

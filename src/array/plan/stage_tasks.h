@@ -16,7 +16,7 @@ std::optional<std::size_t> alias_of(const Stage& stage, const Node& node);
 /// Storage that is still to be written, for each output of a stage.
 OutputStorages new_outputs(const Stage& stage, const Node& node);
 
-/// The task of a stage, between these arrays. The stage must outlive it.
+/// The task of a stage, between these arrays.
 std::unique_ptr<Task> task_for(const Stage& stage, const Node& node, std::vector<StoragePtr> inputs,
                                const OutputStorages& outputs, const Job& job);
 

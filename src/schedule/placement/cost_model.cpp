@@ -1,6 +1,6 @@
 #include "schedule/placement/cost_model.h"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 #include <cmath>
@@ -54,7 +54,8 @@ std::string toolchain_of(const DeviceSlot* slot, const Job& job) {
 
 std::string CostModel::name_of(const TaskLayout& layout, std::string_view variant,
                                std::string_view toolchain) {
-  return fmt::format("{} {} {}{} on {}", layout.name, std::ilogb(static_cast<double>(layout.items)),
+  return fmt::format(FMT_COMPILE("{} {} {}{} on {}"), layout.name,
+                     std::ilogb(static_cast<double>(layout.items)),
                      std::ilogb(layout.seconds_per_item), variant, toolchain);
 }
 

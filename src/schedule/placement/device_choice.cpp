@@ -72,10 +72,9 @@ DeviceChoice permitted_devices(const Job& job) {
   return {devices.empty() ? std::vector<DeviceSlot*>{nullptr} : devices, {}, true, devices.empty()};
 }
 
-bool may_use_device(const Job& job) {
-  const DeviceChoice choice = permitted_devices(job);
+bool may_use_device(const DeviceChoice& choice, const Job& job) {
   if (choice.named.empty()) return Engine::of(job).has_automatic_device();
-  return choice.named != std::vector<DeviceSlot*>{nullptr};
+  return choice.named.size() > 1 || choice.named[0] != nullptr;
 }
 
 std::vector<double> parse_split(std::string_view text) {

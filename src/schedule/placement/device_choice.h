@@ -26,7 +26,7 @@ DeviceChoice choose_devices(const Job& job);
 DeviceChoice permitted_devices(const Job& job);
 
 /// Whether a device is named, or "auto" has one open.
-bool may_use_device(const Job& job);
+bool may_use_device(const DeviceChoice& choice, const Job& job);
 
 /// Reads "30,70".
 std::vector<double> parse_split(std::string_view text);

@@ -291,7 +291,9 @@ Route Router::choose(const Plan& plan, Job& job) {
 
 Route Router::route(const Plan& plan, Job& job) {
   if (std::ranges::none_of(plan.tasks, &PlannedTask::suits_devices)) return {};
-  const DeviceChoice choice = permitted_devices(job);
+  std::optional<DeviceChoice> looked_up;
+  const DeviceChoice& choice =
+      plan.devices ? *plan.devices : looked_up.emplace(permitted_devices(job));
   if (choice.lacks_device)
     job.warn("the policy is gpu-always, but the work was done on the CPU: " +
              engine_.why_no_device());

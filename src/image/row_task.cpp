@@ -96,6 +96,14 @@ class RowTask final : public Task {
 
 }  // namespace
 
+Where unless_divided(const Job& job) {
+  return permitted_devices(job).named.size() > 1 ? Where::cpu : Where::any_device;
+}
+
+Where where_it_lies(const Array& image) {
+  return is_on_a_device(image) ? Where::any_device : Where::cpu;
+}
+
 Array run_stage(RowStage stage, Job& job, Where where) {
   RowTask task(std::make_shared<const RowStage>(std::move(stage)));
   if (where == Where::any_device) {

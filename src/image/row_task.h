@@ -15,6 +15,11 @@ namespace inspan {
 /// Where a stage may run.
 enum class Where : std::uint8_t { cpu, any_device };
 
+/// For a stage that gains on a device only if the one before it is all there.
+Where unless_divided(const Job& job);
+/// For a stage that is not worth a journey either way.
+Where where_it_lies(const Array& image);
+
 using RowTasks = std::vector<std::unique_ptr<Task>>;
 
 /// A stage whose result is made a row at a time. Its kernel is called stage_NAME, and has a group

@@ -241,6 +241,10 @@ StoragePtr storage_of(const Array& array) {
                                    array.is_borrowed());
 }
 
+bool is_on_a_device(const Array& array) {
+  return ArrayStorage::of(array) != nullptr && storage_of(array)->residency() != Residency::host;
+}
+
 Array stored(const Array& array) {
   if (array.empty()) return array;
   return ArrayStorage::array_in(storage_of(array), array.dtype(), array.shape(),

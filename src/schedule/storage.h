@@ -121,6 +121,8 @@ using StoragePtr = std::shared_ptr<Storage>;
 
 /// The array's own, or else a new one over its memory.
 StoragePtr storage_of(const Array& array);
+/// Whether a device has most of it.
+bool is_on_a_device(const Array& array);
 /// The same array with a storage of its own, so that all who read it share one upload.
 Array stored(const Array& array);
 /// For bytes that the caller keeps for as long as the storage lives.

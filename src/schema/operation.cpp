@@ -10,6 +10,22 @@
 namespace inspan {
 namespace {
 
+/// That is an Expr's own memory, and Python lets its caller write into a result.
+bool is_part_of_lying_input(const Array& result, const Values& arguments) {
+  const auto holds_it = [&](const Array& input) {
+    if (ArrayStorage::of(input) == nullptr || !storage_of(input)->is_on_host()) return false;
+    const std::span bytes = input.bytes();
+    return !std::less()(result.bytes().data(), bytes.data()) &&
+           std::less()(result.bytes().data(), bytes.data() + bytes.size());
+  };
+  return std::ranges::any_of(arguments, [&](const auto& argument) {
+    const auto* one = std::get_if<Array>(&argument.second);
+    const auto* many = std::get_if<std::vector<Array>>(&argument.second);
+    return (one != nullptr && holds_it(*one)) ||
+           (many != nullptr && std::ranges::any_of(*many, holds_it));
+  });
+}
+
 template <class Change>
 void for_each_array(Value& value, const Change& change) {
   if (auto* array = std::get_if<Array>(&value)) change(*array);
@@ -90,9 +106,9 @@ Values Operation::run(const Values& arguments, Job& job) const {
   Values results = body(checked, job);
   job.require_whole_files();
   for (auto& [key, value] : results) {
-    for_each_array(value, [](Array& array) {
+    for_each_array(value, [&](Array& array) {
       array = host_array(array);
-      if (array.is_borrowed()) array = array.clone();
+      if (array.is_borrowed() || is_part_of_lying_input(array, arguments)) array = array.clone();
     });
   }
   return results;

@@ -215,3 +215,16 @@ def test_ctrl_c_ends_a_long_evaluation():
         threading.Event().wait(0.3)
         os.kill(process.pid, signal.SIGINT)
         assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
+
+
+def test_an_operation_takes_an_array_where_it_lies_and_gives_one_of_its_own():
+    pixels = np.random.default_rng(1).integers(0, 200, (60, 80), np.uint8)
+    with inspan.using("opencl:0"):
+        lying = inspan.array(pixels) + 1
+        inspan.evaluate(lying)
+    blurred = inspan.blur(lying, devices="opencl:0", profile=True)
+    np.testing.assert_array_equal(blurred.image, inspan.blur(pixels + 1, devices="cpu").image)
+    moved = sum(device.transfer_bytes for device in blurred.run.profile.by_device())
+    assert pixels.size <= moved < 1.1 * pixels.size
+    inspan.grey(lying).image[:] = 0
+    assert_same(lying, pixels + 1)

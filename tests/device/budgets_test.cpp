@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <atomic>
 #include <thread>
 
 #include "array/plan/context.h"
@@ -11,6 +12,7 @@
 #include "inspan/inspan.h"
 #include "ops/catalog.h"
 #include "schedule/engine.h"
+#include "support/comes_true.h"
 #include "support/scoped.h"
 #include "support/tampered_device.h"
 
@@ -126,7 +128,7 @@ TEST_P(Budgets, OfAFrameOfDetect) {
     find_operation("detect").run({{"image", patchwork({96, 64}, ++seed)}}, job);
   });
   EXPECT_EQ(counts.uploads, 1);
-  EXPECT_LE(counts.bytes_up, 96 * 65 + 1);
+  EXPECT_LE(counts.bytes_up, 96 * 64);
   EXPECT_LE(counts.waits, 2);
   EXPECT_EQ(counts.allocations, 0);
 }
@@ -139,8 +141,25 @@ TEST_P(Budgets, OfHoughOnAPhotograph) {
         "canny");
   });
   EXPECT_EQ(counts.uploads, 1);
+  EXPECT_EQ(counts.bytes_up, 200 * 150 * 3);
   EXPECT_LE(counts.waits, 3);
   EXPECT_EQ(counts.allocations, 0);
+}
+
+TEST_P(Budgets, OfOperationsOnAnImageThatLiesOnTheDevice) {
+  const Array image = patchwork({96, 64, 3}, 1);
+  for (const char* name : {"hough", "detect", "edges"}) {
+    SCOPED_TRACE(name);
+    Job on_cpu({.devices = "cpu"});
+    const Values expected = find_operation(name).run({{"image", image}}, on_cpu);
+    const Expr lying = Expr(image) * 1;
+    on_device([&](Job& /*job*/) { evaluate({lying}); });
+    const DriverCounts counts = counts_of([&](Job& job) {
+      EXPECT_TRUE(agree({}, find_operation(name).run({{"image", Array(lying)}}, job), expected));
+    });
+    EXPECT_EQ(counts.uploads, 0);
+    EXPECT_EQ(storage_of(lying)->residency(), Residency::device);
+  }
 }
 
 TEST_P(Budgets, OfStagesInARowOnAnArrayThatLiesOnTheDevice) {
@@ -184,20 +203,21 @@ class CudaOverlap : public testing::Test {
 };
 
 TEST_F(CudaOverlap, OfAFramesUploadWithTheLastOnesKernels) {
-  const auto detect_in_frames = [&](int frames) {
-    for (int frame = 0; frame < frames; ++frame) {
-      Job job({.devices = "cuda:0", .threads = 1}, {.engine = &engine_});
-      find_operation("detect").run({{"image", patchwork({64, 48}, 1)}}, job);
-    }
+  const auto detect_in_frame = [&] {
+    Job job({.devices = "cuda:0", .threads = 1}, {.engine = &engine_});
+    find_operation("detect").run({{"image", patchwork({64, 48}, 1)}}, job);
   };
-  detect_in_frames(1);
+  detect_in_frame();
+  std::atomic<bool> is_running{false};
   cuda_double::control().keeps_intervals = true;
-  cuda_double::control().describe_work = [](const std::string& kernel, const auto& /*arguments*/,
-                                            cuda_double::ThreadWork& work) {
-    if (kernel == "detect_stages") work.instructions = 1e7;
+  cuda_double::control().describe_work = [&](const std::string& kernel, const auto& /*arguments*/,
+                                             cuda_double::ThreadWork& work) {
+    if (kernel == "detect_stages" && !is_running.exchange(true))
+      work.instructions = 6e8;  // Two seconds.
   };
-  std::thread other_worker(detect_in_frames, 3);
-  detect_in_frames(3);
+  std::thread other_worker(detect_in_frame);
+  EXPECT_TRUE(comes_true([&] { return is_running.load(); }));
+  detect_in_frame();
   other_worker.join();
   EXPECT_TRUE(overlap("upload", "detect_stages"));
 }

@@ -1,4 +1,4 @@
-#include "image/edges/hysteresis.h"
+#include "image/edges/tracing.h"
 
 #include <gtest/gtest.h>
 
@@ -12,11 +12,19 @@ namespace {
 constexpr std::int16_t kLow = 10;
 constexpr std::int16_t kHigh = 20;
 
-Array traced(const cv::Mat1s& ridges, int threads) {
-  Job job({.threads = threads});
-  return hysteresis({ridges[0], ridges.total()}, static_cast<std::size_t>(ridges.cols), kLow, kHigh,
-                    job);
-}
+class Hysteresis : public testing::TestWithParam<const char*> {
+ protected:
+  static Array traced(const cv::Mat1s& ridges, int threads) {
+    Job job({.devices = GetParam(), .threads = threads});
+    const Shape shape = {static_cast<std::size_t>(ridges.rows),
+                         static_cast<std::size_t>(ridges.cols), sizeof(std::int16_t)};
+    const Array edges =
+        host_array(trace_edges(Array::copy(std::span(ridges.data, 2 * ridges.total()), shape), kLow,
+                               kHigh, job, Where::any_device));
+    EXPECT_EQ(job.result().run.devices.at(0).id, GetParam());
+    return edges;
+  }
+};
 
 Array components_with_a_strong_pixel(const cv::Mat1s& ridges) {
   cv::Mat1i labels;
@@ -31,7 +39,7 @@ Array components_with_a_strong_pixel(const cv::Mat1s& ridges) {
   return to_array(edges);
 }
 
-TEST(Hysteresis, KeepsTheComponentsWithAStrongPixel) {
+TEST_P(Hysteresis, KeepsTheComponentsWithAStrongPixel) {
   cv::RNG random(1);
   for (int round = 0; round < 120; ++round) {
     const int longest = round % 3 == 0 ? 20 : 260;
@@ -50,7 +58,7 @@ TEST(Hysteresis, KeepsTheComponentsWithAStrongPixel) {
   }
 }
 
-TEST(Hysteresis, FollowsAnEdgeThatCrossesEveryBandOverAndOver) {
+TEST_P(Hysteresis, FollowsAnEdgeThatCrossesEveryBandOverAndOver) {
   cv::Mat1s ridges(333, 201, std::int16_t{0});
   for (int x = 0; x < ridges.cols; ++x) {
     if (x % 2 == 0) ridges.col(x) = kHigh;
@@ -59,6 +67,9 @@ TEST(Hysteresis, FollowsAnEdgeThatCrossesEveryBandOverAndOver) {
   ridges(170, 200) = kHigh + 1;
   EXPECT_TRUE(traced(ridges, 3).identical_to(to_array(ridges > 0)));
 }
+
+INSTANTIATE_TEST_SUITE_P(Cpu, Hysteresis, testing::Values("cpu"));
+INSTANTIATE_TEST_SUITE_P(Pocl, Hysteresis, testing::Values("opencl:0"));
 
 }  // namespace
 }  // namespace inspan

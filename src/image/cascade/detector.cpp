@@ -65,7 +65,10 @@ std::vector<Detection> CascadeDetector::find(const Array& grey, Job& job,
   const std::shared_ptr<const Pyramid> pyramid = pyramid_for({region.width, region.height}, job);
   PaddedGrey image(grey, region);
   if (parameters_.equalize) equalize(image.pixels());
-  ScanTask task({cascade_.loaded(), *pyramid, image}, turn);
+  const bool is_as_given = !parameters_.equalize && image.pixels().size() == grey.size();
+  ScanTask task({cascade_.loaded(), *pyramid, image,
+                 is_as_given && is_on_a_device(grey) ? storage_of(grey) : nullptr},
+                turn);
   execute(task, job);
 
   const ProfileScope scope(job.profiler(), "group");

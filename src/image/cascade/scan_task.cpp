@@ -36,9 +36,11 @@ KernelSource scan_kernel() {
   };
 }
 
-ScanTask::ScanTask(ScanInput input, std::optional<std::size_t> turn)
-    : Task({storage_over(std::as_bytes(std::span(
-               input.image.row(0), input.image.width() * (input.image.height() + 1) + 1)))},
+ScanTask::ScanTask(const ScanInput& input, std::optional<std::size_t> turn)
+    : Task({input.same_pixels != nullptr
+                ? input.same_pixels
+                : storage_over(std::as_bytes(
+                      std::span(input.image.row(0), input.image.width() * input.image.height())))},
            OutputStorages()),
       input_(input),
       turn_(turn),
@@ -77,7 +79,8 @@ Range ScanTask::reads(std::size_t /*input*/, Range items) const {
     rows = {std::min<std::size_t>(rows.begin, level.down[down.begin].first),
             std::max<std::size_t>(rows.end, level.down[down.end - 1].first + 2U)};
   }
-  return {rows.begin * input_.image.width(), rows.end * input_.image.width() + 1};
+  return {rows.begin * input_.image.width(),
+          std::min(rows.end, input_.image.height()) * input_.image.width()};
 }
 
 std::size_t ScanTask::scratch_bytes(Range items) const {

@@ -17,6 +17,7 @@ struct ScanInput {
   const LoadedCascade& cascade;
   const Pyramid& pyramid;
   const PaddedGrey& image;
+  StoragePtr same_pixels{};  ///< If a device may have them already.
 
   [[nodiscard]] WindowClassifier classifier(Job& job) const {
     return {cascade.model, cascade.exact, pyramid, image, job};
@@ -28,7 +29,7 @@ struct ScanInput {
 class ScanTask final : public Task {
  public:
   /// A frame of a video has a `turn`, and is not split.
-  explicit ScanTask(ScanInput input, std::optional<std::size_t> turn = {});
+  explicit ScanTask(const ScanInput& input, std::optional<std::size_t> turn = {});
 
   TaskLayout layout() override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;

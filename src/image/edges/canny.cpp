@@ -1,12 +1,13 @@
 #include "image/edges/canny.h"
 
 #include <algorithm>
-#include <array>
 #include <span>
 #include <vector>
 
 #include "image/edges/gradients.h"
 #include "image/edges/hysteresis.h"
+#include "image/edges/strengths.h"
+#include "image/edges/tracing.h"
 
 namespace inspan {
 namespace {
@@ -17,20 +18,8 @@ constexpr std::int64_t kMinHighThreshold = 12;
 constexpr double kShareOfSplit = 0.75;
 
 /// Otsu's threshold on the ridges' strengths parts texture from outlines, at any exposure.
-std::int64_t automatic_high(std::span<const std::int16_t> ridges, std::size_t width) {
-  const std::size_t height = ridges.size() / width;
-  // Most cells are zero, and adding to one counter over and over is slow.
-  std::vector<std::array<std::uint32_t, 4>> counts(kMaxGradient + 1);
-  const std::size_t row_step = std::max<std::size_t>(1, ridges.size() >> 18U) | 1U;
-  for (std::size_t y = std::min(row_step, height) / 2; y < height; y += row_step) {
-    for (std::size_t x = 0; x < width; ++x) {
-      ++counts[static_cast<std::size_t>(ridges[y * width + x])][x % 4];
-    }
-  }
-  const auto count_of = [&](std::size_t level) {
-    return static_cast<double>(counts[level][0] + counts[level][1] + counts[level][2] +
-                               counts[level][3]);
-  };
+std::int64_t automatic_high(const std::vector<std::int64_t>& counts) {
+  const auto count_of = [&](std::size_t level) { return static_cast<double>(counts[level]); };
   double total = 0;
   double total_sum = 0;
   for (std::size_t level = 1; level < counts.size(); ++level) {
@@ -66,16 +55,14 @@ std::span<const std::int16_t> strengths_in(const Array& bytes) {
 Array canny(const Array& grey, std::optional<std::int64_t> low, std::optional<std::int64_t> high,
             Job& job, Where where) {
   const ProfileScope scope(job.profiler(), "canny");
-  const std::size_t width = grey.shape()[1];
-  const Array bytes = [&] {
+  const Array ridges = [&] {
     const ProfileScope gradients(job.profiler(), "gradients");
     return find_ridges(grey, job, where);
   }();
-  const std::span ridges = strengths_in(bytes);
-  const ProfileScope tracing(job.profiler(), "hysteresis");
-  if (!high) high = low ? 2 * *low : automatic_high(ridges, width);
-  return hysteresis(ridges, width, static_cast<std::int16_t>(low.value_or(*high / 2)),
-                    static_cast<std::int16_t>(*high), job);
+  if (where == Where::any_device) where = unless_divided(job);
+  if (!high) high = low ? 2 * *low : automatic_high(count_strengths(ridges, job, where));
+  return trace_edges(ridges, static_cast<std::int16_t>(low.value_or(*high / 2)),
+                     static_cast<std::int16_t>(*high), job, where);
 }
 
 Array colour_canny(const Array& image8, std::int16_t low, std::int16_t high, Job& job) {

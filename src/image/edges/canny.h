@@ -8,8 +8,7 @@
 namespace inspan {
 
 /// The edges of a grey image: 255 on them, else 0. Thresholds are on |dx| + |dy|; one that is not
-/// given follows from the other, or from the image's own gradients. The edges are traced on the CPU
-/// in any case.
+/// given follows from the other, or from the image's own gradients.
 Array canny(const Array& grey, std::optional<std::int64_t> low, std::optional<std::int64_t> high,
             Job& job, Where where = Where::cpu);
 

@@ -128,6 +128,13 @@ class EdgeTiles {
 
 Array hysteresis(std::span<const std::int16_t> ridges, std::size_t width, std::int16_t low,
                  std::int16_t high, Job& job) {
+  Buffer<std::uint8_t> mask(ridges.size());
+  hysteresis(ridges, width, low, high, mask.data(), job);
+  return std::move(mask).into_array({ridges.size() / width, width});
+}
+
+void hysteresis(std::span<const std::int16_t> ridges, std::size_t width, std::int16_t low,
+                std::int16_t high, std::uint8_t* mask, Job& job) {
   const std::size_t height = ridges.size() / width;
   EdgeTiles tiles(width, height);
   job.parallel_for(height, kRowsPerBand, [&](Range rows) {
@@ -141,11 +148,9 @@ Array hysteresis(std::span<const std::int16_t> ridges, std::size_t width, std::i
     job.checkpoint();
     tiles.spread({y - 1, y + 1}, {0, height});
   }
-  Buffer<std::uint8_t> mask(ridges.size());
   job.parallel_for(height, kRowsPerBand, [&](Range rows) {
     for (std::size_t y = rows.begin; y < rows.end; ++y) tiles.write_row(y, &mask[y * width]);
   });
-  return std::move(mask).into_array({height, width});
 }
 
 }  // namespace inspan

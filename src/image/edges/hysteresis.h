@@ -13,5 +13,8 @@ namespace inspan {
 /// `high`, and for those above `low` that are linked to one by sides or corners; else 0.
 Array hysteresis(std::span<const std::int16_t> ridges, std::size_t width, std::int16_t low,
                  std::int16_t high, Job& job);
+/// The same into `mask`, which has a byte for each.
+void hysteresis(std::span<const std::int16_t> ridges, std::size_t width, std::int16_t low,
+                std::int16_t high, std::uint8_t* mask, Job& job);
 
 }  // namespace inspan

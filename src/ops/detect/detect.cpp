@@ -19,7 +19,8 @@ DetectResult find_objects(const std::vector<Value>& inputs, const DetectParamete
     return detect_in_video(*video, parameters, job);
   const Array& image = std::get<Array>(inputs[0]);
   CascadeDetector detector(parameters);
-  const std::vector<Detection> found = detector.find(visible_grey(image, job), job);
+  const std::vector<Detection> found =
+      detector.find(visible_grey(image, job, where_it_lies(image)), job);
   const DetectionArrays arrays(found);
   DetectResult result;
   result.boxes = arrays.boxes;

@@ -1,6 +1,8 @@
 #include "core/fail.h"
 #include "image/edges/canny.h"
 #include "image/edges/gradients.h"
+#include "image/edges/strengths.h"
+#include "image/edges/tracing.h"
 #include "image/filters/description.h"
 #include "image/grey.h"
 #include "image/synthetic.h"
@@ -27,6 +29,8 @@ struct EdgesDescription final : FilterDescription<EdgesParameters> {
     number("low", &EdgesParameters::low, 0, kMaxGradient, "Gradient above which an edge continues");
     number("high", &EdgesParameters::high, 0, kMaxGradient, "Gradient above which an edge starts");
     kernel(ridges_kernel());
+    kernel(strengths_kernel());
+    kernel(hysteresis_kernel());
     samples([]() -> std::vector<Sample> {
       const auto of = [](const ImageSize& size) -> Values {
         return {

@@ -1,6 +1,7 @@
 #include "ops/hough/edge_source.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/fail.h"
 #include "core/memory/buffer.h"
@@ -25,6 +26,17 @@ std::optional<std::uint8_t> background_of(const TwoLevels& levels, std::size_t p
   return levels.bright;
 }
 
+/// Nearly any photograph has. It reads one row, so an image on a device need not be fetched.
+bool has_three_levels_midway(const Array& image8, Job& job) {
+  Shape shape = image8.shape();
+  const std::size_t row_bytes = image8.size() / shape[0];
+  const std::size_t first = std::exchange(shape[0], 1) / 2 * row_bytes;
+  const StoragePtr storage = storage_of(image8);
+  const auto* pixels =
+      reinterpret_cast<const std::uint8_t*>(storage->read({first, first + row_bytes}, job));
+  return !two_levels(to_grey(Array::borrow(std::span(pixels + first, row_bytes), shape), job), job);
+}
+
 }  // namespace
 
 Array EdgeImage::as_mask() const {
@@ -44,15 +56,19 @@ EdgeImage find_edges(const Array& image, const HoughParameters& parameters, Job&
   const ProfileScope scope(job.profiler(), "edges");
   if (parameters.edges == "none") return {.pixels = nonzero_pixels(image)};
 
-  const Array grey = to_grey(visible(image), job);
-  if (parameters.edges == "auto") {
+  const Array seen = visible(image);
+  const bool may_be_a_map = parameters.edges == "auto" && !has_three_levels_midway(seen, job);
+  // Such a map is looked at on the CPU.
+  const Where where = may_be_a_map ? where_it_lies(seen) : unless_divided(job);
+  const Array grey = to_grey(seen, job, where);
+  if (may_be_a_map) {
     if (const auto levels = two_levels(grey, job)) {
       if (const auto background = background_of(*levels, grey.size(), job)) {
         return {grey, *background};
       }
     }
   }
-  return {.pixels = canny(grey, parameters.canny_low, parameters.canny_high, job),
+  return {.pixels = canny(grey, parameters.canny_low, parameters.canny_high, job, where),
           .is_from_canny = true};
 }
 

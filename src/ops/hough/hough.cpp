@@ -69,8 +69,7 @@ HoughResult find_lines(const std::vector<Value>& inputs, const HoughParameters& 
   const HoughSpace space(size.width, size.height, parameters);
   job.begin_stage("edges", 0);
   const EdgeImage edges = find_edges(image, parameters, job);
-  const Voters voters(space, edges, job);
-  VoteTask task(space, voters);
+  VoteTask task(space, edges, edges.is_from_canny && is_on_a_device(edges.pixels), job);
   execute(task, job);
 
   job.begin_stage("lines", 0);

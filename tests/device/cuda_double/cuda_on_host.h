@@ -26,6 +26,14 @@ const cuda_double::ThreadPlace* thread_place;
 #define __double_as_longlong(value) __builtin_bit_cast(long long, (double)(value))
 #define atomicAdd(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
 
+/// Threads change only at a barrier.
+template <class T>
+T atomicMin(T* address, T value) {
+  const T before = *address;
+  if (value < before) *address = value;
+  return before;
+}
+
 /// A letter for each parameter: 'p' for a pointer, else its size as a digit.
 template <class T>
 constexpr char kLetter = '0' + sizeof(T);

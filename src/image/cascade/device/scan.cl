@@ -54,10 +54,11 @@ FUNCTION GLOBAL const Band* band_of(GLOBAL const Band* bands, u32 count, u32 fie
   return bands + low;
 }
 
-// A tap has its first pixel in the low half, and the weight of the next in the high.
+// A tap has its first pixel in the low half, and in the high the weight of the next, which is 0 if
+// there is none.
 FUNCTION u32 blend(GLOBAL const u8* row, u32 tap) {
   const u32 weight = tap >> 16;
-  return row[tap & 0xFFFFu] * (256 - weight) + row[(tap & 0xFFFFu) + 1] * weight;
+  return row[tap & 0xFFFFu] * (256 - weight) + row[(tap & 0xFFFFu) + (weight != 0)] * weight;
 }
 
 // A group resamples one row of a band, and writes its running sums and those of its squares.
@@ -72,6 +73,7 @@ KERNEL detect_rows(GLOBAL const u8* RESTRICT image, GLOBAL const u32* RESTRICT t
   const u32 width = band->width;
   const u32 tap = taps[band->down + y];
   GLOBAL const u8* upper = image + ((tap & 0xFFFFu) - top) * image_width;
+  GLOBAL const u8* lower = upper + (tap >> 16 != 0 ? image_width : 0);
   GLOBAL u32* row = sums + band->first_entry + (y + 1) * (width + 1);
 
   u32 plain_before = 0;
@@ -84,7 +86,7 @@ KERNEL detect_rows(GLOBAL const u8* RESTRICT image, GLOBAL const u32* RESTRICT t
     for (u32 at = 0; at < 4; ++at) {
       const u32 column = taps[band->across + (x + at < width ? x + at : 0)];
       pixels[at] = (blend(upper, column) * (256 - (tap >> 16)) +
-                    blend(upper + image_width, column) * (tap >> 16) + 32768) >>
+                    blend(lower, column) * (tap >> 16) + 32768) >>
                    16;
       sum += pixels[at];
       square += pixels[at] * pixels[at];

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <span>
 
 #include "ops/hough/edge_points.h"
@@ -25,16 +27,21 @@ struct Voters {
 /// Fills the accumulator. An item is one angle, and its output one row.
 class VoteTask final : public Task {
  public:
-  /// Both must outlive it.
-  VoteTask(const HoughSpace& space, const Voters& voters);
+  /// The space and the edges must outlive it. If `lists_there`, a device takes Canny's map itself
+  /// rather than a list of its pixels, which the CPU then makes only if it has to vote.
+  VoteTask(const HoughSpace& space, const EdgeImage& edges, bool lists_there, Job& job)
+      : VoteTask(space, edges,
+                 lists_there ? nullptr : std::make_shared<const Voters>(space, edges, job)) {}
 
-  [[nodiscard]] std::size_t point_count() const { return voters_.by_rows.all().size(); }
+  /// Both once it has run.
+  [[nodiscard]] std::size_t point_count() const;
   [[nodiscard]] std::span<const std::int32_t> votes() const;
 
   [[nodiscard]] TaskLayout layout() override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
   [[nodiscard]] bool is_shared(std::size_t /*input*/) const override { return true; }
   [[nodiscard]] Range writes(std::size_t output, Range items) const override;
+  [[nodiscard]] std::size_t scratch_bytes(Range items) const override;
   void compute(const HostPiece& piece, Job& job) override;
   void compute(DevicePiece& piece) const override;
   [[nodiscard]] KernelSource kernel() const override { return vote_kernel(); }
@@ -42,8 +49,18 @@ class VoteTask final : public Task {
                                           Job& trial) const override;
 
  private:
+  VoteTask(const HoughSpace& space, const EdgeImage& edges, std::shared_ptr<const Voters> voters);
+
+  /// The true count, or a guess where a device lists the points.
+  [[nodiscard]] std::size_t expected_points() const;
+  void vote(DevicePiece& piece, const DeviceBuffer& angles, const DeviceBuffer& points,
+            std::size_t count) const;
+
   const HoughSpace& space_;
-  const Voters& voters_;
+  const EdgeImage& edges_;
+  bool lists_there_;
+  std::mutex mutex_;
+  std::shared_ptr<const Voters> voters_;
 };
 
 }  // namespace inspan

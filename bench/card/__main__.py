@@ -45,7 +45,11 @@ def program(*arguments: str) -> str:
     environment = os.environ | with_libraries()
     try:
         done = subprocess.run(
-            [BUNDLE / "inspan", *arguments], env=environment, capture_output=True, text=True, timeout=15
+            [BUNDLE / "inspan", *arguments],
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=15,
         )
     except subprocess.TimeoutExpired:
         raise SystemExit(f"No card works: inspan {arguments[0]} hangs.") from None
@@ -66,7 +70,9 @@ def working_card(named: str | None) -> str:
     return str(device)
 
 
-def run_step(name: str, setting: Setting, seconds: float, variables: dict[str, str]) -> tuple[str, str]:
+def run_step(
+    name: str, setting: Setting, seconds: float, variables: dict[str, str]
+) -> tuple[str, str]:
     """Gives the verdict, and what the step had printed by its end."""
     libraries = {} if name in ("cupy", "torch") else with_libraries()
     with tempfile.TemporaryFile() as output:
@@ -107,6 +113,16 @@ def planned_steps(arguments: argparse.Namespace) -> list[tuple[str, str, dict[st
     return steps
 
 
+def heading(setting: Setting) -> str:
+    size = ", with tiny work" if setting.is_small else ""
+    return (
+        f"# {program('--version').strip()} on {setting.device}{size}\n\n"
+        f"{platform.platform()}, Python {platform.python_version()}\n\n"
+        f"```text\n{program('devices')}```\n\n"
+        "| step | result | seconds |\n| --- | --- | --- |\n"
+    )
+
+
 def main() -> int:
     arguments = parse_arguments()
     steps = planned_steps(arguments)
@@ -117,11 +133,7 @@ def main() -> int:
         os.environ.setdefault("INSPAN_CASCADE_DIR", str(BUNDLE / "cascades"))
         device = working_card(arguments.device)
         setting = Setting(device, arguments.small, BUNDLE, Path(scratch), arguments.rows)
-        head = (
-            f"# {program('--version').strip()} on {device}{', with tiny work' * arguments.small}\n\n"
-            f"{platform.platform()}, Python {platform.python_version()}\n\n"
-            f"```text\n{program('devices')}```\n\n| step | result | seconds |\n| --- | --- | --- |\n"
-        )
+        head = heading(setting)
         body = ""
         verdicts = []
         for title, name, variables in steps:

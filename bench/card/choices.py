@@ -1,5 +1,6 @@
 """`auto` beside the fixed choices of device, on whole jobs from the host's memory."""
 
+import random
 import statistics
 import time
 from collections.abc import Callable
@@ -67,10 +68,11 @@ def compare(work: Workload, device: str, warm_seconds: float, timed_seconds: flo
     while time.perf_counter() < end:
         work("auto")
     samples: list[list[float]] = [[] for _ in all_devices]
+    turns, order = list(zip(all_devices, samples, strict=True)), random.Random(0)
     end = time.perf_counter() + timed_seconds
     while len(samples[0]) < 3 or time.perf_counter() < end:
-        # In turns, so that a busy spell hits all alike.
-        for devices, times in zip(all_devices, samples, strict=True):
+        # In turns, so that a busy spell hits all alike, and shuffled, as each affects the next.
+        for devices, times in order.sample(turns, len(turns)):
             start = time.perf_counter()
             work(devices)
             times.append(time.perf_counter() - start)

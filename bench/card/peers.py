@@ -68,7 +68,9 @@ def _time_row(name: str, peer: Peer, row: Row, setting: Setting) -> None:
     resident = list(map(peer.to_card, inputs))
     on_card = peer.card_seconds(lambda: row.compute(peer.library, *resident))
     setting.leave(f"{name}, {row.name}, resident", on_card)
-    whole = wall_seconds(lambda: peer.to_host(row.compute(peer.library, *map(peer.to_card, inputs))))
+    whole = wall_seconds(
+        lambda: peer.to_host(row.compute(peer.library, *map(peer.to_card, inputs)))
+    )
     setting.leave(f"{name}, {row.name}, from the host", whole)
 
 

@@ -45,7 +45,9 @@ def _array_tests(setting: Setting) -> str | None:
 def _sanitizer(tool: str, setting: Setting) -> str | None:
     if not setting.device.startswith("cuda:"):
         return "the device is not CUDA's"
-    program = shutil.which("compute-sanitizer") or shutil.which("/usr/local/cuda/bin/compute-sanitizer")
+    program = shutil.which("compute-sanitizer") or shutil.which(
+        "/usr/local/cuda/bin/compute-sanitizer"
+    )
     if program is None:
         return "compute-sanitizer is not installed"
     flags = ["--tool", tool, "--target-processes", "all", "--error-exitcode", "1"]
@@ -92,7 +94,9 @@ STEPS: dict[str, tuple[Callable[[Setting], str | None], int]] = {
 
 if __name__ == "__main__":
     if sys.argv[1] not in ("cupy", "torch"):
-        warnings.simplefilter("error", RuntimeWarning)  # Work that a device leaves to the CPU warns.
+        warnings.simplefilter(
+            "error", RuntimeWarning
+        )  # Work that a device leaves to the CPU warns.
     if reason := STEPS[sys.argv[1]][0](pickle.load(sys.stdin.buffer)):
         print(reason)
         raise SystemExit(SKIPPED)

@@ -4,7 +4,7 @@ from typing import Any, Self, TypeAlias, final
 
 from numpy.typing import ArrayLike, NDArray
 
-_Source: TypeAlias = NDArray[Any] | tuple[bool | None, bytes]
+_Source: TypeAlias = NDArray[Any] | Node | tuple[bool | None, bytes]
 _Report: TypeAlias = tuple[list[str], float, list[tuple[str, float]], Profile | None]
 
 @final

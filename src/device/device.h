@@ -125,7 +125,8 @@ using EventPtr = std::shared_ptr<Event>;
 /// event behind them is done. Sizes are above zero. For one thread at a time, with its events.
 class Queue : public DeviceObject {
  public:
-  /// The host's side is pinned. `offset` is in bytes from the buffer's start.
+  /// Unless the host's side is pinned, these may block. `offset` is in bytes from the buffer's
+  /// start.
   virtual void upload(DeviceBuffer& to, std::span<const std::byte> from, std::size_t offset) = 0;
   virtual void download(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) = 0;
   /// Lets the host see what kernels wrote to a buffer from Device::wrap.

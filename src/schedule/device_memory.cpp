@@ -105,12 +105,16 @@ std::shared_ptr<DeviceBuffer> DeviceMemory::wrap(std::shared_ptr<const void> mem
   const std::span span(static_cast<std::byte*>(const_cast<void*>(memory.get())), bytes);
   auto both = std::make_unique<Wrapped>(std::move(memory), slot_.device().wrap(span, is_written));
   DeviceBuffer* buffer = both->buffer.get();
-  return {buffer,
-          [this, both = both.release(), generation = fork_generation()](const DeviceBuffer* freed) {
+  return {buffer, [this, bytes, both = both.release(),
+                   generation = fork_generation()](const DeviceBuffer* freed) {
             if (generation != fork_generation()) return;
             const Fence unused = Fence::of(Lane::compute, freed->last_use);
-            slot_.timeline().hold(std::unique_ptr<Wrapped>(both), unused);
+            slot_.timeline().hold(std::unique_ptr<Wrapped>(both), unused, bytes);
           }};
+}
+
+void DeviceMemory::give_up_all(Job& job) {
+  while (drop_idle(job) || evict(job)) job.checkpoint();
 }
 
 void DeviceMemory::trim() {
@@ -154,7 +158,12 @@ bool DeviceMemory::evict(Job& job) {
   std::ranges::sort(candidates, {}, &Resident::last_use);
   return std::ranges::any_of(candidates, [&](const Resident& resident) {
     const auto storage = resident.storage.lock();
-    return storage != nullptr && storage->evict(slot_, job);
+    try {
+      return storage != nullptr && storage->evict(slot_, job);
+    } catch (const ArrayLost&) {  // That is for whoever reads it to hear.
+      if (const auto loss = slot_.failure()) throw DeviceLost(*loss);
+      return false;
+    }
   });
 }
 

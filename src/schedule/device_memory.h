@@ -36,6 +36,8 @@ class DeviceMemory {
   /// Null if the memory does not lie as drivers need it to.
   std::shared_ptr<DeviceBuffer> wrap(std::shared_ptr<const void> memory, std::size_t bytes,
                                      bool is_written);
+  /// Frees all that nothing is using, after saving what only the device holds.
+  void give_up_all(Job& job);
   /// Gives the idle buffers back to the driver. For when no copy is under way.
   void trim();
 

@@ -48,20 +48,37 @@ namespace {
 constexpr std::size_t kLongestChain = 4096;
 constexpr std::size_t kAlwaysKeptBytes = 256;
 constexpr std::size_t kFreelyKeptBytes = 64 << 10;
-constexpr std::size_t kMaxKeptPerOwnByte = 4;
-constexpr std::size_t kMaxKeptBlocks = 8;
+constexpr std::size_t kLargestKeptPerOwnByte = 4;
+constexpr std::size_t kMaxKeptBlocks = 32;
+/// Beyond either bound on the sources that nothing else keeps, the result is downloaded too.
+constexpr std::size_t kMaxOrphans = 16;
+constexpr std::size_t kMaxOrphanedPerOwnByte = 16;
+
+bool is_orphan(const HostBlock& block) {
+  return block.owner.expired();
+}
 
 SmallVector<HostBlock, 2> affordable(std::span<const HostBlock> blocks, std::size_t own_bytes) {
   SmallVector<HostBlock, 2> kept;
-  std::size_t room = kFreelyKeptBytes + kMaxKeptPerOwnByte * own_bytes;
   for (const HostBlock& block : blocks) {
-    if (block.bytes > room || kept.size() == kMaxKeptBlocks ||
+    if (block.bytes > kFreelyKeptBytes + kLargestKeptPerOwnByte * own_bytes ||
+        (kept.size() >= kMaxKeptBlocks && !is_orphan(block)) ||
         std::ranges::count(kept, block.memory, &HostBlock::memory) > 0)
       continue;
-    room -= block.bytes;
     kept.push_back(block);
   }
   return kept;
+}
+
+bool keeps_too_much(const Lineage& lineage, std::size_t own_bytes) {
+  std::size_t orphans = 0;
+  std::size_t bytes = 0;
+  for (const HostBlock& block : lineage.kept) {
+    orphans += is_orphan(block) ? 1U : 0U;
+    bytes += is_orphan(block) ? block.bytes : 0;
+  }
+  return orphans >= kMaxOrphans ||
+         bytes > kMaxOrphans * kFreelyKeptBytes + kMaxOrphanedPerOwnByte * own_bytes;
 }
 
 /// Each after its sources, with how many others read it.
@@ -104,18 +121,21 @@ void record_lineage(const Task& task, Loans& loans, Job& job) {
     } else {
       source.memory = input->host_memory();
       if (source.bytes > kAlwaysKeptBytes) {
-        blocks.push_back({input->host_memory(), source.bytes});
+        blocks.push_back({input->host_memory(), source.bytes, input});
       } else {
         source.small_memory = input->host_memory();
       }
     }
   }
   for (const StoragePtr& output : task.outputs()) recipe->output_bytes.push_back(output->bytes());
+  bool starts_afresh = recipe->depth >= kLongestChain;
   for (std::size_t at = 0; at < task.outputs().size(); ++at) {
     Storage& output = *task.outputs()[at];
-    output.set_lineage({recipe, at, affordable({blocks.data(), blocks.size()}, output.bytes())});
+    Lineage lineage{recipe, at, affordable({blocks.data(), blocks.size()}, output.bytes())};
+    starts_afresh = starts_afresh || keeps_too_much(lineage, output.bytes());
+    output.set_lineage(std::move(lineage));
   }
-  if (recipe->depth < kLongestChain) return;
+  if (!starts_afresh) return;
   for (const StoragePtr& output : task.outputs()) output->read({0, output->bytes()}, job);
 }
 

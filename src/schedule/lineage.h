@@ -16,6 +16,7 @@ struct Recipe;
 struct HostBlock {
   std::shared_ptr<const void> memory;
   std::size_t bytes = 0;
+  std::weak_ptr<const void> owner;  ///< The array whose memory it is.
 };
 
 /// How to make an array again on the CPU, should the device that has its only copy be lost. It

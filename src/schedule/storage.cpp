@@ -44,7 +44,7 @@ std::byte* Storage::host() {
   return first;
 }
 
-std::vector<Storage::Copy>::iterator Storage::copy_on(const DeviceSlot& slot) {
+std::list<Storage::Copy>::iterator Storage::copy_on(const DeviceSlot& slot) {
   return std::ranges::find(copies_, &slot, &Copy::slot);
 }
 
@@ -64,7 +64,7 @@ std::size_t Storage::stranded_bytes(const DeviceSlot* but) const {
 }
 
 void Storage::recover(const DeviceSlot& slot, std::string_view cause, Job& job) {
-  const std::shared_ptr<const void> made = replay(lineage_, job);
+  const std::shared_ptr<const void> made = replay(Lineage(lineage_), job);
   const std::string loss =
       fmt::format("an array could not be fetched from {}: {}", slot.id(), cause);
   if (made == nullptr) throw ArrayLost(loss + "; what it was made from is gone");
@@ -81,12 +81,12 @@ void Storage::recover(const DeviceSlot& slot, std::string_view cause, Job& job) 
 }
 
 void Storage::save(Copy& copy, Range range, Job& job) {
+  const std::shared_ptr<const DeviceBuffer> in_use = copy.buffer;
   for (const Range part : copy.unsaved.within(range)) {
     if (copy.generation != fork_generation())
       return recover(*copy.slot, "a forked process cannot reach it", job);
     try {
-      copy.slot->commands().download({host() + part.begin, part.size()}, *copy.buffer, part.begin,
-                                     job);
+      copy.slot->commands().download({host() + part.begin, part.size()}, *in_use, part.begin, job);
     } catch (const Error& error) {
       job.checkpoint();
       if (dynamic_cast<const DeviceLost*>(&error) != nullptr)
@@ -159,13 +159,14 @@ std::shared_ptr<DeviceBuffer> Storage::on_device(DeviceSlot& slot, Range range, 
     if (copy_on(slot) == copies_.end()) copies_.push_back(std::move(fresh));
   }
   Copy& copy = *copy_on(slot);
+  std::shared_ptr<DeviceBuffer> buffer = copy.buffer;
   slot.memory().note_use(shared_from_this());
   for (const Range part : copy.valid.gaps(range)) {
     fetch(part, job, spent);
-    slot.commands().upload(*copy.buffer, part.begin, {host() + part.begin, part.size()}, job);
+    slot.commands().upload(*buffer, part.begin, {host() + part.begin, part.size()}, job);
     copy.valid.add(part);
   }
-  return copy.buffer;
+  return buffer;
 }
 
 void Storage::written_on(DeviceSlot& slot, Range range, bool is_on_host) {

@@ -3,16 +3,16 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <list>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/array_storage.h"
 #include "core/job.h"
 #include "core/range_set.h"
+#include "core/system/fork_safe_mutex.h"
 #include "device/device.h"
 #include "inspan/error.h"
 #include "schedule/lineage.h"
@@ -96,7 +96,7 @@ class Storage final : public ArrayStorage, public std::enable_shared_from_this<S
 
   // These need the lock.
   std::byte* host();
-  std::vector<Copy>::iterator copy_on(const DeviceSlot& slot);
+  std::list<Copy>::iterator copy_on(const DeviceSlot& slot);
   void save(Copy& copy, Range range, Job& job);
   /// `spent` takes what must be destroyed after the lock is given up.
   void fetch(Range range, Job& job, Lineage& spent);
@@ -104,13 +104,14 @@ class Storage final : public ArrayStorage, public std::enable_shared_from_this<S
 
   std::size_t bytes_;
   bool is_borrowed_ = false;
-  mutable std::mutex mutex_;
+  mutable ForkSafeMutex
+      mutex_;  // A progress callback may read the array while it is being fetched.
   std::shared_ptr<const void> memory_;
   /// Set while the host has every byte written so far. It spares readers the lock, which a thread
   /// of the parent may have held at a fork.
   std::atomic<std::byte*> whole_on_host_{nullptr};
   std::atomic<bool> has_been_on_device_{false};
-  std::vector<Copy> copies_;
+  std::list<Copy> copies_;
   std::string loss_;
   Lineage lineage_;
   std::shared_ptr<Streak> streak_;

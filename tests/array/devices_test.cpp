@@ -105,6 +105,23 @@ TEST_F(PoclArrays, AreNotCopiedToADeviceThatSharesTheHostsMemory) {
   EXPECT_EQ(tampering_.counts.uploads + tampering_.counts.downloads, 0);
 }
 
+TEST_F(PoclArrays, HoldFewOfTheHostsArraysForCommandsThatAreQueued) {
+  tampering_.counts_waits = true;  // So nothing ends before the host waits.
+  const Array x = numbers(1000000);
+  on_device([&] {
+    Expr total = x;
+    std::vector<std::weak_ptr<const void>> taken;
+    for (int step = 0; step < 100; ++step) {
+      const Array fresh = x.clone();
+      taken.emplace_back(ArrayStorage::data_of(fresh));
+      evaluate({total = total + fresh});
+      EXPECT_LE(std::ranges::count_if(taken, [](const auto& memory) { return !memory.expired(); }),
+                40);
+    }
+    std::ignore = total.eval();
+  });
+}
+
 TEST_F(PoclArrays, TakeSeveralLaunchesForWhatOneThreadWouldBeLongAt) {
   const auto launches_for = [&](const std::function<Expr()>& make) {
     EXPECT_EQ(warnings_of(make), "");

@@ -2,6 +2,8 @@
 #include <cstdlib>
 
 #include "core/files/files.h"
+#include "image/synthetic.h"
+#include "ops/catalog.h"
 #include "ops/conformance.h"
 #include "schedule/engine.h"
 #include "support/comes_true.h"
@@ -61,6 +63,16 @@ TEST(Pocl, ConformsWhenStreamingThroughLittleMemory) {
   stream("1000000",
          {"rmsd", "align", "blur", "warp"});  // A device needs all the frames, chains or pixels.
   stream("400000", {"detect"});               // One row of windows needs about half of that.
+}
+
+TEST(Pocl, GivesUpOnACascadeThatDoesNotFit) {
+  expect_conformance({.devices = "opencl:0"}, Samples::small, {},
+                     {"detect"});  // For the kernel's check.
+  const ScopedVariable little("INSPAN_DEVICE_MEMORY", "60000");
+  Engine engine;
+  Job job({.devices = "opencl:0"}, {.engine = &engine});
+  find_operation("detect").run({{"image", patchwork({40, 30}, 1)}}, job);
+  EXPECT_TRUE(contains(job.result().warnings.at(0), "too little free memory"));
 }
 
 TEST(Pocl, ReportsACompileErrorWithTheSourcesOwnLine) {

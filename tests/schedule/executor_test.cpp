@@ -52,6 +52,14 @@ TEST_F(Executor, MakesDoWithTheMemoryThatOthersLeave) {
   EXPECT_TRUE(result.warnings.empty());
 }
 
+TEST_F(Executor, FreesItsPoolForADriverThatRefusesMemoryOnlyWhenItIsUsed) {
+  run({.devices = "sim:0"}, 100000);
+  first_.on_launch = [&] {
+    if (first_.bytes_held > 100000) throw_planted(Fault::out_of_memory);
+  };
+  EXPECT_EQ(share_of(run({.devices = "sim:0"}), "sim:0"), 1);
+}
+
 TEST_F(Executor, ComesBackToADeviceThatWasFull) {
   first_.free_memory = 0;
   EXPECT_TRUE(contains(run({.devices = "sim:0"}).warnings.at(0), "too little free memory"));

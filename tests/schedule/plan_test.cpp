@@ -1,6 +1,8 @@
 // Plans whose work outlives their call: their tokens, their place, and their fate when a device
 // fails.
 
+#include <sys/wait.h>
+#include <unistd.h>
 #include <thread>
 
 #include "schedule/simulated_machine.h"
@@ -123,6 +125,40 @@ TEST_F(Plans, SleepWhileTheyWait) {
   first_.polls = 0;
   first_of(tripled(WeighingTask::counting(100, 1), single_));
   EXPECT_LT(first_.polls, 5000);  // Spinning asks millions of times.
+}
+
+TEST_F(Plans, CanBeReadByACallbackAndByAForkWhileTheyAreFetched) {
+  first_.is_stalled = true;
+  const StoragePtr array = tripled(WeighingTask::counting(100, 1), single_);
+  const auto meanwhile = [&](const Progress& /*progress*/) {
+    std::thread([&] {
+      const pid_t child = fork();
+      if (child == 0)
+        _exit(static_cast<int>(*static_cast<const std::uint32_t*>(array->on_host().get())));
+      int status = 0;
+      waitpid(child, &status, 0);
+      EXPECT_EQ(WEXITSTATUS(status), 3);
+    }).join();
+    first_.is_stalled = false;
+    EXPECT_EQ(first_of(array), 3);
+  };
+  Job job({.on_progress = meanwhile}, {.engine = engine_.get()});
+  EXPECT_EQ(*static_cast<const std::uint32_t*>(array->share(job).get()), 3);
+}
+
+TEST_F(Plans, AreRedoneThoughEachStepTookNewDataThatIsGone) {
+  StoragePtr array = WeighingTask::counting(1000, 1);
+  std::vector<std::weak_ptr<const void>> taken;
+  std::uint32_t expected = 1;
+  for (int step = 0; step < 100; ++step) {
+    terms_ = WeighingTask::counting(1001, 1);
+    taken.emplace_back(terms_->host_memory());
+    expected *= 1001 * 1002 / 2;
+    array = tripled(array, single_);
+  }
+  EXPECT_GT(std::ranges::count_if(taken, [](const auto& memory) { return memory.expired(); }), 80);
+  first_.has_crashed = true;
+  EXPECT_EQ(first_of(array), expected);
 }
 
 TEST_F(Plans, AreRedoneFromTheirStartWhenTheDeviceIsLost) {

@@ -246,6 +246,8 @@ Values NativeKernel::run(const Values& arguments, Job& job) const {
     }
   }
 
+  slot.timeline().wait(slot.timeline().flush(),
+                       job);  // With no launch, the uploads may not have ended.
   for (const auto& [name, held] : buffers) held.check_guard(definition_.name);
   Values outputs;
   for (const Declaration& output : signature_.outputs)

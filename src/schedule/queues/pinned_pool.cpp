@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 
+#include "core/memory/buffer_pool.h"
 #include "core/numbers.h"
 
 namespace inspan {
@@ -36,7 +37,13 @@ std::shared_ptr<std::byte> PinnedPool::acquire(std::size_t bytes, bool must) {
   if (!has_room()) std::erase_if(blocks_, std::mem_fn(&Block::is_free));
   if (!has_room() && !must) return nullptr;
   const auto place = std::ranges::upper_bound(blocks_, size, {}, &Block::bytes);
-  return part_of(*blocks_.insert(place, {device_.allocate_pinned(size), size}));
+  try {
+    return part_of(*blocks_.insert(place, {device_.allocate_pinned(size), size}));
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::out_of_memory) throw;
+  }
+  // Drivers copy through any memory, only slowly, and a result must still come back.
+  return std::static_pointer_cast<std::byte>(acquire_memory(bytes));
 }
 
 void PinnedPool::trim() {

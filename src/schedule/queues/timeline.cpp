@@ -16,6 +16,7 @@ constexpr double kDefaultTimeoutSeconds = 60;
 // and CUDA's own queue spins a core when it is full, at about a thousand commands.
 constexpr double kMaxQueuedSeconds = 0.25;
 constexpr std::uint64_t kMaxQueuedCommands = 512;
+constexpr std::size_t kMaxHeldBytes = 64 * kMebibyte;  // Of arrays that only commands still need.
 constexpr std::uint64_t kMarksInFullQueue = 8;
 // Going to sleep and waking takes about as long.
 constexpr double kSpinSeconds = 50e-6;
@@ -99,7 +100,7 @@ Fence Timeline::note(Command& command, const Job& job) {
   fence[Lane::upload] = state_of(Lane::upload).issued;
   fence[Lane::compute] = command.after_kernels;
   fence[command.lane] = lane.issued;
-  if (command.held != nullptr) held_.emplace_back(fence, std::move(command.held));
+  if (command.held != nullptr) held_.push_back({fence, std::move(command.held)});
 
   if (job.profiler() != nullptr) command.stopwatch = profiling(command, *job.profiler());
   if (!command.stopwatch && command.lane == Lane::compute) return fence;
@@ -157,6 +158,9 @@ void Timeline::make_way(double seconds, Job& job) {
           return fullness(one.commands, one.expected_seconds) <= 0.5;
         })->commands;
   }
+  if (held_bytes_ > kMaxHeldBytes)
+    half[Lane::compute] =
+        std::max(half[Lane::compute], held_[held_.size() / 2].until[Lane::compute]);
   expected_seconds_ += seconds;
   lock.unlock();
   if (half[Lane::compute] > 0) wait(half, job);
@@ -191,8 +195,9 @@ bool Timeline::poll() {
     note_loss(error.what());
     return true;
   }
-  for (; !held_.empty() && has_passed(held_.front().first); held_.pop_front()) {
-    released.push_back(std::move(held_.front().second));
+  for (; !held_.empty() && has_passed(held_.front().until); held_.pop_front()) {
+    released.push_back(std::move(held_.front().object));
+    held_bytes_ -= held_.front().bytes;
   }
   if (!is_busy || last_unbounded_ > ended(Lane::compute)) stalled_seconds_ = 0;
   if (stalled_seconds_ > timeout_seconds_) {
@@ -216,10 +221,11 @@ double Timeline::idle_seconds() const {
   return is_idle && !is_lost_ ? steady_seconds() - busy_at_ : 0;
 }
 
-void Timeline::hold(std::shared_ptr<const void> object, const Fence& fence) {
+void Timeline::hold(std::shared_ptr<const void> object, const Fence& fence, std::size_t bytes) {
   if (!is_lost_ && has_passed(fence)) return;
   const std::scoped_lock lock(mutex_);
-  held_.emplace_back(fence, std::move(object));
+  held_.push_back({fence, std::move(object), bytes});
+  held_bytes_ += bytes;
 }
 
 // The drivers' own waits cannot be cancelled or given a limit, and by default spin a core.

@@ -83,8 +83,8 @@ class Timeline {
     return lanes_[static_cast<std::size_t>(lane)].ended;
   }
   [[nodiscard]] double idle_seconds() const;
-  /// Keeps the object until the fence is passed.
-  void hold(std::shared_ptr<const void> object, const Fence& fence);
+  /// Keeps the object, which may hold so many of the host's bytes, until the fence is passed.
+  void hold(std::shared_ptr<const void> object, const Fence& fence, std::size_t bytes = 0);
 
   [[nodiscard]] std::optional<std::string> loss() const;
   void lose(const std::string& cause);
@@ -95,6 +95,12 @@ class Timeline {
     EventPtr event;
     double expected_seconds = 0;  ///< Of all work up to it.
     Stopwatch stopwatch{};
+  };
+
+  struct Held {
+    Fence until;
+    std::shared_ptr<const void> object;
+    std::size_t bytes = 0;
   };
 
   struct LaneState {
@@ -121,7 +127,8 @@ class Timeline {
   double timeout_seconds_;
   mutable std::mutex mutex_;
   std::array<LaneState, 3> lanes_;
-  std::deque<std::pair<Fence, std::shared_ptr<const void>>> held_;
+  std::deque<Held> held_;
+  std::size_t held_bytes_ = 0;
   double expected_seconds_ = 0;  // Sums since the start: of all work, the marked and the ended.
   double expected_marked_ = 0;
   double expected_ended_ = 0;

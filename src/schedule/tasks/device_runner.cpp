@@ -134,7 +134,7 @@ void DeviceRunner::queue(Range items) {
     } else if (keeps_arrays_) {
       keeps_arrays_ = false;
       room_ = std::min(room_, std::max(slot_.memory_budget() / 4, kLeastRoom));
-    } else if (size > min_items || last_brought_ > kLeastRoom) {
+    } else if (size > min_items || std::min(last_brought_, room_) > kLeastRoom) {
       max_items_ = ceil_div(size, size > min_items ? 2 : 1);
       // Not if it was the budget that refused, before anything was brought.
       if (last_brought_ > 0) room_ = std::max(std::min(room_, last_brought_) / 2, kLeastRoom);
@@ -154,8 +154,10 @@ bool DeviceRunner::try_piece(Range items) {
     return true;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::out_of_memory) throw;
-    return false;
   }
+  // OpenCL's drivers refuse memory only when it is first used, so the pool has not heard of it.
+  slot_.memory().give_up_all(job_);
+  return !std::exchange(has_made_room_, true) && try_piece(items);
 }
 
 bool DeviceRunner::can_stay(Range bytes) const {

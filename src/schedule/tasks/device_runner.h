@@ -77,6 +77,7 @@ class DeviceRunner {
   std::size_t probe_items_;
   std::size_t room_;
   bool keeps_arrays_ = true;
+  bool has_made_room_ = false;
   SmallVector<Sent, 4> sent_;  // The last window on each input, which the next piece may need too.
   std::vector<Returning> returning_;
   std::size_t returning_bytes_ = 0;

@@ -21,7 +21,7 @@ struct CUctx_st {
   std::size_t retained = 0;
   CUresult fatal_error = CUDA_SUCCESS;  // Every later call gets it too.
   CUresult coming_error = CUDA_SUCCESS;
-  bool has_had_fault = false;  // Its user may then have lost track of its commands.
+  bool has_had_fault = false;  // Its user may then lack pinned memory, or lose track of commands.
   cuda_double::CardClock clock{};
 };
 
@@ -113,6 +113,8 @@ std::shared_ptr<std::byte> memory_at(CUdeviceptr address, std::size_t bytes,
 }
 
 std::shared_ptr<std::byte> pinned_at(const void* address, std::size_t bytes) {
+  if (current()->has_had_fault)
+    return {std::shared_ptr<void>(), static_cast<std::byte*>(const_cast<void*>(address))};
   return memory_at(reinterpret_cast<CUdeviceptr>(address), bytes, true);
 }
 

@@ -17,7 +17,7 @@ def floats(shape: tuple[int, ...], seed: int) -> Floats:
 
 def synthetic_chain(length: int, seed: int) -> Floats:
     """A walk with a protein's steps of 3.8 angstroms."""
-    turns = np.random.default_rng(seed).normal(size=(length, 3)).cumsum(0)
+    turns = np.random.default_rng(seed).normal(size=(length, 3))
     steps = 3.8 * turns / np.linalg.norm(turns, axis=1, keepdims=True)
     return np.asarray(steps.cumsum(0), np.float32)
 

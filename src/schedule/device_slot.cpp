@@ -53,6 +53,11 @@ void DeviceSlot::abandon(Lease lease) noexcept {
 }
 
 bool DeviceSlot::do_chores() {
+  try {
+    timeline().flush();
+  } catch (
+      const DeviceLost&) {  // NOLINT(bugprone-empty-catch): its tokens are still to be released.
+  }
   const bool has_commands = !timeline().poll();
   const bool has_leases = leases_.release_ended();
   if (timeline().idle_seconds() > kIdleSeconds) {

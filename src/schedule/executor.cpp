@@ -125,7 +125,7 @@ class PlanRun {
     engine_.history().save();
     if (!is_whole) return;
     try {
-      const Fence end = slot.timeline().flush();
+      const Fence end = slot.timeline().flush_if_idle();
       if (job_.profiler() != nullptr)
         slot.timeline().wait(end, job_);  // For the times of its spans.
       device.items_done = all.items;

@@ -24,6 +24,8 @@ class Automatic : public SimulatedMachine {
     for (Assignment& worker : division.workers) {
       worker.items_done = static_cast<std::size_t>(std::ceil(worker.share * kItems));
       worker.working_seconds = static_cast<double>(worker.items_done) * layout.seconds_per_item;
+      if (worker.slot == nullptr && worker.share < 0.98)
+        worker.working_seconds *= cpu_slowdown_beside_device_;
       if (worker.slot != nullptr) {
         worker.slot->prepare(task, job, worker.startup);
         if (worker.startup == Startup::compiling) worker.startup_seconds = kCompileSeconds;
@@ -49,6 +51,7 @@ class Automatic : public SimulatedMachine {
   static constexpr double kLoadSeconds = 0.1;
   double device_speed_ = 50;
   double transfer_seconds_ = 0;
+  double cpu_slowdown_beside_device_ = 1;
   double device_share_ = 0;
 };
 
@@ -84,6 +87,13 @@ TEST_F(Automatic, ComesWithin5PerCentOfTheBestSplitOnceWarm) {
           << "speed " << speed << ", transfer " << transfer;
     }
   }
+}
+
+TEST_F(Automatic, StopsSplittingWhenTheDeviceCostsTheCpuMoreThanItGives) {
+  device_speed_ = 0.15;
+  cpu_slowdown_beside_device_ = 1.5;
+  mean_of(200, 0.1);
+  EXPECT_LT(mean_of(500, 0.1), 0.105);
 }
 
 TEST_F(Automatic, ANewProcessKnowsWhatTheLastOneLearnt) {

@@ -18,6 +18,11 @@ struct Curtain {
   std::atomic<long> recorded{0};
   std::atomic<long> shown{0};
   int askings = 0;
+
+  void note_command() {
+    owner = std::this_thread::get_id();
+    askings = 0;
+  }
 };
 
 class TamperedEvent final : public Event {
@@ -26,10 +31,7 @@ class TamperedEvent final : public Event {
       : real_(std::move(real)),
         tampering_(tampering),
         curtain_(curtain),
-        number_(++curtain.recorded) {
-    curtain.owner = std::this_thread::get_id();
-    curtain.askings = 0;
-  }
+        number_(++curtain.recorded) {}
 
   bool is_done() override {
     const bool has_ended = real_->is_done();
@@ -39,6 +41,7 @@ class TamperedEvent final : public Event {
         ++curtain_.askings == Curtain::kAskingsOfAWait) {
       ++tampering_.counts.waits;
       curtain_.shown = curtain_.recorded.load();
+      curtain_.askings = 0;
     }
     return false;
   }
@@ -60,12 +63,14 @@ class TamperedQueue final : public Queue {
   void upload(DeviceBuffer& to, std::span<const std::byte> from, std::size_t offset) override {
     call(tampering_);
     ++tampering_.counts.uploads;
+    curtain_.note_command();
     tampering_.counts.bytes_up += from.size();
     real_->upload(to, from, offset);
   }
   void download(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) override {
     call(tampering_);
     ++tampering_.counts.downloads;
+    curtain_.note_command();
     real_->download(to, from, offset);
   }
   void publish(const DeviceBuffer& wrapped, std::size_t bytes) override {
@@ -79,6 +84,7 @@ class TamperedQueue final : public Queue {
   void launch(const Program& program, const Launch& launch) override {
     call(tampering_);
     ++tampering_.counts.launches;
+    curtain_.note_command();
     Launch changed = launch;
     changed.group_size = std::min(launch.group_size, tampering_.largest_group);
     real_->launch(program, changed);

@@ -24,6 +24,12 @@ std::string history_name(const TaskLayout& layout, const std::string& toolchain,
   return CostModel::name_of(layout, journeys, toolchain);
 }
 
+/// Of all that the task took on the CPU, with devices beside it or not.
+std::string whole_name(const TaskLayout& layout, const Job& job, bool is_together) {
+  return history_name(layout, toolchain_of(nullptr, job), false) +
+         (is_together ? " with devices" : " alone");
+}
+
 /// What is saved up to start a kernel.
 std::string account_of(const Task& task, const TaskLayout& layout) {
   if (!layout.kernel_is_generated) return std::string(layout.name);
@@ -126,6 +132,17 @@ bool Placement::discovery_pays(const Task& task, const TaskLayout& layout, const
   return engine_.savings().afford("opening", kRetestBudget * alone, opening);
 }
 
+/// A device's copies also take the CPU's time and bandwidth, which only the whole shows.
+bool Placement::is_quicker_alone(const TaskLayout& layout, const Job& job, double retest) {
+  const std::string name = whole_name(layout, job, true);
+  const RecentSamples samples = engine_.history().samples(name);
+  // The first divisions rest on guesses.
+  const auto together = samples.size() >= 3 ? samples.typical() : std::nullopt;
+  const auto alone = engine_.history().typical(whole_name(layout, job, false));
+  return together && alone && *together > *alone &&
+         !engine_.savings().afford(name, retest, (*together - *alone) * layout.seconds());
+}
+
 Division Placement::choose(const Task& task, const TaskLayout& layout, const Job& job,
                            const Assignment& cpu) {
   std::vector<Assignment> ready = {cpu};
@@ -152,7 +169,11 @@ Division Placement::choose(const Task& task, const TaskLayout& layout, const Job
     }
   }
 
-  const Balance best = balance(layout.items, costs_of(candidates));
+  Balance best = balance(layout.items, costs_of(candidates));
+  if (best.shares[0] > 0 && best.shares[0] < 1 && is_quicker_alone(layout, job, retest)) {
+    std::ranges::fill(best.shares, 0);
+    best.shares[0] = 1;
+  }
   const double one_item = 1 / static_cast<double>(layout.items);
   Division division;
   for (std::size_t at = 0; at < candidates.size(); ++at) {
@@ -297,6 +318,17 @@ void Placement::learn(const TaskLayout& layout, const Division& division, const 
     history.record(name, seconds / items / layout.seconds_per_item);
     if (worker.slot != nullptr) history.record(name + " fixed", worker.fixed_seconds);
   }
+  double longest = 0;
+  std::size_t on_cpu = 0;
+  for (const Assignment& worker : division.workers) {
+    longest = std::max(longest, worker.fixed_seconds + worker.working_seconds);
+    if (worker.slot == nullptr) on_cpu = worker.items_done;
+  }
+  // Not a split that the user fixed, nor a device's retest.
+  const bool is_together =
+      division.stealing && on_cpu > 0 && on_cpu < layout.items - layout.items / 50;
+  if (is_together || !used_a_device)
+    history.record(whole_name(layout, job, is_together), longest / layout.seconds());
   if (used_a_device) history.save();
 }
 

@@ -60,6 +60,7 @@ class Placement {
 
  private:
   Assignment estimate(const TaskLayout& layout, const Job& job, const std::string& toolchain);
+  bool is_quicker_alone(const TaskLayout& layout, const Job& job, double retest);
   bool discovery_pays(const Task& task, const TaskLayout& layout, const Job& job, const Cost& cpu);
   Division choose(const Task& task, const TaskLayout& layout, const Job& job,
                   const Assignment& cpu);

@@ -77,8 +77,9 @@ Queue& Timeline::prepare(const Command& command, const Job& job) {
   for (LaneState* used : {&lane, &kernels}) {
     if (used->queue == nullptr) used->queue = device_.open_queue();
   }
+  // Also so that a later upload can wait for these kernels without the next.
+  if (command.lane != Lane::compute) mark(kernels);
   if (command.after_kernels > kernels.ended) {
-    if (command.after_kernels > kernels.marked) mark(kernels);
     lane.queue->wait_for(
         *std::ranges::lower_bound(kernels.marks, command.after_kernels, {}, &Mark::commands)
              ->event);
@@ -138,6 +139,13 @@ Fence Timeline::flush() {
   const std::scoped_lock lock(mutex_);
   require_device();
   mark(state_of(Lane::compute));
+  return {{lanes_[0].issued, lanes_[1].issued, lanes_[2].issued}};
+}
+
+Fence Timeline::flush_if_idle() {
+  const std::scoped_lock lock(mutex_);
+  require_device();
+  if (LaneState& kernels = state_of(Lane::compute); kernels.marks.empty()) mark(kernels);
   return {{lanes_[0].issued, lanes_[1].issued, lanes_[2].issued}};
 }
 

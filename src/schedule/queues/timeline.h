@@ -70,6 +70,9 @@ class Timeline {
 
   /// Sends every command on its way, and gives a fence behind them.
   Fence flush();
+  /// The same, but behind commands that are under way it leaves the sending to the next flush: an
+  /// event costs about as much as a launch.
+  Fence flush_if_idle();
   /// For work of about so many seconds that is to be queued. Waits if the device is far behind.
   void make_way(double seconds, Job& job);
   /// Sleeps until then. Throws if the job ends first.

@@ -7,6 +7,7 @@
 #include "core/fail.h"
 #include "core/memory/buffer.h"
 #include "core/system/cpu.h"
+#include "schedule/storage.h"
 
 namespace inspan {
 namespace {
@@ -75,6 +76,8 @@ class ArraySource final : public TerrainSource {
     if (!whole.place.no_data) whole.place.no_data = reading.no_data;
     const double no_data = as_stored(whole.place.no_data, array_);
     const double other_mark = as_stored(reading.no_data, array_);
+    whole.is_one_strip = is_float(array_.dtype()) && std::isnan(no_data) &&
+                         std::isnan(other_mark) && is_on_a_device(array_);
     return computed_grid(
         whole, [array = array_, done = after_reading_, no_data, other_mark](Range rows, Job&) {
           if (done) done();
@@ -131,6 +134,7 @@ class ArraySource final : public TerrainSource {
 }  // namespace
 
 std::size_t Grid::strip_rows() const {
+  if (is_one_strip) return rows;
   const std::size_t wanted =
       std::max<std::size_t>(kCellsInStrip / (is_rotated() ? 8 : 1) / columns, 1);
   // A strip that cuts a block reads it twice, which is better than a vast strip.
@@ -165,6 +169,7 @@ SourcePtr computed_points(std::function<void(const TerrainSource::TakePoints&, J
 }
 
 Array rows_of(const Array& array, Range rows) {
+  if (rows.size() == array.shape()[0]) return array;
   const std::size_t row_bytes = array.shape()[1] * size_of(array.dtype());
   return {array.dtype(),
           {rows.size(), array.shape()[1]},

@@ -32,6 +32,7 @@ struct Grid {
   bool fits_float32 = false;
   double height_unit = 0;      ///< Metres, if its file states or is to state that.
   std::size_t block_rows = 1;  ///< Its file is best read in multiples of this.
+  bool is_one_strip = false;   ///< A device has all of it, which a part would not find there.
 
   /// The centre of a cell, on the axis whose part of the transform begins at `first`.
   [[nodiscard]] double along(std::size_t first, std::size_t column, std::size_t row) const {

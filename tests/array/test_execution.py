@@ -1,5 +1,6 @@
 """What is fused, what is kept, where it lies, and that long loops stay bounded."""
 
+import json
 import os
 import re
 import signal
@@ -228,3 +229,14 @@ def test_an_operation_takes_an_array_where_it_lies_and_gives_one_of_its_own():
     assert pixels.size <= moved < 1.1 * pixels.size
     inspan.grey(lying).image[:] = 0
     assert_same(lying, pixels + 1)
+
+
+def test_trend_sums_a_grid_where_it_lies():
+    heights = np.random.default_rng(1).random((2100, 2100), np.float32)
+    with inspan.using("opencl:0"):
+        lying = inspan.array(heights) + 1
+        inspan.evaluate(lying)
+    fit = inspan.trend(lying, degree=2, devices="opencl:0", profile=True)
+    np.testing.assert_allclose(fit.coefficients, inspan.trend(heights + 1, degree=2).coefficients)
+    events = json.loads(fit.run.profile.chrome_trace())["traceEvents"]
+    assert sum(e["args"]["bytes"] for e in events if e["name"] == "upload") < heights.nbytes / 10

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 #include <thread>
 
 #include "array/plan/context.h"
@@ -173,6 +174,32 @@ TEST_P(Budgets, OfStagesInARowOnAnArrayThatLiesOnTheDevice) {
   EXPECT_EQ(counts.uploads, 0);
   EXPECT_EQ(counts.downloads, 1);
   EXPECT_EQ(storage_of(lying)->residency(), Residency::device);
+}
+
+TEST(PoclBudgets, NoOperationSendsADeviceWhatItHasHad) {
+  constexpr std::size_t kFewNumbers = 32;  // Bytes. So few may be the same by chance.
+  Tampering tampering;
+  tampering.has_own_memory = true;
+  Engine engine({tampered_driver(tampering)}, DiskCache({}));
+  for (const Operation* operation : operations()) {
+    for (const Sample& sample : operation->samples()) {
+      if (sample.is_cpu_only) continue;
+      const auto run = [&] {
+        Job job({.devices = "tampered:0"}, {.engine = &engine});
+        operation->run(sample.arguments, job);
+      };
+      run();  // With the kernels' own checks.
+      std::set<std::vector<std::byte>> copied;
+      tampering.on_copy = [&](std::span<const std::byte> bytes, bool is_upload) {
+        const bool is_new = copied.emplace(bytes.begin(), bytes.end()).second;
+        EXPECT_TRUE(is_new || !is_upload || bytes.size() <= kFewNumbers)
+            << operation->name << ", " << sample.name << ": " << bytes.size() << " bytes";
+      };
+      run();
+      tampering.on_copy = nullptr;
+      EXPECT_FALSE(copied.empty()) << operation->name << ", " << sample.name;
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Pocl, Budgets, testing::Values("opencl"));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 namespace inspan {
 namespace {
@@ -65,6 +66,7 @@ class TamperedQueue final : public Queue {
     ++tampering_.counts.uploads;
     curtain_.note_command();
     tampering_.counts.bytes_up += from.size();
+    if (tampering_.on_copy) tampering_.on_copy(from, true);
     real_->upload(to, from, offset);
   }
   void download(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) override {
@@ -72,6 +74,7 @@ class TamperedQueue final : public Queue {
     ++tampering_.counts.downloads;
     curtain_.note_command();
     real_->download(to, from, offset);
+    if (tampering_.on_copy) unshown_ = to;
   }
   void publish(const DeviceBuffer& wrapped, std::size_t bytes) override {
     call(tampering_);
@@ -91,7 +94,12 @@ class TamperedQueue final : public Queue {
   }
   void start_timer() override { real_->start_timer(); }
   EventPtr record() override {
-    return std::make_shared<TamperedEvent>(real_->record(), tampering_, curtain_);
+    EventPtr end = real_->record();
+    if (!unshown_.empty()) {
+      while (!end->is_done()) std::this_thread::yield();
+      tampering_.on_copy(std::exchange(unshown_, {}), false);
+    }
+    return std::make_shared<TamperedEvent>(std::move(end), tampering_, curtain_);
   }
   void wait_for(const Event& event) override {
     real_->wait_for(static_cast<const TamperedEvent&>(event).real());
@@ -101,6 +109,7 @@ class TamperedQueue final : public Queue {
   std::unique_ptr<Queue> real_;
   Tampering& tampering_;
   Curtain& curtain_;
+  std::span<const std::byte> unshown_;  // The last download's.
 };
 
 class TamperedDevice final : public Device {
@@ -158,6 +167,7 @@ Driver tampered_driver(Tampering& tampering) {
     Device::Description description = real->description();
     description.max_buffer_bytes = tampering.memory_bytes;
     if (!tampering.has_float64) description.toolchain += " without float64";
+    if (tampering.has_own_memory) description.shares_host_memory = false;
     description.info.id = "tampered:0";
     description.info.memory_bytes = tampering.memory_bytes;
     description.info.float64 = tampering.has_float64;

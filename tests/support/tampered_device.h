@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
+#include <span>
 #include <string>
 
 #include "device/drivers.h"
@@ -31,6 +33,7 @@ struct Tampering {
   std::size_t largest_group = 256;
   bool has_float64 = true;
   bool is_automatic = false;
+  bool has_own_memory = false;  ///< Even if it could use the host's.
   /// Replaced in each kernel's source, to stand for a compiler's fault.
   std::string miscompiled;
   std::string miscompiled_as;
@@ -38,6 +41,8 @@ struct Tampering {
   /// and over. So the waits are those of the slowest device. For one thread.
   bool counts_waits = false;
   DriverCounts counts;
+  /// Is shown the bytes of each copy. Recording an event then waits for a download.
+  std::function<void(std::span<const std::byte>, bool is_upload)> on_copy;
 };
 
 /// The first device of one of the system's drivers, as "tampered:0".

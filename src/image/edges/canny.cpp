@@ -1,11 +1,10 @@
 #include "image/edges/canny.h"
 
 #include <algorithm>
-#include <span>
 #include <vector>
 
+#include "image/edges/channels.h"
 #include "image/edges/gradients.h"
-#include "image/edges/hysteresis.h"
 #include "image/edges/strengths.h"
 #include "image/edges/tracing.h"
 
@@ -45,11 +44,6 @@ std::int64_t automatic_high(const std::vector<std::int64_t>& counts) {
   return std::max(kMinHighThreshold, static_cast<std::int64_t>(best));
 }
 
-std::span<const std::int16_t> strengths_in(const Array& bytes) {
-  return {reinterpret_cast<const std::int16_t*>(bytes.bytes().data()),
-          bytes.size() / sizeof(std::int16_t)};
-}
-
 }  // namespace
 
 Array canny(const Array& grey, std::optional<std::int64_t> low, std::optional<std::int64_t> high,
@@ -68,19 +62,7 @@ Array canny(const Array& grey, std::optional<std::int64_t> low, std::optional<st
 Array colour_canny(const Array& image8, std::int16_t low, std::int16_t high, Job& job) {
   if (image8.ndim() == 2) return canny(image8, low, high, job, Where::any_device);
   const ProfileScope scope(job.profiler(), "canny");
-  const std::size_t width = image8.shape()[1];
-  Buffer<std::int16_t> strongest(image8.size() / 3, 0);
-  for (std::size_t channel = 0; channel < 3; ++channel) {
-    Buffer<std::uint8_t> plane(strongest.size());
-    const std::uint8_t* from = &image8.values<std::uint8_t>()[channel];
-    for (std::size_t at = 0; std::uint8_t& level : plane.span()) level = from[3 * at++];
-    const Array bytes = find_ridges(std::move(plane).into_array({image8.shape()[0], width}), job,
-                                    Where::any_device);
-    std::ranges::transform(
-        strengths_in(bytes), strongest.span(), strongest.data(),
-        [](std::int16_t one, std::int16_t other) { return std::max(one, other); });
-  }
-  return hysteresis(strongest.span(), width, low, high, job);
+  return trace_edges(find_colour_ridges(image8, job), low, high, job, unless_divided(job));
 }
 
 }  // namespace inspan

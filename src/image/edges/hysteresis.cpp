@@ -126,13 +126,6 @@ class EdgeTiles {
 
 }  // namespace
 
-Array hysteresis(std::span<const std::int16_t> ridges, std::size_t width, std::int16_t low,
-                 std::int16_t high, Job& job) {
-  Buffer<std::uint8_t> mask(ridges.size());
-  hysteresis(ridges, width, low, high, mask.data(), job);
-  return std::move(mask).into_array({ridges.size() / width, width});
-}
-
 void hysteresis(std::span<const std::int16_t> ridges, std::size_t width, std::int16_t low,
                 std::int16_t high, std::uint8_t* mask, Job& job) {
   const std::size_t height = ridges.size() / width;

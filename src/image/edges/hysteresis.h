@@ -5,15 +5,12 @@
 #include <span>
 
 #include "core/job.h"
-#include "inspan/array.h"
 
 namespace inspan {
 
 /// The second half of Canny's detector, on rows of `width` ridge strengths: 255 for those above
-/// `high`, and for those above `low` that are linked to one by sides or corners; else 0.
-Array hysteresis(std::span<const std::int16_t> ridges, std::size_t width, std::int16_t low,
-                 std::int16_t high, Job& job);
-/// The same into `mask`, which has a byte for each.
+/// `high`, and for those above `low` that are linked to one by sides or corners; else 0. `mask` has
+/// a byte for each.
 void hysteresis(std::span<const std::int16_t> ridges, std::size_t width, std::int16_t low,
                 std::int16_t high, std::uint8_t* mask, Job& job);
 

@@ -180,7 +180,8 @@ Array weights_for(double sigma) {
     owed -= weights[tap];
     weights[0] -= 2 * weights[tap];
   }
-  return Array::copy(weights, {weights.size()});
+  return ArrayStorage::array_in(shared_table(std::as_bytes(std::span(weights))), DType::int32,
+                                {weights.size()});
 }
 
 RowTasks known_blurs();

@@ -6,6 +6,7 @@
 #include "image/synthetic.h"
 #include "image/transforms/filtered_warp.h"
 #include "image/transforms/warp.h"
+#include "ops/card/exposure.h"
 #include "ops/card/finder.h"
 #include "schema/description.h"
 
@@ -108,6 +109,7 @@ struct CardDescription final : Description<CardParameters, CardResult> {
 
     limits({kImageLimit});
     example({{"image", "@photo.jpg"}, {"rectified", "true"}});
+    kernel(exposure_kernel());
     samples(card_samples);
   }
 };

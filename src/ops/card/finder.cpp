@@ -9,6 +9,7 @@
 #include "image/filters/gaussian.h"
 #include "image/grey.h"
 #include "image/transforms/shrink.h"
+#include "ops/card/exposure.h"
 #include "ops/card/hulls.h"
 #include "ops/card/quad_scorer.h"
 
@@ -21,37 +22,15 @@ constexpr int kWeakEdge = 10;
 constexpr int kStrongEdge = 24;
 constexpr int kMinChange = 8;  // Grey levels, from the background.
 
-/// The background, scaled by the median ratio: a camera adapts its exposure to the card.
-Array exposed_alike(const Array& background, const Array& image) {
-  constexpr std::size_t kStep = 37;
-  const auto before = background.values<std::uint8_t>();
-  const auto now = image.values<std::uint8_t>();
-  std::vector<float> ratios;
-  for (std::size_t at = 0; at < now.size(); at += kStep)
-    ratios.push_back(static_cast<float>(now[at] + 1) / static_cast<float>(before[at] + 1));
-  const auto middle = ratios.begin() + std::ssize(ratios) / 2;
-  std::ranges::nth_element(ratios, middle);
-  // A card that fills most of the view sets the median itself.
-  if (*middle < 0.7F || *middle > 1.4F) return background;
-  std::array<std::uint8_t, 256> scaled{};
-  for (std::size_t level = 0; level < scaled.size(); ++level) {
-    scaled.at(level) = static_cast<std::uint8_t>(
-        std::lround(std::min(*middle * static_cast<float>(level), 255.0F)));
-  }
-  Buffer<std::uint8_t> samples(before.size());
-  std::ranges::transform(before, samples.data(), [&](std::uint8_t level) { return scaled[level]; });
-  return std::move(samples).into_array(background.shape());
-}
-
 /// 255 in the blobs of change that are large enough to be part of a card.
 Array foreground_of(const Array& image, const Array& background, double min_area, Job& job) {
-  const Array change = to_grey(difference(image, exposed_alike(background, image), true, job), job,
-                               Where::any_device);
+  const Array change = to_grey(difference(image, exposed_alike(background, image, job), true, job),
+                               job, Where::any_device);
   const ConnectedComponents parts(
       above_level(gaussian_blur(change, 1.2, job), kMinChange, false, job), true, job);
   std::vector<std::uint8_t> kept;
   for (const Blob& blob : parts.blobs()) kept.push_back(blob.area >= min_area / 10 ? 255 : 0);
-  return parts.painted(kept);
+  return stored(parts.painted(kept));
 }
 
 void add_level_quads(const Array& grey, const CardShape& shape, std::vector<Quad>& quads,

@@ -1,5 +1,6 @@
 #include "core/fail.h"
 #include "image/edges/canny.h"
+#include "image/edges/channels.h"
 #include "image/edges/gradients.h"
 #include "image/edges/strengths.h"
 #include "image/edges/tracing.h"
@@ -31,6 +32,7 @@ struct EdgesDescription final : FilterDescription<EdgesParameters> {
     kernel(ridges_kernel());
     kernel(strengths_kernel());
     kernel(hysteresis_kernel());
+    kernel(channels_kernel());
     samples([]() -> std::vector<Sample> {
       const auto of = [](const ImageSize& size) -> Values {
         return {

@@ -57,8 +57,9 @@ bool AlignTask::passes_known_answers(DeviceSlot& slot, const Program& program, J
   const std::vector<std::uint32_t> starts = {0, 2};
   const Pose pose = pose_of({.translation = {1, 2, 0.5}});
   const std::vector<TrialRecord> records = {{pose, 4, 30, 9, 3, 5}, {pose, 4, 30, 9, 0, 12}};
-  FragmentTask matching({fragments, targets, 1, 2}, starts);
-  TrialTask refining({query, targets, 2, 2}, records);
+  const StoragePtr storage = storage_over(std::as_bytes(std::span(targets)));
+  FragmentTask matching({fragments, targets, 1, 2}, storage, starts);
+  TrialTask refining({query, targets, 2, 2}, storage, records);
   return std::ranges::all_of(std::array<AlignTask*, 2>{&matching, &refining}, [&](AlignTask* task) {
     const std::vector<std::byte> expected = task->answer_on_cpu(trial);
     return expected == task->answer_on(slot, program, trial);

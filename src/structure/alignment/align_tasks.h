@@ -7,7 +7,8 @@ namespace inspan {
 
 KernelSource align_kernel();
 
-/// Reads the query, the targets and a record for each item, and writes a record for each.
+/// Reads the query, the targets and a record for each item, and writes a record for each. `targets`
+/// holds the same numbers that the search or refinement names.
 class AlignTask : public Task {
  public:
   template <class Record>
@@ -23,10 +24,9 @@ class AlignTask : public Task {
 
  protected:
   template <class Record>
-  AlignTask(std::span<const float> query, std::span<const float> targets,
-            std::span<const Record> records, std::size_t result_bytes)
-      : Task({storage_over(std::as_bytes(query)), storage_over(std::as_bytes(targets)),
-              storage_over(std::as_bytes(records))},
+  AlignTask(StoragePtr query, StoragePtr targets, std::span<const Record> records,
+            std::size_t result_bytes)
+      : Task({std::move(query), std::move(targets), storage_over(std::as_bytes(records))},
              std::make_shared<Storage>(records.size() * result_bytes)),
         record_bytes_(sizeof(Record)),
         result_bytes_(result_bytes) {
@@ -46,8 +46,10 @@ class AlignTask : public Task {
 /// An item is a fragment of a target. It gives a FragmentMatch for each zone.
 class FragmentTask final : public AlignTask {
  public:
-  FragmentTask(const FragmentSearch& search, std::span<const std::uint32_t> starts)
-      : AlignTask(search.fragments, search.targets, starts, search.zones * sizeof(FragmentMatch)),
+  FragmentTask(const FragmentSearch& search, StoragePtr targets,
+               std::span<const std::uint32_t> starts)
+      : AlignTask(storage_over(std::as_bytes(search.fragments)), std::move(targets), starts,
+                  search.zones * sizeof(FragmentMatch)),
         search_(search),
         starts_(starts) {}
 
@@ -64,8 +66,9 @@ class FragmentTask final : public AlignTask {
 /// busy.
 class TrialTask final : public AlignTask {
  public:
-  TrialTask(const Refinement& refinement, std::span<const TrialRecord> trials)
-      : AlignTask(refinement.query, refinement.targets, trials, sizeof(Pose)),
+  TrialTask(const Refinement& refinement, StoragePtr targets, std::span<const TrialRecord> trials)
+      : AlignTask(shared_table(std::as_bytes(refinement.query)), std::move(targets), trials,
+                  sizeof(Pose)),
         refinement_(refinement),
         trials_(trials) {}
 

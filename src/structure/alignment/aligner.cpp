@@ -90,7 +90,7 @@ class ActiveTargets {
     std::vector<std::size_t> order = numbers_;
     std::ranges::stable_sort(order, {}, [&](std::size_t at) { return targets_[at].points.size(); });
     keep(order);
-    poses_ = find_seeds(query_, targets_, schedule.seeds, job);
+    poses_ = find_seeds(query_, targets_, forms_, schedule.seeds, job);
   }
 
   void run(Stage stage) {
@@ -101,9 +101,9 @@ class ActiveTargets {
     }
     const auto form = stage.is_coarse ? &Trace::coarse : &Trace::points;
     const std::vector<float> query = with_squares(query_.*form);
-    const PackedTraces packed(targets_, form);
+    const PackedTraces& packed = packed_once(targets_, form, forms_);
     const std::vector<TrialRecord> trials = trials_for(stage, packed);
-    TrialTask task({query, packed.numbers, stage.rounds, stage.steps}, trials);
+    TrialTask task({query, packed.numbers, stage.rounds, stage.steps}, packed.storage, trials);
     execute(task, job_);
     std::span<const Pose> results = task.results<Pose>();
     for (std::vector<Pose>& poses : poses_) {
@@ -131,7 +131,7 @@ class ActiveTargets {
   std::vector<AlignedTarget> finish() {
     const ProfileScope scope(job_.profiler(), "score");
     const std::vector<float> query = with_squares(query_.points);
-    const PackedTraces packed(targets_, &Trace::points);
+    const PackedTraces& packed = packed_once(targets_, &Trace::points, forms_);
     const std::vector<TrialRecord> trials = trials_for({}, packed);
     std::vector<AlignedTarget> aligned(trials.size());
     job_.parallel_for(trials.size(), kMostLanes, [&](Range range) {
@@ -159,6 +159,7 @@ class ActiveTargets {
     pick(targets_);
     pick(numbers_);
     pick(poses_);
+    for (PackedTraces& packed : forms_) pick(packed.firsts);
   }
 
   [[nodiscard]] std::vector<TrialRecord> trials_for(const Stage& stage,
@@ -174,7 +175,7 @@ class ActiveTargets {
                         square(tm_reach(shorter) + (stage.is_coarse ? stage.widening : 0)),
                         square(distance + (stage.is_coarse ? 1 : 0)),
                         packed.firsts[at],
-                        packed.firsts[at + 1] - packed.firsts[at]};
+                        static_cast<std::int32_t>((targets_[at].*packed.form).size())};
       for (const Pose& pose : poses_[at]) {
         trial.pose = pose;
         trials.push_back(trial);
@@ -187,6 +188,7 @@ class ActiveTargets {
   std::vector<Trace> targets_;
   std::vector<std::size_t> numbers_;  // The caller's.
   std::vector<std::vector<Pose>> poses_;
+  PackedForms forms_;
   Job& job_;
 };
 

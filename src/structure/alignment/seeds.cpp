@@ -48,10 +48,10 @@ std::vector<Match> best_apart(std::vector<Match> matches, const SeedKind& kind, 
   return chosen;
 }
 
-void add_seeds(const Trace& query, std::span<const Trace> targets, const SeedKind& kind,
-               std::vector<std::vector<Pose>>& seeds, Job& job) {
+void add_seeds(const Trace& query, std::span<const Trace> targets, PackedForms& forms,
+               const SeedKind& kind, std::vector<std::vector<Pose>>& seeds, Job& job) {
   const auto form = kind.step == 1 ? &Trace::points : &Trace::smooth;
-  const PackedTraces packed(targets, form);
+  const PackedTraces& packed = packed_once(targets, form, forms);
   const std::vector<float> fragments = fragments_of(query.*form, kind.step, kind.stride);
   const std::size_t zones = std::min(kind.zones, fragments.size() / kFragmentFloats);
   std::vector<std::uint32_t> starts;
@@ -65,7 +65,7 @@ void add_seeds(const Trace& query, std::span<const Trace> targets, const SeedKin
     firsts.push_back(starts.size());
   }
   if (zones == 0 || starts.empty()) return;
-  FragmentTask task({fragments, packed.numbers, kind.step, zones}, starts);
+  FragmentTask task({fragments, packed.numbers, kind.step, zones}, packed.storage, starts);
   execute(task, job);
 
   const ProfileScope scope(job.profiler(), "choose seeds");
@@ -131,9 +131,10 @@ std::vector<float> fragments_of(std::span<const Vector3> points, std::size_t ste
 }
 
 std::vector<std::vector<Pose>> find_seeds(const Trace& query, std::span<const Trace> targets,
-                                          std::span<const SeedKind> kinds, Job& job) {
+                                          PackedForms& forms, std::span<const SeedKind> kinds,
+                                          Job& job) {
   std::vector<std::vector<Pose>> seeds(targets.size());
-  for (const SeedKind& kind : kinds) add_seeds(query, targets, kind, seeds, job);
+  for (const SeedKind& kind : kinds) add_seeds(query, targets, forms, kind, seeds, job);
   job.parallel_for(targets.size(), 16, [&](Range range) {
     for (std::size_t at = range.begin; at < range.end; ++at) {
       if (!seeds[at].empty() &&

@@ -21,6 +21,7 @@ std::vector<float> fragments_of(std::span<const Vector3> points, std::size_t ste
 /// For each target, poses that lay a fragment of it on a like one of the query. There is always
 /// one.
 std::vector<std::vector<Pose>> find_seeds(const Trace& query, std::span<const Trace> targets,
-                                          std::span<const SeedKind> kinds, Job& job);
+                                          PackedForms& forms, std::span<const SeedKind> kinds,
+                                          Job& job);
 
 }  // namespace inspan

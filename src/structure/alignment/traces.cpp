@@ -1,5 +1,7 @@
 #include "structure/alignment/traces.h"
 
+#include <algorithm>
+
 #include "structure/chains.h"
 
 namespace inspan {
@@ -11,16 +13,24 @@ Trace::Trace(std::span<const Vector3> original)
   for (std::size_t at = 1; at < smooth.size(); at += kCoarseResidues) coarse.push_back(smooth[at]);
 }
 
-PackedTraces::PackedTraces(std::span<const Trace> traces, std::vector<Vector3> Trace::* form)
-    : firsts(1) {
+PackedTraces::PackedTraces(std::span<const Trace> traces, TraceForm packed_form)
+    : form(packed_form) {
+  std::size_t points = 0;
   for (const Trace& trace : traces) {
-    firsts.push_back(firsts.back() + static_cast<std::int32_t>((trace.*form).size()));
+    firsts.push_back(static_cast<std::int32_t>(points));
+    points += (trace.*form).size();
   }
-  numbers.reserve(3 * static_cast<std::size_t>(firsts.back()));
+  numbers.reserve(3 * points);
   for (const Trace& trace : traces) {
     const std::vector<float> own = flattened(trace.*form);
     numbers.insert(numbers.end(), own.begin(), own.end());
   }
+  storage = storage_over(std::as_bytes(std::span(numbers)));
+}
+
+const PackedTraces& packed_once(std::span<const Trace> traces, TraceForm form, PackedForms& known) {
+  const auto found = std::ranges::find(known, form, &PackedTraces::form);
+  return found != known.end() ? *found : known.emplace_back(traces, form);
 }
 
 std::vector<float> with_squares(std::span<const Vector3> points) {

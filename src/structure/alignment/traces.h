@@ -1,7 +1,9 @@
 #pragma once
 
+#include <list>
 #include <vector>
 
+#include "schedule/storage.h"
 #include "structure/alignment/lane_loops.h"
 #include "structure/geometry.h"
 
@@ -20,13 +22,22 @@ struct Trace {
   std::vector<Vector3> coarse;
 };
 
-/// One form of many traces in a row.
-struct PackedTraces {
-  PackedTraces(std::span<const Trace> traces, std::vector<Vector3> Trace::* form);
+using TraceForm = std::vector<Vector3> Trace::*;
 
+/// One form of many traces in a row. Tasks that share it send it to a device once.
+struct PackedTraces {
+  PackedTraces(std::span<const Trace> traces, TraceForm packed_form);
+
+  TraceForm form;
   std::vector<float> numbers;        ///< x, y, z.
-  std::vector<std::int32_t> firsts;  ///< Each trace's first point, and then the end.
+  std::vector<std::int32_t> firsts;  ///< Each trace's first point.
+  StoragePtr storage;                ///< Of `numbers`.
 };
+
+/// The forms of some traces that have been asked for so far.
+using PackedForms = std::list<PackedTraces>;
+
+const PackedTraces& packed_once(std::span<const Trace> traces, TraceForm form, PackedForms& known);
 
 /// As Refinement::query.
 std::vector<float> with_squares(std::span<const Vector3> points);

@@ -55,8 +55,7 @@ void DeviceSlot::abandon(Lease lease) noexcept {
 bool DeviceSlot::do_chores() {
   try {
     timeline().flush();
-  } catch (
-      const DeviceLost&) {  // NOLINT(bugprone-empty-catch): its tokens are still to be released.
+  } catch (const DeviceLost&) {  // NOLINT(bugprone-empty-catch): its tokens must still go back.
   }
   const bool has_commands = !timeline().poll();
   const bool has_leases = leases_.release_ended();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "schedule/tasks/task.h"
 
@@ -23,16 +24,18 @@ struct Recipe {
 
   /// Without recursion, as chains are thousands long.
   ~Recipe() {
-    SmallVector<std::shared_ptr<Recipe>, 8> rest;
+    std::shared_ptr<Recipe> dying;
     const auto take_from = [&](Recipe& recipe) {
       for (Source& source : recipe.sources) {
-        if (source.recipe != nullptr) rest.push_back(std::move(source.recipe));
+        std::shared_ptr<Recipe> taken = std::move(source.recipe);
+        if (taken.use_count() != 1) continue;
+        taken->next_dying.swap(dying);
+        dying.swap(taken);
       }
     };
-    for (take_from(*this); !rest.empty();) {
-      const std::shared_ptr<Recipe> next = std::move(rest.back());
-      rest.pop_back();
-      if (next.use_count() == 1) take_from(*next);
+    for (take_from(*this); dying != nullptr;) {
+      const std::shared_ptr<Recipe> next = std::exchange(dying, std::move(dying->next_dying));
+      take_from(*next);
     }
   }
 
@@ -40,6 +43,7 @@ struct Recipe {
   SmallVector<Source, 2> sources;
   SmallVector<std::size_t, 1> output_bytes;
   std::size_t depth = 1;
+  std::shared_ptr<Recipe> next_dying;
 };
 
 namespace {

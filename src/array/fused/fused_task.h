@@ -25,7 +25,7 @@ class FusedTask final : public Task {
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
-  [[nodiscard]] Range writes(std::size_t output, Range items) const override;
+  [[nodiscard]] Range writes(std::size_t which, Range items) const override;
   [[nodiscard]] std::size_t scratch_bytes(Range items) const override;
   void compute(const HostPiece& piece, Job& job) override;
   void compute(DevicePiece& piece) const override;

@@ -23,7 +23,7 @@ std::vector<std::weak_ptr<Node>>& carried() {
 
 void note_carried_operands(Node& node) {
   node.round = this_round;
-  if (this_round == 0 || !(is_elementwise(node.op) || node.op == Op::shift)) return;
+  if (this_round == 0 || (!is_elementwise(node.op) && node.op != Op::shift)) return;
   for (const NodePtr& operand : node.operands) {
     if (operand->round == this_round || operand->depth == 0 || !is_elementwise(operand->op) ||
         operand->is_borrowed ||

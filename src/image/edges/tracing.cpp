@@ -73,6 +73,7 @@ class TracingTask final : public Task {
     // So many weak pixels that they join up across groups, and few strong ones.
     constexpr std::size_t kWidth = 37;
     std::vector<std::int16_t> ridges(kWidth * 23);
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): every check has the same problem.
     std::minstd_rand random(1);
     for (std::int16_t& ridge : ridges) ridge = static_cast<std::int16_t>(random() % 100);
     return TracingTask({kWidth, 62, 98}, {storage_with(std::as_bytes(std::span(ridges)))},

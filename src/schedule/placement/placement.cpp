@@ -46,7 +46,7 @@ DeviceChoice able_devices(const TaskLayout& layout, Job& job) {
     DeviceSlot* slot = choice.named[at];
     const bool stays = slot != nullptr && is_able(slot);
     if (stays) able.named.push_back(slot);
-    if (!is_able(slot)) job.warn(lacks_float64(*slot));
+    if (slot != nullptr && !stays) job.warn(lacks_float64(*slot));
     if (!choice.split.empty())
       (stays ? able.split.emplace_back() : able.split[0]) += choice.split[at];
   }

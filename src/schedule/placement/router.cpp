@@ -81,6 +81,7 @@ struct Router::Traffic {
       cpu_seconds += task_seconds.emplace_back(cpu.cost.alone(from_host.items));
       cpu_is_measured = cpu_is_measured || cpu.cost_is_measured;
     }
+    // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): a sum has none.
     for (const auto& [storage, stays] : is_left) left_bytes += stays ? storage->bytes() : 0;
     for (const Storage* input : inputs) stranded_bytes += input->stranded_bytes();
   }
@@ -339,7 +340,8 @@ std::vector<std::string> Router::forecast(const Plan& plan, Job& job) {
     } else if (verdict.empty() || planned.layout.is_cpu_only) {
       lines.push_back(engine_.placement().forecast(planned.layout, job));
     } else {
-      lines.push_back(runs_on(planned, slot) ? verdict : "cpu: " + slot->id() + " cannot run it");
+      lines.push_back(runs_on(planned, slot) ? verdict
+                                             : fmt::format("cpu: {} cannot run it", id_of(slot)));
     }
   }
   return lines;

@@ -33,6 +33,7 @@ DeviceProgram::DeviceProgram(const CascadeModel& model)
       if (child < 0) child = ~bounds.gains[~static_cast<std::size_t>(child)];
     }
   }
+  tree_entries.reserve(model.trees.size());
   for (std::size_t at = 0; at < model.trees.size(); ++at) {
     tree_entries.push_back({static_cast<std::int32_t>(model.trees[at].root), bounds.best[at]});
   }

@@ -98,5 +98,6 @@ if(INSPAN_SANITIZE STREQUAL thread)
     $<TARGET_PROPERTY:inspan_engine,INCLUDE_DIRECTORIES> ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(race_tests PRIVATE
     $<TARGET_PROPERTY:inspan_engine,LINK_LIBRARIES> GTest::gtest_main)
+  target_link_options(race_tests PRIVATE $<TARGET_PROPERTY:inspan_engine,INTERFACE_LINK_OPTIONS>)
   target_compile_definitions(race_tests PRIVATE INSPAN_VERSION="${PROJECT_VERSION}")
 endif()

@@ -128,6 +128,9 @@ TEST_F(Plans, SleepWhileTheyWait) {
 }
 
 TEST_F(Plans, CanBeReadByACallbackAndByAForkWhileTheyAreFetched) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer starts no thread in the child of a fork";
+#endif
   first_.is_stalled = true;
   const StoragePtr array = tripled(WeighingTask::counting(100, 1), single_);
   const auto meanwhile = [&](const Progress& /*progress*/) {

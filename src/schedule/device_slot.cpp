@@ -80,6 +80,7 @@ void DeviceSlot::answer_for(const Error& error, const Task& task, Job& job) {
     verdict = "failed and is set aside";
   } else if (!is_passing) {
     faults_.keep(task.kernel().text, std::make_shared<const std::string>(error.what()));
+    if (trusted_program(task.kernel()) != nullptr) has_refused_trusted_ = true;
     verdict = fmt::format("will not run the kernel {}", task.kernel().name);
   }
   job.warn(fmt::format("{} {}: {}; its work was done on the CPU", id(), verdict, error.what()));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -47,6 +48,9 @@ class DeviceSlot {
 
   /// Why it was lost, if it was. That lasts as long as the process.
   [[nodiscard]] std::optional<std::string> failure() const { return commands_.timeline().loss(); }
+  /// Whether it was lost, or has refused a kernel that passed its check. A new process may do
+  /// better.
+  [[nodiscard]] bool has_failed() const { return has_refused_trusted_ || failure().has_value(); }
   /// Why the kernel is not run here, if it is not.
   [[nodiscard]] std::shared_ptr<const std::string> fault_of(const KernelSource& source) {
     return faults_.find(source.text);
@@ -79,6 +83,7 @@ class DeviceSlot {
   std::mutex preparing_;                   // Held while compiling.
   LruCache<const Program, 512> programs_;  // Both by source text.
   LruCache<const std::string, 512> faults_;
+  std::atomic<bool> has_refused_trusted_{false};
   Commands commands_;
   Leases leases_{gate_, commands_.timeline()};
   DeviceMemory memory_{*this};  // Closing it uses what is above.

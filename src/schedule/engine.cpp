@@ -142,7 +142,7 @@ bool Engine::has_failed_device() {
   const std::scoped_lock lock(mutex_);
   for (const OpenDriver& driver : drivers_) {
     for (const auto& slot : driver.slots) {
-      if (slot->failure()) return true;
+      if (slot->has_failed()) return true;
     }
   }
   return false;

@@ -40,7 +40,7 @@ class Engine {
   std::vector<std::string> likely_devices();
   /// Opens every driver, and says why each gave "auto" nothing.
   std::string why_no_device();
-  /// Whether a device has been set aside. Opens nothing.
+  /// Whether DeviceSlot::has_failed holds for any. Opens nothing.
   bool has_failed_device();
   /// Opens every driver.
   DeviceList list();

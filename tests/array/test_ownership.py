@@ -130,5 +130,6 @@ for step in range(400):
     if step in (50, 399):
         print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024)
 """
-    early, late = map(int, run_python(code).split())
+    # On a busy machine `auto` may open the driver, which takes 60 MiB.
+    early, late = map(int, run_python(code, INSPAN_OPENCL_LIBRARY="absent").split())
     assert late - early < 150  # MiB; the fields take 700.

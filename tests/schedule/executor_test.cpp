@@ -83,7 +83,10 @@ TEST_F(Executor, SurvivesAFaultAtEachCallInTurn) {
         break;
       }
       EXPECT_DOUBLE_EQ(share_of(result, "sim:0") + share_of(result, "cpu"), 0.6);
-      EXPECT_EQ(engine_->has_failed_device(), fault == Fault::loss);
+      EXPECT_EQ(engine_->find("sim:0").failure().has_value(), fault == Fault::loss);
+      // A refusal counts only after the kernel's check.
+      EXPECT_TRUE(fault == Fault::refusal ||
+                  engine_->has_failed_device() == (fault == Fault::loss));
       if (fault == Fault::loss) {
         EXPECT_TRUE(
             contains(result.warnings.at(0), "sim:0 failed and is set aside: a planted fault"));
@@ -97,6 +100,7 @@ TEST_F(Executor, NeverTrustsADeviceThatMiscounts) {
   const Result result = run({.devices = "sim:0"});
   EXPECT_TRUE(contains(result.warnings.at(0), "wrong answer to a known problem"));
   EXPECT_EQ(share_of(result, "cpu"), 1);
+  EXPECT_FALSE(engine_->has_failed_device());
 
   const int calls = first_.calls;
   EXPECT_EQ(run({.devices = "sim:0"}).warnings, result.warnings);

@@ -17,7 +17,7 @@ def devices_of(result):
 
 
 @pytest.mark.parametrize(
-    ("fault", "warning"), [("abort", "crashed"), ("hang", "hung"), ("fail", "set aside")]
+    ("fault", "warning"), [("abort", "crashed"), ("hang", "hung"), ("fail", "will not run")]
 )
 def test_a_faulty_driver_costs_a_worker_but_not_the_job(fault, warning, tmp_path):
     expected = inspan.hough(IMAGE, threshold=15, devices="opencl:0").lines.tolist()

@@ -76,23 +76,24 @@ class ArraySource final : public TerrainSource {
     if (!whole.place.no_data) whole.place.no_data = reading.no_data;
     const double no_data = as_stored(whole.place.no_data, array_);
     const double other_mark = as_stored(reading.no_data, array_);
-    whole.is_one_strip = is_float(array_.dtype()) && std::isnan(no_data) &&
-                         std::isnan(other_mark) && is_on_a_device(array_);
-    return computed_grid(
-        whole, [array = array_, done = after_reading_, no_data, other_mark](Range rows, Job&) {
-          if (done) done();
-          Array strip = rows_of(array, rows);
-          if (is_float(strip.dtype()) && std::isnan(no_data) && std::isnan(other_mark))
-            return strip;
-          Buffer<double> heights(strip.size());
-          visit_elements(strip, [&](auto values) {
-            std::ranges::transform(values, heights.data(), [&](auto value) {
-              const auto height = static_cast<double>(value);
-              return height == no_data || height == other_mark ? std::nan("") : height;
-            });
-          });
-          return std::move(heights).into_array(strip.shape());
+    const bool is_usable =
+        is_float(array_.dtype()) && std::isnan(no_data) && std::isnan(other_mark);
+    // A rotated grid is summed as points, which the host lays out a strip at a time.
+    whole.is_one_strip = is_usable && !whole.is_rotated() && is_on_a_device(array_);
+    return computed_grid(whole, [array = array_, done = after_reading_, is_usable, no_data,
+                                 other_mark](Range rows, Job&) {
+      if (done) done();
+      Array strip = rows_of(array, rows);
+      if (is_usable) return strip;
+      Buffer<double> heights(strip.size());
+      visit_elements(strip, [&](auto values) {
+        std::ranges::transform(values, heights.data(), [&](auto value) {
+          const auto height = static_cast<double>(value);
+          return height == no_data || height == other_mark ? std::nan("") : height;
         });
+      });
+      return std::move(heights).into_array(strip.shape());
+    });
   }
 
   [[nodiscard]] SourcePtr open_points(const ReadOptions& reading) const {

@@ -83,10 +83,11 @@ TEST_F(Executor, SurvivesAFaultAtEachCallInTurn) {
         break;
       }
       EXPECT_DOUBLE_EQ(share_of(result, "sim:0") + share_of(result, "cpu"), 0.6);
-      EXPECT_EQ(engine_->find("sim:0").failure().has_value(), fault == Fault::loss);
-      // A refusal counts only after the kernel's check.
-      EXPECT_TRUE(fault == Fault::refusal ||
-                  engine_->has_failed_device() == (fault == Fault::loss));
+      DeviceSlot& slot = engine_->find("sim:0");
+      EXPECT_EQ(slot.failure().has_value(), fault == Fault::loss);
+      const bool has_passed_check = slot.trusted_program(WeighingTask(1, 1).kernel()) != nullptr;
+      EXPECT_EQ(engine_->has_failed_device(),
+                fault == Fault::loss || (fault == Fault::refusal && has_passed_check));
       if (fault == Fault::loss) {
         EXPECT_TRUE(
             contains(result.warnings.at(0), "sim:0 failed and is set aside: a planted fault"));

@@ -7,8 +7,11 @@ import pytest
 
 from support.program import BUILD, PROGRAM, ROOT, Server
 
-# A shell's background job ignores Ctrl-C, and the programs that tests interrupt would inherit that.
+# A shell's background job ignores Ctrl-C, and nohup a hang-up. The programs that tests signal would
+# inherit that, but they do not inherit a handler.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 # Each process of a parallel run has its own, or one's tests would wait for another's tokens.
 TOKENS = BUILD / "tests/tokens" / os.environ.get("PYTEST_XDIST_WORKER", "serial")

@@ -13,7 +13,7 @@ import pytest
 import inspan
 from support.images import column_40, saved
 from support.loopback import Quiet, on_loopback
-from support.program import ENDLESS, PROGRAM, SAMPLES, Server, run_python, wait_until
+from support.program import PROGRAM, SAMPLES, Server, interrupt_endless_job, run_python, wait_until
 from support.structures import pdb_of, random_walks
 
 
@@ -42,12 +42,7 @@ def test_a_run_that_is_killed_leaves_the_folder_as_it_was(ending, tmp_path):
 @pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL])
 def test_a_job_ends_with_the_command_that_waits_for_it(ending):
     with Server() as server:
-        command = [PROGRAM, "eval", ENDLESS["expression"], "--server", server.url]
-        with subprocess.Popen(command) as process:
-            wait_until(
-                lambda: any(it["progress"] for it in server.request("GET", "/v1/jobs")[1]["jobs"])
-            )
-            process.send_signal(ending)
+        assert interrupt_endless_job(server, ending) != 0
         wait_until(lambda: server.request("GET", "/v1/jobs")[1]["jobs"] == [])
         wait_until(lambda: server.request("GET", "/v1/status")[1]["running"] == 0)
 

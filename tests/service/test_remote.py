@@ -16,7 +16,16 @@ from numpy.testing import assert_array_equal
 import inspan
 from support.detection import MEGAMIND, QUICK, QUICK_FLAGS, cascade_file
 from support.images import as_npy, speckles
-from support.program import ENDLESS, FORM_TYPE, PROGRAM, SAMPLES, Server, form, wait_until
+from support.program import (
+    ENDLESS,
+    FORM_TYPE,
+    PROGRAM,
+    SAMPLES,
+    Server,
+    form,
+    interrupt_endless_job,
+    wait_until,
+)
 from support.scenes import card_scene, plate_scene, traffic
 from support.structures import CYTOCHROMES, ENSEMBLE, random_walks
 from support.terrain import gdal_translate, hills, scattered, write_ascii_grid
@@ -210,18 +219,8 @@ def test_errors_tables_profiles_and_damage_are_the_same(remote, cli, tmp_path):
 
 
 def test_ctrl_c_cancels_the_job(remote):
-    def running():
-        return remote.request("GET", "/v1/status")[1]["running"]
-
-    with subprocess.Popen(
-        [PROGRAM, "eval", ENDLESS["expression"], "--server", remote.url]
-    ) as process:
-        wait_until(
-            lambda: any(job["progress"] > 0 for job in remote.request("GET", "/v1/jobs")[1]["jobs"])
-        )
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
-    wait_until(lambda: running() == 0)
+    assert interrupt_endless_job(remote, signal.SIGINT) == 130
+    wait_until(lambda: remote.request("GET", "/v1/status")[1]["running"] == 0)
 
 
 def test_python_jobs_callbacks_and_files(client, tmp_path):

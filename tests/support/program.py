@@ -46,6 +46,20 @@ def wait_until(condition, seconds=120):
     return held
 
 
+def interrupt_endless_job(server, ending):
+    """Signals a command whose job has begun, and gives the command's exit status."""
+    command = [PROGRAM, "eval", ENDLESS["expression"], "--server", server.url]
+    with subprocess.Popen(command) as process:
+        try:
+            wait_until(
+                lambda: any(it["progress"] for it in server.request("GET", "/v1/jobs")[1]["jobs"])
+            )
+            process.send_signal(ending)
+            return process.wait(120)
+        finally:
+            process.kill()  # Or a failure would wait for hours.
+
+
 def run_python(code, **environment):
     done = subprocess.run(
         [sys.executable, "-c", f"import inspan, os, numpy as np\n{code}"],

@@ -45,6 +45,7 @@ class Storage final : public ArrayStorage, public std::enable_shared_from_this<S
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] bool is_borrowed() const { return is_borrowed_; }
   [[nodiscard]] Residency residency() const;
+  [[nodiscard]] bool has_been_on_device() const { return has_been_on_device_; }
   /// Whether the host has memory for it, with every byte written so far.
   [[nodiscard]] bool is_on_host() const { return whole_on_host_ != nullptr; }
   /// Only if it is on the host.

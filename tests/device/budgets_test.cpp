@@ -176,28 +176,48 @@ TEST_P(Budgets, OfStagesInARowOnAnArrayThatLiesOnTheDevice) {
   EXPECT_EQ(storage_of(lying)->residency(), Residency::device);
 }
 
-TEST(PoclBudgets, NoOperationSendsADeviceWhatItHasHad) {
-  constexpr std::size_t kFewNumbers = 32;  // Bytes. So few may be the same by chance.
-  Tampering tampering;
-  tampering.has_own_memory = true;
-  Engine engine({tampered_driver(tampering)}, DiskCache({}));
+class PoclCopies : public testing::Test {
+ protected:
+  PoclCopies() { tampering_.has_own_memory = true; }
+
+  void expect_nothing_sent_again(const Operation& operation, const Sample& sample) {
+    constexpr std::size_t kFewNumbers = 32;  // Bytes. So few may be the same by chance.
+    SCOPED_TRACE(operation.name + ", " + sample.name);
+    const auto run = [&] {
+      Job job({.devices = "tampered:0"}, {.engine = &engine_});
+      operation.run(sample.arguments, job);
+    };
+    run();  // With the kernels' own checks.
+    std::set<std::vector<std::byte>> copied;
+    tampering_.on_copy = [&](std::span<const std::byte> bytes, bool is_upload) {
+      const bool is_new = copied.emplace(bytes.begin(), bytes.end()).second;
+      EXPECT_TRUE(is_new || !is_upload || bytes.size() <= kFewNumbers) << bytes.size() << " bytes";
+    };
+    run();
+    tampering_.on_copy = nullptr;
+    EXPECT_FALSE(copied.empty());
+  }
+
+  Tampering tampering_;
+  Engine engine_{{tampered_driver(tampering_)}, DiskCache({})};
+};
+
+TEST_F(PoclCopies, NoOperationSendsADeviceWhatItHasHad) {
   for (const Operation* operation : operations()) {
     for (const Sample& sample : operation->samples()) {
-      if (sample.is_cpu_only) continue;
-      const auto run = [&] {
-        Job job({.devices = "tampered:0"}, {.engine = &engine});
-        operation->run(sample.arguments, job);
-      };
-      run();  // With the kernels' own checks.
-      std::set<std::vector<std::byte>> copied;
-      tampering.on_copy = [&](std::span<const std::byte> bytes, bool is_upload) {
-        const bool is_new = copied.emplace(bytes.begin(), bytes.end()).second;
-        EXPECT_TRUE(is_new || !is_upload || bytes.size() <= kFewNumbers)
-            << operation->name << ", " << sample.name << ": " << bytes.size() << " bytes";
-      };
-      run();
-      tampering.on_copy = nullptr;
-      EXPECT_FALSE(copied.empty()) << operation->name << ", " << sample.name;
+      if (!sample.is_cpu_only) expect_nothing_sent_again(*operation, sample);
+    }
+  }
+}
+
+TEST_F(PoclCopies, TheHeightsOfATrendGoUpOnceForAllItsPasses) {
+  const Operation& trend = find_operation("trend");
+  for (const char* option : {"robust", "cross_validate"}) {
+    for (Sample sample : trend.samples()) {
+      if (!sample.is_small) continue;
+      sample.name += std::string(", ") + option;
+      sample.arguments[option] = true;
+      expect_nothing_sent_again(trend, sample);
     }
   }
 }

@@ -56,7 +56,8 @@ Fit fit_of(const Sums& sums, const Solution& solution, Degrees degrees) {
           {sums.x, sums.y, sums.base, solution.coefficients, sums.crs, sums.units, sums.outline},
           {},
           sums.count,
-          std::sqrt(sums.variance())};
+          std::sqrt(sums.variance()),
+          sums.total_weight().value()};
   const double bulk = fit.unrounded.bulk();
   const double room = kNegligible * fit.deviation;
   fit.model = fit.unrounded;
@@ -103,8 +104,7 @@ class Fitter {
       const std::optional<Solution> solution = solve(sums(words), degrees, words == 4, job_);
       if (!solution) continue;
       Fit fit = fit_of(sums(words), *solution, degrees);
-      const double squared =
-          data_.squared_misfit(fit.model, reweighting_, job_) / sums(words).total_weight().value();
+      const double squared = data_.squared_misfit(fit.model, reweighting_, job_) / fit.total_weight;
       set_residual(fit, squared);
       fit.figures.converged = is_settled(solution->excess, squared, sums(words));
       if (fit.figures.converged || words == 4) return fit;
@@ -170,6 +170,7 @@ Fit refit_robustly(const Observations& data, const Fit& plain, Degrees degrees,
   fit.figures.method += ", robust";
   fit.count = plain.count;
   fit.deviation = plain.deviation;
+  fit.total_weight = plain.total_weight;
   return fit;
 }
 
@@ -182,8 +183,7 @@ std::vector<Fit> fit_under(const Observations& data, const FitChoice& choice,
     Fit& fit = fits.emplace_back(fitter.fit(degrees));
     if (!choice.is_robust) continue;
     fit = refit_robustly(data, fit, degrees, reweighting, job);
-    set_residual(fit, data.squared_misfit(fit.model, reweighting, job) /
-                          fitter.sums(1).total_weight().value());
+    set_residual(fit, data.squared_misfit(fit.model, reweighting, job) / fit.total_weight);
   }
   return fits;
 }
@@ -204,9 +204,8 @@ void cross_validate(const Observations& data, const FitChoice& choice, std::vect
           data.squared_misfit(trained[at].model, {.fold = fold, .keeps_only_fold = true}, job);
     }
   }
-  const double weight = add_up(data, {}, {}, 1, job).total_weight().value();
   for (std::size_t at = 0; at < fits.size(); ++at)
-    fits[at].figures.cv_rms = std::sqrt(squares[at] / weight);
+    fits[at].figures.cv_rms = std::sqrt(squares[at] / fits[at].total_weight);
 }
 
 /// Data on n lines of x can tell only n powers of x apart. The fit is the same without the rest.

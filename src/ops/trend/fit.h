@@ -13,6 +13,7 @@ struct Fit {
   TrendFit figures;
   std::size_t count = 0;
   double deviation = 0;  ///< Of the heights.
+  double total_weight = 0;
 };
 
 struct FitChoice {

@@ -7,6 +7,7 @@
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/memory/buffer.h"
+#include "schedule/storage.h"
 #include "terrain/formats/crs.h"
 #include "terrain/polynomial/model_tiles.h"
 
@@ -14,6 +15,8 @@ namespace inspan {
 namespace {
 
 constexpr double kLargestWeight = 1e100;
+/// Of strips that a device has, for the passes that follow. Each may hold as much of the host.
+constexpr std::size_t kMaxBytesKept = 256 * kMebibyte;
 
 double checked_weight(double weight) {
   if (weight < 0 || weight > kLargestWeight) {
@@ -239,11 +242,21 @@ void Observations::for_each(const Reweighting& reweighting, Job& job,
   for (std::size_t first = rows_.begin; first < rows_.end; first = (first / step + 1) * step) {
     job.checkpoint();
     const Range rows{first, std::min((first / step + 1) * step, rows_.end)};
-    Batch strip{&grid, rows, columns_, heights_->read_rows(rows, job), weights_of(rows, job)};
+    const auto known = strips_on_devices_.find(first);
+    const bool is_known = known != strips_on_devices_.end();
+    Batch strip{&grid, rows, columns_,
+                is_known ? known->second : stored(heights_->read_rows(rows, job)),
+                weights_of(rows, job)};
     if (reweighting.fold || reweighting.model != nullptr) {
       strip.weights = reweighed_strip(strip, reweighting, job);
     }
     take(strip);
+    const std::size_t bytes = strip.values.bytes().size();
+    if (is_known || bytes_kept_ + bytes > kMaxBytesKept ||
+        !storage_of(strip.values)->has_been_on_device())
+      continue;
+    strips_on_devices_.emplace(first, strip.values);
+    bytes_kept_ += bytes;
   }
 }
 

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -11,6 +13,8 @@
 #include "terrain/polynomial/row_loops.h"
 
 namespace inspan {
+
+struct ColumnTable;
 
 /// A part of the data: a strip of a grid that is not rotated, or else points.
 struct Batch {
@@ -60,6 +64,8 @@ class Observations {
   /// Bounds on the numbers of different x and y, which may stop counting beyond kMostDegree.
   std::size_t distinct_x = 0;
   std::size_t distinct_y = 0;
+  /// The last that the sums used. The next pass then neither makes nor uploads it.
+  mutable std::shared_ptr<const ColumnTable> column_table;
 
  private:
   void survey_grid(const Grid& grid, Job& job);
@@ -74,6 +80,8 @@ class Observations {
   std::optional<double> middle_;     // The longitude that others are turned towards.
   bool is_mostly_positive_ = false;  // Negative depths are heights.
   mutable Interval heights_seen_{HUGE_VAL, -HUGE_VAL};
+  mutable std::map<std::size_t, Array> strips_on_devices_;  // By their first rows.
+  mutable std::size_t bytes_kept_ = 0;
   Range rows_{SIZE_MAX, 0};
   Range columns_{SIZE_MAX, 0};
 };

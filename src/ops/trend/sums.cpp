@@ -51,13 +51,15 @@ void add_points(Sums& sums, const Batch& batch, Job& job) {
 }
 
 /// `table` is kept from one strip to the next.
-void add_strip(Sums& sums, const Batch& strip, std::optional<ColumnTable>& table, Job& job) {
+void add_strip(Sums& sums, const Batch& strip, std::shared_ptr<const ColumnTable>& table,
+               Job& job) {
   const MultiDoubleMatrix down =
       table_down(*strip.grid, sums.y, strip.rows, sums.weights.rows(), 1, job.simd());
   for (std::size_t left = strip.columns.begin; left < strip.columns.end; left += kPanelColumns) {
     const Range panel{left, std::min(left + kPanelColumns, strip.columns.end)};
-    if (!table || table->columns.begin != left) {
-      table.emplace(*strip.grid, sums.x, panel, sums.degrees().x, job.simd());
+    if (table == nullptr || table->columns.begin != left || table->degree != sums.degrees().x) {
+      table =
+          std::make_shared<ColumnTable>(*strip.grid, sums.x, panel, sums.degrees().x, job.simd());
     }
     RowSums task(strip, *table, sums.base);
     execute(task, job);
@@ -225,11 +227,11 @@ Sums add_up(const Observations& data, const Reweighting& reweighting, Degrees de
             Job& job) {
   Sums sums(data.x, data.y, data.base, degrees, words);
   std::size_t cells = 0;
-  std::optional<ColumnTable> table;
   data.for_each(reweighting, job, [&](const Batch& batch) {
     if (batch.weights.empty()) cells += batch.rows.size() * batch.columns.size();
     if (words > 1) return add_multi_double(sums, batch, job);
-    batch.grid != nullptr ? add_strip(sums, batch, table, job) : add_points(sums, batch, job);
+    batch.grid != nullptr ? add_strip(sums, batch, data.column_table, job)
+                          : add_points(sums, batch, job);
   });
   if (!(sums.squares.value() < 1e250)) {
     fail(ErrorCode::bad_input, "the heights are too large to square; is no_data missing?");

@@ -184,6 +184,16 @@ def test_a_robust_fit_ignores_outliers(noise, as_points):
     assert fit.rms == pytest.approx(np.sqrt(np.mean((grid - heights) ** 2)))
 
 
+@pytest.mark.parametrize("robust", [False, True])
+def test_passes_on_a_device_agree_with_the_cpu_whatever_the_unit_of_the_weights(robust):
+    grid = hills(120, 130)
+    options = {"degree": [2, 3], "cross_validate": True, "robust": robust}
+    expected = inspan.trend(grid, **options, devices="cpu")
+    found = inspan.trend(grid, weights=np.full(grid.shape, 4.0), **options, devices="opencl:0")
+    for fit, reference in zip(found.fits, expected.fits, strict=True):
+        assert (fit.rms, fit.cv_rms) == pytest.approx((reference.rms, reference.cv_rms), rel=1e-6)
+
+
 def test_cross_validation_finds_the_degree():
     points = scattered(600)
     u, v = points[:, 0] / 500 - 1, points[:, 1] / 350 - 1

@@ -74,7 +74,7 @@ void DeviceSlot::answer_for(const Error& error, const Task& task, Job& job) {
   if (!is_passing && (error.code() != ErrorCode::device_failure ||
                       dynamic_cast<const ArrayLost*>(&error) != nullptr))
     throw;
-  std::string verdict = "could not be used";
+  std::string verdict = fmt::format("could not be used for the kernel {}", task.kernel().name);
   if (dynamic_cast<const DeviceLost*>(&error) != nullptr) {
     timeline().lose(error.what());
     verdict = "failed and is set aside";

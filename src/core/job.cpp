@@ -186,6 +186,12 @@ void Job::credit(const std::string& device, double work) {
   }
 }
 
+void Job::note_host_work() {
+  if (whole_ != nullptr) return whole_->note_host_work();
+  const std::scoped_lock lock(mutex_);
+  has_host_work_ = true;
+}
+
 Result Job::result() const {
   const std::scoped_lock lock(mutex_);
   Result result;
@@ -195,6 +201,10 @@ Result Job::result() const {
   for (const DeviceShare& device : work_) total += device.share;
   for (const DeviceShare& device : work_) {
     result.run.devices.push_back({device.id, total > 0 ? device.share / total : 0});
+  }
+  if (total == 0 && has_host_work_) {
+    std::erase_if(result.run.devices, [](const DeviceShare& device) { return device.id == "cpu"; });
+    result.run.devices.push_back({"cpu", 1});
   }
   if (profiler_) result.run.profile = profiler_->snapshot(result.run.seconds);
   return result;

@@ -116,6 +116,8 @@ class Job {
   void warn(std::string warning);
   /// Notes that a device did this much of the work, in any unit that the whole job shares.
   void credit(const std::string& device, double work);
+  /// For a step that no device can take. It counts only if the job has no other work.
+  void note_host_work();
   [[nodiscard]] Result result() const;
 
  private:
@@ -140,6 +142,7 @@ class Job {
   std::exception_ptr failure_;  // Set once, before failed_.
   std::vector<std::string> warnings_;
   std::vector<DeviceShare> work_;
+  bool has_host_work_ = false;
   std::map<std::string, std::string, std::less<>> notes_;
   std::vector<std::shared_ptr<const MappedFile>> watched_;
 };

@@ -44,7 +44,7 @@ Array deep_gaussian_blur(const Array& image, double sigma, Job& job) {
   const std::vector<double> weights = bell_for(sigma);
   const std::size_t radius = weights.size() / 2;
   const std::size_t row = size.width * size.channels;
-  job.credit("cpu", 1);
+  job.note_host_work();
   return visit_elements(image, [&](auto samples) {
     using T = typename decltype(samples)::value_type;
     Buffer<T> result(samples.size());

@@ -188,7 +188,7 @@ Array resampled(const Array& image, const Homography& to_source, Size size,
   check_image_size(to.width, to.height);
   const double ground =
       is_deep(flat) && fill > 0 ? levels.value_of(fill.value_or(0)) : fill.value_or(0);
-  job.credit("cpu", 1);
+  job.note_host_work();
   return visit_elements(flat, [&](auto samples) {
     using T = typename decltype(samples)::value_type;
     const Halvings<T> source({samples.data(), from}, longest, job);

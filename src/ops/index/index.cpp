@@ -111,7 +111,7 @@ IndexResult build_index(const std::vector<Value>& inputs, const IndexParameters&
   if (!skipped.empty())
     job.warn(fmt::format("{} of {} files were skipped", skipped.size(), sources.size()));
   builder.finish();
-  job.credit("cpu", 1);
+  job.note_host_work();
   return std::move(builder.result);
 }
 

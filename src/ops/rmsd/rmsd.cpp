@@ -105,7 +105,7 @@ void compare_in_memory(const Comparison& frames, Pairing& pairing, const RmsdPar
     result.rmsd = rmsd_matrix(frames, pairing.rows(), pairing.columns(), job);
   } else if (pairing.form == Form::single) {
     result.rmsd = Array::copy(std::array{frames.rmsd(pairing.pairs[0])}, {});
-    job.credit("cpu", 1);
+    job.note_host_work();
   } else {
     result.rmsd = rmsd_of_pairs(frames, pairing.pairs, job).into_array({pairing.pairs.size()});
   }

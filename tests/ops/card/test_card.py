@@ -96,6 +96,15 @@ def test_noise_and_odd_sizes_give_an_empty_list(shape):
         assert (found.cards, found.rectified) == ([], [])
 
 
+def test_a_step_that_no_device_can_take_has_a_share_only_when_it_is_alone():
+    image, _, _ = card_scene(2, (640, 360))
+    found = inspan.card(image, rectified=True, size=(40, 25), devices="opencl:0")
+    assert found.rectified
+    assert dict(found.run.devices) == {"opencl:0": 1}
+    deep = inspan.blur(np.float32(image), devices="opencl:0")
+    assert dict(deep.run.devices) == {"opencl:0": 0, "cpu": 1}
+
+
 def test_every_device_and_door_gives_the_same(cli_json, server, tmp_path):
     image, background, _ = card_scene(2, (1280, 720))
     (tmp_path / "a.png").write_bytes(saved(image, "PNG"))

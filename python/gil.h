@@ -9,9 +9,10 @@ namespace inspan {
 
 /// Once Python is exiting, it ends any other thread that wants the GIL by unwinding its stack,
 /// which would abort the process here. Such a thread waits instead, as it does from Python 3.14 on.
-/// For whatever takes the GIL or runs Python's code.
+/// For whatever takes the GIL or runs Python's code. That unwinding carries no object, so UBSan
+/// would report the unused reference as null.
 template <class Body>
-decltype(auto) unless_exiting(const Body& body) {
+[[gnu::no_sanitize("null")]] decltype(auto) unless_exiting(const Body& body) {
   try {
     return body();
   } catch (const abi::__forced_unwind&) {

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/job.h"
+#include "core/numbers.h"
 #include "inspan/terrain.h"
 #include "terrain/units.h"
 
@@ -82,6 +83,9 @@ class TerrainSource : public std::enable_shared_from_this<TerrainSource> {
 
 constexpr std::size_t kPointWidth = 4;
 constexpr std::size_t kPointsInBlock = std::size_t{1} << 18;
+/// Up to this much is kept between the passes of a fit: of a file's values, and of a grid on a
+/// device.
+constexpr std::size_t kMaxTerrainBytesKept = 256 * kMebibyte;
 
 /// Becomes a grid or points as the reading says. `after_reading` may let go of its memory.
 SourcePtr source_of_array(const Array& array, const GridPlace& place, bool is_points,

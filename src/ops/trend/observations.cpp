@@ -15,8 +15,6 @@ namespace inspan {
 namespace {
 
 constexpr double kLargestWeight = 1e100;
-/// Of strips that a device has, for the passes that follow. Each may hold as much of the host.
-constexpr std::size_t kMaxBytesKept = 256 * kMebibyte;
 
 double checked_weight(double weight) {
   if (weight < 0 || weight > kLargestWeight) {
@@ -252,7 +250,7 @@ void Observations::for_each(const Reweighting& reweighting, Job& job,
     }
     take(strip);
     const std::size_t bytes = strip.values.bytes().size();
-    if (is_known || bytes_kept_ + bytes > kMaxBytesKept ||
+    if (is_known || bytes_kept_ + bytes > kMaxTerrainBytesKept ||
         !storage_of(strip.values)->has_been_on_device())
       continue;
     strips_on_devices_.emplace(first, strip.values);

@@ -16,8 +16,6 @@ namespace {
 
 using namespace gdal;
 
-/// A raster up to this size is read only once, however many passes a fit makes.
-constexpr std::size_t kMaxRasterBytesKept = 256 * kMebibyte;
 constexpr std::size_t kMaxColumns = std::size_t{1} << 24;
 
 // An ASCII grid's digits would be cut to float32. The @ lets other drivers ignore the option.
@@ -38,7 +36,7 @@ class Raster final : public TerrainSource {
     const Grid& shape = grid.emplace(describe(reading));
     units = units_of(shape);
     const std::size_t bytes = shape.rows * shape.columns * (is_single_ ? 4 : 8);
-    if (bytes <= kMaxRasterBytesKept) kept_.resize(ceil_div(shape.rows, shape.strip_rows()));
+    if (bytes <= kMaxTerrainBytesKept) kept_.resize(ceil_div(shape.rows, shape.strip_rows()));
   }
 
   Array read_rows(Range rows, Job& job) const override {

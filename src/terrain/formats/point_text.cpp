@@ -12,7 +12,6 @@ namespace inspan {
 namespace {
 
 constexpr std::size_t kChunkBytes = 4 * kMebibyte;
-constexpr std::size_t kMaxBytesKept = 256 * kMebibyte;
 constexpr std::size_t kLinesBeforeData = 2000;
 
 /// Gives whole lines, a few megabytes at a time, from UTF-8, UTF-16 or a one-byte encoding.
@@ -75,7 +74,7 @@ class PointText final : public TerrainSource {
       take(*block);
       blocks.push_back(*block);
       bytes += block->bytes().size();
-      if (bytes > kMaxBytesKept) blocks.clear();
+      if (bytes > kMaxTerrainBytesKept) blocks.clear();
     }
     lock.lock();
     kept_ = std::move(blocks);

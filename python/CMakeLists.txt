@@ -5,8 +5,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOSTRIP NOMINSIZE
-                    native.cpp arguments.cpp arrays.cpp buffers.cpp conversions.cpp detection.cpp gil.cpp
-                    kernels.cpp remote.cpp)
+                    native.cpp arguments.cpp arrays.cpp buffers.cpp cards.cpp conversions.cpp
+                    detection.cpp gil.cpp kernels.cpp remote.cpp)
 target_link_libraries(_native PRIVATE inspan_engine)
 target_link_options(_native PRIVATE LINKER:--wrap=__cxa_atexit)  # See gil.cpp.
 inspan_unity(_native)

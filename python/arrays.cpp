@@ -5,12 +5,12 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "array/plan/context.h"
 #include "array/plan/evaluation.h"
 #include "array/text/function_registry.h"
 #include "buffers.h"
 #include "conversions.h"
 #include "core/fail.h"
+#include "python_context.h"
 #include "schedule/placement/device_choice.h"
 
 namespace inspan {
@@ -24,36 +24,6 @@ struct PythonHalf {
   nb::handle make_array;  ///< inspan.array
   nb::handle options;     ///< A context variable, of Options or None.
 } python;
-
-/// Gives up the GIL only if there is something to compute.
-class PythonContext final : public lazy::Context {
-  Result run(const std::function<void(Job&)>& work) override {
-    PyObject* chosen = nullptr;
-    if (PyContextVar_Get(python.options.ptr(), Py_None, &chosen) != 0) throw nb::python_error();
-    const nb::object held = nb::steal(chosen);
-    RunOptions options = held.is_none() ? RunOptions() : nb::cast<const RunOptions&>(held);
-    options.on_progress = progress_hook(nb::none());
-    Job job(std::move(options));
-    {
-      const ReleasedGil released;
-      work(job);
-    }
-    Result result = job.result();
-    for (const std::string& warning : result.warnings) {
-      if (unless_exiting([&] { return PyErr_WarnEx(PyExc_RuntimeWarning, warning.c_str(), 1); }) !=
-          0)
-        throw nb::python_error();
-    }
-    return result;
-  }
-};
-
-nb::object to_array(Expr node) {
-  nb::object array = nb::inst_alloc(python.array_type);
-  new (nb::inst_ptr<Expr>(array)) Expr(std::move(node));
-  nb::inst_mark_ready(array);
-  return array;
-}
 
 bool is_array(nb::handle object) {
   return PyObject_TypeCheck(object.ptr(),
@@ -179,6 +149,37 @@ void bind_node(nb::module_& module) {
 }
 
 }  // namespace
+
+Result PythonContext::run(const std::function<void(Job&)>& work) {
+    PyObject* chosen = nullptr;
+    if (PyContextVar_Get(python.options.ptr(), Py_None, &chosen) != 0) throw nb::python_error();
+    const nb::object held = nb::steal(chosen);
+    RunOptions options = held.is_none() ? RunOptions() : nb::cast<const RunOptions&>(held);
+    if (!devices_.empty()) {
+ options.devices = devices_;
+ options.split.clear();
+ }
+    options.on_progress = progress_hook(nb::none());
+    Job job(std::move(options));
+    {
+      const ReleasedGil released;
+      work(job);
+    }
+    Result result = job.result();
+    for (const std::string& warning : result.warnings) {
+      if (unless_exiting([&] { return PyErr_WarnEx(PyExc_RuntimeWarning, warning.c_str(), 1); }) !=
+          0)
+        throw nb::python_error();
+    }
+    return result;
+  }
+
+nb::object to_array(Expr node) {
+  nb::object array = nb::inst_alloc(python.array_type);
+  new (nb::inst_ptr<Expr>(array)) Expr(std::move(node));
+  nb::inst_mark_ready(array);
+  return array;
+}
 
 Expr to_expr(nb::handle object) {
   if (is_array(object)) return *nb::inst_ptr<Expr>(object);

@@ -55,6 +55,7 @@ Expr to_expr(nb::handle object);
 /// The elements of an inspan.Array, computed, and left where they lie. Nothing for another object.
 std::optional<Array> elements_of(nb::handle object);
 void bind_arrays(nb::module_& module);
+void bind_cards(nb::module_& module);
 void bind_detection(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_remote(nb::module_& module);

@@ -116,6 +116,7 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(raise_in_python);
   bind_profile(module);
   bind_arrays(module);
+  bind_cards(module);
   bind_detection(module);
   bind_kernels(module);
   bind_remote(module);

@@ -5,12 +5,12 @@ import operator
 from collections import UserList, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from inspan import _native
+from inspan import _cards, _native
 from inspan._errors import CopyNeededError, Error
 from inspan._inputs import as_ndarray, as_numbers, is_usable_in_place
 
@@ -74,7 +74,8 @@ class Array(_native.Node):
     """
 
     __module__ = "inspan"
-    __slots__ = ()
+    __slots__ = ("_loans",)
+    _loans: dict[int, _native.CardLoan]  # By address. Their readers hold only the array.
 
     def __init__(self, *_: object) -> None:
         raise Error("make an Array with inspan.array or inspan.asarray")
@@ -213,10 +214,30 @@ class Array(_native.Node):
     def __dlpack__(self, **wishes: Any) -> object:
         # Before version 1, DLPack could not say that memory is read-only.
         knows_read_only = (wishes.get("max_version") or (0,))[0] >= 1
+        if (card := _cards.card_asked_for(self, wishes)) is not None:
+            return _cards.capsule_on_card(self, card, wishes, knows_read_only)
+        wishes.pop("stream", None)
         return _native.fetch(self, not knows_read_only).__dlpack__(**wishes)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return 1, 0  # The host.
+        card = _native.card_of(self)
+        return (_cards.HOST, 0) if card is None else (_cards.CUDA, card)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        card = _native.card_of(self)
+        if card is None or (loan := _native.lend(self, card, None, False)) is None:
+            raise AttributeError("the array does not lie on a CUDA card")
+        self._loans = getattr(self, "_loans", {})
+        self._loans[loan.address] = loan
+        return {
+            "version": 3,
+            "shape": self.shape,
+            "typestr": self.dtype.str,
+            "data": (loan.address, True),
+            "strides": None,
+            "stream": _native.kernel_stream(card),
+        }
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **named: Any) -> Any:
         """Keeps numpy.sin(a) and numpy_array + a lazy. NumPy does what the language cannot."""
@@ -300,7 +321,8 @@ def _in_type(values: ArrayLike, dtype: DTypeLike | None) -> object:
 
 def _taken(values: ArrayLike, dtype: DTypeLike | None, taking: _native.Taking) -> Array:
     taken: Array | None = (
-        _native.from_buffer(values, taking) if type(values) is np.ndarray else None
+        _native.from_buffer(values, taking) if type(values) is np.ndarray
+        else _cards.from_card(values, None if taking == _BORROW else True)
     )
     if taken is None:
         given = as_ndarray(_in_type(values, dtype))
@@ -349,6 +371,10 @@ def asarray(
         return values if dtype is None else values.astype(dtype)
     if copy is None or copy:
         return _taken(values, dtype, _COPY if copy or not _cannot_change(values) else _BORROW)
+    if (on_card := _cards.from_card(values, False)) is not None:
+        if type_name(dtype) not in (None, on_card.dtype.name):
+            raise CopyNeededError("copy=False needs an array whose type is the one wanted")
+        return cast(Array, on_card)
     given = None if isinstance(values, list | tuple | range | int | float) else as_ndarray(values)
     is_of_type = given is not None and type_name(dtype) in (None, given.dtype.name)
     if given is None or not is_of_type or not is_usable_in_place(given):
@@ -359,8 +385,11 @@ def asarray(
 
 
 def from_dlpack(values: Any, *, copy: bool | None = None) -> Array:
-    """As asarray does, from memory of the host."""
-    return asarray(np.from_dlpack(values), copy=copy)
+    """As asarray does, from memory of the host or of a CUDA card."""
+    if isinstance(values, Array):
+        return asarray(values, copy=copy)
+    on_card: Array | None = _cards.from_card(values, copy is not False)
+    return asarray(np.from_dlpack(values), copy=copy) if on_card is None else on_card
 
 
 _native.connect(Array, array, options)

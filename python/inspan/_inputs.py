@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from inspan import _native
+from inspan._cards import from_card
 from inspan._errors import Error
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -109,5 +110,7 @@ def as_source(value: object) -> NDArray[Any] | _native.Node | tuple[bool | None,
         return True, os.fsencode(value)
     if isinstance(value, bytes | bytearray):
         return False, bytes(value)
-    # One of ours may lie on a device, where the operation can take it.
+    # It may lie on a device, where the operation can take it.
+    if type(value) is not np.ndarray and (on_card := from_card(value, None)) is not None:
+        value = on_card
     return value if isinstance(value, _native.Node) else as_image(value)

@@ -12,6 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "device/dialect.h"
+#include "device/routine.h"
 #include "inspan/devices.h"
 #include "inspan/error.h"
 
@@ -31,19 +33,6 @@ class DeviceBusy : public Error {
  public:
   explicit DeviceBusy(const std::string& message) : Error(ErrorCode::device_failure, message) {}
 };
-
-/// Kernels in the dialect of prelude.cl.
-struct KernelSource {
-  std::string_view name;
-  std::string_view text;
-  bool is_native = false;  ///< In the driver's own language instead, so it gets no prelude.
-};
-
-/// The text that a compiler gets: the prelude, then the source with its own line numbers.
-std::string with_prelude(const KernelSource& source);
-
-/// The part of the prelude that the compiler of "opencl" or of "cuda" reads. Throws for others.
-std::string_view prelude_for(std::string_view language);
 
 /// Owns something of a driver's.
 class DeviceObject {
@@ -100,7 +89,7 @@ class KernelArgument {
 struct Launch {
   std::string kernel;
   std::size_t groups = 1;  ///< From 1 to 2^31 - 1.
-  /// The most threads in a group. A device may give fewer, so kernels step by GROUP_SIZE.
+  /// The most threads in a group. Unless the source fixes it, a device may give fewer.
   std::size_t group_size = 256;
   std::vector<KernelArgument> arguments;
   /// Smaller groups are made up for by more of them, for a kernel that does not step.
@@ -108,6 +97,19 @@ struct Launch {
 
   /// The groups, and the threads in each, on a device that gives a group at most `most`.
   [[nodiscard]] std::pair<std::size_t, std::size_t> within(std::size_t most) const;
+};
+
+struct BufferPlace {
+  const DeviceBuffer* buffer = nullptr;
+  std::size_t offset = 0;  ///< Bytes.
+};
+
+/// A call of a library, ready to be queued. After its own places it takes a workspace, if it asks
+/// for any bytes of one.
+class Routine : public DeviceObject {
+ public:
+  [[nodiscard]] virtual std::string_view name() const = 0;
+  [[nodiscard]] virtual std::size_t workspace_bytes() const = 0;
 };
 
 /// A point in a queue.
@@ -133,6 +135,8 @@ class Queue : public DeviceObject {
   virtual void publish(const DeviceBuffer& wrapped, std::size_t bytes) = 0;
   virtual void zero(DeviceBuffer& buffer, std::size_t bytes) = 0;
   virtual void launch(const Program& program, const Launch& launch) = 0;
+  /// Only for what Device::prepare gave.
+  virtual void run(const Routine& routine, std::span<const BufferPlace> places);
 
   /// For the commands up to the next event. There must be none since the last.
   virtual void start_timer() = 0;
@@ -140,6 +144,24 @@ class Queue : public DeviceObject {
   virtual EventPtr record() = 0;
   /// Later commands start only after this event of another queue.
   virtual void wait_for(const Event& event) = 0;
+};
+
+/// What it takes to share a card's memory with other libraries in the process. Addresses and streams
+/// are numbers, as DLPack has them.
+class Interchange : public DeviceObject {
+ public:
+  static constexpr std::uintptr_t kDefaultStream = 1;
+
+  [[nodiscard]] virtual int ordinal() const = 0;
+  [[nodiscard]] virtual bool holds(std::uintptr_t address) = 0;
+  /// A buffer that begins there and is not freed.
+  [[nodiscard]] virtual std::unique_ptr<DeviceBuffer> borrow(std::uintptr_t address) = 0;
+  [[nodiscard]] virtual std::uintptr_t address_of(const DeviceBuffer& buffer) const = 0;
+  [[nodiscard]] virtual std::uintptr_t stream_of(const Queue& queue) const = 0;
+  /// What `later` gets from now on starts after what `earlier` has got so far.
+  virtual void order(std::uintptr_t earlier, std::uintptr_t later) = 0;
+  /// Blocks until everyone's commands have ended.
+  virtual void wait_for_all() = 0;
 };
 
 /// Any thread may call it. The driver's context is made on first need.
@@ -177,6 +199,10 @@ class Device : public DeviceObject {
   /// A buffer that is the host's own memory, aligned to pages. Only if the device shares that.
   virtual std::unique_ptr<DeviceBuffer> wrap(std::span<std::byte> memory, bool is_written);
   virtual std::unique_ptr<Queue> open_queue() = 0;
+  /// Null if no library of the device's maker is there to do it.
+  virtual std::shared_ptr<const Routine> prepare(const RoutineCall& /*call*/) { return nullptr; }
+  /// Null if it has none.
+  virtual Interchange* interchange() { return nullptr; }
 
  private:
   Description description_;

@@ -8,7 +8,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "device/cuda/cuda_device.h"
-#include "device/cuda/nvrtc.h"
+#include "device/cuda/toolkit.h"
 #include "device/driver_call.h"
 #include "device/opencl/opencl_device.h"
 
@@ -72,11 +72,11 @@ std::optional<std::string> device_visibility() {
   for (const char* file : {"/dev/nvidiactl", "/dev/kfd", "/dev/dri", "/dev/dxg"}) {
     if (access(file, F_OK) == 0) text += fmt::format("{}\n", file);
   }
-  return text + join(cuda::Nvrtc::search_folders(), "\n");
+  return text + join(cuda::toolkit_folders(), "\n");
 }
 
 void add_compiler_folder(std::string folder) {
-  cuda::Nvrtc::add_search_folder(std::move(folder));
+  cuda::add_toolkit_folder(std::move(folder));
 }
 
 }  // namespace inspan

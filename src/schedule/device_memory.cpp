@@ -15,6 +15,8 @@ namespace {
 /// The BufferPool puts this much on a page of its own. Less is copied about as quickly as wrapped.
 constexpr std::size_t kSmallestWrapped = 2 * kMebibyte;
 constexpr std::size_t kPageBytes = 4096;
+/// A kernel may read and write an array's last elements as part of a whole pack.
+constexpr std::size_t kWidestAccess = 16;
 /// An upload this long is worth a second buffer, so that it need not wait for a kernel.
 constexpr std::size_t kSmallestDoubled = kMebibyte;
 
@@ -30,8 +32,8 @@ DeviceMemory::~DeviceMemory() {
 /// The less a buffer weighs in the budget, the more it is rounded up, so that it can be used again.
 std::size_t DeviceMemory::size_class(std::size_t bytes) const {
   const std::size_t most = std::min(slot_.memory_budget(), slot_.device().max_buffer_bytes());
-  if (bytes <= most / 1024) return std::bit_ceil(std::max<std::size_t>(bytes, 8));
-  return bytes <= most / 16 ? round_up(bytes, ceil_div(std::bit_ceil(bytes), 16)) : bytes;
+  if (bytes <= most / 1024) return std::bit_ceil(std::max(bytes, kWidestAccess));
+  return round_up(bytes, std::max(bytes <= most / 16 ? std::bit_ceil(bytes) / 16 : 0, kWidestAccess));
 }
 
 std::shared_ptr<DeviceBuffer> DeviceMemory::acquire(std::size_t bytes, Job& job, Lane first_use) {
@@ -102,7 +104,7 @@ std::shared_ptr<DeviceBuffer> DeviceMemory::wrap(std::shared_ptr<const void> mem
     std::shared_ptr<const void> memory;
     std::unique_ptr<DeviceBuffer> buffer;
   };
-  const std::span span(static_cast<std::byte*>(const_cast<void*>(memory.get())), bytes);
+  const std::span span(static_cast<std::byte*>(const_cast<void*>(memory.get())), round_up(bytes, kWidestAccess));
   auto both = std::make_unique<Wrapped>(std::move(memory), slot_.device().wrap(span, is_written));
   DeviceBuffer* buffer = both->buffer.get();
   return {buffer, [this, bytes, both = both.release(),

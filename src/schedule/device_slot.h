@@ -14,6 +14,7 @@
 #include "schedule/device_memory.h"
 #include "schedule/kernel_overrides.h"
 #include "schedule/leases.h"
+#include "schedule/library_trust.h"
 #include "schedule/placement/cost_model.h"
 #include "schedule/queues/commands.h"
 #include "schedule/queues/housekeeper.h"
@@ -38,6 +39,7 @@ class DeviceSlot {
   Commands& commands() { return commands_; }
   Timeline& timeline() { return commands_.timeline(); }
   [[nodiscard]] Gate& gate() const { return gate_; }
+  LibraryTrust& libraries() { return libraries_; }
   Leases& leases() { return leases_; }
   [[nodiscard]] CostModel& costs() const { return costs_; }
   [[nodiscard]] const KernelOverrides& overrides() const { return overrides_; }
@@ -84,6 +86,7 @@ class DeviceSlot {
   LruCache<const Program, 512> programs_;  // Both by source text.
   LruCache<const std::string, 512> faults_;
   std::atomic<bool> has_refused_trusted_{false};
+  LibraryTrust libraries_{*this};
   Commands commands_;
   Leases leases_{gate_, commands_.timeline()};
   DeviceMemory memory_{*this};  // Closing it uses what is above.

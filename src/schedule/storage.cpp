@@ -17,6 +17,12 @@ Storage::Storage(std::shared_ptr<const void> host, std::size_t bytes, bool is_bo
       memory_(std::move(host)),
       whole_on_host_(static_cast<std::byte*>(const_cast<void*>(memory_.get()))) {}
 
+Storage::Storage(DeviceSlot& slot, std::shared_ptr<DeviceBuffer> buffer, std::size_t bytes)
+    : bytes_(bytes), is_borrowed_(true), lender_(&slot), has_been_on_device_(true) {
+  copies_.push_back({&slot, fork_generation(), std::move(buffer)});
+  written_on(slot, {0, bytes}, false);
+}
+
 Storage::~Storage() {
   for (const Copy& copy : copies_) {
     if (copy.generation == fork_generation()) copy.slot->memory().forget(this);
@@ -34,6 +40,15 @@ Residency Storage::residency() const {
   }
   if (2 * unsaved > bytes_) return Residency::device;
   return 2 * valid > bytes_ ? Residency::both : Residency::host;
+}
+
+DeviceSlot* Storage::maker() const {
+  if (!has_been_on_device_) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  const auto made = std::ranges::find_if(copies_, [&](const Copy& copy) {
+    return copy.is_original && copy.valid.size() == bytes_ && copy.generation == fork_generation();
+  });
+  return made == copies_.end() || made->slot->failure() ? nullptr : made->slot;
 }
 
 std::byte* Storage::host() {
@@ -173,6 +188,7 @@ void Storage::written_on(DeviceSlot& slot, Range range, bool is_on_host) {
   const std::scoped_lock lock(mutex_);
   Copy& copy = *copy_on(slot);
   copy.valid.add(range);
+  copy.is_original = true;
   if (is_on_host || range.empty()) return;
   copy.unsaved.add(range);
   whole_on_host_ = nullptr;
@@ -182,7 +198,7 @@ bool Storage::evict(DeviceSlot& slot, Job& job) {
   Lineage spent;
   const std::scoped_lock lock(mutex_);
   const auto copy = copy_on(slot);
-  if (copy == copies_.end() || copy->buffer.use_count() > 1) return false;
+  if (copy == copies_.end() || copy->buffer.use_count() > 1 || lender_ == &slot) return false;
   if (copy->unsaved.size() > 0) fetch({0, bytes_}, job, spent);
   slot.memory().forget(this);
   copies_.erase(copy);

@@ -40,10 +40,16 @@ class Storage final : public ArrayStorage, public std::enable_shared_from_this<S
   explicit Storage(std::size_t bytes) : bytes_(bytes) {}
   /// The owner of borrowed bytes may change them between jobs, so no device keeps those.
   Storage(std::shared_ptr<const void> host, std::size_t bytes, bool is_borrowed = false);
+  /// Borrowed from another library, on a card.
+  Storage(DeviceSlot& slot, std::shared_ptr<DeviceBuffer> buffer, std::size_t bytes);
   ~Storage() override;
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] bool is_borrowed() const { return is_borrowed_; }
+  /// The card that it is borrowed on, if it is.
+  [[nodiscard]] DeviceSlot* lender() const { return lender_; }
+  /// The device that made all of it and still has it, if one does.
+  [[nodiscard]] DeviceSlot* maker() const;
   [[nodiscard]] Residency residency() const;
   [[nodiscard]] bool has_been_on_device() const { return has_been_on_device_; }
   /// Whether the host has memory for it, with every byte written so far.
@@ -93,6 +99,7 @@ class Storage final : public ArrayStorage, public std::enable_shared_from_this<S
     std::shared_ptr<DeviceBuffer> buffer;
     RangeSet valid{};
     RangeSet unsaved{};  ///< Not on the host.
+    bool is_original = false;
   };
 
   // These need the lock.
@@ -105,6 +112,7 @@ class Storage final : public ArrayStorage, public std::enable_shared_from_this<S
 
   std::size_t bytes_;
   bool is_borrowed_ = false;
+  DeviceSlot* lender_ = nullptr;
   mutable ForkSafeMutex
       mutex_;  // A progress callback may read the array while it is being fetched.
   std::shared_ptr<const void> memory_;

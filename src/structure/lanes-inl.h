@@ -19,8 +19,7 @@ using bits = u32 __attribute__((vector_size(4 * LANES)));
 #ifndef FUNCTION
 #define FUNCTION [[maybe_unused]] HWY_INLINE
 #define GLOBAL
-#define LANE(vector, lane) (vector)[lane]
-#define SPACED(index) (index)
+#define FRAGMENTS_AT_ONCE 8
 #define UNROLLED _Pragma("GCC unroll 16")
 #define WORD_OF(value) ((word)(value))
 #define REAL_OF(value) ((real)(value))
@@ -52,12 +51,4 @@ FUNCTION bool any_lane(word mask) {
       return true;
   }
   return false;
-}
-
-FUNCTION bits shifted_in(bits flags, word mask) {
-  return flags + flags - (bits)mask;
-}
-
-FUNCTION i32 trailing_zeros(u32 flags) {
-  return __builtin_ctz(flags);
 }

@@ -89,7 +89,8 @@ class TamperedQueue final : public Queue {
     ++tampering_.counts.launches;
     curtain_.note_command();
     Launch changed = launch;
-    changed.group_size = std::min(launch.group_size, tampering_.largest_group);
+    if (!tampering_.has_fixed_group[&program])
+      changed.group_size = std::min(launch.group_size, tampering_.largest_group);
     real_->launch(program, changed);
   }
   void start_timer() override { real_->start_timer(); }
@@ -125,7 +126,9 @@ class TamperedDevice final : public Device {
     const std::size_t at = text.find(tampering_.miscompiled);
     if (at != std::string::npos)
       text.replace(at, tampering_.miscompiled.size(), tampering_.miscompiled_as);
-    return real_->compile({source.name, text});
+    std::unique_ptr<Program> program = real_->compile({source.name, text});
+    tampering_.has_fixed_group[program.get()] = fixed_group_size(text).has_value();
+    return program;
   }
   std::unique_ptr<Program> load(const std::string& binary) override {
     call(tampering_);

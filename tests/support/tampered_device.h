@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 
@@ -30,7 +31,8 @@ struct Tampering {
   Fault fault = Fault::loss;
   std::atomic<bool> has_crashed{false};  ///< Shows when an event is asked.
   std::size_t memory_bytes = std::size_t{1} << 30;
-  std::size_t largest_group = 256;
+  std::size_t largest_group = 256;  ///< For sources that leave it open.
+  std::map<const Program*, bool> has_fixed_group;
   bool has_float64 = true;
   bool is_automatic = false;
   bool has_own_memory = false;  ///< Even if it could use the host's.

@@ -19,7 +19,7 @@ struct EpilogueWork {
 };
 
 void reduce_values(const EpilogueWork& work, SimdTarget target);
-void scan_values(const EpilogueWork& work);
+void scan_values(const EpilogueWork& work, SimdTarget target);
 void count_values(const EpilogueWork& work);
 void compact_values(const EpilogueWork& work);
 

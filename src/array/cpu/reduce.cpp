@@ -136,6 +136,8 @@ class Reducer {
   using Total = typename Rule::Total;
   using Lanes =
       std::conditional_t<std::is_floating_point_v<T>, FloatLanes<kFold, T>, OneLane<kFold, T>>;
+  /// Other folds give the same in any order.
+  static constexpr bool kFollowsRuns = std::is_floating_point_v<T> && !Rule::kFindsIndex;
 
  public:
   explicit Reducer(const EpilogueWork& work)
@@ -143,7 +145,9 @@ class Reducer {
         folding_(work.kernel.folding),
         runner_(work.runner),
         totals_(std::min(kMaxColumns, work.items.size())),
-        indices_(Rule::kFindsIndex ? totals_.size() : 0) {}
+        indices_(Rule::kFindsIndex ? totals_.size() : 0),
+        run_(kFollowsRuns ? folding_.run() : folding_.tile),
+        run_totals_(folding_.runs > 1 && folding_.around.inner > 1 ? totals_.size() : 0) {}
 
   void run() {
     const std::size_t inner = folding_.around.inner;
@@ -156,7 +160,7 @@ class Reducer {
           search_row(tile, at);
         } else {
           totals_[at] =
-              folding_.lanes > 1 ? fold_row<Lanes>(tile) : fold_row<OneLane<kFold, T>>(tile);
+              folding_.lanes > 1 ? fold_runs<Lanes>(tile) : fold_runs<OneLane<kFold, T>>(tile);
         }
       }
       for (std::size_t at = 0; inner > 1 && at < batch;) {
@@ -179,20 +183,28 @@ class Reducer {
   }
 
   template <class Taker>
-  HWY_INLINE Total fold_row(const Tile& tile) {
-    if (tile.count <= runner_.block() / 4) {
-      const T* values = runner_.read<T>(tile.first, tile.count);
+  HWY_INLINE Total fold_runs(const Tile& tile) {
+    Total total = Rule::identity();
+    for (std::size_t done = 0; done < tile.count; done += run_)
+      total = Rule::fold(total, fold_run<Taker>(tile.first + done, std::min(run_, tile.count - done)));
+    return total;
+  }
+
+  template <class Taker>
+  HWY_INLINE Total fold_run(std::size_t first, std::size_t length) {
+    if (length <= runner_.block() / 4) {
+      const T* values = runner_.read<T>(first, length);
       Taker alone;
-      alone.take(values, tile.count);
+      alone.take(values, length);
       return alone.total();
     }
     Taker taker;
-    for (std::size_t done = 0; done < tile.count; done += runner_.block()) {
-      const std::size_t count = std::min(runner_.block(), tile.count - done);
+    for (std::size_t done = 0; done < length; done += runner_.block()) {
+      const std::size_t count = std::min(runner_.block(), length - done);
       if constexpr (std::is_same_v<Taker, FloatLanes<Fold::sum, T>>) {
-        if (runner_.add_to(taker.place(), tile.first + done, count)) continue;
+        if (runner_.add_to(taker.place(), first + done, count)) continue;
       }
-      feed(taker, runner_.read<T>(tile.first + done, count), count);
+      feed(taker, runner_.read<T>(first + done, count), count);
     }
     return taker.total();
   }
@@ -212,15 +224,28 @@ class Reducer {
   }
 
   void fold_columns(const Tile& tile, std::size_t column, std::size_t width, std::size_t at) {
+    for (std::size_t row = 0; row < tile.count; row += run_) {
+      Total* totals = &totals_[at];
+      Total* own = row == 0 ? totals : run_totals_.data();
+      fold_rows(tile, {row, std::min(row + run_, tile.count)}, column, {own, width}, at);
+      if (row == 0) continue;
+#pragma omp simd
+      for (std::size_t next = 0; next < width; ++next) totals[next] = Rule::fold(totals[next], own[next]);
+    }
+  }
+
+  void fold_rows(const Tile& tile, Range rows, std::size_t column, std::span<Total> all_totals,
+                 std::size_t at) {
     const std::size_t inner = folding_.around.inner;
-    std::fill_n(&totals_[at], width, Rule::identity());
+    const std::size_t width = all_totals.size();
+    std::ranges::fill(all_totals, Rule::identity());
     if constexpr (Rule::kFindsIndex) std::fill_n(&indices_[at], width, tile.start);
-    for (std::size_t row = 0; row < tile.count; ++row) {
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
       for (std::size_t done = 0; done < width; done += runner_.block()) {
         const std::size_t count = std::min(runner_.block(), width - done);
         const T* HWY_RESTRICT values =
             runner_.read<T>((tile.first + row) * inner + column + done, count, 2 * width > inner);
-        Total* HWY_RESTRICT totals = &totals_[at + done];
+        Total* HWY_RESTRICT totals = &all_totals[done];
         if constexpr (Rule::kFindsIndex) {
           std::int64_t* HWY_RESTRICT indices = &indices_[at + done];
           const auto index = static_cast<std::int64_t>(tile.start + row);
@@ -254,6 +279,12 @@ class Reducer {
       const bool is_narrowed = size_of(work_.kernel.output_type) != sizeof(Total);
       is_narrowed ? write<float>(item, count) : write<Total>(item, count);
     } else if (folding_.tiles() == 1) {
+      const auto [outer, length, inner] = folding_.around;
+      const auto* pairs = reinterpret_cast<const typename Rule::MultiDouble*>(work_.totals);
+      for (std::size_t at = 0; pairs != nullptr && at < count; ++at) {
+        const std::size_t row = (item + at) / inner * length + static_cast<std::size_t>(indices_[at]);
+        indices_[at] = static_cast<std::int64_t>(pairs[2 * (row * inner + (item + at) % inner) + 1]);
+      }
       std::copy_n(indices_.data(), count, reinterpret_cast<std::int64_t*>(work_.output) + item);
     } else {
       auto* pairs = reinterpret_cast<typename Rule::MultiDouble*>(work_.output) + 2 * item;
@@ -269,6 +300,8 @@ class Reducer {
   BlockRunner& runner_;
   Buffer<Total> totals_;
   Buffer<std::int64_t> indices_;
+  std::size_t run_;
+  Buffer<Total> run_totals_;
 };
 
 template <Fold kFold, class T>

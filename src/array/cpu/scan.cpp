@@ -1,5 +1,4 @@
-// A tile starts afresh and is then joined to those before it, just as their totals were made. So
-// running sums of numbers that are not negative never fall at a tile's border.
+// ReduceSettings has the order of the folds. Only sums and products of floats depend on it.
 
 #include <algorithm>
 #include <array>
@@ -8,75 +7,204 @@
 #include "array/cpu/fold_rule.h"
 #include "core/memory/buffer.h"
 
-namespace inspan::lazy {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "array/cpu/scan.cpp"
+#include "array/cpu/two_targets.h"
+// The targets must be chosen first.
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace inspan::lazy::HWY_NAMESPACE {
 namespace {
 
 template <Fold kFold, class T>
-struct Scan {
+class Scanner {
   using Rule = FoldRule<kFold, T>;
   using Total = typename Rule::Total;
   using Output = std::conditional_t<std::is_same_v<T, float>, float, Total>;
+  static constexpr bool kRounds = Rule::kAccumulates && std::is_floating_point_v<T>;
+  static constexpr std::size_t kRun = ReduceSettings::kScanRun;
+  static constexpr std::size_t kSegment = kRun * ReduceSettings::kLanes;
 
-  /// Out of line, or the compiler would keep the total in memory for the calls around the loop.
-  [[gnu::noinline]] static Total along_row(Total total, const Total* __restrict before,
-                                           const T* __restrict values, Output* __restrict output,
-                                           std::size_t count) {
-    for (std::size_t at = 0; at < count; ++at) {
-      total = Rule::fold(total, values[at]);
-      output[at] = static_cast<Output>(before != nullptr ? Rule::fold(*before, total) : total);
+ public:
+  explicit Scanner(const EpilogueWork& work)
+      : work_(work),
+        folding_(work.kernel.folding),
+        inner_(folding_.around.inner),
+        is_nested_(kRounds && folding_.lanes > 1),
+        output_(folding_.gives_totals != 0 ? nullptr : reinterpret_cast<Output*>(work.output)),
+        width_(std::min(inner_, work.runner.block())),
+        totals_(4 * width_) {}
+
+  void run() {
+    const std::size_t each = work_.kernel.splits_into_tiles() ? 1 : folding_.tiles();
+    for (std::size_t column = 0; column < inner_; column += width_) {
+      scan_columns({work_.items.begin * each, work_.items.end * each}, column,
+                   std::min(width_, inner_ - column));
     }
-    return total;
   }
 
-  static void across_row(Total* __restrict totals, const Total* __restrict before,
-                         const T* __restrict values, Output* __restrict output, std::size_t count) {
-    for (std::size_t at = 0; at < count; ++at) {
-      totals[at] = Rule::fold(totals[at], values[at]);
-      output[at] =
-          static_cast<Output>(before != nullptr ? Rule::fold(before[at], totals[at]) : totals[at]);
-    }
+ private:
+  static HWY_INLINE Total fold(Total x, Total y) { return Rule::fold(x, y); }
+
+  /// Folds `from` into `to`, and starts `from` afresh.
+  static HWY_INLINE void pass_on(Total* HWY_RESTRICT from, Total* HWY_RESTRICT to, std::size_t count) {
+    for (std::size_t at = 0; at < count; ++at)
+      to[at] = fold(to[at], std::exchange(from[at], Rule::identity()));
   }
 
-  static void run(const EpilogueWork& work) {
-    const ReduceSettings& folding = work.kernel.folding;
-    const std::size_t inner = folding.around.inner;
-    const std::size_t block = work.runner.block();
-    auto* output = reinterpret_cast<Output*>(work.output);
-    Buffer<Total> totals(std::min(inner, block));
-    Tile tile(folding, work.items.begin);
-    for (std::size_t unit = work.items.begin; unit < work.items.end;
-         ++unit, tile.advance(folding)) {
-      const auto before = [&](std::size_t column) {
-        return tile.start > 0
-                   ? reinterpret_cast<const Total*>(work.totals) + (unit - 1) * inner + column
-                   : nullptr;
-      };
-      const std::size_t end = tile.first + tile.count;
-      Total total = Rule::identity();
-      for (std::size_t row = tile.first; inner == 1 && row < end; row += block) {
-        const std::size_t count = std::min(block, end - row);
-        total = along_row(total, before(0), work.runner.read<T>(row, count), output + row, count);
+  void scan_columns(Range units, std::size_t column, std::size_t count) {
+    Tile tile(folding_, units.begin);
+    std::ranges::fill(totals_.span(), Rule::identity());
+    const auto* earlier = reinterpret_cast<const Total*>(work_.totals);
+    for (std::size_t unit = units.begin - tile.start / folding_.tile;
+         earlier != nullptr && unit < units.begin; ++unit) {
+      for (std::size_t at = 0; at < count; ++at)
+        before_[at] = fold(before_[at], earlier[unit * inner_ + column + at]);
+    }
+    for (std::size_t unit = units.begin; unit < units.end; ++unit, tile.advance(folding_)) {
+      if (tile.start == 0) std::fill_n(before_, count, Rule::identity());
+      inner_ == 1 ? scan_row(tile) : scan_rows(tile, column, count);
+      if (is_nested_) {
+        pass_on(in_run_, runs_, count);
+        pass_on(runs_, segments_, count);
       }
-      for (std::size_t column = 0; inner > 1 && column < inner; column += block) {
-        const std::size_t count = std::min(block, inner - column);
-        std::fill_n(totals.data(), count, Rule::identity());
-        for (std::size_t at = tile.first * inner + column; at < end * inner; at += inner) {
-          across_row(totals.data(), before(column), work.runner.read<T>(at, count, count == inner),
-                     output + at, count);
+      Total* own = is_nested_ ? segments_ : in_run_;
+      if (output_ == nullptr)
+        std::copy_n(own, count, reinterpret_cast<Total*>(work_.output) + unit * inner_ + column);
+      pass_on(own, before_, count);
+    }
+  }
+
+  HWY_INLINE void scan_row(const Tile& tile) {
+    for (std::size_t done = 0; done < tile.count; done += work_.runner.block()) {
+      const std::size_t count = std::min(work_.runner.block(), tile.count - done);
+      const T* values = work_.runner.read<T>(tile.first + done, count);
+      Output* output = output_ != nullptr ? output_ + tile.first + done : nullptr;
+      if constexpr (kRounds) {
+        if (is_nested_) {
+          output != nullptr ? along_runs<true>(values, output, done, count)
+                            : along_runs<false>(values, output, done, count);
+          continue;
         }
       }
+      along_row(values, output, count);
     }
   }
+
+  /// Out of line, or the compiler would keep the total in memory for the calls around the loop.
+  HWY_NOINLINE void along_row(const T* HWY_RESTRICT values, Output* HWY_RESTRICT output,
+                              std::size_t count) {
+    const Total before = *before_;
+    Total total = *in_run_;
+    if (output == nullptr) {
+      for (std::size_t at = 0; at < count; ++at) total = fold(total, values[at]);
+    } else {
+      for (std::size_t at = 0; at < count; ++at) {
+        total = fold(total, values[at]);
+        output[at] = static_cast<Output>(fold(before, total));
+      }
+    }
+    *in_run_ = total;
+  }
+
+  /// Only a tile's last block may end within a run.
+  template <bool kWrites>
+  HWY_NOINLINE void along_runs(const T* HWY_RESTRICT values, Output* HWY_RESTRICT output,
+                               std::size_t done, std::size_t count) {
+    const Total before = *before_;
+    Total segments = *segments_;
+    Total runs = *runs_;
+    const auto take_run = [&](std::size_t first, auto length) HWY_ATTR {
+      std::array<Total, kRun> running;
+      Total total = Rule::identity();
+      for (std::size_t at = 0; at < length; ++at) running[at] = total = fold(total, values[first + at]);
+      if constexpr (kWrites) {
+        for (std::size_t at = 0; at < length; ++at)
+          output[first + at] = static_cast<Output>(fold(before, fold(segments, fold(runs, running[at]))));
+      }
+      runs = fold(runs, total);
+    };
+    std::size_t first = 0;
+    for (; first + kRun <= count; first += kRun) {
+      take_run(first, std::integral_constant<std::size_t, kRun>());
+      if ((done + first + kRun) % kSegment == 0)
+        segments = fold(segments, std::exchange(runs, Rule::identity()));
+    }
+    if (first < count) take_run(first, std::min(count - first, kRun));
+    *segments_ = segments;
+    *runs_ = runs;
+  }
+
+  void scan_rows(const Tile& tile, std::size_t column, std::size_t count) {
+    const Total* HWY_RESTRICT before = before_;
+    const Total* segments = segments_;
+    const Total* runs = runs_;
+    Total* totals = in_run_;
+    for (std::size_t row = 0; row < tile.count; ++row) {
+      const std::size_t first = (tile.first + row) * inner_ + column;
+      const T* HWY_RESTRICT values = work_.runner.read<T>(first, count, count == inner_);
+      const auto write = [&, output = output_ + (output_ != nullptr ? first : 0)](const auto& joined) HWY_ATTR {
+#pragma omp simd
+        for (std::size_t at = 0; at < count; ++at) {
+          const Total total = totals[at] = fold(totals[at], values[at]);
+          output[at] = static_cast<Output>(joined(total, at));
+        }
+      };
+      if (output_ == nullptr) {
+#pragma omp simd
+        for (std::size_t at = 0; at < count; ++at) totals[at] = fold(totals[at], values[at]);
+      } else if (kRounds && is_nested_) {
+        write([=](Total total, std::size_t at) HWY_ATTR {
+          return fold(before[at], fold(segments[at], fold(runs[at], total)));
+        });
+      } else {
+        write([=](Total total, std::size_t at) HWY_ATTR { return fold(before[at], total); });
+      }
+      if (!is_nested_ || (row + 1) % kRun != 0) continue;
+      pass_on(in_run_, runs_, count);
+      if ((row + 1) % kSegment == 0) pass_on(runs_, segments_, count);
+    }
+  }
+
+  const EpilogueWork& work_;
+  const ReduceSettings folding_;
+  std::size_t inner_;
+  bool is_nested_;
+  Output* output_;  // Null if only totals are wanted.
+  std::size_t width_;
+  Buffer<Total> totals_;
+  // For each column in hand: the folds of its earlier tiles, segments and runs, and of this run.
+  Total* before_ = totals_.data();
+  Total* segments_ = before_ + width_;
+  Total* runs_ = segments_ + width_;
+  Total* in_run_ = runs_ + width_;
 };
 
-}  // namespace
+template <Fold kFold, class T>
+void scan_with(const EpilogueWork& work) {
+  Scanner<kFold, T>(work).run();
+}
 
-void scan_values(const EpilogueWork& work) {
+void scan_any(const EpilogueWork& work) {
   visit_type(work.kernel.result_type(), [&]<class T>(T) {
-    constexpr std::array kFolds = {Scan<Fold::sum, T>::run, Scan<Fold::prod, T>::run,
-                                   Scan<Fold::min, T>::run, Scan<Fold::max, T>::run};
+    constexpr std::array kFolds = {scan_with<Fold::sum, T>, scan_with<Fold::prod, T>,
+                                   scan_with<Fold::min, T>, scan_with<Fold::max, T>};
     kFolds.at(static_cast<std::size_t>(work.kernel.folding.fold))(work);
   });
 }
 
+}  // namespace
+}  // namespace inspan::lazy::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace inspan::lazy {
+
+void scan_values(const EpilogueWork& work, SimdTarget target) {
+  INSPAN_SIMD_TABLE(scan_any)[target](work);
+}
+
 }  // namespace inspan::lazy
+#endif

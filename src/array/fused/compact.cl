@@ -1,24 +1,32 @@
-// A group takes one tile. Each slot counts what it keeps of its own stretch, then writes that.
-KERNEL compact(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 unused_count, i64 length,
-               i64 unused_inner, i64 tile, i64 unused, INPUTS(RESTRICT)) {
-  GROUP_MEMORY u32 kept[256];
+// A group takes one tile, of at most 32 elements for each thread. It packs the mask into words,
+// whose counts tell each kept element its place.
+KERNEL compact(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 length, i64 tile,
+               INPUTS(RESTRICT)) {
+  GROUP_MEMORY u8 flags[GROUP_SIZE * 36];  // A thread's 32, and a gap for the banks' sake.
+  GROUP_MEMORY u32 words[GROUP_SIZE];
+  GROUP_MEMORY u32 kept_before[GROUP_SIZE];
+  EXCHANGE_MEMORY(u32);
   const i64 item = first + GROUP_ID;
-  const i64 start = item * tile;
-  const i64 stop = start + tile < length ? start + tile : length;
-  const i64 stretch = (tile + 255) / 256;
-  for (u32 slot = LOCAL_ID; slot < 256; slot += GROUP_SIZE) {
-    u32 own = 0;
-    for (i64 at = start + slot * stretch; at < start + (slot + 1) * stretch && at < stop; ++at) {
-      own += MASK_AT(at) != 0;
-    }
-    kept[slot] = own;
+  const Position start = (Position)(item * tile);
+  const u32 count = (u32)LESSER(tile, length - item * tile);
+  UNROLLED_LOADS for (u32 at = LOCAL_ID; at < count; at += GROUP_SIZE) {
+    flags[at + at / 32 * 4] = MASK_AT(start + at) != 0;
   }
   GROUP_BARRIER();
-  for (u32 slot = LOCAL_ID; slot < 256; slot += GROUP_SIZE) {
-    i64 next = item > 0 ? TOTALS[item - 1] : 0;
-    for (u32 before = 0; before < slot; ++before) next += kept[before];
-    for (i64 at = start + slot * stretch; at < start + (slot + 1) * stretch && at < stop; ++at) {
-      if (MASK_AT(at) && next < TOTALS[item]) output[next++ - origin] = VALUE_AT(at);
-    }
+  u32 word = 0;
+  for (u32 bit = 0; bit < 32 && 32 * LOCAL_ID + bit < count; ++bit)
+    word |= (u32)flags[36 * LOCAL_ID + bit] << bit;
+  u32 before = POPULATION_COUNT(word);
+  u32 kept;
+  GROUP_SCAN(u32, before, kept);
+  words[LOCAL_ID] = word;
+  kept_before[LOCAL_ID] = before;
+  GROUP_BARRIER();
+  const i64 next = item > 0 ? TOTALS[item - 1] : 0;
+  kept = (u32)LESSER((i64)kept, TOTALS[item] - next);  // A borrowed mask may have been changed.
+  UNROLLED_LOADS for (u32 at = LOCAL_ID; at < count; at += GROUP_SIZE) {
+    const u32 up_to_own = words[at / 32] << (31 - LANE_ID);
+    const u32 rank = kept_before[at / 32] + POPULATION_COUNT(up_to_own) - 1;
+    if (up_to_own >> 31 != 0 && rank < kept) output[next + rank - origin] = VALUE_AT(start + at);
   }
 }

@@ -10,6 +10,12 @@
 
 namespace inspan::lazy {
 
+/// What each source of the array language begins with. It fixes groups of kGroupThreads.
+constexpr std::string_view kKernelHeading =
+    "#pragma inspan group_size 256\n"
+    "#define LESSER(x, y) ((x) < (y) ? (x) : (y))\n"
+    "#define GREATER(x, y) ((x) > (y) ? (x) : (y))\n";
+
 /// "i32". Booleans are u8.
 std::string_view c_type(DType type);
 

@@ -4,7 +4,9 @@
 #include <cstring>
 
 #include "array/cpu/epilogues.h"
+#include "array/fused/device_launch.h"
 #include "array/fused/known_answer_test.h"
+#include "array/fused/wide_sums.h"
 #include "core/elements.h"
 
 namespace inspan::lazy {
@@ -16,14 +18,12 @@ constexpr double kSecondsPerByte = 0.03e-9;
 constexpr double kGrainSeconds = 15e-6;
 /// An output this large would only push the inputs out of the caches.
 constexpr std::size_t kStreamedBytes = 16 * kMebibyte;
-constexpr std::size_t kGroupSlots = 256;  // As in the kernels.
-/// A thread takes them one after another, at up to a microsecond each.
-constexpr std::size_t kScanRowsInLaunch = 32768;
+constexpr std::size_t kMapItem = KernelForm::kPackBytes;
 
 std::size_t item_count(const Kernel& kernel) {
   const ReduceSettings& folding = kernel.folding;
-  if (kernel.epilogue == Op::stored) return element_count(kernel.space);
-  return folding.around.outer * folding.tiles() *
+  if (kernel.epilogue == Op::stored) return ceil_div(element_count(kernel.space), kMapItem);
+  return folding.around.outer * (kernel.splits_into_tiles() ? folding.tiles() : 1) *
          (kernel.epilogue == Op::reduce ? folding.around.inner : 1);
 }
 
@@ -40,6 +40,7 @@ std::size_t FusedTask::output_bytes(const Kernel& kernel) {
   const ReduceSettings& folding = kernel.folding;
   std::size_t elements = element_count(kernel.space);
   if (kernel.epilogue == Op::count) elements = item_count(kernel) * folding.bins;
+  if (folding.gives_totals != 0) elements = item_count(kernel) * folding.around.inner;
   if (kernel.epilogue == Op::reduce) {
     elements = item_count(kernel) * (folding.finds_index() && folding.tiles() > 1 ? 2 : 1);
   }
@@ -61,7 +62,7 @@ TaskLayout FusedTask::layout() {
       (cost * kSecondsPerCost + bytes * kSecondsPerByte) * points / static_cast<double>(items);
 
   auto grain = static_cast<std::size_t>(kGrainSeconds / seconds) + 1;
-  if (kernel_.epilogue == Op::stored) grain = round_up(grain, 1024);
+  if (kernel_.epilogue == Op::stored) grain = round_up(grain, 1024 / kMapItem);
   if (kernel_.epilogue == Op::reduce) {
     grain = round_up(grain, std::min<std::size_t>(kernel_.folding.around.inner, 2048));
   }
@@ -73,14 +74,14 @@ TaskLayout FusedTask::layout() {
                        .kernel_is_generated = true});
 }
 
-const DeviceCode& FusedTask::code() const {
+const std::shared_ptr<const DeviceCode>& FusedTask::code() const {
   const std::scoped_lock lock(mutex_);
   if (code_ == nullptr) code_ = device_code(kernel_);
-  return *code_;
+  return code_;
 }
 
 KernelSource FusedTask::kernel() const {
-  return {name_of_work(kernel_.epilogue), code().source};
+  return {name_of_work(kernel_.epilogue), code()->source};
 }
 
 Remake FusedTask::remake() const {
@@ -98,18 +99,20 @@ bool FusedTask::is_passed_by_value(std::size_t input) const {
 }
 
 std::size_t FusedTask::scratch_bytes(Range items) const {
-  const bool carries = kernel_.epilogue == Op::scan && kernel_.folding.tile > kScanRowsInLaunch;
-  return carries ? items.size() * kernel_.folding.around.inner * sizeof(Bits) : 0;
+  return launch_scratch_bytes(kernel_, items.size());
 }
 
 bool FusedTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
-  return passes_known_answer_test(kernel_, slot, program, trial);
+  return passes_known_answer_test(kernel_, code(), slot, program, trial);
 }
 
 Range FusedTask::positions_of(Range items) const {
-  if (kernel_.epilogue == Op::stored) return items;
+  if (kernel_.epilogue == Op::stored)
+    return {items.begin * kMapItem, std::min(items.end * kMapItem, element_count(kernel_.space))};
   const ReduceSettings& folding = kernel_.folding;
   const auto [outer, length, inner] = folding.around;
+  if (!kernel_.splits_into_tiles())
+    return {items.begin * length * inner, items.end * length * inner};
   const std::size_t tiles = folding.tiles();
   const std::size_t columns = kernel_.epilogue == Op::reduce ? inner : 1;
   const std::size_t first = items.begin / columns;
@@ -135,12 +138,17 @@ Range FusedTask::reads(std::size_t input, Range items) const {
     elements = {std::min(elements.begin, span.begin), std::max(elements.end, span.end)};
   }
   const std::size_t bytes = size_of(kernel_.inputs[input].dtype);
-  return {elements.begin * bytes, elements.end * bytes};
+  // Whole packs, so that a buffer that begins here keeps their alignment.
+  constexpr std::size_t kPack = KernelForm::kPackBytes;
+  return {elements.begin * bytes / kPack * kPack,
+          std::min(round_up(elements.end * bytes, kPack), inputs()[input]->bytes())};
 }
 
 Range FusedTask::writes(std::size_t which, Range items) const {
   std::size_t bytes = size_of(kernel_.output_type);
-  if (kernel_.epilogue == Op::scan) {
+  if (kernel_.epilogue == Op::stored ||
+      (kernel_.epilogue == Op::scan && kernel_.folding.gives_totals == 0)) {
+    if (which > 0) bytes = size_of(kernel_.type_of(kernel_.side_results[which - 1]));
     items = positions_of(items);
   } else if (kernel_.epilogue == Op::compact) {
     Job job;  // Nothing is fetched: the totals gave the output its shape.
@@ -162,7 +170,7 @@ void FusedTask::compute(const HostPiece& piece, Job& job) {
     for (std::size_t at = 0; at < piece.outputs.size(); ++at) {
       const Kernel part =
           kernel_for(kernel_, at == 0 ? kernel_.result : kernel_.side_results[at - 1]);
-      BlockRunner(part, arrays, piece.items, job.simd())
+      BlockRunner(part, arrays, positions_of(piece.items), job.simd())
           .store(piece.outputs[at], outputs()[at]->bytes() >= kStreamedBytes);
     }
     return;
@@ -176,7 +184,7 @@ void FusedTask::compute(const HostPiece& piece, Job& job) {
                           kernel_.has_totals() ? piece.inputs[kernel_.totals] : nullptr,
                           piece.outputs[0]};
   if (kernel_.epilogue == Op::reduce) reduce_values(work, job.simd());
-  if (kernel_.epilogue == Op::scan) scan_values(work);
+  if (kernel_.epilogue == Op::scan) scan_values(work, job.simd());
   if (kernel_.epilogue == Op::count) count_values(work);
   if (kernel_.epilogue == Op::compact) compact_values(work);
 }
@@ -190,51 +198,7 @@ void FusedTask::compute(DevicePiece& piece) const {
     if (is_passed_by_value(at))
       std::memcpy(&extents.back().number.emplace(0), inputs()[at]->host_memory().get(), bytes);
   }
-  const ReduceSettings& folding = kernel_.folding;
-  std::size_t slots = piece.items.size();
-  if (kernel_.epilogue == Op::reduce) slots *= folding.lanes;
-  if (kernel_.epilogue == Op::scan) slots *= folding.around.inner;
-  if (kernel_.epilogue == Op::count || kernel_.epilogue == Op::compact) slots *= kGroupSlots;
-
-  Launch launch{.kernel = name_of_work(kernel_.epilogue),
-                .groups = ceil_div(slots, kGroupSlots),
-                .arguments = {}};
-  std::vector<KernelArgument>& arguments = launch.arguments;
-  arguments.reserve(16 + code().words.size() + inputs().size());
-  const auto pass = [&](auto... numbers) {
-    (arguments.emplace_back(static_cast<std::int64_t>(numbers)), ...);
-  };
-  arguments.emplace_back(*piece.outputs[0].buffer);
-  pass(piece.outputs[0].origin(size_of(kernel_.output_type)), piece.items.begin,
-       piece.items.size());
-  for (std::size_t at = 1; at < piece.outputs.size(); ++at) {
-    arguments.emplace_back(*piece.outputs[at].buffer);
-    pass(piece.outputs[at].origin(size_of(kernel_.type_of(kernel_.side_results[at - 1]))));
-  }
-  if (kernel_.epilogue != Op::stored)
-    pass(folding.around.length, folding.around.inner, folding.tile,
-         std::max(folding.divisor, folding.bins));
-  const std::size_t rows_done_at = arguments.size() - 1;
-  if (kernel_.epilogue == Op::scan) {
-    pass(kScanRowsInLaunch);
-    arguments.emplace_back(piece.scratch(scratch_bytes(piece.items)));
-  }
-
-  const auto table = argument_table(kernel_, {extents.data(), extents.size()});
-  SmallVector<std::int64_t, 128> words;
-  for (const std::size_t word : code().words) words.push_back(table[word]);
-  if (code().has_words_in_buffer) {
-    arguments.emplace_back(piece.table({words.data(), words.size()}));
-  } else {
-    arguments.insert(arguments.end(), words.begin(), words.end());
-  }
-  for (const BufferView& input : piece.inputs) arguments.emplace_back(*input.buffer);
-
-  if (kernel_.epilogue != Op::scan) return piece.launch(std::move(launch));
-  for (std::size_t done = 0; done < folding.tile; done += kScanRowsInLaunch) {
-    arguments[rows_done_at] = static_cast<std::int64_t>(done);
-    piece.launch(launch);
-  }
+  launch_kernel(kernel_, *code(), positions_of(piece.items), {extents.data(), extents.size()}, piece);
 }
 
 }  // namespace inspan::lazy

@@ -8,13 +8,13 @@
 
 namespace inspan::lazy {
 
-/// Runs a kernel. An item is an element of the output for a plain kernel
-/// and for reduce, and a tile for the other epilogues.
+/// Runs a kernel. An item is 16 elements for a plain kernel, so that no piece cuts a pack, and an
+/// element of the output for reduce. For the other epilogues it is a tile, or all of a line's.
 class FusedTask final : public Task {
  public:
   FusedTask(std::shared_ptr<const Kernel> kernel, std::vector<StoragePtr> inputs,
-            OutputStorages outputs)
-      : Task(std::move(inputs), std::move(outputs)), owned_(std::move(kernel)) {}
+            OutputStorages outputs, std::shared_ptr<const DeviceCode> code = nullptr)
+      : Task(std::move(inputs), std::move(outputs)), owned_(std::move(kernel)), code_(std::move(code)) {}
 
   /// The bytes of the kernel's first output, unless it ends in compact.
   static std::size_t output_bytes(const Kernel& kernel);
@@ -34,7 +34,7 @@ class FusedTask final : public Task {
   /// Positions of the space that cover those of the items.
   [[nodiscard]] Range positions_of(Range items) const;
 
-  [[nodiscard]] const DeviceCode& code() const;
+  [[nodiscard]] const std::shared_ptr<const DeviceCode>& code() const;
   /// Whether the input goes to a device as an argument.
   [[nodiscard]] bool is_passed_by_value(std::size_t input) const;
 

@@ -13,9 +13,9 @@
 namespace inspan::lazy {
 namespace {
 
-constexpr std::size_t kRowLength = 280;  // More than a group.
-constexpr std::size_t kColumns = 7;
-constexpr std::size_t kTile = 32;
+constexpr std::size_t kRowLength = 288;  // More than a group, and whole packs.
+constexpr std::size_t kColumns = 9;
+constexpr std::size_t kTile = 160;
 /// For kernels that are not exact. An element may be off by this share of itself, and by this many
 /// times what the perturbations move it. One that they move by more than the last is not judged.
 constexpr double kNearness = 1e-5;
@@ -27,30 +27,33 @@ bool is_inexact(const Instruction& instruction) {
   return may_round_otherwise(instruction.op, instruction.type);
 }
 
-/// A small kernel with the same source.
-Kernel downscaled(Kernel kernel) {
-  const Shape large = kernel.space;
+/// A small kernel of the same form.
+Kernel downscaled(Kernel kernel, const KernelForm& form) {
   Shape& space = kernel.space;
-  for (std::size_t axis = 0; axis < space.size(); ++axis) space[axis] = axis < 2 ? 3 : 1;
+  for (std::size_t axis = 0; axis < space.size(); ++axis)
+    space[axis] = axis == 0 || axis + KernelForm::kNudgedAxes >= space.size() ? 3 : 1;
   space.back() = kRowLength;
   const Access dense = Access::dense(space);
   for (std::size_t at = 0; at < kernel.loads.size(); ++at) {
     Access& access = kernel.loads[at].access;
-    const std::int64_t spread = access.is_dense(large) ? 1 : 2;
-    access.base = static_cast<std::int64_t>(at);
+    access.base = static_cast<std::int64_t>(at * form.pack);
     for (std::size_t axis = 0; axis < space.size(); ++axis) {
       Step& step = access.steps[axis];
-      if (step.stride == 0) continue;
-      step.stride = spread * dense.steps[axis].stride;
-      if (step.extent != 0)
-        step = {step.stride, static_cast<std::int64_t>(space[axis]), 1, step.wraps};
+      const StepForm& own = form.loads[at].steps[axis];
+      if (own.stride == StepForm::Stride::other)
+        step.stride = dense.steps[axis].stride * (form.loads[at].follows_space ? 1 : 2);
+      if (own.edge == StepForm::Edge::none) continue;
+      step.extent = static_cast<std::int64_t>(space[axis]);
+      step.shift = own.nudge != 0 ? own.nudge : 1;
+      if (step.wraps) step.shift = (step.shift + step.extent) % step.extent;
     }
   }
   ReduceSettings& folding = kernel.folding;
   const bool has_tiles = folding.tiles() > 1;
   const std::size_t inner = folding.around.inner > 1 ? kColumns : 1;
   folding.around = {1, element_count(space) / inner, inner};
-  folding.tile = has_tiles ? kTile : folding.around.length;
+  folding.tile = has_tiles ? kTile / inner : folding.around.length;
+  folding.runs = 2;
   folding.bins = std::min<std::size_t>(folding.bins, 5);
   return kernel;
 }
@@ -87,8 +90,10 @@ Kernel perturbed(Kernel kernel, std::size_t seed) {
 
 class KnownAnswerTest {
  public:
-  KnownAnswerTest(const Kernel& kernel, Job& trial) : kernel_(downscaled(kernel)), trial_(trial) {
-    const std::size_t length = 2 * element_count(kernel_.space) + kernel_.loads.size();
+  KnownAnswerTest(const Kernel& kernel, std::shared_ptr<const DeviceCode> code, Job& trial)
+      : kernel_(downscaled(kernel, code->form)), code_(std::move(code)), trial_(trial) {
+    const std::size_t length =
+        2 * element_count(kernel_.space) + kernel_.loads.size() * code_->form.pack;
     for (std::size_t at = 0; at < kernel_.inputs.size(); ++at) {
       const DType dtype = kernel_.inputs[at].dtype;
       const auto fraction = [&](std::size_t index) {
@@ -144,7 +149,7 @@ class KnownAnswerTest {
     for (const Value side : kernel.side_results)
       outputs.push_back(
           std::make_shared<Storage>(element_count(kernel.space) * size_of(kernel.type_of(side))));
-    return {std::make_shared<Kernel>(kernel), inputs_, outputs};
+    return {std::make_shared<Kernel>(kernel), inputs_, outputs, code_};
   }
 
   void count_what_is_kept() {
@@ -186,6 +191,7 @@ class KnownAnswerTest {
   }
 
   Kernel kernel_;
+  std::shared_ptr<const DeviceCode> code_;
   Job& trial_;
   std::vector<StoragePtr> inputs_;
   std::size_t output_bytes_ = 0;
@@ -193,9 +199,9 @@ class KnownAnswerTest {
 
 }  // namespace
 
-bool passes_known_answer_test(const Kernel& kernel, DeviceSlot& slot, const Program& program,
+bool passes_known_answer_test(const Kernel& kernel, std::shared_ptr<const DeviceCode> code, DeviceSlot& slot, const Program& program,
                               Job& trial) {
-  return KnownAnswerTest(kernel, trial).passes(slot, program);
+  return KnownAnswerTest(kernel, std::move(code), trial).passes(slot, program);
 }
 
 }  // namespace inspan::lazy

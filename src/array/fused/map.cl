@@ -1,10 +1,18 @@
-KERNEL map(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count,
+// A thread makes REPEATS packs of PACK neighbouring elements, a group's width apart. It reads for
+// all of them before it writes. Slots count from `start`, and POSITION_OF gives each its place.
+KERNEL map(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 end, i64 start,
            SIDE_OUTPUTS INPUTS(RESTRICT)) {
-  for (u32 slot = LOCAL_ID; slot < 256; slot += GROUP_SIZE) {
-    const i64 item = (i64)GROUP_ID * 256 + slot;
-    if (item >= count) continue;
-    const Value value = VALUE_AT(first + item);
-    STORE_SIDES(first + item)
-    output[first + item - origin] = value;
+  Position places[REPEATS];
+  Results results[REPEATS];
+  UNROLLED for (u32 at = 0; at < REPEATS; ++at) {
+    const Position slot = ((Position)GROUP_ID * REPEATS + at) * GROUP_SIZE + LOCAL_ID;
+    places[at] = POSITION_OF((Position)start + slot * PACK);
+    const bool is_wanted = places[at] - (Position)first < (Position)(end - first);
+    results_at(is_wanted ? places[at] : (Position)first, &results[at], PASSED);
+  }
+  UNROLLED for (u32 at = 0; at < REPEATS; ++at) {
+    if (places[at] - (Position)first < (Position)(end - first)) {
+      STORE_RESULTS(places[at], results[at])
+    }
   }
 }

@@ -1,29 +1,36 @@
-// LANES slots share an item. The order of the folds is the CPU's, whatever the group's size.
+// LANES threads share a run, and an item has 2^run_bits runs. The order of the folds is the CPU's;
+// see ReduceSettings. Neighbouring threads take neighbouring lanes, or else columns.
 KERNEL reduce(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, i64 length,
-              i64 inner, i64 tile, i64 divisor, INPUTS(RESTRICT)) {
-  GROUP_MEMORY Total lanes[256];
-  const i64 tiles = (length + tile - 1) / tile;
-  const i64 group_first = first + (i64)GROUP_ID * (256 / LANES);
-  for (u32 slot = LOCAL_ID; slot < 256; slot += GROUP_SIZE) {
-    const i64 item = group_first + slot / LANES;
-    const i64 unit = item / inner;
-    const i64 start = unit % tiles * tile;
-    const i64 stop = item < first + count ? (start + tile < length ? start + tile : length) : 0;
-    const i64 top = unit / tiles * length * inner + item % inner;
-    Total total = IDENTITY;
-    for (i64 row = start + slot % LANES; row < stop; row += LANES) {
-      total = fold(total, TOTAL_OF(VALUE_AT(top + row * inner), row));
-    }
-    lanes[slot] = total;
+              i64 inner, i64 tile, i64 tiles, i64 run, i64 run_bits, i64 divisor,
+              INPUTS(RESTRICT)) {
+  GROUP_MEMORY Total run_totals[GROUP_SIZE / LANES];
+  const u32 runs = 1u << (u32)run_bits;
+  const u32 items = GROUP_SIZE / LANES >> (u32)run_bits;
+  const u32 team = LOCAL_ID / LANES;
+  const u32 own = team & (items - 1);
+  const u32 own_run = team / items;
+  const Position item = (Position)first + (Position)GROUP_ID * items + own;
+  const bool is_wanted = item < (Position)(first + count);
+  const Position unit = item / (Position)inner;
+  const Position tile_start = unit % (Position)tiles * (Position)tile;
+  const Position top =
+      unit / (Position)tiles * (Position)length * (Position)inner + item % (Position)inner;
+  const Position start = tile_start + own_run * (Position)run;
+  const Position tile_end = LESSER(tile_start + (Position)tile, (Position)length);
+  const Position stop = is_wanted ? LESSER(start + (Position)run, tile_end) : 0;
+
+  Total total = IDENTITY;
+  UNROLLED_LOADS for (Position row = start + LOCAL_ID % LANES; row < stop; row += LANES) {
+    total = fold(total, TOTAL_OF(VALUE_AT(top + row * (LANES > 1 ? 1 : (Position)inner)), row));
   }
+#if LANES > 1
+  EXCHANGE_MEMORY(Total);
+  SUBGROUP_REDUCE(Total, total, fold, LANES);
+#endif
+  if (LOCAL_ID % LANES == 0) run_totals[team] = total;
   GROUP_BARRIER();
-  for (u32 own = LOCAL_ID; own < 256 / LANES; own += GROUP_SIZE) {
-    const u32 slot = own * LANES;
-    for (u32 span = LANES / 2; span > 0; span /= 2) {
-      for (u32 lane = slot; lane < slot + span; ++lane) {
-        lanes[lane] = fold(lanes[lane], lanes[lane + span]);
-      }
-    }
-    if (group_first + own < first + count) WRITE(group_first + own, lanes[slot]);
+  if (LOCAL_ID % LANES == 0 && own_run == 0 && is_wanted) {
+    for (u32 next = 1; next < runs; ++next) total = fold(total, run_totals[next * items + own]);
+    WRITE((i64)item, total);
   }
 }

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
 #include "array/graph/op.h"
 #include "core/memory/buffer_pool.h"
-#include "schedule/storage.h"
+#include "schedule/tasks/task.h"
 
 // Synthetic inputs for checks of known answers.
 
@@ -34,6 +36,14 @@ inline StoragePtr sample_digits(DType dtype, std::size_t count, std::size_t seed
   return sample_storage(dtype, count, [&](std::size_t at) {
     return scrambled(at + (seed << 32), dtype == DType::boolean ? 2 : 7);
   });
+}
+
+/// Whether the task's floats on the device are within `error` of the CPU's.
+template <class T>
+bool is_near_cpu(Task& task, T error, DeviceSlot& slot, const Program& program, Job& trial) {
+  const std::vector<T> expected = as_vector<T>(task.answer_on_cpu(trial));
+  return std::ranges::equal(expected, as_vector<T>(task.answer_on(slot, program, trial)),
+                            [&](T one, T other) { return std::abs(one - other) <= error; });
 }
 
 /// Whether the task that `make` gives has the same output on the device as on the CPU.

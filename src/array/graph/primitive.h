@@ -22,7 +22,7 @@ class Primitive {
   [[nodiscard]] virtual std::string_view name() const = 0;
   /// Whether it gives the same outputs for the same inputs.
   [[nodiscard]] virtual bool is_same_as(const Primitive& other) const = 0;
-  /// It has the CPU's body and, unless it is a CpuOnlyTask, the devices'.
+  /// It has the CPU's body and, unless its layout `is_cpu_only`, the devices'.
   [[nodiscard]] virtual std::unique_ptr<Task> task(std::vector<StoragePtr> inputs,
                                                    OutputStorages outputs,
                                                    const Job& job) const = 0;

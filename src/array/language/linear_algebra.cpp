@@ -116,18 +116,18 @@ Expr transform(const Expr& real, const Expr& imag, std::int64_t axis, bool is_in
   if (shape[along] == 0 || shape[along] > kLongestTransform) {
     refuse("an fft takes from 1 to 2^28 points, not {}", shape[along]);
   }
+  const DType dtype = common_type(real, imag) == DType::float32 ? DType::float32 : DType::float64;
   const auto rows_from = [&](const Expr& part) {
-    return moveaxis(full(shape, part, DType::float64), axis, -1);
+    return moveaxis(full(shape, part, dtype), axis, -1);
   };
   const Expr rows = rows_from(real);
   Operands operands = {rows.node()};
   if (constant_in(imag) != 0) operands.push_back(rows_from(imag).node());
   Shape pairs = rows.shape();
   pairs.push_back(2);
-  const Expr spectrum = apply_primitive(Fft{shape[along], is_inverse}, std::move(operands),
-                                        {{DType::float64, pairs}})[0];
-  return moveaxis(spectrum, -2, static_cast<std::int64_t>(along))
-      .astype(common_type(real, imag) == DType::float32 ? DType::float32 : DType::float64);
+  const Expr spectrum = apply_primitive(Fft{dtype, shape[along], is_inverse}, std::move(operands),
+                                        {{dtype, pairs}})[0];
+  return moveaxis(spectrum, -2, static_cast<std::int64_t>(along));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 
 #include "array/language/build.h"
@@ -11,10 +12,11 @@ using namespace lazy;
 
 namespace {
 
-// Lengths of tiles. Rounding errors grow with a tile's length over its lanes, and then start anew.
-constexpr std::size_t kRowTile = 2048;
+// The least lengths of runs, each a thread's work for every lane. Rounding errors grow with a run's
+// length over its lanes, and then start anew. Shorter runs would slow the CPU.
+constexpr std::size_t kRowRun = 1024;
+constexpr std::size_t kColumnRun = 64;
 constexpr std::size_t kColumnTile = 512;
-constexpr std::size_t kScanTile = 2048;
 /// Beyond this, tiles grow instead: a vast broadcast's would take more memory than its inputs.
 constexpr std::size_t kMaxTiles = std::size_t{1} << 19;
 /// An axis this short, such as x, y and z, is written out, so that it fuses with what follows too.
@@ -50,23 +52,38 @@ Expr unrolled(const Expr& a, AxisSplit parts, const Reduction& how) {
   return (how.divisor != 0 ? total / how.divisor : total).astype(how.dtype);
 }
 
-/// Of each tile's best value and its index, the first that is best of all.
-Expr best_of_tiles(const Expr& pairs, Fold fold) {
-  const Expr values = pairs(Ellipsis(), 0);
-  const Expr best = (fold == Fold::argmin ? min : max)(values, 1, true);
-  const Expr indices = pairs(Ellipsis(), 1).astype(DType::int64);
-  return min(where((values == best) | isnan(values), indices, INT64_MAX), 1);
+/// Enough tiles for a CPU's threads, and few enough for one group of a GPU to finish.
+std::size_t row_tile(std::size_t size) {
+  constexpr std::size_t kGroupTile = kRowRun * kGroupThreads / ReduceSettings::kLanes;
+  if (size < 256 * kGroupTile) return std::max(std::bit_floor(size / 256), 2 * kRowRun);
+  return round_up(std::max(std::min(size >> 12, kGroupTile << 6), size / kMaxTiles), kGroupTile);
+}
+
+/// The tree of a first pass, or of the second, which has one tile.
+ReduceSettings reduction_tree(AxisSplit parts, Fold fold, bool is_second) {
+  const std::size_t size = parts.outer * parts.length * parts.inner;
+  const bool has_lanes = parts.inner == 1 && parts.length >= ReduceSettings::kLanes;
+  ReduceSettings folding{
+      .fold = fold,
+      .around = parts,
+      .tile = has_lanes ? row_tile(size) : round_up(ceil_div(size, kMaxTiles), kColumnTile),
+      .lanes = has_lanes ? ReduceSettings::kLanes : 1};
+  std::size_t run = has_lanes ? kRowRun : kColumnRun;
+  std::size_t most_runs = has_lanes ? kGroupThreads / folding.lanes : kColumnTile / kColumnRun;
+  if (is_second) {
+    folding.tile = parts.length;
+    run = has_lanes ? 4 * folding.lanes : 16;
+    most_runs = kGroupThreads / folding.lanes;
+  }
+  folding.runs = std::clamp<std::size_t>(
+      std::bit_floor(std::min(folding.tile, parts.length) / run), 1, most_runs);
+  return folding;
 }
 
 /// The result has the right elements in the right order, under any shape.
-Expr fold_axes(const Expr& a, AxisSplit parts, const Reduction& how) {
-  const bool has_lanes = parts.inner == 1 && parts.length >= ReduceSettings::kLanes;
-  ReduceSettings folding{
-      .fold = how.fold,
-      .around = parts,
-      .tile = round_up(ceil_div(a.size(), kMaxTiles), has_lanes ? kRowTile : kColumnTile),
-      .lanes = has_lanes ? ReduceSettings::kLanes : 1,
-      .is_extra_pass = how.is_extra_pass ? 1 : 0};
+Expr fold_axes(const Expr& a, AxisSplit parts, const Reduction& how, bool is_second = false) {
+  ReduceSettings folding = reduction_tree(parts, how.fold, is_second);
+  folding.is_extra_pass = how.is_extra_pass ? 1 : 0;
   if (folding.finds_index() && parts.length == 1) return zeros(a.shape(), DType::int64);
   if (!folding.finds_index() && parts.length <= kLongestUnrolled) return unrolled(a, parts, how);
   if (folding.tiles() == 1) {
@@ -74,15 +91,14 @@ Expr fold_axes(const Expr& a, AxisSplit parts, const Reduction& how) {
     return build(Op::reduce, how.dtype, {parts.outer, parts.inner}, {a.node()},
                  to_settings(folding));
   }
-  if (folding.finds_index()) {
-    return best_of_tiles(
-        build(Op::reduce, wide_type(a.dtype()), {parts.outer, folding.tiles(), parts.inner, 2},
-              {a.node()}, to_settings(folding)),
-        how.fold);
-  }
-  const Expr totals = tile_totals(a, folding);
   parts.length = folding.tiles();
-  return fold_axes(totals, parts, {how.fold, how.dtype, how.divisor});
+  if (!folding.finds_index())
+    return fold_axes(tile_totals(a, folding), parts, {how.fold, how.dtype, how.divisor}, true);
+  const Expr pairs = build(Op::reduce, wide_type(a.dtype()), {parts.outer, parts.length, parts.inner, 2},
+                           {a.node()}, to_settings(folding));
+  return build(Op::reduce, how.dtype, {parts.outer, parts.inner},
+               {pairs(Ellipsis(), 0).node(), pairs.node()},
+               to_settings(reduction_tree(parts, how.fold, true)));
 }
 
 Expr reduce(Expr a, const Axes& axes, bool keepdims, Reduction how, bool is_mean = false) {
@@ -145,16 +161,34 @@ Axes axes_of(Axis axis) {
   return axis ? Axes(*axis) : Axes();
 }
 
-Expr scan(const Expr& a, AxisSplit parts, Fold fold, DType dtype, bool may_tile) {
-  // Tiles cost a second pass, which pays only if there is too little else to share out.
-  const bool is_tiled = may_tile && parts.outer < 64 && parts.inner < 256;
-  const ReduceSettings folding{
-      .fold = fold, .around = parts, .tile = is_tiled ? kScanTile : parts.length};
+/// Gives a GPU's threads about 64 elements each. The earlier tiles of a line are folded in order,
+/// so they must be few.
+ReduceSettings scan_tree(AxisSplit parts, Fold fold, DType dtype) {
+  constexpr std::size_t kThreadShare = 64;
+  constexpr std::size_t kManyLines = std::size_t{1} << 18;
+  const std::size_t lines = parts.outer * parts.inner;
+  // The product of a part may overflow where no running product does.
+  const std::size_t longest_in_order = fold == Fold::prod && is_float(dtype) ? 32768 : 256;
+  ReduceSettings folding{.fold = fold, .around = parts, .tile = parts.length};
+  if (parts.length <= longest_in_order || lines >= kManyLines) return folding;
+  if (parts.inner >= 32 && lines >= 1024) {
+    folding.tile = std::max(kThreadShare, ceil_div(parts.length, 256));
+    return folding;
+  }
+  folding.lanes = ReduceSettings::kLanes;
+  const std::size_t team = std::max(kGroupThreads / std::bit_ceil(parts.inner), folding.lanes);
+  folding.tile = round_up(ceil_div(parts.length, 2048), kThreadShare * team);
+  return folding;
+}
+
+Expr scan(const Expr& a, AxisSplit parts, Fold fold, DType dtype) {
+  ReduceSettings folding = scan_tree(parts, fold, dtype);
   Operands operands = {a.node()};
-  if (folding.tiles() > 1) {
-    const Expr totals = tile_totals(a, folding);
-    parts.length = folding.tiles();
-    operands.push_back(scan(totals, parts, fold, totals.dtype(), false).node());
+  // For the CPU, sharing tiles out costs a second pass. That pays only if there are few lines.
+  if (folding.tiles() > 1 && parts.outer < 64 && parts.inner < 256) {
+    ReduceSettings totalling = folding;
+    totalling.gives_totals = 1;
+    operands.push_back(tile_totals(a, totalling).node());
   }
   return build(Op::scan, dtype, a.shape(), std::move(operands), to_settings(folding));
 }
@@ -163,14 +197,14 @@ Expr scan(const Expr& a, Axis axis, Fold fold) {
   const DType dtype = fold <= Fold::prod ? sum_type(a.dtype()) : a.dtype();
   const std::size_t along = axis ? axis_in(a.shape(), *axis) : 0;
   const AxisSplit parts = around(a.shape(), along, axis ? along + 1 : a.ndim());
-  const Expr running = a.size() == 0 ? a.astype(dtype) : scan(a, parts, fold, dtype, true);
+  const Expr running = a.size() == 0 ? a.astype(dtype) : scan(a, parts, fold, dtype);
   return axis ? running : ravel(running);
 }
 
 }  // namespace
 
 Expr lazy::tile_totals(const Expr& a, const ReduceSettings& folding) {
-  return build(Op::reduce, total_type(folding.fold, a.dtype()),
+  return build(folding.gives_totals != 0 ? Op::scan : Op::reduce, total_type(folding.fold, a.dtype()),
                {folding.around.outer, folding.tiles(), folding.around.inner}, {a.node()},
                to_settings(folding));
 }

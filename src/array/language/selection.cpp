@@ -13,7 +13,8 @@ using namespace lazy;
 
 namespace {
 
-constexpr std::size_t kCompactTile = 8192;
+constexpr std::size_t kCompactTile = 8192;  // The most that compact.cl takes.
+constexpr std::size_t kMostAddedInOrder = 65536;
 
 /// The values where the mask is true. Both have the same size.
 Expr compact(const Expr& mask, const Expr& values) {
@@ -21,7 +22,7 @@ Expr compact(const Expr& mask, const Expr& values) {
   // Counting and keeping may fall to different devices, which must see the same mask.
   if (mask.node()->is_inexact) evaluate({mask});
   const ReduceSettings folding{
-      .around = {1, mask.size(), 1}, .tile = kCompactTile, .lanes = ReduceSettings::kLanes};
+      .around = {1, mask.size(), 1}, .tile = kCompactTile, .lanes = ReduceSettings::kLanes, .runs = 8};
   const Expr counts = tile_totals(mask, folding);
   const Expr ends = cumsum(counts);
   const auto count = static_cast<std::size_t>(ends.eval().values<std::int64_t>().back());
@@ -29,6 +30,17 @@ Expr compact(const Expr& mask, const Expr& values) {
                           {mask.node(), values.node(), ends.node()}, to_settings(folding));
   evaluate({kept});  // While borrowed arrays still give the mask that was counted.
   return kept;
+}
+
+/// Many floats into few places, which one sum for each would leave to as few threads.
+Expr add_in_runs(const Expr& a, const Expr& indices, const Expr& values) {
+  const std::size_t rows = a.shape()[0];
+  const std::size_t width = a.size() / rows;
+  const ScatterRuns runs{a.dtype(), rows, indices.size(), width, std::max(2048 / width, 8 * rows)};
+  const Expr sums = apply_primitive(runs, {indices.node(), values.node()},
+                                    {{a.dtype(), {ceil_div(runs.count, runs.run), a.size()}}})[0];
+  const Expr total = reshaped(sum(sums, 0), a.shape());
+  return where(total == 0, a, a + total);  // Keeps the sign of a zero that gets nothing.
 }
 
 /// The index in `a` of each of its elements that is first along the axis.
@@ -118,6 +130,9 @@ Expr lazy::scatter_rows(const Expr& a, const Expr& indices, const Expr& values, 
   shape.insert(shape.end(), a.shape().begin() + 1, a.shape().end());
   const Expr rows = full(shape, values, a.dtype());
   if (rows.size() == 0 || a.size() == 0) return a;
+  if (how == Combine::add && is_float(a.dtype()) && rows.size() > kMostAddedInOrder &&
+      a.size() * size_of(a.dtype()) <= ScatterRuns::kMostBytes)
+    return add_in_runs(a, indices, rows);
   constexpr std::array kFolds = {Fold::last, Fold::sum, Fold::prod, Fold::min, Fold::max};
   const bool is_or = a.dtype() == DType::boolean && how == Combine::add;
   const Scatter settings{a.dtype(), is_or ? Fold::max : kFolds.at(static_cast<std::size_t>(how)),

@@ -12,6 +12,7 @@
 #include "core/system/cpu.h"
 #include "inspan/expr.h"
 #include "schedule/executor.h"
+#include "schedule/interchange.h"
 #include "schedule/placement/device_choice.h"
 
 namespace inspan {
@@ -46,8 +47,9 @@ class Evaluation {
 
   void run(Destination destination) {
     for (std::size_t term = 0; term < held_.size(); ++term) {
-      if (terms_.all[term].storage != nullptr)
-        held_[term].outputs.push_back(terms_.all[term].storage);
+      const StoragePtr& storage = terms_.all[term].storage;
+      if (storage == nullptr) continue;
+      held_[term].outputs.push_back(storage->lender() != nullptr ? readings_.begin(storage, job_) : storage);
     }
     for (const std::size_t root : terms_.roots) ++held_[root].readers;
     for (const Stage& stage : stages_) {
@@ -153,6 +155,7 @@ class Evaluation {
   bool is_for_device_;
   Terms terms_;
   std::vector<Stage> stages_;
+  CardReadings readings_;
   std::vector<Held> held_;
   std::vector<std::pair<NodePtr, StoragePtr>> unasked_;
 };
@@ -186,8 +189,16 @@ Array fetch(const NodePtr& node, Job& job) {
   return {node->dtype, node->shape, storage->share(job)};
 }
 
+DeviceSlot* lender_of(const Node& node) {
+  if (!node.is_borrowed) return nullptr;
+  const std::scoped_lock lock(graph_mutex());
+  const Node* root = &node;
+  while (root->storage == nullptr && !root->operands.empty()) root = root->operands[0].get();
+  return root->storage != nullptr ? root->storage->lender() : nullptr;
+}
+
 Array hand_over(const NodePtr& node, Job& job) {
-  if (node->is_borrowed || node->size == 0) return fetch(node, job);
+  if ((node->is_borrowed && lender_of(*node) == nullptr) || node->size == 0) return fetch(node, job);
   StoragePtr storage = computed_storage(*node);
   if (storage == nullptr) storage = compute({&node, 1}, Destination::anywhere, job);
   return ArrayStorage::array_in(std::move(storage), node->dtype, node->shape);

@@ -21,6 +21,9 @@ Array fetch(const NodePtr& node, Job& job);
 /// The same, but elements that lie on a device stay there until they are read.
 Array hand_over(const NodePtr& node, Job& job);
 
+/// The card that the node is borrowed on, if it is.
+DeviceSlot* lender_of(const Node& node);
+
 /// Computes the node in the thread's context, only to bound what is pending.
 void materialize(const NodePtr& node);
 

@@ -86,7 +86,7 @@ class Explanation {
         fmt::format("{} in {} kernel{}\n{}", type_and_shape(*terms_.all[terms_.roots[0]].node),
                     kernels_.size(), kernels_.size() == 1 ? "" : "s", text_);
     if (language == "none") return whole;
-    const std::string_view prelude = prelude_for(language);
+    const std::string prelude = prelude_for(language, sources_);
     if (sources_.empty()) return whole;
     return fmt::format("{}\n// {} C: each kernel begins with this.\n{}\n{}", whole,
                        language == "cuda" ? "CUDA" : "OpenCL", prelude, sources_);

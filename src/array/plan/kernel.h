@@ -60,13 +60,17 @@ struct Kernel {
   Op epilogue = Op::stored;
   ReduceSettings folding;
   DType output_type = DType::boolean;
-  /// The input with the running totals of tiles, for a scan of several tiles and for compact.
+  /// The input with what an earlier pass found in each tile.
   std::size_t totals = SIZE_MAX;
 
   /// Adds an instruction of another kernel, with its scalar or its load.
   Value append(Instruction instruction, const Kernel& from);
 
   [[nodiscard]] bool has_totals() const { return totals != SIZE_MAX; }
+  /// Whether its work is shared out by tiles, and not only by whole lines.
+  [[nodiscard]] bool splits_into_tiles() const {
+    return epilogue != Op::scan || has_totals() || folding.gives_totals != 0;
+  }
   [[nodiscard]] DType type_of(Value value) const {
     return code[static_cast<std::size_t>(value)].type;
   }

@@ -49,6 +49,24 @@ struct Scatter {
                                            const Job& job) const;
 };
 
+/// The sums of each `run` of such a scatter's floats, from zero and in their order. Its inputs are
+/// the indices and the values.
+struct ScatterRuns {
+  /// Of one run's sums, which a subgroup keeps in group memory.
+  static constexpr std::size_t kMostBytes = 3072;
+
+  DType dtype;
+  std::size_t rows;
+  std::size_t count;
+  std::size_t width;
+  std::size_t run;
+
+  bool operator==(const ScatterRuns&) const = default;
+  [[nodiscard]] static std::string_view name() { return "scatter in runs"; }
+  [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                           const Job& job) const;
+};
+
 /// (batch, rows, depth) times (batch or 1, depth, columns), of float32 or float64. Either may be
 /// stored transposed.
 struct Matmul {
@@ -78,8 +96,9 @@ struct Solve {
                                            const Job& job) const;
 };
 
-/// From rows of real parts, and perhaps of imaginary ones, to rows of pairs. In float64.
+/// From rows of real parts, and perhaps of imaginary ones, to rows of pairs.
 struct Fft {
+  DType dtype;
   std::size_t length;
   bool is_inverse;
 

@@ -20,6 +20,7 @@ using Status = int;
 using Address = unsigned long long;
 
 constexpr Status kSuccess = 0;
+constexpr Status kInvalidValue = 1;
 constexpr Status kOutOfMemory = 2;
 constexpr Status kStubLibrary = 34;
 constexpr Status kDeviceUnavailable = 46;
@@ -37,6 +38,7 @@ constexpr int kPciDomain = 50;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
 constexpr int kFunctionMaxThreads = 0;
+constexpr int kPointerDeviceOrdinal = 9;
 constexpr unsigned kStreamNonBlocking = 1;
 constexpr unsigned kEventDisableTiming = 2;
 constexpr std::size_t kLaunchBufferPointer = 1;
@@ -59,6 +61,8 @@ constexpr std::size_t kLaunchBufferSize = 2;
   X(cuDevicePrimaryCtxRelease, "cuDevicePrimaryCtxRelease_v2", int) \
   X(cuCtxPushCurrent, "cuCtxPushCurrent_v2", CUctx_st*) \
   X(cuCtxPopCurrent, "cuCtxPopCurrent_v2", CUctx_st**) \
+  X(cuCtxSynchronize, "cuCtxSynchronize", ) \
+  X(cuPointerGetAttribute, "cuPointerGetAttribute", void*, int, Address) \
   X(cuModuleLoadData, "cuModuleLoadData", CUmod_st**, const void*) \
   X(cuModuleUnload, "cuModuleUnload", CUmod_st*) \
   X(cuModuleGetFunction, "cuModuleGetFunction", CUfunc_st**, CUmod_st*, const char*) \

@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "device/cuda/cuda_objects.h"
+#include "device/cuda/libraries.h"
 #include "device/cuda/nvrtc.h"
 
 namespace inspan::cuda {
@@ -29,11 +30,12 @@ class CudaPinnedMemory final : public PinnedMemory {
 class CudaDevice final : public Device {
  public:
   CudaDevice(Description description, std::shared_ptr<const Api> api, int device,
-             std::shared_ptr<const Nvrtc> compiler, int architecture)
+             std::shared_ptr<const Nvrtc> compiler, int architecture, int ordinal, int driver_major)
       : Device(std::move(description)),
         context_(std::move(api), device),
         compiler_(std::move(compiler)),
-        architecture_(architecture) {}
+        architecture_(architecture),
+ libraries_(context_, driver_major), interchange_(make_interchange(context_, ordinal)) {}
 
   std::unique_ptr<Program> compile(const KernelSource& source) override {
     return load(compiler_->compile(source, architecture_));
@@ -48,11 +50,17 @@ class CudaDevice final : public Device {
     return std::make_unique<CudaPinnedMemory>(context_, bytes);
   }
   std::unique_ptr<Queue> open_queue() override { return open_stream(context_); }
+  std::shared_ptr<const Routine> prepare(const RoutineCall& call) override {
+    return libraries_.prepare(call);
+  }
+  Interchange* interchange() override { return interchange_.get(); }
 
  private:
   Context context_;
   std::shared_ptr<const Nvrtc> compiler_;
   int architecture_;
+  Libraries libraries_;
+  std::unique_ptr<Interchange> interchange_;
 };
 
 std::unique_ptr<Device> open_device(const std::shared_ptr<const Api>& api,
@@ -90,7 +98,7 @@ std::unique_ptr<Device> open_device(const std::shared_ptr<const Api>& api,
   description.overlaps_within_buffer = true;
   description.toolchain =
       fmt::format("{}; {}; {}", info.name, info.driver, compiler->toolchain(architecture));
-  return std::make_unique<CudaDevice>(std::move(description), api, device, compiler, architecture);
+  return std::make_unique<CudaDevice>(std::move(description), api, device, compiler, architecture, ordinal, version / 1000);
 }
 
 }  // namespace

@@ -59,11 +59,13 @@ class Context : DeviceObject {
 
 class CudaBuffer final : public DeviceBuffer {
  public:
-  CudaBuffer(Context& context, std::size_t bytes) : context_(context) {
-    context_.call("allocating", [&](const Api& api) { return api.cuMemAlloc(&address_, bytes); });
+  CudaBuffer(Context& context, std::size_t bytes) : owner_(&context) {
+    context.call("allocating", [&](const Api& api) { return api.cuMemAlloc(&address_, bytes); });
   }
+  /// Over another library's memory.
+  explicit CudaBuffer(Address address) : address_(address) {}
   ~CudaBuffer() override {
-    context_.release([&](const Api& api) { return api.cuMemFree(address_); });
+    if (owner_ != nullptr) owner_->release([&](const Api& api) { return api.cuMemFree(address_); });
   }
 
   static Address address_of(const DeviceBuffer& buffer) {
@@ -71,7 +73,7 @@ class CudaBuffer final : public DeviceBuffer {
   }
 
  private:
-  Context& context_;
+  Context* owner_ = nullptr;
   Address address_ = 0;
 };
 
@@ -113,5 +115,6 @@ class CudaProgram final : public Program {
 };
 
 std::unique_ptr<Queue> open_stream(Context& context);
+std::unique_ptr<Interchange> make_interchange(Context& context, int ordinal);
 
 }  // namespace inspan::cuda

@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "device/cuda/cuda_objects.h"
+#include "device/cuda/libraries.h"
 
 namespace inspan::cuda {
 
@@ -124,6 +125,12 @@ class CudaStream final : public Queue {
     });
   }
 
+  void run(const Routine& routine, std::span<const BufferPlace> places) override {
+    static_cast<const CudaRoutine&>(routine).run(places, stream_);
+  }
+
+  [[nodiscard]] CUstream_st* handle() const { return stream_; }
+
   void start_timer() override {
     auto start = std::make_unique<CudaEvent>(context_, true);
     start->record(stream_);
@@ -149,7 +156,55 @@ class CudaStream final : public Queue {
   std::vector<std::byte> block_;
 };
 
+class CudaInterchange final : public Interchange {
+ public:
+  CudaInterchange(Context& context, int ordinal) : context_(context), ordinal_(ordinal) {}
+
+  [[nodiscard]] int ordinal() const override { return ordinal_; }
+
+  [[nodiscard]] bool holds(std::uintptr_t address) override {
+    int found = -1;
+    context_.call("asking where memory lies", [&](const Api& api) {
+      const Status status = api.cuPointerGetAttribute(&found, kPointerDeviceOrdinal, address);
+      return status == kInvalidValue ? kSuccess : status;
+    });
+    return found == ordinal_;
+  }
+
+  [[nodiscard]] std::unique_ptr<DeviceBuffer> borrow(std::uintptr_t address) override {
+    return std::make_unique<CudaBuffer>(address);
+  }
+  [[nodiscard]] std::uintptr_t address_of(const DeviceBuffer& buffer) const override {
+    return CudaBuffer::address_of(buffer);
+  }
+  [[nodiscard]] std::uintptr_t stream_of(const Queue& queue) const override {
+    return reinterpret_cast<std::uintptr_t>(static_cast<const CudaStream&>(queue).handle());
+  }
+
+  void order(std::uintptr_t earlier, std::uintptr_t later) override {
+    CudaEvent event(context_, false);
+    // NOLINTBEGIN(performance-no-int-to-ptr): the driver's handles.
+    event.record(reinterpret_cast<CUstream_st*>(earlier));
+    context_.call("ordering streams", [&](const Api& api) {
+      return api.cuStreamWaitEvent(reinterpret_cast<CUstream_st*>(later), event.handle(), 0);
+    });
+    // NOLINTEND(performance-no-int-to-ptr)
+  }
+
+  void wait_for_all() override {
+    context_.call("waiting for other libraries", [](const Api& api) { return api.cuCtxSynchronize(); });
+  }
+
+ private:
+  Context& context_;
+  int ordinal_;
+};
+
 }  // namespace
+
+std::unique_ptr<Interchange> make_interchange(Context& context, int ordinal) {
+  return std::make_unique<CudaInterchange>(context, ordinal);
+}
 
 std::unique_ptr<Queue> open_stream(Context& context) {
   return std::make_unique<CudaStream>(context);

@@ -2,57 +2,22 @@
 
 #include <algorithm>
 #include <memory>
-#include <mutex>
 
 #include "core/fail.h"
-#include "core/system/shared_library.h"
 #include "core/text.h"
+#include "device/cuda/toolkit.h"
 
 namespace inspan::cuda {
 namespace {
 
-constexpr int kOldestMajor = 12;
-
-std::mutex folders_mutex;
-
-std::vector<std::string>& extra_folders() {
-  static std::vector<std::string> folders;
-  return folders;
-}
-
-/// Where pip puts NVRTC, if this program is the command of a virtual environment.
-void add_environment_folders(std::vector<std::string>& folders) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
-  for (const fs::directory_entry& python : fs::directory_iterator(prefix / "lib", ignored)) {
-    if (!python.path().filename().native().starts_with("python3")) continue;
-    for (const auto& package :
-         fs::directory_iterator(python.path() / "site-packages/nvidia", ignored)) {
-      folders.push_back(package.path() / "lib");
-    }
-  }
-}
-
 SharedLibrary open_library(int driver_major) {
-  if (const auto named = environment("INSPAN_NVRTC_LIBRARY")) return SharedLibrary({*named});
-  const std::vector<std::string> folders = Nvrtc::search_folders();
-  std::vector<std::string> names;
-  for (int major = driver_major; major >= kOldestMajor; --major) {
-    names.push_back(fmt::format("libnvrtc.so.{}", major));
-    for (const std::string& folder : folders) {
-      names.push_back(fmt::format("{}/libnvrtc.so.{}", folder, major));
-    }
-  }
-  try {
-    return SharedLibrary(names);
-  } catch (const Error&) {
-    fail(ErrorCode::device_failure,
-         "NVRTC was not found for this CUDA {} driver: install the CUDA toolkit ({} or later) or "
-         "PyPI's {}, or set INSPAN_NVRTC_LIBRARY",
-         driver_major, kOldestMajor,
-         driver_major > kOldestMajor ? "nvidia-cuda-nvrtc" : "nvidia-cuda-nvrtc-cu12");
-  }
+  if (auto found = open_toolkit_library("INSPAN_NVRTC_LIBRARY", "nvrtc", driver_major))
+    return *std::move(found);
+  fail(ErrorCode::device_failure,
+       "NVRTC was not found for this CUDA {} driver: install the CUDA toolkit ({} or later) or "
+       "PyPI's {}, or set INSPAN_NVRTC_LIBRARY",
+       driver_major, kOldestToolkit,
+       driver_major > kOldestToolkit ? "nvidia-cuda-nvrtc" : "nvidia-cuda-nvrtc-cu12");
 }
 
 void check(int status, std::string_view doing) {
@@ -69,20 +34,6 @@ std::string fetch(_nvrtcProgram* program, int (*get_size)(_nvrtcProgram*, std::s
 }
 
 }  // namespace
-
-void Nvrtc::add_search_folder(std::string folder) {
-  const std::scoped_lock lock(folders_mutex);
-  extra_folders().push_back(std::move(folder));
-}
-
-std::vector<std::string> Nvrtc::search_folders() {
-  std::unique_lock lock(folders_mutex);
-  std::vector<std::string> folders = extra_folders();
-  lock.unlock();
-  add_environment_folders(folders);
-  folders.push_back(environment("CUDA_HOME").value_or("/usr/local/cuda") + "/lib64");
-  return folders;
-}
 
 Nvrtc::Nvrtc(int driver_major) {
   const SharedLibrary library = open_library(driver_major);

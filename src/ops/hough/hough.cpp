@@ -7,8 +7,8 @@
 #include "image/kinds.h"
 #include "ops/catalog.h"
 #include "ops/hough/lines.h"
+#include "ops/hough/peak_task.h"
 #include "ops/hough/samples.h"
-#include "ops/hough/threshold.h"
 #include "ops/hough/voting/vote_task.h"
 #include "schedule/executor.h"
 #include "schema/description.h"
@@ -70,13 +70,15 @@ HoughResult find_lines(const std::vector<Value>& inputs, const HoughParameters& 
   job.begin_stage("edges", 0);
   const EdgeImage edges = find_edges(image, parameters, job);
   VoteTask task(space, edges, edges.is_from_canny && is_on_a_device(edges.pixels), job);
+  const bool wants_votes = parameters.accumulator || parameters.accumulator_image;
+  if (wants_votes || unless_divided(job) == Where::cpu) task.send_output_to_host();
   execute(task, job);
 
   job.begin_stage("lines", 0);
   HoughResult result;
-  result.edge_pixels = static_cast<std::int64_t>(task.point_count());
   result.edges = edges.is_from_canny ? "canny" : "none";
-  auto [peaks, threshold] = strong_peaks(space, task.votes(), parameters.threshold, job);
+  auto [peaks, threshold, points] = strong_peaks_in(task.output(), space, parameters.threshold, job);
+  result.edge_pixels = points;
   result.threshold = threshold;
   const std::size_t most =
       parameters.max_lines ? static_cast<std::size_t>(*parameters.max_lines) : peaks.size();
@@ -88,7 +90,7 @@ HoughResult find_lines(const std::vector<Value>& inputs, const HoughParameters& 
 
   if (parameters.picture) result.picture = draw_lines(image, result.endpoints, job);
   if (parameters.edge_map) result.edge_map = edges.as_mask();
-  if (parameters.accumulator || parameters.accumulator_image) {
+  if (wants_votes) {
     const ProfileScope scope(job.profiler(), "accumulator");
     const Array full = space.full_accumulator(task.votes());
     if (parameters.accumulator) result.accumulator = full;
@@ -149,6 +151,7 @@ class HoughDescription final : public Description<HoughParameters, HoughResult> 
     output_on_request(&P::edge_map, &R::edge_map, {"edge_map", kImage, "The pixels that voted"});
 
     kernel(vote_kernel());
+    kernel(peaks_kernel());
     limits({kImageLimit, "The votes take at most 2^28 cells"});
     example({{"image", "@photo.jpg"}, {"angles", "360"}});
     samples(hough_samples);

@@ -13,6 +13,8 @@ struct Peak {
   std::int32_t votes;
   std::uint32_t angle;
   std::int32_t bin;
+
+  bool operator==(const Peak&) const = default;
 };
 
 /// The cells with more than `threshold` votes that top their four neighbours, a tie going to the

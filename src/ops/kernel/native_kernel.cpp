@@ -211,9 +211,12 @@ Values NativeKernel::run(const Values& arguments, Job& job) const {
   HeldUntilDone token(slot, std::move(taken.token));
 
   std::map<std::string, GuardedBuffer> buffers;
+  const std::size_t group_size = definition_.language == "portable"
+                                     ? fixed_group_size(definition_.source).value_or(kGroupSize)
+                                     : kGroupSize;
   Launch launch{.kernel = entry_.name,
-                .groups = ceil_div(threads, kGroupSize),
-                .group_size = kGroupSize,
+                .groups = ceil_div(threads, group_size),
+                .group_size = group_size,
                 .arguments = {},
                 .keeps_thread_count = true};
   for (const EntryPoint::Parameter& parameter : entry_.parameters) {

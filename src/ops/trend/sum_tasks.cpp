@@ -15,7 +15,7 @@ constexpr std::size_t kTileColumns = 256;
 constexpr std::size_t kTileStride = kTileColumns + 8;  // Keeps rows in different sets of the cache.
 constexpr std::size_t kTileSize = kTileRows * kTileStride;
 constexpr std::size_t kMaxPowers = 88;   // Padded.
-constexpr std::size_t kRowsInGroup = 8;  // ROWS_AT_ONCE in sums.cl.
+constexpr std::size_t kRowsInGroup = 8;  // A subgroup has each.
 constexpr std::size_t kPointsInRecord = 1024;
 constexpr std::size_t kPointsInBatch = 256;
 constexpr double kSecondsPerProduct = 0.06e-9;
@@ -242,7 +242,6 @@ void RowSums::compute(DevicePiece& piece) const {
   piece.launch({
       .kernel = "trend_rows",
       .groups = ceil_div(piece.items.size(), kRowsInGroup),
-      .group_size = 128,
       .arguments = {*piece.inputs[0].buffer, *weights.buffer, *piece.inputs[1].buffer,
                     *piece.outputs[0].buffer,
                     piece.inputs[0].index_of(first, size_of(strip_.values.dtype())),

@@ -38,6 +38,8 @@ class Commands {
   void launch(const Program& program, const Launch& launch, Job& job, Stopwatch stopwatch = {});
   /// For a kernel that may run for any time, so that no wait for it is taken for a hang.
   void launch_unbounded(std::shared_ptr<const Program> program, const Launch& launch, Job& job);
+  void run(std::shared_ptr<const Routine> routine, std::span<const BufferPlace> places, Job& job,
+           Stopwatch stopwatch);
   void zero(DeviceBuffer& buffer, std::size_t bytes, Job& job);
   /// To bytes that nothing has written since the buffer's owner got it.
   void upload(DeviceBuffer& to, std::size_t offset, std::span<const std::byte> from, Job& job);

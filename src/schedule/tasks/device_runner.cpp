@@ -308,19 +308,35 @@ void DevicePiece::zero(DeviceBuffer& buffer, std::size_t bytes) {
   runner_.slot_.commands().zero(buffer, bytes, runner_.job_);
 }
 
+Stopwatch DeviceRunner::note_command(std::size_t threads) {
+  job_.checkpoint();
+  widest_launch_ = std::max(widest_launch_, threads);
+  if (timing_ == nullptr) return {};
+  ++timing_->launches;
+  return [timing = timing_](double seconds) {
+    timing->seconds += seconds;
+    ++timing->ended;
+  };
+}
+
 void DevicePiece::launch(Launch launch) {
-  runner_.job_.checkpoint();
-  runner_.widest_launch_ = std::max(runner_.widest_launch_, launch.groups * launch.group_size);
+  Stopwatch stopwatch = runner_.note_command(launch.groups * launch.group_size);
   runner_.slot_.overrides().resize(launch);
-  Stopwatch stopwatch;
-  if (const auto& timing = runner_.timing_) {
-    ++timing->launches;
-    stopwatch = [timing](double seconds) {
-      timing->seconds += seconds;
-      ++timing->ended;
-    };
-  }
   runner_.slot_.commands().launch(runner_.program_, launch, runner_.job_, std::move(stopwatch));
+}
+
+std::shared_ptr<const Routine> DevicePiece::routine(const RoutineCall& call) const {
+  DeviceSlot& slot = runner_.slot_;
+  if (runner_.purpose_ == DeviceRunner::Purpose::work)
+    return slot.libraries().trusted_routine(call, runner_.task_, runner_.program_, runner_.job_);
+  return slot.libraries().is_on_trial(runner_.job_) ? slot.device().prepare(call) : nullptr;
+}
+
+void DevicePiece::run(std::shared_ptr<const Routine> routine, SmallVector<BufferPlace, 4> places,
+                      std::size_t threads) {
+  if (routine->workspace_bytes() > 0) places.push_back({&scratch(routine->workspace_bytes())});
+  runner_.slot_.commands().run(std::move(routine), {places.data(), places.size()}, runner_.job_,
+                               runner_.note_command(threads));
 }
 
 void DevicePiece::read(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) {

@@ -65,6 +65,8 @@ class DeviceRunner {
   Target target_for(std::size_t output, Range bytes);
   void send_back(std::size_t output, const Target& target);
   void receive_oldest();
+  /// Counts a command of so many threads in the piece in hand.
+  Stopwatch note_command(std::size_t threads);
 
   DeviceSlot& slot_;
   const Program& program_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/fail.h"
 #include "schedule/device_slot.h"
 #include "schedule/tasks/device_runner.h"
 
@@ -52,10 +51,6 @@ std::vector<std::byte> Task::output_bytes() const {
   for (const StoragePtr& output : outputs_)
     bytes.insert(bytes.end(), output->write(), output->write() + output->bytes());
   return bytes;
-}
-
-void CpuOnlyTask::compute(DevicePiece& /*piece*/) const {
-  fail(ErrorCode::internal, "a task with no code for devices was placed on one");
 }
 
 TaskLayout Task::with_traffic(TaskLayout layout) const {

@@ -46,7 +46,7 @@ struct TaskLayout {
 
   /// Its kernel takes buffers that begin with a piece's first item, and indexes them with 32 bits.
   bool counts_from_piece = false;
-  bool is_cpu_only = false;  ///< It has no kernel, so it runs on the CPU whatever the job names.
+  bool is_cpu_only = false;  ///< No kernel can take it, so it runs on the CPU whatever the job names.
   /// Set for one of a series of tasks that run side by side, such as a video's frames: its number
   /// in the series. It is not split, but goes whole to the CPU or to one device.
   std::optional<std::size_t> turn{};
@@ -70,6 +70,8 @@ struct BufferView {
   [[nodiscard]] std::int64_t index_of(std::size_t element, std::size_t element_bytes) const {
     return static_cast<std::int64_t>(element) - origin(element_bytes);
   }
+  /// Where a byte of the array is.
+  [[nodiscard]] BufferPlace place_of(std::size_t byte) const { return {buffer.get(), byte - first}; }
 };
 
 /// Some of a task's items on a device, with what they read on its way there. Commands are queued.
@@ -93,6 +95,11 @@ class DevicePiece {
 
   void zero(DeviceBuffer& buffer, std::size_t bytes);
   void launch(Launch launch);
+  /// Null unless a library can do it, and has given the task's known answers.
+  [[nodiscard]] std::shared_ptr<const Routine> routine(const RoutineCall& call) const;
+  /// It gets its workspace too. `threads` is what a kernel would have for the piece.
+  void run(std::shared_ptr<const Routine> routine, SmallVector<BufferPlace, 4> places,
+           std::size_t threads);
   /// Waits for the commands so far. For a result whose size only the device knows.
   void read(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset);
 
@@ -181,20 +188,6 @@ class Task {
   OutputStorages outputs_;
   bool output_stays_ = true;
   Remake remake_;
-};
-
-/// A task with no body for devices. Its layout must say `is_cpu_only`.
-class CpuOnlyTask : public Task {
- public:
-  using Task::compute;
-  using Task::Task;
-
-  [[nodiscard]] KernelSource kernel() const final { return {}; }
-  [[nodiscard]] bool passes_known_answers(DeviceSlot& /*slot*/, const Program& /*program*/,
-                                          Job& /*trial*/) const final {
-    return false;
-  }
-  void compute(DevicePiece& piece) const final;
 };
 
 /// The numbers in an answer.

@@ -8,11 +8,21 @@
 namespace inspan {
 namespace {
 
-constexpr std::size_t kGroupItems = 32;  // SPACING in lanes.cl.
-constexpr std::size_t kScratchBytes = 256 * kMebibyte;
+constexpr std::size_t kLanes = 32;  // Of a group, which is one subgroup.
+constexpr std::size_t kCellsInWord = 16;
+constexpr std::size_t kScratchBytes = 512 * kMebibyte;
 
 std::int32_t whole(std::size_t value) {
   return static_cast<std::int32_t>(value);
+}
+
+/// The query's points as align.cl takes them.
+StoragePtr query_by_lanes(const Refinement& refinement) {
+  const std::size_t block = ceil_div(refinement.columns(), kLanes);
+  std::vector<float> points(4 * block * kLanes);
+  for (std::size_t column = 0; column < refinement.columns(); ++column)
+    std::copy_n(&refinement.query[4 * column], 4, &points[4 * (column % block * kLanes + column / block)]);
+  return shared_table(std::as_bytes(std::span(points)));
 }
 
 }  // namespace
@@ -20,6 +30,7 @@ std::int32_t whole(std::size_t value) {
 KernelSource align_kernel() {
   return {
       "align/align.cl",
+      "#pragma inspan group_size 32\n"
 #include "structure/lanes.cl.inc"
 // Each part uses those before it.
 #include "structure/eigenvalue.cl.inc"
@@ -89,8 +100,13 @@ void FragmentTask::compute(DevicePiece& piece) const {
                                      whole(search_.fragments.size() / kFragmentFloats),
                                      whole(search_.zones), whole(search_.step)});
   piece.launch(
-      {"match_fragments", ceil_div(piece.items.size(), kGroupItems), kGroupItems, arguments});
+      {"match_fragments", ceil_div(piece.items.size(), kLanes), kLanes, arguments});
 }
+
+TrialTask::TrialTask(const Refinement& refinement, StoragePtr targets, std::span<const TrialRecord> trials)
+    : AlignTask(query_by_lanes(refinement), std::move(targets), trials, sizeof(Pose)),
+      refinement_(refinement),
+      trials_(trials) {}
 
 TaskLayout TrialTask::layout() {
   double rows = 0;
@@ -105,17 +121,16 @@ TaskLayout TrialTask::layout() {
   });
 }
 
-std::size_t TrialTask::max_rows(Range items) const {
-  return static_cast<std::size_t>(trials_[items.end - 1].points);
-}
-
-std::size_t TrialTask::group_bytes(Range items) const {
-  return kGroupItems * sizeof(float) * refinement_.scratch_floats(max_rows(items));
+std::size_t TrialTask::trial_bytes(Range items) const {
+  const auto rows = static_cast<std::size_t>(trials_[items.end - 1].points);
+  const std::size_t block = ceil_div(refinement_.columns(), kLanes);
+  const std::size_t turns = (rows + kLanes) * ceil_div(block, kCellsInWord);
+  return sizeof(float) * kLanes * (block + turns + ceil_div(4 * rows, kLanes));
 }
 
 std::size_t TrialTask::scratch_bytes(Range items) const {
-  const std::size_t each = group_bytes(items);
-  return each * std::min(ceil_div(items.size(), kGroupItems), ceil_div(kScratchBytes, each));
+  const std::size_t each = trial_bytes(items);
+  return each * std::min(items.size(), ceil_div(kScratchBytes, each));
 }
 
 void TrialTask::compute(const HostPiece& piece, Job& job) {
@@ -129,16 +144,14 @@ void TrialTask::compute(const HostPiece& piece, Job& job) {
 
 void TrialTask::compute(DevicePiece& piece) const {
   const DeviceBuffer& scratch = piece.scratch(scratch_bytes(piece.items));
-  const std::size_t rows = max_rows(piece.items);
-  const std::size_t at_once = scratch_bytes(piece.items) / group_bytes(piece.items) * kGroupItems;
+  const std::size_t each = trial_bytes(piece.items);
+  const std::size_t at_once = scratch_bytes(piece.items) / each;
   for (std::size_t first = piece.items.begin; first < piece.items.end; first += at_once) {
-    const std::size_t count = std::min(at_once, piece.items.end - first);
     std::vector<KernelArgument> arguments = arguments_for(piece, first, &scratch);
     arguments.insert(arguments.end(),
-                     {static_cast<std::int64_t>(refinement_.scratch_floats(rows)),
-                      static_cast<std::uint32_t>(count), whole(refinement_.columns()), whole(rows),
+                     {static_cast<std::int64_t>(each / sizeof(float)), whole(refinement_.columns()),
                       refinement_.rounds, refinement_.steps});
-    piece.launch({"refine_trials", ceil_div(count, kGroupItems), kGroupItems, arguments});
+    piece.launch({"refine_trials", std::min(at_once, piece.items.end - first), kLanes, arguments});
   }
 }
 

@@ -66,11 +66,7 @@ class FragmentTask final : public AlignTask {
 /// busy.
 class TrialTask final : public AlignTask {
  public:
-  TrialTask(const Refinement& refinement, StoragePtr targets, std::span<const TrialRecord> trials)
-      : AlignTask(shared_table(std::as_bytes(refinement.query)), std::move(targets), trials,
-                  sizeof(Pose)),
-        refinement_(refinement),
-        trials_(trials) {}
+  TrialTask(const Refinement& refinement, StoragePtr targets, std::span<const TrialRecord> trials);
 
   [[nodiscard]] TaskLayout layout() override;
   [[nodiscard]] std::size_t scratch_bytes(Range items) const override;
@@ -78,8 +74,8 @@ class TrialTask final : public AlignTask {
   void compute(DevicePiece& piece) const override;
 
  private:
-  [[nodiscard]] std::size_t max_rows(Range items) const;
-  [[nodiscard]] std::size_t group_bytes(Range items) const;
+  /// The scratch memory of the longest.
+  [[nodiscard]] std::size_t trial_bytes(Range items) const;
 
   Refinement refinement_;
   std::span<const TrialRecord> trials_;

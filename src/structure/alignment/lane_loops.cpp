@@ -1,6 +1,7 @@
 #include "structure/alignment/lane_loops.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/memory/buffer.h"
 
@@ -18,6 +19,8 @@ namespace {
 #include "structure/eigenvalue.cl"
 // And this one its helpers.
 #include "structure/alignment/trials.cl"
+// And so on.
+#include "structure/alignment/refinement-inl.h"
 
 static_assert(FRAGMENT_POINTS == kFragmentPoints && FRAGMENT_FLOATS == kFragmentFloats);
 
@@ -51,12 +54,13 @@ void refine_batch(const Refinement& refinement, std::span<const TrialRecord> rec
   const i32 rows = std::ranges::max(records, {}, &TrialRecord::points).points;
   const auto height = static_cast<std::size_t>(rows);
   Buffer<float> scratch(LANES * refinement.scratch_floats(height));
-  Trial trial{};
+  LaneTrials trial{};
   trial.query = refinement.query.data();
   trial.columns = static_cast<i32>(refinement.columns());
   trial.rows = rows;
-  trial.target = reinterpret_cast<real*>(scratch.data());
-  trial.partners = trial.target + 3 * height;
+  auto* target = reinterpret_cast<real*>(scratch.data());
+  trial.target = target;
+  trial.partners = target + 3 * height;
   trial.totals = trial.partners + 4 * height;
   trial.turns = reinterpret_cast<bits*>(trial.totals + trial.columns);
   std::fill_n(scratch.data(), 3 * height * LANES, 0.0F);
@@ -69,7 +73,7 @@ void refine_batch(const Refinement& refinement, std::span<const TrialRecord> rec
     trial.length[lane] = record.points;
     score_scale[lane] = record.score_scale;
     const float* points = &refinement.targets[3 * static_cast<std::size_t>(record.first_point)];
-    for (i32 at = 0; at < 3 * record.points; ++at) trial.target[at][lane] = points[at];
+    for (i32 at = 0; at < 3 * record.points; ++at) target[at][lane] = points[at];
   }
 
   refine(&trial, refinement.rounds, refinement.steps, partners != nullptr);

@@ -2,7 +2,6 @@
 // devices round in their own ways, so that all of them give the CPU's bits.
 
 #define STRETCH 1.5F  // Of the steps towards a better motion; below 2 they still converge.
-#define FRAGMENTS_AT_ONCE 8
 #define FRAGMENT_POINTS 10
 #define FRAGMENT_FLOATS 32  // Centred points, then the sum of their squares.
 
@@ -79,102 +78,34 @@ FUNCTION void centre_points(real* points) {
 
 // A target on its way onto the query. Each row is one of its residues.
 typedef struct {
-  GLOBAL const float* query;  // x, y, z and their sum of squares.
-  i32 columns;                // The query's residues.
-  i32 rows;                   // The most of any lane.
-  word length;
+  i32 rows;  // The most of any lane.
   real motion[12];        // A rotation by rows, then a shift.
   real scale;             // d0 squared, of the TM-score.
   real reach;             // Pairs whose squared distance is larger count for nothing.
-  GLOBAL real* target;    // 3 for each row; zero beyond the length.
+  GLOBAL const real* target;    // 3 for each row; zero beyond the length.
   GLOBAL real* partners;  // 4 for each row: the query's point, and its number or -1.
-  GLOBAL real* totals;    // 1 for each column.
-  GLOBAL bits* turns;     // 2 for each row and 32 columns.
 } Trial;
 
 FUNCTION void move_row(const Trial* trial, i32 row, real* point) {
-  const real x = trial->target[SPACED(3 * row)];
-  const real y = trial->target[SPACED(3 * row + 1)];
-  const real z = trial->target[SPACED(3 * row + 2)];
+  const real x = trial->target[3 * row];
+  const real y = trial->target[3 * row + 1];
+  const real z = trial->target[3 * row + 2];
   UNROLLED for (i32 axis = 0; axis < 3; ++axis) {
     const real* turn = trial->motion + 3 * axis;
     point[axis] = (turn[0] * x + turn[1] * y) + (turn[2] * z + trial->motion[9 + axis]);
   }
 }
 
-// The best order-keeping pairs under the motion, by dynamic programming with free gaps. A cell
-// keeps two bits: whether it beats the cell on its left, and whether it does so as a pair.
-FUNCTION void fill_turns(const Trial* trial, bool is_precise) {
-  const real zero = {0};
-  const bits none = {0};
-  const i32 columns = trial->columns;
-  const real scale = trial->scale;
-  const real limit = trial->reach + scale;
-  GLOBAL const float* query = trial->query;
-  GLOBAL real* totals = trial->totals;
-  GLOBAL bits* turns = trial->turns;
-  for (i32 column = 0; column < columns; ++column) totals[SPACED(column)] = zero;
-  for (i32 row = 0; row < trial->rows; ++row) {
-    real p[3];
-    move_row(trial, row, p);
-    const real own = p[0] * p[0] + p[1] * p[1] + p[2] * p[2] + scale;
-    const real x = -2.0F * p[0];
-    const real y = -2.0F * p[1];
-    const real z = -2.0F * p[2];
-    real left = zero;
-    real diagonal = zero;
-    for (i32 first = 0; first < columns; first += 32, turns += SPACED(2)) {
-      const i32 end = first + 32 < columns ? first + 32 : columns;
-      bits stops = none;
-      bits pairs = none;
-      for (i32 column = first; column < end; ++column) {
-        GLOBAL const float* q = query + 4 * column;
-        const real spread = (own + q[3] + x * q[0]) + (y * q[1] + z * q[2]);
-        const real gain = !is_precise      ? rough_inverse(spread)
-                          : spread < limit ? inverse_of(spread)
-                                           : zero;
-        const real above = totals[SPACED(column)];
-        const real paired = diagonal + gain;
-        const real best = larger(paired, above);
-        pairs = shifted_in(pairs, paired > above);
-        stops = shifted_in(stops, best > left);
-        totals[SPACED(column)] = left = larger(best, left);
-        diagonal = above;
-      }
-      turns[0] = stops << (first + 32 - end);
-      turns[SPACED(1)] = pairs << (first + 32 - end);
-    }
-  }
+// What a row's moved point adds to its squared distance from any of the query's, plus `scale`.
+FUNCTION void set_row_terms(const Trial* trial, i32 row, real* terms) {
+  real p[3];
+  move_row(trial, row, p);
+  terms[3] = p[0] * p[0] + p[1] * p[1] + p[2] * p[2] + trial->scale;
+  UNROLLED for (i32 axis = 0; axis < 3; ++axis) terms[axis] = -2.0F * p[axis];
 }
 
-FUNCTION void trace_back(const Trial* trial) {
-  const i32 words = (trial->columns + 31) / 32;
-  i32 columns[LANES];
-  for (u32 lane = 0; lane < LANES; ++lane) columns[lane] = trial->columns - 1;
-  for (i32 row = trial->rows - 1; row >= 0; --row) {
-    GLOBAL const bits* turns = trial->turns + SPACED((i64)row * words * 2);
-    for (u32 lane = 0; lane < LANES; ++lane) {
-      i32 column = row < LANE(trial->length, lane) ? columns[lane] : -1;
-      i32 is_pair = 0;
-      while (column >= 0) {
-        const i32 at = column >> 5;
-        const u32 stops = LANE(turns[SPACED(2 * at)], lane) >> (31 - (column & 31));
-        if (stops == 0) {
-          columns[lane] = column = 32 * at - 1;
-          continue;
-        }
-        column -= trailing_zeros(stops);
-        is_pair = (i32)(LANE(turns[SPACED(2 * at + 1)], lane) >> (31 - (column & 31)) & 1);
-        columns[lane] = column - is_pair;
-        break;
-      }
-      const i32 partner = column * is_pair;
-      UNROLLED for (i32 axis = 0; axis < 3; ++axis) {
-        LANE(trial->partners[SPACED(4 * row + axis)], lane) = trial->query[4 * partner + axis];
-      }
-      LANE(trial->partners[SPACED(4 * row + 3)], lane) = (float)(partner + is_pair - 1);
-    }
-  }
+FUNCTION real spread_of(const real* terms, const float* q) {
+  return (terms[3] + q[3] + terms[0] * q[0]) + (terms[1] * q[1] + terms[2] * q[2]);
 }
 
 // A pair's term of the TM-score; `p` becomes its target point, and `gap` the way to its partner.
@@ -182,18 +113,10 @@ FUNCTION real term_of(const Trial* trial, i32 row, real scale, real* p, real* ga
   const real zero = {0};
   move_row(trial, row, p);
   UNROLLED for (i32 axis = 0; axis < 3; ++axis) gap[axis] =
-      trial->partners[SPACED(4 * row + axis)] - p[axis];
+      trial->partners[4 * row + axis] - p[axis];
   gap[3] = gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2];
   const real term = gap[3] < trial->reach ? scale * inverse_of(scale + gap[3]) : zero;
-  return trial->partners[SPACED(4 * row + 3)] < 0.0F ? zero : term;
-}
-
-FUNCTION real score_of(const Trial* trial, real scale) {
-  real score = {0};
-  real p[3];
-  real gap[4];
-  for (i32 row = 0; row < trial->rows; ++row) score += term_of(trial, row, scale, p, gap);
-  return score;
+  return trial->partners[4 * row + 3] < 0.0F ? zero : term;
 }
 
 // Turns about `centre` by the rotation whose Gibbs vector is `g`, then shifts.
@@ -219,32 +142,37 @@ FUNCTION void follow_with(Trial* trial, const real* g, const real* centre, const
   }
 }
 
-// Raises the score by a step of least squares, with the squared terms as weights. The step solves
-// the quaternion's eigenproblem with the eigenvalue's upper bound in its place.
-FUNCTION void improve_motion(Trial* trial) {
-  const real zero = {0};
-  real weight = zero + 1e-6F;
-  real misfit = zero;
-  real centre[3] = {zero, zero, zero};
-  real shift[3] = {zero, zero, zero};
-  real m[9] = {zero, zero, zero, zero, zero, zero, zero, zero, zero};
-  for (i32 row = 0; row < trial->rows; ++row) {
-    real p[3];
-    real gap[4];
-    real w = term_of(trial, row, trial->scale, p, gap);
-    w *= w;
-    weight += w;
-    misfit += w * gap[3];
-    UNROLLED for (i32 axis = 0; axis < 3; ++axis) {
-      const real weighted = w * p[axis];
-      centre[axis] += weighted;
-      shift[axis] += w * gap[axis];
-      UNROLLED for (i32 other = 0; other < 3; ++other) {
-        m[3 * other + axis] += weighted * trial->partners[SPACED(4 * row + other)];
-      }
+// Least squares with the squared terms as weights needs these sums over the rows, in their order.
+// The first begins at LEAST_WEIGHT.
+#define SUMS 17
+#define LEAST_WEIGHT 1e-6F
+
+FUNCTION void set_summands(const Trial* trial, i32 row, real* summands) {
+  real p[3];
+  real gap[4];
+  real w = term_of(trial, row, trial->scale, p, gap);
+  w *= w;
+  summands[0] = w;
+  summands[1] = w * gap[3];
+  UNROLLED for (i32 axis = 0; axis < 3; ++axis) {
+    const real weighted = w * p[axis];
+    summands[2 + axis] = weighted;
+    summands[5 + axis] = w * gap[axis];
+    UNROLLED for (i32 other = 0; other < 3; ++other) {
+      summands[8 + 3 * other + axis] = weighted * trial->partners[4 * row + other];
     }
   }
-  const real share = inverse_of(weight);
+}
+
+// Raises the score by a step, which solves the quaternion's eigenproblem with the eigenvalue's upper
+// bound in its place.
+FUNCTION void improve_motion(Trial* trial, real* sums) {
+  const real zero = {0};
+  const real share = inverse_of(sums[0]);
+  const real misfit = sums[1];
+  real* centre = sums + 2;
+  real* shift = sums + 5;
+  real* m = sums + 8;
   for (i32 axis = 0; axis < 3; ++axis) {
     centre[axis] *= share;
     shift[axis] *= share;
@@ -268,17 +196,4 @@ FUNCTION void improve_motion(Trial* trial) {
     shift[axis] *= STRETCH;
   }
   follow_with(trial, g, centre, shift);
-}
-
-FUNCTION void refine(Trial* trial, i32 rounds, i32 steps, bool is_precise) {
-  for (i32 done = 0; done < rounds; ++done) {
-    // Each call is compiled for its own constant.
-    if (is_precise) {
-      fill_turns(trial, true);
-    } else {
-      fill_turns(trial, false);
-    }
-    trace_back(trial);
-    for (i32 step = 0; step < steps; ++step) improve_motion(trial);
-  }
 }

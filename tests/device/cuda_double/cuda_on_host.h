@@ -24,15 +24,51 @@ const cuda_double::ThreadPlace* thread_place;
 #define __longlong_as_double(bits) __builtin_bit_cast(double, (long long)(bits))
 #define __float_as_int(value) __builtin_bit_cast(int, (float)(value))
 #define __double_as_longlong(value) __builtin_bit_cast(long long, (double)(value))
-#define atomicAdd(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
+#define __launch_bounds__(threads)
+#define __align__(bytes) alignas(bytes)
+#define __syncwarp thread_place->barrier
+#define __popc(bits) __builtin_popcount(bits)
+#define __clz(bits) ((bits) == 0 ? 32 : __builtin_clz(bits))
+#define __ballot_sync(mask, condition) lanes_with(condition)
+#define __shfl_sync(mask, word, lane) words_of_subgroup(word)[(lane) % 32]
+#define sinpi(turns) sinl(M_PIl * (turns))
+#define cospi(turns) cosl(M_PIl * (turns))
+
+/// All of a group's threads come here together, as the dialect has it. The tables take turns, so
+/// that one barrier is enough.
+inline const unsigned* words_of_subgroup(unsigned own) {
+  static unsigned words[2][1024];
+  static bool turn;
+  if (threadIdx.x == 0) turn = !turn;
+  unsigned* table = words[turn];
+  table[threadIdx.x] = own;
+  __syncwarp();
+  return table + threadIdx.x / 32 * 32;
+}
+
+inline unsigned lanes_with(bool condition) {
+  const unsigned* words = words_of_subgroup(condition);
+  unsigned lanes = 0;
+  for (unsigned lane = 0; lane < 32; ++lane) lanes |= words[lane] << lane;
+  return lanes;
+}
 
 /// Threads change only at a barrier.
-template <class T>
-T atomicMin(T* address, T value) {
-  const T before = *address;
-  if (value < before) *address = value;
-  return before;
-}
+#define ATOMIC(name, result, ...)            \
+  template <class T>                         \
+  T name(T* address, ##__VA_ARGS__, T value) { \
+    const T before = *address;               \
+    *address = result;                       \
+    return before;                           \
+  }
+ATOMIC(atomicAdd, before + value)
+ATOMIC(atomicMin, value < before ? value : before)
+ATOMIC(atomicMax, value > before ? value : before)
+ATOMIC(atomicOr, before | value)
+ATOMIC(atomicAnd, before & value)
+ATOMIC(atomicExch, value)
+ATOMIC(atomicCAS, before == expected ? value : before, T expected)
+#undef ATOMIC
 
 /// A letter for each parameter: 'p' for a pointer, else its size as a digit.
 template <class T>

@@ -31,6 +31,7 @@ struct CUfunc_st {
   std::vector<cuda_double::ParameterSlot> slots;
   cuda_double::HostKernel host;
   double instructions;
+  bool has_fixed_group;
 };
 
 struct CUmod_st {
@@ -196,6 +197,11 @@ void enqueue_copy(CUstream stream, CardClock::Engine engine, const std::shared_p
           [=] { std::memcpy(to.get(), from.get(), is_skipped ? 0 : bytes); });
 }
 
+/// The compiler keeps to the registers that a fixed group leaves.
+int max_threads_of(const CUfunc_st& function) {
+  return function.has_fixed_group ? 256 : control().max_threads;
+}
+
 std::vector<long long> checked_arguments(const CUfunc_st& function, void** extra) {
   if (extra == nullptr) throw Violation{"there are no arguments"};
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -333,7 +339,8 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
     *module = &modules.emplace_back(CUmod_st{current(), {}});
     for (const auto& [name, slots] : cubin.kernels) {
       (*module)->functions.push_back({current(), name, slots, host_kernel(source, cubin, name),
-                                      static_cast<double>(cubin.instructions.at(name))});
+                                      static_cast<double>(cubin.instructions.at(name)),
+ source.find("#define GROUP_THREADS") != std::string::npos});
     }
   });
 }
@@ -351,11 +358,11 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
   });
 }
 
-CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction /*function*/) {
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
   return call(__func__, [&] {
     require(attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
             "an attribute that the double lacks");
-    *value = control().max_threads;
+    *value = max_threads_of(*function);
   });
 }
 
@@ -462,7 +469,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned grid_y, u
                         CUstream stream, void** parameters, void** extra) {
   return call(__func__, [&] {
     require(function->context == current(), "the kernel is not of the current context");
-    require(groups > 0 && threads > 0 && std::cmp_less_equal(threads, control().max_threads),
+    require(groups > 0 && threads > 0 && std::cmp_less_equal(threads, max_threads_of(*function)),
             "the launch's size is out of range");
     require(grid_y * grid_z * block_y * block_z == 1 && shared_bytes == 0 && parameters == nullptr,
             "a feature that the double lacks");

@@ -1,63 +1,104 @@
-// A group makes a tile of 64 x 64, and each of its 256 slots 4 x 4 of those, 16 apart. Only the
-// rows [first, first + count), counted through the batch, are read or written. A launch adds the
-// products from `nearest` to `farthest` along the depth to those before.
-KERNEL matmul(GLOBAL const Element* RESTRICT left, i64 left_origin, i64 left_row, i64 left_depth,
-              GLOBAL const Element* RESTRICT right, i64 right_origin, i64 right_batch,
-              i64 right_depth, i64 right_column, GLOBAL Element* RESTRICT output, i64 output_origin,
-              i64 first, i64 count, i64 first_tile, i64 rows, i64 depth, i64 columns, i64 nearest,
-              i64 farthest) {
-  GROUP_MEMORY Element
-      left_tile[16][65];  // The odd length keeps a column's elements in many banks.
-  GROUP_MEMORY Element right_tile[16][65];
-  const i64 across = (columns + 63) / 64;
-  const i64 down = (rows + 63) / 64;
-  const i64 batch = (first_tile + GROUP_ID / across) / down;
-  const i64 top = (first_tile + GROUP_ID / across) % down * 64;
-  const i64 side = GROUP_ID % across * 64;
-  const i64 low = first - batch * rows;
-  const i64 high = low + count < rows ? low + count : rows;
-  const i64 left_start = batch * rows * depth - left_origin;
-  const i64 right_start = batch * right_batch - right_origin;
+// A group makes a tile of the output from one part of the depth. Its threads stand DOWN x ACROSS,
+// and each has BLOCKS x BLOCKS squares of RUN x RUN elements. While it multiplies one STEP of the
+// depth, the next is on its way to registers. Only the rows [first, first + count), counted through
+// the batch, are read or written.
 
-  for (u32 slots_done = 0; slots_done < 256; slots_done += GROUP_SIZE) {
-    const u32 slot = slots_done + LOCAL_ID;
-    const u32 y = slot / 16 % 16;
-    const u32 x = slot % 16;
-    Element sums[16];
-    for (u32 at = 0; at < 16; ++at) {
-      const i64 row = top + y + at / 4 * 16;
-      const i64 column = side + x + at % 4 * 16;
-      sums[at] = nearest > 0 && slot < 256 && row >= low && row < high && column < columns
-                     ? output[(batch * rows + row) * columns + column - output_origin]
-                     : 0;
+#define OWN (BLOCKS * RUN)
+#define TILE_ROWS (DOWN * OWN)
+#define TILE_COLUMNS (ACROSS * OWN)
+#define LOADS(lines) (((lines) * STEP + GROUP_SIZE - 1) / GROUP_SIZE)
+
+typedef PACK_OF(Element, RUN) Run;
+
+// Neighbouring threads take neighbouring addresses, whichever way a factor is stored.
+#define FOR_OWN_LOADS(lines, runs_along_depth)                                           \
+  UNROLLED for (u32 turn = 0, at = LOCAL_ID, line, k;                                    \
+                line = (runs_along_depth) ? at / STEP : at % (lines),                    \
+                    k = (runs_along_depth) ? at % STEP : at / (lines), turn < LOADS(lines); \
+                ++turn, at += GROUP_SIZE) if ((lines) * STEP >= GROUP_SIZE || at < (lines) * STEP)
+
+KERNEL matmul(GLOBAL const Element* RESTRICT left, i64 left_origin,
+              GLOBAL const Element* RESTRICT right, i64 right_origin, i64 right_batch,
+              GLOBAL Element* RESTRICT output, i64 output_origin, i64 first, i64 count, i64 rows,
+              i64 depth, i64 columns, i64 part, i64 parts, i64 first_tile) {
+  // The gaps keep a column's elements in many banks.
+  GROUP_MEMORY Run left_tile[STEP][TILE_ROWS / RUN + 1];
+  GROUP_MEMORY Run right_tile[STEP][TILE_COLUMNS / RUN + 1];
+  const u32 across = (u32)((columns + TILE_COLUMNS - 1) / TILE_COLUMNS);
+  const i64 down = (rows + TILE_ROWS - 1) / TILE_ROWS;
+  const i64 band = first_tile + GROUP_ID / across / (u32)parts;
+  const i64 batch = band / down;
+  const i64 top = band % down * TILE_ROWS;
+  const i64 side = (i64)(GROUP_ID % across) * TILE_COLUMNS;
+  const u32 own_part = GROUP_ID / across % (u32)parts;
+  const u32 low = (u32)GREATER(first - batch * rows - top, 0);
+  const u32 high = (u32)LESSER(LESSER(first + count - batch * rows, rows) - top, (i64)TILE_ROWS);
+  const u32 wide = (u32)LESSER(columns - side, (i64)TILE_COLUMNS);
+  const u32 deep = (u32)LESSER(depth - own_part * part, part);
+  const i64 left_line = LEFT_IS_TRANSPOSED ? 1 : depth;
+  const i64 left_depth = LEFT_IS_TRANSPOSED ? rows : 1;
+  const i64 right_line = RIGHT_IS_TRANSPOSED ? depth : 1;
+  const i64 right_depth = RIGHT_IS_TRANSPOSED ? 1 : columns;
+  i64 left_at = batch * rows * depth + top * left_line + own_part * part * left_depth - left_origin;
+  i64 right_at = batch * right_batch + side * right_line + own_part * part * right_depth - right_origin;
+  const u32 y = LOCAL_ID / ACROSS;
+  const u32 x = LOCAL_ID % ACROSS;
+
+  Run sums[OWN][BLOCKS];
+  UNROLLED for (u32 at = 0; at < OWN * OWN; ++at) sums[at / OWN][at % OWN / RUN].at[at % RUN] = 0;
+  for (u32 near = 0; near < deep + STEP; near += STEP) {
+    Element next_left[LOADS(TILE_ROWS)];
+    Element next_right[LOADS(TILE_COLUMNS)];
+    FOR_OWN_LOADS(TILE_ROWS, !LEFT_IS_TRANSPOSED) {
+      next_left[turn] = line >= low && line < high && near + k < deep
+                            ? left[left_at + line * left_line + k * left_depth]
+                            : 0;
     }
-    for (i64 near = nearest; near < farthest; near += 16) {
-      for (u32 at = LOCAL_ID; at < 1024; at += GROUP_SIZE) {
-        const i64 row = top + at / 16;
-        const i64 column = side + at % 64;
-        left_tile[at % 16][at / 16] =
-            row >= low && row < high && near + at % 16 < depth
-                ? left[left_start + row * left_row + (near + at % 16) * left_depth]
-                : 0;
-        right_tile[at / 64][at % 64] =
-            column < columns && near + at / 64 < depth
-                ? right[right_start + (near + at / 64) * right_depth + column * right_column]
-                : 0;
-      }
-      GROUP_BARRIER();
-      for (u32 k = 0; k < 16; ++k) {
-#pragma unroll
-        for (u32 at = 0; at < 16; ++at) {
-          sums[at] = fma(left_tile[k][y + at / 4 * 16], right_tile[k][x + at % 4 * 16], sums[at]);
+    FOR_OWN_LOADS(TILE_COLUMNS, RIGHT_IS_TRANSPOSED) {
+      next_right[turn] =
+          line < wide && near + k < deep ? right[right_at + line * right_line + k * right_depth] : 0;
+    }
+    left_at += STEP * left_depth;
+    right_at += STEP * right_depth;
+    if (near > 0) {
+      UNROLLED for (u32 k = 0; k < STEP; ++k) {
+        Run column[BLOCKS];
+        Run row[BLOCKS];
+        UNROLLED for (u32 block = 0; block < BLOCKS; ++block) {
+          column[block] = left_tile[k][block * DOWN + y];
+          row[block] = right_tile[k][block * ACROSS + x];
+        }
+        UNROLLED for (u32 i = 0; i < OWN; ++i) {
+          UNROLLED for (u32 j = 0; j < OWN; ++j) {
+            sums[i][j / RUN].at[j % RUN] = fma(column[i / RUN].at[i % RUN], row[j / RUN].at[j % RUN],
+                                               sums[i][j / RUN].at[j % RUN]);
+          }
         }
       }
-      GROUP_BARRIER();
     }
-    for (u32 at = 0; at < 16; ++at) {
-      const i64 row = top + y + at / 4 * 16;
-      const i64 column = side + x + at % 4 * 16;
-      if (slot < 256 && row >= low && row < high && column < columns) {
-        output[(batch * rows + row) * columns + column - output_origin] = sums[at];
+    GROUP_BARRIER();
+    FOR_OWN_LOADS(TILE_ROWS, !LEFT_IS_TRANSPOSED) {
+      left_tile[k][line / RUN].at[line % RUN] = next_left[turn];
+    }
+    FOR_OWN_LOADS(TILE_COLUMNS, RIGHT_IS_TRANSPOSED) {
+      right_tile[k][line / RUN].at[line % RUN] = next_right[turn];
+    }
+    GROUP_BARRIER();
+  }
+
+  const i64 corner = (own_part * count + batch * rows + top) * columns + side - output_origin;
+  UNROLLED for (u32 i = 0; i < OWN; ++i) {
+    UNROLLED for (u32 block = 0; block < BLOCKS; ++block) {
+      const u32 row = (i / RUN * DOWN + y) * RUN + i % RUN;
+      const u32 column = (block * ACROSS + x) * RUN;
+      const i64 at = corner + row * columns + column;
+      if (row < low || row >= high) continue;
+      if ((at & (RUN - 1)) == 0 && column + RUN <= wide) {
+        STORE_PACK(Run, output + at, sums[i][block]);
+      } else {
+        UNROLLED for (u32 j = 0; j < RUN; ++j) {
+          if (column + j < wide) output[at + j] = sums[i][block].at[j];
+        }
       }
     }
   }

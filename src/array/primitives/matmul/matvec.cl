@@ -1,28 +1,28 @@
-// A group takes 16 rows, each in 16 lanes. Neighbouring slots read neighbouring elements, whichever
-// way the matrix is stored. A launch goes from `nearest` to `farthest` along the depth, and carries
-// its lanes to the next.
-KERNEL matvec(GLOBAL const Element* RESTRICT left, i64 left_origin, i64 left_row, i64 left_depth,
+// LANES threads share one part of a row's depth: a subgroup if the row is dense, and otherwise one,
+// whose neighbours have the next rows.
+
+#define LANES (LEFT_IS_TRANSPOSED ? 1 : SUBGROUP_SIZE)
+#define PLUS(x, y) ((x) + (y))
+
+KERNEL matvec(GLOBAL const Element* RESTRICT left, i64 left_origin,
               GLOBAL const Element* RESTRICT right, i64 right_origin, i64 right_batch,
               GLOBAL Element* RESTRICT output, i64 output_origin, i64 first, i64 count, i64 rows,
-              i64 depth, i64 nearest, i64 farthest, GLOBAL Element* RESTRICT carried) {
-  GROUP_MEMORY Element sums[16][17];
-  const i64 top = first + (i64)GROUP_ID * 16;
-  for (u32 slot = LOCAL_ID; slot < 256; slot += GROUP_SIZE) {
-    const u32 own = left_depth == 1 ? slot / 16 : slot % 16;
-    const u32 lane = left_depth == 1 ? slot % 16 : slot / 16;
-    const i64 batch = (top + own) / rows;
-    const i64 line = batch * rows * depth + (top + own) % rows * left_row - left_origin;
-    Element sum = nearest > 0 ? carried[(i64)GROUP_ID * 256 + slot] : 0;
-    for (i64 k = nearest + lane; k < farthest && top + own < first + count; k += 16) {
-      sum = fma(left[line + k * left_depth], right[batch * right_batch + k - right_origin], sum);
-    }
-    sums[own][lane] = sum;
-    if (farthest < depth) carried[(i64)GROUP_ID * 256 + slot] = sum;
+              i64 depth, i64 part, i64 parts) {
+  const i64 team = ((i64)GROUP_ID * GROUP_SIZE + LOCAL_ID) / LANES;
+  const i64 item = first + team % count;
+  const i64 nearest = team / count * part;
+  const u32 deep = team < count * parts ? (u32)LESSER(depth - nearest, part) : 0;
+  const i64 step = LEFT_IS_TRANSPOSED ? rows : 1;
+  const i64 left_at = item / rows * rows * depth + item % rows * (LEFT_IS_TRANSPOSED ? 1 : depth) +
+                      nearest * step - left_origin;
+  const i64 right_at = item / rows * right_batch + nearest - right_origin;
+  Element sum = 0;
+  UNROLLED_BY(8) for (u32 k = LOCAL_ID % LANES; k < deep; k += LANES) {
+    sum = fma(left[left_at + k * step], right[right_at + k], sum);
   }
-  GROUP_BARRIER();
-  for (u32 own = LOCAL_ID; own < 16 && top + own < first + count; own += GROUP_SIZE) {
-    Element sum = 0;
-    for (u32 lane = 0; lane < 16; ++lane) sum += sums[own][lane];
-    output[top + own - output_origin] = sum;
-  }
+#if !LEFT_IS_TRANSPOSED
+  EXCHANGE_MEMORY(Element);
+  SUBGROUP_REDUCE(Element, sum, PLUS, SUBGROUP_SIZE);
+#endif
+  if (deep > 0 && LOCAL_ID % LANES == 0) output[first + team - output_origin] = sum;
 }

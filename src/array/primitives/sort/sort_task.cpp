@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <bit>
 #include <cmath>
 #include <string>
 
@@ -7,22 +8,23 @@
 #include "array/fused/samples.h"
 #include "array/primitives/launches.h"
 #include "array/primitives/primitives.h"
-#include "array/primitives/sort/merge_sort.h"
+#include "array/primitives/sort/radix_sort.h"
 #include "array/primitives/sort/sort_row.h"
 
 namespace inspan::lazy {
 namespace {
 
-constexpr std::string_view kSortSource =
-#include "array/primitives/sort/sort.cl.inc"
+constexpr std::string_view kShortRowsSource =
+#include "array/primitives/sort/short_rows.cl.inc"
     ;
+constexpr std::size_t kLongestShortRow = 2048;  // SLOTS in short_rows.cl.
 constexpr double kSecondsPerByteAndLevel = 0.05e-9;
 constexpr std::size_t kGrainElements = 8192;
 
 /// An item is a row.
 class SortTask final : public Task {
  public:
-  SortTask(const Sort& sort, std::vector<StoragePtr> values, StoragePtr output);
+  SortTask(const Sort& sort, bool is_short, std::vector<StoragePtr> values, StoragePtr output);
 
   [[nodiscard]] TaskLayout layout() override;
   [[nodiscard]] KernelSource kernel() const override { return {sort_.name(), source_}; }
@@ -39,18 +41,24 @@ class SortTask final : public Task {
     return sort_.gives_indices ? DType::int64 : sort_.dtype;
   }
 
+  [[nodiscard]] RadixSort radix_sort(std::size_t rows) const {
+    return {sort_.dtype, sort_.gives_indices, rows, sort_.length};
+  }
+
   Sort sort_;
+  bool is_short_;  // Devices sort its rows in group memory.
   std::size_t rows_;
   std::string source_;
 };
 
-SortTask::SortTask(const Sort& sort, std::vector<StoragePtr> values, StoragePtr output)
+SortTask::SortTask(const Sort& sort, bool is_short, std::vector<StoragePtr> values, StoragePtr output)
     : Task(std::move(values), std::move(output)),
       sort_(sort),
+      is_short_(is_short),
       rows_(inputs()[0]->bytes() / size_of(sort.dtype) / sort.length),
-      source_(fmt::format("{}\ntypedef {} Output;\n#define GIVES_PLACES {}\n{}",
-                          merge_sort_source(sort.dtype, sort.gives_indices), c_type(output_type()),
-                          sort.gives_indices ? 1 : 0, kSortSource)) {}
+      source_(fmt::format("{}{}{}", kKernelHeading, sort_key_source(sort.dtype, sort.gives_indices),
+                          is_short ? fmt::format("typedef {} Output;\n#define GIVES_PLACES {:d}\n{}", c_type(output_type()), sort.gives_indices, kShortRowsSource)
+                                   : radix_sort(1).source())) {}
 
 TaskLayout SortTask::layout() {
   const auto row_bytes = static_cast<double>(writes(0, {0, 1}).size());
@@ -60,19 +68,21 @@ TaskLayout SortTask::layout() {
        .grain = ceil_div(kGrainElements, sort_.length),
        .seconds_per_item = kSecondsPerByteAndLevel * row_bytes * std::log2(row_bytes + 1),
        .needs_float64 = sort_.dtype == DType::float64,
-       .kernel_is_generated = true});
+       .kernel_is_generated = true,
+ .is_cpu_only = sort_.length > kLongestRadixRow});
 }
 
 bool SortTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
-  constexpr std::size_t kLength = 75;  // Ends in a part of a run, and in a stretch with no partner.
+  const std::size_t length = is_short_ ? 75 : 600;  // Two parts, of which one is a short tile.
+  const std::size_t count = (is_short_ ? 3 : 1) * length;
   const auto element = [&](std::size_t at) {
     return static_cast<int>(scrambled(at, sort_.dtype == DType::boolean ? 2 : 50)) -
            (size_of(sort_.dtype) > 1 ? 25 : 0);
   };
   const auto make = [&] {
-    return SortTask({sort_.dtype, kLength, sort_.gives_indices},
-                    {sample_storage(sort_.dtype, 3 * kLength, element)},
-                    std::make_shared<Storage>(3 * kLength * size_of(output_type())));
+    return SortTask({sort_.dtype, length, sort_.gives_indices}, is_short_,
+                    {sample_storage(sort_.dtype, count, element)},
+                    std::make_shared<Storage>(count * size_of(output_type())));
   };
   return agrees_with_cpu(make, slot, program, trial);
 }
@@ -88,7 +98,7 @@ Range SortTask::writes(std::size_t /*output*/, Range items) const {
 }
 
 std::size_t SortTask::scratch_bytes(Range items) const {
-  return merge_sort_scratch(items.size() * sort_.length);
+  return is_short_ ? 0 : radix_sort(items.size()).scratch_bytes();
 }
 
 void SortTask::compute(const HostPiece& piece, Job& job) {
@@ -108,17 +118,24 @@ void SortTask::compute(DevicePiece& piece) const {
       (reads(0, piece.items).begin - piece.inputs[0].first) / size_of(sort_.dtype);
   const std::size_t output_first =
       (writes(0, piece.items).begin - piece.outputs[0].first) / size_of(output_type());
-  const SortedRows sorted = merge_sort(piece, values, first, piece.items.size(), sort_.length);
-  const std::size_t count = piece.items.size() * sort_.length;
-  launch_in_parts(piece, "write_sorted", count, kElementsInLaunch, values, first, *sorted.places,
-                  *piece.outputs[0].buffer, output_first, count, sort_.length);
+  const DeviceBuffer& output = *piece.outputs[0].buffer;
+  const std::size_t rows = piece.items.size();
+  if (!is_short_) {
+    radix_sort(rows).run(piece, {&values, first}, size_of(sort_.dtype), {&output, output_first});
+    return;
+  }
+  constexpr std::size_t kPassesWorth = 8;
+  const std::size_t padded = std::bit_ceil(sort_.length);
+  launch_in_parts(piece, "sort_short_rows", ceil_div(rows, kLongestShortRow / padded),
+                  kPassesWorth * kLongestShortRow, values, first, output, output_first, rows,
+                  sort_.length, std::countr_zero(padded));
 }
 
 }  // namespace
 
 std::unique_ptr<Task> Sort::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
                                  const Job& /*job*/) const {
-  return std::make_unique<SortTask>(*this, std::move(inputs), std::move(outputs[0]));
+  return std::make_unique<SortTask>(*this, length <= kLongestShortRow, std::move(inputs), std::move(outputs[0]));
 }
 
 }  // namespace inspan::lazy

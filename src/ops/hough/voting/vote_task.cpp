@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "image/row_task.h"
 #include "ops/hough/samples.h"
@@ -42,22 +41,24 @@ Voters::Voters(const HoughSpace& space, const EdgeImage& edges, Job& job)
   }
 }
 
+VoteTask::VoteTask(const HoughSpace& space, const EdgeImage& edges, bool lists_there, Job& job)
+    : VoteTask(space, edges, lists_there ? nullptr : std::make_shared<const Voters>(space, edges, job),
+               std::make_shared<Storage>(space.angles().size() * space.row_cells() * sizeof(std::int32_t))) {}
+
 VoteTask::VoteTask(const HoughSpace& space, const EdgeImage& edges,
-                   std::shared_ptr<const Voters> voters)
+                   std::shared_ptr<const Voters> voters, StoragePtr votes)
     : Task({voters != nullptr ? storage_over(std::as_bytes(voters->by_rows.all()))
                               : storage_of(edges.pixels)},
-           std::make_shared<Storage>(space.angles().size() * space.row_cells() *
-                                     sizeof(std::int32_t))),
+           std::move(votes)),
       space_(space),
       edges_(edges),
       lists_there_(voters == nullptr),
-      voters_(std::move(voters)) {
-  send_output_to_host();
-}
+      voters_(std::move(voters)) {}
 
-std::size_t VoteTask::point_count() const {
-  const auto row = votes().first(space_.row_cells());  // Each votes once at each angle.
-  return static_cast<std::size_t>(std::reduce(row.begin(), row.end(), std::int64_t{0}));
+Remake VoteTask::remake() const {
+  return [space = &space_, edges = &edges_](const std::vector<StoragePtr>& /*inputs*/, OutputStorages outputs, const Job& /*job*/) {
+    return std::make_unique<VoteTask>(*space, *edges, nullptr, std::move(outputs[0]));
+  };
 }
 
 std::size_t VoteTask::expected_points() const {

@@ -27,16 +27,17 @@ struct Voters {
 /// Fills the accumulator. An item is one angle, and its output one row.
 class VoteTask final : public Task {
  public:
-  /// The space and the edges must outlive it. If `lists_there`, a device takes Canny's map itself
+  /// The space and the edges must outlive it and its output. If `lists_there`, a device takes Canny's map itself
   /// rather than a list of its pixels, which the CPU then makes only if it has to vote.
-  VoteTask(const HoughSpace& space, const EdgeImage& edges, bool lists_there, Job& job)
-      : VoteTask(space, edges,
-                 lists_there ? nullptr : std::make_shared<const Voters>(space, edges, job)) {}
+  VoteTask(const HoughSpace& space, const EdgeImage& edges, bool lists_there, Job& job);
+  /// It lists there unless it is given voters.
+  VoteTask(const HoughSpace& space, const EdgeImage& edges, std::shared_ptr<const Voters> voters, StoragePtr votes);
 
-  /// Both once it has run.
-  [[nodiscard]] std::size_t point_count() const;
+  /// Once it has run, if its output was sent to the host.
   [[nodiscard]] std::span<const std::int32_t> votes() const;
 
+  [[nodiscard]] Remake remake() const override;
+  [[nodiscard]] bool remakes_from_inputs() const override { return false; }
   [[nodiscard]] TaskLayout layout() override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
   [[nodiscard]] bool is_shared(std::size_t /*input*/) const override { return true; }
@@ -49,8 +50,6 @@ class VoteTask final : public Task {
                                           Job& trial) const override;
 
  private:
-  VoteTask(const HoughSpace& space, const EdgeImage& edges, std::shared_ptr<const Voters> voters);
-
   /// The true count, or a guess where a device lists the points.
   [[nodiscard]] std::size_t expected_points() const;
   void vote(DevicePiece& piece, const DeviceBuffer& angles, const DeviceBuffer& points,

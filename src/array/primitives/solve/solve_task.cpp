@@ -1,7 +1,9 @@
 #include <Eigen/LU>
 
 #include <optional>
-#include "array/primitives/primitives.h"
+
+#include "array/fused/samples.h"
+#include "array/primitives/solve/device_solve.h"
 #include "core/fail.h"
 
 namespace inspan::lazy {
@@ -10,32 +12,72 @@ namespace {
 
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+[[noreturn]] void refuse_singular(std::optional<std::size_t> place) {
+  fail(ErrorCode::invalid_argument, "solve: the matrix{} is singular",
+       place ? fmt::format(" at place {} of the batch", *place) : "");
+}
+
 void solve_system(Eigen::PartialPivLU<Matrix>& factors, const Eigen::Map<const Matrix>& matrix,
                   const Eigen::Map<const Matrix>& sides, double* answers,
                   std::optional<std::size_t> place) {
   factors.compute(matrix);
-  if ((factors.matrixLU().diagonal().array() == 0).any()) {
-    fail(ErrorCode::invalid_argument, "solve: the matrix{} is singular",
-         place ? fmt::format(" at place {} of the batch", *place) : "");
-  }
+  if ((factors.matrixLU().diagonal().array() == 0).any()) refuse_singular(place);
   Eigen::Map<Matrix>(answers, sides.rows(), sides.cols()) = factors.solve(sides);
 }
 
 /// An item is one system of the batch.
-class SolveTask final : public CpuOnlyTask {
+class SolveTask final : public Task {
  public:
-  SolveTask(const Solve& solve, std::vector<StoragePtr> systems, StoragePtr answers)
-      : CpuOnlyTask(std::move(systems), std::move(answers)),
+  SolveTask(const Solve& solve, bool is_large, std::vector<StoragePtr> systems, StoragePtr answers)
+      : Task(std::move(systems), std::move(answers)),
         size_(solve.size),
         columns_(solve.columns),
-        systems_(output()->bytes() / answer_bytes()) {}
+        systems_(output()->bytes() / answer_bytes()),
+        is_large_(is_large) {}
 
   [[nodiscard]] TaskLayout layout() override {
-    return {.name = "solve",
+    return with_traffic({.name = "solve",
             .items = systems_,
             .grain = ceil_div(4096, size_ * size_),
             .seconds_per_item = 1e-10 * static_cast<double>(size_ * size_ * (size_ + columns_)),
-            .is_cpu_only = true};
+            .needs_float64 = true,
+            .is_cpu_only = size_ * (size_ + columns_) > INT32_MAX});
+  }
+
+  [[nodiscard]] KernelSource kernel() const override { return {"solve", solve_source()}; }
+
+  [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
+                                          Job& trial) const override {
+    constexpr std::size_t kSize = 5;
+    // The largest entries lie beside the diagonal, so that rows must be swapped.
+    const auto entry = [](std::size_t at) {
+      return scrambled(at, 7) + ((at / kSize + 2) % kSize == at % kSize ? 30 : 0);
+    };
+    return std::ranges::all_of(std::array{false, true}, [&](bool is_large) {
+      SolveTask task({kSize, 2}, is_large,
+                     {sample_storage(DType::float64, 2 * kSize * kSize, entry),
+                      sample_digits(DType::float64, 2 * kSize * 2, 1)},
+                     std::make_shared<Storage>(2 * kSize * 2 * sizeof(double)));
+      try {
+        return is_near_cpu(task, 1e-12, slot, program, trial);
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::invalid_argument) throw;
+        return false;  // It is not singular.
+      }
+    });
+  }
+
+  [[nodiscard]] Range reads(std::size_t input, Range items) const override {
+    const std::size_t bytes = inputs()[input]->bytes() / systems_;
+    return {items.begin * bytes, items.end * bytes};
+  }
+  [[nodiscard]] std::size_t scratch_bytes(Range items) const override {
+    return solve_scratch_bytes({size_, columns_}, items.size());
+  }
+
+  void compute(DevicePiece& piece) const override {
+    if (const auto singular = solve_on_device({size_, columns_}, is_large_, piece))
+      refuse_singular(systems_ > 1 ? singular : std::nullopt);
   }
 
   [[nodiscard]] Range writes(std::size_t /*output*/, Range items) const override {
@@ -76,13 +118,16 @@ class SolveTask final : public CpuOnlyTask {
   std::size_t size_;
   std::size_t columns_;
   std::size_t systems_;
+  bool is_large_;  // For one group of a device.
 };
 
 }  // namespace
 
 std::unique_ptr<Task> Solve::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
                                   const Job& /*job*/) const {
-  return std::make_unique<SolveTask>(*this, std::move(inputs), std::move(outputs[0]));
+  constexpr std::size_t kMostStepsOfAGroup = std::size_t{1} << 22;
+  const bool is_large = size * size * (size + columns) > kMostStepsOfAGroup;
+  return std::make_unique<SolveTask>(*this, is_large, std::move(inputs), std::move(outputs[0]));
 }
 
 }  // namespace inspan::lazy

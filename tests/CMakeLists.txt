@@ -15,14 +15,14 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC inspan_engine)
 inspan_unity(test_support)
 
-# A stand-in for libcuda.so.1, built against NVIDIA's own header.
+# A stand-in for libcuda.so.1, cuBLAS, cuFFT and cuSOLVER, built against NVIDIA's own headers.
 file(GLOB double_sources CONFIGURE_DEPENDS device/cuda_double/*.cpp)
 add_library(cuda_double SHARED ${double_sources})
 set_target_properties(cuda_double PROPERTIES CXX_VISIBILITY_PRESET default)
 target_include_directories(cuda_double PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(cuda_double SYSTEM PUBLIC ${nvidia}/include)
+target_include_directories(cuda_double SYSTEM PUBLIC ${nvidia}/include ${nvidia}/include/cccl)
 target_compile_definitions(cuda_double PRIVATE
-  HOST_COMPILE="${CMAKE_CXX_COMPILER} -shared -fPIC -w -ffp-contract=off -include ${CMAKE_CURRENT_SOURCE_DIR}/device/cuda_double/cuda_on_host.h")
+  HOST_COMPILE="${CMAKE_CXX_COMPILER} -shared -fPIC -w -ffp-contract=off -fsanitize=alignment -fsanitize-undefined-trap-on-error -include ${CMAKE_CURRENT_SOURCE_DIR}/device/cuda_double/cuda_on_host.h")
 target_link_libraries(cuda_double PRIVATE inspan_flags ${CMAKE_DL_LIBS})
 
 add_library(nvrtc_double SHARED device/nvrtc_double.cpp)
@@ -50,11 +50,12 @@ target_link_libraries(inspan_tests PRIVATE
   test_support inspan_service cuda_double highway opencv GTest::gtest_main)
 target_compile_options(inspan_tests PRIVATE -O1)  # Halves the time to compile them.
 target_compile_definitions(inspan_tests PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_double>"
-  NVRTC_DOUBLE="$<TARGET_FILE:nvrtc_double>")
+  NVRTC_DOUBLE="$<TARGET_FILE:nvrtc_double>" NVIDIA_LIBRARIES="${nvidia}/lib")
 set_source_files_properties(fuzz/findings_test.cpp PROPERTIES
   COMPILE_DEFINITIONS FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/findings")
 add_dependencies(inspan_tests nvrtc_double)
-inspan_unity(inspan_tests PRECOMPILE ${INSPAN_COMMON_HEADERS} <gtest/gtest.h>)
+inspan_unity(inspan_tests ALONE device/cuda_libraries_test.cpp
+  PRECOMPILE ${INSPAN_COMMON_HEADERS} <gtest/gtest.h>)
 
 # The drivers read their settings once, so each kind of device gets a process of its own. They are
 # named one by one, so that a machine's real GPU does not change what is tested.
@@ -62,8 +63,8 @@ set(here ${CMAKE_CURRENT_BINARY_DIR})
 file(WRITE ${here}/pocl/pocl.icd "${POCL_ICD}\n")
 file(WRITE ${here}/oclgrind/oclgrind.icd "${OCLGRIND_ICD}\n")
 
-function(inspan_test name filter)
-  add_test(NAME ${name} COMMAND inspan_tests --gtest_filter=${filter} --gtest_brief=1)
+function(inspan_test name program filter)
+  add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter} --gtest_brief=1)
   file(MAKE_DIRECTORY ${here}/tokens/${name})
   # GCC 12's sanitizers may guess wrong bounds for a loaded driver's thread-local data, and the leak
   # check then crashes (google/sanitizers 1322). Without the guess it still finds leaks.
@@ -71,19 +72,44 @@ function(inspan_test name filter)
     INSPAN_CACHE_DIR=${here}/cache POCL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/pocl-cache
     INSPAN_TOKEN_DIR=${here}/tokens/${name} INSPAN_CONFIG=/dev/null INSPAN_POLICY=
     INSPAN_CUDA_LIBRARY=absent INSPAN_NVRTC_LIBRARY=${nvidia}/lib/libnvrtc.so.13
+    INSPAN_CUBLAS_LIBRARY=none INSPAN_CUFFT_LIBRARY=none INSPAN_CUSOLVER_LIBRARY=none
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
   list(APPEND environment ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
 endfunction()
 
-inspan_test(units "-Pocl*:Oclgrind*:Cuda*:Conformance*" INSPAN_OPENCL_LIBRARY=absent)
-inspan_test(simd_targets "Conformance*" INSPAN_OPENCL_LIBRARY=absent)
-inspan_test(pocl "Pocl*" OCL_ICD_VENDORS=${here}/pocl "POCL_DEVICES=pthread pthread")
+inspan_test(units inspan_tests "-Pocl*:Oclgrind*:Cuda*:Conformance*:OtherOpencl*"
+            INSPAN_OPENCL_LIBRARY=absent)
+inspan_test(simd_targets inspan_tests "Conformance*" INSPAN_OPENCL_LIBRARY=absent)
+inspan_test(pocl inspan_tests "Pocl*" OCL_ICD_VENDORS=${here}/pocl "POCL_DEVICES=pthread pthread")
 # Oclgrind 21.10's check for uninitialised values is off: it crashes when a second thread uploads.
-inspan_test(oclgrind "Oclgrind*" OCL_ICD_VENDORS=${here}/oclgrind OCLGRIND_DATA_RACES=1
-            OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1
+inspan_test(oclgrind inspan_tests "Oclgrind*" OCL_ICD_VENDORS=${here}/oclgrind
+            OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1
             OCLGRIND_LOG=${here}/oclgrind/findings.log)
-inspan_test(cuda_double "Cuda*" INSPAN_OPENCL_LIBRARY=absent)
+inspan_test(cuda_double inspan_tests "Cuda*" INSPAN_OPENCL_LIBRARY=absent)
+
+# The shapes of the kernels, which no sanitizer would change.
+if(NOT INSPAN_SANITIZE)
+  find_library(OCLGRIND_LIBRARY oclgrind REQUIRED)
+  add_library(sector_counter SHARED device/shapes/sector_counter.cpp)
+  set_target_properties(sector_counter PROPERTIES CXX_VISIBILITY_PRESET default)
+  target_include_directories(sector_counter PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_options(sector_counter PRIVATE -fno-rtti)  # As Oclgrind is built.
+  target_link_libraries(sector_counter PRIVATE inspan_flags ${OCLGRIND_LIBRARY})
+
+  add_executable(shape_tests
+    device/shapes/coalescing.cpp device/shapes/launches.cpp device/shapes/workloads.cpp)
+  target_link_libraries(shape_tests PRIVATE test_support cuda_double sector_counter
+    GTest::gtest_main ${nvidia}/lib/libnvrtc.so.13)
+  target_compile_options(shape_tests PRIVATE -O1)
+  target_compile_definitions(shape_tests PRIVATE CUDA_DOUBLE="$<TARGET_FILE:cuda_double>"
+    NVRTC_DOUBLE="$<TARGET_FILE:nvrtc_double>")
+  add_dependencies(shape_tests nvrtc_double)
+  inspan_unity(shape_tests)
+  inspan_test(launches shape_tests "Launches*:MachineCode*" INSPAN_OPENCL_LIBRARY=absent)
+  inspan_test(coalescing shape_tests "Coalescing*" OCL_ICD_VENDORS=${here}/oclgrind
+              OCLGRIND_PLUGINS=$<TARGET_FILE:sector_counter>)
+endif()
 
 # ThreadSanitizer needs a build of its own, so that holds only the scheduler and the frame pool.
 if(INSPAN_SANITIZE STREQUAL thread)

@@ -20,6 +20,7 @@ TOKENS.mkdir(parents=True, exist_ok=True)
 # Before anything opens a driver: two PoCL devices and no other, whatever the machine has.
 os.environ.update(
     OCL_ICD_VENDORS=str(BUILD / "tests/pocl"),
+    **{f"INSPAN_{name}_LIBRARY": "none" for name in ("CUBLAS", "CUFFT", "CUSOLVER")},
     POCL_DEVICES="pthread pthread",
     POCL_CACHE_DIR=str(ROOT / "build/pocl-cache"),  # The sanitizers' run shares it.
     INSPAN_CACHE_DIR=str(BUILD / "tests/cache"),

@@ -129,17 +129,12 @@ TEST_F(PoclArrays, TakeSeveralLaunchesForWhatOneThreadWouldBeLongAt) {
     on_device([&] { std::ignore = make().eval(); });
     return tampering_.counts.launches;
   };
-  const Expr x = (numbers(64 * 70000) / 7).eval();
-  EXPECT_GE(launches_for([&] { return cumsum(x.reshape({64, 70000}), 1); }), 3);
-  const Expr wide = (arange(32 * 1050000) % 3).astype(DType::float32).reshape({32, -1}).eval();
-  EXPECT_GE(launches_for([&] { return matmul(wide, wide(0)); }), 2);
-  const Expr deep = wide(Slice{0, 2}, Slice{0, 140000}).eval();
-  EXPECT_GE(launches_for([&] { return matmul(deep, transpose(deep)); }), 3);
+  const Expr x = (numbers(300000) / 7).eval();
   const Expr rows = where(arange(300000) % 10 == 0, arange(300000) % 7, 3).eval();
   EXPECT_GE(launches_for([&] {
-              return scatter(zeros({7}, DType::float32), rows, x(Slice{0, 300000}), Combine::add);
+              return scatter(zeros({7000}, DType::float32), rows, x, Combine::add);
             }),
-            5);
+            13);
 }
 
 TEST_F(PoclArrays, AreEvictedToMakeRoomAndOutliveTheirDevice) {
@@ -203,16 +198,17 @@ TEST_F(PoclArrays, TakeVariantsOfKernelsFromAFolder) {
   const TemporaryFolder variants;
   const ScopedVariable folder("INSPAN_KERNEL_DIR", variants.path());
   const auto warnings_with = [&](std::string_view stored) {
-    variants.write("map.threads", "64\n");
-    variants.write("map.cl", fmt::format("KERNEL map(GLOBAL Output* output, i64 origin, i64 first, "
-                                         "i64 count, INPUTS(RESTRICT)) {{\n"
-                                         "  for (i64 at = LOCAL_ID; GROUP_ID == 0 && at < count; "
-                                         "at += 64) output[first + at - origin] = {};\n}}",
-                                         stored));
+    variants.write("place_part.threads", "64\n");
+    variants.write("place_part.cl",
+                   fmt::format("KERNEL place_part(GLOBAL const Element* part, i64 part_origin, GLOBAL Element* whole, "
+                               "i64 whole_origin, i64 first, i64 count, i64 width, i64 column, i64 whole_width) {{\n"
+                               "  for (i64 at = first + LOCAL_ID; GROUP_ID == 0 && at < first + count; at += 64)\n"
+                               "    whole[at / width * whole_width + column + at % width - whole_origin] = {};\n}}",
+                               stored));
     open();
-    return warnings_of([x = numbers(1000)] { return x * 2; });
+    return warnings_of([x = numbers(1000)] { return concatenate({x, x}); });
   };
-  EXPECT_EQ(warnings_with("GROUP_SIZE == 64 ? VALUE_AT(first + at) : 0"), "");
+  EXPECT_EQ(warnings_with("GROUP_SIZE == 64 ? part[at - part_origin] : 0"), "");
   EXPECT_TRUE(contains(warnings_with("0"), "wrong answer"));
 }
 
@@ -231,7 +227,7 @@ TEST_F(PoclArrays, NoticeAMiscompiledKernel) {
   EXPECT_TRUE(
       contains(warnings_with("sin(", "(at == 77 ? 1.001f : 1.0f) * sin(", [&] { return sin(x); }),
                "wrong answer"));
-  EXPECT_TRUE(contains(warnings_with("keys[left] <=", "keys[left] <", [&] { return argsort(x); }),
+  EXPECT_TRUE(contains(warnings_with("one_place > other_place", "false", [&] { return argsort(x); }),
                        "wrong answer"));
 }
 

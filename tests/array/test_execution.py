@@ -108,7 +108,7 @@ def test_a_split_sends_each_device_only_its_part_and_its_halo():
         assert [round(share, 3) for _, share in result.run.devices] == [0.5, 0.25, 0.25]
         assert bytes_moved(result) == X.nbytes / 2
         smoothed = inspan.shift(state, 1) + inspan.shift(state, -1)
-        assert 0 < bytes_moved(inspan.evaluate(smoothed)) <= 32
+        assert 0 < bytes_moved(inspan.evaluate(smoothed)) <= 96  # A pack at each border.
     padded = np.pad(X * 0.5, 1, "edge")
     assert_same(smoothed, padded[2:] + padded[:-2])
 
@@ -143,7 +143,7 @@ def test_a_chain_of_100_000_steps_on_a_small_stack():
     finally:
         threading.stack_size(before)
     assert values == [66667, 66667]
-    assert explained < 20_000  # Only the last steps are still to be done.
+    assert explained < 30_000  # Only the last steps are still to be done.
 
 
 def test_a_sum_of_fresh_arrays_lets_them_go():

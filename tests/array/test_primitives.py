@@ -1,5 +1,7 @@
 """Sorting, selecting, counting, random numbers and linear algebra."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -104,7 +106,10 @@ def test_counting(back_end):
         assert_same(
             inspan.bincount(whole[:9], minlength=4000), np.bincount(whole[:9], minlength=4000)
         )
-        assert_same(inspan.bincount(whole % 7, whole / 3), np.bincount(whole % 7, whole / 3))
+        few = whole[:65536]  # Up to so many are added in their order.
+        assert_same(inspan.bincount(few % 7, few / 3), np.bincount(few % 7, few / 3))
+        exact = [math.fsum(whole[whole % 7 == place] / 3) for place in range(7)]
+        assert_same(inspan.bincount(whole % 7, whole / 3), exact, ulps=4)
         for dtype in types_for(back_end)[1:]:
             x = np.r_[random.standard_normal(70_000) * 3, on_edges].astype(dtype)
             for settings in [

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "device/cuda/cuda_api.h"
+#include "device/device.h"
 
 // After ours, because it renames functions with macros.
 #include <cuda.h>
@@ -20,9 +21,9 @@ namespace {
 template <class T>
 using Passed = std::conditional_t<std::is_enum_v<T>, int, T>;
 
-template <class... Ours, class Returned, class... Theirs>
+template <class Ours, class Returned, class... Theirs>
 constexpr bool takes(Returned (* /*theirs*/)(Theirs...)) {
-  return std::is_same_v<Status(Ours...), Passed<Returned>(Passed<Theirs>...)>;
+  return std::is_same_v<Ours, Passed<Returned>(Passed<Theirs>...)>;
 }
 
 #define SPELLED(name) #name
@@ -30,12 +31,14 @@ constexpr bool takes(Returned (* /*theirs*/)(Theirs...)) {
 TEST(CudaDeclarations, HaveNvidiasSymbolsAndSignatures){
 #define CHECK(name, symbol, ...)       \
   EXPECT_STREQ(symbol, SPELLED(name)); \
-  static_assert(takes<__VA_ARGS__>(static_cast<decltype(&::name)>(nullptr)));
+  static_assert(takes<Status(__VA_ARGS__)>(static_cast<decltype(&::name)>(nullptr)));
     INSPAN_CUDA_FUNCTIONS(CHECK)}
 
 TEST(CudaDeclarations, HaveNvidiasConstants) {
   static_assert(kSuccess == CUDA_SUCCESS && kOutOfMemory == CUDA_ERROR_OUT_OF_MEMORY);
   static_assert(kStubLibrary == CUDA_ERROR_STUB_LIBRARY && kNoDevice == CUDA_ERROR_NO_DEVICE);
+  static_assert(kInvalidValue == CUDA_ERROR_INVALID_VALUE);
+  static_assert(kPointerDeviceOrdinal == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
   static_assert(kMultiprocessorCount == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   static_assert(kPciBus == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
   static_assert(kPciDevice == CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
@@ -58,6 +61,8 @@ TEST(CudaDeclarations, HaveNvidiasConstants) {
                     CUDA_ERROR_MISALIGNED_ADDRESS, CUDA_ERROR_INVALID_ADDRESS_SPACE,
                     CUDA_ERROR_INVALID_PC, CUDA_ERROR_LAUNCH_FAILED, CUDA_ERROR_TENSOR_MEMORY_LEAK,
                     CUDA_ERROR_MPS_CLIENT_TERMINATED, CUDA_ERROR_EXTERNAL_DEVICE});
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  EXPECT_EQ(Interchange::kDefaultStream, reinterpret_cast<std::uintptr_t>(CU_STREAM_LEGACY));
   EXPECT_EQ(kLaunchBufferPointer, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT);
   EXPECT_EQ(kLaunchBufferSize, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT);
 }

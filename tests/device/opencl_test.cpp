@@ -82,6 +82,19 @@ TEST(Pocl, ReportsACompileErrorWithTheSourcesOwnLine) {
   }));
 }
 
+// tools/check_other_compilers.sh runs it on each driver that it installs.
+TEST(OtherOpencl, Conforms) {
+  const TemporaryFolder cache;
+  Engine engine(system_drivers(), DiskCache(cache.path()));
+  std::vector<std::string> names;
+  for (const Operation* operation : operations()) {
+    if (operation->name != "trend" || engine.find("opencl:0").device().info().float64)
+      names.push_back(operation->name);
+  }
+  expect_conformance({.devices = "opencl:0"}, Samples::all, {.engine = &engine}, names);
+  expect_conformance({.devices = "cpu,opencl:0", .split = {40, 60}}, Samples::small, {.engine = &engine}, names);
+}
+
 std::string oclgrind_findings() {
   return read_file(std::getenv("OCLGRIND_LOG"), 64 * kMebibyte);
 }

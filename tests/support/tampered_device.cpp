@@ -88,6 +88,7 @@ class TamperedQueue final : public Queue {
     call(tampering_);
     ++tampering_.counts.launches;
     curtain_.note_command();
+    if (tampering_.on_launch) tampering_.on_launch(launch);
     Launch changed = launch;
     if (!tampering_.has_fixed_group[&program])
       changed.group_size = std::min(launch.group_size, tampering_.largest_group);
@@ -121,6 +122,7 @@ class TamperedDevice final : public Device {
   std::unique_ptr<Program> compile(const KernelSource& source) override {
     call(tampering_);
     ++tampering_.counts.compiles;
+    if (tampering_.on_compile) tampering_.on_compile(source);
     std::string text =
         (tampering_.has_float64 ? "" : "#undef cl_khr_fp64\n") + std::string(source.text);
     const std::size_t at = text.find(tampering_.miscompiled);

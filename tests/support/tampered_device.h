@@ -43,6 +43,8 @@ struct Tampering {
   /// and over. So the waits are those of the slowest device. For one thread.
   bool counts_waits = false;
   DriverCounts counts;
+  std::function<void(const KernelSource&)> on_compile;
+  std::function<void(const Launch&)> on_launch;
   /// Is shown the bytes of each copy. Recording an event then waits for a download.
   std::function<void(std::span<const std::byte>, bool is_upload)> on_copy;
 };

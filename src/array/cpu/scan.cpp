@@ -58,11 +58,11 @@ class Scanner {
     Tile tile(folding_, units.begin);
     std::ranges::fill(totals_.span(), Rule::identity());
     const auto* earlier = reinterpret_cast<const Total*>(work_.totals);
-    for (std::size_t unit = units.begin - tile.start / folding_.tile;
-         earlier != nullptr && unit < units.begin; ++unit) {
-      for (std::size_t at = 0; at < count; ++at)
-        before_[at] = fold(before_[at], earlier[unit * inner_ + column + at]);
-    }
+    const auto join_tile = [&](const Total* total) HWY_ATTR {
+      for (std::size_t at = 0; at < count; ++at) before_[at] = fold(before_[at], total[at]);
+    };
+    for (std::size_t unit = units.begin - tile.start / folding_.tile; earlier != nullptr && unit < units.begin; ++unit)
+      join_tile(earlier + unit * inner_ + column);
     for (std::size_t unit = units.begin; unit < units.end; ++unit, tile.advance(folding_)) {
       if (tile.start == 0) std::fill_n(before_, count, Rule::identity());
       inner_ == 1 ? scan_row(tile) : scan_rows(tile, column, count);
@@ -73,7 +73,8 @@ class Scanner {
       Total* own = is_nested_ ? segments_ : in_run_;
       if (output_ == nullptr)
         std::copy_n(own, count, reinterpret_cast<Total*>(work_.output) + unit * inner_ + column);
-      pass_on(own, before_, count);
+      join_tile(earlier != nullptr ? earlier + unit * inner_ + column : own);
+      std::fill_n(own, count, Rule::identity());
     }
   }
 

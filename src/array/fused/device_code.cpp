@@ -140,8 +140,10 @@ class SourceWriter {
       const DType type = kernel_.type_of(results[at]);
       const std::string own = at == 0 ? "" : std::to_string(at);
       members += fmt::format(" {} pack{};", pack_type(type), at);
-      stores += fmt::format(" STORE_PACK({0}, output{1} + ((at) - (Position)origin{1}), (all).pack{2});",
-                            pack_type(type), own, at);
+      const std::string address = fmt::format("output{0} + ((place) - (Position)origin{0})", own);
+      // Mesa 22's compiler crashes on copying a struct of one byte.
+      stores += form_.pack == 1 ? fmt::format(" *({}) = (all).pack{}.at[0];", address, at)
+                                : fmt::format(" STORE_PACK({}, {}, (all).pack{});", pack_type(type), address, at);
       if (at > 0) outputs += fmt::format(" GLOBAL {0}* RESTRICT output{1}, i64 origin{1},", c_type(type), at);
     }
     std::string packs;
@@ -153,7 +155,7 @@ class SourceWriter {
                            indexing_.pack_index_of(load));
     }
     line("typedef struct {{{} }} Results;", members);
-    line("#define SIDE_OUTPUTS{}\n#define STORE_RESULTS(at, all){}", outputs, stores);
+    line("#define SIDE_OUTPUTS{}\n#define STORE_RESULTS(place, all){}", outputs, stores);
     text_ += indexing_.position_macro();
     line("\nFUNCTION void results_at(Position at, Results* results, INPUTS()) {{");
     text_ += indexing_.coordinates() + packs;

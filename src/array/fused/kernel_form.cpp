@@ -12,6 +12,8 @@ namespace {
 constexpr double kShortLimit = 0x1p31 - 0x1p22;
 /// Longer code is bound by its arithmetic, and copies of it would only be slow to compile.
 constexpr std::size_t kMostUnrolledInstructions = 384;
+/// Less work takes a launch's latency in any form, so it has the one that needs compiling least often.
+constexpr std::size_t kFewestSpecialised = 65536;
 
 std::int8_t nudge_of(const Step& step, std::size_t own_extent) {
   constexpr std::int64_t kLargest = KernelForm::kLargestNudge;
@@ -34,7 +36,7 @@ double reach_of(const Access& access, const Shape& space) {
   return reach;
 }
 
-LoadForm form_of(const Access& access, const Access& dense, const Shape& space) {
+LoadForm form_of(const Access& access, const Access& dense, const Shape& space, bool has_nudges) {
   LoadForm form{.follows_space = !access.is_uniform(), .steps = {}};
   for (std::size_t axis = 0; axis < space.size(); ++axis) {
     const Step& step = access.steps[axis];
@@ -44,7 +46,7 @@ LoadForm form_of(const Access& access, const Access& dense, const Shape& space) 
     own.stride = step.stride == 1 ? StepForm::Stride::unit : StepForm::Stride::other;
     if (step.extent == 0) continue;
     own.edge = step.wraps ? StepForm::Edge::wraps : StepForm::Edge::clamps;
-    if (axis + KernelForm::kNudgedAxes >= space.size()) own.nudge = nudge_of(step, space[axis]);
+    if (has_nudges && axis + KernelForm::kNudgedAxes >= space.size()) own.nudge = nudge_of(step, space[axis]);
   }
   return form;
 }
@@ -89,21 +91,22 @@ Band::Band(const Shape& space, std::size_t axis) {
 
 KernelForm::KernelForm(const Kernel& kernel) {
   const Access dense = Access::dense(kernel.space);
-  const bool is_map = kernel.epilogue == Op::stored;
+  const bool is_large = element_count(kernel.space) >= kFewestSpecialised;
+  const bool is_large_map = is_large && kernel.epilogue == Op::stored;
   std::size_t widest = size_of(kernel.output_type);
   for (const Value side : kernel.side_results)
     widest = std::max(widest, size_of(kernel.type_of(side)));
   for (const Load& load : kernel.loads) {
-    const LoadForm& form = loads.emplace_back(form_of(load.access, dense, kernel.space));
+    const LoadForm& form = loads.emplace_back(form_of(load.access, dense, kernel.space, is_large));
     is_short = is_short && reach_of(load.access, kernel.space) < kShortLimit;
     if (load.input == Load::kIndexItself) continue;
     if (form.steps.back().stride == StepForm::Stride::unit)
       widest = std::max(widest, size_of(kernel.inputs[load.input].dtype));
-    if (is_map && band_axis == kNoBand) band_axis = transposed_axis(form);
+    if (is_large_map && band_axis == kNoBand) band_axis = transposed_axis(form);
   }
   const std::size_t positions = element_count(kernel.space) + Band(kernel.space, band_axis).size();
   is_short = is_short && static_cast<double>(positions) < kShortLimit;
-  if (!is_map) return;
+  if (!is_large_map) return;
 
   const std::size_t elements = std::min(
       kPackBytes / widest,

@@ -36,6 +36,15 @@ struct Interval {
   double end = 0;
 };
 
+/// A step is a basic block of the kernel's text, as the host's compiler leaves it.
+struct LaunchSample {
+  std::string kernel;
+  double threads = 0;
+  double instructions = 0;  ///< Of the cubin.
+  double longest_steps = 0;  ///< Of the threads in its first group.
+  double mean_steps = 0;
+};
+
 struct Control {
   std::vector<int> architectures = {75, 90};  ///< One for each card.
   int init_status = 0;
@@ -53,6 +62,10 @@ struct Control {
       describe_work;
   /// Large launches and copies then only take their time, and results are rubbish.
   bool only_times = false;
+  /// Runs the first group of each launch that only takes its time, and leaves no trace of that.
+  bool samples_launches = false;
+  std::vector<LaunchSample> samples;
+  bool forces_tf32 = false;
   bool keeps_intervals = false;
   std::vector<Interval> intervals;
 

@@ -9,6 +9,11 @@
 
 extern "C" {
 const cuda_double::ThreadPlace* thread_place;
+
+#define UNCOUNTED __attribute__((no_sanitize_coverage))
+UNCOUNTED __attribute__((visibility("hidden"))) void __sanitizer_cov_trace_pc() {
+  if (thread_place != nullptr && thread_place->steps != nullptr) ++thread_place->steps[thread_place->thread.x];
+}
 }
 
 #define __CUDACC__
@@ -36,7 +41,7 @@ const cuda_double::ThreadPlace* thread_place;
 
 /// All of a group's threads come here together, as the dialect has it. The tables take turns, so
 /// that one barrier is enough.
-inline const unsigned* words_of_subgroup(unsigned own) {
+UNCOUNTED inline const unsigned* words_of_subgroup(unsigned own) {
   static unsigned words[2][1024];
   static bool turn;
   if (threadIdx.x == 0) turn = !turn;
@@ -46,7 +51,7 @@ inline const unsigned* words_of_subgroup(unsigned own) {
   return table + threadIdx.x / 32 * 32;
 }
 
-inline unsigned lanes_with(bool condition) {
+UNCOUNTED inline unsigned lanes_with(bool condition) {
   const unsigned* words = words_of_subgroup(condition);
   unsigned lanes = 0;
   for (unsigned lane = 0; lane < 32; ++lane) lanes |= words[lane] << lane;

@@ -15,6 +15,7 @@
 #include "device/cuda_double/card.h"
 #include "device/cuda_double/control.h"
 #include "device/cuda_double/host_kernels.h"
+#include "device/cuda_double/library_calls.h"
 
 struct CUctx_st {
   int device = 0;
@@ -23,6 +24,7 @@ struct CUctx_st {
   CUresult coming_error = CUDA_SUCCESS;
   bool has_had_fault = false;  // Its user may then lack pinned memory, or lose track of commands.
   cuda_double::CardClock clock{};
+  std::shared_ptr<cuda_double::CommandList> default_stream = std::make_shared<cuda_double::CommandList>();
 };
 
 struct CUfunc_st {
@@ -55,12 +57,18 @@ namespace {
 
 constexpr std::size_t kSmallBytes = std::size_t{2} << 20;
 
+/// On a multiple of 256, as the driver's memory is. Pages that are never touched cost nothing.
+std::shared_ptr<std::byte> aligned_zeros(std::size_t bytes) {
+  const std::shared_ptr<std::byte> whole(static_cast<std::byte*>(std::calloc(bytes + 255, 1)), std::free);
+  return {whole, whole.get() + -reinterpret_cast<std::uintptr_t>(whole.get()) % 256};
+}
+
 struct Allocation {
   CUcontext context;
   std::size_t size;
   bool is_pinned;
   /// Commands hold it too.
-  std::shared_ptr<std::byte> bytes{static_cast<std::byte*>(std::calloc(size, 1)), std::free};
+  std::shared_ptr<std::byte> bytes = aligned_zeros(size);
 };
 
 std::mutex mutex;
@@ -69,6 +77,7 @@ std::map<int, CUctx_st> contexts;
 std::list<CUmod_st> modules;
 std::list<CUstream_st> streams;
 std::set<CUevent> events;
+int library_handles = 0;
 /// Small launches run even while only times count, so that a new kernel can be checked.
 bool has_just_loaded = false;
 std::map<CUdeviceptr, Allocation> allocations;
@@ -94,6 +103,11 @@ typename std::list<Object>::iterator find_owned(std::list<Object>& objects, cons
   require(found != objects.end() && found->context == current(),
           "a handle is not of the current context");
   return found;
+}
+
+const std::shared_ptr<CommandList>& commands_of(CUstream stream) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return stream == CU_STREAM_LEGACY ? current()->default_stream : find_owned(streams, stream)->commands;
 }
 
 const Allocation& allocation_at(CUdeviceptr address) {
@@ -185,7 +199,7 @@ CUresult call(const char* name, const Body& body, Faults faults = Faults::as_pla
 
 void enqueue(CUstream stream, CardClock::Engine engine, const std::string& name, double seconds,
              std::function<void()> command) {
-  CommandList& commands = *find_owned(streams, stream)->commands;
+  CommandList& commands = *commands_of(stream);
   commands.add(std::move(command), current()->clock.book(engine, name, commands.end(), seconds));
 }
 
@@ -233,7 +247,27 @@ Control& control() {
 std::size_t live_objects() {
   std::size_t count = modules.size() + streams.size() + events.size() + allocations.size();
   for (const auto& [device, context] : contexts) count += context.retained;
-  return count;
+  return count + static_cast<std::size_t>(library_handles);
+}
+
+bool count_handle(const char* name, int change) {
+  const auto count = [&] {
+    current();
+    library_handles += change;
+  };
+  return call(name, count, change > 0 ? Faults::as_planted : Faults::never) == CUDA_SUCCESS;
+}
+
+bool enqueue_library_call(const char* name, CUstream stream, const std::vector<Extent>& extents,
+                          const std::function<void()>& work) {
+  const auto queue = [&] {
+    std::vector<std::shared_ptr<std::byte>> buffers(extents.size());
+    std::ranges::transform(extents, buffers.begin(), [](const Extent& extent) {
+      return memory_at(reinterpret_cast<CUdeviceptr>(extent.first), extent.bytes);
+    });
+    enqueue(stream, CardClock::Engine::compute, name, 0, [work, buffers] { work(); });
+  };
+  return call(name, queue) == CUDA_SUCCESS;
 }
 
 std::size_t context_depth() {
@@ -328,6 +362,29 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
   return call(__func__, pop, Faults::never);
 }
 
+CUresult cuCtxSynchronize() {
+  return call(__func__, [&] {
+    const auto finish = [](const std::shared_ptr<CommandList>& commands) {
+      CommandList::Point{commands, commands->size()}.reach();
+    };
+    finish(current()->default_stream);
+    for (const CUstream_st& stream : streams) {
+      if (stream.context == current()) finish(stream.commands);
+    }
+  });
+}
+
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdeviceptr address) {
+  bool is_known = false;
+  const CUresult result = call(__func__, [&] {
+    require(attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, "an attribute that the double lacks");
+    const auto next = allocations.upper_bound(address);
+    is_known = next != allocations.begin() && address - std::prev(next)->first < std::prev(next)->second.size;
+    if (is_known) *static_cast<int*>(value) = std::prev(next)->second.context->device;
+  });
+  return result == CUDA_SUCCESS && !is_known ? CUDA_ERROR_INVALID_VALUE : result;
+}
+
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return call(__func__, [&] {
     const std::string source = static_cast<const char*>(image);  // See nvrtc_double.cpp.
@@ -419,7 +476,7 @@ CUresult cuStreamDestroy(CUstream stream) {
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
-  return call(__func__, [&] { find_owned(streams, stream)->commands->wait_for(point_of(event)); });
+  return call(__func__, [&] { commands_of(stream)->wait_for(point_of(event)); });
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
@@ -435,7 +492,7 @@ CUresult cuEventDestroy(CUevent event) {
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   return call(__func__, [&] {
-    const std::shared_ptr<CommandList>& commands = find_owned(streams, stream)->commands;
+    const std::shared_ptr<CommandList>& commands = commands_of(stream);
     owned(event).point = {commands, commands->size(), std::max(commands->end(), CardClock::now())};
   });
 }
@@ -489,9 +546,13 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned grid_y, u
     enqueue(stream, CardClock::Engine::compute, function->name,
             CardClock::kernel_seconds(all_threads, work),
             [groups, threads, kernel = function->host.call,
+             sample = LaunchSample{function->name, all_threads, function->instructions},
              runs = has_just_loaded || !control().only_times, words = std::move(words),
              buffers = std::move(buffers)] {
-              if (runs) run_grid(groups, threads, [&] { kernel(words.data()); });
+              const auto thread = [&] { kernel(words.data()); };
+              if (runs) return run_grid(groups, threads, thread);
+              if (control().samples_launches)
+                count_steps(threads, thread, control().samples.emplace_back(sample));
             });
   });
 }

@@ -1,13 +1,18 @@
 #include "device/cuda_double/host_kernels.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <deque>
 #include <filesystem>
 #include <fstream>
+#include <numeric>
 
 #include "device/cuda_double/thread_place.h"
 
@@ -51,7 +56,7 @@ void* compile(const std::string& source, const Cubin& cubin, std::size_t serial)
   text << source << '\n';
   for (const auto& [name, slots] : cubin.kernels) text << "EXPORT_KERNEL(" << name << ")\n";
   text.close();
-  const std::string command = HOST_COMPILE " '" + stem + ".cpp' -o '" + stem + ".so'";
+  const std::string command = HOST_COMPILE + std::string(control().samples_launches ? " -fsanitize-coverage=trace-pc" : "") + " '" + stem + ".cpp' -o '" + stem + ".so'";
   void* library =
       std::system(command.c_str()) == 0 ? dlopen((stem + ".so").c_str(), RTLD_NOW) : nullptr;
   for (const char* extension : {".cpp", ".so"}) std::filesystem::remove(stem + extension);
@@ -98,6 +103,22 @@ void run_grid(unsigned groups, unsigned group_size, const std::function<void()>&
   }
   thread_body = nullptr;
   running = nullptr;
+}
+
+void count_steps(unsigned group_size, const std::function<void()>& thread, LaunchSample& sample) {
+  const std::size_t bytes = group_size * sizeof(double);
+  auto* steps = static_cast<double*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+  const pid_t child = fork();
+  if (child == 0) {
+    place.steps = steps;
+    run_grid(1, group_size, thread);
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  sample.longest_steps = status == 0 ? *std::max_element(steps, steps + group_size) : HUGE_VAL;
+  sample.mean_steps = std::accumulate(steps, steps + group_size, 0.0) / group_size;
+  munmap(steps, bytes);
 }
 
 }  // namespace cuda_double

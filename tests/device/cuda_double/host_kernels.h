@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "device/cuda_double/control.h"
 #include "device/cuda_double/cubin.h"
 
 namespace cuda_double {
@@ -20,5 +21,8 @@ HostKernel host_kernel(const std::string& source, const Cubin& cubin, const std:
 
 /// Runs the threads of each group in turns, from barrier to barrier. Not for two callers at once.
 void run_grid(unsigned groups, unsigned group_size, const std::function<void()>& thread);
+
+/// Runs the first group in another process, so that memory stays as it is.
+void count_steps(unsigned group_size, const std::function<void()>& thread, LaunchSample& sample);
 
 }  // namespace cuda_double

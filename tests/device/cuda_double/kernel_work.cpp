@@ -11,13 +11,14 @@ void describe_loops(const std::string& kernel, const std::vector<long long>& arg
                     ThreadWork& work) {
   const auto argument = [&](std::size_t at) { return static_cast<double>(arguments.at(at)); };
   if (kernel == "reduce") {
-    const double steps = std::min(argument(4), argument(6)) / (argument(5) == 1 ? 16 : 1);
-    work = {work.instructions + 60 * steps, work.bytes * steps / 2};
+    const double steps = argument(8) / (argument(5) == 1 ? 16 : 1);
+    work = {work.instructions + 8 * steps, work.bytes * steps / 2};
   } else if (kernel == "matmul") {
-    const double depth = argument(18) - argument(17);
-    work = {54 * depth, depth / 2};
-  } else if (kernel == "sort_runs" || kernel == "merge_pairs") {
-    work = {600, 512};
+    const double depth = std::min(argument(10), argument(12));
+    work = {80 * depth, depth / 4};
+  } else if (kernel == "radix_count" || kernel == "radix_move") {
+    const double keys = argument(kernel == "radix_count" ? 4 : 10) / 256;
+    work = {(kernel == "radix_count" ? 15 : 100) * keys, (kernel == "radix_count" ? 4 : 8) * keys};
   } else if (kernel == "rmsd_tiles") {
     work = {work.instructions + 30 * argument(6), 4};
   } else if (kernel == "detect_rows" || kernel == "detect_columns") {

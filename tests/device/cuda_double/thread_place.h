@@ -12,6 +12,7 @@ struct ThreadPlace {
   Index group;
   Index group_size;
   void (*barrier)() = nullptr;
+  double* steps = nullptr;  ///< Of each thread, if they are counted.
 };
 
 }  // namespace cuda_double

@@ -48,7 +48,9 @@ FUNCTION GLOBAL const Band* band_of(GLOBAL const Band* bands, u32 count, u32 fie
   u32 low = 0;
   while (count > 1) {
     const u32 lower_half = count / 2;
-    if (((GLOBAL const u32*)(bands + low + lower_half))[field] <= number) low += lower_half;
+    GLOBAL const Band* band = bands + low + lower_half;
+    const u32 first = field == BY_ROW ? band->first_row : field == BY_LINE ? band->first_line : band->first_window;
+    if (first <= number) low += lower_half;
     count -= lower_half;
   }
   return bands + low;

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+namespace cuda_double {
+
+struct Extent {
+  const void* first;
+  std::size_t bytes;
+};
+
+/// Queues a library's work, after checking the context, the stream and the memory that it uses.
+/// False if the call has failed.
+bool enqueue_library_call(const char* name, CUstream stream, const std::vector<Extent>& extents,
+                          const std::function<void()>& work);
+
+/// Counts a library's handle among the live objects. False unless a context is current.
+bool count_handle(const char* name, int change);
+
+}  // namespace cuda_double

@@ -44,7 +44,7 @@ strip -o "$folder/python/inspan/$(basename "$module")" "$module"
 cp python/inspan/*.py "$folder/python/inspan"
 mkdir "$folder/python/card"
 cp bench/card/*.py "$folder/python/card"
-for name_of_test in elementwise primitives random_graphs reductions shapes; do
+for name_of_test in elementwise large_kernels primitives random_graphs reductions shapes; do
   cp "tests/array/test_$name_of_test.py" "$folder/tests/array"
 done
 cp tests/support/arrays.py "$folder/tests/support"

@@ -20,7 +20,7 @@ fi
 cat all/report.md
 
 mkdir -p variants/narrow
-echo 64 >variants/narrow/map.threads
+echo 64 >variants/narrow/stage_grey.threads
 cp kernels/array/fused/map.cl variants/narrow
 ./benchmark --out tuned --device opencl:0 --small --patience 20 --kernels variants --rows map
 [ "$(grep -c '^| map | [0-9]' tuned/report.md)" = 2 ]

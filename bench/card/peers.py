@@ -34,12 +34,14 @@ def _cupy(ordinal: int) -> Peer:
     import cupy
 
     def add_at(indices: Any, values: Any, rows: int) -> Any:
+        # CuPy's atomics have no int64, and its unsigned ones give the same bits.
+        values = values.view("uint64") if values.dtype == "int64" else values
         totals = cupy.zeros(rows, values.dtype)
         cupy.add.at(totals, indices, values)
         return totals
 
     cupy.cuda.Device(ordinal).use()
-    library = Library(cupy, cupy.sort, add_at)
+    library = Library(cupy, cupy.sort, add_at, cupy.argsort, cupy.fft.fft)
     timers = cupy.cuda.Event, cupy.cuda.get_elapsed_time
     return Peer(cupy.__version__, library, cupy.asarray, cupy.asnumpy, *timers)
 
@@ -52,6 +54,8 @@ def _torch(ordinal: int) -> Peer:
         torch,
         lambda x: torch.sort(x).values,
         lambda indices, values, rows: values.new_zeros(rows).index_add_(0, indices, values),
+        lambda x: torch.argsort(x, stable=True),
+        torch.fft.fft,
     )
     return Peer(
         torch.__version__,

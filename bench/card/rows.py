@@ -47,6 +47,8 @@ class Library:
     xp: Any
     sort: Callable[[Any], Any]
     add_at: Callable[[Any, Any, int], Any]  # Indices, values, rows.
+    argsort: Callable[[Any], Any]
+    fft: Callable[[Any], Any]  # Along the last axis.
     settle: Callable[[Any], object] = lambda _: None  # Ends a step of a loop.
     look: Callable[[Any], object] = float
 
@@ -59,6 +61,7 @@ class Row:
     least_bytes: int  # Each input read once and each output written once, at each step.
     operations: int = 0
     tolerance: float = 1e-5  # Of the norm of the difference from NumPy's, over that of NumPy's.
+    is_eager: bool = False  # inspan runs kernels as it is built, which no profile shows.
 
 
 def _stencil(library: Library, u: Any) -> Any:
@@ -80,7 +83,21 @@ def array_rows(is_small: bool) -> list[Row]:
         random = np.random.default_rng(0)
         return [random.integers(0, 16, count), random.integers(0, 4, count).astype(np.float32)]
 
+    def scattered_widely() -> list[NDArray[Any]]:
+        return [np.random.default_rng(1).integers(0, count // 16, count), scattered()[1]]
+
+    def whole_numbers() -> list[NDArray[Any]]:
+        return [np.random.default_rng(0).integers(0, 256, count)] * 2
+
+    def systems(*batch: int, size: int) -> Callable[[], list[NDArray[Any]]]:
+        matrices = (*batch, size, size)
+        return lambda: [floats(matrices, 0) + size * np.eye(size), floats(matrices, 1).astype(float)]
+
+    def solved(library: Library, a: Any, b: Any) -> Any:
+        return library.xp.linalg.solve(a, b)
+
     line, square, half = (count,), (side, side), (side // 2, side // 2)
+    small = (count // 256, 16, 16)
     return [
         Row("map", of_shapes(line, line), lambda _, x, y: 2 * x + y, 12 * count),
         Row("100 stencil steps", of_shapes(square), _stencil, STEPS * 8 * count),
@@ -109,4 +126,31 @@ def array_rows(is_small: bool) -> list[Row]:
             lambda library, at, values: library.add_at(at, values, 16),
             12 * count,
         ),
+        Row(
+            "scatter-add into many",
+            scattered_widely,
+            lambda library, at, values: library.add_at(at, values, count // 16),
+            12 * count,
+        ),
+        Row(
+            "scatter-add of integers",
+            whole_numbers,
+            lambda library, at, values: library.add_at(at, values, 256),
+            16 * count,
+        ),
+        Row("bincount", whole_numbers, lambda library, x, _: library.xp.bincount(x), 8 * count, is_eager=True),
+        Row("filter", of_shapes(line), lambda _, x: x[x > 0.5], 6 * count, is_eager=True),
+        Row("transposed sum", of_shapes(square), lambda _, a: a + a.T, 8 * count),
+        Row("column sums", of_shapes(square), lambda _, a: a.sum(0), 4 * count),
+        Row("argmax", of_shapes(line), lambda _, x: x.argmax(), 4 * count),
+        Row("column scans", of_shapes(square), lambda library, a: library.xp.cumsum(a, 0), 8 * count),
+        Row("argsort", of_shapes(line), lambda library, x: library.argsort(x), 12 * count),
+        Row("sort of short rows", of_shapes((count // 256, 256)), lambda library, a: library.sort(a), 8 * count),
+        Row("matrix and vector", of_shapes(square, (side,)), lambda _, a, x: a @ x, 4 * count),
+        Row("tall product", of_shapes((count // 16, 16), (16, 16)), lambda _, a, b: a @ b, 8 * count),
+        Row("batched product", of_shapes(small, small), lambda _, a, b: a @ b, 12 * count),
+        Row("fft", of_shapes(square), lambda library, a: library.fft(a), 12 * count),
+        Row("fft of a prime length", of_shapes((side // 16, 4099)), lambda library, a: library.fft(a), 12 * (side // 16) * 4099),
+        Row("solve", systems(size=side // 4), solved, 24 * count // 16, is_eager=True),
+        Row("batched solve", systems(count // 4096, size=16), solved, 24 * count // 16, is_eager=True),
     ]

@@ -73,19 +73,30 @@ def _choices(setting: Setting) -> None:
         print_row(name, *map(milliseconds, times), f"{times[0] / min(times[1:]):.2f}")
 
 
+def _interchange(setting: Setting) -> str | None:
+    if not setting.device.startswith("cuda:"):
+        return "the device is not CUDA's"
+    names = [name for name in ("cupy", "torch") if importlib.util.find_spec(name) is not None]
+    if not names:
+        return "neither cupy nor torch is installed"
+    importlib.import_module("card.interchange").run(names, setting)
+    return None
+
+
 def _of_module(name: str, setting: Setting) -> None:
     """Imported only now, so that the peers' processes do not load inspan."""
     importlib.import_module(f"card.{name}").run(setting)
 
 
-# Each gives the reason if it is skipped. The seconds that they may take sum to under eight minutes.
+# Each gives the reason if it is skipped. The seconds that they may take sum to under ten minutes.
 STEPS: dict[str, tuple[Callable[[Setting], str | None], int]] = {
     "selftest": (_selftest, 50),
     "array-tests": (_array_tests, 80),
     "calibration": (partial(_of_module, "calibration"), 15),
-    "cupy": (partial(peers.run, "cupy"), 35),
-    "torch": (partial(peers.run, "torch"), 35),
-    "table": (partial(_of_module, "table"), 75),
+    "interchange": (_interchange, 25),
+    "cupy": (partial(peers.run, "cupy"), 60),
+    "torch": (partial(peers.run, "torch"), 50),
+    "table": (partial(_of_module, "table"), 130),
     "auto": (_choices, 55),
     "sharing": (partial(_of_module, "crowd"), 55),
     "memcheck": (partial(_sanitizer, "memcheck"), 30),

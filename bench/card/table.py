@@ -22,7 +22,16 @@ OURS = Library(
     inspan,
     inspan.sort,
     lambda at, values, rows: inspan.scatter(inspan.zeros(rows, values.dtype), at, values, "add"),
+    inspan.argsort,
+    inspan.fft,
     inspan.evaluate,
+)
+NUMPY = Library(
+    np,
+    np.sort,
+    lambda at, values, rows: np.bincount(at, values, rows),
+    partial(np.argsort, kind="stable"),
+    lambda x: np.fft.fft(x).view(float).reshape(*x.shape, 2),
 )
 PEERS = "cupy", "torch"
 
@@ -50,9 +59,8 @@ def _is_right(row: Row, inputs: list[Any], result: Any) -> bool:
         with inspan.using("cpu"):
             expected = np.asarray(row.compute(OURS, *map(inspan.asarray, inputs)))
     else:
-        numpy = Library(np, np.sort, lambda at, values, rows: np.bincount(at, values, rows))
         wide = [one.astype(float) if one.dtype.kind == "f" else one for one in inputs]
-        expected = row.compute(numpy, *wide)
+        expected = row.compute(NUMPY, *wide)
     return bool(np.linalg.norm(result - expected) <= row.tolerance * np.linalg.norm(expected))
 
 
@@ -81,14 +89,14 @@ def _array_cells(row: Row, setting: Setting) -> list[str]:
         for what in ("bytes", "operations")
     ]
     share = "-"
-    if all(rates):
+    if all(rates) and not row.is_eager:
         share = f"{max(row.least_bytes / rates[0], row.operations / rates[1]) / kernels:.1%}"
     peers = [
         figures.get(f"{peer}, {row.name}, {how}")
         for peer in PEERS
         for how in ("resident", "from the host")
     ]
-    return [milliseconds(kernels), share, *map(milliseconds, [*walls, *peers])]
+    return [milliseconds(None if row.is_eager else kernels), share, *map(milliseconds, [*walls, *peers])]
 
 
 def _operation_cells(make: Callable[[], tuple[Any, Any]], setting: Setting) -> list[str]:
@@ -112,6 +120,9 @@ def _operations(setting: Setting) -> dict[str, Callable[[], tuple[Any, Any]]]:
         image = inspan.read_image(setting.bundle / "samples/building.jpg")
         return np.ascontiguousarray(np.tile(image, (2, 3, 1))[: 1080 // scale, : 1920 // scale])
 
+    def trend_of_points(points: Any, **options: Any) -> Any:
+        return inspan.trend(points=points, degree=10, **options)
+
     def search() -> tuple[Any, Any]:
         index = setting.scratch / "chains.index"
         chains = [synthetic_chain(80 + seed % 200, seed) for seed in range(2000 // scale**2)]
@@ -122,6 +133,8 @@ def _operations(setting: Setting) -> dict[str, Callable[[], tuple[Any, Any]]]:
         "hough, 1080p": lambda: (inspan.hough, photograph()),
         "detect, 1080p": lambda: (inspan.detect, photograph()),
         "trend": lambda: (partial(inspan.trend, degree=10), floats((5040 // scale,) * 2, 0)),
+        "trend of points": lambda: (trend_of_points, floats((1_000_000 // scale**2, 3), 0)),
+        "align": lambda: (partial(inspan.align, synthetic_chain(2000 // scale, 1)), synthetic_chain(2000 // scale, 2)),
         "search": search,
     }
 

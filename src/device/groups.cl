@@ -1,7 +1,6 @@
 // The further words of a source that fixes its group's size, as GROUP_THREADS. docs/kernels.md
 // describes them.
 
-#undef KERNEL
 #undef GROUP_SIZE
 #define GROUP_SIZE ((u32)GROUP_THREADS)
 #define SUBGROUP_SIZE 32u
@@ -14,7 +13,8 @@
 
 #ifdef __CUDACC__
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(GROUP_THREADS)
+// Any kernel fits in 256 threads, and launch bounds would only tempt the compiler to spill.
+#pragma nv_diag_suppress 161  // That the source's own pragma is not known.
 #define IN_GROUP_MEMORY
 #define UNROLLED INSPAN_PRAGMA(unroll)
 #define UNROLLED_BY(times) INSPAN_PRAGMA(unroll times)
@@ -84,6 +84,7 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
 
 #else  // OpenCL
 
+#undef KERNEL
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_THREADS, 1, 1))) void
 #define IN_GROUP_MEMORY __local
 // PoCL 3.1 gives all groups one array if a function that is not inlined is passed group memory.

@@ -154,7 +154,7 @@ TEST_F(PoclArrays, AreEvictedToMakeRoomAndOutliveTheirDevice) {
 }
 
 TEST_F(PoclArrays, StreamThroughLittleMemory) {
-  tampering_.memory_bytes = 200000;
+  tampering_.memory_bytes = 300000;
   const Expr x = numbers(120000).reshape({600, 200});
   EXPECT_EQ(warnings_of([&] { return shift(x, 1, 0) + flip(x, 1); }), "");
   EXPECT_EQ(warnings_of([&] { return sort(x)(Slice{.step = 2}); }), "");

@@ -22,7 +22,7 @@ class DivideTask final : public Task {
 
   [[nodiscard]] TaskLayout layout() override {
     return with_traffic(
-        {.name = "divide", .items = output()->bytes() / 8, .grain = 64, .seconds_per_item = 1e-8});
+        {.name = "divide", .items = output()->bytes() / 8, .grain = 64, .seconds_per_item = 1e-8, .is_cpu_only = divisor_ > INT32_MAX});
   }
   [[nodiscard]] KernelSource kernel() const override {
     return {"divide", R"(
@@ -147,10 +147,10 @@ TEST(PoclPrimitive, FillsEveryOutputOnADeviceAndAcrossASplit) {
 TEST(PoclPrimitive, WithoutADeviceBodyRunsOnTheCpuWhateverIsNamed) {
   Job job({.devices = "opencl:0"});
   const JobContext context(job);
-  const Expr spectrum = fft(ones({8}), 0);
-  EXPECT_NE(explain(spectrum, "none").find("runs on cpu: it has no code for devices"),
+  const Expr quotients = divided(arange(8).eval(), std::int64_t{1} << 40)[0];
+  EXPECT_NE(explain(quotients, "none").find("runs on cpu: it has no code for devices"),
             std::string::npos);
-  EXPECT_EQ(spectrum(0, 0).item(), 8);
+  EXPECT_EQ(quotients(7).item(), 0);
   EXPECT_EQ(job.result().warnings, std::vector<std::string>());
 }
 

@@ -8,12 +8,8 @@
 #define SEGMENTS (GROUP_SIZE / SEGMENT)
 
 // The gaps keep threads that are a run or a line apart in different banks.
-#define STAGED(line, row) staged[(line) * ((RUN + 1) * team + IS_NESTED) + (row) + (row) / RUN]
-#define FOR_OWN_ELEMENTS(line, row)                                                            \
-  UNROLLED_LOADS for (u32 turn = 0, at = LOCAL_ID, line, row;                                  \
-                      line = inner > 1 ? at & (lines - 1) : at >> (team_bits + 3),             \
-                          row = inner > 1 ? at >> (8 - team_bits) : at & (span - 1), turn < RUN; \
-                      ++turn, at += GROUP_SIZE)
+#define STAGED_AT(line, row) ((line) * ((RUN + 1) * team + IS_NESTED) + (row) + (row) / RUN)
+#define STAGED(line, row) staged[STAGED_AT(line, row)]
 
 KERNEL scan(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, i64 length, i64 inner,
             i64 tile, i64 tiles, GLOBAL Total* totals, i64 totals_origin, u32 team_bits,
@@ -22,39 +18,46 @@ KERNEL scan(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, i6
   GROUP_MEMORY Total runs[GROUP_SIZE + SEGMENTS];
   GROUP_MEMORY Total segments[SEGMENTS];
   GROUP_MEMORY Total befores[GROUP_SIZE];
-  GROUP_MEMORY Position tops[GROUP_SIZE];
-  GROUP_MEMORY Position heights[GROUP_SIZE];
-  GROUP_MEMORY u32 earlier[GROUP_SIZE];  // Tiles before each line's.
   const u32 team = 1u << team_bits;
   const u32 lines = GROUP_SIZE >> team_bits;
   const u32 span = RUN * team;
   const u32 own = LOCAL_ID >> team_bits;
   const u32 place = LOCAL_ID & (team - 1);
   const Position first_line = (Position)first + (Position)GROUP_ID * lines;
-  const bool is_wanted = first_line + own < (Position)(first + count);
-  if (place == 0) {
-    const Position unit = (first_line + own) / (Position)inner;
-    const Position start = unit % (Position)tiles * (Position)tile;
-    tops[own] = (unit / (Position)tiles * (Position)length + start) * (Position)inner +
-                (first_line + own) % (Position)inner;
-    heights[own] = is_wanted ? LESSER((Position)tile, (Position)length - start) : 0;
-    earlier[own] = is_wanted ? (u32)(unit % (Position)tiles) : 0;
-    befores[own] = IDENTITY;
-  }
-  GROUP_BARRIER();
+  const u32 used_lines = (u32)LESSER((Position)(first + count) - first_line, (Position)lines);
 
+  // The elements that a thread moves, in RUN turns: of one line, unless lines are dense and have
+  // no team. Those have one tile.
+  const bool skips_lines = !IS_NESTED && inner == 1;
+  const u32 line = inner > 1 ? LOCAL_ID & (lines - 1) : skips_lines ? LOCAL_ID / RUN : own;
+  const u32 row = inner > 1 ? LOCAL_ID >> (8 - team_bits) : skips_lines ? LOCAL_ID % RUN : place;
+  const u32 line_step = skips_lines ? GROUP_SIZE / RUN : 0;
+  const u32 row_step = skips_lines ? 0 : team;
+  const u32 slot = STAGED_AT(line, row);
+  const u32 slot_step = STAGED_AT(line + line_step, row + row_step) - slot;
+  const Position unit = (first_line + line) / (Position)inner;
+  const Position start = unit % (Position)tiles * (Position)tile;
+  const Position top = (unit / (Position)tiles * (Position)length + start + row) * (Position)inner +
+                       (first_line + line) % (Position)inner;
+  const Position step = line_step * (Position)length + row_step * (Position)inner;
+  const Position height = LESSER((Position)tile, (Position)length - start);
+#define IS_THERE(turn, done, height) \
+  (line + (turn) * line_step < used_lines && (done) + row + (turn) * row_step < (height))
+
+  const u32 earlier = (u32)(unit % (Position)tiles);
+  const u32 own_earlier = own < used_lines ? (u32)((first_line + own) / (Position)inner % (Position)tiles) : 0;
+  if (place == 0) befores[own] = IDENTITY;
   for (u32 done = 0; done < (gives_totals ? 0 : (u32)tiles - 1); done += span) {
-    FOR_OWN_ELEMENTS(line, row) {
-      if (done + row < earlier[line]) {
-        STAGED(line, row) =
-            totals[first_line + line - (earlier[line] - done - row) * inner - totals_origin];
-      }
+    UNROLLED for (u32 turn = 0; turn < RUN; ++turn) {
+      const Position back = (earlier - done - row - turn * row_step) * (Position)inner;
+      if (IS_THERE(turn, done, earlier))
+        staged[slot + turn * slot_step] = totals[first_line + line - back - (Position)totals_origin];
     }
     GROUP_BARRIER();
-    if (place == 0 && done < earlier[own]) {
+    if (place == 0 && done < own_earlier) {
       Total before = befores[own];
-      const u32 rows = LESSER(span, earlier[own] - done);
-      UNROLLED_BY(8) for (u32 row = 0; row < rows; ++row) before = fold(before, STAGED(own, row));
+      const u32 rows = LESSER(span, own_earlier - done);
+      UNROLLED_BY(8) for (u32 at = 0; at < rows; ++at) before = fold(before, STAGED(own, at));
       befores[own] = before;
     }
     GROUP_BARRIER();
@@ -62,10 +65,10 @@ KERNEL scan(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, i6
 
   Total carry = IDENTITY;  // Of the line so far. The team's first thread has it.
   for (Position done = 0; done < (Position)LESSER(tile, length); done += span) {
-    FOR_OWN_ELEMENTS(line, row) {
-      STAGED(line, row) = done + row < heights[line]
-                              ? AS_TOTAL(VALUE_AT(tops[line] + (done + row) * (Position)inner))
-                              : IDENTITY;
+    const Position first_moved = top + done * (Position)inner;
+    UNROLLED_LOADS for (u32 turn = 0; turn < RUN; ++turn) {
+      staged[slot + turn * slot_step] =
+          IS_THERE(turn, done, height) ? AS_TOTAL(VALUE_AT(first_moved + turn * step)) : IDENTITY;
     }
     GROUP_BARRIER();
     Total running[RUN];
@@ -104,12 +107,10 @@ KERNEL scan(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, i6
       }
     }
     GROUP_BARRIER();
-    FOR_OWN_ELEMENTS(line, row) {
-      if (!gives_totals && done + row < heights[line]) {
-        output[tops[line] + (done + row) * (Position)inner - (Position)origin] =
-            AS_OUTPUT(STAGED(line, row));
-      }
+    UNROLLED for (u32 turn = 0; turn < RUN; ++turn) {
+      if (!gives_totals && IS_THERE(turn, done, height))
+        output[first_moved + turn * step - (Position)origin] = AS_OUTPUT(staged[slot + turn * slot_step]);
     }
   }
-  if (gives_totals && place == 0 && is_wanted) totals[first_line + own - totals_origin] = carry;
+  if (gives_totals && place == 0 && own < used_lines) totals[first_line + own - totals_origin] = carry;
 }

@@ -175,7 +175,9 @@ std::shared_ptr<const void> copy_of(std::span<const std::byte> bytes, Job& job) 
 
 StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job& job) {
   if (nodes.empty()) return nullptr;
-  Evaluation evaluation(nodes, true, job);
+  // Arithmetic on plain numbers, such as an expression's "-1", is no step of a loop.
+  const bool ends_round = nodes.size() > 1 || nodes[0]->size > 1 || nodes[0]->held_bytes > 0;
+  Evaluation evaluation(nodes, ends_round, job);
   evaluation.run(destination);
   evaluation.publish();
   return evaluation.first_result();

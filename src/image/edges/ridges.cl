@@ -1,7 +1,7 @@
-// A group goes along its row in tiles. For each it blurs five rows, and takes the gradients of
+// A group goes along its row in tiles. For each it blurs five rows, down and then across, and takes the gradients of
 // three.
 
-#define TILE 252
+#define TILE 248
 #define PITCH (TILE + 4)
 
 FUNCTION i32 inside(i32 place, i32 extent) {
@@ -17,6 +17,7 @@ FUNCTION i32 magnitude(i32 value) {
 }
 
 KERNEL stage_ridges(GLOBAL const u8* grey, GLOBAL u8* bytes, u32 first_row, i32 width, i32 height) {
+  GROUP_MEMORY i32 columns[5][PITCH + 4];
   GROUP_MEMORY i32 blurred[5 * PITCH];
   GROUP_MEMORY i32 strengths[3 * PITCH];
   GROUP_MEMORY i32 steps[PITCH];  // From a strength to a neighbour along its gradient.
@@ -24,17 +25,23 @@ KERNEL stage_ridges(GLOBAL const u8* grey, GLOBAL u8* bytes, u32 first_row, i32 
   const i32 y = (i32)(first_row + GROUP_ID);
   for (i32 left = 0; left < width; left += TILE) {
     const i32 used = (width - left < TILE ? width - left : TILE) + 4;
-    for (i32 at = (i32)LOCAL_ID; at < 5 * used; at += (i32)GROUP_SIZE) {
-      const i32 row = inside(y + at / used - 2, height);
-      const i32 column = inside(left + at % used - 2, width);
-      i32 sum = 128;
-      for (i32 down = -2; down <= 2; ++down) {
-        GLOBAL const u8* from = grey + inside(row + down, height) * width;
-        for (i32 across = -2; across <= 2; ++across) {
-          sum += binomial(down) * binomial(across) * from[inside(column + across, width)];
-        }
+    for (i32 at = (i32)LOCAL_ID; at < used + 4; at += (i32)GROUP_SIZE) {
+      GLOBAL const u8* column = grey + inside(left + at - 4, width);
+      for (i32 row = 0; row < 5; ++row) {
+        i32 sum = 0;
+        for (i32 down = -2; down <= 2; ++down)
+          sum += binomial(down) * column[inside(inside(y + row - 2, height) + down, height) * width];
+        columns[row][at] = sum;
       }
-      blurred[at] = sum >> 8;
+    }
+    GROUP_BARRIER();
+    for (i32 at = (i32)LOCAL_ID; at < used; at += (i32)GROUP_SIZE) {
+      const i32 middle = inside(left + at - 2, width) - left + 4;
+      for (i32 row = 0; row < 5; ++row) {
+        i32 sum = 128;
+        for (i32 across = -2; across <= 2; ++across) sum += binomial(across) * columns[row][middle + across];
+        blurred[row * used + at] = sum >> 8;
+      }
     }
     GROUP_BARRIER();
     for (i32 at = (i32)LOCAL_ID + 1; at < 3 * used - 1; at += (i32)GROUP_SIZE) {

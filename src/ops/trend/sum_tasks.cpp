@@ -17,6 +17,9 @@ constexpr std::size_t kTileSize = kTileRows * kTileStride;
 constexpr std::size_t kMaxPowers = 88;   // Padded.
 constexpr std::size_t kRowsInGroup = 8;  // A subgroup has each.
 constexpr std::size_t kPointsInRecord = 1024;
+constexpr std::size_t kGroupSize = 256;
+constexpr std::size_t kColumnsInPart = 1024;
+constexpr std::size_t kPointsInPart = 256;
 constexpr std::size_t kPointsInBatch = 256;
 constexpr double kSecondsPerProduct = 0.06e-9;
 
@@ -49,10 +52,10 @@ KernelSource sums_kernel() {
   };
 }
 
-SumTask::SumTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t record_size)
+SumTask::SumTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t record_size, std::size_t parts)
     : Task(std::move(inputs), std::make_shared<Storage>(items * record_size * sizeof(double))),
       items_(items),
-      record_size_(record_size) {
+      record_size_(record_size), parts_(parts) {
   send_output_to_host();
 }
 
@@ -65,8 +68,19 @@ Range SumTask::writes(std::size_t /*output*/, Range items) const {
   return {items.begin * record_size_ * sizeof(double), items.end * record_size_ * sizeof(double)};
 }
 
-std::int64_t SumTask::first_record(const DevicePiece& piece) const {
-  return piece.outputs[0].index_of(piece.items.begin * record_size_, sizeof(double));
+std::size_t SumTask::scratch_bytes(Range items) const {
+  return items.size() * parts_ * record_size_ * sizeof(double);
+}
+
+void SumTask::compute(DevicePiece& piece) const {
+  const DeviceBuffer& parts = piece.scratch(scratch_bytes(piece.items));
+  launch_parts(piece, parts);
+  const std::size_t entries = piece.items.size() * record_size_;
+  piece.launch({.kernel = "trend_add_parts",
+                .groups = ceil_div(entries, kGroupSize),
+                .arguments = {parts, *piece.outputs[0].buffer,
+                              piece.outputs[0].index_of(piece.items.begin * record_size_, sizeof(double)),
+                              static_cast<std::int64_t>(entries), word(record_size_), word(parts_)}});
 }
 
 bool SumTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
@@ -108,7 +122,7 @@ ColumnTable::ColumnTable(const Grid& grid, Interval axis, Range run, std::size_t
 }
 
 RowSums::RowSums(const Batch& strip, const ColumnTable& table, double base)
-    : SumTask(inputs_of(strip, table), strip.rows.size(), 3 * table.degree + 4),
+    : SumTask(inputs_of(strip, table), strip.rows.size(), 3 * table.degree + 4, ceil_div(table.columns.size(), kColumnsInPart)),
       strip_(strip),
       table_(table),
       base_(base) {}
@@ -236,16 +250,15 @@ void RowSums::compute(const HostPiece& piece, Job& job) {
   }
 }
 
-void RowSums::compute(DevicePiece& piece) const {
+void RowSums::launch_parts(DevicePiece& piece, const DeviceBuffer& records) const {
   const std::size_t first = piece.items.begin * strip_.grid->columns + table_.columns.begin;
   const BufferView& weights = piece.inputs.back();  // The table stands in if there are none.
   piece.launch({
       .kernel = "trend_rows",
-      .groups = ceil_div(piece.items.size(), kRowsInGroup),
-      .arguments = {*piece.inputs[0].buffer, *weights.buffer, *piece.inputs[1].buffer,
-                    *piece.outputs[0].buffer,
+      .groups = ceil_div(piece.items.size(), kRowsInGroup) * parts(),
+      .arguments = {*piece.inputs[0].buffer, *weights.buffer, *piece.inputs[1].buffer, records,
                     piece.inputs[0].index_of(first, size_of(strip_.values.dtype())),
-                    weights.index_of(first, sizeof(double)), first_record(piece),
+                    weights.index_of(first, sizeof(double)), word(parts()),
                     static_cast<std::int64_t>(strip_.grid->columns), base_,
                     word(piece.items.size()), word(table_.columns.size()),
                     word(table_.powers->stride()), word(table_.degree),
@@ -256,7 +269,7 @@ void RowSums::compute(DevicePiece& piece) const {
 
 PointSums::PointSums(const Array& points, Interval x, Interval y, double base, Degrees degrees)
     : SumTask({storage_of(points)}, ceil_div(points.shape()[0], kPointsInRecord),
-              (2 * degrees.x + 1) * (2 * degrees.y + 1) + (degrees.x + 1) * (degrees.y + 1) + 2),
+              (2 * degrees.x + 1) * (2 * degrees.y + 1) + (degrees.x + 1) * (degrees.y + 1) + 2, kPointsInRecord / kPointsInPart),
       count_(points.shape()[0]),
       x_(x),
       y_(y),
@@ -320,15 +333,15 @@ void PointSums::compute(const HostPiece& piece, Job& job) {
   }
 }
 
-void PointSums::compute(DevicePiece& piece) const {
+void PointSums::launch_parts(DevicePiece& piece, const DeviceBuffer& records) const {
   const Range points = points_of(piece.items);
   piece.launch({
       .kernel = "trend_points",
-      .groups = piece.items.size(),
-      .arguments = {*piece.inputs[0].buffer, *piece.outputs[0].buffer,
+      .groups = piece.items.size() * parts(),
+      .arguments = {*piece.inputs[0].buffer, records,
                     piece.inputs[0].index_of(points.begin * kPointWidth, sizeof(double)),
-                    first_record(piece), static_cast<std::int64_t>(points.size()), x_.origin(),
-                    x_.scale(), y_.origin(), y_.scale(), base_, word(kPointsInRecord),
+                    static_cast<std::int64_t>(points.size()), x_.origin(),
+                    x_.scale(), y_.origin(), y_.scale(), base_, word(kPointsInPart),
                     word(degrees_.x), word(degrees_.y)},
   });
 }

@@ -19,16 +19,23 @@ class SumTask : public Task {
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const final;
   [[nodiscard]] Range writes(std::size_t output, Range items) const final;
+  [[nodiscard]] std::size_t scratch_bytes(Range items) const final;
+  using Task::compute;
+  void compute(DevicePiece& piece) const final;
 
  protected:
-  SumTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t record_size);
+  SumTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t record_size, std::size_t parts);
 
   [[nodiscard]] std::size_t items() const { return items_; }
-  [[nodiscard]] std::int64_t first_record(const DevicePiece& piece) const;
+  /// That a device makes each record in.
+  [[nodiscard]] std::size_t parts() const { return parts_; }
 
  private:
+  virtual void launch_parts(DevicePiece& piece, const DeviceBuffer& records) const = 0;
+
   std::size_t items_;
   std::size_t record_size_;
+  std::size_t parts_;
 };
 
 /// What the rows of a grid share for a run of its columns.
@@ -52,9 +59,9 @@ class RowSums final : public SumTask {
   [[nodiscard]] TaskLayout layout() override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
   void compute(const HostPiece& piece, Job& job) override;
-  void compute(DevicePiece& piece) const override;
 
  private:
+  void launch_parts(DevicePiece& piece, const DeviceBuffer& records) const override;
   [[nodiscard]] Cells cells(std::size_t row, Range part) const;
   void add_tile(Range rows, Range part, double* records, double* work, SimdTarget simd) const;
   /// Does nothing, and says so, if a cell is missing.
@@ -73,9 +80,9 @@ class PointSums final : public SumTask {
   [[nodiscard]] TaskLayout layout() override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
   void compute(const HostPiece& piece, Job& job) override;
-  void compute(DevicePiece& piece) const override;
 
  private:
+  void launch_parts(DevicePiece& piece, const DeviceBuffer& records) const override;
   [[nodiscard]] Range points_of(Range items) const;
 
   std::size_t count_;

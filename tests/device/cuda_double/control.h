@@ -63,6 +63,7 @@ struct Control {
   /// Large launches and copies then only take their time, and results are rubbish.
   bool only_times = false;
   /// Runs the first group of each launch that only takes its time, and leaves no trace of that.
+  /// The results are zeros.
   bool samples_launches = false;
   std::vector<LaunchSample> samples;
   bool forces_tf32 = false;

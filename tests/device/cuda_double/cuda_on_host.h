@@ -29,7 +29,6 @@ UNCOUNTED __attribute__((visibility("hidden"))) void __sanitizer_cov_trace_pc() 
 #define __longlong_as_double(bits) __builtin_bit_cast(double, (long long)(bits))
 #define __float_as_int(value) __builtin_bit_cast(int, (float)(value))
 #define __double_as_longlong(value) __builtin_bit_cast(long long, (double)(value))
-#define __launch_bounds__(threads)
 #define __align__(bytes) alignas(bytes)
 #define __syncwarp thread_place->barrier
 #define __popc(bits) __builtin_popcount(bits)

@@ -207,11 +207,13 @@ void enqueue_copy(CUstream stream, CardClock::Engine engine, const std::shared_p
                   const std::shared_ptr<std::byte>& from, std::size_t bytes) {
   const bool is_up = engine == CardClock::Engine::upload;
   const bool is_skipped = is_up && control().only_times && bytes > kSmallBytes;
-  enqueue(stream, engine, is_up ? "upload" : "download", CardClock::copy_seconds(bytes),
-          [=] { std::memcpy(to.get(), from.get(), is_skipped ? 0 : bytes); });
+  const bool gives_zeros = !is_up && control().samples_launches && !has_just_loaded;
+  enqueue(stream, engine, is_up ? "upload" : "download", CardClock::copy_seconds(bytes), [=] {
+    gives_zeros ? std::memset(to.get(), 0, bytes) : std::memcpy(to.get(), from.get(), is_skipped ? 0 : bytes);
+  });
 }
 
-/// The compiler keeps to the registers that a fixed group leaves.
+/// A card has room for 256 threads of any kernel. Other kernels must bear with a lower limit too.
 int max_threads_of(const CUfunc_st& function) {
   return function.has_fixed_group ? 256 : control().max_threads;
 }

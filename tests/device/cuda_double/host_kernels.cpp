@@ -7,45 +7,64 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <deque>
 #include <filesystem>
 #include <fstream>
 #include <numeric>
+#include <utility>
 
 #include "device/cuda_double/thread_place.h"
 
 namespace cuda_double {
 namespace {
 
+/// swapcontext calls the system each time, so it only starts a fiber, and the compiler's jumps do the rest.
+using Jump = std::array<void*, 5>;
+
 struct Fiber {
   ucontext_t context{};
   std::vector<char> stack = std::vector<char>(std::size_t{64} << 10);
+  Jump jump{};
+  bool has_begun = false;
   bool is_done = false;
 };
 
-ucontext_t scheduler;
+[[gnu::noinline]] void jump_to(Jump& jump) {
+  __builtin_longjmp(jump.data(), 1);
+}
+
+[[gnu::noinline]] void switch_over(Jump& from, Jump& to) {
+  if (__builtin_setjmp(from.data()) == 0) jump_to(to);
+}
+
+std::deque<Fiber> fibers;
+Jump scheduler;
 Fiber* running = nullptr;
-ThreadPlace place{{}, {}, {}, [] { swapcontext(&running->context, &scheduler); }};
+ThreadPlace place{{}, {}, {}, [] { switch_over(running->jump, scheduler); }};
 const std::function<void()>* thread_body = nullptr;
 
-void run_fiber() {
-  (*thread_body)();
-  running->is_done = true;
+[[noreturn]] void run_fiber() {
+  for (;; place.barrier()) {
+    (*thread_body)();
+    running->is_done = true;
+  }
 }
 
-[[gnu::noinline]] void start(Fiber& fiber) {
+[[gnu::noinline]] void begin(Fiber& fiber) {
   getcontext(&fiber.context);
   fiber.context.uc_stack = {fiber.stack.data(), 0, fiber.stack.size()};
-  fiber.context.uc_link = &scheduler;
-  fiber.is_done = false;
   makecontext(&fiber.context, run_fiber, 0);
+  if (__builtin_setjmp(scheduler.data()) == 0) setcontext(&fiber.context);
 }
 
-[[gnu::noinline]] void resume(Fiber& fiber) {
+/// Up to its next barrier, or to its end; after that it starts afresh.
+void resume(Fiber& fiber) {
   running = &fiber;
-  swapcontext(&scheduler, &fiber.context);
+  fiber.is_done = false;
+  std::exchange(fiber.has_begun, true) ? switch_over(scheduler, fiber.jump) : begin(fiber);
 }
 
 void* compile(const std::string& source, const Cubin& cubin, std::size_t serial) {
@@ -78,18 +97,15 @@ HostKernel host_kernel(const std::string& source, const Cubin& cubin, const std:
 }
 
 void run_grid(unsigned groups, unsigned group_size, const std::function<void()>& thread) {
-  static std::deque<Fiber> fibers;
   if (fibers.size() < group_size) fibers.resize(group_size);
   thread_body = &thread;
   place.group_size.x = group_size;
   for (place.group.x = 0; place.group.x < groups; ++place.group.x) {
     place.thread.x = 0;
-    start(fibers[0]);
     resume(fibers[0]);
     // If one thread meets no barrier then none does, and they need no stacks of their own.
     const bool has_barriers = !fibers[0].is_done;
     for (place.thread.x = 1; place.thread.x < group_size; ++place.thread.x) {
-      if (has_barriers) start(fibers[place.thread.x]);
       has_barriers ? resume(fibers[place.thread.x]) : thread();
     }
     for (bool any_left = has_barriers; any_left;) {
@@ -108,7 +124,8 @@ void run_grid(unsigned groups, unsigned group_size, const std::function<void()>&
 void count_steps(unsigned group_size, const std::function<void()>& thread, LaunchSample& sample) {
   const std::size_t bytes = group_size * sizeof(double);
   auto* steps = static_cast<double*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
-  const pid_t child = fork();
+  if (fibers.size() < group_size) fibers.resize(group_size);
+  const pid_t child = _Fork();  // The handlers of fork would take locks that the caller's threads hold.
   if (child == 0) {
     place.steps = steps;
     run_grid(1, group_size, thread);

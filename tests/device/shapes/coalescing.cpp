@@ -13,11 +13,10 @@
 namespace inspan {
 namespace {
 
-/// The share of the bytes moved that are wanted. A row that begins within a sector costs some.
-constexpr double kUsualShare = 0.6;
-
-/// Kernels that read or write by their data, or by threes.
-const std::map<std::string, double> kLowerShares = {};
+/// The share of the bytes moved that are wanted. A row of bytes that begins within a sector has half.
+constexpr double kUsualShare = 0.45;
+/// A pyramid's levels skip pixels, and the windows that a cascade has left lie anywhere.
+constexpr double kShareOfDetection = 0.15;
 
 void expect_coalesced(const std::vector<Workload>& workloads) {
   Tampering tampering;
@@ -44,20 +43,18 @@ void expect_coalesced(const std::vector<Workload>& workloads) {
     EXPECT_GT(all, 0);
     for (const auto& [kernel, count] : by_kernel) {
       const double share = static_cast<double>(count.needed) / static_cast<double>(count.touched);
-      printf("%s: %s %.2f (%.2f) %.1fs\n", workload.name.c_str(), kernel.c_str(), share, double(count.touched) / double(all), job.seconds());
       if (count.touched < all / 20) continue;
-      const auto lower = kLowerShares.find(kernel);
-      EXPECT_GE(share, lower != kLowerShares.end() ? lower->second : kUsualShare) << workload.name << ": " << kernel;
+      EXPECT_GE(share, workload.name == "detect" ? kShareOfDetection : kUsualShare) << workload.name << ": " << kernel;
     }
   }
 }
 
 TEST(Coalescing, OfArrays) {
-  expect_coalesced(array_workloads(256));
+  expect_coalesced(array_workloads(64));
 }
 
 TEST(Coalescing, OfOperations) {
-  expect_coalesced(operation_workloads(12));
+  expect_coalesced(operation_workloads(20));
 }
 
 TEST(Coalescing, IsMissedInAKernelThatStrides) {

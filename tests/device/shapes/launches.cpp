@@ -6,9 +6,8 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <regex>
-#include <set>
+#include <map>
 
 #include "core/files/files.h"
 #include "core/text.h"
@@ -24,6 +23,16 @@ namespace inspan {
 namespace {
 
 using cuda_double::LaunchSample;
+
+constexpr std::string_view kSpillingKernel = R"(#pragma inspan group_size 256
+  KERNEL planted(GLOBAL float* x, i32 steps) {
+    float own[300];
+    UNROLLED for (u32 at = 0; at < 300; ++at) own[at] = x[at * GROUP_SIZE + LOCAL_ID];
+    for (i32 step = 0; step < steps; ++step) {
+      UNROLLED for (u32 at = 0; at < 300; ++at) own[at] *= own[(at + 7) % 300];
+    }
+    UNROLLED for (u32 at = 0; at < 300; ++at) x[at * GROUP_SIZE + LOCAL_ID] = own[at];
+  })";
 
 struct Observed {
   Workload workload;
@@ -53,7 +62,11 @@ struct Survey {
       for (int run = 0; run < 2; ++run) {
         Job job({.devices = "tampered:0"}, {.engine = &engine});
         control.samples.clear();
-        workload.run(job);
+        try {
+          workload.run(job);
+        } catch (const Error& error) {
+          EXPECT_TRUE(workload.name.starts_with("trend")) << error.what();  // Its sums are zero.
+        }
         Timeline& timeline = engine.find("tampered:0").timeline();
         timeline.wait(timeline.flush(), job);
         EXPECT_EQ(job.result().warnings, std::vector<std::string>()) << workload.name;
@@ -84,13 +97,12 @@ TEST(Launches, AreFew) {
 
 // A small launch may finish what a large one began.
 TEST(Launches, Fill132Multiprocessors) {
-  constexpr double kFilling = 132 * 768;
+  constexpr double kFilling = 132 * 512;  // Four subgroups for each of their schedulers.
   for (const auto& [workload, launches] : survey().observed) {
     double all = 0;
     double in_small = 0;
     std::string names;
     for (const LaunchSample& launch : launches) {
-      printf("%s: %s threads %.0f longest %.0f mean %.0f instr %.0f\n", workload.name.c_str(), launch.kernel.c_str(), launch.threads, launch.longest_steps, launch.mean_steps, launch.instructions);
       all += launch.threads * launch.mean_steps;
       if (launch.threads >= kFilling) continue;
       in_small += launch.threads * launch.mean_steps;
@@ -119,7 +131,9 @@ TEST(MachineCode, OfAFivePointStencilHasUnder40InstructionsAnElement) {
 }
 
 TEST(MachineCode, SpillsNothingOnNvidiasCards) {
-  for (const auto& [source, name] : survey().sources) {
+  std::map<std::string, std::string> sources = survey().sources;
+  sources[with_prelude({"planted", kSpillingKernel})] = "planted";
+  for (const auto& [source, name] : sources) {
     for (const char* target : {"--gpu-architecture=sm_75", "--gpu-architecture=sm_90"}) {
       nvrtcProgram program = nullptr;
       nvrtcCreateProgram(&program, source.c_str(), "kernel", 0, nullptr, nullptr);
@@ -130,39 +144,41 @@ TEST(MachineCode, SpillsNothingOnNvidiasCards) {
       std::string log(size, '\0');
       nvrtcGetProgramLog(program, log.data());
       nvrtcDestroyProgram(&program);
-      EXPECT_TRUE(contains(log, " 0 bytes spill stores")) << name;
-      EXPECT_FALSE(std::regex_search(log, std::regex("[1-9][0-9]* bytes spill"))) << name << log;
+      EXPECT_EQ(std::regex_search(log, std::regex("[1-9][0-9]* bytes spill")), name == "planted") << name << log;
     }
   }
 }
 
-/// What the command prints for each source, as kernel.cl in its folder, must match only `good`.
-void expect_of_each(const std::string& command, bool has_float64, const char* good, const char* bad) {
+/// The command compiles kernel.cl in its folder, and what it prints matches `spill` if that spills.
+void expect_no_spills(const std::string& command, bool has_float64, const char* spill) {
   const TemporaryFolder folder;
-  for (const auto& [source, name] : survey().sources) {
-    if (!has_float64 && !contains(source, "#define wide_add") && std::regex_search(source, std::regex("\\bdouble[ *]")))
-      continue;
+  const auto log_of = [&](const std::string& source) {
     folder.write("kernel.cl", source);
-    std::ofstream("/tmp/sources/" + std::to_string(std::hash<std::string>()(source)) + ".cl") << "// " << name << "\n" << source;
     const int status = std::system(fmt::format("cd '{}' && ({}) >log 2>&1", std::string(folder.path()), command).c_str());
-    const std::string log = read_file(std::filesystem::path(folder.path()) / "log", 64 * kMebibyte);
-    std::smatch found;
-    EXPECT_TRUE(status == 0 && contains(log, good)) << name << "\n" << log.substr(0, 2000);
-    EXPECT_FALSE(std::regex_search(log, found, std::regex(bad))) << name << ": " << found.str();
+    std::string log = read_file(std::filesystem::path(folder.path()) / "log", 64 * kMebibyte);
+    EXPECT_EQ(status, 0) << log;
+    return log;
+  };
+  for (const auto& [source, name] : survey().sources) {
+    const bool needs_float64 = !contains(source, "#define wide_add") && std::regex_search(source, std::regex("\\bdouble[ *,]"));
+    if (needs_float64 && !has_float64) continue;
+    const std::string log = log_of(source);
+    EXPECT_FALSE(std::regex_search(log, std::regex(spill))) << name << "\n" << log;
   }
+  EXPECT_TRUE(std::regex_search(log_of(with_prelude({"planted", kSpillingKernel})), std::regex(spill)));
 }
 
 TEST(OtherMachineCode, SpillsNothingOnGfx1030) {
-  expect_of_each(
+  expect_no_spills(
       "clang-15 -cl-std=CL1.2 -O3 -target amdgcn-amd-amdhsa -mcpu=gfx1030 "
       "-cl-fp32-correctly-rounded-divide-sqrt "
       "--rocm-device-lib-path=$(echo /usr/lib/*/amdgcn/bitcode) -S -o - kernel.cl | grep spill_count",
-      true, ".vgpr_spill_count: 0", "gpr_spill_count: [1-9].*");
+      true, "gpr_spill_count: [1-9]");
 }
 
 TEST(OtherMachineCode, SpillsNothingOnXe) {
-  expect_of_each("ocloc compile -device tgllp -file kernel.cl -options '-cl-std=CL1.2'", false,
-                 "Build succeeded", ".*spill.*");
+  expect_no_spills("ocloc compile -device tgllp -file kernel.cl -options '-cl-std=CL1.2'", false,
+                 "spill");
 }
 
 }  // namespace

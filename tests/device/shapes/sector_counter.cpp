@@ -8,13 +8,17 @@
 #include <oclgrind/Plugin.h>
 #include <oclgrind/WorkItem.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <tuple>
 #include <unordered_map>
 
 namespace {
+
+constexpr std::size_t kPacksInHand = 8;
 
 std::vector<SectorCount> counts;
 
@@ -53,8 +57,7 @@ class SectorCounter final : public oclgrind::Plugin {
 
   struct Thread {
     std::map<std::pair<const void*, bool>, std::size_t> visits;
-    Step last_step;
-    std::size_t last_pack = SIZE_MAX;
+    std::deque<std::pair<std::size_t, Step>> recent_packs;
   };
 
   void note(const oclgrind::Memory& memory, const oclgrind::WorkItem& item, std::size_t address, std::size_t size, bool stores) {
@@ -62,13 +65,19 @@ class SectorCounter final : public oclgrind::Plugin {
     const std::size_t place = item.getLocalID().x;
     Thread& thread = threads_[place];
     const void* instruction = item.getCurrentInstruction();
-    const Step step{place / 32, instruction, stores, thread.visits[{instruction, stores}]++};
-    // Oclgrind's compiler takes some packs apart, which a GPU's moves whole.
-    const bool goes_on = address / 16 == thread.last_pack && stores == std::get<bool>(thread.last_step) &&
-                         instruction != std::get<const void*>(thread.last_step);
-    if (!goes_on) thread.last_step = step;
-    thread.last_pack = address / 16;
-    auto& sectors = requests_[thread.last_step];
+    Step step{place / 32, instruction, stores, thread.visits[{instruction, stores}]++};
+    // Oclgrind's compiler takes packs apart, which a GPU's moves whole.
+    const auto begun = std::ranges::find_if(thread.recent_packs, [&](const auto& pack) {
+      return pack.first == address / 16 && std::get<bool>(pack.second) == stores &&
+             std::get<const void*>(pack.second) != instruction;
+    });
+    if (begun != thread.recent_packs.end()) {
+      step = begun->second;
+    } else {
+      thread.recent_packs.emplace_front(address / 16, step);
+      thread.recent_packs.resize(std::min(thread.recent_packs.size(), kPacksInHand));
+    }
+    auto& sectors = requests_[step];
     for (std::size_t byte = address; byte < address + size; ++byte) sectors[byte / 32] |= 1U << byte % 32;
   }
 

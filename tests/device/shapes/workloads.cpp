@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "array/graph/node.h"
+#include "array/graph/settings.h"
 #include "array/plan/context.h"
 #include "array/text/parser.h"
 #include "image/synthetic.h"
@@ -19,6 +21,16 @@ namespace {
 Expr blank(DType dtype, std::size_t count) {
   const std::shared_ptr<void> memory(std::calloc(count, size_of(dtype)), std::free);
   return Array(dtype, {count}, memory);
+}
+
+/// A filter's last step, whose shape would otherwise come from a device's results.
+void keep_all(std::size_t count, Job& job) {
+  const lazy::ReduceSettings folding{.around = {1, count, 1}, .tile = 8192};
+  const Expr x = blank(DType::float32, count);
+  const Expr ends = minimum((arange(folding.tiles()) + 1) * folding.tile, count).eval();
+  const lazy::JobContext context(job);
+  evaluate({Expr(lazy::make_node(lazy::Op::compact, x.dtype(), {count}, {(x == 0).node(), x.node(), ends.node()},
+                                 lazy::to_settings(folding)))});
 }
 
 /// The inner loops of align and search, which choose their next work by their results.
@@ -40,15 +52,17 @@ void align_many(std::size_t residues, std::size_t trials, Job& job) {
 }  // namespace
 
 std::vector<Workload> array_workloads(std::size_t side) {
-  const auto length = static_cast<std::int64_t>(side);
   std::vector<Workload> all;
-  const auto add = [&](const char* text, std::size_t most_launches) {
+  const auto add = [&](const char* text, std::size_t most_launches, std::size_t least_side = 0) {
+    const std::size_t own_side = std::max(side, least_side);
+    const std::size_t count = own_side * own_side;
+    const auto length = static_cast<std::int64_t>(own_side);
     const auto run = [=](Job& job) {
-      const Expr x = blank(DType::float32, side * side);
+      const Expr x = blank(DType::float32, count);
       const NamedArrays names = {{"x", x},
                                  {"a", x.reshape({length, length})},
-                                 {"d", blank(DType::float64, side * side)},
-                                 {"i", blank(DType::int64, side * side)},
+                                 {"d", blank(DType::float64, count)},
+                                 {"i", blank(DType::int64, count)},
                                  {"n", length}};
       const lazy::JobContext context(job);
       evaluate({lazy::parse(text, names)});
@@ -57,24 +71,24 @@ std::vector<Workload> array_workloads(std::size_t side) {
   };
   for (const char* map : {"2 * x + d", "x[1:] - x[:-1]", "a + a.T", "a - a[0] > a[:, :1]", "sin(x) * exp(x)",
                           "shift(a, 1, 0) + shift(a, -1, 0) + shift(a, 1, 1) + shift(a, -1, 1) - 4 * a"})
-    add(map, 1);
+    add(map, 1, 256);  // Smaller ones are not specialised.
   for (const char* reduction : {"sum(x)", "argmax(x)", "mean(a, 0)", "max(a, 1)", "argmin(a, 0)",
                                 "sum(x.reshape(-1, 32), 0)", "sum(d.reshape(8, -1, 64), (0, 2))"})
-    add(reduction, 2);
+    add(reduction, 2, 256);
   for (const char* scan : {"cumsum(x)", "cumsum(a, 0)", "cumsum(a, 1)", "cumsum(i.reshape(64, -1), 1)",
                            "cummax(x.reshape(-1, 2), 0)", "cumsum(x.reshape(-1, 16), 1)"})
     add(scan, 2);
   add("sort(x)", 12);
   add("argsort(a, 1)", 12);
   add("argsort(d)", 24);
-  add("sort(x.reshape(-1, 64))", 1);
+  add("sort(x.reshape(-1, 64))", 2);
   // These count the two reductions that check the indices, and the making of operands.
   add("bincount(i, minlength=256)", 8);
   add("scatter(zeros(16, 'float32'), i, x, 'add')", 9);
   add("scatter(zeros(16, 'int64'), i, i, 'add')", 7);
   add("scatter(x, i, x, 'max')", 6);
   add("scatter(d, i, d, 'add')", 18);
-  add("x[x == 0]", 4);
+  all.push_back({"filter", [=](Job& job) { keep_all(side * side, job); }, 1});
   add("concatenate([a, a], 1)", 2);
   add("a @ x[:n]", 3);
   add("x[:n] @ a", 3);

@@ -155,13 +155,20 @@ KERNEL detect_columns(GLOBAL const Band* RESTRICT bands, GLOBAL u32* RESTRICT su
     GLOBAL u32* entry = sums + band->first_entry + x;
     u32 sum = 0;
     u32 square = 0;
-    for (u32 y = 0; y <= height; ++y, entry += width + 1) {
-      const bool is_inside = x > 0 && y > 0;
-      sum += is_inside ? entry[0] : 0;
-      entry[0] = sum;
-      if (squares_at == 0) continue;
-      square += is_inside ? entry[squares_at] : 0;
-      entry[squares_at] = square;
+    // Eight rows are read before any is written, so that their reads overlap.
+    for (u32 top = 0; top <= height; top += 8, entry += 8 * (width + 1)) {
+      u32 plain[8];
+      u32 squared[8];
+      for (u32 y = 0; y < 8; ++y) {
+        const bool is_inside = x > 0 && top + y > 0 && top + y <= height;
+        plain[y] = is_inside ? entry[y * (width + 1)] : 0;
+        squared[y] = is_inside && squares_at != 0 ? entry[y * (width + 1) + squares_at] : 0;
+      }
+      for (u32 y = 0; y < 8; ++y) {
+        if (top + y > height) continue;
+        entry[y * (width + 1)] = sum += plain[y];
+        if (squares_at != 0) entry[y * (width + 1) + squares_at] = square += squared[y];
+      }
     }
   }
 }

@@ -151,28 +151,27 @@ void bind_node(nb::module_& module) {
 }  // namespace
 
 Result PythonContext::run(const std::function<void(Job&)>& work) {
-    PyObject* chosen = nullptr;
-    if (PyContextVar_Get(python.options.ptr(), Py_None, &chosen) != 0) throw nb::python_error();
-    const nb::object held = nb::steal(chosen);
-    RunOptions options = held.is_none() ? RunOptions() : nb::cast<const RunOptions&>(held);
-    if (!devices_.empty()) {
- options.devices = devices_;
- options.split.clear();
- }
-    options.on_progress = progress_hook(nb::none());
-    Job job(std::move(options));
-    {
-      const ReleasedGil released;
-      work(job);
-    }
-    Result result = job.result();
-    for (const std::string& warning : result.warnings) {
-      if (unless_exiting([&] { return PyErr_WarnEx(PyExc_RuntimeWarning, warning.c_str(), 1); }) !=
-          0)
-        throw nb::python_error();
-    }
-    return result;
+  PyObject* chosen = nullptr;
+  if (PyContextVar_Get(python.options.ptr(), Py_None, &chosen) != 0) throw nb::python_error();
+  const nb::object held = nb::steal(chosen);
+  RunOptions options = held.is_none() ? RunOptions() : nb::cast<const RunOptions&>(held);
+  if (!devices_.empty()) {
+    options.devices = devices_;
+    options.split.clear();
   }
+  options.on_progress = progress_hook(nb::none());
+  Job job(std::move(options));
+  {
+    const ReleasedGil released;
+    work(job);
+  }
+  Result result = job.result();
+  for (const std::string& warning : result.warnings) {
+    if (unless_exiting([&] { return PyErr_WarnEx(PyExc_RuntimeWarning, warning.c_str(), 1); }) != 0)
+      throw nb::python_error();
+  }
+  return result;
+}
 
 nb::object to_array(Expr node) {
   nb::object array = nb::inst_alloc(python.array_type);

@@ -35,11 +35,13 @@ DeviceSlot& card(int ordinal) {
 }
 
 /// Unlike view_of, it gives a step of its own even if that changes nothing.
-Expr shown(const Expr& a, Shape shape, std::int64_t base, const std::vector<std::int64_t>& strides) {
+Expr shown(const Expr& a, Shape shape, std::int64_t base,
+           const std::vector<std::int64_t>& strides) {
   lazy::Settings settings = {base};
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     settings.push_back(shape[axis] > 1 ? strides[axis] : 0);
-  return Expr(lazy::make_node(lazy::Op::view, a.dtype(), std::move(shape), {a.node()}, std::move(settings)));
+  return Expr(lazy::make_node(lazy::Op::view, a.dtype(), std::move(shape), {a.node()},
+                              std::move(settings)));
 }
 
 std::optional<int> card_of_array(const Expr& array) {
@@ -57,7 +59,8 @@ std::optional<int> card_of_array(const Expr& array) {
 }
 
 /// Null for an empty array.
-std::shared_ptr<CardLoan> lend(const Expr& array, int ordinal, std::optional<std::uintptr_t> reader, bool copies) {
+std::shared_ptr<CardLoan> lend(const Expr& array, int ordinal, std::optional<std::uintptr_t> reader,
+                               bool copies) {
   if (array.size() == 0) return nullptr;
   const Expr lent = copies || array.node()->is_borrowed
                         ? shown(array, array.shape(), 0, lazy::strides_of(array.shape()))
@@ -83,7 +86,8 @@ nb::object as_tensor(const Expr& array, int ordinal, std::uintptr_t address, nb:
   void* first = reinterpret_cast<void*>(address);
   return nb::ndarray<nb::array_api, Flags...>(
              first, array.ndim(), array.shape().data(), loan, strides.data(),
-             {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(array.dtype())), 1},
+             {static_cast<std::uint8_t>(code),
+              static_cast<std::uint8_t>(8 * size_of(array.dtype())), 1},
              nb::device::cuda::value, ordinal)
       .cast(nb::rv_policy::reference);
 }
@@ -91,7 +95,8 @@ nb::object as_tensor(const Expr& array, int ordinal, std::uintptr_t address, nb:
 /// Takes the capsule's tensor: its owner, address, shape, strides in elements, type code and bits.
 nb::tuple open_capsule(const nb::ndarray<nb::ro>& tensor) {
   using Tensor = nb::ndarray<nb::ro>;
-  const nb::capsule owner(new Tensor(tensor), [](void* own) noexcept { delete static_cast<Tensor*>(own); });
+  const nb::capsule owner(new Tensor(tensor),
+                          [](void* own) noexcept { delete static_cast<Tensor*>(own); });
   return nb::make_tuple(owner, reinterpret_cast<std::uintptr_t>(tensor.data()),
                         std::vector(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim()),
                         std::vector(tensor.stride_ptr(), tensor.stride_ptr() + tensor.ndim()),
@@ -99,8 +104,9 @@ nb::tuple open_capsule(const nb::ndarray<nb::ro>& tensor) {
 }
 
 /// `strides` are in elements, and the array is not empty.
-nb::object borrow_tensor(nb::handle owner, int ordinal, std::uintptr_t address, std::string_view type,
-                  const std::vector<std::size_t>& extents, const std::vector<std::int64_t>& strides) {
+nb::object borrow_tensor(nb::handle owner, int ordinal, std::uintptr_t address,
+                         std::string_view type, const std::vector<std::size_t>& extents,
+                         const std::vector<std::int64_t>& strides) {
   const DType dtype = dtype_named(type).value();
   const std::size_t bytes = size_of(dtype);
   std::uintptr_t lowest = address;
@@ -120,9 +126,11 @@ nb::object borrow_tensor(nb::handle owner, int ordinal, std::uintptr_t address, 
     storage = borrow_on_card(slot, first, highest + bytes - first, kept);
   }
   const bool is_boolean = dtype == DType::boolean;
-  const Expr whole(lazy::make_stored(is_boolean ? DType::uint8 : dtype, {storage->bytes() / bytes}, storage));
+  const Expr whole(
+      lazy::make_stored(is_boolean ? DType::uint8 : dtype, {storage->bytes() / bytes}, storage));
   whole.node()->is_borrowed = true;
-  Expr array = shown(whole, {extents.begin(), extents.end()}, static_cast<std::int64_t>((address - first) / bytes), strides);
+  Expr array = shown(whole, {extents.begin(), extents.end()},
+                     static_cast<std::int64_t>((address - first) / bytes), strides);
   array.node()->is_borrowed = true;
   if (is_boolean) array = array.astype(dtype);  // Any byte but 0 is true.
   array.node()->is_borrowed = true;
@@ -163,14 +171,16 @@ void bind_cards(nb::module_& module) {
   module.def(
       "as_tensor",
       [](const Expr& array, int ordinal, nb::handle loan, bool is_writable) {
-        const std::uintptr_t address = loan.is_none() ? 0 : nb::cast<const CardLoan&>(loan).address();
+        const std::uintptr_t address =
+            loan.is_none() ? 0 : nb::cast<const CardLoan&>(loan).address();
         return is_writable ? as_tensor<>(array, ordinal, address, loan)
                            : as_tensor<nb::ro>(array, ordinal, address, loan);
       },
       "node"_a, "ordinal"_a, "loan"_a.none(), "is_writable"_a);
   module.def("copy_on_card", copy_on_card, "node"_a, "ordinal"_a);
   module.def("open_capsule", open_capsule, "capsule"_a);
-  module.def("borrow_on_card", borrow_tensor, "owner"_a, "ordinal"_a, "address"_a, "dtype"_a, "shape"_a, "strides"_a);
+  module.def("borrow_on_card", borrow_tensor, "owner"_a, "ordinal"_a, "address"_a, "dtype"_a,
+             "shape"_a, "strides"_a);
 }
 
 }  // namespace inspan

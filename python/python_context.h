@@ -5,7 +5,8 @@
 
 namespace inspan {
 
-/// Computes with the options of inspan.using. Gives up the GIL only if there is something to compute.
+/// Computes with the options of inspan.using. Gives up the GIL only if there is something to
+/// compute.
 class PythonContext final : public lazy::Context {
  public:
   /// Any `devices` take the place of those options'.

@@ -91,7 +91,10 @@ def array_rows(is_small: bool) -> list[Row]:
 
     def systems(*batch: int, size: int) -> Callable[[], list[NDArray[Any]]]:
         matrices = (*batch, size, size)
-        return lambda: [floats(matrices, 0) + size * np.eye(size), floats(matrices, 1).astype(float)]
+        return lambda: [
+            floats(matrices, 0) + size * np.eye(size),
+            floats(matrices, 1).astype(float),
+        ]
 
     def solved(library: Library, a: Any, b: Any) -> Any:
         return library.xp.linalg.solve(a, b)
@@ -138,19 +141,45 @@ def array_rows(is_small: bool) -> list[Row]:
             lambda library, at, values: library.add_at(at, values, 256),
             16 * count,
         ),
-        Row("bincount", whole_numbers, lambda library, x, _: library.xp.bincount(x), 8 * count, is_eager=True),
+        Row(
+            "bincount",
+            whole_numbers,
+            lambda library, x, _: library.xp.bincount(x),
+            8 * count,
+            is_eager=True,
+        ),
         Row("filter", of_shapes(line), lambda _, x: x[x > 0.5], 6 * count, is_eager=True),
         Row("transposed sum", of_shapes(square), lambda _, a: a + a.T, 8 * count),
         Row("column sums", of_shapes(square), lambda _, a: a.sum(0), 4 * count),
         Row("argmax", of_shapes(line), lambda _, x: x.argmax(), 4 * count),
-        Row("column scans", of_shapes(square), lambda library, a: library.xp.cumsum(a, 0), 8 * count),
+        Row(
+            "column scans", of_shapes(square), lambda library, a: library.xp.cumsum(a, 0), 8 * count
+        ),
         Row("argsort", of_shapes(line), lambda library, x: library.argsort(x), 12 * count),
-        Row("sort of short rows", of_shapes((count // 256, 256)), lambda library, a: library.sort(a), 8 * count),
+        Row(
+            "sort of short rows",
+            of_shapes((count // 256, 256)),
+            lambda library, a: library.sort(a),
+            8 * count,
+        ),
         Row("matrix and vector", of_shapes(square, (side,)), lambda _, a, x: a @ x, 4 * count),
-        Row("tall product", of_shapes((count // 16, 16), (16, 16)), lambda _, a, b: a @ b, 8 * count),
+        Row(
+            "tall product", of_shapes((count // 16, 16), (16, 16)), lambda _, a, b: a @ b, 8 * count
+        ),
         Row("batched product", of_shapes(small, small), lambda _, a, b: a @ b, 12 * count),
         Row("fft", of_shapes(square), lambda library, a: library.fft(a), 12 * count),
-        Row("fft of a prime length", of_shapes((side // 16, 4099)), lambda library, a: library.fft(a), 12 * (side // 16) * 4099),
+        Row(
+            "fft of a prime length",
+            of_shapes((side // 16, 4099)),
+            lambda library, a: library.fft(a),
+            12 * (side // 16) * 4099,
+        ),
         Row("solve", systems(size=side // 4), solved, 24 * count // 16, is_eager=True),
-        Row("batched solve", systems(count // 4096, size=16), solved, 24 * count // 16, is_eager=True),
+        Row(
+            "batched solve",
+            systems(count // 4096, size=16),
+            solved,
+            24 * count // 16,
+            is_eager=True,
+        ),
     ]

@@ -96,7 +96,11 @@ def _array_cells(row: Row, setting: Setting) -> list[str]:
         for peer in PEERS
         for how in ("resident", "from the host")
     ]
-    return [milliseconds(None if row.is_eager else kernels), share, *map(milliseconds, [*walls, *peers])]
+    return [
+        milliseconds(None if row.is_eager else kernels),
+        share,
+        *map(milliseconds, [*walls, *peers]),
+    ]
 
 
 def _operation_cells(make: Callable[[], tuple[Any, Any]], setting: Setting) -> list[str]:
@@ -134,7 +138,10 @@ def _operations(setting: Setting) -> dict[str, Callable[[], tuple[Any, Any]]]:
         "detect, 1080p": lambda: (inspan.detect, photograph()),
         "trend": lambda: (partial(inspan.trend, degree=10), floats((5040 // scale,) * 2, 0)),
         "trend of points": lambda: (trend_of_points, floats((1_000_000 // scale**2, 3), 0)),
-        "align": lambda: (partial(inspan.align, synthetic_chain(2000 // scale, 1)), synthetic_chain(2000 // scale, 2)),
+        "align": lambda: (
+            partial(inspan.align, synthetic_chain(2000 // scale, 1)),
+            synthetic_chain(2000 // scale, 2),
+        ),
         "search": search,
     }
 

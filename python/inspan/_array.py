@@ -321,7 +321,8 @@ def _in_type(values: ArrayLike, dtype: DTypeLike | None) -> object:
 
 def _taken(values: ArrayLike, dtype: DTypeLike | None, taking: _native.Taking) -> Array:
     taken: Array | None = (
-        _native.from_buffer(values, taking) if type(values) is np.ndarray
+        _native.from_buffer(values, taking)
+        if type(values) is np.ndarray
         else _cards.from_card(values, None if taking == _BORROW else True)
     )
     if taken is None:

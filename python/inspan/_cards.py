@@ -65,7 +65,9 @@ def _by_interface(values: object, interface: dict[str, Any]) -> _Tensor:
         raise Error("the array is on no card that inspan can use", "unknown_device")
     dense = [dtype.itemsize * int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))]
     name = dtype.name if dtype.isnative else dtype.str
-    return _Tensor(values, card, address, name, dtype.itemsize, shape, interface.get("strides") or dense)
+    return _Tensor(
+        values, card, address, name, dtype.itemsize, shape, interface.get("strides") or dense
+    )
 
 
 def _tensor_of(values: Any) -> _Tensor | None:
@@ -141,11 +143,15 @@ def card_asked_for(array: _native.Node, wishes: dict[str, Any]) -> int | None:
             raise BufferError(f"an array cannot be given on DLPack's device type {device[0]}")
         return None if device[0] == HOST else int(device[1])
     # NumPy does not ask where an array lies. It is the consumer that names no stream.
-    as_numpy_asks = "dl_device" in wishes if np.lib.NumpyVersion(np.__version__) >= "2.1.0" else not wishes
+    as_numpy_asks = (
+        "dl_device" in wishes if np.lib.NumpyVersion(np.__version__) >= "2.1.0" else not wishes
+    )
     return None if as_numpy_asks and "stream" not in wishes else _native.card_of(array)
 
 
-def capsule_on_card(array: _native.Node, card: int, wishes: dict[str, Any], knows_read_only: bool) -> object:
+def capsule_on_card(
+    array: _native.Node, card: int, wishes: dict[str, Any], knows_read_only: bool
+) -> object:
     stream = _DEFAULT_STREAM if wishes.get("stream") is None else wishes["stream"]
     if not isinstance(stream, int) or stream == 0 or stream < _NO_STREAM:
         raise ValueError(f"{stream!r} names no CUDA stream; the default one is 1")

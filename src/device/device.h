@@ -146,8 +146,8 @@ class Queue : public DeviceObject {
   virtual void wait_for(const Event& event) = 0;
 };
 
-/// What it takes to share a card's memory with other libraries in the process. Addresses and streams
-/// are numbers, as DLPack has them.
+/// What it takes to share a card's memory with other libraries in the process. Addresses and
+/// streams are numbers, as DLPack has them.
 class Interchange : public DeviceObject {
  public:
   static constexpr std::uintptr_t kDefaultStream = 1;

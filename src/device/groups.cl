@@ -18,9 +18,12 @@
 #define IN_GROUP_MEMORY
 #define UNROLLED INSPAN_PRAGMA(unroll)
 #define UNROLLED_BY(times) INSPAN_PRAGMA(unroll times)
-#define PACK_OF(Type, count) struct __align__(sizeof(Type) * (count)) { Type at[count]; }
-#define POPULATION_COUNT(bits) (u32)__popc(bits)
-#define LEADING_ZEROS(bits) (u32)__clz((i32)(bits))
+#define PACK_OF(Type, count)                 \
+  struct __align__(sizeof(Type) * (count)) { \
+    Type at[count];                          \
+  }
+#define POPULATION_COUNT(bits) (u32) __popc(bits)
+#define LEADING_ZEROS(bits) (u32) __clz((i32)(bits))
 #define ATOMIC_MAX(address, value) atomicMax(address, value)
 #define ATOMIC_OR(address, value) atomicOr(address, value)
 #define ATOMIC_AND(address, value) atomicAnd(address, value)
@@ -46,40 +49,40 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
 #define SUBGROUP_SHUFFLE(Type, variable, lane) variable = inspan_shuffled<Type>(variable, lane)
 #define SUBGROUP_BALLOT(lanes, condition) lanes = __ballot_sync(~0u, condition)
 
-#define SUBGROUP_MATCH(lanes, value, bits)                           \
-  do {                                                               \
-    lanes = ~0u;                                                     \
-    UNROLLED for (u32 inspan_at = 0; inspan_at < (bits); ++inspan_at) { \
-      const bool inspan_is_set = ((value) & 1u << inspan_at) != 0;   \
+#define SUBGROUP_MATCH(lanes, value, bits)                                    \
+  do {                                                                        \
+    lanes = ~0u;                                                              \
+    UNROLLED for (u32 inspan_at = 0; inspan_at < (bits); ++inspan_at) {       \
+      const bool inspan_is_set = ((value) & 1u << inspan_at) != 0;            \
       lanes &= __ballot_sync(~0u, inspan_is_set) ^ (inspan_is_set ? 0 : ~0u); \
-    }                                                                \
+    }                                                                         \
   } while (0)
 
-#define SUBGROUP_REDUCE(Type, variable, combine, width)                               \
-  do {                                                                                \
-    UNROLLED for (u32 inspan_span = (width) / 2; inspan_span > 0; inspan_span /= 2) { \
+#define SUBGROUP_REDUCE(Type, variable, combine, width)                                 \
+  do {                                                                                  \
+    UNROLLED for (u32 inspan_span = (width) / 2; inspan_span > 0; inspan_span /= 2) {   \
       const Type inspan_other = inspan_shuffled<Type>(variable, LANE_ID ^ inspan_span); \
-      variable = combine(variable, inspan_other);                                     \
-    }                                                                                 \
-    variable = inspan_shuffled<Type>(variable, LANE_ID / (width) * (width));          \
+      variable = combine(variable, inspan_other);                                       \
+    }                                                                                   \
+    variable = inspan_shuffled<Type>(variable, LANE_ID / (width) * (width));            \
   } while (0)
 
-#define GROUP_SCAN(Type, variable, total)                                                \
-  do {                                                                                   \
-    Type inspan_sum = variable;                                                          \
-    UNROLLED for (u32 inspan_span = 1; inspan_span < SUBGROUP_SIZE; inspan_span *= 2) {  \
+#define GROUP_SCAN(Type, variable, total)                                                        \
+  do {                                                                                           \
+    Type inspan_sum = variable;                                                                  \
+    UNROLLED for (u32 inspan_span = 1; inspan_span < SUBGROUP_SIZE; inspan_span *= 2) {          \
       const Type inspan_other = inspan_shuffled<Type>(inspan_sum, (LANE_ID - inspan_span) % 32); \
-      if (LANE_ID >= inspan_span) inspan_sum += inspan_other;                            \
-    }                                                                                    \
-    if (LANE_ID == SUBGROUP_SIZE - 1) ((Type*)inspan_exchange)[SUBGROUP_ID] = inspan_sum; \
-    GROUP_BARRIER();                                                                     \
-    variable = inspan_sum - variable;                                                    \
-    total = 0;                                                                           \
-    UNROLLED for (u32 inspan_at = 0; inspan_at < SUBGROUPS; ++inspan_at) {               \
-      if (inspan_at == SUBGROUP_ID) variable += total;                                   \
-      total += ((Type*)inspan_exchange)[inspan_at];                                      \
-    }                                                                                    \
-    GROUP_BARRIER();                                                                     \
+      if (LANE_ID >= inspan_span) inspan_sum += inspan_other;                                    \
+    }                                                                                            \
+    if (LANE_ID == SUBGROUP_SIZE - 1) ((Type*)inspan_exchange)[SUBGROUP_ID] = inspan_sum;        \
+    GROUP_BARRIER();                                                                             \
+    variable = inspan_sum - variable;                                                            \
+    total = 0;                                                                                   \
+    UNROLLED for (u32 inspan_at = 0; inspan_at < SUBGROUPS; ++inspan_at) {                       \
+      if (inspan_at == SUBGROUP_ID) variable += total;                                           \
+      total += ((Type*)inspan_exchange)[inspan_at];                                              \
+    }                                                                                            \
+    GROUP_BARRIER();                                                                             \
   } while (0)
 
 #else  // OpenCL
@@ -98,7 +101,10 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
 #define UNROLLED INSPAN_PRAGMA(unroll)
 #define UNROLLED_BY(times) INSPAN_PRAGMA(unroll times)
 #endif
-#define PACK_OF(Type, count) struct __attribute__((aligned(sizeof(Type) * (count)))) { Type at[count]; }
+#define PACK_OF(Type, count)                                \
+  struct __attribute__((aligned(sizeof(Type) * (count)))) { \
+    Type at[count];                                         \
+  }
 #define POPULATION_COUNT(bits) popcount((u32)(bits))
 #define LEADING_ZEROS(bits) clz((u32)(bits))
 #define ATOMIC_MAX(address, value) atomic_max(address, value)
@@ -108,23 +114,23 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
 #define ATOMIC_COMPARE_EXCHANGE(address, expected, value) atomic_cmpxchg(address, expected, value)
 
 // Whoever makes the low half wrap round carries the one.
-#define ATOMIC_ADD_U64(SPACE, address, value)                                        \
-  do {                                                                               \
-    SPACE u32* inspan_halves = (SPACE u32*)(address);                                \
-    const u64 inspan_term = (u64)(value);                                            \
-    const u64 inspan_sum = inspan_term + atomic_add(inspan_halves, (u32)inspan_term); \
+#define ATOMIC_ADD_U64(SPACE, address, value)                                          \
+  do {                                                                                 \
+    SPACE u32* inspan_halves = (SPACE u32*)(address);                                  \
+    const u64 inspan_term = (u64)(value);                                              \
+    const u64 inspan_sum = inspan_term + atomic_add(inspan_halves, (u32)inspan_term);  \
     if (inspan_sum >> 32 != 0) atomic_add(inspan_halves + 1, (u32)(inspan_sum >> 32)); \
   } while (0)
 
-#define ATOMIC_ADD_F32(SPACE, address, value)                                          \
-  do {                                                                                 \
-    SPACE i32* inspan_bits = (SPACE i32*)(address);                                    \
-    const float inspan_term = (value);                                                 \
-    for (i32 inspan_seen = 0, inspan_guess = 1; inspan_seen != inspan_guess;) {        \
-      inspan_guess = inspan_seen;                                                      \
-      inspan_seen =                                                                    \
+#define ATOMIC_ADD_F32(SPACE, address, value)                                                      \
+  do {                                                                                             \
+    SPACE i32* inspan_bits = (SPACE i32*)(address);                                                \
+    const float inspan_term = (value);                                                             \
+    for (i32 inspan_seen = 0, inspan_guess = 1; inspan_seen != inspan_guess;) {                    \
+      inspan_guess = inspan_seen;                                                                  \
+      inspan_seen =                                                                                \
           atomic_cmpxchg(inspan_bits, inspan_guess, as_int(as_float(inspan_guess) + inspan_term)); \
-    }                                                                                  \
+    }                                                                                              \
   } while (0)
 
 // OpenCL 1.2 has no subgroups, so their threads meet in group memory.
@@ -140,32 +146,33 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
     barrier(CLK_LOCAL_MEM_FENCE);              \
   } while (0)
 
-#define INSPAN_LANES_WITH(lanes, own, sought)                            \
-  do {                                                                   \
-    INSPAN_LANES(u32)[LANE_ID] = (own);                                  \
-    barrier(CLK_LOCAL_MEM_FENCE);                                        \
-    lanes = 0;                                                           \
-    for (u32 inspan_at = 0; inspan_at < SUBGROUP_SIZE; ++inspan_at)      \
+#define INSPAN_LANES_WITH(lanes, own, sought)                                \
+  do {                                                                       \
+    INSPAN_LANES(u32)[LANE_ID] = (own);                                      \
+    barrier(CLK_LOCAL_MEM_FENCE);                                            \
+    lanes = 0;                                                               \
+    for (u32 inspan_at = 0; inspan_at < SUBGROUP_SIZE; ++inspan_at)          \
       lanes |= (u32)(INSPAN_LANES(u32)[inspan_at] == (sought)) << inspan_at; \
-    barrier(CLK_LOCAL_MEM_FENCE);                                        \
+    barrier(CLK_LOCAL_MEM_FENCE);                                            \
   } while (0)
 #define SUBGROUP_BALLOT(lanes, condition) INSPAN_LANES_WITH(lanes, (condition) ? 1u : 0u, 1u)
 #define SUBGROUP_MATCH(lanes, value, bits) INSPAN_LANES_WITH(lanes, value, value)
 
-#define SUBGROUP_REDUCE(Type, variable, combine, width)                                     \
-  do {                                                                                      \
-    INSPAN_LANES(Type)[LANE_ID] = variable;                                                 \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                           \
-    if (LOCAL_ID < GROUP_SIZE / (width)) {                                                  \
-      __local Type* inspan_own = (__local Type*)inspan_exchange + LOCAL_ID * (width);       \
-      for (u32 inspan_span = (width) / 2; inspan_span > 0; inspan_span /= 2) {              \
-        for (u32 inspan_at = 0; inspan_at < inspan_span; ++inspan_at)                       \
-          inspan_own[inspan_at] = combine(inspan_own[inspan_at], inspan_own[inspan_at + inspan_span]); \
-      }                                                                                     \
-    }                                                                                       \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                           \
-    variable = INSPAN_LANES(Type)[LANE_ID / (width) * (width)];                             \
-    barrier(CLK_LOCAL_MEM_FENCE);                                                           \
+#define SUBGROUP_REDUCE(Type, variable, combine, width)                               \
+  do {                                                                                \
+    INSPAN_LANES(Type)[LANE_ID] = variable;                                           \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                     \
+    if (LOCAL_ID < GROUP_SIZE / (width)) {                                            \
+      __local Type* inspan_own = (__local Type*)inspan_exchange + LOCAL_ID * (width); \
+      for (u32 inspan_span = (width) / 2; inspan_span > 0; inspan_span /= 2) {        \
+        for (u32 inspan_at = 0; inspan_at < inspan_span; ++inspan_at)                 \
+          inspan_own[inspan_at] =                                                     \
+              combine(inspan_own[inspan_at], inspan_own[inspan_at + inspan_span]);    \
+      }                                                                               \
+    }                                                                                 \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                     \
+    variable = INSPAN_LANES(Type)[LANE_ID / (width) * (width)];                       \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                     \
   } while (0)
 
 #define GROUP_SCAN(Type, variable, total)                                          \

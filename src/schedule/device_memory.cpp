@@ -33,7 +33,8 @@ DeviceMemory::~DeviceMemory() {
 std::size_t DeviceMemory::size_class(std::size_t bytes) const {
   const std::size_t most = std::min(slot_.memory_budget(), slot_.device().max_buffer_bytes());
   if (bytes <= most / 1024) return std::bit_ceil(std::max(bytes, kWidestAccess));
-  return round_up(bytes, std::max(bytes <= most / 16 ? std::bit_ceil(bytes) / 16 : 0, kWidestAccess));
+  return round_up(bytes,
+                  std::max(bytes <= most / 16 ? std::bit_ceil(bytes) / 16 : 0, kWidestAccess));
 }
 
 std::shared_ptr<DeviceBuffer> DeviceMemory::acquire(std::size_t bytes, Job& job, Lane first_use) {
@@ -104,7 +105,8 @@ std::shared_ptr<DeviceBuffer> DeviceMemory::wrap(std::shared_ptr<const void> mem
     std::shared_ptr<const void> memory;
     std::unique_ptr<DeviceBuffer> buffer;
   };
-  const std::span span(static_cast<std::byte*>(const_cast<void*>(memory.get())), round_up(bytes, kWidestAccess));
+  const std::span span(static_cast<std::byte*>(const_cast<void*>(memory.get())),
+                       round_up(bytes, kWidestAccess));
   auto both = std::make_unique<Wrapped>(std::move(memory), slot_.device().wrap(span, is_written));
   DeviceBuffer* buffer = both->buffer.get();
   return {buffer, [this, bytes, both = both.release(),

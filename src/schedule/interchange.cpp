@@ -17,7 +17,8 @@ std::uintptr_t kernel_stream(DeviceSlot& slot, Job& job) {
   return stream;
 }
 
-CardLoan::CardLoan(Storage& storage, DeviceSlot& slot, std::optional<std::uintptr_t> reader, Job& job)
+CardLoan::CardLoan(Storage& storage, DeviceSlot& slot, std::optional<std::uintptr_t> reader,
+                   Job& job)
     : slot_(slot),
       buffer_(storage.on_device(slot, {0, storage.bytes()}, job)),
       reader_(reader),
@@ -53,7 +54,8 @@ StoragePtr borrow_on_card(DeviceSlot& slot, std::uintptr_t address, std::size_t 
   };
   const auto both = std::make_shared<Borrowed>(
       Borrowed{std::move(owner), slot.device().interchange()->borrow(address)});
-  return std::make_shared<Storage>(slot, std::shared_ptr<DeviceBuffer>(both, both->buffer.get()), bytes);
+  return std::make_shared<Storage>(slot, std::shared_ptr<DeviceBuffer>(both, both->buffer.get()),
+                                   bytes);
 }
 
 StoragePtr CardReadings::begin(const StoragePtr& borrowed, Job& job) {

@@ -131,10 +131,9 @@ TEST_F(PoclArrays, TakeSeveralLaunchesForWhatOneThreadWouldBeLongAt) {
   };
   const Expr x = (numbers(300000) / 7).eval();
   const Expr rows = where(arange(300000) % 10 == 0, arange(300000) % 7, 3).eval();
-  EXPECT_GE(launches_for([&] {
-              return scatter(zeros({7000}, DType::float32), rows, x, Combine::add);
-            }),
-            13);
+  EXPECT_GE(
+      launches_for([&] { return scatter(zeros({7000}, DType::float32), rows, x, Combine::add); }),
+      13);
 }
 
 TEST_F(PoclArrays, AreEvictedToMakeRoomAndOutliveTheirDevice) {
@@ -199,12 +198,14 @@ TEST_F(PoclArrays, TakeVariantsOfKernelsFromAFolder) {
   const ScopedVariable folder("INSPAN_KERNEL_DIR", variants.path());
   const auto warnings_with = [&](std::string_view stored) {
     variants.write("place_part.threads", "64\n");
-    variants.write("place_part.cl",
-                   fmt::format("KERNEL place_part(GLOBAL const Element* part, i64 part_origin, GLOBAL Element* whole, "
-                               "i64 whole_origin, i64 first, i64 count, i64 width, i64 column, i64 whole_width) {{\n"
-                               "  for (i64 at = first + LOCAL_ID; GROUP_ID == 0 && at < first + count; at += 64)\n"
-                               "    whole[at / width * whole_width + column + at % width - whole_origin] = {};\n}}",
-                               stored));
+    variants.write(
+        "place_part.cl",
+        fmt::format(
+            "KERNEL place_part(GLOBAL const Element* part, i64 part_origin, GLOBAL Element* whole, "
+            "i64 whole_origin, i64 first, i64 count, i64 width, i64 column, i64 whole_width) {{\n"
+            "  for (i64 at = first + LOCAL_ID; GROUP_ID == 0 && at < first + count; at += 64)\n"
+            "    whole[at / width * whole_width + column + at % width - whole_origin] = {};\n}}",
+            stored));
     open();
     return warnings_of([x = numbers(1000)] { return concatenate({x, x}); });
   };
@@ -227,8 +228,9 @@ TEST_F(PoclArrays, NoticeAMiscompiledKernel) {
   EXPECT_TRUE(
       contains(warnings_with("sin(", "(at == 77 ? 1.001f : 1.0f) * sin(", [&] { return sin(x); }),
                "wrong answer"));
-  EXPECT_TRUE(contains(warnings_with("one_place > other_place", "false", [&] { return argsort(x); }),
-                       "wrong answer"));
+  EXPECT_TRUE(
+      contains(warnings_with("one_place > other_place", "false", [&] { return argsort(x); }),
+               "wrong answer"));
 }
 
 TEST_F(PoclArrays, DoNotBlameADeviceForChaos) {

@@ -21,8 +21,11 @@ class DivideTask final : public Task {
       : Task(std::move(numbers), std::move(results)), divisor_(divisor) {}
 
   [[nodiscard]] TaskLayout layout() override {
-    return with_traffic(
-        {.name = "divide", .items = output()->bytes() / 8, .grain = 64, .seconds_per_item = 1e-8, .is_cpu_only = divisor_ > INT32_MAX});
+    return with_traffic({.name = "divide",
+                         .items = output()->bytes() / 8,
+                         .grain = 64,
+                         .seconds_per_item = 1e-8,
+                         .is_cpu_only = divisor_ > INT32_MAX});
   }
   [[nodiscard]] KernelSource kernel() const override {
     return {"divide", R"(

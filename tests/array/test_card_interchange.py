@@ -83,7 +83,13 @@ def check_the_host_is_still_served():
 
 
 def check_any_view_is_taken_without_the_host():
-    views = [lambda x: x, lambda x: x[1:, 3::2], lambda x: x[::-1].T, lambda x: x[2, 5, ...], lambda x: x[:0]]
+    views = [
+        lambda x: x,
+        lambda x: x[1:, 3::2],
+        lambda x: x[::-1].T,
+        lambda x: x[2, 5, ...],
+        lambda x: x[:0],
+    ]
     for producer in PRODUCERS:
         for view in views:
             given = producer(X, view)
@@ -105,7 +111,9 @@ def check_each_type_is_taken():
         assert_same(inspan.from_dlpack(peer.ByDlpack(values)), values.astype(wider.get(name, name)))
     bits = np.arange(0, 65536, 7, "uint16")
     bits[:2] = 0x7C00, 0x8000
-    assert_same(inspan.asarray(peer.ByInterface(bits.view("f2"))), bits.view("f2"), zeros_have_signs=True)
+    assert_same(
+        inspan.asarray(peer.ByInterface(bits.view("f2"))), bits.view("f2"), zeros_have_signs=True
+    )
     brain_floats = peer.ByDlpack(bits)
     brain_floats.code = 4
     assert_same(inspan.asarray(brain_floats), (bits.astype("u4") << 16).view("f4"))
@@ -163,7 +171,9 @@ def test_on_the_double():
         script = f"import runpy; runpy.run_path({__file__!r}, run_name='__main__')"
         command = [sys.executable, "-W", "error", "-c", script]
         tests = os.path.dirname(os.path.dirname(__file__))
-        done = subprocess.run(command, env=environment, cwd=tests, capture_output=True, text=True, timeout=600)
+        done = subprocess.run(
+            command, env=environment, cwd=tests, capture_output=True, text=True, timeout=600
+        )
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("passed") == sum(name.startswith("check_") for name in globals())
 

@@ -82,7 +82,9 @@ def test_trees(back_end, shape, axis):
     real = inspan.asarray(random.random(shape) ** 8)
     with running_on(back_end):
         for name in "sum", "argmax", "cumsum":
-            assert_same(getattr(inspan, name)(whole, axis), getattr(np, name)(whole, axis), note=name)
+            assert_same(
+                getattr(inspan, name)(whole, axis), getattr(np, name)(whole, axis), note=name
+            )
         assert_same(inspan.cummin(whole, axis), np.minimum.accumulate(whole, axis))
         sums, running = np.asarray(real.sum(axis)), np.asarray(inspan.cumsum(real, axis))
     assert_same(sums, on_cpu(lambda: real.sum(axis)))
@@ -116,7 +118,9 @@ def test_radix_sort(back_end, dtype):
     random = np.random.default_rng(3)
     with running_on(back_end):
         for shape in (2049,), (5, 9001), (1_100_000 if dtype == "float32" else 70_000,):
-            x = random.integers(0, 256, (*shape, np.dtype(dtype).itemsize), "uint8").view(dtype)[..., 0]
+            x = random.integers(0, 256, (*shape, np.dtype(dtype).itemsize), "uint8").view(dtype)[
+                ..., 0
+            ]
             x[..., ::3] = random_values(random, x[..., ::3].shape, dtype)
             assert_same(inspan.sort(x), np.sort(x))
             assert_same(inspan.argsort(x), np.argsort(x, kind="stable"))
@@ -131,7 +135,13 @@ def test_scatter(back_end, rows, width):
     real = random.standard_normal((150_000, width)).astype("float32")
     tied = np.where(real > 0, real * 0, np.where(real < -4, np.nan, real * 0))
     with running_on(back_end):
-        for values, how in (whole, "add"), (whole, "max"), (real, "set"), (tied, "min"), (real, "add"):
+        for values, how in (
+            (whole, "add"),
+            (whole, "max"),
+            (real, "set"),
+            (tied, "min"),
+            (real, "add"),
+        ):
             base = np.full((rows, width), -0.0).astype(values.dtype)
             result = inspan.scatter(base, indices, values, how)
             expected = on_cpu(lambda: inspan.scatter(base, indices, values, how))  # noqa: B023
@@ -153,7 +163,16 @@ def test_counts(back_end, bins):
 @ON_DEVICES
 @pytest.mark.parametrize(
     ("batch", "rows", "depth", "columns"),
-    [(1, 515, 37, 518), (1, 9, 20_001, 70), (1, 3001, 20, 7), (1, 5, 33, 700), (301, 9, 10, 11), (7, 30, 600, 20), (1, 40, 9000, 1), (3, 700, 90, 1)],
+    [
+        (1, 515, 37, 518),
+        (1, 9, 20_001, 70),
+        (1, 3001, 20, 7),
+        (1, 5, 33, 700),
+        (301, 9, 10, 11),
+        (7, 30, 600, 20),
+        (1, 40, 9000, 1),
+        (3, 700, 90, 1),
+    ],
 )
 def test_products(back_end, batch, rows, depth, columns):
     random = np.random.default_rng(6)

@@ -76,7 +76,8 @@ class CudaLibraries : public testing::Test {
   }
 
   /// Expects about the CPU's result, and gives the warnings.
-  std::string run(const std::function<Expr()>& make, const RunOptions& options = {.devices = "cuda:0"}) {
+  std::string run(const std::function<Expr()>& make,
+                  const RunOptions& options = {.devices = "cuda:0"}) {
     const Array expected = make();
     Array given;
     Job job(options, {.engine = engine_.get()});
@@ -126,7 +127,8 @@ TEST_F(CudaLibraries, Transform) {
   for (const DType dtype : {DType::float32, DType::float64}) {
     const Expr x = numbers({3, 34}, dtype);
     EXPECT_EQ(run([&] { return fft(x); }), "");
-    EXPECT_EQ(run([&] { return ifft(x, x * x); }, {.devices = "cpu,cuda:0", .split = {34, 66}}), "");
+    EXPECT_EQ(run([&] { return ifft(x, x * x); }, {.devices = "cpu,cuda:0", .split = {34, 66}}),
+              "");
     EXPECT_TRUE(ran("fft") && !ran("fft_by_eight"));
   }
 }
@@ -140,7 +142,8 @@ TEST_F(CudaLibraries, SolveLargeSystemsAndNoticeASingularOne) {
   const Array singular = a * arange(2).reshape({2, 1, 1});
   Job job({.devices = "cuda:0"}, {.engine = engine_.get()});
   const lazy::JobContext context(job);
-  EXPECT_TRUE(fails(ErrorCode::invalid_argument, "at place 0 of the batch is singular", [&] { solve(singular, b); }));
+  EXPECT_TRUE(fails(ErrorCode::invalid_argument, "at place 0 of the batch is singular",
+                    [&] { solve(singular, b); }));
 }
 
 TEST_F(CudaLibraries, GiveWayToOurKernelIfTheyRoundToTf32) {

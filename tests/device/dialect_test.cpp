@@ -36,7 +36,8 @@ class Dialect : public testing::TestWithParam<const char*> {
   /// In two groups. The body leaves its result in `own`.
   Numbers each_gives(const std::string& body) {
     return run(
-        "#pragma inspan group_size 64\n#define MINUS(a, b) ((a) - (b))\ntypedef PACK_OF(i32, 4) Four;\n"
+        "#pragma inspan group_size 64\n#define MINUS(a, b) ((a) - (b))\ntypedef PACK_OF(i32, 4) "
+        "Four;\n"
         "KERNEL f(GLOBAL const i32* x, GLOBAL i64* y) {\n  EXCHANGE_MEMORY(i64);\n"
         "  const u32 i = GROUP_ID * GROUP_SIZE + LOCAL_ID;\n  i64 own = x[i];\n" +
         body + "\n  y[i] = own;\n}");
@@ -45,7 +46,8 @@ class Dialect : public testing::TestWithParam<const char*> {
   template <class Element>
   static Numbers expected(const Element& element) {
     Numbers numbers(kThreads);
-    for (std::size_t at = 0; at < kThreads; ++at) numbers[at] = static_cast<std::int64_t>(element(at));
+    for (std::size_t at = 0; at < kThreads; ++at)
+      numbers[at] = static_cast<std::int64_t>(element(at));
     return numbers;
   }
 
@@ -55,7 +57,8 @@ class Dialect : public testing::TestWithParam<const char*> {
 
   [[nodiscard]] std::uint32_t lanes_with(std::size_t thread, std::int32_t value) const {
     std::uint32_t lanes = 0;
-    for (std::size_t lane = 0; lane < 32; ++lane) lanes |= (x_[thread / 32 * 32 + lane] == value ? 1U : 0U) << lane;
+    for (std::size_t lane = 0; lane < 32; ++lane)
+      lanes |= (x_[thread / 32 * 32 + lane] == value ? 1U : 0U) << lane;
     return lanes;
   }
 
@@ -72,12 +75,15 @@ TEST_P(Dialect, HasSubgroupsAndAScan) {
               const std::int32_t* own = &x_[at / 4 * 4];
               return (own[0] - own[2]) - (own[1] - own[3]);
             }));
-  EXPECT_EQ(each_gives("u32 set; u32 same; SUBGROUP_BALLOT(set, own == 4); SUBGROUP_MATCH(same, (u32)x[i], 4);"
-                       "own = (i64)(set ^ same << 1) + POPULATION_COUNT(same) + LEADING_ZEROS(set);"),
-            expected([&](std::size_t at) {
-              const std::uint32_t same = lanes_with(at, x_[at]);
-              return std::int64_t{lanes_with(at, 4) ^ same << 1} + std::popcount(same) + std::countl_zero(lanes_with(at, 4));
-            }));
+  EXPECT_EQ(
+      each_gives(
+          "u32 set; u32 same; SUBGROUP_BALLOT(set, own == 4); SUBGROUP_MATCH(same, (u32)x[i], 4);"
+          "own = (i64)(set ^ same << 1) + POPULATION_COUNT(same) + LEADING_ZEROS(set);"),
+      expected([&](std::size_t at) {
+        const std::uint32_t same = lanes_with(at, x_[at]);
+        return std::int64_t{lanes_with(at, 4) ^ same << 1} + std::popcount(same) +
+               std::countl_zero(lanes_with(at, 4));
+      }));
   EXPECT_EQ(each_gives("i64 total; GROUP_SCAN(i64, own, total); own += 10000 * total;"),
             expected([&](std::size_t at) {
               return sum_of(at / 64 * 64, at) + 10000 * sum_of(at / 64 * 64, at / 64 * 64 + 64);
@@ -85,7 +91,8 @@ TEST_P(Dialect, HasSubgroupsAndAScan) {
 }
 
 TEST_P(Dialect, HasPacksAndAtomics) {
-  EXPECT_EQ(each_gives("const Four four = LOAD_PACK(Four, x + i / 4 * 4); own = four.at[1] + four.at[3];"),
+  EXPECT_EQ(each_gives(
+                "const Four four = LOAD_PACK(Four, x + i / 4 * 4); own = four.at[1] + four.at[3];"),
             expected([&](std::size_t at) { return x_[at / 4 * 4 + 1] + x_[at / 4 * 4 + 3]; }));
   EXPECT_EQ(each_gives(R"(
     GROUP_MEMORY u32 cells[5];
@@ -105,7 +112,8 @@ TEST_P(Dialect, HasPacksAndAtomics) {
     own = LOCAL_ID < 5 ? (i64)cells[LOCAL_ID] : LOCAL_ID == 5 ? (i64)wide : (i64)real;)"),
             expected([&](std::size_t at) {
               const std::int64_t sum = sum_of(at / 64 * 64, at / 64 * 64 + 64);
-              return Numbers{12, 15, 64, 7, 9, -sum * 1000000000, sum}[std::min<std::size_t>(at % 64, 6)];
+              return Numbers{
+                  12, 15, 64, 7, 9, -sum * 1000000000, sum}[std::min<std::size_t>(at % 64, 6)];
             }));
 }
 

@@ -92,7 +92,8 @@ TEST(OtherOpencl, Conforms) {
       names.push_back(operation->name);
   }
   expect_conformance({.devices = "opencl:0"}, Samples::all, {.engine = &engine}, names);
-  expect_conformance({.devices = "cpu,opencl:0", .split = {40, 60}}, Samples::small, {.engine = &engine}, names);
+  expect_conformance({.devices = "cpu,opencl:0", .split = {40, 60}}, Samples::small,
+                     {.engine = &engine}, names);
 }
 
 std::string oclgrind_findings() {

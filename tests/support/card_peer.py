@@ -109,7 +109,9 @@ class Taken:
     def __init__(self, capsule):
         name = _capsule_name(capsule)
         self._address = _capsule_pointer(capsule, name)
-        self._managed = (_Managed if name == b"dltensor" else _Versioned).from_address(self._address)
+        self._managed = (_Managed if name == b"dltensor" else _Versioned).from_address(
+            self._address
+        )
         _rename_capsule(capsule, _USED[name])
         tensor = self._managed.tensor
         kind = next(kind for kind, code in _CODES.items() if code == tensor.code)
@@ -173,7 +175,9 @@ class ByDlpack(OnCard):
         numbers = c.c_int64 * view.ndim
         strides = numbers(*(step // view.itemsize for step in view.strides))
         kind = self.code or _CODES[view.dtype.kind], 8 * view.itemsize, 1
-        tensor = _Tensor(self.base, (2, self.card), view.ndim, *kind, numbers(*view.shape), strides, self.offset)
+        tensor = _Tensor(
+            self.base, (2, self.card), view.ndim, *kind, numbers(*view.shape), strides, self.offset
+        )
         managed = _Managed(tensor, None, _Deleter(self._end_loan))
         _given.append(managed)
         self.loans += 1

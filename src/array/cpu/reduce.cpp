@@ -186,7 +186,8 @@ class Reducer {
   HWY_INLINE Total fold_runs(const Tile& tile) {
     Total total = Rule::identity();
     for (std::size_t done = 0; done < tile.count; done += run_)
-      total = Rule::fold(total, fold_run<Taker>(tile.first + done, std::min(run_, tile.count - done)));
+      total =
+          Rule::fold(total, fold_run<Taker>(tile.first + done, std::min(run_, tile.count - done)));
     return total;
   }
 
@@ -230,7 +231,8 @@ class Reducer {
       fold_rows(tile, {row, std::min(row + run_, tile.count)}, column, {own, width}, at);
       if (row == 0) continue;
 #pragma omp simd
-      for (std::size_t next = 0; next < width; ++next) totals[next] = Rule::fold(totals[next], own[next]);
+      for (std::size_t next = 0; next < width; ++next)
+        totals[next] = Rule::fold(totals[next], own[next]);
     }
   }
 
@@ -282,8 +284,10 @@ class Reducer {
       const auto [outer, length, inner] = folding_.around;
       const auto* pairs = reinterpret_cast<const typename Rule::MultiDouble*>(work_.totals);
       for (std::size_t at = 0; pairs != nullptr && at < count; ++at) {
-        const std::size_t row = (item + at) / inner * length + static_cast<std::size_t>(indices_[at]);
-        indices_[at] = static_cast<std::int64_t>(pairs[2 * (row * inner + (item + at) % inner) + 1]);
+        const std::size_t row =
+            (item + at) / inner * length + static_cast<std::size_t>(indices_[at]);
+        indices_[at] =
+            static_cast<std::int64_t>(pairs[2 * (row * inner + (item + at) % inner) + 1]);
       }
       std::copy_n(indices_.data(), count, reinterpret_cast<std::int64_t*>(work_.output) + item);
     } else {

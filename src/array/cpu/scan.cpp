@@ -49,7 +49,8 @@ class Scanner {
   static HWY_INLINE Total fold(Total x, Total y) { return Rule::fold(x, y); }
 
   /// Folds `from` into `to`, and starts `from` afresh.
-  static HWY_INLINE void pass_on(Total* HWY_RESTRICT from, Total* HWY_RESTRICT to, std::size_t count) {
+  static HWY_INLINE void pass_on(Total* HWY_RESTRICT from, Total* HWY_RESTRICT to,
+                                 std::size_t count) {
     for (std::size_t at = 0; at < count; ++at)
       to[at] = fold(to[at], std::exchange(from[at], Rule::identity()));
   }
@@ -61,7 +62,8 @@ class Scanner {
     const auto join_tile = [&](const Total* total) HWY_ATTR {
       for (std::size_t at = 0; at < count; ++at) before_[at] = fold(before_[at], total[at]);
     };
-    for (std::size_t unit = units.begin - tile.start / folding_.tile; earlier != nullptr && unit < units.begin; ++unit)
+    for (std::size_t unit = units.begin - tile.start / folding_.tile;
+         earlier != nullptr && unit < units.begin; ++unit)
       join_tile(earlier + unit * inner_ + column);
     for (std::size_t unit = units.begin; unit < units.end; ++unit, tile.advance(folding_)) {
       if (tile.start == 0) std::fill_n(before_, count, Rule::identity());
@@ -120,10 +122,12 @@ class Scanner {
     const auto take_run = [&](std::size_t first, auto length) HWY_ATTR {
       std::array<Total, kRun> running;
       Total total = Rule::identity();
-      for (std::size_t at = 0; at < length; ++at) running[at] = total = fold(total, values[first + at]);
+      for (std::size_t at = 0; at < length; ++at)
+        running[at] = total = fold(total, values[first + at]);
       if constexpr (kWrites) {
         for (std::size_t at = 0; at < length; ++at)
-          output[first + at] = static_cast<Output>(fold(before, fold(segments, fold(runs, running[at]))));
+          output[first + at] =
+              static_cast<Output>(fold(before, fold(segments, fold(runs, running[at]))));
       }
       runs = fold(runs, total);
     };
@@ -146,20 +150,20 @@ class Scanner {
     for (std::size_t row = 0; row < tile.count; ++row) {
       const std::size_t first = (tile.first + row) * inner_ + column;
       const T* HWY_RESTRICT values = work_.runner.read<T>(first, count, count == inner_);
-      const auto write = [&, output = output_ + (output_ != nullptr ? first : 0)](const auto& joined) HWY_ATTR {
+      const auto write =
+          [&, output = output_ + (output_ != nullptr ? first : 0)](const auto& joined) HWY_ATTR {
 #pragma omp simd
-        for (std::size_t at = 0; at < count; ++at) {
-          const Total total = totals[at] = fold(totals[at], values[at]);
-          output[at] = static_cast<Output>(joined(total, at));
-        }
-      };
+            for (std::size_t at = 0; at < count; ++at) {
+              const Total total = totals[at] = fold(totals[at], values[at]);
+              output[at] = static_cast<Output>(joined(total, at));
+            }
+          };
       if (output_ == nullptr) {
 #pragma omp simd
         for (std::size_t at = 0; at < count; ++at) totals[at] = fold(totals[at], values[at]);
       } else if (kRounds && is_nested_) {
-        write([=](Total total, std::size_t at) HWY_ATTR {
-          return fold(before[at], fold(segments[at], fold(runs[at], total)));
-        });
+        write([=](Total total, std::size_t at)
+                  HWY_ATTR { return fold(before[at], fold(segments[at], fold(runs[at], total))); });
       } else {
         write([=](Total total, std::size_t at) HWY_ATTR { return fold(before[at], total); });
       }

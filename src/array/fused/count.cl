@@ -16,7 +16,8 @@ KERNEL count(GLOBAL Output* output, i64 origin, i64 first, i64 length, i64 tile,
   const i64 start = item * tile + (first + GROUP_ID) % parts * part;
   const Position stop = (Position)LESSER(LESSER(start + part, (item + 1) * tile), length);
   GLOBAL Output* counts = output + (item * bins - origin);
-  const u32 sets = bins > GROUP_BINS ? 0 : LESSER(1u << (31 - LEADING_ZEROS(GROUP_BINS / bins)), 32u);
+  const u32 sets =
+      bins > GROUP_BINS ? 0 : LESSER(1u << (31 - LEADING_ZEROS(GROUP_BINS / bins)), 32u);
   for (u32 at = LOCAL_ID; at < sets * bins; at += GROUP_SIZE) tally[at] = 0;
   GROUP_BARRIER();
   for (Position at = (Position)start + LOCAL_ID; at < stop; at += 4 * GROUP_SIZE) {

@@ -61,7 +61,10 @@ std::string extreme_of(DType type, bool is_highest) {
 class SourceWriter {
  public:
   SourceWriter(const Kernel& kernel, const KernelForm& form)
-      : kernel_(kernel), form_(form), indexing_(kernel, form), is_wide_(only_sums_in_float64(kernel)) {}
+      : kernel_(kernel),
+        form_(form),
+        indexing_(kernel, form),
+        is_wide_(only_sums_in_float64(kernel)) {}
 
   DeviceCode write() {
     std::set<Op> helped;
@@ -143,8 +146,10 @@ class SourceWriter {
       const std::string address = fmt::format("output{0} + ((place) - (Position)origin{0})", own);
       // Mesa 22's compiler crashes on copying a struct of one byte.
       stores += form_.pack == 1 ? fmt::format(" *({}) = (all).pack{}.at[0];", address, at)
-                                : fmt::format(" STORE_PACK({}, {}, (all).pack{});", pack_type(type), address, at);
-      if (at > 0) outputs += fmt::format(" GLOBAL {0}* RESTRICT output{1}, i64 origin{1},", c_type(type), at);
+                                : fmt::format(" STORE_PACK({}, {}, (all).pack{});", pack_type(type),
+                                              address, at);
+      if (at > 0)
+        outputs += fmt::format(" GLOBAL {0}* RESTRICT output{1}, i64 origin{1},", c_type(type), at);
     }
     std::string packs;
     for (std::size_t load = 0; load < kernel_.loads.size(); ++load) {
@@ -184,7 +189,8 @@ class SourceWriter {
     if (form_.loads[load].is_packed && nudge == 0) return fmt::format("read{}.at[k]", load);
     std::string element = fmt::format("in{}[{}]", input, index_of(load));
     if (form_.loads[load].is_packed)
-      return fmt::format("k + {0} < PACK ? read{1}.at[(k + {0}) % PACK] : {2}", nudge, load, element);
+      return fmt::format("k + {0} < PACK ? read{1}.at[(k + {0}) % PACK] : {2}", nudge, load,
+                         element);
     if (!kernel_.inputs[input].is_one_number) return element;
     const std::string is_given = input_word(input, TableLayout::kIsGiven);
     return fmt::format("{} ? {}{}) : {}", is_given, from_bits_opening(kernel_.inputs[input].dtype),
@@ -229,7 +235,8 @@ class SourceWriter {
         expression = c_expression(instruction.op, instruction.type, instruction.operand_type,
                                   operands[0], operands[1], operands[2]);
     }
-    line("{}const {} v{} = {};", kernel_.epilogue == Op::stored ? "    " : "  ", c_type(instruction.type), value, expression);
+    line("{}const {} v{} = {};", kernel_.epilogue == Op::stored ? "    " : "  ",
+         c_type(instruction.type), value, expression);
   }
 
   /// The CPU's probes, so that the two agree even on an array that is not sorted.
@@ -237,7 +244,8 @@ class SourceWriter {
     const Instruction& instruction = kernel_.code[value];
     const bool is_left = instruction.op == Op::search_left;
     line("  i64 v{} = 0;", value);
-    line("  for (i64 left = {}; left > 0;) {{", input_word(instruction.source, TableLayout::kLength));
+    line("  for (i64 left = {}; left > 0;) {{",
+         input_word(instruction.source, TableLayout::kLength));
     line("    const i64 jump = left > 1 ? left / 2 : 1;");
     line("    const {} entry = in{}[v{} + jump - 1];", c_type(instruction.operand_type),
          instruction.source, value);
@@ -250,7 +258,8 @@ class SourceWriter {
     text_ += '\n';
     if (kernel_.has_totals()) line("#define TOTALS in{}", kernel_.totals);
     if (kernel_.epilogue != Op::stored)
-      line("#define UNROLLED_LOADS UNROLLED_BY({})", kernel_.code.size() > kLongestUnrolledCode ? 1 : 8);
+      line("#define UNROLLED_LOADS UNROLLED_BY({})",
+           kernel_.code.size() > kLongestUnrolledCode ? 1 : 8);
     if (kernel_.epilogue == Op::reduce || kernel_.epilogue == Op::scan) write_fold();
     if (kernel_.epilogue == Op::stored) text_ += kMap;
     if (kernel_.epilogue == Op::reduce) text_ += kReduce;
@@ -318,7 +327,8 @@ std::string structure_of(const Kernel& kernel, const KernelForm& form) {
   };
   const ReduceSettings& folding = kernel.folding;
   add(kernel.code.size(), kernel.loads.size(), kernel.inputs.size(), kernel.scalars.size(),
-      kernel.space.size(), form.is_short, form.pack, form.repeats, form.band_axis != KernelForm::kNoBand, kernel.result, kernel.mask, kernel.epilogue,
+      kernel.space.size(), form.is_short, form.pack, form.repeats,
+      form.band_axis != KernelForm::kNoBand, kernel.result, kernel.mask, kernel.epilogue,
       kernel.output_type, kernel.totals);
   if (kernel.epilogue != Op::stored)
     add(folding.fold, folding.tiles() == 1, folding.divisor != 0, folding.lanes);
@@ -327,7 +337,8 @@ std::string structure_of(const Kernel& kernel, const KernelForm& form) {
   for (std::size_t at = 0; at < kernel.loads.size(); ++at) {
     const LoadForm& load = form.loads[at];
     add(kernel.loads[at].input, load.follows_space, load.is_packed);
-    key.append(reinterpret_cast<const char*>(load.steps.data()), sizeof(StepForm) * load.steps.size());
+    key.append(reinterpret_cast<const char*>(load.steps.data()),
+               sizeof(StepForm) * load.steps.size());
   }
   for (const KernelInput& input : kernel.inputs) add(input.dtype, input.is_one_number);
   for (const Value side : kernel.side_results) add(side);

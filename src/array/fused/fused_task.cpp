@@ -198,7 +198,8 @@ void FusedTask::compute(DevicePiece& piece) const {
     if (is_passed_by_value(at))
       std::memcpy(&extents.back().number.emplace(0), inputs()[at]->host_memory().get(), bytes);
   }
-  launch_kernel(kernel_, *code(), positions_of(piece.items), {extents.data(), extents.size()}, piece);
+  launch_kernel(kernel_, *code(), positions_of(piece.items), {extents.data(), extents.size()},
+                piece);
 }
 
 }  // namespace inspan::lazy

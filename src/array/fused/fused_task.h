@@ -14,7 +14,9 @@ class FusedTask final : public Task {
  public:
   FusedTask(std::shared_ptr<const Kernel> kernel, std::vector<StoragePtr> inputs,
             OutputStorages outputs, std::shared_ptr<const DeviceCode> code = nullptr)
-      : Task(std::move(inputs), std::move(outputs)), owned_(std::move(kernel)), code_(std::move(code)) {}
+      : Task(std::move(inputs), std::move(outputs)),
+        owned_(std::move(kernel)),
+        code_(std::move(code)) {}
 
   /// The bytes of the kernel's first output, unless it ends in compact.
   static std::size_t output_bytes(const Kernel& kernel);

@@ -76,9 +76,9 @@ std::string Indexing::index(std::size_t load, std::string_view along, bool has_l
     if (has_edge && !form.follows_space) place = fmt::format("({} + {})", coordinate, place);
     index += fmt::format(" + (Position){}", place);
     if (step.stride == StepForm::Stride::unit) continue;
-    index += " * (Position)" + word(form.follows_space
-                                        ? TableLayout::own_stride(axis)
-                                        : table_.step(load, axis, TableLayout::kStride));
+    index +=
+        " * (Position)" + word(form.follows_space ? TableLayout::own_stride(axis)
+                                                  : table_.step(load, axis, TableLayout::kStride));
   }
   return index;
 }
@@ -100,7 +100,8 @@ std::string Indexing::position_macro() {
       "FUNCTION Position position_of(Position slot, INPUTS()) {{\n"
       "  const Position top = {0} * (Position){1};\n"
       "  const Position pack = (slot - top) / PACK;\n"
-      "  return top + (pack & ((1u << (u32){3}) - 1)) * (Position){2} + (pack >> (u32){3}) * PACK;\n"
+      "  return top + (pack & ((1u << (u32){3}) - 1)) * (Position){2} + (pack >> (u32){3}) * "
+      "PACK;\n"
       "}}\n#define POSITION_OF(slot) position_of(slot, PASSED)\n",
       band, size, row, word(TableLayout::band_row_bits()));
 }

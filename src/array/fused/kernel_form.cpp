@@ -12,7 +12,8 @@ namespace {
 constexpr double kShortLimit = 0x1p31 - 0x1p22;
 /// Longer code is bound by its arithmetic, and copies of it would only be slow to compile.
 constexpr std::size_t kMostUnrolledInstructions = 384;
-/// Less work takes a launch's latency in any form, so it has the one that needs compiling least often.
+/// Less work takes a launch's latency in any form, so it has the one that needs compiling least
+/// often.
 constexpr std::size_t kFewestSpecialised = 65536;
 
 std::int8_t nudge_of(const Step& step, std::size_t own_extent) {
@@ -46,7 +47,8 @@ LoadForm form_of(const Access& access, const Access& dense, const Shape& space, 
     own.stride = step.stride == 1 ? StepForm::Stride::unit : StepForm::Stride::other;
     if (step.extent == 0) continue;
     own.edge = step.wraps ? StepForm::Edge::wraps : StepForm::Edge::clamps;
-    if (has_nudges && axis + KernelForm::kNudgedAxes >= space.size()) own.nudge = nudge_of(step, space[axis]);
+    if (has_nudges && axis + KernelForm::kNudgedAxes >= space.size())
+      own.nudge = nudge_of(step, space[axis]);
   }
   return form;
 }

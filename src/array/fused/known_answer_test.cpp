@@ -199,8 +199,8 @@ class KnownAnswerTest {
 
 }  // namespace
 
-bool passes_known_answer_test(const Kernel& kernel, std::shared_ptr<const DeviceCode> code, DeviceSlot& slot, const Program& program,
-                              Job& trial) {
+bool passes_known_answer_test(const Kernel& kernel, std::shared_ptr<const DeviceCode> code,
+                              DeviceSlot& slot, const Program& program, Job& trial) {
   return KnownAnswerTest(kernel, std::move(code), trial).passes(slot, program);
 }
 

@@ -45,13 +45,15 @@ KERNEL scan(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, i6
   (line + (turn) * line_step < used_lines && (done) + row + (turn) * row_step < (height))
 
   const u32 earlier = (u32)(unit % (Position)tiles);
-  const u32 own_earlier = own < used_lines ? (u32)((first_line + own) / (Position)inner % (Position)tiles) : 0;
+  const u32 own_earlier =
+      own < used_lines ? (u32)((first_line + own) / (Position)inner % (Position)tiles) : 0;
   if (place == 0) befores[own] = IDENTITY;
   for (u32 done = 0; done < (gives_totals ? 0 : (u32)tiles - 1); done += span) {
     UNROLLED for (u32 turn = 0; turn < RUN; ++turn) {
       const Position back = (earlier - done - row - turn * row_step) * (Position)inner;
       if (IS_THERE(turn, done, earlier))
-        staged[slot + turn * slot_step] = totals[first_line + line - back - (Position)totals_origin];
+        staged[slot + turn * slot_step] =
+            totals[first_line + line - back - (Position)totals_origin];
     }
     GROUP_BARRIER();
     if (place == 0 && done < own_earlier) {
@@ -109,8 +111,10 @@ KERNEL scan(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, i6
     GROUP_BARRIER();
     UNROLLED for (u32 turn = 0; turn < RUN; ++turn) {
       if (!gives_totals && IS_THERE(turn, done, height))
-        output[first_moved + turn * step - (Position)origin] = AS_OUTPUT(staged[slot + turn * slot_step]);
+        output[first_moved + turn * step - (Position)origin] =
+            AS_OUTPUT(staged[slot + turn * slot_step]);
     }
   }
-  if (gives_totals && place == 0 && own < used_lines) totals[first_line + own - totals_origin] = carry;
+  if (gives_totals && place == 0 && own < used_lines)
+    totals[first_line + own - totals_origin] = carry;
 }

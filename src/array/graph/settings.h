@@ -57,7 +57,7 @@ struct ReduceSettings {
   AxisSplit around{};
   std::size_t tile = 1;
   std::size_t lanes = 1;
-  std::size_t runs = 1;  ///< Of a reduction: a power of two, and at most 256 with the lanes.
+  std::size_t runs = 1;     ///< Of a reduction: a power of two, and at most 256 with the lanes.
   std::size_t divisor = 0;  ///< Of a mean; otherwise 0.
   std::size_t bins = 0;
   /// The first pass of a variance. What feeds it is computed again rather than stored for it.

@@ -75,8 +75,8 @@ ReduceSettings reduction_tree(AxisSplit parts, Fold fold, bool is_second) {
     run = has_lanes ? 4 * folding.lanes : 16;
     most_runs = kGroupThreads / folding.lanes;
   }
-  folding.runs = std::clamp<std::size_t>(
-      std::bit_floor(std::min(folding.tile, parts.length) / run), 1, most_runs);
+  folding.runs = std::clamp<std::size_t>(std::bit_floor(std::min(folding.tile, parts.length) / run),
+                                         1, most_runs);
   return folding;
 }
 
@@ -94,8 +94,9 @@ Expr fold_axes(const Expr& a, AxisSplit parts, const Reduction& how, bool is_sec
   parts.length = folding.tiles();
   if (!folding.finds_index())
     return fold_axes(tile_totals(a, folding), parts, {how.fold, how.dtype, how.divisor}, true);
-  const Expr pairs = build(Op::reduce, wide_type(a.dtype()), {parts.outer, parts.length, parts.inner, 2},
-                           {a.node()}, to_settings(folding));
+  const Expr pairs =
+      build(Op::reduce, wide_type(a.dtype()), {parts.outer, parts.length, parts.inner, 2},
+            {a.node()}, to_settings(folding));
   return build(Op::reduce, how.dtype, {parts.outer, parts.inner},
                {pairs(Ellipsis(), 0).node(), pairs.node()},
                to_settings(reduction_tree(parts, how.fold, true)));
@@ -204,7 +205,8 @@ Expr scan(const Expr& a, Axis axis, Fold fold) {
 }  // namespace
 
 Expr lazy::tile_totals(const Expr& a, const ReduceSettings& folding) {
-  return build(folding.gives_totals != 0 ? Op::scan : Op::reduce, total_type(folding.fold, a.dtype()),
+  return build(folding.gives_totals != 0 ? Op::scan : Op::reduce,
+               total_type(folding.fold, a.dtype()),
                {folding.around.outer, folding.tiles(), folding.around.inner}, {a.node()},
                to_settings(folding));
 }

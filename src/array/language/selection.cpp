@@ -21,8 +21,10 @@ Expr compact(const Expr& mask, const Expr& values) {
   if (mask.size() == 0) return zeros({0}, values.dtype());
   // Counting and keeping may fall to different devices, which must see the same mask.
   if (mask.node()->is_inexact) evaluate({mask});
-  const ReduceSettings folding{
-      .around = {1, mask.size(), 1}, .tile = kCompactTile, .lanes = ReduceSettings::kLanes, .runs = 8};
+  const ReduceSettings folding{.around = {1, mask.size(), 1},
+                               .tile = kCompactTile,
+                               .lanes = ReduceSettings::kLanes,
+                               .runs = 8};
   const Expr counts = tile_totals(mask, folding);
   const Expr ends = cumsum(counts);
   const auto count = static_cast<std::size_t>(ends.eval().values<std::int64_t>().back());

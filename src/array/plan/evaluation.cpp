@@ -49,7 +49,8 @@ class Evaluation {
     for (std::size_t term = 0; term < held_.size(); ++term) {
       const StoragePtr& storage = terms_.all[term].storage;
       if (storage == nullptr) continue;
-      held_[term].outputs.push_back(storage->lender() != nullptr ? readings_.begin(storage, job_) : storage);
+      held_[term].outputs.push_back(storage->lender() != nullptr ? readings_.begin(storage, job_)
+                                                                 : storage);
     }
     for (const std::size_t root : terms_.roots) ++held_[root].readers;
     for (const Stage& stage : stages_) {
@@ -200,7 +201,8 @@ DeviceSlot* lender_of(const Node& node) {
 }
 
 Array hand_over(const NodePtr& node, Job& job) {
-  if ((node->is_borrowed && lender_of(*node) == nullptr) || node->size == 0) return fetch(node, job);
+  if ((node->is_borrowed && lender_of(*node) == nullptr) || node->size == 0)
+    return fetch(node, job);
   StoragePtr storage = computed_storage(*node);
   if (storage == nullptr) storage = compute({&node, 1}, Destination::anywhere, job);
   return ArrayStorage::array_in(std::move(storage), node->dtype, node->shape);

@@ -27,7 +27,8 @@ Launch launch_of(std::string_view kernel, std::size_t slots, const Arguments&...
           .arguments = {convert(arguments)...}};
 }
 
-/// Of a pass over memory. A GPU that drives a display is then done within about a tenth of a second.
+/// Of a pass over memory. A GPU that drives a display is then done within about a tenth of a
+/// second.
 constexpr std::size_t kElementsInLaunch = std::size_t{1} << 26;
 /// The same for steps that one thread takes in a row.
 constexpr std::size_t kStepsInLaunch = std::size_t{1} << 16;
@@ -42,7 +43,8 @@ void launch_in_parts(DevicePiece& piece, std::string_view kernel, std::size_t gr
                      std::size_t each, const Arguments&... arguments) {
   const std::size_t most = kElementsInLaunch / each;
   for (std::size_t first = 0; first < groups; first += most) {
-    piece.launch(launch_of(kernel, std::min(most, groups - first) * kGroupThreads, arguments..., first));
+    piece.launch(
+        launch_of(kernel, std::min(most, groups - first) * kGroupThreads, arguments..., first));
   }
 }
 

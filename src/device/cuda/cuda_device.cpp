@@ -35,7 +35,8 @@ class CudaDevice final : public Device {
         context_(std::move(api), device),
         compiler_(std::move(compiler)),
         architecture_(architecture),
- libraries_(context_, driver_major), interchange_(make_interchange(context_, ordinal)) {}
+        libraries_(context_, driver_major),
+        interchange_(make_interchange(context_, ordinal)) {}
 
   std::unique_ptr<Program> compile(const KernelSource& source) override {
     return load(compiler_->compile(source, architecture_));
@@ -98,7 +99,8 @@ std::unique_ptr<Device> open_device(const std::shared_ptr<const Api>& api,
   description.overlaps_within_buffer = true;
   description.toolchain =
       fmt::format("{}; {}; {}", info.name, info.driver, compiler->toolchain(architecture));
-  return std::make_unique<CudaDevice>(std::move(description), api, device, compiler, architecture, ordinal, version / 1000);
+  return std::make_unique<CudaDevice>(std::move(description), api, device, compiler, architecture,
+                                      ordinal, version / 1000);
 }
 
 }  // namespace

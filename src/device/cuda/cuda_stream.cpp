@@ -192,7 +192,8 @@ class CudaInterchange final : public Interchange {
   }
 
   void wait_for_all() override {
-    context_.call("waiting for other libraries", [](const Api& api) { return api.cuCtxSynchronize(); });
+    context_.call("waiting for other libraries",
+                  [](const Api& api) { return api.cuCtxSynchronize(); });
   }
 
  private:

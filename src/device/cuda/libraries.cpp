@@ -75,11 +75,15 @@ class Libraries::Blas : DeviceObject {
   std::shared_ptr<const Routine> prepare(const MatrixProduct& product) {
     if (std::max({product.batch, product.all_rows, product.depth, product.columns}) > INT_MAX)
       return nullptr;
-    return std::make_shared<LibraryRoutine>(kName, 0, [this, product](Places places, CUstream_st* stream) {
+    return std::make_shared<
+        LibraryRoutine>(kName, 0, [this, product](Places places, CUstream_st* stream) {
       call_library(
           context_, kName,
           // Setting the stream also gives up the library's workspace, so it is not done each time.
-          [&] { return std::exchange(stream_, stream) == stream ? 0 : cublasSetStream_v2(handle_, stream); },
+          [&] {
+            return std::exchange(stream_, stream) == stream ? 0
+                                                            : cublasSetStream_v2(handle_, stream);
+          },
           [&] { return cublasSetMathMode(handle_, kBlasDefaultMath); },
           [&] {
             return product.dtype == DType::float32
@@ -97,7 +101,9 @@ class Libraries::Blas : DeviceObject {
   int multiply(Gemm gemm, const MatrixProduct& product, Places places) const {
     const auto [dtype, batch, rows, all_rows, depth, columns, left_is_transposed,
                 right_is_transposed, right_batch] = product;
-    const auto way = [](bool is_transposed) { return is_transposed ? kBlasTransposed : kBlasAsStored; };
+    const auto way = [](bool is_transposed) {
+      return is_transposed ? kBlasTransposed : kBlasAsStored;
+    };
     const auto stride = [](std::size_t elements) { return static_cast<long long>(elements); };
     const T one = 1;
     const T zero = 0;
@@ -121,11 +127,10 @@ class Libraries::Fourier {
     return open_toolkit_library("INSPAN_CUFFT_LIBRARY", "cufft", driver_major, 1);
   }
 
-  Fourier(const SharedLibrary& library, Context& context) : context_(context) {
-    INSPAN_CUFFT_FUNCTIONS(INSPAN_BIND)
-  }
+  Fourier(const SharedLibrary& library, Context& context)
+      : context_(context){INSPAN_CUFFT_FUNCTIONS(INSPAN_BIND)}
 
-  std::shared_ptr<const Routine> prepare(const FourierTransform& transform) {
+        std::shared_ptr<const Routine> prepare(const FourierTransform& transform) {
     if (transform.length == 1) return nullptr;
     const bool is_single = transform.dtype == DType::float32;
     const std::string key = fmt::format("{} {} {}", is_single, transform.rows, transform.length);
@@ -133,13 +138,19 @@ class Libraries::Fourier {
     if (plan == nullptr) plans_.keep(key, plan = make_plan(transform));
     const int way = transform.is_inverse ? kFftInverse : kFftForward;
     return std::make_shared<LibraryRoutine>(
-        kName, plan->workspace_bytes, [this, plan, is_single, way](Places places, CUstream_st* stream) {
+        kName, plan->workspace_bytes,
+        [this, plan, is_single, way](Places places, CUstream_st* stream) {
           const auto in_place = [&]<class Pair>(int (*execute)(int, Pair*, Pair*, int)) {
-            return execute(plan->handle, pointer_to<Pair>(places[0]), pointer_to<Pair>(places[0]), way);
+            return execute(plan->handle, pointer_to<Pair>(places[0]), pointer_to<Pair>(places[0]),
+                           way);
           };
           call_library(
               context_, kName, [&] { return cufftSetStream(plan->handle, stream); },
-              [&] { return places.size() > 1 ? cufftSetWorkArea(plan->handle, pointer_to<void>(places[1])) : 0; },
+              [&] {
+                return places.size() > 1
+                           ? cufftSetWorkArea(plan->handle, pointer_to<void>(places[1]))
+                           : 0;
+              },
               [&] { return is_single ? in_place(cufftExecC2C) : in_place(cufftExecZ2Z); });
         });
   }
@@ -167,9 +178,10 @@ class Libraries::Fourier {
     call_library(
         context_, kName, [&] { return cufftSetAutoAllocation(plan->handle, 0); },
         [&] {
-          return cufftMakePlanMany64(plan->handle, 1, &length, nullptr, 1, length, nullptr, 1, length,
-                                     transform.dtype == DType::float32 ? kFftOfFloats : kFftOfDoubles,
-                                     static_cast<long long>(transform.rows), &plan->workspace_bytes);
+          return cufftMakePlanMany64(
+              plan->handle, 1, &length, nullptr, 1, length, nullptr, 1, length,
+              transform.dtype == DType::float32 ? kFftOfFloats : kFftOfDoubles,
+              static_cast<long long>(transform.rows), &plan->workspace_bytes);
         });
     return plan;
   }
@@ -208,16 +220,19 @@ class Libraries::Solver : DeviceObject {
           const std::scoped_lock running(mutex_);
           int* pivots = pointer_to<int>({places[2].buffer, own_bytes});
           for (std::size_t at = 0; at < solve.systems; ++at) {
-            double* matrix = pointer_to<double>(places[0]) + at * solve.size * (solve.size + solve.columns);
+            double* matrix =
+                pointer_to<double>(places[0]) + at * solve.size * (solve.size + solve.columns);
             call_library(
                 context_, kName, [&] { return cusolverDnSetStream(handle_, stream); },
                 [&] {
-                  return cusolverDnDgetrf(handle_, size, size, matrix, size, pointer_to<double>(places[2]),
-                                          pivots, pointer_to<int>(places[1]) + at);
+                  return cusolverDnDgetrf(handle_, size, size, matrix, size,
+                                          pointer_to<double>(places[2]), pivots,
+                                          pointer_to<int>(places[1]) + at);
                 },
                 [&] {
-                  return cusolverDnDgetrs(handle_, kBlasAsStored, size, as_int(solve.columns), matrix, size,
-                                          pivots, matrix + solve.size * solve.size, size, pivots + size);
+                  return cusolverDnDgetrs(handle_, kBlasAsStored, size, as_int(solve.columns),
+                                          matrix, size, pivots, matrix + solve.size * solve.size,
+                                          size, pivots + size);
                 });
           }
         });

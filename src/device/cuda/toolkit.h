@@ -18,8 +18,8 @@ void add_toolkit_folder(std::string folder);
 /// The places besides the loader's path.
 std::vector<std::string> toolkit_folders();
 
-/// The file that `variable` names, which must load unless it is "none". Otherwise the newest "lib`stem`.so" that the
-/// driver can run, whose own version is `lag` below its toolkit's.
+/// The file that `variable` names, which must load unless it is "none". Otherwise the newest
+/// "lib`stem`.so" that the driver can run, whose own version is `lag` below its toolkit's.
 std::optional<SharedLibrary> open_toolkit_library(const char* variable, std::string_view stem,
                                                   int driver_major, int lag = 0);
 

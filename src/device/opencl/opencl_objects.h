@@ -55,8 +55,9 @@ class ClProgram final : public Program {
             "sizing " + name);
       // Mesa 22's rusticl gives a limit below the size that a kernel fixes, and runs that.
       std::array<std::size_t, 3> fixed{};
-      check(api_.clGetKernelWorkGroupInfo(made.handle.get(), device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-                                          sizeof fixed, fixed.data(), nullptr),
+      check(api_.clGetKernelWorkGroupInfo(made.handle.get(), device,
+                                          CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof fixed,
+                                          fixed.data(), nullptr),
             "sizing " + name);
       made.max_threads = std::max(made.max_threads, fixed[0]);
       known = kernels_.emplace(name, std::move(made)).first;

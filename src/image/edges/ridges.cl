@@ -1,5 +1,5 @@
-// A group goes along its row in tiles. For each it blurs five rows, down and then across, and takes the gradients of
-// three.
+// A group goes along its row in tiles. For each it blurs five rows, down and then across, and takes
+// the gradients of three.
 
 #define TILE 248
 #define PITCH (TILE + 4)
@@ -30,7 +30,8 @@ KERNEL stage_ridges(GLOBAL const u8* grey, GLOBAL u8* bytes, u32 first_row, i32 
       for (i32 row = 0; row < 5; ++row) {
         i32 sum = 0;
         for (i32 down = -2; down <= 2; ++down)
-          sum += binomial(down) * column[inside(inside(y + row - 2, height) + down, height) * width];
+          sum +=
+              binomial(down) * column[inside(inside(y + row - 2, height) + down, height) * width];
         columns[row][at] = sum;
       }
     }
@@ -39,7 +40,8 @@ KERNEL stage_ridges(GLOBAL const u8* grey, GLOBAL u8* bytes, u32 first_row, i32 
       const i32 middle = inside(left + at - 2, width) - left + 4;
       for (i32 row = 0; row < 5; ++row) {
         i32 sum = 128;
-        for (i32 across = -2; across <= 2; ++across) sum += binomial(across) * columns[row][middle + across];
+        for (i32 across = -2; across <= 2; ++across)
+          sum += binomial(across) * columns[row][middle + across];
         blurred[row * used + at] = sum >> 8;
       }
     }

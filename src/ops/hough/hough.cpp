@@ -77,7 +77,8 @@ HoughResult find_lines(const std::vector<Value>& inputs, const HoughParameters& 
   job.begin_stage("lines", 0);
   HoughResult result;
   result.edges = edges.is_from_canny ? "canny" : "none";
-  auto [peaks, threshold, points] = strong_peaks_in(task.output(), space, parameters.threshold, job);
+  auto [peaks, threshold, points] =
+      strong_peaks_in(task.output(), space, parameters.threshold, job);
   result.edge_pixels = points;
   result.threshold = threshold;
   const std::size_t most =

@@ -25,27 +25,34 @@ struct ListHeader {
 /// One item. How many peaks there are only a device can tell, so it has no output but `found`.
 class PeakTask final : public Task {
  public:
-  PeakTask(StoragePtr votes, const HoughSpace& space, std::optional<std::int64_t> threshold, StrongPeaks& found)
-      : Task({std::move(votes)}, OutputStorages()), space_(space), threshold_(threshold), found_(found) {}
+  PeakTask(StoragePtr votes, const HoughSpace& space, std::optional<std::int64_t> threshold,
+           StrongPeaks& found)
+      : Task({std::move(votes)}, OutputStorages()),
+        space_(space),
+        threshold_(threshold),
+        found_(found) {}
 
   [[nodiscard]] TaskLayout layout() override {
-    return with_traffic({.name = "peaks", .items = 1, .seconds_per_item = 0.3e-9 * static_cast<double>(cells())});
+    return with_traffic(
+        {.name = "peaks", .items = 1, .seconds_per_item = 0.3e-9 * static_cast<double>(cells())});
   }
   [[nodiscard]] Range writes(std::size_t /*output*/, Range /*items*/) const override { return {}; }
   [[nodiscard]] KernelSource kernel() const override { return peaks_kernel(); }
 
-  [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const override {
+  [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
+                                          Job& trial) const override {
     const HoughSpace space(60, 50, {.angles = 9});
     const StoragePtr votes = lazy::sample_storage(
         DType::int32, 9 * space.row_cells(),
         [](std::size_t at) { return lazy::scrambled(at, at % 7 == 0 ? 60 : 9); });
-    return std::ranges::all_of(std::array<std::optional<std::int64_t>, 2>{std::nullopt, 3}, [&](auto threshold) {
-      StrongPeaks expected;
-      StrongPeaks given;
-      std::ignore = PeakTask(votes, space, threshold, expected).answer_on_cpu(trial);
-      std::ignore = PeakTask(votes, space, threshold, given).answer_on(slot, program, trial);
-      return expected == given;
-    });
+    return std::ranges::all_of(
+        std::array<std::optional<std::int64_t>, 2>{std::nullopt, 3}, [&](auto threshold) {
+          StrongPeaks expected;
+          StrongPeaks given;
+          std::ignore = PeakTask(votes, space, threshold, expected).answer_on_cpu(trial);
+          std::ignore = PeakTask(votes, space, threshold, given).answer_on(slot, program, trial);
+          return expected == given;
+        });
   }
 
   void compute(const HostPiece& piece, Job& job) override {
@@ -57,7 +64,8 @@ class PeakTask final : public Task {
     std::vector<Peak> peaks = list_peaks(piece, std::min(kUsualPeaks, cells()), header);
     if (header.peaks > cells()) fail(ErrorCode::device_failure, "it found more peaks than cells");
     if (header.peaks > peaks.size()) peaks = list_peaks(piece, header.peaks, header);
-    std::ranges::sort(peaks, {}, [](const Peak& peak) { return std::tuple(-peak.votes, peak.angle, peak.bin); });
+    std::ranges::sort(
+        peaks, {}, [](const Peak& peak) { return std::tuple(-peak.votes, peak.angle, peak.bin); });
     const std::span busiest = std::span(header.busiest).first(ChanceRuns(space_).angles);
     found_ = {std::move(peaks),
               threshold_ ? static_cast<std::int32_t>(*threshold_)
@@ -82,13 +90,15 @@ class PeakTask final : public Task {
                   .arguments = {votes, list, word(space_.row_cells()), word(runs.angles),
                                 word(runs.angle_step), word(runs.length)}});
     const auto bound = [&](std::int64_t busiest) {
-      return threshold_ ? static_cast<std::int32_t>(*threshold_) : min_automatic_threshold(space_, {busiest});
+      return threshold_ ? static_cast<std::int32_t>(*threshold_)
+                        : min_automatic_threshold(space_, {busiest});
     };
     piece.launch({.kernel = "hough_peaks",
                   .groups = ceil_div(cells(), 256),
                   .arguments = {votes, *angles.buffer, list, word(space_.angles().size()),
                                 word(space_.row_cells()), space_.lowest_bin(), space_.bin_count(),
-                                word(runs.angles), word(runs.length), bound(0), bound(INT64_MAX), word(room)}});
+                                word(runs.angles), word(runs.length), bound(0), bound(INT64_MAX),
+                                word(room)}});
     piece.read(bytes, list, 0);
     std::memcpy(static_cast<void*>(&header), bytes.data(), sizeof header);
     std::vector<Peak> peaks(std::min<std::size_t>(header.peaks, room));

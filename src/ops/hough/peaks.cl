@@ -45,14 +45,17 @@ KERNEL hough_peaks(GLOBAL const i32* RESTRICT votes, GLOBAL const i32* RESTRICT 
   if (LOCAL_ID < tried) {
     const u32 own = busiest[LOCAL_ID];
     u32 rank = 0;
-    for (u32 at = 0; at < tried; ++at) rank += busiest[at] < own || (busiest[at] == own && at < LOCAL_ID);
+    for (u32 at = 0; at < tried; ++at)
+      rank += busiest[at] < own || (busiest[at] == own && at < LOCAL_ID);
     levels[rank] = (float)own / (float)run;
   }
   GROUP_BARRIER();
   const float busy = levels[tried * 7 / 8];
   const float diagonal = 1.4142135f * levels[tried / 2];
   const float stands_out = 0.999f * fmax(busy + 5 * sqrt(busy), diagonal + 3 * sqrt(diagonal));
-  const i32 threshold = stands_out < (float)least ? least : stands_out < (float)most ? (i32)stands_out : most;
+  const i32 threshold = stands_out < (float)least  ? least
+                        : stands_out < (float)most ? (i32)stands_out
+                                                   : most;
 
   const u32 at = GROUP_ID * GROUP_SIZE + LOCAL_ID;
   if (at >= angle_count * row_cells || votes[at] <= threshold) return;

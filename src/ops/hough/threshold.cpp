@@ -14,7 +14,8 @@ constexpr double kShareOfStrongest = 0.2;
 constexpr std::size_t kRunsInRow = 20;
 constexpr std::size_t kShortestRun = 16;
 
-std::vector<std::int64_t> busiest_runs(const HoughSpace& space, std::span<const std::int32_t> votes) {
+std::vector<std::int64_t> busiest_runs(const HoughSpace& space,
+                                       std::span<const std::int32_t> votes) {
   const ChanceRuns runs(space);
   const std::size_t cells = space.row_cells();
   std::vector<std::int64_t> busiest(runs.angles);
@@ -59,8 +60,8 @@ void StrongPeaks::drop_weak(bool may_rise) {
 StrongPeaks strong_peaks(const HoughSpace& space, std::span<const std::int32_t> votes,
                          std::optional<std::int64_t> threshold, Job& job) {
   StrongPeaks found;
-  found.threshold =
-      threshold ? static_cast<std::int32_t>(*threshold) : min_automatic_threshold(space, busiest_runs(space, votes));
+  found.threshold = threshold ? static_cast<std::int32_t>(*threshold)
+                              : min_automatic_threshold(space, busiest_runs(space, votes));
   found.peaks = find_peaks(space, votes, found.threshold, job);
   found.drop_weak(!threshold);
   const auto row = votes.first(space.row_cells());  // Each point votes once at each angle.

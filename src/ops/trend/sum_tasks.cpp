@@ -52,10 +52,12 @@ KernelSource sums_kernel() {
   };
 }
 
-SumTask::SumTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t record_size, std::size_t parts)
+SumTask::SumTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t record_size,
+                 std::size_t parts)
     : Task(std::move(inputs), std::make_shared<Storage>(items * record_size * sizeof(double))),
       items_(items),
-      record_size_(record_size), parts_(parts) {
+      record_size_(record_size),
+      parts_(parts) {
   send_output_to_host();
 }
 
@@ -76,11 +78,12 @@ void SumTask::compute(DevicePiece& piece) const {
   const DeviceBuffer& parts = piece.scratch(scratch_bytes(piece.items));
   launch_parts(piece, parts);
   const std::size_t entries = piece.items.size() * record_size_;
-  piece.launch({.kernel = "trend_add_parts",
-                .groups = ceil_div(entries, kGroupSize),
-                .arguments = {parts, *piece.outputs[0].buffer,
-                              piece.outputs[0].index_of(piece.items.begin * record_size_, sizeof(double)),
-                              static_cast<std::int64_t>(entries), word(record_size_), word(parts_)}});
+  piece.launch(
+      {.kernel = "trend_add_parts",
+       .groups = ceil_div(entries, kGroupSize),
+       .arguments = {parts, *piece.outputs[0].buffer,
+                     piece.outputs[0].index_of(piece.items.begin * record_size_, sizeof(double)),
+                     static_cast<std::int64_t>(entries), word(record_size_), word(parts_)}});
 }
 
 bool SumTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
@@ -122,7 +125,8 @@ ColumnTable::ColumnTable(const Grid& grid, Interval axis, Range run, std::size_t
 }
 
 RowSums::RowSums(const Batch& strip, const ColumnTable& table, double base)
-    : SumTask(inputs_of(strip, table), strip.rows.size(), 3 * table.degree + 4, ceil_div(table.columns.size(), kColumnsInPart)),
+    : SumTask(inputs_of(strip, table), strip.rows.size(), 3 * table.degree + 4,
+              ceil_div(table.columns.size(), kColumnsInPart)),
       strip_(strip),
       table_(table),
       base_(base) {}
@@ -269,7 +273,8 @@ void RowSums::launch_parts(DevicePiece& piece, const DeviceBuffer& records) cons
 
 PointSums::PointSums(const Array& points, Interval x, Interval y, double base, Degrees degrees)
     : SumTask({storage_of(points)}, ceil_div(points.shape()[0], kPointsInRecord),
-              (2 * degrees.x + 1) * (2 * degrees.y + 1) + (degrees.x + 1) * (degrees.y + 1) + 2, kPointsInRecord / kPointsInPart),
+              (2 * degrees.x + 1) * (2 * degrees.y + 1) + (degrees.x + 1) * (degrees.y + 1) + 2,
+              kPointsInRecord / kPointsInPart),
       count_(points.shape()[0]),
       x_(x),
       y_(y),
@@ -340,9 +345,8 @@ void PointSums::launch_parts(DevicePiece& piece, const DeviceBuffer& records) co
       .groups = piece.items.size() * parts(),
       .arguments = {*piece.inputs[0].buffer, records,
                     piece.inputs[0].index_of(points.begin * kPointWidth, sizeof(double)),
-                    static_cast<std::int64_t>(points.size()), x_.origin(),
-                    x_.scale(), y_.origin(), y_.scale(), base_, word(kPointsInPart),
-                    word(degrees_.x), word(degrees_.y)},
+                    static_cast<std::int64_t>(points.size()), x_.origin(), x_.scale(), y_.origin(),
+                    y_.scale(), base_, word(kPointsInPart), word(degrees_.x), word(degrees_.y)},
   });
 }
 

@@ -24,7 +24,8 @@ class SumTask : public Task {
   void compute(DevicePiece& piece) const final;
 
  protected:
-  SumTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t record_size, std::size_t parts);
+  SumTask(std::vector<StoragePtr> inputs, std::size_t items, std::size_t record_size,
+          std::size_t parts);
 
   [[nodiscard]] std::size_t items() const { return items_; }
   /// That a device makes each record in.

@@ -7,13 +7,13 @@
 #define STAGED_NUMBERS 3584
 #define PLUS(x, y) ((x) + (y))
 
-// A subgroup takes a part of a row, and its lanes the columns. They go along it once for every few powers,
-// whose part of the table the group keeps in its memory. The table has T_k for a column side by side.
+// A subgroup takes a part of a row, and its lanes the columns. They go along it once for every few
+// powers, whose part of the table the group keeps in its memory. The table has T_k for a column
+// side by side.
 KERNEL trend_rows(GLOBAL const u8* RESTRICT heights, GLOBAL const double* RESTRICT weights,
                   GLOBAL const double* RESTRICT table, GLOBAL double* RESTRICT records,
-                  i64 first_height, i64 first_weight, u32 parts, i64 stride, double base,
-                  u32 rows, u32 columns, u32 table_stride, u32 degree, u32 is_single,
-                  u32 is_weighted) {
+                  i64 first_height, i64 first_weight, u32 parts, i64 stride, double base, u32 rows,
+                  u32 columns, u32 table_stride, u32 degree, u32 is_single, u32 is_weighted) {
   GROUP_MEMORY double staged[POWERS_AT_ONCE][GROUP_THREADS + 2];
   EXCHANGE_MEMORY(double);
   const u32 powers = 2 * degree + 1;
@@ -28,10 +28,12 @@ KERNEL trend_rows(GLOBAL const u8* RESTRICT heights, GLOBAL const double* RESTRI
       for (u32 at = LOCAL_ID; at < wide * POWERS_AT_ONCE; at += GROUP_SIZE) {
         const u32 k = at % POWERS_AT_ONCE;
         const u32 column = at / POWERS_AT_ONCE;
-        staged[k][column] = first + k < powers ? table[(left + column) * table_stride + first + k] : 0;
+        staged[k][column] =
+            first + k < powers ? table[(left + column) * table_stride + first + k] : 0;
       }
       GROUP_BARRIER();
-      UNROLLED_BY(4) for (u32 column = LANE_ID; column < (row < rows ? wide : 0); column += SUBGROUP_SIZE) {
+      UNROLLED_BY(4)
+      for (u32 column = LANE_ID; column < (row < rows ? wide : 0); column += SUBGROUP_SIZE) {
         const i64 cell = row * stride + left + column;
         const double given = (is_single ? ((GLOBAL const float*)heights)[first_height + cell]
                                         : ((GLOBAL const double*)heights)[first_height + cell]) -
@@ -41,7 +43,8 @@ KERNEL trend_rows(GLOBAL const u8* RESTRICT heights, GLOBAL const double* RESTRI
         const double weight = !is_known ? 0 : is_weighted ? weights[first_weight + cell] : 1;
         UNROLLED for (u32 k = 0; k < POWERS_AT_ONCE; ++k) {
           sums[k] = fma(weight, staged[k][column], sums[k]);
-          sums[POWERS_AT_ONCE + k] = fma(weight * height, staged[k][column], sums[POWERS_AT_ONCE + k]);
+          sums[POWERS_AT_ONCE + k] =
+              fma(weight * height, staged[k][column], sums[POWERS_AT_ONCE + k]);
         }
         sums[2 * POWERS_AT_ONCE] += weight > 0 ? 1 : 0;
         sums[2 * POWERS_AT_ONCE + 1] += weight * height * height;
@@ -63,9 +66,8 @@ KERNEL trend_rows(GLOBAL const u8* RESTRICT heights, GLOBAL const double* RESTRI
 // A group makes one part. It puts some points' polynomials in its memory, and each thread adds
 // their products to its own entries. If entries are few, several threads share the points of each.
 KERNEL trend_points(GLOBAL const double* RESTRICT points, GLOBAL double* RESTRICT records,
-                    i64 first_number, i64 count, double origin_x, double scale_x,
-                    double origin_y, double scale_y, double base, u32 points_in_part,
-                    u32 degree_x, u32 degree_y) {
+                    i64 first_number, i64 count, double origin_x, double scale_x, double origin_y,
+                    double scale_y, double base, u32 points_in_part, u32 degree_x, u32 degree_y) {
   GROUP_MEMORY double staged[STAGED_NUMBERS];
   GROUP_MEMORY double shared_sums[GROUP_THREADS];
   const u32 wide = 2 * degree_x + 1;
@@ -79,6 +81,7 @@ KERNEL trend_points(GLOBAL const double* RESTRICT points, GLOBAL double* RESTRIC
   const i64 end = begin + points_in_part < count ? begin + points_in_part : count;
   shared_sums[LOCAL_ID] = 0;
   for (u32 entry = LOCAL_ID; entry < size; entry += GROUP_SIZE) record[entry] = 0;
+  GROUP_BARRIER();
 
   for (i64 first = begin; first < end; first += at_once) {
     const u32 batch = end - first < at_once ? (u32)(end - first) : at_once;
@@ -107,7 +110,9 @@ KERNEL trend_points(GLOBAL const double* RESTRICT points, GLOBAL double* RESTRIC
       for (u32 at = job / size * pitch; at < batch * pitch; at += shares * pitch) {
         const double height = staged[at + pitch - 1];
         const double factor = is_weight ? 1 : entry < size - 1 ? height : height * height;
-        sum += entry == size - 2 ? 1 : staged[at + own % width] * staged[at + wide + own / width] * factor;
+        sum += entry == size - 2
+                   ? 1
+                   : staged[at + own % width] * staged[at + wide + own / width] * factor;
       }
       if (shares > 1) {
         shared_sums[job] += sum;
@@ -128,6 +133,7 @@ KERNEL trend_add_parts(GLOBAL const double* RESTRICT given, GLOBAL double* RESTR
   const i64 at = (i64)GROUP_ID * GROUP_SIZE + LOCAL_ID;
   if (at >= entries) return;
   double sum = 0;
-  for (u32 part = 0; part < parts; ++part) sum += given[(at / size * parts + part) * size + at % size];
+  for (u32 part = 0; part < parts; ++part)
+    sum += given[(at / size * parts + part) * size + at % size];
   records[first_record + at] = sum;
 }

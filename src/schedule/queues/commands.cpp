@@ -35,11 +35,12 @@ void Commands::issue_launch(Timeline::Command command, const Program& program, c
 void Commands::run(std::shared_ptr<const Routine> routine, std::span<const BufferPlace> places,
                    Job& job, Stopwatch stopwatch) {
   const Routine& held = *routine;
-  timeline_.issue({.name = held.name(), .held = std::move(routine), .stopwatch = std::move(stopwatch)},
-                  job, [&](Queue& queue, std::uint64_t number) {
-                    queue.run(held, places);
-                    for (const BufferPlace& place : places) place.buffer->last_use = number;
-                  });
+  timeline_.issue(
+      {.name = held.name(), .held = std::move(routine), .stopwatch = std::move(stopwatch)}, job,
+      [&](Queue& queue, std::uint64_t number) {
+        queue.run(held, places);
+        for (const BufferPlace& place : places) place.buffer->last_use = number;
+      });
 }
 
 void Commands::zero(DeviceBuffer& buffer, std::size_t bytes, Job& job) {

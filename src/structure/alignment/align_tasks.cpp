@@ -21,16 +21,15 @@ StoragePtr query_by_lanes(const Refinement& refinement) {
   const std::size_t block = ceil_div(refinement.columns(), kLanes);
   std::vector<float> points(4 * block * kLanes);
   for (std::size_t column = 0; column < refinement.columns(); ++column)
-    std::copy_n(&refinement.query[4 * column], 4, &points[4 * (column % block * kLanes + column / block)]);
+    std::copy_n(&refinement.query[4 * column], 4,
+                &points[4 * (column % block * kLanes + column / block)]);
   return shared_table(std::as_bytes(std::span(points)));
 }
 
 }  // namespace
 
 KernelSource align_kernel() {
-  return {
-      "align/align.cl",
-      "#pragma inspan group_size 32\n"
+  return {"align/align.cl", "#pragma inspan group_size 32\n"
 #include "structure/lanes.cl.inc"
 // Each part uses those before it.
 #include "structure/eigenvalue.cl.inc"
@@ -99,11 +98,11 @@ void FragmentTask::compute(DevicePiece& piece) const {
   arguments.insert(arguments.end(), {static_cast<std::uint32_t>(piece.items.size()),
                                      whole(search_.fragments.size() / kFragmentFloats),
                                      whole(search_.zones), whole(search_.step)});
-  piece.launch(
-      {"match_fragments", ceil_div(piece.items.size(), kLanes), kLanes, arguments});
+  piece.launch({"match_fragments", ceil_div(piece.items.size(), kLanes), kLanes, arguments});
 }
 
-TrialTask::TrialTask(const Refinement& refinement, StoragePtr targets, std::span<const TrialRecord> trials)
+TrialTask::TrialTask(const Refinement& refinement, StoragePtr targets,
+                     std::span<const TrialRecord> trials)
     : AlignTask(query_by_lanes(refinement), std::move(targets), trials, sizeof(Pose)),
       refinement_(refinement),
       trials_(trials) {}

@@ -78,12 +78,12 @@ FUNCTION void centre_points(real* points) {
 
 // A target on its way onto the query. Each row is one of its residues.
 typedef struct {
-  i32 rows;  // The most of any lane.
-  real motion[12];        // A rotation by rows, then a shift.
-  real scale;             // d0 squared, of the TM-score.
-  real reach;             // Pairs whose squared distance is larger count for nothing.
-  GLOBAL const real* target;    // 3 for each row; zero beyond the length.
-  GLOBAL real* partners;  // 4 for each row: the query's point, and its number or -1.
+  i32 rows;                   // The most of any lane.
+  real motion[12];            // A rotation by rows, then a shift.
+  real scale;                 // d0 squared, of the TM-score.
+  real reach;                 // Pairs whose squared distance is larger count for nothing.
+  GLOBAL const real* target;  // 3 for each row; zero beyond the length.
+  GLOBAL real* partners;      // 4 for each row: the query's point, and its number or -1.
 } Trial;
 
 FUNCTION void move_row(const Trial* trial, i32 row, real* point) {
@@ -164,8 +164,8 @@ FUNCTION void set_summands(const Trial* trial, i32 row, real* summands) {
   }
 }
 
-// Raises the score by a step, which solves the quaternion's eigenproblem with the eigenvalue's upper
-// bound in its place.
+// Raises the score by a step, which solves the quaternion's eigenproblem with the eigenvalue's
+// upper bound in its place.
 FUNCTION void improve_motion(Trial* trial, real* sums) {
   const real zero = {0};
   const real share = inverse_of(sums[0]);

@@ -40,7 +40,7 @@ struct Interval {
 struct LaunchSample {
   std::string kernel;
   double threads = 0;
-  double instructions = 0;  ///< Of the cubin.
+  double instructions = 0;   ///< Of the cubin.
   double longest_steps = 0;  ///< Of the threads in its first group.
   double mean_steps = 0;
 };

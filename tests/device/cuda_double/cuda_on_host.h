@@ -12,7 +12,8 @@ const cuda_double::ThreadPlace* thread_place;
 
 #define UNCOUNTED __attribute__((no_sanitize_coverage))
 UNCOUNTED __attribute__((visibility("hidden"))) void __sanitizer_cov_trace_pc() {
-  if (thread_place != nullptr && thread_place->steps != nullptr) ++thread_place->steps[thread_place->thread.x];
+  if (thread_place != nullptr && thread_place->steps != nullptr)
+    ++thread_place->steps[thread_place->thread.x];
 }
 }
 
@@ -35,8 +36,8 @@ UNCOUNTED __attribute__((visibility("hidden"))) void __sanitizer_cov_trace_pc() 
 #define __clz(bits) ((bits) == 0 ? 32 : __builtin_clz(bits))
 #define __ballot_sync(mask, condition) lanes_with(condition)
 #define __shfl_sync(mask, word, lane) words_of_subgroup(word)[(lane) % 32]
-#define sinpi(turns) sinl(M_PIl * (turns))
-#define cospi(turns) cosl(M_PIl * (turns))
+#define sinpi(turns) sinl(M_PIl*(turns))
+#define cospi(turns) cosl(M_PIl*(turns))
 
 /// All of a group's threads come here together, as the dialect has it. The tables take turns, so
 /// that one barrier is enough.
@@ -58,18 +59,18 @@ UNCOUNTED inline unsigned lanes_with(bool condition) {
 }
 
 /// Threads change only at a barrier.
-#define ATOMIC(name, result, ...)            \
-  template <class T>                         \
+#define ATOMIC(name, result, ...)              \
+  template <class T>                           \
   T name(T* address, ##__VA_ARGS__, T value) { \
-    const T before = *address;               \
-    *address = result;                       \
-    return before;                           \
+    const T before = *address;                 \
+    *address = result;                         \
+    return before;                             \
   }
 ATOMIC(atomicAdd, before + value)
 ATOMIC(atomicMin, value < before ? value : before)
 ATOMIC(atomicMax, value > before ? value : before)
 ATOMIC(atomicOr, before | value)
-ATOMIC(atomicAnd, before & value)
+ATOMIC(atomicAnd, before& value)
 ATOMIC(atomicExch, value)
 ATOMIC(atomicCAS, before == expected ? value : before, T expected)
 #undef ATOMIC

@@ -24,7 +24,8 @@ struct CUctx_st {
   CUresult coming_error = CUDA_SUCCESS;
   bool has_had_fault = false;  // Its user may then lack pinned memory, or lose track of commands.
   cuda_double::CardClock clock{};
-  std::shared_ptr<cuda_double::CommandList> default_stream = std::make_shared<cuda_double::CommandList>();
+  std::shared_ptr<cuda_double::CommandList> default_stream =
+      std::make_shared<cuda_double::CommandList>();
 };
 
 struct CUfunc_st {
@@ -59,7 +60,8 @@ constexpr std::size_t kSmallBytes = std::size_t{2} << 20;
 
 /// On a multiple of 256, as the driver's memory is. Pages that are never touched cost nothing.
 std::shared_ptr<std::byte> aligned_zeros(std::size_t bytes) {
-  const std::shared_ptr<std::byte> whole(static_cast<std::byte*>(std::calloc(bytes + 255, 1)), std::free);
+  const std::shared_ptr<std::byte> whole(static_cast<std::byte*>(std::calloc(bytes + 255, 1)),
+                                         std::free);
   return {whole, whole.get() + -reinterpret_cast<std::uintptr_t>(whole.get()) % 256};
 }
 
@@ -107,7 +109,8 @@ typename std::list<Object>::iterator find_owned(std::list<Object>& objects, cons
 
 const std::shared_ptr<CommandList>& commands_of(CUstream stream) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return stream == CU_STREAM_LEGACY ? current()->default_stream : find_owned(streams, stream)->commands;
+  return stream == CU_STREAM_LEGACY ? current()->default_stream
+                                    : find_owned(streams, stream)->commands;
 }
 
 const Allocation& allocation_at(CUdeviceptr address) {
@@ -209,7 +212,8 @@ void enqueue_copy(CUstream stream, CardClock::Engine engine, const std::shared_p
   const bool is_skipped = is_up && control().only_times && bytes > kSmallBytes;
   const bool gives_zeros = !is_up && control().samples_launches && !has_just_loaded;
   enqueue(stream, engine, is_up ? "upload" : "download", CardClock::copy_seconds(bytes), [=] {
-    gives_zeros ? std::memset(to.get(), 0, bytes) : std::memcpy(to.get(), from.get(), is_skipped ? 0 : bytes);
+    gives_zeros ? std::memset(to.get(), 0, bytes)
+                : std::memcpy(to.get(), from.get(), is_skipped ? 0 : bytes);
   });
 }
 
@@ -381,7 +385,8 @@ CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdev
   const CUresult result = call(__func__, [&] {
     require(attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, "an attribute that the double lacks");
     const auto next = allocations.upper_bound(address);
-    is_known = next != allocations.begin() && address - std::prev(next)->first < std::prev(next)->second.size;
+    is_known = next != allocations.begin() &&
+               address - std::prev(next)->first < std::prev(next)->second.size;
     if (is_known) *static_cast<int*>(value) = std::prev(next)->second.context->device;
   });
   return result == CUDA_SUCCESS && !is_known ? CUDA_ERROR_INVALID_VALUE : result;
@@ -399,7 +404,7 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
     for (const auto& [name, slots] : cubin.kernels) {
       (*module)->functions.push_back({current(), name, slots, host_kernel(source, cubin, name),
                                       static_cast<double>(cubin.instructions.at(name)),
- source.find("#define GROUP_THREADS") != std::string::npos});
+                                      source.find("#define GROUP_THREADS") != std::string::npos});
     }
   });
 }

@@ -21,7 +21,8 @@
 namespace cuda_double {
 namespace {
 
-/// swapcontext calls the system each time, so it only starts a fiber, and the compiler's jumps do the rest.
+/// swapcontext calls the system each time, so it only starts a fiber, and the compiler's jumps do
+/// the rest.
 using Jump = std::array<void*, 5>;
 
 struct Fiber {
@@ -75,7 +76,10 @@ void* compile(const std::string& source, const Cubin& cubin, std::size_t serial)
   text << source << '\n';
   for (const auto& [name, slots] : cubin.kernels) text << "EXPORT_KERNEL(" << name << ")\n";
   text.close();
-  const std::string command = HOST_COMPILE + std::string(control().samples_launches ? " -fsanitize-coverage=trace-pc" : "") + " '" + stem + ".cpp' -o '" + stem + ".so'";
+  const std::string command =
+      HOST_COMPILE +
+      std::string(control().samples_launches ? " -fsanitize-coverage=trace-pc" : "") + " '" + stem +
+      ".cpp' -o '" + stem + ".so'";
   void* library =
       std::system(command.c_str()) == 0 ? dlopen((stem + ".so").c_str(), RTLD_NOW) : nullptr;
   for (const char* extension : {".cpp", ".so"}) std::filesystem::remove(stem + extension);
@@ -123,9 +127,11 @@ void run_grid(unsigned groups, unsigned group_size, const std::function<void()>&
 
 void count_steps(unsigned group_size, const std::function<void()>& thread, LaunchSample& sample) {
   const std::size_t bytes = group_size * sizeof(double);
-  auto* steps = static_cast<double*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+  auto* steps = static_cast<double*>(
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
   if (fibers.size() < group_size) fibers.resize(group_size);
-  const pid_t child = _Fork();  // The handlers of fork would take locks that the caller's threads hold.
+  const pid_t child =
+      _Fork();  // The handlers of fork would take locks that the caller's threads hold.
   if (child == 0) {
     place.steps = steps;
     run_grid(1, group_size, thread);

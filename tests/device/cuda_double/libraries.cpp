@@ -1,4 +1,5 @@
-// cuBLAS, cuFFT and cuSOLVER as their manuals describe them, in plain loops. Matrices are by columns.
+// cuBLAS, cuFFT and cuSOLVER as their manuals describe them, in plain loops. Matrices are by
+// columns.
 
 #include <cublas_v2.h>
 #include <cufft.h>
@@ -41,7 +42,8 @@ struct Factor {
 
   [[nodiscard]] bool fits() const { return pitch >= (way == CUBLAS_OP_N ? rows : columns); }
   [[nodiscard]] const T& at(int batch, int row, int column) const {
-    return first[batch * stride + (way == CUBLAS_OP_N ? row + column * pitch : column + row * pitch)];
+    return first[batch * stride +
+                 (way == CUBLAS_OP_N ? row + column * pitch : column + row * pitch)];
   }
   [[nodiscard]] Extent extent(int batches) const {
     return elements_at(first, &at(batches - 1, rows - 1, columns - 1) - first + 1);
@@ -52,7 +54,8 @@ template <class T>
 cublasStatus_t gemm(cublasHandle_t handle, Factor<T> a, Factor<T> b, Factor<T> c, T alpha, T beta,
                     int batches) {
   if (!a.fits() || !b.fits() || !c.fits() || beta != 0) return CUBLAS_STATUS_INVALID_VALUE;
-  const bool is_rough = sizeof(T) == 4 && (handle->math != CUBLAS_DEFAULT_MATH || control().forces_tf32);
+  const bool is_rough =
+      sizeof(T) == 4 && (handle->math != CUBLAS_DEFAULT_MATH || control().forces_tf32);
   const auto rounded = [is_rough](T value) {
     int exponent = 0;
     const T digits = std::frexp(value, &exponent);
@@ -64,11 +67,13 @@ cublasStatus_t gemm(cublasHandle_t handle, Factor<T> a, Factor<T> b, Factor<T> c
       const int row = at % c.rows;
       const int column = at / c.rows % c.columns;
       T sum = 0;
-      for (int k = 0; k < a.columns; ++k) sum += rounded(a.at(batch, row, k)) * rounded(b.at(batch, k, column));
+      for (int k = 0; k < a.columns; ++k)
+        sum += rounded(a.at(batch, row, k)) * rounded(b.at(batch, k, column));
       const_cast<T&>(c.at(batch, row, column)) = alpha * sum;
     }
   };
-  return enqueue_library_call("gemm", handle->stream, {a.extent(batches), b.extent(batches), c.extent(batches)}, multiply)
+  return enqueue_library_call("gemm", handle->stream,
+                              {a.extent(batches), b.extent(batches), c.extent(batches)}, multiply)
              ? CUBLAS_STATUS_SUCCESS
              : CUBLAS_STATUS_EXECUTION_FAILED;
 }
@@ -97,8 +102,10 @@ cufftResult transform(cufftHandle handle, cufftType type, Pair* from, Pair* to, 
         std::complex<double> sum;
         for (long long j = 0; j < plan.length; ++j) {
           const Pair term = row[static_cast<std::size_t>(j)];
-          const double turns = static_cast<double>(j * k % plan.length) / static_cast<double>(plan.length);
-          sum += std::complex<double>(term.x, term.y) * std::polar(1.0, sign * 2 * std::numbers::pi * turns);
+          const double turns =
+              static_cast<double>(j * k % plan.length) / static_cast<double>(plan.length);
+          sum += std::complex<double>(term.x, term.y) *
+                 std::polar(1.0, sign * 2 * std::numbers::pi * turns);
         }
         using Real = decltype(Pair::x);
         to[first + k] = {static_cast<Real>(sum.real()), static_cast<Real>(sum.imag())};
@@ -108,7 +115,8 @@ cufftResult transform(cufftHandle handle, cufftType type, Pair* from, Pair* to, 
   const std::vector<Extent> extents = {elements_at(from, plan.rows * plan.length),
                                        elements_at(to, plan.rows * plan.length),
                                        {plan.work, FourierPlan::kWorkBytes}};
-  return enqueue_library_call("fft", plan.stream, extents, work) ? CUFFT_SUCCESS : CUFFT_EXEC_FAILED;
+  return enqueue_library_call("fft", plan.stream, extents, work) ? CUFFT_SUCCESS
+                                                                 : CUFFT_EXEC_FAILED;
 }
 
 cusolverStatus_t solver_status(bool is_done) {
@@ -147,9 +155,9 @@ cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t math) {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define DEFINE_GEMM(name, T)                                                                      \
   cublasStatus_t name(cublasHandle_t handle, cublasOperation_t a_way, cublasOperation_t b_way,    \
-                      int m, int n, int k, const T* alpha, const T* a, int lda, long long a_stride, \
-                      const T* b, int ldb, long long b_stride, const T* beta, T* c, int ldc,      \
-                      long long c_stride, int batches) {                                          \
+                      int m, int n, int k, const T* alpha, const T* a, int lda,                   \
+                      long long a_stride, const T* b, int ldb, long long b_stride, const T* beta, \
+                      T* c, int ldc, long long c_stride, int batches) {                           \
     return gemm<T>(handle, {a, a_way, lda, a_stride, m, k}, {b, b_way, ldb, b_stride, k, n},      \
                    {c, CUBLAS_OP_N, ldc, c_stride, m, n}, *alpha, *beta, batches);                \
   }
@@ -175,10 +183,10 @@ cufftResult cufftSetAutoAllocation(cufftHandle handle, int allocates) {
   return CUFFT_SUCCESS;
 }
 
-cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long* lengths, long long* in_layout,
-                                long long /*stride*/, long long /*distance*/, long long* out_layout,
-                                long long /*stride*/, long long /*distance*/, cufftType type,
-                                long long batch, std::size_t* work_bytes) {
+cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long* lengths,
+                                long long* in_layout, long long /*stride*/, long long /*distance*/,
+                                long long* out_layout, long long /*stride*/, long long /*distance*/,
+                                cufftType type, long long batch, std::size_t* work_bytes) {
   if (rank != 1 || in_layout != nullptr || out_layout != nullptr) return CUFFT_NOT_SUPPORTED;
   plans.at(handle) = {plans.at(handle).allocates, type, *lengths, batch};
   *work_bytes = FourierPlan::kWorkBytes;
@@ -199,7 +207,8 @@ cufftResult cufftExecC2C(cufftHandle handle, cufftComplex* from, cufftComplex* t
   return transform(handle, CUFFT_C2C, from, to, sign);
 }
 
-cufftResult cufftExecZ2Z(cufftHandle handle, cufftDoubleComplex* from, cufftDoubleComplex* to, int sign) {
+cufftResult cufftExecZ2Z(cufftHandle handle, cufftDoubleComplex* from, cufftDoubleComplex* to,
+                         int sign) {
   return transform(handle, CUFFT_Z2Z, from, to, sign);
 }
 
@@ -220,8 +229,8 @@ cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t str
   return CUSOLVER_STATUS_SUCCESS;
 }
 
-cusolverStatus_t cusolverDnDgetrf_bufferSize(cusolverDnHandle_t /*handle*/, int m, int n, double* /*a*/,
-                                             int /*lda*/, int* elements) {
+cusolverStatus_t cusolverDnDgetrf_bufferSize(cusolverDnHandle_t /*handle*/, int m, int n,
+                                             double* /*a*/, int /*lda*/, int* elements) {
   *elements = m * n;
   return CUSOLVER_STATUS_SUCCESS;
 }
@@ -229,30 +238,36 @@ cusolverStatus_t cusolverDnDgetrf_bufferSize(cusolverDnHandle_t /*handle*/, int 
 cusolverStatus_t cusolverDnDgetrf(cusolverDnHandle_t handle, int m, int n, double* a, int lda,
                                   double* work, int* pivots, int* info) {
   if (m != n || lda < m) return CUSOLVER_STATUS_INVALID_VALUE;
-  const auto entry = [=](long long row, long long column) -> double& { return a[row + column * lda]; };
+  const auto entry = [=](long long row, long long column) -> double& {
+    return a[row + column * lda];
+  };
   const auto factorise = [=] {
     std::fill_n(work, m * n, NAN);
     *info = 0;
     for (int k = 0; k < n; ++k) {
       int best = k;
-      for (int row = k; row < n; ++row) best = std::abs(entry(row, k)) > std::abs(entry(best, k)) ? row : best;
+      for (int row = k; row < n; ++row)
+        best = std::abs(entry(row, k)) > std::abs(entry(best, k)) ? row : best;
       pivots[k] = best + 1;
       for (int column = 0; column < n; ++column) std::swap(entry(k, column), entry(best, column));
       if (entry(k, k) == 0 && *info == 0) *info = k + 1;
       for (int row = k + 1; row < n; ++row) {
         entry(row, k) /= entry(k, k);
-        for (int column = k + 1; column < n; ++column) entry(row, column) -= entry(row, k) * entry(k, column);
+        for (int column = k + 1; column < n; ++column)
+          entry(row, column) -= entry(row, k) * entry(k, column);
       }
     }
   };
-  return solver_status(enqueue_library_call(
-      "getrf", handle->stream,
-      {elements_at(a, 1LL * lda * n), elements_at(work, 1LL * m * n), elements_at(pivots, n), elements_at(info, 1)},
-      factorise));
+  return solver_status(
+      enqueue_library_call("getrf", handle->stream,
+                           {elements_at(a, 1LL * lda * n), elements_at(work, 1LL * m * n),
+                            elements_at(pivots, n), elements_at(info, 1)},
+                           factorise));
 }
 
-cusolverStatus_t cusolverDnDgetrs(cusolverDnHandle_t handle, cublasOperation_t way, int n, int sides,
-                                  const double* a, int lda, const int* pivots, double* b, int ldb, int* info) {
+cusolverStatus_t cusolverDnDgetrs(cusolverDnHandle_t handle, cublasOperation_t way, int n,
+                                  int sides, const double* a, int lda, const int* pivots, double* b,
+                                  int ldb, int* info) {
   if (way != CUBLAS_OP_N || lda < n || ldb < n) return CUSOLVER_STATUS_INVALID_VALUE;
   const auto substitute = [=] {
     *info = 0;
@@ -267,10 +282,11 @@ cusolverStatus_t cusolverDnDgetrs(cusolverDnHandle_t handle, cublasOperation_t w
       }
     }
   };
-  return solver_status(enqueue_library_call(
-      "getrs", handle->stream,
-      {elements_at(a, 1LL * lda * n), elements_at(pivots, n), elements_at(b, 1LL * ldb * sides), elements_at(info, 1)},
-      substitute));
+  return solver_status(
+      enqueue_library_call("getrs", handle->stream,
+                           {elements_at(a, 1LL * lda * n), elements_at(pivots, n),
+                            elements_at(b, 1LL * ldb * sides), elements_at(info, 1)},
+                           substitute));
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

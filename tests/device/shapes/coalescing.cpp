@@ -13,7 +13,8 @@
 namespace inspan {
 namespace {
 
-/// The share of the bytes moved that are wanted. A row of bytes that begins within a sector has half.
+/// The share of the bytes moved that are wanted. A row of bytes that begins within a sector has
+/// half.
 constexpr double kUsualShare = 0.45;
 /// A pyramid's levels skip pixels, and the windows that a cascade has left lie anywhere.
 constexpr double kShareOfDetection = 0.15;
@@ -44,7 +45,8 @@ void expect_coalesced(const std::vector<Workload>& workloads) {
     for (const auto& [kernel, count] : by_kernel) {
       const double share = static_cast<double>(count.needed) / static_cast<double>(count.touched);
       if (count.touched < all / 20) continue;
-      EXPECT_GE(share, workload.name == "detect" ? kShareOfDetection : kUsualShare) << workload.name << ": " << kernel;
+      EXPECT_GE(share, workload.name == "detect" ? kShareOfDetection : kUsualShare)
+          << workload.name << ": " << kernel;
     }
   }
 }
@@ -60,7 +62,8 @@ TEST(Coalescing, OfOperations) {
 TEST(Coalescing, IsMissedInAKernelThatStrides) {
   Engine engine(system_drivers(), DiskCache({}));
   Device& device = engine.find("opencl:0").device();
-  const auto program = device.compile({"apart", "KERNEL apart(GLOBAL u32* x) { x[8 * LOCAL_ID] = 1; }"});
+  const auto program =
+      device.compile({"apart", "KERNEL apart(GLOBAL u32* x) { x[8 * LOCAL_ID] = 1; }"});
   const auto buffer = device.allocate(1024);
   const auto queue = device.open_queue();
   queue->launch(*program, {.kernel = "apart", .group_size = 32, .arguments = {*buffer}});

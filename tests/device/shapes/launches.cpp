@@ -6,8 +6,8 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <regex>
 #include <map>
+#include <regex>
 
 #include "core/files/files.h"
 #include "core/text.h"
@@ -74,7 +74,8 @@ struct Survey {
       observed.push_back({workload, control.samples});
     }
     for (const Operation* operation : operations()) {
-      for (const KernelSource& kernel : operation->kernels) sources.try_emplace(with_prelude(kernel), kernel.name);
+      for (const KernelSource& kernel : operation->kernels)
+        sources.try_emplace(with_prelude(kernel), kernel.name);
     }
     EXPECT_EQ(control.violations, std::vector<std::string>());
   }
@@ -144,7 +145,8 @@ TEST(MachineCode, SpillsNothingOnNvidiasCards) {
       std::string log(size, '\0');
       nvrtcGetProgramLog(program, log.data());
       nvrtcDestroyProgram(&program);
-      EXPECT_EQ(std::regex_search(log, std::regex("[1-9][0-9]* bytes spill")), name == "planted") << name << log;
+      EXPECT_EQ(std::regex_search(log, std::regex("[1-9][0-9]* bytes spill")), name == "planted")
+          << name << log;
     }
   }
 }
@@ -154,31 +156,35 @@ void expect_no_spills(const std::string& command, bool has_float64, const char* 
   const TemporaryFolder folder;
   const auto log_of = [&](const std::string& source) {
     folder.write("kernel.cl", source);
-    const int status = std::system(fmt::format("cd '{}' && ({}) >log 2>&1", std::string(folder.path()), command).c_str());
+    const int status = std::system(
+        fmt::format("cd '{}' && ({}) >log 2>&1", std::string(folder.path()), command).c_str());
     std::string log = read_file(std::filesystem::path(folder.path()) / "log", 64 * kMebibyte);
     EXPECT_EQ(status, 0) << log;
     return log;
   };
   for (const auto& [source, name] : survey().sources) {
-    const bool needs_float64 = !contains(source, "#define wide_add") && std::regex_search(source, std::regex("\\bdouble[ *,]"));
+    const bool needs_float64 = !contains(source, "#define wide_add") &&
+                               std::regex_search(source, std::regex("\\bdouble[ *,]"));
     if (needs_float64 && !has_float64) continue;
     const std::string log = log_of(source);
     EXPECT_FALSE(std::regex_search(log, std::regex(spill))) << name << "\n" << log;
   }
-  EXPECT_TRUE(std::regex_search(log_of(with_prelude({"planted", kSpillingKernel})), std::regex(spill)));
+  EXPECT_TRUE(
+      std::regex_search(log_of(with_prelude({"planted", kSpillingKernel})), std::regex(spill)));
 }
 
 TEST(OtherMachineCode, SpillsNothingOnGfx1030) {
   expect_no_spills(
       "clang-15 -cl-std=CL1.2 -O3 -target amdgcn-amd-amdhsa -mcpu=gfx1030 "
       "-cl-fp32-correctly-rounded-divide-sqrt "
-      "--rocm-device-lib-path=$(echo /usr/lib/*/amdgcn/bitcode) -S -o - kernel.cl | grep spill_count",
+      "--rocm-device-lib-path=$(echo /usr/lib/*/amdgcn/bitcode) -S -o - kernel.cl | grep "
+      "spill_count",
       true, "gpr_spill_count: [1-9]");
 }
 
 TEST(OtherMachineCode, SpillsNothingOnXe) {
   expect_no_spills("ocloc compile -device tgllp -file kernel.cl -options '-cl-std=CL1.2'", false,
-                 "spill");
+                   "spill");
 }
 
 }  // namespace

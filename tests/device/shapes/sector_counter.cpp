@@ -1,5 +1,5 @@
-// A plugin for Oclgrind. It puts together the accesses to global memory that 32 neighbouring threads
-// make at one step, as a GPU does, and counts the sectors of 32 bytes that they touch.
+// A plugin for Oclgrind. It puts together the accesses to global memory that 32 neighbouring
+// threads make at one step, as a GPU does, and counts the sectors of 32 bytes that they touch.
 
 #include "device/shapes/sector_counter.h"
 
@@ -26,12 +26,15 @@ class SectorCounter final : public oclgrind::Plugin {
  public:
   using Plugin::Plugin;
 
-  void kernelBegin(const oclgrind::KernelInvocation* /*invocation*/) override { counts.emplace_back(); }
-  void memoryLoad(const oclgrind::Memory* memory, const oclgrind::WorkItem* thread, std::size_t address, std::size_t size) override {
+  void kernelBegin(const oclgrind::KernelInvocation* /*invocation*/) override {
+    counts.emplace_back();
+  }
+  void memoryLoad(const oclgrind::Memory* memory, const oclgrind::WorkItem* thread,
+                  std::size_t address, std::size_t size) override {
     note(*memory, *thread, address, size, false);
   }
-  void memoryStore(const oclgrind::Memory* memory, const oclgrind::WorkItem* thread, std::size_t address, std::size_t size,
-                   const std::uint8_t* /*data*/) override {
+  void memoryStore(const oclgrind::Memory* memory, const oclgrind::WorkItem* thread,
+                   std::size_t address, std::size_t size, const std::uint8_t* /*data*/) override {
     note(*memory, *thread, address, size, true);
   }
   using Plugin::memoryLoad;
@@ -41,7 +44,8 @@ class SectorCounter final : public oclgrind::Plugin {
     SectorCount& count = counts.back();
     for (const auto& [step, sectors] : requests_) {
       std::size_t bytes = 0;
-      for (const auto& [sector, used] : sectors) bytes += static_cast<std::size_t>(std::popcount(used));
+      for (const auto& [sector, used] : sectors)
+        bytes += static_cast<std::size_t>(std::popcount(used));
       count.touched += sectors.size();
       count.needed += (bytes + 31) / 32;
     }
@@ -60,7 +64,8 @@ class SectorCounter final : public oclgrind::Plugin {
     std::deque<std::pair<std::size_t, Step>> recent_packs;
   };
 
-  void note(const oclgrind::Memory& memory, const oclgrind::WorkItem& item, std::size_t address, std::size_t size, bool stores) {
+  void note(const oclgrind::Memory& memory, const oclgrind::WorkItem& item, std::size_t address,
+            std::size_t size, bool stores) {
     if (memory.getAddressSpace() != oclgrind::AddrSpaceGlobal) return;
     const std::size_t place = item.getLocalID().x;
     Thread& thread = threads_[place];
@@ -78,7 +83,8 @@ class SectorCounter final : public oclgrind::Plugin {
       thread.recent_packs.resize(std::min(thread.recent_packs.size(), kPacksInHand));
     }
     auto& sectors = requests_[step];
-    for (std::size_t byte = address; byte < address + size; ++byte) sectors[byte / 32] |= 1U << byte % 32;
+    for (std::size_t byte = address; byte < address + size; ++byte)
+      sectors[byte / 32] |= 1U << byte % 32;
   }
 
   std::unordered_map<std::size_t, Thread> threads_;

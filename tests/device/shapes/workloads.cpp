@@ -29,7 +29,8 @@ void keep_all(std::size_t count, Job& job) {
   const Expr x = blank(DType::float32, count);
   const Expr ends = minimum((arange(folding.tiles()) + 1) * folding.tile, count).eval();
   const lazy::JobContext context(job);
-  evaluate({Expr(lazy::make_node(lazy::Op::compact, x.dtype(), {count}, {(x == 0).node(), x.node(), ends.node()},
+  evaluate({Expr(lazy::make_node(lazy::Op::compact, x.dtype(), {count},
+                                 {(x == 0).node(), x.node(), ends.node()},
                                  lazy::to_settings(folding)))});
 }
 
@@ -41,10 +42,12 @@ void align_many(std::size_t residues, std::size_t trials, Job& job) {
   const std::vector<float> fragments = fragments_of(chain, 1, 4);
   const StoragePtr storage = storage_over(std::as_bytes(std::span(targets)));
   std::vector<std::uint32_t> starts(32 * trials);
-  for (std::size_t at = 0; at < starts.size(); ++at) starts[at] = static_cast<std::uint32_t>(at % (residues - 10));
+  for (std::size_t at = 0; at < starts.size(); ++at)
+    starts[at] = static_cast<std::uint32_t>(at % (residues - 10));
   FragmentTask matching({fragments, targets, 1, 2}, storage, starts);
   execute(matching, job);
-  const std::vector<TrialRecord> records(trials, {pose_of({}), 4, 30, 9, 0, static_cast<std::int32_t>(residues)});
+  const std::vector<TrialRecord> records(
+      trials, {pose_of({}), 4, 30, 9, 0, static_cast<std::int32_t>(residues)});
   TrialTask refining({query, targets, 1, 2}, storage, records);
   execute(refining, job);
 }
@@ -69,14 +72,16 @@ std::vector<Workload> array_workloads(std::size_t side) {
     };
     all.push_back({text, run, most_launches});
   };
-  for (const char* map : {"2 * x + d", "x[1:] - x[:-1]", "a + a.T", "a - a[0] > a[:, :1]", "sin(x) * exp(x)",
-                          "shift(a, 1, 0) + shift(a, -1, 0) + shift(a, 1, 1) + shift(a, -1, 1) - 4 * a"})
+  for (const char* map :
+       {"2 * x + d", "x[1:] - x[:-1]", "a + a.T", "a - a[0] > a[:, :1]", "sin(x) * exp(x)",
+        "shift(a, 1, 0) + shift(a, -1, 0) + shift(a, 1, 1) + shift(a, -1, 1) - 4 * a"})
     add(map, 1, 256);  // Smaller ones are not specialised.
   for (const char* reduction : {"sum(x)", "argmax(x)", "mean(a, 0)", "max(a, 1)", "argmin(a, 0)",
                                 "sum(x.reshape(-1, 32), 0)", "sum(d.reshape(8, -1, 64), (0, 2))"})
     add(reduction, 2, 256);
-  for (const char* scan : {"cumsum(x)", "cumsum(a, 0)", "cumsum(a, 1)", "cumsum(i.reshape(64, -1), 1)",
-                           "cummax(x.reshape(-1, 2), 0)", "cumsum(x.reshape(-1, 16), 1)"})
+  for (const char* scan :
+       {"cumsum(x)", "cumsum(a, 0)", "cumsum(a, 1)", "cumsum(i.reshape(64, -1), 1)",
+        "cummax(x.reshape(-1, 2), 0)", "cumsum(x.reshape(-1, 16), 1)"})
     add(scan, 2);
   add("sort(x)", 12);
   add("argsort(a, 1)", 12);
@@ -105,17 +110,24 @@ std::vector<Workload> array_workloads(std::size_t side) {
 std::vector<Workload> operation_workloads(std::size_t shrink) {
   const Array picture = patchwork({1920 / shrink, 1080 / shrink, 3}, 1);
   std::vector<Workload> all;
-  const auto add = [&](const char* operation, const Values& arguments, const std::string& note = "") {
-    all.push_back({operation + note, [=](Job& job) { find_operation(operation).run(arguments, job); }});
+  const auto add = [&](const char* operation, const Values& arguments,
+                       const std::string& note = "") {
+    all.push_back(
+        {operation + note, [=](Job& job) { find_operation(operation).run(arguments, job); }});
   };
-  for (const char* operation : {"hough", "detect", "blur", "edges"}) add(operation, {{"image", picture}});
+  for (const char* operation : {"hough", "detect", "blur", "edges"})
+    add(operation, {{"image", picture}});
   const std::size_t side = 5040 / shrink / (shrink > 1 ? 2 : 1);
-  add("trend", {{"data", Object(Terrain::grid(synthetic_hills(side, side, true)))}, {"degree", std::vector<std::int64_t>{3}}});
+  add("trend", {{"data", Object(Terrain::grid(synthetic_hills(side, side, true)))},
+                {"degree", std::vector<std::int64_t>{3}}});
   const Array points = Random(1).uniform(0, 1, {1000000 / shrink / shrink, 3});
-  add("trend", {{"data", Object(Terrain::points(points))}, {"degree", std::vector<std::int64_t>{2}}}, " of points");
+  add("trend",
+      {{"data", Object(Terrain::points(points))}, {"degree", std::vector<std::int64_t>{2}}},
+      " of points");
   const std::vector<std::vector<Vector3>> frames(1000 / shrink, synthetic_chain(400 / shrink, 1));
   add("rmsd", {{"structures", Object(std::vector{structure_of(frames)})}, {"all_pairs", true}});
-  all.push_back({"alignments", [=](Job& job) { align_many(shrink > 1 ? 96 : 300, shrink > 1 ? 8 : 5000, job); }});
+  all.push_back({"alignments",
+                 [=](Job& job) { align_many(shrink > 1 ? 96 : 300, shrink > 1 ? 8 : 5000, job); }});
   return all;
 }
 

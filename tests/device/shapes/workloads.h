@@ -16,7 +16,8 @@ struct Workload {
   std::size_t most_launches = SIZE_MAX;
 };
 
-/// Their arrays have about `side` squared elements, all zero: the worst for whatever counts or sorts.
+/// Their arrays have about `side` squared elements, all zero: the worst for whatever counts or
+/// sorts.
 std::vector<Workload> array_workloads(std::size_t side);
 
 /// On a picture of 1920 x 1080 and the like, with each length divided by `shrink`.

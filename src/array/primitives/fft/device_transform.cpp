@@ -86,7 +86,8 @@ void launch_transform(const Fft& fft, DevicePiece& piece) {
                  piece.inputs.size() > 1, *to.buffer, to.first, count, fft.length, padded,
                  fft.is_inverse ? fft.length : 1, sign);
   };
-  if (const auto routine = piece.routine(FourierTransform{fft.dtype, count, fft.length, fft.is_inverse})) {
+  if (const auto routine =
+          piece.routine(FourierTransform{fft.dtype, count, fft.length, fft.is_inverse})) {
     join(output, fft.length);
     return piece.run(routine, {place}, count * fft.length);
   }

@@ -24,8 +24,8 @@ FUNCTION void apply_chirp(Complex* x, u32 place, i64 length, i64 sign) {
   multiply(x, &turn);
 }
 
-// Joins the parts, divided by `divisor`. Rows that are padded get the chirp, and one more row, which
-// has what they are to be convolved with.
+// Joins the parts, divided by `divisor`. Rows that are padded get the chirp, and one more row,
+// which has what they are to be convolved with.
 KERNEL fft_join(GLOBAL const Real* real, i64 real_first, GLOBAL const Real* imaginary,
                 i64 imaginary_first, i64 has_imaginary, GLOBAL Complex* RESTRICT joined,
                 i64 joined_first, i64 rows, i64 length, i64 padded, i64 divisor, i64 sign,
@@ -47,15 +47,17 @@ KERNEL fft_join(GLOBAL const Real* real, i64 real_first, GLOBAL const Real* imag
 }
 
 // Joins each eight transforms of length `done`. A thread makes eight results.
-KERNEL fft_by_eight(GLOBAL const Complex* RESTRICT from, i64 from_first, GLOBAL Complex* RESTRICT to,
-                    i64 to_first, i64 rows, i64 length, i64 done, i64 sign, i64 first_group) {
+KERNEL fft_by_eight(GLOBAL const Complex* RESTRICT from, i64 from_first,
+                    GLOBAL Complex* RESTRICT to, i64 to_first, i64 rows, i64 length, i64 done,
+                    i64 sign, i64 first_group) {
   const u32 eighth = (u32)length / 8;
   const i64 row = SLOT / eighth;
   if (row >= rows) return;
   const u32 place = (u32)(SLOT - row * eighth);
   const u32 inside = place % (u32)done;
   Complex x[8];
-  UNROLLED for (u32 at = 0; at < 8; ++at) x[at] = from[from_first + row * length + place + at * eighth];
+  UNROLLED for (u32 at = 0; at < 8; ++at) x[at] =
+      from[from_first + row * length + place + at * eighth];
   Complex turn;
   set_turn(&turn, inside, 8 * (u32)done, sign);
   Complex power = turn;
@@ -80,9 +82,10 @@ KERNEL fft_by_eight(GLOBAL const Complex* RESTRICT from, i64 from_first, GLOBAL 
     x[low + gap].at[0] = eighths == 0   ? real
                          : eighths == 2 ? turned_real
                                         : root * (turned_real + (eighths == 1 ? real : -real));
-    x[low + gap].at[1] = eighths == 0   ? imaginary
-                         : eighths == 2 ? turned_imaginary
-                                        : root * (turned_imaginary + (eighths == 1 ? imaginary : -imaginary));
+    x[low + gap].at[1] = eighths == 0 ? imaginary
+                         : eighths == 2
+                             ? turned_imaginary
+                             : root * (turned_imaginary + (eighths == 1 ? imaginary : -imaginary));
   }
   GLOBAL Complex* results = to + to_first + row * length + 8 * (place - inside) + inside;
   UNROLLED for (u32 at = 0; at < 8; ++at) results[at * done] = x[at % 2 * 4 + (at & 2) + at / 4];

@@ -74,13 +74,13 @@ class FftTask final : public Task {
   [[nodiscard]] TaskLayout layout() override {
     const std::size_t rows = inputs()[0]->bytes() / part_bytes();
     // One range for each thread, as each must prepare a transform.
-    return with_traffic({
-        .name = "fft",
-        .items = rows,
-        .grain = ceil_div(rows, threads_),
-        .seconds_per_item = 2e-9 * static_cast<double>(fft_.length * std::bit_width(fft_.length)),
-        .needs_float64 = fft_.dtype == DType::float64,
-        .kernel_is_generated = true});
+    return with_traffic(
+        {.name = "fft",
+         .items = rows,
+         .grain = ceil_div(rows, threads_),
+         .seconds_per_item = 2e-9 * static_cast<double>(fft_.length * std::bit_width(fft_.length)),
+         .needs_float64 = fft_.dtype == DType::float64,
+         .kernel_is_generated = true});
   }
 
   [[nodiscard]] KernelSource kernel() const override { return {"fft", source_}; }
@@ -88,12 +88,15 @@ class FftTask final : public Task {
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const override {
     // The second is padded.
-    return std::ranges::all_of(std::array{Fft{fft_.dtype, 48, false}, Fft{fft_.dtype, 17, true}}, [&](const Fft& fft) {
-      FftTask task(fft, 1, {sample_digits(fft.dtype, 2 * fft.length), sample_digits(fft.dtype, 2 * fft.length, 1)},
-                   std::make_shared<Storage>(4 * fft.length * size_of(fft.dtype)));
-      return fft.dtype == DType::float32 ? is_near_cpu(task, 1e-3F, slot, program, trial)
-                                         : is_near_cpu(task, 1e-11, slot, program, trial);
-    });
+    return std::ranges::all_of(
+        std::array{Fft{fft_.dtype, 48, false}, Fft{fft_.dtype, 17, true}}, [&](const Fft& fft) {
+          FftTask task(fft, 1,
+                       {sample_digits(fft.dtype, 2 * fft.length),
+                        sample_digits(fft.dtype, 2 * fft.length, 1)},
+                       std::make_shared<Storage>(4 * fft.length * size_of(fft.dtype)));
+          return fft.dtype == DType::float32 ? is_near_cpu(task, 1e-3F, slot, program, trial)
+                                             : is_near_cpu(task, 1e-11, slot, program, trial);
+        });
   }
 
   [[nodiscard]] Range reads(std::size_t /*input*/, Range items) const override {
@@ -107,7 +110,8 @@ class FftTask final : public Task {
   }
 
   void compute(const HostPiece& piece, Job& job) override {
-    fft_.dtype == DType::float32 ? transform_rows<float>(piece, job) : transform_rows<double>(piece, job);
+    fft_.dtype == DType::float32 ? transform_rows<float>(piece, job)
+                                 : transform_rows<double>(piece, job);
   }
   void compute(DevicePiece& piece) const override { launch_transform(fft_, piece); }
 
@@ -128,7 +132,8 @@ class FftTask final : public Task {
       StoragePtr results;
       std::optional<Transform> transform{};
     };
-    const auto own = std::make_shared<Workspace>(Workspace{Row(length), Row(kIsNarrow ? length : 0), output()});
+    const auto own =
+        std::make_shared<Workspace>(Workspace{Row(length), Row(kIsNarrow ? length : 0), output()});
     for (std::size_t first = piece.items.begin * length; first < piece.items.end * length;
          first += length) {
       job.checkpoint();
@@ -137,7 +142,8 @@ class FftTask final : public Task {
         const T imaginary = imag != nullptr ? imag[first + at] : 0;
         own->row[at] = std::complex<T>(real[first + at], fft_.is_inverse ? -imaginary : imaginary);
       }
-      Complex* wide = kIsNarrow ? own->wide_results.data() : reinterpret_cast<Complex*>(results + first);
+      Complex* wide =
+          kIsNarrow ? own->wide_results.data() : reinterpret_cast<Complex*>(results + first);
       const auto run = [own, length, wide] {
         (own->transform ? *own->transform : own->transform.emplace(length)).run(own->row, wide);
       };

@@ -65,7 +65,8 @@ std::size_t DeviceProduct::band_of(std::size_t row) const {
 }
 
 std::size_t DeviceProduct::threads_for(Range rows) const {
-  if (product_.columns == 1) return rows.size() * (product_.left_is_transposed ? 1 : kSubgroupThreads);
+  if (product_.columns == 1)
+    return rows.size() * (product_.left_is_transposed ? 1 : kSubgroupThreads);
   return (band_of(rows.end - 1) + 1 - band_of(rows.begin)) *
          ceil_div(product_.columns, tiling_.columns()) * kGroupThreads;
 }
@@ -75,17 +76,20 @@ std::size_t DeviceProduct::scratch_bytes(Range rows) const {
 }
 
 bool DeviceProduct::call_library(DevicePiece& piece) const {
-  const auto [dtype, batch, rows, depth, columns, left_is_transposed, right_is_transposed, shared] = product_;
+  const auto [dtype, batch, rows, depth, columns, left_is_transposed, right_is_transposed, shared] =
+      product_;
   const std::size_t bytes = size_of(dtype);
   // Whole matrices go in one call, and a part of one at either end in its own.
   for (std::size_t item = piece.items.begin; item < piece.items.end;) {
     const std::size_t left = piece.items.end - item;
     const std::size_t own_rows = std::min(rows - item % rows, left);
     const std::size_t matrices = own_rows == rows ? left / rows : 1;
-    const auto routine = piece.routine(MatrixProduct{dtype, matrices, own_rows, rows, depth, columns,
-                                                     left_is_transposed, right_is_transposed, right_batch()});
+    const auto routine =
+        piece.routine(MatrixProduct{dtype, matrices, own_rows, rows, depth, columns,
+                                    left_is_transposed, right_is_transposed, right_batch()});
     if (routine == nullptr) return false;
-    const std::size_t left_first = item / rows * rows * depth + item % rows * (left_is_transposed ? 1 : depth);
+    const std::size_t left_first =
+        item / rows * rows * depth + item % rows * (left_is_transposed ? 1 : depth);
     piece.run(routine,
               {piece.inputs[0].place_of(left_first * bytes),
                piece.inputs[1].place_of(item / rows * right_batch() * bytes),
@@ -120,7 +124,8 @@ void DeviceProduct::launch(DevicePiece& piece) const {
   const std::size_t elements = rows.size() * product_.columns;
   const std::size_t stretches = std::clamp<std::size_t>(std::bit_floor(parts() / 4), 1, 32);
   piece.launch(launch_of("add_parts", elements * stretches, products, *output.buffer,
-                         output.index_of(first, bytes), elements, parts(), std::countr_zero(stretches)));
+                         output.index_of(first, bytes), elements, parts(),
+                         std::countr_zero(stretches)));
 }
 
 }  // namespace inspan::lazy

@@ -11,10 +11,10 @@
 typedef PACK_OF(Element, RUN) Run;
 
 // Neighbouring threads take neighbouring addresses, whichever way a factor is stored.
-#define FOR_OWN_LOADS(lines, runs_along_depth)                                           \
-  UNROLLED for (u32 turn = 0, at = LOCAL_ID, line, k;                                    \
-                line = (runs_along_depth) ? at / STEP : at % (lines),                    \
-                    k = (runs_along_depth) ? at % STEP : at / (lines), turn < LOADS(lines); \
+#define FOR_OWN_LOADS(lines, runs_along_depth)                                          \
+  UNROLLED for (u32 turn = 0, at = LOCAL_ID, line, k;                                   \
+                line = (runs_along_depth) ? at / STEP : at % (lines),                   \
+                k = (runs_along_depth) ? at % STEP : at / (lines), turn < LOADS(lines); \
                 ++turn, at += GROUP_SIZE) if ((lines) * STEP >= GROUP_SIZE || at < (lines) * STEP)
 
 KERNEL matmul(GLOBAL const Element* RESTRICT left, i64 left_origin,
@@ -40,7 +40,8 @@ KERNEL matmul(GLOBAL const Element* RESTRICT left, i64 left_origin,
   const i64 right_line = RIGHT_IS_TRANSPOSED ? depth : 1;
   const i64 right_depth = RIGHT_IS_TRANSPOSED ? 1 : columns;
   i64 left_at = batch * rows * depth + top * left_line + own_part * part * left_depth - left_origin;
-  i64 right_at = batch * right_batch + side * right_line + own_part * part * right_depth - right_origin;
+  i64 right_at =
+      batch * right_batch + side * right_line + own_part * part * right_depth - right_origin;
   const u32 y = LOCAL_ID / ACROSS;
   const u32 x = LOCAL_ID % ACROSS;
 
@@ -55,8 +56,9 @@ KERNEL matmul(GLOBAL const Element* RESTRICT left, i64 left_origin,
                             : 0;
     }
     FOR_OWN_LOADS(TILE_COLUMNS, RIGHT_IS_TRANSPOSED) {
-      next_right[turn] =
-          line < wide && near + k < deep ? right[right_at + line * right_line + k * right_depth] : 0;
+      next_right[turn] = line < wide && near + k < deep
+                             ? right[right_at + line * right_line + k * right_depth]
+                             : 0;
     }
     left_at += STEP * left_depth;
     right_at += STEP * right_depth;
@@ -70,8 +72,9 @@ KERNEL matmul(GLOBAL const Element* RESTRICT left, i64 left_origin,
         }
         UNROLLED for (u32 i = 0; i < OWN; ++i) {
           UNROLLED for (u32 j = 0; j < OWN; ++j) {
-            sums[i][j / RUN].at[j % RUN] = fma(column[i / RUN].at[i % RUN], row[j / RUN].at[j % RUN],
-                                               sums[i][j / RUN].at[j % RUN]);
+            sums[i][j / RUN].at[j % RUN] =
+                fma(column[i / RUN].at[i % RUN], row[j / RUN].at[j % RUN],
+                    sums[i][j / RUN].at[j % RUN]);
           }
         }
       }

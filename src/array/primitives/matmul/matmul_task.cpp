@@ -19,7 +19,8 @@ constexpr std::size_t kMaxRows = 1536;
 /// An item is a row of the output, counted through the batch.
 class MatmulTask final : public Task {
  public:
-  MatmulTask(const Matmul& product, const DeviceProduct& on_device, int threads, std::vector<StoragePtr> inputs, StoragePtr output);
+  MatmulTask(const Matmul& product, const DeviceProduct& on_device, int threads,
+             std::vector<StoragePtr> inputs, StoragePtr output);
 
   [[nodiscard]] TaskLayout layout() override;
   [[nodiscard]] KernelSource kernel() const override { return {"matmul", source_}; }
@@ -46,8 +47,8 @@ class MatmulTask final : public Task {
   std::string source_;
 };
 
-MatmulTask::MatmulTask(const Matmul& product, const DeviceProduct& on_device, int threads, std::vector<StoragePtr> inputs,
-                       StoragePtr output)
+MatmulTask::MatmulTask(const Matmul& product, const DeviceProduct& on_device, int threads,
+                       std::vector<StoragePtr> inputs, StoragePtr output)
     : Task(std::move(inputs), std::move(output)),
       product_(product),
       on_device_(on_device),

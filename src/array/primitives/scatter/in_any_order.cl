@@ -1,6 +1,7 @@
-// For folds whose result no order changes. Each element of the output has a Cell: with ADDS its sum,
-// and otherwise one more than the place of the value that wins, or 0. A group first gathers its
-// share in its own memory unless the cells are too many, with a set for each lane if they are few.
+// For folds whose result no order changes. Each element of the output has a Cell: with ADDS its
+// sum, and otherwise one more than the place of the value that wins, or 0. A group first gathers
+// its share in its own memory unless the cells are too many, with a set for each lane if they are
+// few.
 
 #define GROUP_CELLS (16384u / (u32)sizeof(Cell))
 
@@ -27,11 +28,11 @@ FUNCTION Cell joined(Cell one, Cell other, GLOBAL const Total* column, i64 width
 #define OFFER(SPACE, address, cell, column) ATOMIC_MAX(address, cell)
 #else
 // A thread tries again only if another has got on, so none waits.
-#define OFFER(SPACE, address, cell, column)                                               \
-  for (Cell seen = ATOMIC_OR(address, 0u); joined(seen, cell, column, width) != seen;) {   \
-    const Cell found = ATOMIC_COMPARE_EXCHANGE(address, seen, cell);                       \
-    if (found == seen) break;                                                              \
-    seen = found;                                                                          \
+#define OFFER(SPACE, address, cell, column)                                              \
+  for (Cell seen = ATOMIC_OR(address, 0u); joined(seen, cell, column, width) != seen;) { \
+    const Cell found = ATOMIC_COMPARE_EXCHANGE(address, seen, cell);                     \
+    if (found == seen) break;                                                            \
+    seen = found;                                                                        \
   }
 #endif
 

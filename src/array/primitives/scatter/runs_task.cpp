@@ -37,10 +37,13 @@ class ScatterRunsTask final : public Task {
 
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const override {
-    const auto fraction = [](std::size_t at) { return 1 / static_cast<double>(1 + scrambled(at, 99)); };
-    return ScatterRunsTask({runs_.dtype, 6, 130, 2, 50},
-                           {sample_digits(DType::int64, 130), sample_storage(runs_.dtype, 260, fraction)},
-                           std::make_shared<Storage>(3 * 6 * 2 * bytes_))
+    const auto fraction = [](std::size_t at) {
+      return 1 / static_cast<double>(1 + scrambled(at, 99));
+    };
+    return ScatterRunsTask(
+               {runs_.dtype, 6, 130, 2, 50},
+               {sample_digits(DType::int64, 130), sample_storage(runs_.dtype, 260, fraction)},
+               std::make_shared<Storage>(3 * 6 * 2 * bytes_))
         .agrees_on(slot, program, trial);
   }
 
@@ -59,11 +62,11 @@ class ScatterRunsTask final : public Task {
   }
 
   void compute(DevicePiece& piece) const override {
-    piece.launch(launch_of("sum_runs", kSubgroupThreads * piece.items.size(), *piece.inputs[0].buffer,
-                           piece.inputs[0].origin(sizeof(std::int64_t)), *piece.inputs[1].buffer,
-                           piece.inputs[1].origin(bytes_), *piece.outputs[0].buffer,
-                           piece.outputs[0].origin(bytes_), piece.items.begin, piece.items.end,
-                           runs_.rows, runs_.count, runs_.width, runs_.run));
+    piece.launch(launch_of(
+        "sum_runs", kSubgroupThreads * piece.items.size(), *piece.inputs[0].buffer,
+        piece.inputs[0].origin(sizeof(std::int64_t)), *piece.inputs[1].buffer,
+        piece.inputs[1].origin(bytes_), *piece.outputs[0].buffer, piece.outputs[0].origin(bytes_),
+        piece.items.begin, piece.items.end, runs_.rows, runs_.count, runs_.width, runs_.run));
   }
 
  private:

@@ -77,11 +77,13 @@ class ScatterTask final : public Task {
 ScatterTask::ScatterTask(const Scatter& scatter, std::vector<StoragePtr> inputs, StoragePtr output)
     : Task(std::move(inputs), std::move(output)),
       scatter_(scatter),
-      source_(fmt::format("{}{}{}", kKernelHeading, c_fold(scatter.fold, scatter.dtype), device_source())) {}
+      source_(fmt::format("{}{}{}", kKernelHeading, c_fold(scatter.fold, scatter.dtype),
+                          device_source())) {}
 
 std::string ScatterTask::device_source() const {
   if (needs_order())
-    return fmt::format("{}{}{}", sort_key_source(DType::int32, false), index_sort().source(), kInOrderSource);
+    return fmt::format("{}{}{}", sort_key_source(DType::int32, false), index_sort().source(),
+                       kInOrderSource);
   return fmt::format(
       "typedef u{0} Cell;\n#define CELL_BITS {0}\n#define ADDS {1:d}\n#define KEEPS_LAST {2:d}\n"
       "#define BETTER {3}\n{4}",
@@ -96,7 +98,8 @@ TaskLayout ScatterTask::layout() {
                        .seconds_per_item = kSecondsPerElement * elements,
                        .needs_float64 = scatter_.dtype == DType::float64,
                        .kernel_is_generated = true,
- .is_cpu_only = scatter_.count > kLongestRadixRow || (needs_order() && scatter_.rows > INT32_MAX)});
+                       .is_cpu_only = scatter_.count > kLongestRadixRow ||
+                                      (needs_order() && scatter_.rows > INT32_MAX)});
 }
 
 bool ScatterTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
@@ -142,7 +145,8 @@ void ScatterTask::fold_in_order(DevicePiece& piece) const {
   const auto [dtype, fold, rows, count, width] = scatter_;
   const DeviceBuffer& keys = piece.scratch(count * sizeof(std::int32_t));
   launch_slots(piece, "key_rows", count, *piece.inputs[1].buffer, keys, rows, count);
-  const RadixSort::Sorted sorted = index_sort().run(piece, {&keys}, ceil_div(std::bit_width(rows), 8), {});
+  const RadixSort::Sorted sorted =
+      index_sort().run(piece, {&keys}, ceil_div(std::bit_width(rows), 8), {});
   std::uint32_t longest = 1;
   DeviceBuffer& told = piece.scratch(sizeof longest);
   piece.zero(told, sizeof longest);

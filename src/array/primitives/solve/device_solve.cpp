@@ -58,7 +58,8 @@ std::optional<std::size_t> solve_on_device(const Solve& solve, bool is_large, De
   DeviceBuffer& singular = piece.scratch(verdict_bytes.size());
   piece.zero(singular, verdict_bytes.size());
 
-  const auto routine = is_large ? piece.routine(LinearSolve{systems, solve.size, solve.columns}) : nullptr;
+  const auto routine =
+      is_large ? piece.routine(LinearSolve{systems, solve.size, solve.columns}) : nullptr;
   launch_slots(piece, "solve_join", systems * solve.size * width, *piece.inputs[0].buffer,
                piece.inputs[0].index_of(first_row * solve.size, sizeof(double)),
                *piece.inputs[1].buffer,
@@ -75,7 +76,8 @@ std::optional<std::size_t> solve_on_device(const Solve& solve, bool is_large, De
                solve.size, width, routine != nullptr);
 
   piece.read(verdict_bytes, singular, 0);
-  const auto found = std::ranges::find_if(verdicts, [](std::int32_t verdict) { return verdict != 0; });
+  const auto found =
+      std::ranges::find_if(verdicts, [](std::int32_t verdict) { return verdict != 0; });
   if (found == verdicts.end()) return std::nullopt;
   return piece.items.begin + static_cast<std::size_t>(found - verdicts.begin());
 }

@@ -6,8 +6,9 @@
   work[(system) * size * width + (by_columns ? (column) * size + (row) : (row) * width + (column))]
 
 KERNEL solve_join(GLOBAL const double* RESTRICT matrices, i64 matrices_first,
-                  GLOBAL const double* RESTRICT sides, i64 sides_first, GLOBAL double* RESTRICT work,
-                  i64 systems, i64 size, i64 width, i64 by_columns, i64 first_group) {
+                  GLOBAL const double* RESTRICT sides, i64 sides_first,
+                  GLOBAL double* RESTRICT work, i64 systems, i64 size, i64 width, i64 by_columns,
+                  i64 first_group) {
   const i64 line = SLOT / width;
   const i64 column = SLOT % width;
   if (line >= systems * size) return;

@@ -36,12 +36,13 @@ class SolveTask final : public Task {
         is_large_(is_large) {}
 
   [[nodiscard]] TaskLayout layout() override {
-    return with_traffic({.name = "solve",
-            .items = systems_,
-            .grain = ceil_div(4096, size_ * size_),
-            .seconds_per_item = 1e-10 * static_cast<double>(size_ * size_ * (size_ + columns_)),
-            .needs_float64 = true,
-            .is_cpu_only = size_ * (size_ + columns_) > INT32_MAX});
+    return with_traffic(
+        {.name = "solve",
+         .items = systems_,
+         .grain = ceil_div(4096, size_ * size_),
+         .seconds_per_item = 1e-10 * static_cast<double>(size_ * size_ * (size_ + columns_)),
+         .needs_float64 = true,
+         .is_cpu_only = size_ * (size_ + columns_) > INT32_MAX});
   }
 
   [[nodiscard]] KernelSource kernel() const override { return {"solve", solve_source()}; }

@@ -102,7 +102,8 @@ KERNEL radix_move(GLOBAL const Sorted* values, i64 first, GLOBAL const u32* plac
       const u32 earlier_peers = POPULATION_COUNT(peers & ((1u << LANE_ID) - 1));
       ranks[turn] = tally[SUBGROUP_ID * DIGITS + digit] + earlier_peers;
       SUBGROUP_BARRIER();
-      if (peers >> LANE_ID == 1) tally[SUBGROUP_ID * DIGITS + digit] = (unsigned short)(ranks[turn] + 1);
+      if (peers >> LANE_ID == 1)
+        tally[SUBGROUP_ID * DIGITS + digit] = (unsigned short)(ranks[turn] + 1);
       SUBGROUP_BARRIER();
     }
     GROUP_BARRIER();

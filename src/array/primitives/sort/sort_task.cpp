@@ -51,14 +51,17 @@ class SortTask final : public Task {
   std::string source_;
 };
 
-SortTask::SortTask(const Sort& sort, bool is_short, std::vector<StoragePtr> values, StoragePtr output)
+SortTask::SortTask(const Sort& sort, bool is_short, std::vector<StoragePtr> values,
+                   StoragePtr output)
     : Task(std::move(values), std::move(output)),
       sort_(sort),
       is_short_(is_short),
       rows_(inputs()[0]->bytes() / size_of(sort.dtype) / sort.length),
-      source_(fmt::format("{}{}{}", kKernelHeading, sort_key_source(sort.dtype, sort.gives_indices),
-                          is_short ? fmt::format("typedef {} Output;\n#define GIVES_PLACES {:d}\n{}", c_type(output_type()), sort.gives_indices, kShortRowsSource)
-                                   : radix_sort(1).source())) {}
+      source_(fmt::format(
+          "{}{}{}", kKernelHeading, sort_key_source(sort.dtype, sort.gives_indices),
+          is_short ? fmt::format("typedef {} Output;\n#define GIVES_PLACES {:d}\n{}",
+                                 c_type(output_type()), sort.gives_indices, kShortRowsSource)
+                   : radix_sort(1).source())) {}
 
 TaskLayout SortTask::layout() {
   const auto row_bytes = static_cast<double>(writes(0, {0, 1}).size());
@@ -69,7 +72,7 @@ TaskLayout SortTask::layout() {
        .seconds_per_item = kSecondsPerByteAndLevel * row_bytes * std::log2(row_bytes + 1),
        .needs_float64 = sort_.dtype == DType::float64,
        .kernel_is_generated = true,
- .is_cpu_only = sort_.length > kLongestRadixRow});
+       .is_cpu_only = sort_.length > kLongestRadixRow});
 }
 
 bool SortTask::passes_known_answers(DeviceSlot& slot, const Program& program, Job& trial) const {
@@ -135,7 +138,8 @@ void SortTask::compute(DevicePiece& piece) const {
 
 std::unique_ptr<Task> Sort::task(std::vector<StoragePtr> inputs, OutputStorages outputs,
                                  const Job& /*job*/) const {
-  return std::make_unique<SortTask>(*this, length <= kLongestShortRow, std::move(inputs), std::move(outputs[0]));
+  return std::make_unique<SortTask>(*this, length <= kLongestShortRow, std::move(inputs),
+                                    std::move(outputs[0]));
 }
 
 }  // namespace inspan::lazy

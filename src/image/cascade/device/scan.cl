@@ -49,7 +49,9 @@ FUNCTION GLOBAL const Band* band_of(GLOBAL const Band* bands, u32 count, u32 fie
   while (count > 1) {
     const u32 lower_half = count / 2;
     GLOBAL const Band* band = bands + low + lower_half;
-    const u32 first = field == BY_ROW ? band->first_row : field == BY_LINE ? band->first_line : band->first_window;
+    const u32 first = field == BY_ROW    ? band->first_row
+                      : field == BY_LINE ? band->first_line
+                                         : band->first_window;
     if (first <= number) low += lower_half;
     count -= lower_half;
   }

@@ -42,8 +42,10 @@ Voters::Voters(const HoughSpace& space, const EdgeImage& edges, Job& job)
 }
 
 VoteTask::VoteTask(const HoughSpace& space, const EdgeImage& edges, bool lists_there, Job& job)
-    : VoteTask(space, edges, lists_there ? nullptr : std::make_shared<const Voters>(space, edges, job),
-               std::make_shared<Storage>(space.angles().size() * space.row_cells() * sizeof(std::int32_t))) {}
+    : VoteTask(space, edges,
+               lists_there ? nullptr : std::make_shared<const Voters>(space, edges, job),
+               std::make_shared<Storage>(space.angles().size() * space.row_cells() *
+                                         sizeof(std::int32_t))) {}
 
 VoteTask::VoteTask(const HoughSpace& space, const EdgeImage& edges,
                    std::shared_ptr<const Voters> voters, StoragePtr votes)
@@ -56,7 +58,8 @@ VoteTask::VoteTask(const HoughSpace& space, const EdgeImage& edges,
       voters_(std::move(voters)) {}
 
 Remake VoteTask::remake() const {
-  return [space = &space_, edges = &edges_](const std::vector<StoragePtr>& /*inputs*/, OutputStorages outputs, const Job& /*job*/) {
+  return [space = &space_, edges = &edges_](const std::vector<StoragePtr>& /*inputs*/,
+                                            OutputStorages outputs, const Job& /*job*/) {
     return std::make_unique<VoteTask>(*space, *edges, nullptr, std::move(outputs[0]));
   };
 }

@@ -27,11 +27,13 @@ struct Voters {
 /// Fills the accumulator. An item is one angle, and its output one row.
 class VoteTask final : public Task {
  public:
-  /// The space and the edges must outlive it and its output. If `lists_there`, a device takes Canny's map itself
-  /// rather than a list of its pixels, which the CPU then makes only if it has to vote.
+  /// The space and the edges must outlive it and its output. If `lists_there`, a device takes
+  /// Canny's map itself rather than a list of its pixels, which the CPU then makes only if it has
+  /// to vote.
   VoteTask(const HoughSpace& space, const EdgeImage& edges, bool lists_there, Job& job);
   /// It lists there unless it is given voters.
-  VoteTask(const HoughSpace& space, const EdgeImage& edges, std::shared_ptr<const Voters> voters, StoragePtr votes);
+  VoteTask(const HoughSpace& space, const EdgeImage& edges, std::shared_ptr<const Voters> voters,
+           StoragePtr votes);
 
   /// Once it has run, if its output was sent to the host.
   [[nodiscard]] std::span<const std::int32_t> votes() const;

@@ -184,8 +184,8 @@ class Reducer {
 
   template <class Taker>
   HWY_INLINE Total fold_runs(const Tile& tile) {
-    Total total = Rule::identity();
-    for (std::size_t done = 0; done < tile.count; done += run_)
+    Total total = fold_run<Taker>(tile.first, std::min(run_, tile.count));
+    for (std::size_t done = run_; done < tile.count; done += run_)
       total =
           Rule::fold(total, fold_run<Taker>(tile.first + done, std::min(run_, tile.count - done)));
     return total;

@@ -26,6 +26,8 @@ class Scanner {
   static constexpr bool kRounds = Rule::kAccumulates && std::is_floating_point_v<T>;
   static constexpr std::size_t kRun = ReduceSettings::kScanRun;
   static constexpr std::size_t kSegment = kRun * ReduceSettings::kLanes;
+  /// Rows this short are not worth a vector. The least block holds a run of them.
+  static constexpr std::size_t kFewColumns = 6;
 
  public:
   explicit Scanner(const EpilogueWork& work)
@@ -38,6 +40,9 @@ class Scanner {
         totals_(4 * width_) {}
 
   void run() {
+    if (inner_ == 1 && !is_nested_ && folding_.tiles() == 1 &&
+        folding_.around.length <= work_.runner.block() / 4)
+      return scan_short_rows();
     const std::size_t each = work_.kernel.splits_into_tiles() ? 1 : folding_.tiles();
     for (std::size_t column = 0; column < inner_; column += width_) {
       scan_columns({work_.items.begin * each, work_.items.end * each}, column,
@@ -67,7 +72,7 @@ class Scanner {
       join_tile(earlier + unit * inner_ + column);
     for (std::size_t unit = units.begin; unit < units.end; ++unit, tile.advance(folding_)) {
       if (tile.start == 0) std::fill_n(before_, count, Rule::identity());
-      inner_ == 1 ? scan_row(tile) : scan_rows(tile, column, count);
+      inner_ <= kFewColumns ? scan_each_column(tile) : scan_rows(tile, column, count);
       if (is_nested_) {
         pass_on(in_run_, runs_, count);
         pass_on(runs_, segments_, count);
@@ -80,66 +85,91 @@ class Scanner {
     }
   }
 
-  HWY_INLINE void scan_row(const Tile& tile) {
-    for (std::size_t done = 0; done < tile.count; done += work_.runner.block()) {
-      const std::size_t count = std::min(work_.runner.block(), tile.count - done);
-      const T* values = work_.runner.read<T>(tile.first + done, count);
-      Output* output = output_ != nullptr ? output_ + tile.first + done : nullptr;
-      if constexpr (kRounds) {
-        if (is_nested_) {
-          output != nullptr ? along_runs<true>(values, output, done, count)
-                            : along_runs<false>(values, output, done, count);
-          continue;
-        }
+  void scan_short_rows() {
+    const std::size_t length = folding_.around.length;
+    const std::size_t end = work_.items.end * length;
+    const std::size_t step = work_.runner.block() / length * length;
+    for (std::size_t first = work_.items.begin * length; first < end; first += step) {
+      const std::size_t count = std::min(step, end - first);
+      const T* HWY_RESTRICT values = work_.runner.read<T>(first, count);
+      Output* HWY_RESTRICT output = output_ + first;
+      for (std::size_t row = 0; row < count; row += length) {
+        Total total = Rule::identity();
+        for (std::size_t at = row; at < row + length; ++at)
+          output[at] = static_cast<Output>(total = fold(total, values[at]));
       }
-      along_row(values, output, count);
     }
   }
 
-  /// Out of line, or the compiler would keep the total in memory for the calls around the loop.
-  HWY_NOINLINE void along_row(const T* HWY_RESTRICT values, Output* HWY_RESTRICT output,
-                              std::size_t count) {
-    const Total before = *before_;
-    Total total = *in_run_;
-    if (output == nullptr) {
-      for (std::size_t at = 0; at < count; ++at) total = fold(total, values[at]);
-    } else {
-      for (std::size_t at = 0; at < count; ++at) {
-        total = fold(total, values[at]);
-        output[at] = static_cast<Output>(fold(before, total));
+  /// Some rows of one column, `done` rows into its tile.
+  struct Stretch {
+    const T* HWY_RESTRICT values;
+    Output* HWY_RESTRICT output;
+    std::size_t column;
+    std::size_t done;
+    std::size_t count;
+  };
+
+  HWY_INLINE void scan_each_column(const Tile& tile) {
+    const std::size_t step = work_.runner.block() / inner_ / kRun * kRun;
+    for (std::size_t done = 0; done < tile.count; done += step) {
+      const std::size_t count = std::min(step, tile.count - done);
+      const std::size_t first = (tile.first + done) * inner_;
+      const T* values = work_.runner.read<T>(first, count * inner_);
+      for (std::size_t column = 0; column < inner_; ++column) {
+        const Stretch stretch{values + column,
+                              output_ != nullptr ? output_ + first + column : nullptr, column, done,
+                              count};
+        const auto scan = [&](auto stride) HWY_ATTR {
+          output_ != nullptr ? scan_stretch<true>(stretch, stride)
+                             : scan_stretch<false>(stretch, stride);
+        };
+        inner_ == 1 ? scan(std::integral_constant<std::size_t, 1>()) : scan(inner_);
       }
     }
-    *in_run_ = total;
   }
 
-  /// Only a tile's last block may end within a run.
-  template <bool kWrites>
-  HWY_NOINLINE void along_runs(const T* HWY_RESTRICT values, Output* HWY_RESTRICT output,
-                               std::size_t done, std::size_t count) {
-    const Total before = *before_;
-    Total segments = *segments_;
-    Total runs = *runs_;
+  /// Out of line, or the compiler would keep the totals in memory for the calls around the loop.
+  template <bool kWrites, class Stride>
+  HWY_NOINLINE void scan_stretch(Stretch stretch, Stride stride) {
+    if constexpr (kRounds) {
+      if (is_nested_) return along_runs<kWrites>(stretch, stride);
+    }
+    const Total before = before_[stretch.column];
+    Total total = in_run_[stretch.column];
+    for (std::size_t at = 0; at < stretch.count; ++at) {
+      total = fold(total, stretch.values[at * stride]);
+      if constexpr (kWrites) stretch.output[at * stride] = static_cast<Output>(fold(before, total));
+    }
+    in_run_[stretch.column] = total;
+  }
+
+  /// Only a tile's last stretch may end within a run.
+  template <bool kWrites, class Stride>
+  HWY_INLINE void along_runs(const Stretch& stretch, Stride stride) {
+    const Total before = before_[stretch.column];
+    Total segments = segments_[stretch.column];
+    Total runs = runs_[stretch.column];
     const auto take_run = [&](std::size_t first, auto length) HWY_ATTR {
       std::array<Total, kRun> running;
       Total total = Rule::identity();
       for (std::size_t at = 0; at < length; ++at)
-        running[at] = total = fold(total, values[first + at]);
-      if constexpr (kWrites) {
-        for (std::size_t at = 0; at < length; ++at)
-          output[first + at] =
-              static_cast<Output>(fold(before, fold(segments, fold(runs, running[at]))));
+        running[at] = total = fold(total, stretch.values[(first + at) * stride]);
+      for (std::size_t at = 0; kWrites && at < length; ++at) {
+        stretch.output[(first + at) * stride] =
+            static_cast<Output>(fold(before, fold(segments, fold(runs, running[at]))));
       }
       runs = fold(runs, total);
     };
     std::size_t first = 0;
-    for (; first + kRun <= count; first += kRun) {
+    for (; first + kRun <= stretch.count; first += kRun) {
       take_run(first, std::integral_constant<std::size_t, kRun>());
-      if ((done + first + kRun) % kSegment == 0)
+      if ((stretch.done + first + kRun) % kSegment == 0)
         segments = fold(segments, std::exchange(runs, Rule::identity()));
     }
-    if (first < count) take_run(first, std::min(count - first, kRun));
-    *segments_ = segments;
-    *runs_ = runs;
+    if (first < stretch.count) take_run(first, std::min(stretch.count - first, kRun));
+    segments_[stretch.column] = segments;
+    runs_[stretch.column] = runs;
   }
 
   void scan_rows(const Tile& tile, std::size_t column, std::size_t count) {

@@ -41,8 +41,10 @@ constexpr std::string_view kWide =
 /// OpenCL promises room for 128 arguments, and the epilogues have up to 12 of their own.
 constexpr std::size_t kMaxArguments = 116;
 
-/// Beyond this, a loop over the code is not unrolled to overlap its loads.
-constexpr std::size_t kLongestUnrolledCode = 48;
+/// How often a loop over the code is unrolled, to overlap its loads.
+std::size_t unrolling_of(const Kernel& kernel) {
+  return kernel.code.size() <= 4 ? 16 : (kernel.code.size() <= 48 ? 8 : 1);
+}
 
 /// What makes a value of the type from a table's i64, but for the closing bracket.
 std::string from_bits_opening(DType type) {
@@ -258,8 +260,7 @@ class SourceWriter {
     text_ += '\n';
     if (kernel_.has_totals()) line("#define TOTALS in{}", kernel_.totals);
     if (kernel_.epilogue != Op::stored)
-      line("#define UNROLLED_LOADS UNROLLED_BY({})",
-           kernel_.code.size() > kLongestUnrolledCode ? 1 : 8);
+      line("#define UNROLLED_LOADS UNROLLED_BY({})", unrolling_of(kernel_));
     if (kernel_.epilogue == Op::reduce || kernel_.epilogue == Op::scan) write_fold();
     if (kernel_.epilogue == Op::stored) text_ += kMap;
     if (kernel_.epilogue == Op::reduce) text_ += kReduce;

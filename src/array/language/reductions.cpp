@@ -14,8 +14,8 @@ namespace {
 
 // The least lengths of runs, each a thread's work for every lane. Rounding errors grow with a run's
 // length over its lanes, and then start anew. Shorter runs would slow the CPU.
-constexpr std::size_t kRowRun = 1024;
-constexpr std::size_t kColumnRun = 64;
+constexpr std::size_t kRowRun = 2048;
+constexpr std::size_t kColumnRun = 128;
 constexpr std::size_t kColumnTile = 512;
 /// Beyond this, tiles grow instead: a vast broadcast's would take more memory than its inputs.
 constexpr std::size_t kMaxTiles = std::size_t{1} << 19;
@@ -55,8 +55,8 @@ Expr unrolled(const Expr& a, AxisSplit parts, const Reduction& how) {
 /// Enough tiles for a CPU's threads, and few enough for one group of a GPU to finish.
 std::size_t row_tile(std::size_t size) {
   constexpr std::size_t kGroupTile = kRowRun * kGroupThreads / ReduceSettings::kLanes;
-  if (size < 256 * kGroupTile) return std::max(std::bit_floor(size / 256), 2 * kRowRun);
-  return round_up(std::max(std::min(size >> 12, kGroupTile << 6), size / kMaxTiles), kGroupTile);
+  if (size < 256 * kGroupTile) return std::max(std::bit_floor(size / 256), kRowRun);
+  return round_up(std::max(std::min(size >> 12, kGroupTile << 5), size / kMaxTiles), kGroupTile);
 }
 
 /// The tree of a first pass, or of the second, which has one tile.

@@ -24,7 +24,7 @@ Expr compact(const Expr& mask, const Expr& values) {
   const ReduceSettings folding{.around = {1, mask.size(), 1},
                                .tile = kCompactTile,
                                .lanes = ReduceSettings::kLanes,
-                               .runs = 8};
+                               .runs = 4};
   const Expr counts = tile_totals(mask, folding);
   const Expr ends = cumsum(counts);
   const auto count = static_cast<std::size_t>(ends.eval().values<std::int64_t>().back());

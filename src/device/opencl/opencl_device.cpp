@@ -78,9 +78,10 @@ class ClDevice final : public Device {
   std::unique_ptr<DeviceBuffer> wrap(std::span<std::byte> memory, bool is_written) override {
     const cl_mem_flags flags =
         CL_MEM_USE_HOST_PTR | (is_written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
-    return std::make_unique<ClBuffer>(create("sharing memory", api_->clReleaseMemObject,
-                                             api_->clCreateBuffer, context(), flags, memory.size(),
-                                             memory.data()));
+    return std::make_unique<ClBuffer>(
+        create("sharing memory", api_->clReleaseMemObject, api_->clCreateBuffer, context(), flags,
+               memory.size(), memory.data()),
+        memory.data());
   }
 
   std::unique_ptr<Queue> open_queue() override {

@@ -14,7 +14,11 @@ namespace inspan::opencl {
 
 class ClBuffer final : public DeviceBuffer {
  public:
-  explicit ClBuffer(Owned<cl_mem> memory) : memory_(std::move(memory)) {}
+  explicit ClBuffer(Owned<cl_mem> memory, std::byte* host_memory = nullptr)
+      : memory_(std::move(memory)), host_memory_(host_memory) {}
+
+  /// Null unless it wraps some.
+  [[nodiscard]] std::byte* host_memory() const { return host_memory_; }
 
   static cl_mem handle_of(const DeviceBuffer& buffer) {
     return static_cast<const ClBuffer&>(buffer).memory_.get();
@@ -22,6 +26,7 @@ class ClBuffer final : public DeviceBuffer {
 
  private:
   Owned<cl_mem> memory_;
+  std::byte* host_memory_;
 };
 
 class ClProgram final : public Program {

@@ -69,16 +69,9 @@ class ClQueue final : public Queue {
   }
 
   void publish(const DeviceBuffer& wrapped, std::size_t bytes) override {
-    cl_mem memory = ClBuffer::handle_of(wrapped);
-    void* mapped = nullptr;
-    enqueue("mapping",
-            [&](cl_command_queue queue, cl_uint count, const cl_event* earlier, cl_event* event) {
-              cl_int status = CL_SUCCESS;
-              mapped = api_.clEnqueueMapBuffer(queue, memory, CL_FALSE, CL_MAP_READ, 0, bytes,
-                                               count, earlier, event, &status);
-              return status;
-            });
-    enqueue("mapping", api_.clEnqueueUnmapMemObject, memory, mapped);
+    // Reading it into its own memory is allowed, and drivers then copy nothing. Mesa 22 refuses the
+    // other way, an unmap behind a map that is still queued.
+    download({static_cast<const ClBuffer&>(wrapped).host_memory(), bytes}, wrapped, 0);
   }
 
   void zero(DeviceBuffer& buffer, std::size_t bytes) override {

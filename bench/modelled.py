@@ -35,6 +35,7 @@ def main(*names: str) -> None:
         settings = {
             "INSPAN_CUDA_LIBRARY": str(DRIVER),
             "INSPAN_NVRTC_LIBRARY": str(BUILD / "lib/libnvrtc_double.so"),
+            "INSPAN_CUBLAS_LIBRARY": "none",
             "INSPAN_OPENCL_LIBRARY": "absent",
             "INSPAN_CACHE_DIR": folder,
             "INSPAN_TOKEN_DIR": folder,

@@ -107,7 +107,7 @@ def _widened(tensor: _Tensor) -> Any:
 
 
 def from_card(values: object, copy: bool | None) -> Any:
-    """An inspan.Array, or None unless the values lie on a card. With no `copy`, it borrows if it can."""
+    """An inspan.Array, or None unless the values are on a card. By default it borrows."""
     if isinstance(values, np.ndarray | _native.Node):
         return None
     try:

@@ -55,7 +55,7 @@ def drivers() -> list[Driver]:
 
 
 def register_installed_compilers() -> None:
-    """pip puts NVRTC where the system's loader does not look."""
+    """pip puts NVRTC and NVIDIA's other libraries where the system's loader does not look."""
     for entry in filter(None, sys.path):
         for folder in Path(entry, "nvidia").glob("cu*/lib"):
             _native.add_compiler_folder(str(folder))

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -170,7 +171,7 @@ def test_on_the_double():
         }
         script = f"import runpy; runpy.run_path({__file__!r}, run_name='__main__')"
         command = [sys.executable, "-W", "error", "-c", script]
-        tests = os.path.dirname(os.path.dirname(__file__))
+        tests = Path(__file__).parents[1]
         done = subprocess.run(
             command, env=environment, cwd=tests, capture_output=True, text=True, timeout=600
         )

@@ -9,7 +9,9 @@ KERNEL compact(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 length
   const i64 item = first + GROUP_ID;
   const Position start = (Position)(item * tile);
   const u32 count = (u32)LESSER(tile, length - item * tile);
-  UNROLLED_LOADS for (u32 at = LOCAL_ID; at < count; at += GROUP_SIZE) {
+  const u32 steps = STEPS(LOCAL_ID, count, GROUP_SIZE);
+  UNROLLED_LOADS for (u32 step = 0; step < steps; ++step) {
+    const u32 at = step * GROUP_SIZE + LOCAL_ID;
     flags[at + at / 32 * 4] = MASK_AT(start + at) != 0;
   }
   GROUP_BARRIER();
@@ -24,7 +26,8 @@ KERNEL compact(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 length
   GROUP_BARRIER();
   const i64 next = item > 0 ? TOTALS[item - 1] : 0;
   kept = (u32)LESSER((i64)kept, TOTALS[item] - next);  // A borrowed mask may have been changed.
-  UNROLLED_LOADS for (u32 at = LOCAL_ID; at < count; at += GROUP_SIZE) {
+  UNROLLED_LOADS for (u32 step = 0; step < steps; ++step) {
+    const u32 at = step * GROUP_SIZE + LOCAL_ID;
     const u32 up_to_own = words[at / 32] << (31 - LANE_ID);
     const u32 rank = kept_before[at / 32] + POPULATION_COUNT(up_to_own) - 1;
     if (up_to_own >> 31 != 0 && rank < kept) output[next + rank - origin] = VALUE_AT(start + at);

@@ -14,7 +14,8 @@ namespace inspan::lazy {
 constexpr std::string_view kKernelHeading =
     "#pragma inspan group_size 256\n"
     "#define LESSER(x, y) ((x) < (y) ? (x) : (y))\n"
-    "#define GREATER(x, y) ((x) > (y) ? (x) : (y))\n";
+    "#define GREATER(x, y) ((x) > (y) ? (x) : (y))\n"
+    "#define STEPS(first, end, step) ((first) < (end) ? ((end) - (first) - 1) / (step) + 1 : 0)\n";
 
 /// "i32". Booleans are u8.
 std::string_view c_type(DType type);

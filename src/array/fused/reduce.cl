@@ -20,7 +20,9 @@ KERNEL reduce(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, 
   const Position stop = is_wanted ? LESSER(start + (Position)run, tile_end) : 0;
 
   Total total = IDENTITY;
-  UNROLLED_LOADS for (Position row = start + LOCAL_ID % LANES; row < stop; row += LANES) {
+  const Position steps = STEPS(start + LOCAL_ID % LANES, stop, LANES);
+  UNROLLED_LOADS for (Position step = 0; step < steps; ++step) {
+    const Position row = start + LOCAL_ID % LANES + step * LANES;
     total = fold(total, TOTAL_OF(VALUE_AT(top + row * (LANES > 1 ? 1 : (Position)inner)), row));
   }
 #if LANES > 1

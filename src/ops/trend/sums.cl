@@ -32,8 +32,9 @@ KERNEL trend_rows(GLOBAL const u8* RESTRICT heights, GLOBAL const double* RESTRI
             first + k < powers ? table[(left + column) * table_stride + first + k] : 0;
       }
       GROUP_BARRIER();
-      UNROLLED_BY(4)
-      for (u32 column = LANE_ID; column < (row < rows ? wide : 0); column += SUBGROUP_SIZE) {
+      const u32 turns = row < rows ? (wide + SUBGROUP_SIZE - 1 - LANE_ID) / SUBGROUP_SIZE : 0;
+      UNROLLED_BY(4) for (u32 turn = 0; turn < turns; ++turn) {
+        const u32 column = turn * SUBGROUP_SIZE + LANE_ID;
         const i64 cell = row * stride + left + column;
         const double given = (is_single ? ((GLOBAL const float*)heights)[first_height + cell]
                                         : ((GLOBAL const double*)heights)[first_height + cell]) -

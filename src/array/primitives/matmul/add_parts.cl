@@ -7,8 +7,9 @@ KERNEL add_parts(GLOBAL const Element* RESTRICT products, GLOBAL Element* RESTRI
   const i64 at = (i64)GROUP_ID * wide + (LOCAL_ID & (wide - 1));
   const u32 end = at < elements ? (u32)parts : 0;
   Element sum = 0;
-  UNROLLED_BY(8) for (u32 part = LOCAL_ID / wide; part < end; part += 1u << (u32)bits) {
-    sum += products[part * elements + at];
+  const u32 turns = STEPS(LOCAL_ID / wide, end, 1u << (u32)bits);
+  UNROLLED_BY(8) for (u32 turn = 0; turn < turns; ++turn) {
+    sum += products[((turn << (u32)bits) + LOCAL_ID / wide) * elements + at];
   }
   sums[LOCAL_ID] = sum;
   GROUP_BARRIER();

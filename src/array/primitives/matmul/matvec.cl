@@ -17,7 +17,9 @@ KERNEL matvec(GLOBAL const Element* RESTRICT left, i64 left_origin,
                       nearest * step - left_origin;
   const i64 right_at = item / rows * right_batch + nearest - right_origin;
   Element sum = 0;
-  UNROLLED_BY(8) for (u32 k = LOCAL_ID % LANES; k < deep; k += LANES) {
+  const u32 turns = STEPS(LOCAL_ID % LANES, deep, LANES);
+  UNROLLED_BY(8) for (u32 turn = 0; turn < turns; ++turn) {
+    const i64 k = (i64)turn * LANES + LOCAL_ID % LANES;
     sum = fma(left[left_at + k * step], right[right_at + k], sum);
   }
 #if !LEFT_IS_TRANSPOSED

@@ -51,10 +51,15 @@ KERNEL radix_offsets(GLOBAL u32* RESTRICT counts, GLOBAL u32* RESTRICT totals, i
   GROUP_BARRIER();
   sum = 0;
   for (u32 at = LOCAL_ID % 8; at < LOCAL_ID; at += 8) sum += sums[at];
-  UNROLLED_BY(8) for (u32 at = begin; at < end; ++at) {
-    const u32 count = own[at * DIGITS];
-    own[at * DIGITS] = sum;
-    sum += count;
+  for (u32 at = begin; at < end; at += 8) {
+    u32 some[8];
+    UNROLLED for (u32 turn = 0; turn < 8; ++turn) {
+      some[turn] = at + turn < end ? own[(at + turn) * DIGITS] : 0;
+    }
+    UNROLLED for (u32 turn = 0; turn < 8; ++turn) {
+      if (at + turn < end) own[(at + turn) * DIGITS] = sum;
+      sum += some[turn];
+    }
   }
   if (LOCAL_ID / 8 == STRETCHES - 1) totals[row * DIGITS + digit] = sum;
 }

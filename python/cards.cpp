@@ -45,17 +45,23 @@ Expr shown(const Expr& a, Shape shape, std::int64_t base,
 }
 
 std::optional<int> card_of_array(const Expr& array) {
-  if (array.size() == 0) return std::nullopt;
   DeviceSlot* slot = lazy::lender_of(*array.node());
   const PythonContext context;
   lazy::Context::run_here([&](Job& job) {
     const DeviceChoice choice = choose_devices(job);
-    if (slot == nullptr && !array.node()->is_borrowed)
+    if (slot == nullptr && !array.node()->is_borrowed && array.size() > 0)
       slot = lazy::compute({&array.node(), 1}, lazy::Destination::anywhere, job)->maker();
     if (slot == nullptr && choice.named.size() == 1) slot = choice.named[0];
   });
   const Interchange* interchange = slot != nullptr ? slot->device().interchange() : nullptr;
   return interchange != nullptr ? std::optional(interchange->ordinal()) : std::nullopt;
+}
+
+/// What the card is waited for may itself need the GIL.
+void end_loan(const CardLoan* loan) {
+  std::optional<ReleasedGil> released;
+  if (nb::is_alive() && PyGILState_Check() != 0) released.emplace();
+  delete loan;
 }
 
 /// Null for an empty array.
@@ -69,7 +75,7 @@ std::shared_ptr<CardLoan> lend(const Expr& array, int ordinal, std::optional<std
   std::shared_ptr<CardLoan> loan;
   lazy::Context::run_here([&](Job& job) {
     const StoragePtr storage = lazy::compute({&lent.node(), 1}, lazy::Destination::anywhere, job);
-    loan = std::make_shared<CardLoan>(*storage, card(ordinal), reader, job);
+    loan = {new CardLoan(*storage, card(ordinal), reader, job), end_loan};
   });
   return loan;
 }
@@ -158,6 +164,7 @@ std::optional<int> card_holding(std::uintptr_t address) {
 void bind_cards(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<CardLoan>(module, "CardLoan").def_prop_ro("address", &CardLoan::address);
+  module.def("is_borrowed", [](const Expr& array) { return array.node()->is_borrowed; }, "node"_a);
   module.def("card_of", card_of_array, "node"_a);
   module.def("card_holding", card_holding, "address"_a, nb::call_guard<ReleasedGil>());
   module.def(

@@ -225,16 +225,20 @@ class Array(_native.Node):
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        card = _native.card_of(self)
-        if card is None or (loan := _native.lend(self, card, None, False)) is None:
-            raise AttributeError("the array does not lie on a CUDA card")
-        self._loans = getattr(self, "_loans", {})
-        self._loans[loan.address] = loan
+        # A reader holds only the array, and a borrowed one has no memory of its own.
+        card = None if _native.is_borrowed(self) else _native.card_of(self)
+        if card is None:
+            raise AttributeError("the array has no memory of its own on a CUDA card")
+        address = 0
+        if (loan := _native.lend(self, card, None, False)) is not None:
+            self._loans = getattr(self, "_loans", {})
+            address = loan.address
+            self._loans.setdefault(address, loan)
         return {
             "version": 3,
             "shape": self.shape,
             "typestr": self.dtype.str,
-            "data": (loan.address, True),
+            "data": (address, True),
             "strides": None,
             "stream": _native.kernel_stream(card),
         }

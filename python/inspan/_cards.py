@@ -1,6 +1,7 @@
 """Arrays that pass to and from other libraries on a CUDA card."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from inspan._errors import CopyNeededError, Error
 # DLPack's numbers for devices, streams and kinds of element.
 HOST, CUDA, _MANAGED = 1, 2, 13
 _DEFAULT_STREAM, _NO_STREAM = 1, -1
-_KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat"}
+_KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 _BOOL = 6
 
 _OWN_TYPES = ("bool", "uint8", "int32", "int64", "float32", "float64")
@@ -49,6 +50,9 @@ def _by_dlpack(values: Any, card: int) -> _Tensor:
         except TypeError:  # A producer from before version 1.
             capsule = values.__dlpack__(stream=stream)
     except (BufferError, RuntimeError) as error:
+        # PyTorch gives a capsule only on its current card.
+        with suppress(AttributeError, RuntimeError):
+            return _by_interface(values, values.__cuda_array_interface__)
         raise Error(f"the array on the card is not given: {error}", "bad_input") from None
     owner, address, shape, strides, code, bits = _native.open_capsule(capsule)
     dtype = "bool" if code == _BOOL else f"{_KINDS.get(code, f'DLPack type {code} of ')}{bits}"
@@ -60,21 +64,22 @@ def _by_interface(values: object, interface: dict[str, Any]) -> _Tensor:
     if interface.get("mask") is not None:
         raise Error("the input has a mask; say what its masked elements stand for", "bad_input")
     dtype, shape, address = np.dtype(interface["typestr"]), interface["shape"], interface["data"][0]
+    strides = interface.get("strides") or None
+    if min(shape, default=0) < 0 or len(strides or shape) != len(shape):
+        raise Error(f"the shape {shape} and the strides {strides} describe no array", "bad_input")
     card = 0 if 0 in shape else _native.card_holding(address)
     if card is None:
         raise Error("the array is on no card that inspan can use", "unknown_device")
     dense = [dtype.itemsize * int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))]
     name = dtype.name if dtype.isnative else dtype.str
-    return _Tensor(
-        values, card, address, name, dtype.itemsize, shape, interface.get("strides") or dense
-    )
+    return _Tensor(values, card, address, name, dtype.itemsize, shape, strides or dense)
 
 
 def _tensor_of(values: Any) -> _Tensor | None:
     if hasattr(values, "__dlpack_device__"):
         try:
             kind, card = values.__dlpack_device__()
-        except BufferError:  # Such as an array that lies on several cards.
+        except Exception:  # Such as for an array on several cards. It may still come by the host.
             return None
         return _by_dlpack(values, card) if kind in (CUDA, _MANAGED) else None
     interface = getattr(values, "__cuda_array_interface__", None)
@@ -153,11 +158,18 @@ def capsule_on_card(
     array: _native.Node, card: int, wishes: dict[str, Any], knows_read_only: bool
 ) -> object:
     stream = _DEFAULT_STREAM if wishes.get("stream") is None else wishes["stream"]
-    if not isinstance(stream, int) or stream == 0 or stream < _NO_STREAM:
+    if not isinstance(stream, int) or stream == 0 or not _NO_STREAM <= stream < 2**64:
         raise ValueError(f"{stream!r} names no CUDA stream; the default one is 1")
     copies = bool(wishes.get("copy")) or not knows_read_only
-    if wishes.get("copy") is False and (copies or _native.card_of(array) != card):
+    if wishes.get("copy") is False and (
+        copies or _native.is_borrowed(array) or _native.card_of(array) != card
+    ):
         raise BufferError("the array cannot be given there and in that way without a copy")
-    loan = _native.lend(array, card, None if stream == _NO_STREAM else stream, copies)
+    try:
+        loan = _native.lend(array, card, None if stream == _NO_STREAM else stream, copies)
+    except Error as error:
+        if error.code != "unknown_device":
+            raise
+        raise BufferError(str(error)) from None
     tensor = _native.as_tensor(array, card, loan, copies)
     return tensor.__dlpack__(max_version=wishes.get("max_version"))

@@ -150,8 +150,6 @@ class Queue : public DeviceObject {
 /// streams are numbers, as DLPack has them.
 class Interchange : public DeviceObject {
  public:
-  static constexpr std::uintptr_t kDefaultStream = 1;
-
   [[nodiscard]] virtual int ordinal() const = 0;
   [[nodiscard]] virtual bool holds(std::uintptr_t address) = 0;
   /// A buffer that begins there and is not freed.

@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
+#include <iterator>
+#include <sstream>
+#include <vector>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -27,22 +31,45 @@ std::string branch_of(std::string_view file, bool is_cuda) {
                      trim(file.substr(first, (is_cuda ? opencl : file.rfind("#endif")) - first)));
 }
 
+/// The words of each line that begins with #, without that sign and without comments.
+std::vector<std::vector<std::string>> directives_in(std::string_view text) {
+  std::string code;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view two = text.substr(at, 2);
+    if (two == "//") at = std::min(text.find('\n', at), text.size()) - 1;
+    if (two == "/*") at = std::min(text.find("*/", at + 2), text.size()) + 1;
+    code += two == "//" || two == "/*" ? ' ' : text[at];
+  }
+  std::vector<std::vector<std::string>> directives;
+  for (std::string_view rest = code; !rest.empty();) {
+    const std::string_view line = trim(take_line(rest));
+    if (!line.starts_with('#')) continue;
+    std::istringstream words{std::string(line.substr(1))};
+    directives.emplace_back(std::istream_iterator<std::string>(words),
+                            std::istream_iterator<std::string>());
+  }
+  return directives;
+}
+
 }  // namespace
 
 std::optional<std::size_t> fixed_group_size(std::string_view text) {
-  constexpr std::string_view kPragma = "#pragma inspan group_size";
-  for (std::size_t at = text.find(kPragma); at != std::string_view::npos;
-       at = text.find(kPragma, at + 1)) {
-    const std::size_t line_start = text.rfind('\n', at) + 1;
-    if (!trim(text.substr(line_start, at - line_start)).empty()) continue;
-    const std::string_view rest = text.substr(at + kPragma.size());
-    const std::string_view given = trim(rest.substr(0, rest.find_first_of("\n/")));
-    const std::size_t size = parse_number<std::size_t>(given).value_or(0);
-    if (std::has_single_bit(size) && size >= 32 && size <= 256) return size;
-    fail(ErrorCode::invalid_argument, "a kernel's group_size must be 32, 64, 128 or 256, not {}",
-         quote(given));
+  std::optional<std::size_t> fixed;
+  for (const std::vector<std::string>& words : directives_in(text)) {
+    if (words.size() < 2 || words[0] != "pragma" || words[1] != "inspan") continue;
+    const bool is_size = words.size() == 4 && words[2] == "group_size";
+    const std::size_t size = is_size ? parse_number<std::size_t>(words[3]).value_or(0) : 0;
+    if (!std::has_single_bit(size) || size < 32 || size > 256) {
+      fail(ErrorCode::invalid_argument,
+           "'#pragma inspan' takes group_size and then 32, 64, 128 or 256, not {}",
+           quote(fmt::format("{}", fmt::join(words.begin() + 2, words.end(), " "))));
+    }
+    if (fixed.value_or(size) != size)
+      fail(ErrorCode::invalid_argument, "the source fixes its group_size as both {} and {}", *fixed,
+           size);
+    fixed = size;
   }
-  return std::nullopt;
+  return fixed;
 }
 
 std::string with_prelude(const KernelSource& source) {

@@ -10,11 +10,14 @@
 #define INSPAN_PRAGMA(words) _Pragma(#words)
 #define LOAD_PACK(Pack, address) (*(GLOBAL const Pack*)(address))
 #define STORE_PACK(Pack, address, pack) (*(GLOBAL Pack*)(address) = (pack))
+#define INSPAN_ROOM_FOR(Type) \
+  typedef char EXCHANGE_MEMORY_needs_a_wider_type[sizeof(Type) <= sizeof *inspan_exchange ? 1 : -1]
 
 #ifdef __CUDACC__
 
 // Any kernel fits in 256 threads, and launch bounds would only tempt the compiler to spill.
-#pragma nv_diag_suppress 161  // That the source's own pragma is not known.
+// That the source's own pragma is not known, and that some names here are never used.
+#pragma nv_diag_suppress 161, 177
 #define IN_GROUP_MEMORY
 #define UNROLLED INSPAN_PRAGMA(unroll)
 #define UNROLLED_BY(times) INSPAN_PRAGMA(unroll times)
@@ -46,11 +49,20 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
 
 #define EXCHANGE_MEMORY(Type) __shared__ Type inspan_exchange[SUBGROUPS]
 #define SUBGROUP_BARRIER() __syncwarp()
-#define SUBGROUP_SHUFFLE(Type, variable, lane) variable = inspan_shuffled<Type>(variable, lane)
-#define SUBGROUP_BALLOT(lanes, condition) lanes = __ballot_sync(~0u, condition)
+#define SUBGROUP_SHUFFLE(Type, variable, lane)        \
+  do {                                                \
+    INSPAN_ROOM_FOR(Type);                            \
+    variable = inspan_shuffled<Type>(variable, lane); \
+  } while (0)
+#define SUBGROUP_BALLOT(lanes, condition)  \
+  do {                                     \
+    INSPAN_ROOM_FOR(u32);                  \
+    lanes = __ballot_sync(~0u, condition); \
+  } while (0)
 
 #define SUBGROUP_MATCH(lanes, value, bits)                                    \
   do {                                                                        \
+    INSPAN_ROOM_FOR(u32);                                                     \
     lanes = ~0u;                                                              \
     UNROLLED for (u32 inspan_at = 0; inspan_at < (bits); ++inspan_at) {       \
       const bool inspan_is_set = ((value) & 1u << inspan_at) != 0;            \
@@ -60,6 +72,7 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
 
 #define SUBGROUP_REDUCE(Type, variable, combine, width)                                 \
   do {                                                                                  \
+    INSPAN_ROOM_FOR(Type);                                                              \
     UNROLLED for (u32 inspan_span = (width) / 2; inspan_span > 0; inspan_span /= 2) {   \
       const Type inspan_other = inspan_shuffled<Type>(variable, LANE_ID ^ inspan_span); \
       variable = combine(variable, inspan_other);                                       \
@@ -69,6 +82,7 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
 
 #define GROUP_SCAN(Type, variable, total)                                                        \
   do {                                                                                           \
+    INSPAN_ROOM_FOR(Type);                                                                       \
     Type inspan_sum = variable;                                                                  \
     UNROLLED for (u32 inspan_span = 1; inspan_span < SUBGROUP_SIZE; inspan_span *= 2) {          \
       const Type inspan_other = inspan_shuffled<Type>(inspan_sum, (LANE_ID - inspan_span) % 32); \
@@ -140,6 +154,7 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
 
 #define SUBGROUP_SHUFFLE(Type, variable, lane) \
   do {                                         \
+    INSPAN_ROOM_FOR(Type);                     \
     INSPAN_LANES(Type)[LANE_ID] = variable;    \
     barrier(CLK_LOCAL_MEM_FENCE);              \
     variable = INSPAN_LANES(Type)[lane];       \
@@ -148,6 +163,7 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
 
 #define INSPAN_LANES_WITH(lanes, own, sought)                                \
   do {                                                                       \
+    INSPAN_ROOM_FOR(u32);                                                    \
     INSPAN_LANES(u32)[LANE_ID] = (own);                                      \
     barrier(CLK_LOCAL_MEM_FENCE);                                            \
     lanes = 0;                                                               \
@@ -160,6 +176,7 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
 
 #define SUBGROUP_REDUCE(Type, variable, combine, width)                               \
   do {                                                                                \
+    INSPAN_ROOM_FOR(Type);                                                            \
     INSPAN_LANES(Type)[LANE_ID] = variable;                                           \
     barrier(CLK_LOCAL_MEM_FENCE);                                                     \
     if (LOCAL_ID < GROUP_SIZE / (width)) {                                            \
@@ -177,6 +194,7 @@ FUNCTION Type inspan_shuffled(Type value, u32 lane) {
 
 #define GROUP_SCAN(Type, variable, total)                                          \
   do {                                                                             \
+    INSPAN_ROOM_FOR(Type);                                                         \
     __local Type* inspan_all = (__local Type*)inspan_exchange;                     \
     inspan_all[LOCAL_ID] = variable;                                               \
     barrier(CLK_LOCAL_MEM_FENCE);                                                  \

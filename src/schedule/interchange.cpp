@@ -21,7 +21,6 @@ CardLoan::CardLoan(Storage& storage, DeviceSlot& slot, std::optional<std::uintpt
                    Job& job)
     : slot_(slot),
       buffer_(storage.on_device(slot, {0, storage.bytes()}, job)),
-      reader_(reader),
       generation_(fork_generation()) {
   const std::uintptr_t own = kernel_stream(slot, job);
   if (reader) slot.device().interchange()->order(own, *reader);
@@ -30,16 +29,7 @@ CardLoan::CardLoan(Storage& storage, DeviceSlot& slot, std::optional<std::uintpt
 CardLoan::~CardLoan() {
   if (generation_ != fork_generation()) return;
   Job job;
-  job.guard([&] {
-    Interchange& interchange = *slot_.device().interchange();
-    // Any other stream may be gone by now.
-    if (reader_ != Interchange::kDefaultStream) return interchange.wait_for_all();
-    slot_.timeline().issue({.name = "interchange"}, job, [&](Queue& queue, std::uint64_t number) {
-      interchange.order(*reader_, interchange.stream_of(queue));
-      buffer_->last_use = number;
-    });
-    slot_.attend(true);
-  });
+  job.guard([&] { slot_.device().interchange()->wait_for_all(); });
 }
 
 std::uintptr_t CardLoan::address() const {

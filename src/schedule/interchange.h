@@ -14,8 +14,8 @@ namespace inspan {
 /// The stream that the card's kernels run on.
 std::uintptr_t kernel_stream(DeviceSlot& slot, Job& job);
 
-/// Keeps an array's buffer on a card for another library. The buffer is used again only after what
-/// that library had queued when the loan ended.
+/// Keeps an array's buffer on a card for another library. Its end waits for the card, as that
+/// library may have queued reads on any stream.
 class CardLoan {
  public:
   /// `reader` is made to wait for the array. Without one, the library orders its own streams.
@@ -29,7 +29,6 @@ class CardLoan {
  private:
   DeviceSlot& slot_;
   std::shared_ptr<DeviceBuffer> buffer_;
-  std::optional<std::uintptr_t> reader_;
   unsigned generation_;
 };
 

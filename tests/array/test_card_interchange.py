@@ -50,9 +50,11 @@ def check_an_array_is_given_where_it_lies_and_in_order():
 
 
 def check_memory_that_was_lent_is_not_used_again_before_it_is_read():
-    for stream in 1, peer.new_stream():
-        taken = peer.Taken(made_on_card().__dlpack__(stream=stream, max_version=(1, 0)))
-        read = taken.begin_reading(stream)
+    other = peer.new_stream()
+    for named, used in (1, 1), (other, other), (1, other):
+        taken = peer.Taken(made_on_card().__dlpack__(stream=named, max_version=(1, 0)))
+        peer.order(named, used)
+        read = taken.begin_reading(used)
         taken.release()
         for later in [made_on_card(-X) for _ in range(8)]:
             assert_same(later, -2 * X)
@@ -79,7 +81,12 @@ def check_the_host_is_still_served():
     assert array.__dlpack_device__() == (1, 0)
     assert not hasattr(array, "__cuda_array_interface__")
     with inspan.using("cuda:0"):
-        assert array.__dlpack_device__() == (2, 0)
+        assert array.__dlpack_device__() == array[:0].__dlpack_device__() == (2, 0)
+        assert peer.Taken(array[:0].__dlpack__(stream=1)).shape == (0, 10)
+        assert array[:0].__cuda_array_interface__["data"] == (0, True)
+        assert not hasattr(inspan.asarray(X, copy=False), "__cuda_array_interface__")
+    with pytest.raises(BufferError, match="cuda:7"):
+        array.__dlpack__(stream=1, dl_device=(2, 7))
     assert_same(peer.Taken(array.__dlpack__(stream=1, dl_device=(2, 0))).begin_reading(1)(), X)
 
 

@@ -199,7 +199,8 @@ def test_transforms(back_end, dtype):
                 pairs = np.asarray(ours(x[0], x[1]))
                 assert pairs.dtype == dtype
                 error = np.linalg.norm(pairs[..., 0] + 1j * pairs[..., 1] - theirs(given))
-                assert error <= 16 * np.finfo(dtype).eps * np.linalg.norm(theirs(given)), length
+                bound = (8 + np.log2(length)) * np.finfo(dtype).eps
+                assert error <= bound * np.linalg.norm(theirs(given)), length
 
 
 @ON_DEVICES
@@ -213,3 +214,10 @@ def test_systems(back_end, batch, size):
         a[2, -1] = 0
         with pytest.raises(inspan.Error, match="at place 2 of the batch is singular"):
             inspan.linalg.solve(a, b)
+
+
+@pytest.mark.parametrize("back_end", ["jit", "pocl"])
+def test_nothing_overflows_on_the_way_to_a_result_that_does_not(back_end):
+    with running_on(back_end):
+        assert_same(inspan.linalg.solve(np.eye(5) * 1e-310, np.full(5, 1e-310)), np.ones(5))
+        assert float(inspan.fft(np.full(1009, 1e304))[0, 0]) == pytest.approx(1009e304)

@@ -5,7 +5,6 @@
 #include <type_traits>
 
 #include "device/cuda/cuda_api.h"
-#include "device/device.h"
 
 // After ours, because it renames functions with macros.
 #include <cuda.h>
@@ -61,8 +60,6 @@ TEST(CudaDeclarations, HaveNvidiasConstants) {
                     CUDA_ERROR_MISALIGNED_ADDRESS, CUDA_ERROR_INVALID_ADDRESS_SPACE,
                     CUDA_ERROR_INVALID_PC, CUDA_ERROR_LAUNCH_FAILED, CUDA_ERROR_TENSOR_MEMORY_LEAK,
                     CUDA_ERROR_MPS_CLIENT_TERMINATED, CUDA_ERROR_EXTERNAL_DEVICE});
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  EXPECT_EQ(Interchange::kDefaultStream, reinterpret_cast<std::uintptr_t>(CU_STREAM_LEGACY));
   EXPECT_EQ(kLaunchBufferPointer, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT);
   EXPECT_EQ(kLaunchBufferSize, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT);
 }

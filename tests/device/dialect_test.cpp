@@ -124,8 +124,27 @@ TEST_P(Dialect, LeavesItsFurtherWordsToSourcesThatAskForThem) {
       "  const u32 UNROLLED = GROUP_ID * GROUP_SIZE + LOCAL_ID;\n"
       "  if (UNROLLED < 128) y[UNROLLED] = ATOMIC_MAX(x[UNROLLED]);\n}";
   EXPECT_EQ(run(old), expected([&](std::size_t at) { return x_[at]; }));
-  EXPECT_TRUE(fails(ErrorCode::invalid_argument, "32, 64, 128 or 256, not '100'",
-                    [&] { run("#pragma inspan group_size 100\n" + old); }));
+}
+
+TEST_P(Dialect, RefusesTooNarrowAnExchange) {
+  EXPECT_TRUE(fails(ErrorCode::bad_input, "does not compile", [&] {
+    run("#pragma inspan group_size 64\nKERNEL f(GLOBAL i64* y) {\n"
+        "  EXCHANGE_MEMORY(u32); i64 own = 1; SUBGROUP_SHUFFLE(i64, own, 0); y[LOCAL_ID] = "
+        "own;\n}");
+  }));
+}
+
+TEST(GroupSize, IsReadAsACompilerReadsADirective) {
+  EXPECT_EQ(fixed_group_size("/* a\n*/ #\tpragma  inspan group_size\t64 // b\r\n"), 64);
+  EXPECT_EQ(fixed_group_size("/*\n#pragma inspan group_size 64\n*/\n#\n#pragma unroll /*"),
+            std::nullopt);
+  for (const char* text :
+       {"#pragma inspan group_size 100", "#pragma inspan groupsize 64", "#pragma inspan"})
+    EXPECT_TRUE(
+        fails(ErrorCode::invalid_argument, "32, 64, 128 or 256", [&] { fixed_group_size(text); }));
+  EXPECT_TRUE(fails(ErrorCode::invalid_argument, "both 64 and 32", [] {
+    fixed_group_size("#pragma inspan group_size 64\n#pragma inspan group_size 32");
+  }));
 }
 
 INSTANTIATE_TEST_SUITE_P(Pocl, Dialect, testing::Values("opencl:0"));

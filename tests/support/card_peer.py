@@ -84,6 +84,10 @@ def _event_on(stream):
     return event
 
 
+def order(earlier, later):
+    _call("cuStreamWaitEvent", later, _event_on(earlier), 0)
+
+
 def _pinned(count):
     address = _made("cuMemHostAlloc", count, 0)
     return address, np.ctypeslib.as_array((c.c_uint8 * count).from_address(address))
@@ -170,7 +174,7 @@ class ByDlpack(OnCard):
         return 2, self.card
 
     def __dlpack__(self, stream=None):
-        _call("cuStreamWaitEvent", stream or DEFAULT_STREAM, _event_on(self.stream), 0)
+        order(self.stream, stream or DEFAULT_STREAM)
         view = self.view
         numbers = c.c_int64 * view.ndim
         strides = numbers(*(step // view.itemsize for step in view.strides))

@@ -16,12 +16,12 @@ constexpr std::size_t kMostUnrolledInstructions = 384;
 /// often.
 constexpr std::size_t kFewestSpecialised = 65536;
 
-std::int8_t nudge_of(const Step& step, std::size_t own_extent) {
+std::int16_t nudge_of(const Step& step, std::size_t own_extent) {
   constexpr std::int64_t kLargest = KernelForm::kLargestNudge;
   if (step.extent <= 2 * kLargest || std::cmp_not_equal(step.extent, own_extent)) return 0;
   const std::int64_t shift =
       step.wraps && step.shift > kLargest ? step.shift - step.extent : step.shift;
-  return static_cast<std::int8_t>(std::abs(shift) <= kLargest ? shift : 0);
+  return static_cast<std::int16_t>(std::abs(shift) <= kLargest ? shift : 0);
 }
 
 /// The most that an index, or any part of one, can come to.

@@ -17,7 +17,7 @@ struct StepForm {
   Stride stride = Stride::none;
   Edge edge = Edge::none;
   /// Unless it is 0: the shift, by a few places along the whole of an axis.
-  std::int8_t nudge = 0;
+  std::int16_t nudge = 0;
 };
 
 struct LoadForm {

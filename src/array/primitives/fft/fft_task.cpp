@@ -36,6 +36,9 @@ class Transform {
       wrapped[at] = wrapped[(wrapped.size() - at) % wrapped.size()] = std::conj(chirp_[at]);
     }
     library_.fwd(chirp_spectrum_, wrapped);
+    // Scaled first, so that nothing overflows on the way to a result that does not.
+    for (Complex& term : chirp_spectrum_) term /= static_cast<double>(wrapped.size());
+    library_.SetFlag(Eigen::FFT<double>::Unscaled);
   }
 
   void run(Row& row, Complex* result) {

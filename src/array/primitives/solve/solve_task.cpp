@@ -1,5 +1,6 @@
 #include <Eigen/LU>
 
+#include <limits>
 #include <optional>
 
 #include "array/fused/samples.h"
@@ -22,7 +23,14 @@ void solve_system(Eigen::PartialPivLU<Matrix>& factors, const Eigen::Map<const M
                   std::optional<std::size_t> place) {
   factors.compute(matrix);
   if ((factors.matrixLU().diagonal().array() == 0).any()) refuse_singular(place);
-  Eigen::Map<Matrix>(answers, sides.rows(), sides.cols()) = factors.solve(sides);
+  Eigen::Map<Matrix> results(answers, sides.rows(), sides.cols());
+  if (factors.matrixLU().diagonal().cwiseAbs().minCoeff() >= std::numeric_limits<double>::min()) {
+    results = factors.solve(sides);
+    return;
+  }
+  // For a matrix, Eigen multiplies by the pivots' reciprocals, which would overflow.
+  for (Eigen::Index column = 0; column < sides.cols(); ++column)
+    results.col(column) = Eigen::VectorXd(factors.solve(Eigen::VectorXd(sides.col(column))));
 }
 
 /// An item is one system of the batch.

@@ -15,7 +15,9 @@ constexpr std::string_view kKernelHeading =
     "#pragma inspan group_size 256\n"
     "#define LESSER(x, y) ((x) < (y) ? (x) : (y))\n"
     "#define GREATER(x, y) ((x) > (y) ? (x) : (y))\n"
-    "#define STEPS(first, end, step) ((first) < (end) ? ((end) - (first) - 1) / (step) + 1 : 0)\n";
+    // Signed, since Oclgrind lacks the saturating subtraction that LLVM makes of an unsigned form.
+    "#define STEPS(first, end, step) ((u64)GREATER((i64)(end) + (step) - 1 - (first), 0) / "
+    "(step))\n";
 
 /// "i32". Booleans are u8.
 std::string_view c_type(DType type);

@@ -27,6 +27,16 @@ void require_room(const Node& node) {
        name_of(node.dtype), to_text(node.shape), node.bytes() / kMebibyte, memory / kMebibyte);
 }
 
+/// Whether it is short arithmetic on constants. Needs the graph's lock.
+bool is_plain_number(const Node& node) {
+  constexpr std::size_t kDeepest = 8;  // Shared operands are visited once for each use.
+  if (node.size != 1 || node.depth > kDeepest) return false;
+  return node.op == Op::constant || (is_elementwise(node.op) && node.storage == nullptr &&
+                                     std::ranges::all_of(node.operands, [](const NodePtr& it) {
+                                       return is_plain_number(*it);
+                                     }));
+}
+
 class Evaluation {
  public:
   Evaluation(std::span<const NodePtr> nodes, bool ends_round, Job& job)
@@ -177,7 +187,10 @@ std::shared_ptr<const void> copy_of(std::span<const std::byte> bytes, Job& job) 
 StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job& job) {
   if (nodes.empty()) return nullptr;
   // Arithmetic on plain numbers, such as an expression's "-1", is no step of a loop.
-  const bool ends_round = nodes.size() > 1 || nodes[0]->size > 1 || nodes[0]->held_bytes > 0;
+  const bool ends_round = [&] {
+    const std::scoped_lock lock(graph_mutex());
+    return nodes.size() > 1 || !is_plain_number(*nodes[0]);
+  }();
   Evaluation evaluation(nodes, ends_round, job);
   evaluation.run(destination);
   evaluation.publish();

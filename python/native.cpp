@@ -114,6 +114,7 @@ NB_MODULE(_native, module) {
   using namespace inspan;
   using namespace nb::literals;
   nb::register_exception_translator(raise_in_python);
+  Py_AtExit(stop_opening_drivers);
   bind_profile(module);
   bind_arrays(module);
   bind_cards(module);

@@ -3,9 +3,13 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
+#include <mutex>
+#include <shared_mutex>
 
 #include "core/fail.h"
+#include "core/system/per_process.h"
 #include "core/text.h"
 #include "device/cuda/cuda_device.h"
 #include "device/cuda/toolkit.h"
@@ -16,6 +20,10 @@ namespace inspan {
 namespace {
 
 std::atomic<pid_t> first_opener{0};
+
+struct Openings {
+  std::shared_timed_mutex mutex;
+};
 
 /// A driver's threads and handles do not survive a fork: in the child, calls fail or hang.
 template <DriverDevices (*Open)()>
@@ -30,6 +38,7 @@ DriverDevices open_unless_forked() {
   opened_by = getpid();
   pid_t none = 0;
   first_opener.compare_exchange_strong(none, getpid());
+  const std::shared_lock opening(per_process<Openings>().mutex);
   const DriverCall watched;
   return Open();
 }
@@ -54,6 +63,10 @@ DriverDevices open_each(std::string_view driver, std::size_t count,
 std::vector<Driver> system_drivers() {
   return {{"cuda", open_unless_forked<cuda::open_devices>},
           {"opencl", open_unless_forked<opencl::open_devices>}};
+}
+
+void stop_opening_drivers() {
+  std::unique_lock(per_process<Openings>().mutex, std::chrono::seconds(5)).release();
 }
 
 std::optional<std::string> device_visibility() {

@@ -29,6 +29,10 @@ DriverDevices open_each(std::string_view driver, std::size_t count,
 /// CUDA, then OpenCL: of two views of one card, the earlier is preferred. Opens nothing yet.
 std::vector<Driver> system_drivers();
 
+/// For a process that is about to exit, since a driver that is loaded while its own statics are
+/// destroyed aborts. Waits up to 5 s for those being opened; later openers wait for ever.
+void stop_opening_drivers();
+
 /// All that decides which devices this process is shown, beside the machine itself. Nothing in a
 /// child that was forked after a driver was opened, which is shown none.
 std::optional<std::string> device_visibility();

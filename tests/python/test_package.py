@@ -123,6 +123,16 @@ os.wait()
     assert "forked" in refusal
 
 
+@pytest.mark.parametrize("delay", [0, 0.005, 0.01, 0.02, 0.04])
+def test_a_daemon_thread_may_be_loading_a_driver_at_exit(delay):
+    code = f"""
+import threading, time
+threading.Thread(target=inspan.devices, daemon=True).start()
+time.sleep({delay})
+"""
+    assert run_python(code) == ""
+
+
 @pytest.mark.parametrize(
     "work", ["float(inspan.sin(inspan.arange(1e6)).sum())", "inspan.hough(np.eye(500, dtype='u1'))"]
 )

@@ -145,6 +145,9 @@ std::unique_ptr<Device> open_device(const std::shared_ptr<const Api>& api, const
     options += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
   description.toolchain = fmt::format("{}; {}; {}; {}", info.name, info.driver, version, options);
+  // PoCL 3.1 aborts if two of its devices run one kernel at once on grids of different sizes. With
+  // different options, it takes them for two kernels.
+  if (is_cpu) options += fmt::format(" -DINSPAN_DEVICE_{}", index);
 
   auto device = make_device(std::move(description), api, found.device, std::move(options));
   if (is_cpu) device->use_only_when_named("it is the CPU itself");

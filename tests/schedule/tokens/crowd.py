@@ -28,6 +28,9 @@ def call(devices):
     found = inspan.hough(IMAGE, devices=devices, policy=POLICY, profile=True, **SETTINGS)
     latest_start = time.monotonic() - found.run.seconds
     events = json.loads(found.run.profile.chrome_trace())["traceEvents"]
+    # The peaks are found under another token, so only the vote is timed.
+    voted = min(event["ts"] for event in events if event["name"] == "peaks")
+    events = [event for event in events if event["ts"] < voted]
     spans = {}
     for device in devices:
         if own := [event for event in events if event["args"]["device"] == device]:

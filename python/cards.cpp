@@ -113,7 +113,9 @@ nb::tuple open_capsule(const nb::ndarray<nb::ro>& tensor) {
 nb::object borrow_tensor(nb::handle owner, int ordinal, std::uintptr_t address,
                          std::string_view type, const std::vector<std::size_t>& extents,
                          const std::vector<std::int64_t>& strides) {
-  const DType dtype = dtype_named(type).value();
+  const std::optional<DType> named = dtype_named(type);
+  if (!named) fail(ErrorCode::invalid_argument, "there are no arrays of {}", type);
+  const DType dtype = *named;
   const std::size_t bytes = size_of(dtype);
   std::uintptr_t lowest = address;
   std::uintptr_t highest = address;

@@ -64,7 +64,7 @@ std::optional<std::size_t> fixed_group_size(std::string_view text) {
            "'#pragma inspan' takes group_size and then 32, 64, 128 or 256, not {}",
            quote(fmt::format("{}", fmt::join(words.begin() + 2, words.end(), " "))));
     }
-    if (fixed.value_or(size) != size)
+    if (fixed && *fixed != size)
       fail(ErrorCode::invalid_argument, "the source fixes its group_size as both {} and {}", *fixed,
            size);
     fixed = size;

@@ -60,9 +60,9 @@ constexpr std::size_t kSmallBytes = std::size_t{2} << 20;
 
 /// On a multiple of 256, as the driver's memory is. Pages that are never touched cost nothing.
 std::shared_ptr<std::byte> aligned_zeros(std::size_t bytes) {
-  const std::shared_ptr<std::byte> whole(static_cast<std::byte*>(std::calloc(bytes + 255, 1)),
-                                         std::free);
-  return {whole, whole.get() + -reinterpret_cast<std::uintptr_t>(whole.get()) % 256};
+  std::shared_ptr<std::byte> whole(static_cast<std::byte*>(std::calloc(bytes + 255, 1)), std::free);
+  std::byte* start = whole.get() + -reinterpret_cast<std::uintptr_t>(whole.get()) % 256;
+  return {std::move(whole), start};
 }
 
 struct Allocation {

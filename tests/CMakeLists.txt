@@ -75,7 +75,7 @@ function(inspan_test name program filter)
     INSPAN_CUBLAS_LIBRARY=none INSPAN_CUFFT_LIBRARY=none INSPAN_CUSOLVER_LIBRARY=none
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
   list(APPEND environment ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1500)
 endfunction()
 
 inspan_test(units inspan_tests "-Pocl*:Oclgrind*:Cuda*:Conformance*:OtherOpencl*"

@@ -68,7 +68,8 @@ function(inspan_test name program filter)
   file(MAKE_DIRECTORY ${here}/tokens/${name})
   # GCC 12's sanitizers may guess wrong bounds for a loaded driver's thread-local data, and the leak
   # check then crashes (google/sanitizers 1322). Without the guess it still finds leaks.
-  set(environment ASAN_OPTIONS=intercept_tls_get_addr=0
+  # conftest.py has the reason for the second.
+  set(environment ASAN_OPTIONS=intercept_tls_get_addr=0 POCL_WORK_GROUP_SPECIALIZATION=1
     INSPAN_CACHE_DIR=${here}/cache POCL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/pocl-cache
     INSPAN_TOKEN_DIR=${here}/tokens/${name} INSPAN_CONFIG=/dev/null INSPAN_POLICY=
     INSPAN_CUDA_LIBRARY=absent INSPAN_NVRTC_LIBRARY=${nvidia}/lib/libnvrtc.so.13

@@ -22,6 +22,8 @@ os.environ.update(
     OCL_ICD_VENDORS=str(BUILD / "tests/pocl"),
     **{f"INSPAN_{name}_LIBRARY": "none" for name in ("CUBLAS", "CUFFT", "CUSOLVER")},
     POCL_DEVICES="pthread pthread",
+    # The default. While it is unset, PoCL's threads call getenv at each launch, and tests setenv.
+    POCL_WORK_GROUP_SPECIALIZATION="1",
     POCL_CACHE_DIR=str(ROOT / "build/pocl-cache"),  # The sanitizers' run shares it.
     INSPAN_CACHE_DIR=str(BUILD / "tests/cache"),
     INSPAN_TOKEN_DIR=str(TOKENS),

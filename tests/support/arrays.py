@@ -2,9 +2,9 @@
 
 import os
 from contextlib import contextmanager
-from unittest import mock
 
 import numpy as np
+import pytest
 
 import inspan
 
@@ -28,12 +28,12 @@ ON_CPU = ["jit", "interpreter", "baseline"]
 def running_on(back_end):
     """A device that leaves work to the CPU warns, and warnings fail these tests."""
     settings, variables = BACK_ENDS[back_end]
-    with (
-        mock.patch.dict(os.environ, variables),
-        inspan.using(**settings),
-        np.errstate(all="ignore"),
-    ):
-        yield
+    # Not mock.patch.dict, which rebuilds the environment while a driver's threads read it.
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        with inspan.using(**settings), np.errstate(all="ignore"):
+            yield
 
 
 def special_values(dtype):

@@ -44,13 +44,7 @@ class FloatLanes {
       if constexpr (sizeof(T) == 4) __builtin_prefetch(values + at + kFloatsAhead);
       take_lanes(own, values + at);
     }
-    if (at < count) {
-      std::array<T, kLanes> last;
-      for (std::size_t lane = 0; lane < kLanes; ++lane) {
-        last[lane] = at + lane < count ? values[at + lane] : static_cast<T>(Rule::identity());
-      }
-      take_lanes(own, last.data());
-    }
+    if (at < count) take_last_lanes(own, values + at, count - at);
     vectors_ = own;
   }
 
@@ -74,14 +68,35 @@ class FloatLanes {
     return hn::IfThenElse(hn::Or(hn::IsNaN(total), stays), total, value);
   }
 
+  static HWY_INLINE hn::Vec<Tag> load(const T* values) {
+    const auto given = hn::LoadU(hn::Rebind<T, Tag>(), values);
+    if constexpr (std::is_same_v<T, Total>) {
+      return given;
+    } else {
+      return hn::PromoteTo(Tag(), given);
+    }
+  }
+
   static HWY_INLINE void take_lanes(Vectors& own, const T* values) {
 #pragma GCC unroll 16
+    for (std::size_t at = 0; at < own.size(); ++at)
+      own[at] = fold(own[at], load(values + at * kWidth));
+  }
+
+  /// Fewer than kLanes. Padding them in memory would stall the load that follows the stores.
+  static HWY_INLINE void take_last_lanes(Vectors& own, const T* values, std::size_t count) {
+#pragma GCC unroll 16
     for (std::size_t at = 0; at < own.size(); ++at) {
-      const auto given = hn::LoadU(hn::Rebind<T, Tag>(), values + at * kWidth);
-      if constexpr (std::is_same_v<T, Total>) {
-        own[at] = fold(own[at], given);
-      } else {
-        own[at] = fold(own[at], hn::PromoteTo(Tag(), given));
+      const std::size_t first = at * kWidth;
+      if (first + kWidth <= count) {
+        own[at] = fold(own[at], load(values + first));
+      } else if (first < count) {
+        auto last = hn::Set(Tag(), Rule::identity());
+        for (std::size_t lane = count - first; lane-- > 0;) {
+          last = hn::IfThenElse(hn::FirstN(Tag(), lane + 1), hn::Set(Tag(), values[first + lane]),
+                                last);
+        }
+        own[at] = fold(own[at], last);
       }
     }
   }
@@ -160,7 +175,7 @@ class Reducer {
           search_row(tile, at);
         } else {
           totals_[at] =
-              folding_.lanes > 1 ? fold_runs<Lanes>(tile) : fold_runs<OneLane<kFold, T>>(tile);
+              folding_.lanes > 1 ? fold_tile<Lanes>(tile) : fold_tile<OneLane<kFold, T>>(tile);
         }
       }
       for (std::size_t at = 0; inner > 1 && at < batch;) {
@@ -183,8 +198,13 @@ class Reducer {
   }
 
   template <class Taker>
-  HWY_INLINE Total fold_runs(const Tile& tile) {
-    Total total = fold_run<Taker>(tile.first, std::min(run_, tile.count));
+  HWY_INLINE Total fold_tile(const Tile& tile) {
+    return tile.count <= run_ ? fold_run<Taker>(tile.first, tile.count) : fold_runs<Taker>(tile);
+  }
+
+  template <class Taker>
+  HWY_NOINLINE Total fold_runs(Tile tile) {
+    Total total = fold_run<Taker>(tile.first, run_);
     for (std::size_t done = run_; done < tile.count; done += run_)
       total =
           Rule::fold(total, fold_run<Taker>(tile.first + done, std::min(run_, tile.count - done)));

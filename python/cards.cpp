@@ -12,14 +12,13 @@
 #include "core/element_types.h"
 #include "core/elements.h"
 #include "core/fail.h"
+#include "device/dialect.h"
 #include "python_context.h"
 #include "schedule/engine.h"
 #include "schedule/interchange.h"
 
 namespace inspan {
 namespace {
-
-constexpr std::size_t kAlignment = 16;  // Kernels count on it of every buffer.
 
 /// Any thread may let go of it.
 std::shared_ptr<const void> held(nb::handle object) {
@@ -82,19 +81,12 @@ std::shared_ptr<CardLoan> lend(const Expr& array, int ordinal, std::optional<std
 
 template <class... Flags>
 nb::object as_tensor(const Expr& array, int ordinal, std::uintptr_t address, nb::handle loan) {
-  using Code = nb::dlpack::dtype_code;
-  const Code code = array.dtype() == DType::boolean ? Code::Bool
-                    : is_float(array.dtype())       ? Code::Float
-                    : array.dtype() == DType::uint8 ? Code::UInt
-                                                    : Code::Int;
   const std::vector<std::int64_t> strides = lazy::strides_of(array.shape());
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the card's address, which the host only passes on.
   void* first = reinterpret_cast<void*>(address);
-  return nb::ndarray<nb::array_api, Flags...>(
-             first, array.ndim(), array.shape().data(), loan, strides.data(),
-             {static_cast<std::uint8_t>(code),
-              static_cast<std::uint8_t>(8 * size_of(array.dtype())), 1},
-             nb::device::cuda::value, ordinal)
+  return nb::ndarray<nb::array_api, Flags...>(first, array.ndim(), array.shape().data(), loan,
+                                              strides.data(), dlpack_type(array.dtype()),
+                                              nb::device::cuda::value, ordinal)
       .cast(nb::rv_policy::reference);
 }
 
@@ -124,7 +116,7 @@ nb::object borrow_tensor(nb::handle owner, int ordinal, std::uintptr_t address,
         static_cast<std::uintptr_t>(strides[axis]) * (extents[axis] - 1) * bytes;
   }
   StoragePtr storage;
-  const std::uintptr_t first = lowest / kAlignment * kAlignment;
+  const std::uintptr_t first = lowest / kPackBytes * kPackBytes;
   {
     const std::shared_ptr<const void> kept = held(owner);
     const ReleasedGil released;

@@ -12,11 +12,6 @@
 namespace inspan {
 namespace {
 
-nb::dlpack::dtype dlpack_type(DType dtype) {
-  if (dtype == DType::boolean) return nb::dtype<bool>();
-  return visit_type(dtype, []<class T>(T) { return nb::dtype<T>(); });
-}
-
 constexpr double kSecondsBetweenSignalChecks = 0.04;
 
 nb::object output_value(const Output& described, const Value& value) {
@@ -81,6 +76,11 @@ RecordHooks hooks_for(const Operation& operation, nb::handle on_frame, nb::handl
 std::string_view view_of(nb::handle bytes) {
   const auto held = nb::borrow<nb::bytes>(bytes);
   return {held.c_str(), held.size()};
+}
+
+nb::dlpack::dtype dlpack_type(DType dtype) {
+  if (dtype == DType::boolean) return nb::dtype<bool>();
+  return visit_type(dtype, []<class T>(T) { return nb::dtype<T>(); });
 }
 
 DType dtype_of(nb::dlpack::dtype theirs) {

@@ -29,6 +29,7 @@ Value to_value(nb::handle object);
 /// Of a built-in operation's name, or of a kernel.
 const Operation& operation_of(nb::handle target);
 
+nb::dlpack::dtype dlpack_type(DType dtype);
 DType dtype_of(nb::dlpack::dtype theirs);
 /// Of a bytes object, for as long as that lives.
 std::string_view view_of(nb::handle bytes);

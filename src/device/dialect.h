@@ -7,6 +7,10 @@
 
 namespace inspan {
 
+/// A kernel's widest access. Every buffer begins on a multiple of it, and a kernel may take an
+/// array's last elements as part of a whole pack.
+constexpr std::size_t kPackBytes = 16;
+
 /// Kernels in the dialect of prelude.cl.
 struct KernelSource {
   std::string_view name;

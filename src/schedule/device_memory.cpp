@@ -15,8 +15,6 @@ namespace {
 /// The BufferPool puts this much on a page of its own. Less is copied about as quickly as wrapped.
 constexpr std::size_t kSmallestWrapped = 2 * kMebibyte;
 constexpr std::size_t kPageBytes = 4096;
-/// A kernel may read and write an array's last elements as part of a whole pack.
-constexpr std::size_t kWidestAccess = 16;
 /// An upload this long is worth a second buffer, so that it need not wait for a kernel.
 constexpr std::size_t kSmallestDoubled = kMebibyte;
 
@@ -32,9 +30,8 @@ DeviceMemory::~DeviceMemory() {
 /// The less a buffer weighs in the budget, the more it is rounded up, so that it can be used again.
 std::size_t DeviceMemory::size_class(std::size_t bytes) const {
   const std::size_t most = std::min(slot_.memory_budget(), slot_.device().max_buffer_bytes());
-  if (bytes <= most / 1024) return std::bit_ceil(std::max(bytes, kWidestAccess));
-  return round_up(bytes,
-                  std::max(bytes <= most / 16 ? std::bit_ceil(bytes) / 16 : 0, kWidestAccess));
+  if (bytes <= most / 1024) return std::bit_ceil(std::max(bytes, kPackBytes));
+  return round_up(bytes, std::max(bytes <= most / 16 ? std::bit_ceil(bytes) / 16 : 0, kPackBytes));
 }
 
 std::shared_ptr<DeviceBuffer> DeviceMemory::acquire(std::size_t bytes, Job& job, Lane first_use) {
@@ -106,7 +103,7 @@ std::shared_ptr<DeviceBuffer> DeviceMemory::wrap(std::shared_ptr<const void> mem
     std::unique_ptr<DeviceBuffer> buffer;
   };
   const std::span span(static_cast<std::byte*>(const_cast<void*>(memory.get())),
-                       round_up(bytes, kWidestAccess));
+                       round_up(bytes, kPackBytes));
   auto both = std::make_unique<Wrapped>(std::move(memory), slot_.device().wrap(span, is_written));
   DeviceBuffer* buffer = both->buffer.get();
   return {buffer, [this, bytes, both = both.release(),

@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "schedule/known_answer_trial.h"
 
 namespace inspan {
 namespace {
@@ -114,14 +115,11 @@ std::shared_ptr<const Program> DeviceSlot::prepare(const Task& task, Job& job, S
       const ProfileScope scope(job.profiler(), "compile", id(), Activity::setup);
       program = device_->compile({source.name, overrides_.text_of(source)});
     }
-    const ProfileScope scope(job.profiler(), "known answers", id(), Activity::setup);
     job.checkpoint();
-    // A job of its own keeps the trial out of the user's profile and progress.
-    Job trial({.threads = 1, .stop = job.options().stop}, {.simd = job.simd()});
-    const Job::Current current(trial);
+    KnownAnswerTrial trial(*this, job);
     bool passes = false;
     try {
-      passes = task.passes_known_answers(*this, *program, trial);
+      passes = task.passes_known_answers(*this, *program, trial.job());
     } catch (const Error&) {
       if (!failure()) timeline().hold(program, timeline().flush());
       throw;

@@ -2,17 +2,16 @@
 
 #include "core/fail.h"
 #include "schedule/device_slot.h"
+#include "schedule/known_answer_trial.h"
 
 namespace inspan {
 
 bool LibraryTrust::passes(const Task& task, const Program& program, Job& job) {
-  const ProfileScope scope(job.profiler(), "known answers", slot_.id(), Activity::setup);
-  Job trial({.threads = 1, .stop = job.options().stop}, {.simd = job.simd()});
-  const Job::Current current(trial);
-  trial_ = &trial;
+  KnownAnswerTrial trial(slot_, job);
+  trial_ = &trial.job();
   const std::unique_ptr<LibraryTrust, void (*)(LibraryTrust*)> ending(
       this, [](LibraryTrust* own) { own->trial_ = nullptr; });
-  return task.passes_known_answers(slot_, program, trial);
+  return task.passes_known_answers(slot_, program, trial.job());
 }
 
 std::shared_ptr<const Routine> LibraryTrust::trusted_routine(const RoutineCall& call,

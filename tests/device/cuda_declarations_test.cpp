@@ -2,9 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include <type_traits>
-
 #include "device/cuda/cuda_api.h"
+#include "support/signatures.h"
 
 // After ours, because it renames functions with macros.
 #include <cuda.h>
@@ -16,21 +15,12 @@ extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
 namespace inspan::cuda {
 namespace {
 
-/// The C ABI passes an enumeration as an int.
-template <class T>
-using Passed = std::conditional_t<std::is_enum_v<T>, int, T>;
-
-template <class Ours, class Returned, class... Theirs>
-constexpr bool takes(Returned (* /*theirs*/)(Theirs...)) {
-  return std::is_same_v<Ours, Passed<Returned>(Passed<Theirs>...)>;
-}
-
 #define SPELLED(name) #name
 
 TEST(CudaDeclarations, HaveNvidiasSymbolsAndSignatures){
 #define CHECK(name, symbol, ...)       \
   EXPECT_STREQ(symbol, SPELLED(name)); \
-  static_assert(takes<Status(__VA_ARGS__)>(static_cast<decltype(&::name)>(nullptr)));
+  static_assert(is_declared_as<Status(__VA_ARGS__)>(static_cast<decltype(&::name)>(nullptr)));
     INSPAN_CUDA_FUNCTIONS(CHECK)}
 
 TEST(CudaDeclarations, HaveNvidiasConstants) {

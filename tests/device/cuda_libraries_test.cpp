@@ -7,7 +7,6 @@
 #include <cusolverDn.h>
 
 #include <algorithm>
-#include <type_traits>
 
 #include "array/plan/context.h"
 #include "core/text.h"
@@ -18,19 +17,12 @@
 #include "schedule/engine.h"
 #include "support/expect_error.h"
 #include "support/scoped.h"
+#include "support/signatures.h"
 
 namespace inspan {
 namespace {
 
 using cuda_double::control;
-
-template <class T>
-using PassedAs = std::conditional_t<std::is_enum_v<T>, int, T>;
-
-template <class Ours, class Returned, class... Theirs>
-constexpr bool is_declared_as(Returned (* /*theirs*/)(Theirs...)) {
-  return std::is_same_v<Ours, PassedAs<Returned>(PassedAs<Theirs>...)>;
-}
 
 TEST(CudaLibraryDeclarations, HaveNvidiasSignaturesAndConstants) {
 #define CHECK_SIGNATURE(name, ...) \

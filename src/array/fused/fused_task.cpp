@@ -18,7 +18,7 @@ constexpr double kSecondsPerByte = 0.03e-9;
 constexpr double kGrainSeconds = 15e-6;
 /// An output this large would only push the inputs out of the caches.
 constexpr std::size_t kStreamedBytes = 16 * kMebibyte;
-constexpr std::size_t kMapItem = KernelForm::kPackBytes;
+constexpr std::size_t kMapItem = kPackBytes;
 
 std::size_t item_count(const Kernel& kernel) {
   const ReduceSettings& folding = kernel.folding;
@@ -139,9 +139,8 @@ Range FusedTask::reads(std::size_t input, Range items) const {
   }
   const std::size_t bytes = size_of(kernel_.inputs[input].dtype);
   // Whole packs, so that a buffer that begins here keeps their alignment.
-  constexpr std::size_t kPack = KernelForm::kPackBytes;
-  return {elements.begin * bytes / kPack * kPack,
-          std::min(round_up(elements.end * bytes, kPack), inputs()[input]->bytes())};
+  return {elements.begin * bytes / kPackBytes * kPackBytes,
+          std::min(round_up(elements.end * bytes, kPackBytes), inputs()[input]->bytes())};
 }
 
 Range FusedTask::writes(std::size_t which, Range items) const {

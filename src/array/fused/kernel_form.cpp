@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/elements.h"
+#include "device/dialect.h"
 
 namespace inspan::lazy {
 namespace {

@@ -29,7 +29,6 @@ struct LoadForm {
 };
 
 struct KernelForm {
-  static constexpr std::size_t kPackBytes = 16;
   /// Only the last few axes have nudges, which a check of known answers must give room for.
   static constexpr std::size_t kNudgedAxes = 3;
   static constexpr std::int64_t kLargestNudge = 3;

@@ -37,13 +37,20 @@ bool is_plain_number(const Node& node) {
                                      }));
 }
 
+/// Arithmetic on plain numbers, such as an expression's "-1", is no step of a loop.
+bool is_step(std::span<const NodePtr> nodes) {
+  const std::scoped_lock lock(graph_mutex());
+  return nodes.size() > 1 || !is_plain_number(*nodes[0]);
+}
+
 class Evaluation {
  public:
   Evaluation(std::span<const NodePtr> nodes, bool ends_round, Job& job)
       : job_(job),
         devices_(permitted_devices(job)),
         is_for_device_(may_use_device(devices_, job)),
-        terms_(nodes, is_for_device_ && ends_round ? end_round() : std::vector<NodePtr>()),
+        terms_(nodes, is_for_device_ && ends_round && is_step(nodes) ? end_round()
+                                                                     : std::vector<NodePtr>()),
         stages_(plan_stages(terms_, is_for_device_)),
         held_(terms_.all.size()) {}
   Evaluation(const Evaluation&) = delete;
@@ -186,12 +193,7 @@ std::shared_ptr<const void> copy_of(std::span<const std::byte> bytes, Job& job) 
 
 StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job& job) {
   if (nodes.empty()) return nullptr;
-  // Arithmetic on plain numbers, such as an expression's "-1", is no step of a loop.
-  const bool ends_round = [&] {
-    const std::scoped_lock lock(graph_mutex());
-    return nodes.size() > 1 || !is_plain_number(*nodes[0]);
-  }();
-  Evaluation evaluation(nodes, ends_round, job);
+  Evaluation evaluation(nodes, true, job);
   evaluation.run(destination);
   evaluation.publish();
   return evaluation.first_result();

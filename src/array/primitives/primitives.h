@@ -79,6 +79,9 @@ struct Matmul {
   bool right_is_transposed;
   bool right_is_shared;
 
+  /// Elements from one right matrix to the next.
+  [[nodiscard]] std::size_t right_batch() const { return right_is_shared ? 0 : depth * columns; }
+
   bool operator==(const Matmul&) const = default;
   [[nodiscard]] static std::string_view name() { return "matmul"; }
   [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,

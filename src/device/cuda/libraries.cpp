@@ -127,10 +127,11 @@ class Libraries::Fourier {
     return open_toolkit_library("INSPAN_CUFFT_LIBRARY", "cufft", driver_major, 1);
   }
 
-  Fourier(const SharedLibrary& library, Context& context)
-      : context_(context){INSPAN_CUFFT_FUNCTIONS(INSPAN_BIND)}
+  Fourier(const SharedLibrary& library, Context& context) : context_(context) {
+    INSPAN_CUFFT_FUNCTIONS(INSPAN_BIND);
+  }
 
-        std::shared_ptr<const Routine> prepare(const FourierTransform& transform) {
+  std::shared_ptr<const Routine> prepare(const FourierTransform& transform) {
     if (transform.length == 1) return nullptr;
     const bool is_single = transform.dtype == DType::float32;
     const std::string key = fmt::format("{} {} {}", is_single, transform.rows, transform.length);

@@ -34,10 +34,6 @@ class Nvrtc {
   /// driver of this major CUDA version can load.
   explicit Nvrtc(int driver_major);
 
-  static void add_search_folder(std::string folder);
-  /// Where it is looked for, after the loader's own path.
-  static std::vector<std::string> search_folders();
-
   /// The version and the options for a card. Throws if the card is too old for this release.
   [[nodiscard]] std::string toolchain(int architecture) const;
   /// A cubin; or, for a card that this release does not know, PTX that its driver finishes.

@@ -46,8 +46,8 @@ struct TaskLayout {
 
   /// Its kernel takes buffers that begin with a piece's first item, and indexes them with 32 bits.
   bool counts_from_piece = false;
-  bool is_cpu_only =
-      false;  ///< No kernel can take it, so it runs on the CPU whatever the job names.
+  /// No kernel can take it, so it runs on the CPU whatever the job names.
+  bool is_cpu_only = false;
   /// Set for one of a series of tasks that run side by side, such as a video's frames: its number
   /// in the series. It is not split, but goes whole to the CPU or to one device.
   std::optional<std::size_t> turn{};

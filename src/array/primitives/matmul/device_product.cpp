@@ -84,15 +84,15 @@ bool DeviceProduct::call_library(DevicePiece& piece) const {
     const std::size_t left = piece.items.end - item;
     const std::size_t own_rows = std::min(rows - item % rows, left);
     const std::size_t matrices = own_rows == rows ? left / rows : 1;
-    const auto routine =
-        piece.routine(MatrixProduct{dtype, matrices, own_rows, rows, depth, columns,
-                                    left_is_transposed, right_is_transposed, right_batch()});
+    const auto routine = piece.routine(MatrixProduct{dtype, matrices, own_rows, rows, depth,
+                                                     columns, left_is_transposed,
+                                                     right_is_transposed, product_.right_batch()});
     if (routine == nullptr) return false;
     const std::size_t left_first =
         item / rows * rows * depth + item % rows * (left_is_transposed ? 1 : depth);
     piece.run(routine,
               {piece.inputs[0].place_of(left_first * bytes),
-               piece.inputs[1].place_of(item / rows * right_batch() * bytes),
+               piece.inputs[1].place_of(item / rows * product_.right_batch() * bytes),
                piece.outputs[0].place_of(item * columns * bytes)},
               threads_for(piece.items) * parts());
     item += matrices * own_rows;
@@ -111,7 +111,7 @@ void DeviceProduct::launch(DevicePiece& piece) const {
   const DeviceBuffer& products = parts() > 1 ? piece.scratch(scratch_bytes(rows)) : *output.buffer;
   const auto launch_with = [&](std::string_view kernel, auto... rest) {
     piece.launch(launch_of(kernel, threads_for(rows) * parts(), *left.buffer, left.origin(bytes),
-                           *right.buffer, right.origin(bytes), right_batch(), products,
+                           *right.buffer, right.origin(bytes), product_.right_batch(), products,
                            parts() > 1 ? first : output.first / bytes, rows.begin, rows.size(),
                            product_.rows, product_.depth, rest...));
   };

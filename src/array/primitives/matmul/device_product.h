@@ -37,9 +37,6 @@ class DeviceProduct {
   /// For each part of the depth.
   [[nodiscard]] std::size_t threads_for(Range rows) const;
   [[nodiscard]] std::size_t parts() const { return ceil_div(product_.depth, part_); }
-  [[nodiscard]] std::size_t right_batch() const {
-    return product_.right_is_shared ? 0 : product_.depth * product_.columns;
-  }
   bool call_library(DevicePiece& piece) const;
 
   Matmul product_;

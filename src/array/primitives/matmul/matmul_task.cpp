@@ -41,7 +41,6 @@ class MatmulTask final : public Task {
   // Strides, in elements.
   std::size_t left_row_;
   std::size_t left_depth_;
-  std::size_t right_batch_;
   std::size_t right_depth_;
   std::size_t right_column_;
   std::string source_;
@@ -55,7 +54,6 @@ MatmulTask::MatmulTask(const Matmul& product, const DeviceProduct& on_device, in
       threads_(static_cast<std::size_t>(threads)),
       left_row_(product.left_is_transposed ? 1 : product.depth),
       left_depth_(product.left_is_transposed ? product.rows : 1),
-      right_batch_(product.right_is_shared ? 0 : product.depth * product.columns),
       right_depth_(product.right_is_transposed ? 1 : product.columns),
       right_column_(product.right_is_transposed ? product.depth : 1),
       source_(on_device.source()) {}
@@ -95,7 +93,7 @@ bool MatmulTask::passes_known_answers(DeviceSlot& slot, const Program& program, 
 Range MatmulTask::reads(std::size_t input, Range items) const {
   const std::size_t bytes = product_.depth * size_of(product_.dtype);
   if (input == 0 && left_depth_ == 1) return {items.begin * bytes, items.end * bytes};
-  if (input == 1 && right_batch_ == 0) return Task::reads(input, items);
+  if (input == 1 && product_.right_batch() == 0) return Task::reads(input, items);
   const std::size_t matrix = bytes * (input == 0 ? product_.rows : product_.columns);
   return {items.begin / product_.rows * matrix, ceil_div(items.end, product_.rows) * matrix};
 }
@@ -115,7 +113,7 @@ void MatmulTask::compute(const HostPiece& piece, Job& job) {
     (product_.columns == 1 ? gemv : gemm)(
         {product_.dtype,
          {piece.inputs[0] + left * bytes, left_row_, left_depth_},
-         {piece.inputs[1] + batch * right_batch_ * bytes, right_column_, right_depth_},
+         {piece.inputs[1] + batch * product_.right_batch() * bytes, right_column_, right_depth_},
          piece.outputs[0] + writes(0, {item, item}).begin,
          rows,
          product_.depth,

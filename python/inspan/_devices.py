@@ -1,7 +1,6 @@
 import json
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 from inspan import _native
 
@@ -57,5 +56,4 @@ def drivers() -> list[Driver]:
 def register_site_folders() -> None:
     """pip puts NVIDIA's libraries, FFmpeg and GDAL where the system's loader does not look."""
     for entry in filter(None, sys.path):
-        if any(Path(entry, name).is_dir() for name in ("nvidia", "av.libs", "rasterio.libs")):
-            _native.add_site_folder(str(Path(entry).absolute()))
+        _native.add_site_folder(entry)

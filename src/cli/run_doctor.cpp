@@ -49,8 +49,8 @@ std::string describe_devices(const DeviceList& list, const std::string& driver) 
   }
   if (parts.empty()) {
     const auto tried = std::ranges::find(list.drivers, driver, &DriverInfo::name);
-    throw NotInstalled(ErrorCode::device_failure, tried != list.drivers.end() ? tried->problem : "",
-                       driver_remedy(driver));
+    fail_for_lack(ErrorCode::device_failure, tried != list.drivers.end() ? tried->problem : "",
+                  driver_remedy(driver));
   }
   const std::string count = parts.size() > 1 ? fmt::format("{} devices: ", parts.size()) : "";
   parts.erase(std::unique(parts.begin(), parts.end()), parts.end());

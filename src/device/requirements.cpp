@@ -41,13 +41,22 @@ int cuda_driver_major() {
   }
 }
 
+/// The library's own row reports a variable that names a wrong file.
+bool can_open(const cuda::ToolkitLibrary& library, int major) {
+  try {
+    return library.open(major).has_value();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::string cuda_remedy() {
   if (!has_card_of(kNvidia)) return "none is needed, as no card of NVIDIA's is on the PCI bus";
   const Distribution system = Distribution::own();
   return fmt::format("{}; a container also needs --gpus all",
-                     system.is_like("ubuntu") ? "sudo ubuntu-drivers install"
+                     system.is_like("ubuntu") ? as_root("ubuntu-drivers install")
                      : system.is_like("debian")
-                         ? "sudo apt-get install nvidia-driver, from non-free"
+                         ? as_root("apt-get install nvidia-driver, from non-free")
                          : "install NVIDIA's driver");
 }
 
@@ -71,18 +80,18 @@ std::string opencl_remedy() {
 
 std::vector<Requirement> toolkit_requirements() {
   const int driver = cuda_driver_major();
+  const int major = driver > 0 ? driver : cuda::kNewestToolkit;
+  // With no driver to say which toolkit, it is that of an NVRTC that is there, or the newest.
+  const bool is_old = driver == 0 && can_open(cuda::kCompiler, cuda::kOldestToolkit);
   std::vector<Requirement> requirements;
   for (const auto& library : {cuda::kCompiler, cuda::kBlas, cuda::kFourier, cuda::kSolver}) {
-    const auto probe = [library, driver] {
-      // With no driver to say which toolkit, it is that of an NVRTC that is there, or the newest.
-      const bool is_old = driver == 0 && cuda::kCompiler.open(cuda::kOldestToolkit);
-      const int major = driver > 0 ? driver : cuda::kNewestToolkit;
+    const auto probe = [library, driver, major, is_old] {
       const bool is_compiler = std::string_view(library.name) == cuda::kCompiler.name;
       if (const auto found = library.open(major))
         return is_compiler ? cuda::Nvrtc(major).describe() : "in " + found->folder().native();
       const char* effect = is_compiler ? "CUDA cannot do without" : "our own kernels serve instead";
-      throw NotInstalled(ErrorCode::device_failure, driver > 0 ? effect : "only for CUDA",
-                         library.remedy(is_old ? cuda::kOldestToolkit : major));
+      fail_for_lack(ErrorCode::device_failure, driver > 0 ? effect : "only for CUDA",
+                    library.remedy(is_old ? cuda::kOldestToolkit : major));
     };
     requirements.push_back({library.name, probe});
   }

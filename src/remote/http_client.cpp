@@ -40,9 +40,9 @@ struct Curl {
     INSPAN_CURL_FUNCTIONS(INSPAN_BIND)
 #undef INSPAN_BIND
   } catch (const Error& error) {
-    throw NotInstalled(ErrorCode::io_failure,
-                       fmt::format("calling a server needs libcurl, but {}", error.what()),
-                       Package::curl);
+    fail_for_lack(ErrorCode::io_failure,
+                  fmt::format("calling a server needs libcurl, but {}", error.what()),
+                  Package::curl);
   }
 
 #define INSPAN_DECLARE(name) \

@@ -193,6 +193,12 @@ def test_finds_nvrtc_where_pip_put_it():
     assert "'cuda:1'" in run_python(code, INSPAN_CUDA_LIBRARY=double)
 
 
+def test_imports_with_a_folder_on_the_path_that_is_not_utf8():
+    assert (
+        run_python("print(1)", PYTHONPATH=os.environ["PYTHONPATH"] + ":/caf\udce9").strip() == "1"
+    )
+
+
 def declared(nodes):
     """The classes and functions of a stub, each with its members' or parameters' names."""
     names = {}

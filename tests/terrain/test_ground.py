@@ -316,8 +316,11 @@ def test_an_output_has_its_own_sidecars_and_no_stale_ones(is_remote, cli, server
         cli("trend", "a.tif", "--trend", "out.tif", *["--server", server.url] * is_remote)
         return sorted(file.name for file in tmp_path.iterdir() if not file.name.startswith("a."))
 
-    # Only some versions of GDAL need the second.
-    assert write_from("EPSG:8857") in (["out.tif"], ["out.tif", "out.tif.aux.xml"])
+    written = write_from("EPSG:8857")
+    # Only later versions of GDAL can put this CRS in the TIFF itself.
+    with tifffile.TiffFile(tmp_path / "out.tif") as tiff:
+        holds_crs = (tiff.geotiff_metadata or {}).get("ProjectedCSTypeGeoKey") == 8857
+    assert written == (["out.tif"] if holds_crs else ["out.tif", "out.tif.aux.xml"])
     assert "Equal Earth" in gdal_info(tmp_path / "out.tif")["coordinateSystem"]["wkt"]
     gdal("gdaladdo", "-ro", tmp_path / "out.tif", 2)
     assert write_from("EPSG:32632") == ["out.tif"]

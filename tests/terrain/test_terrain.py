@@ -143,9 +143,22 @@ def test_damaged_rasters_are_named_and_uploads_open_no_other_file(
 
     assert server.call("trend", {"data": whole})[1]["rms"] == pytest.approx(RMS)
     pointer = gdal_translate("-of", "VRT", ascii_grid, tmp_path / "p.vrt").read_bytes()
-    assert "need GDAL" in cli("trend", "p.vrt", env=without, status=2).stderr
     for upload in pointer, pointer + b"\0":
         assert server.call("trend", {"data": upload})[0] == 400
+
+
+@pytest.mark.parametrize("driver", ["VRT", "GSAG", "ZMap"])
+def test_a_raster_in_text_asks_for_gdal(driver, ascii_grid, cli, tmp_path):
+    gdal_translate("-of", driver, ascii_grid, tmp_path / "grid.dat")
+    cli("trend", "grid.dat")
+    without = os.environ | {"INSPAN_GDAL_LIBRARY": "absent"}
+    assert "need GDAL" in cli("trend", "grid.dat", env=without, status=2).stderr
+
+
+def test_a_table_of_any_name_needs_no_gdal(cli_json, tmp_path):
+    np.savetxt(tmp_path / "points.dat", cells_of(GRID))
+    without = os.environ | {"INSPAN_GDAL_LIBRARY": "absent"}
+    assert cli_json("trend", "points.dat", env=without)["rms"] == pytest.approx(RMS)
 
 
 def test_npy_files_hold_grids_or_points(cli_json, tmp_path):

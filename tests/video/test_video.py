@@ -105,8 +105,8 @@ def test_a_variable_frame_rate_gives_each_frames_time(kind, tmp_path):
     timing = ["-vf", "settb=1/1000,setpts=N*N*10", "-enc_time_base", "1/1000", "-vsync", "vfr"]
     clip = excerpt(tmp_path / f"clip.{kind}", "-c:v", "libx264", "-bf", 0, *timing, frames=20)
     times = [frame.time for frame in inspan.detect(clip, **QUICK).frames]
-    assert len(times) >= 19  # FFmpeg 7 ends an MP4 file where its last frame begins.
-    assert times == pytest.approx([n * n / 100 for n in range(len(times))])
+    count = len(frame_times(clip))  # FFmpeg 7 ends an MP4 file where its last frame begins.
+    assert times == pytest.approx([n * n / 100 for n in range(count)])
 
 
 @pytest.mark.parametrize("kind", CODECS)

@@ -8,6 +8,7 @@ sh tools/systems/check_wheel.sh
 sh tools/systems/check_libraries.sh
 sh tools/systems/check_conda.sh
 sh tools/systems/check_arm.sh
-for suite in bookworm trixie; do
+for suite in trixie bookworm; do
   for command in demo test pip; do sh tools/systems/check_debian.sh $suite $command; done
 done
+sh tools/systems/check_debian.sh jammy test

@@ -6,17 +6,21 @@ set -eu
 update-binfmts --enable qemu-aarch64
 if [ ! -e "$systems/arm/ready" ]; then
   new_root bookworm arm
+  copy_checkout arm
   # shellcheck disable=SC2016 # The shell inside expands them.
   in_root arm env DEBIAN_FRONTEND=noninteractive sh -euc '
+    . /inspan/tools/packages.sh
     dpkg --add-architecture arm64
     apt-get update -qq
+    for package in $headers $boost $libraries $tesseract libavformat-dev libswscale-dev \
+      libgtest-dev libopencv-imgproc-dev python3 libpython3-dev; do
+      # Some are the same for all processors.
+      apt-cache show "$package" | grep -q "^Architecture: all" || package=$package:arm64
+      set -- "$@" "$package"
+    done
     apt-get install -y -qq --no-install-recommends g++-aarch64-linux-gnu cmake ninja-build ccache \
-      tesseract-ocr-eng opencv-data nlohmann-json3-dev libcli11-dev opencl-c-headers libeigen3-dev \
-      tao-pegtl-dev $(printf "%s:arm64 " "$@") >/dev/null
-    touch /ready' sh libhwy-dev libfmt-dev libboost1.81-dev zlib1g-dev libpng-dev libjpeg-dev \
-    libtiff-dev libpugixml-dev libtomlplusplus-dev libavformat-dev libswscale-dev gemmi-dev \
-    libsqlite3-dev libssl-dev libcurl4-openssl-dev libdeflate-dev libgtest-dev \
-    libopencv-imgproc-dev libtesseract5 python3 libpython3-dev
+      tesseract-ocr-eng opencv-data "$@" >/dev/null
+    touch /ready'
 fi
 # shellcheck disable=SC2046 # A word for each.
 build/venv/bin/pip install --quiet --upgrade --only-binary :all: \

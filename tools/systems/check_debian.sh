@@ -1,11 +1,16 @@
 #!/bin/sh
 # On a bare system, runs ./run demo, ./run test, or pip with only a compiler: SUITE demo|test|pip
+# The suite "jammy" is Debian 12 under Ubuntu 22.04's name, so that ./run goes its way through conda.
 set -eu
 . tools/systems/bare_root.sh
 
 name=$1-$2
-new_root "$1" "$name"
+if [ "$1" = jammy ]; then new_root bookworm "$name"; else new_root "$1" "$name"; fi
 copy_checkout "$name"
+if [ "$1" = jammy ]; then
+  echo UBUNTU_CODENAME=jammy >>"$systems/$name/usr/lib/os-release"
+  sed -i 's/libgdal30/libgdal32/; s/libtesseract4/libtesseract5/' "$systems/$name/inspan/tools/packages.sh"
+fi
 if [ "$2" != pip ]; then
   in_root "$name" /inspan/run "$2"
   exit

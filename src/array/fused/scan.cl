@@ -45,8 +45,15 @@ KERNEL scan(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, i6
   (line + (turn) * line_step < used_lines && (done) + row + (turn) * row_step < (height))
 
   const u32 earlier = (u32)(unit % (Position)tiles);
+  // All lines fold as many totals as the group's longest: PoCL 6 may give every thread the first
+  // one's count.
+  const Position first_unit = first_line / (Position)inner;
+  const Position later_units = (first_line + used_lines - 1) / (Position)inner - first_unit;
+  const u32 most_earlier =
+      gives_totals ? 0
+                   : (u32)LESSER(first_unit % (Position)tiles + later_units, (Position)tiles - 1);
   if (place == 0) befores[own] = IDENTITY;
-  for (u32 done = 0; done < (gives_totals ? 0 : (u32)tiles - 1); done += span) {
+  for (u32 done = 0; done < most_earlier; done += span) {
     UNROLLED for (u32 turn = 0; turn < RUN; ++turn) {
       const Position back = (earlier - done - row - turn * row_step) * (Position)inner;
       staged[slot + turn * slot_step] =
@@ -56,8 +63,7 @@ KERNEL scan(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, i6
     GROUP_BARRIER();
     if (place == 0) {
       Total before = befores[own];
-      // The same for all lines: PoCL 6 may give every thread the first one's count.
-      const u32 rows = LESSER(span, (u32)tiles - 1 - done);
+      const u32 rows = LESSER(span, most_earlier - done);
       UNROLLED_BY(8) for (u32 at = 0; at < rows; ++at) before = fold(before, STAGED(own, at));
       befores[own] = before;
     }

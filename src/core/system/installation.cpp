@@ -5,6 +5,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <iterator>
 #include <mutex>
 
 #include "core/text.h"
@@ -49,6 +50,26 @@ fs::path own_conda_prefix() {
   return prefix;
 }
 
+/// One name for each major version, the newest first.
+std::vector<std::string> libraries_in(const fs::path& folder, std::string_view stem, int newest,
+                                      int oldest) {
+  std::vector<std::string> names;
+  for (int major = newest; major >= oldest; --major)
+    names.push_back(folder / fmt::format("lib{}.so.{}", stem, major));
+  if (folder.extension() != ".libs") return names;
+  // In a wheel it is libSTEM-HASH.so.MAJOR.MINOR.PATCH.
+  std::error_code ignored;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder, ignored)) {
+    const std::string name = file.path().filename().native() + ".";
+    if (!name.starts_with(fmt::format("lib{}-", stem))) continue;
+    for (int major = newest; major >= oldest; --major) {
+      if (name.find(fmt::format(".so.{}.", major)) != std::string::npos)
+        names[static_cast<std::size_t>(newest - major)] = file.path();
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 const fs::path& package_folder() {
@@ -59,9 +80,11 @@ const fs::path& package_folder() {
   return folder;
 }
 
-void add_site_folder(const std::string& folder) {
+void add_site_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::path absolute = fs::absolute(folder, error);
   const std::scoped_lock lock(added_folders().mutex);
-  added_folders().folders.emplace_back(folder);
+  if (!error) added_folders().folders.push_back(std::move(absolute));
 }
 
 std::vector<fs::path> site_folders() {
@@ -98,25 +121,14 @@ std::vector<fs::path> library_folders(std::string_view carrier) {
 }
 
 std::string library_in(const fs::path& folder, std::string_view stem, int major) {
-  if (folder.extension() == ".libs") {  // In a wheel it is libSTEM-HASH.so.MAJOR.MINOR.PATCH.
-    std::error_code ignored;
-    for (const fs::directory_entry& file : fs::directory_iterator(folder, ignored)) {
-      const std::string name = file.path().filename().native() + ".";
-      if (name.starts_with(fmt::format("lib{}-", stem)) &&
-          name.find(fmt::format(".so.{}.", major)) != std::string::npos)
-        return file.path();
-    }
-  }
-  return folder / fmt::format("lib{}.so.{}", stem, major);
+  return libraries_in(folder, stem, major, major).front();
 }
 
 std::vector<std::string> library_names(std::string_view stem, int newest, int oldest,
                                        std::string_view carrier) {
   std::vector<std::string> names;
-  for (const fs::path& folder : library_folders(carrier)) {
-    for (int major = newest; major >= oldest; --major)
-      names.push_back(library_in(folder, stem, major));
-  }
+  for (const fs::path& folder : library_folders(carrier))
+    std::ranges::move(libraries_in(folder, stem, newest, oldest), std::back_inserter(names));
   return names;
 }
 

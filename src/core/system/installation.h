@@ -13,7 +13,7 @@ namespace inspan {
 const std::filesystem::path& package_folder();
 
 /// Adds an entry of Python's sys.path to site_folders.
-void add_site_folder(const std::string& folder);
+void add_site_folder(const std::filesystem::path& folder);
 /// Where other Python packages are: those that were added, PYTHONPATH, and this package's own.
 std::vector<std::filesystem::path> site_folders();
 

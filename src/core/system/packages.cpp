@@ -42,19 +42,20 @@ std::string system_command(Package package, const PackageNames& names) {
   // That of Ubuntu 22.04 is 0.6.
   const bool is_too_old =
       package == Package::bubblewrap && system.id == "ubuntu" && system.version < "23";
-  const char* sudo = geteuid() == 0 ? "" : "sudo ";
   if (conda_prefixes().empty() && !is_too_old) {
     if (system.is_like("debian") || system.is_like("ubuntu"))
-      return fmt::format("{}apt-get install {}", sudo, names.apt);
-    if (system.is_like("fedora")) return fmt::format("{}dnf install {}", sudo, names.dnf);
-    if (system.is_like("arch")) return fmt::format("{}pacman -S {}", sudo, names.pacman);
+      return as_root(fmt::format("apt-get install {}", names.apt));
+    if (system.is_like("fedora")) return as_root(fmt::format("dnf install {}", names.dnf));
+    if (system.is_like("arch")) return as_root(fmt::format("pacman -S {}", names.pacman));
   }
   return fmt::format("conda install -c conda-forge {}", names.conda);
 }
 
 }  // namespace
 
-Distribution Distribution::parse(std::string_view os_release) {
+Distribution Distribution::own() {
+  const std::string text = try_read_file("/etc/os-release").value_or("");
+  std::string_view os_release = text;
   Distribution system;
   while (!os_release.empty()) {
     const std::string_view line = take_line(os_release);
@@ -69,12 +70,12 @@ Distribution Distribution::parse(std::string_view os_release) {
   return system;
 }
 
-Distribution Distribution::own() {
-  return parse(try_read_file("/etc/os-release").value_or(""));
-}
-
 bool Distribution::is_like(std::string_view other) const {
   return id == other || std::ranges::count(split(like, ' '), other) > 0;
+}
+
+std::string as_root(std::string_view command) {
+  return fmt::format("{}{}", geteuid() == 0 ? "" : "sudo ", command);
 }
 
 std::string install_command(Package package) {
@@ -92,8 +93,12 @@ std::string remedy_for(Package package) {
   return fmt::format("correct or unset {}, which is {}; {}", variable, quote(*value), installing);
 }
 
-void NotInstalled::raise() const {
-  throw NotInstalled(*this);
+void fail_for_lack(ErrorCode code, const std::string& cause, const std::string& remedy) {
+  throw NotInstalled(code, cause, remedy);
+}
+
+void fail_for_lack(ErrorCode code, const std::string& cause, Package package) {
+  fail_for_lack(code, cause, remedy_for(package));
 }
 
 }  // namespace inspan

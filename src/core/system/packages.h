@@ -26,12 +26,13 @@ struct Distribution {
   std::string version{};
   std::string like{};
 
-  static Distribution parse(std::string_view os_release);
   static Distribution own();
 
   [[nodiscard]] bool is_like(std::string_view other) const;
 };
 
+/// `command`, after sudo unless this is root.
+std::string as_root(std::string_view command);
 /// For this system, or for conda where an environment of it is in use.
 std::string install_command(Package package);
 /// That, after the variable which keeps an installed one from being found, if it is set.
@@ -42,14 +43,14 @@ class NotInstalled : public Error {
  public:
   NotInstalled(ErrorCode code, const std::string& what_is_wrong, const std::string& what_to_do)
       : Error(code, what_is_wrong + "; " + what_to_do), cause(what_is_wrong), remedy(what_to_do) {}
-  NotInstalled(ErrorCode code, const std::string& what_is_wrong, Package package)
-      : NotInstalled(code, what_is_wrong, remedy_for(package)) {}
-
-  /// Not inline, like fail: destructors call a library through the function that loads it.
-  [[noreturn]] void raise() const;
 
   std::string cause;
   std::string remedy;
 };
+
+/// Throws that. Not inline, like fail: destructors call a library through what loads it.
+[[noreturn]] void fail_for_lack(ErrorCode code, const std::string& cause,
+                                const std::string& remedy);
+[[noreturn]] void fail_for_lack(ErrorCode code, const std::string& cause, Package package);
 
 }  // namespace inspan

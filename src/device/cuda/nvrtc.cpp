@@ -13,9 +13,9 @@ namespace {
 
 SharedLibrary open_library(int driver_major) {
   if (auto found = kCompiler.open(driver_major)) return *std::move(found);
-  throw NotInstalled(ErrorCode::device_failure,
-                     fmt::format("NVRTC was not found, which a CUDA {} driver needs", driver_major),
-                     kCompiler.remedy(driver_major));
+  fail_for_lack(ErrorCode::device_failure,
+                fmt::format("NVRTC was not found, which a CUDA {} driver needs", driver_major),
+                kCompiler.remedy(driver_major));
 }
 
 void check(int status, std::string_view doing) {

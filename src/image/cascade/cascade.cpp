@@ -72,9 +72,9 @@ std::optional<fs::path> find_installed(std::string_view name) {
 }
 
 [[noreturn]] void refuse_absent(const Alias& alias) {
-  throw NotInstalled(ErrorCode::not_found,
-                     fmt::format("the cascade {} needs {}.xml", quote(alias.name), alias.stem),
-                     Package::cascades);
+  fail_for_lack(ErrorCode::not_found,
+                fmt::format("the cascade {} needs {}.xml", quote(alias.name), alias.stem),
+                Package::cascades);
 }
 
 /// Reading takes a hundredth of the time of parsing, and only the contents tell that it is the

@@ -70,9 +70,9 @@ const Api& api() {
     static const Api functions = load();
     return functions;
   } catch (const Error& error) {
-    throw NotInstalled(ErrorCode::unsupported_format,
-                       fmt::format("plates need Tesseract 4 or 5, but {}", error.what()),
-                       Package::tesseract);
+    fail_for_lack(ErrorCode::unsupported_format,
+                  fmt::format("plates need Tesseract 4 or 5, but {}", error.what()),
+                  Package::tesseract);
   }
 }
 
@@ -126,7 +126,7 @@ class Recognisers {
          {"load_system_dawg", "load_freq_dawg", "load_punc_dawg", "load_number_dawg"})
       set(words, "0");
     if (api().TessBaseAPIInit2(handle.get(), nullptr, "eng", kLstmOnly) != 0) {
-      throw NotInstalled(
+      fail_for_lack(
           ErrorCode::unsupported_format, "Tesseract lacks its model eng.traineddata",
           "set TESSDATA_PREFIX to its folder, or: " + install_command(Package::tesseract));
     }

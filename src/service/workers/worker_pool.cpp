@@ -32,10 +32,9 @@ void require_sandbox(ServiceSettings settings, SharedBlocks& blocks) {
   }
   close(complaints);
   if (cause.empty()) return;
-  throw NotInstalled(
-      ErrorCode::io_failure,
-      fmt::format("--kernels needs a sandbox of bubblewrap 0.8 or later ({})", cause),
-      sandbox_remedy(cause));
+  fail_for_lack(ErrorCode::io_failure,
+                fmt::format("--kernels needs a sandbox of bubblewrap 0.8 or later ({})", cause),
+                sandbox_remedy(cause));
 }
 
 }  // namespace

@@ -174,13 +174,9 @@ class Raster final : public TerrainSource {
 }  // namespace
 
 bool is_raster(const std::filesystem::path& file) {
-  try {
-    const ErrorCapture quiet;
-    Handle driver = api().GDALIdentifyDriverEx(file.c_str(), kOpenRaster, nullptr, nullptr);
-    return driver != nullptr && std::string_view(api().GDALGetDriverShortName(driver)) != "XYZ";
-  } catch (const Error&) {
-    return false;
-  }
+  const ErrorCapture quiet;
+  Handle driver = api().GDALIdentifyDriverEx(file.c_str(), kOpenRaster, nullptr, nullptr);
+  return driver != nullptr && std::string_view(api().GDALGetDriverShortName(driver)) != "XYZ";
 }
 
 SourcePtr open_raster(const std::filesystem::path& file, const std::string& name,

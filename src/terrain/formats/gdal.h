@@ -12,7 +12,7 @@
 
 namespace inspan {
 
-/// Whether GDAL is installed and takes the file for a raster, other than as a table of points.
+/// Whether GDAL takes the file for a raster, other than as a table of points.
 bool is_raster(const std::filesystem::path& file);
 SourcePtr open_raster(const std::filesystem::path& file, const std::string& name,
                       const ReadOptions& reading, Job& job);

@@ -60,9 +60,8 @@ SharedLibrary open_and_bind(Api& functions) try {
     library.bind(functions.OSRDemoteTo2D, "OSRDemoteTo2D");
   return library;
 } catch (const Error& error) {
-  NotInstalled(ErrorCode::unsupported_format,
-               fmt::format("rasters need GDAL 3, but {}", error.what()), Package::gdal)
-      .raise();
+  fail_for_lack(ErrorCode::unsupported_format,
+                fmt::format("rasters need GDAL 3, but {}", error.what()), Package::gdal);
 }
 
 Api load() {
@@ -71,10 +70,9 @@ Api load() {
   functions.folder = library.folder();
   point_to_tables(library);
   if (!has_tables(functions)) {
-    NotInstalled(ErrorCode::unsupported_format,
-                 fmt::format("the GDAL in {} cannot use PROJ's database", functions.folder),
-                 "set PROJ_DATA and PROJ_LIB to the folder of its own proj.db, or unset them")
-        .raise();
+    fail_for_lack(ErrorCode::unsupported_format,
+                  fmt::format("the GDAL in {} cannot use PROJ's database", functions.folder),
+                  "set PROJ_DATA and PROJ_LIB to the folder of its own proj.db, or unset them");
   }
   functions.GDALAllRegister();
   return functions;

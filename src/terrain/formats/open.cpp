@@ -8,6 +8,7 @@
 #include "core/files/files.h"
 #include "core/files/mapped_file.h"
 #include "core/system/cpu.h"
+#include "core/system/packages.h"
 #include "core/text.h"
 #include "core/text_decoder.h"
 #include "io/npy.h"
@@ -140,12 +141,20 @@ SourcePtr open_file(const fs::path& file, const std::string& name, const ReadOpt
                     open_raster_bytes(grid.view, raster_sidecars_of(file), name, reading, job));
     }
   }
-  if (!is_text(head) || is_ascii_grid(head) || is_usgs_dem(head) ||
-      head.starts_with("<VRTDataset") ||
-      (!is_table_extension(extension_of(file)) && is_raster(file))) {
+  if (!is_text(head) || is_ascii_grid(head) || is_usgs_dem(head))
     return open_raster(file, name, reading, job);
+  if (is_table_extension(extension_of(file))) return open_point_text(open, name, reading);
+  try {
+    return is_raster(file) ? open_raster(file, name, reading, job)
+                           : open_point_text(open, name, reading);
+  } catch (const NotInstalled& lack) {
+    // Only GDAL can tell a raster in text, such as a VRT, from a faulty table.
+    try {
+      return open_point_text(open, name, reading);
+    } catch (const Error& error) {
+      fail(error.code(), "{}; or if it is no table of points: {}", error.what(), lack.what());
+    }
   }
-  return open_point_text(open, name, reading);
 }
 
 }  // namespace

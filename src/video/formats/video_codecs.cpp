@@ -43,8 +43,8 @@ LoadedFfmpeg load_ffmpeg() {
   const std::vector<FfmpegVersion> versions = {INSPAN_FFMPEG_VERSIONS(INSPAN_LIST)};
 #undef INSPAN_LIST
   if (versions.empty()) {
-    throw NotInstalled(ErrorCode::unsupported_format, "this inspan was built without video",
-                       "install libavformat-dev and libswscale-dev, and build it again");
+    fail_for_lack(ErrorCode::unsupported_format, "this inspan was built without video",
+                  "install libavformat-dev and libswscale-dev, and build it again");
   }
   std::vector<std::filesystem::path> folders = library_folders("av");
   const std::optional<std::string> chosen = environment("INSPAN_FFMPEG_DIR");
@@ -65,7 +65,7 @@ LoadedFfmpeg load_ffmpeg() {
     }
   }
   if (cause.empty()) cause = chosen ? "the chosen folder holds none" : "none is installed";
-  throw NotInstalled(
+  fail_for_lack(
       ErrorCode::unsupported_format,
       fmt::format("video needs the libraries of FFmpeg {}, but {}", releases_of(versions), cause),
       Package::ffmpeg);

@@ -12,7 +12,7 @@ namespace {
 
 std::span<const std::uint8_t> display_matrix_of(const AVStream& stream) {
 #if LIBAVFORMAT_VERSION_MAJOR < 61
-  std::conditional_t < LIBAVFORMAT_VERSION_MAJOR<59, int, std::size_t> size = 0;
+  std::conditional_t<(LIBAVFORMAT_VERSION_MAJOR < 59), int, std::size_t> size = 0;
   const std::uint8_t* data =
       av().av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
   return {data, static_cast<std::size_t>(size)};

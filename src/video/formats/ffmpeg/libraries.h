@@ -115,7 +115,7 @@ const Functions& av();
 
 /// Constant from FFmpeg 5 on.
 using InputFormat =
-    std::conditional_t < LIBAVFORMAT_VERSION_MAJOR<59, AVInputFormat, const AVInputFormat>;
+    std::conditional_t<(LIBAVFORMAT_VERSION_MAJOR < 59), AVInputFormat, const AVInputFormat>;
 
 std::string cause_of(int error);
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import configparser
+import os
 import shutil
 import sys
 from datetime import datetime
@@ -64,3 +65,5 @@ def main(file: str, *names: str) -> None:
 
 if __name__ == "__main__":
     main(*sys.argv[1:])
+    # A thread of rattler's may abort a Python that is shutting down (pyo3-async-runtimes 40).
+    os._exit(0)

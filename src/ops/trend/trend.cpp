@@ -42,7 +42,7 @@ std::vector<Degrees> degrees_of(const TrendParameters& parameters) {
     fail(ErrorCode::invalid_argument, "total is {}, and degree is another; give only one number",
          *total);
   }
-  if (list.empty()) list = {total != nullptr ? *total : kUsualDegree};
+  if (list.empty()) list.push_back(total != nullptr ? *total : kUsualDegree);
   if (parameters.cross_validate && list.size() == 1 &&
       !(parameters.degree_x && parameters.degree_y)) {
     list.resize(static_cast<std::size_t>(list[0]) + 1);

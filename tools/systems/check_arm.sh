@@ -14,9 +14,12 @@ if [ ! -e "$systems/arm/ready" ]; then
     apt-get update -qq
     for package in $headers $boost $libraries $tesseract libavformat-dev libswscale-dev \
       libgtest-dev libopencv-imgproc-dev python3 libpython3-dev; do
-      # Some are the same for all processors.
-      apt-cache show "$package" | grep -q "^Architecture: all" || package=$package:arm64
-      set -- "$@" "$package"
+      # Some are the same for all processors, and the assembler of the JIT is only for x86-64.
+      if apt-cache show "$package" | grep -q "^Architecture: all"; then
+        set -- "$@" "$package"
+      elif [ "$package" != libxbyak-dev ]; then
+        set -- "$@" "$package:arm64"
+      fi
     done
     apt-get install -y -qq --no-install-recommends g++-aarch64-linux-gnu cmake ninja-build ccache \
       tesseract-ocr-eng opencv-data "$@" >/dev/null

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the tests of video, terrain and plates on one wheel, with each version of their libraries.
+# Runs the tests of file formats and plates on one wheel, with each version of their libraries.
 set -eu
 conda=$PWD/build/conda
 folder=$PWD/build/systems/wheel
@@ -18,6 +18,9 @@ pytest() {
   PYTHONPATH=$folder INSPAN_BUILD_DIR=$folder \
     build/venv/bin/python -m pytest --quiet --numprocesses auto --maxprocesses 4 "$@"
 }
+
+# The libraries that the wheel holds are not the system's either.
+pytest tests/image tests/io tests/structure
 
 [ $# != 0 ] || set -- oldest video5 video6 video7 video8 newest video9
 for name in "$@"; do

@@ -3,8 +3,10 @@
 #include <cstdlib>
 
 // jpeglib.h needs <cstdio> before it.
-#include <jerror.h>
 #include <jpeglib.h>
+
+// It numbers the messages by the version that jpeglib.h declares.
+#include <jerror.h>
 
 #include "core/memory/buffer.h"
 #include "image/formats/codecs.h"
@@ -28,7 +30,7 @@ struct JpegErrors : jpeg_error_mgr {
       const int code = codec->err->msg_code;
       if (code == JWRN_JPEG_EOF) static_cast<JpegErrors*>(codec->err)->ran_out = true;
       if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC ||
-          code == JWRN_BOGUS_PROGRESSION) {
+          code == JWRN_BOGUS_PROGRESSION || code == JWRN_ARITH_BAD_CODE) {
         stop(codec);
       }
     };

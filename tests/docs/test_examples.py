@@ -106,7 +106,8 @@ def test_the_cpp(here, host):
     source = f"#include <inspan/inspan.h>\nint main() {{{CPP_VALUES}{made_local(body, host)}}}"
     (here / "main.cpp").write_text(source)
     library = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-linspan"]
-    subprocess.run(["c++", "-std=c++20", f"-I{ROOT}/include", "main.cpp", *library], check=True)
+    compiler = os.environ.get("CXX", "c++")
+    subprocess.run([compiler, "-std=c++20", f"-I{ROOT}/include", "main.cpp", *library], check=True)
     assert subprocess.run(["./a.out"]).returncode == 0
 
 

@@ -148,8 +148,8 @@ if(INSPAN_SANITIZE STREQUAL thread)
     support/weighing_task.cpp)
   target_include_directories(race_tests PRIVATE
     $<TARGET_PROPERTY:inspan_engine,INCLUDE_DIRECTORIES> ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(race_tests PRIVATE
-    $<TARGET_PROPERTY:inspan_engine,LINK_LIBRARIES> GTest::gtest_main)
+  get_target_property(engine_libraries inspan_engine LINK_LIBRARIES)
+  target_link_libraries(race_tests PRIVATE ${engine_libraries} GTest::gtest_main)
   target_link_options(race_tests PRIVATE $<TARGET_PROPERTY:inspan_engine,INTERFACE_LINK_OPTIONS>)
   target_compile_definitions(race_tests PRIVATE INSPAN_VERSION="${PROJECT_VERSION}")
 endif()

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 # Of the environments, these are the packages of which the wheel holds nothing.
-ABSENT = {"ca-certificates", "_openmp_mutex", "libgomp"}
+ABSENT = {"ca-certificates", "_openmp_mutex", "libgomp", "libgcc", "libstdcxx"}
 
 
 def copy_licences(environment: Path, out: Path) -> list[str]:
@@ -45,6 +45,9 @@ def main(conda: Path, out: Path) -> None:
         for line in copy_licences(conda / name, licences)
     ]
     (licences / "README.txt").write_text("".join(lines) + "nanobind: BSD-3-Clause\n")
+    # Its package lacks the text, which also ends its header.
+    pugixml = (conda / "libraries/include/pugixml.hpp").read_text()
+    (licences / "pugixml/LICENSE").write_text(pugixml[pugixml.rindex("/**\n * Copyright") :])
     (nanobind,) = conda.glob("python3.11/lib/python3.11/site-packages/nanobind-*/licenses")
     shutil.copytree(nanobind, licences / "nanobind")
     copy_cascades(conda / "cascades", out)

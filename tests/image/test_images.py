@@ -1,11 +1,14 @@
 """The readers and writers, against Pillow, tifffile, OpenCV and NumPy."""
 
+import contextlib
+import io
 import struct
 import zlib
 
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageOps
 
@@ -165,6 +168,37 @@ def test_reads_npy_of_any_type_and_order(dtype, order):
 def test_reads_a_jpeg_that_lacks_only_its_end_marker():
     file = saved(in_mode("RGB"), "JPEG")
     assert_array_equal(inspan.read_image(file[:-2]), inspan.read_image(file))
+
+
+def test_reads_a_jpeg_with_padding_in_its_header_and_at_its_end():
+    file = saved(in_mode("RGB"), "JPEG", progressive=True)
+    first = file.index(b"\xff\xda")
+    padded = file[:first] + bytes(30) + file[first:-2] + bytes(30) + file[-2:]
+    assert_array_equal(inspan.read_image(padded), inspan.read_image(file))
+
+
+@pytest.mark.parametrize("blocks", [{"rowsperstrip": 24}, {"tile": (32, 32), "predictor": True}])
+def test_no_damage_to_a_deflated_tiff_changes_a_pixel(blocks):
+    photo = noise(64, 64, 3) // 64
+    stream = io.BytesIO()
+    tifffile.imwrite(stream, photo, compression="zlib", **blocks)
+    file = stream.getvalue()
+    assert_array_equal(inspan.read_image(file), photo)
+    for at in range(len(file) // 2, len(file) - 50, 7):
+        for changed in bytes([file[at] ^ 16]), bytes(50):
+            with contextlib.suppress(inspan.Error):
+                found = inspan.read_image(file[:at] + changed + file[at + len(changed) :])
+                assert_array_equal(found, photo)
+
+
+def test_reads_a_deflated_tiff_whose_last_strip_is_filled_up():
+    photo = noise(64, 64)
+    stream = io.BytesIO()
+    tifffile.imwrite(stream, photo, compression="zlib", rowsperstrip=32)
+    stream.seek(0)
+    with tifffile.TiffFile(stream) as tiff:
+        tiff.pages[0].tags["ImageLength"].overwrite(40)
+    assert_array_equal(inspan.read_image(stream.getvalue()), photo[:40])
 
 
 @pytest.mark.parametrize("name", bad_files())

@@ -77,5 +77,8 @@ def bad_files():
         files[f"half {kind}"] = (whole[: len(whole) // 2], "bad_input", "truncated")
     progressive = saved(photo, "JPEG", progressive=True)
     files["some scans"] = (progressive[: progressive.rindex(b"\xff\xda")], "bad_input", "truncated")
+    last = progressive.rindex(b"\xff\xc4")
+    left_over = progressive[:last] + b"\1" * 30 + progressive[last:]
+    files["scan ends early"] = (left_over, "bad_input", "damaged")
     files["half npy"] = (as_npy(photo)[:999], "bad_input", "truncated")
     return files

@@ -155,6 +155,14 @@ def test_a_raster_in_text_asks_for_gdal(driver, ascii_grid, cli, tmp_path):
     assert "need GDAL" in cli("trend", "grid.dat", env=without, status=2).stderr
 
 
+def test_a_gxf_grid_is_never_taken_for_points(cli, cli_json, tmp_path):
+    rows = "".join(f"{n} {n * n} 7\n" for n in range(8))
+    (tmp_path / "a.gxf").write_text(f"#POINTS\n3\n#ROWS\n8\n#GRID\n{rows}")
+    assert cli_json("trend", "a.gxf", "--degree", 1)["count"] == 24
+    without = os.environ | {"INSPAN_GDAL_LIBRARY": "absent"}
+    assert "need GDAL" in cli("trend", "a.gxf", "--degree", 1, env=without, status=2).stderr
+
+
 def test_a_table_of_any_name_needs_no_gdal(cli_json, tmp_path):
     np.savetxt(tmp_path / "points.dat", cells_of(GRID))
     without = os.environ | {"INSPAN_GDAL_LIBRARY": "absent"}

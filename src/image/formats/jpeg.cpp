@@ -30,10 +30,21 @@ struct JpegErrors : jpeg_error_mgr {
       const int code = codec->err->msg_code;
       if (code == JWRN_JPEG_EOF) static_cast<JpegErrors*>(codec->err)->ran_out = true;
       if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC ||
-          code == JWRN_BOGUS_PROGRESSION || code == JWRN_ARITH_BAD_CODE) {
+          code == JWRN_BOGUS_PROGRESSION || code == JWRN_ARITH_BAD_CODE ||
+          (code == JWRN_EXTRANEOUS_DATA && is_between_scans(codec))) {
         stop(codec);
       }
     };
+  }
+
+  /// Cameras pad their headers, their restarts and their end. Bytes that are left before another
+  /// scan mean that the last one was misread.
+  static bool is_between_scans(j_common_ptr codec) {
+    constexpr int kHuffmanTable = 0xC4;
+    constexpr int kStartOfScan = 0xDA;
+    const int marker = codec->err->msg_parm.i[1];
+    return reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number > 0 &&
+           (marker == kHuffmanTable || marker == kStartOfScan);
   }
 
   static void stop(j_common_ptr codec) {
@@ -65,6 +76,11 @@ class JpegReader {
       shows_missing_data = jpeg_has_multiple_scans(&codec_) == FALSE && codec_.arith_code == FALSE;
     });
     check_image_size(codec_.image_width, codec_.image_height);
+    // libjpeg-turbo 3 gives lossless samples of fewer bits unscaled.
+    if (codec_.data_precision != 8) {
+      fail(ErrorCode::unsupported_format, "this kind of JPEG cannot be read: it has {} bits",
+           codec_.data_precision);
+    }
     call([&] { jpeg_start_decompress(&codec_); });
     // A file of one Huffman scan that lacks only its end marker is whole.
     if (errors_.ran_out && !shows_missing_data) fail_truncated("JPEG");

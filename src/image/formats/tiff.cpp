@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "image/formats/codecs.h"
 #include "image/formats/orientation.h"
+#include "image/formats/tiff_deflate.h"
 #include "image/formats/tiff_file.h"
 #include "image/pixels.h"
 #include "io/byte_reader.h"
@@ -15,8 +16,6 @@
 
 namespace inspan {
 namespace {
-
-constexpr std::size_t kLargestBlock = 2048 * kMebibyte;
 
 struct Layout {
   explicit Layout(const TiffFile& file)
@@ -86,7 +85,7 @@ Array read_plain(const TiffFile& file, const Layout& layout, Job& job) {
   const std::size_t interleaved = has_planes ? 1 : layout.samples;
   const std::size_t row_bytes = ceil_div(block_width * interleaved * layout.bits, 8);
   file.require(block_width > 0 && block_height > 0 && block_bytes > 0 &&
-               block_bytes <= kLargestBlock);
+               block_bytes <= kLargestTiffBlock);
 
   Buffer<std::uint8_t> block(block_bytes);
   Buffer<std::uint8_t> stored(size.pixels() * size.channels * type.bytes);
@@ -235,6 +234,7 @@ Array decode_tiff(std::string_view file, Job& job) {
   const auto first_orientation = tiff.tag<std::uint16_t>(TIFFTAG_ORIENTATION);
   const std::size_t pages = go_to_first_page(tiff, job);
   const Layout layout(tiff);
+  check_deflated_blocks(tiff, job);
   const Array image = layout.is_plain() ? as_seen(read_plain(tiff, layout, job), layout)
                                         : read_converted(tiff, layout);
   if (pages > 1) {

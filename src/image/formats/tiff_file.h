@@ -6,7 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include "core/numbers.h"
+
 namespace inspan {
+
+/// Of a strip or a tile, unpacked.
+constexpr std::size_t kLargestTiffBlock = 2048 * kMebibyte;
 
 /// libtiff's handle on a file in memory. It keeps libtiff's complaints instead of printing them.
 class TiffFile {
@@ -20,6 +25,9 @@ class TiffFile {
   ~TiffFile() { TIFFClose(handle_); }
 
   [[nodiscard]] TIFF* handle() const { return handle_; }
+  [[nodiscard]] std::string_view contents() const {
+    return target_ != nullptr ? *target_ : source_;
+  }
 
   /// A tag of one value, or its default.
   template <class Value>
@@ -33,9 +41,6 @@ class TiffFile {
 
  private:
   void open(const char* mode);
-  [[nodiscard]] std::string_view contents() const {
-    return target_ != nullptr ? *target_ : source_;
-  }
 
   std::string_view source_;
   std::string* target_ = nullptr;

@@ -141,7 +141,8 @@ SourcePtr open_file(const fs::path& file, const std::string& name, const ReadOpt
                     open_raster_bytes(grid.view, raster_sidecars_of(file), name, reading, job));
     }
   }
-  if (!is_text(head) || is_ascii_grid(head) || is_usgs_dem(head))
+  // A GXF grid of three columns would pass for a table.
+  if (!is_text(head) || is_ascii_grid(head) || is_usgs_dem(head) || extension_of(file) == ".gxf")
     return open_raster(file, name, reading, job);
   if (is_table_extension(extension_of(file))) return open_point_text(open, name, reading);
   try {

@@ -1,5 +1,6 @@
 """Rasters and tables of points, as people save them."""
 
+import contextlib
 import json
 import os
 import random
@@ -153,6 +154,40 @@ def test_a_raster_in_text_asks_for_gdal(driver, ascii_grid, cli, tmp_path):
     cli("trend", "grid.dat")
     without = os.environ | {"INSPAN_GDAL_LIBRARY": "absent"}
     assert "need GDAL" in cli("trend", "grid.dat", env=without, status=2).stderr
+
+
+@pytest.mark.parametrize("options", ["", "-co TILED=YES", "-mask mask -a_nodata none"])
+def test_no_damage_to_a_deflated_geotiff_changes_a_fit(options, tmp_path):
+    holes = np.random.default_rng(1).random((64, 64)) < 0.05
+    grid = write_ascii_grid(tmp_path / "a.asc", np.where(holes, np.nan, hills(64, 64).round()))
+    usual = "-ot Int16 -co COMPRESS=DEFLATE --config GDAL_TIFF_INTERNAL_MASK YES"
+    file = gdal_translate(*f"{usual} {options}".split(), grid, tmp_path / "a.tif")
+    whole, rms = file.read_bytes(), inspan.trend(grid).rms
+    assert inspan.trend(file).rms == pytest.approx(rms, rel=1e-12)
+    with tifffile.TiffFile(file) as tiff:
+        start, size = tiff.pages[-1].dataoffsets[0], tiff.pages[-1].databytecounts[0]
+    for at in range(start, start + size - 20, size // 40):
+        file.write_bytes(whole[:at] + bytes(20) + whole[at + 20 :])
+        for source in file, file.read_bytes():
+            with contextlib.suppress(inspan.Error):
+                assert inspan.trend(source).rms == pytest.approx(rms, rel=1e-12)
+
+
+@pytest.mark.parametrize("option", ["ENDIANNESS=BIG", "PREDICTOR=2"])
+@pytest.mark.parametrize("rows", [20, 33])
+def test_reads_a_deflated_geotiff_whose_last_strip_is_filled_up(rows, option, tmp_path):
+    heights = np.tile(hills(3, 40).round(), (22, 1))
+    grid = write_ascii_grid(tmp_path / "a.asc", heights[: 32 if rows < 32 else 64])
+    options = f"""-ot Int16 -b 1 -b 1 -a_srs EPSG:32633 -co COMPRESS=DEFLATE
+        -co BLOCKYSIZE=32 -co INTERLEAVE=BAND -co {option}"""
+    file = gdal_translate(*options.split(), grid, tmp_path / "a.tif")
+    with tifffile.TiffFile(file, mode="r+") as tiff:
+        tiff.pages[0].tags["ImageLength"].overwrite(rows)
+    for source, band in (file, 1), (file.read_bytes(), 2):
+        fit = inspan.trend(source, band=band, trend=tmp_path / "t.tif")
+        assert fit.rms == pytest.approx(numpy_fit(cells_of(heights[:rows]), 3)[0], rel=1e-9)
+        for key in "geoTransform", "coordinateSystem":
+            assert gdal_info(tmp_path / "t.tif")[key] == gdal_info(file)[key]
 
 
 def test_a_gxf_grid_is_never_taken_for_points(cli, cli_json, tmp_path):

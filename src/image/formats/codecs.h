@@ -12,6 +12,8 @@
 
 namespace inspan {
 
+bool is_tiff(std::string_view head);
+
 Array decode_png(std::string_view file, Job& job);
 Array decode_jpeg(std::string_view file, Job& job);
 Array decode_tiff(std::string_view file, Job& job);

@@ -19,7 +19,6 @@
 namespace inspan {
 namespace {
 
-using namespace std::string_view_literals;
 using Decoder = Array (*)(std::string_view, Job&);
 
 Array decode_npy_image(std::string_view file, Job& /*job*/) {
@@ -51,9 +50,7 @@ const char* name_of_other_format(std::string_view head) {
 Decoder find_decoder(std::string_view head) {
   if (head.starts_with("\x89PNG")) return decode_png;
   if (head.starts_with("\xFF\xD8")) return decode_jpeg;
-  for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
-    if (head.starts_with(magic)) return decode_tiff;
-  }
+  if (is_tiff(head)) return decode_tiff;
   if (head.starts_with("BM")) return decode_bmp;
   if (head.starts_with(kNpyMagic)) return decode_npy_image;
   return is_pnm(head) ? decode_pnm : nullptr;

@@ -229,6 +229,12 @@ Array as_seen(const Array& image, const Layout& layout) {
 
 }  // namespace
 
+bool is_tiff(std::string_view head) {
+  using namespace std::string_view_literals;
+  return std::ranges::count(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
+                            head.substr(0, 4)) > 0;
+}
+
 Array decode_tiff(std::string_view file, Job& job) {
   const TiffFile tiff(file);
   const auto first_orientation = tiff.tag<std::uint16_t>(TIFFTAG_ORIENTATION);

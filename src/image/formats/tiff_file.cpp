@@ -27,7 +27,7 @@ TiffFile::TiffFile(std::string_view contents) : source_(contents) {
 }
 
 TiffFile::TiffFile(std::string* target) : target_(target) {
-  open("w");
+  open(target->empty() ? "w" : "r+m");
 }
 
 void TiffFile::require(bool succeeded) const {

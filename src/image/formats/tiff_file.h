@@ -18,7 +18,7 @@ class TiffFile {
  public:
   /// For reading; the contents must outlive it.
   explicit TiffFile(std::string_view contents);
-  /// For writing into `target`, which is complete once this is destroyed.
+  /// For writing into `target`, or changing the file in it. It is complete once this is destroyed.
   explicit TiffFile(std::string* target);
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;

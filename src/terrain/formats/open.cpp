@@ -11,6 +11,8 @@
 #include "core/system/packages.h"
 #include "core/text.h"
 #include "core/text_decoder.h"
+#include "image/formats/codecs.h"
+#include "image/formats/tiff_deflate.h"
 #include "io/npy.h"
 #include "terrain/formats/ascii_grid.h"
 #include "terrain/formats/documents.h"
@@ -92,6 +94,14 @@ SourcePtr owning(const std::shared_ptr<const void>& owner, const SourcePtr& sour
           source.get()};
 }
 
+/// A copy that GDAL reads rightly, if it would not read the file so. Throws on damage that it
+/// misses.
+std::optional<std::string> mended_raster(std::string_view head, std::string_view contents, Job& job,
+                                         const std::function<void()>& after_reading = {}) {
+  if (is_tiff(head)) return mended_tiff(contents, job, after_reading);
+  return is_ascii_grid(head) ? mended_ascii_grid(contents) : std::nullopt;
+}
+
 /// `owner` keeps the contents, if they are not the caller's.
 SourcePtr open_bytes(std::string_view contents, const std::shared_ptr<const void>& owner,
                      const Sidecars& sidecars, const std::string& name, const ReadOptions& reading,
@@ -104,8 +114,7 @@ SourcePtr open_bytes(std::string_view contents, const std::shared_ptr<const void
     return open_point_text([contents, owner] { return std::make_unique<ByteSource>(contents); },
                            name, reading);
   }
-  std::optional<std::string> mended =
-      is_ascii_grid(head) ? mended_ascii_grid(contents) : std::nullopt;
+  std::optional<std::string> mended = mended_raster(head, contents, job);
   const Bytes grid = mended ? Bytes(std::move(*mended)) : Bytes(contents, owner);
   return owning(grid.owner, open_raster_bytes(grid.view, sidecars, name, reading, job));
 }
@@ -131,9 +140,10 @@ SourcePtr open_file(const fs::path& file, const std::string& name, const ReadOpt
     const FileDescriptor opened(file, O_RDONLY);
     return open_mapped_npy(job.map(opened, file), reading, job);
   }
-  if (is_ascii_grid(head)) {
+  if (is_ascii_grid(head) || is_tiff(head)) {
     const MappedFilePtr pages = job.map(FileDescriptor(file, O_RDONLY), file);
-    std::optional<std::string> mended = mended_ascii_grid(pages->bytes());
+    std::optional<std::string> mended =
+        mended_raster(head, pages->bytes(), job, [&] { pages->release_pages(); });
     pages->release_pages();
     if (mended) {
       const Bytes grid(std::move(*mended));

@@ -1,7 +1,8 @@
-"""Usage: crowd.py POLICY PROCESSES KILLS
+"""Usage: crowd.py POLICY PROCESSES KILLS OVERLAP
 
 Runs processes that all want both PoCL devices, kills some, and prints what they did as JSON. The
-times at which a call used a device come from its profile, which knows nothing of tokens.
+times at which a call used a device come from its profile, which knows nothing of tokens. They are
+inner bounds, which a busy machine narrows, so it goes on until OVERLAP calls were seen at once.
 """
 
 import json
@@ -17,7 +18,8 @@ import numpy as np
 
 import inspan
 
-POLICY, PROCESSES, KILLS = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+POLICY = sys.argv[1]
+PROCESSES, KILLS, OVERLAP = map(int, sys.argv[2:])
 IMAGE = np.random.default_rng(1).random((300, 400)) < 0.1
 SETTINGS = {"threshold": 55, "merge": False, "edges": "none", "threads": 1}
 EXPECTED = inspan.hough(IMAGE, devices="cpu", **SETTINGS).lines
@@ -72,6 +74,15 @@ def holders():
     return [int(lock[4]) for lock in locks if lock[5].rsplit(":", 1)[-1] in files]
 
 
+def most_at_once(calls):
+    def on(device):
+        spans = [each["spans"][device] for each in calls if device in each["spans"]]
+        steps = sorted(step for span in spans for step in zip(span, (1, -1), strict=True))
+        return int(np.cumsum([change for _, change in steps]).max(initial=0))
+
+    return [on("opencl:0"), on("opencl:1")]
+
+
 def main():
     dice = random.Random(1)
     with tempfile.NamedTemporaryFile("ab") as log:
@@ -103,14 +114,18 @@ def main():
                 children.append(start(log.fileno()))
                 time.sleep(dice.random() * 0.2)
             goal = on_devices(calls()) + 60
-            wait_for(lambda done: on_devices(done) >= goal)
+            wait_for(lambda done: on_devices(done) >= goal and min(most_at_once(done)) >= OVERLAP)
         finally:
             for child in children:
                 end(child)
         left_held = sum(len(device.holders) for device in inspan.devices())
-        print(
-            json.dumps({"calls": calls(), "killed_holders": killed_holders, "left_held": left_held})
-        )
+        seen = {
+            "calls": calls(),
+            "most_at_once": most_at_once(calls()),
+            "killed_holders": killed_holders,
+            "left_held": left_held,
+        }
+        print(json.dumps(seen))
 
 
 main()

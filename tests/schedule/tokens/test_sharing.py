@@ -18,34 +18,29 @@ LINE = np.zeros((100, 100), np.uint8)
 LINE[:, 40] = 255
 
 
-def crowd(policy, processes, kills, tmp_path):
-    command = [sys.executable, Path(__file__).with_name("crowd.py"), policy, processes, kills]
+def crowd(tmp_path, *, policy, processes, kills, overlap):
+    script = Path(__file__).with_name("crowd.py")
+    command = [sys.executable, script, policy, processes, kills, overlap]
     environment = {**os.environ, "INSPAN_TOKEN_DIR": str(tmp_path), "OPENBLAS_NUM_THREADS": "1"}
     return json.loads(
         subprocess.check_output(list(map(str, command)), env=environment, timeout=600)
     )
 
 
-def most_at_once(calls, device):
-    spans = [call["spans"][device] for call in calls if device in call["spans"]]
-    steps = sorted((time, step) for span in spans for time, step in zip(span, (1, -1), strict=True))
-    return np.cumsum([step for _, step in steps]).max()
-
-
 def test_32_processes_with_kills_keep_the_count_and_get_right_answers(tmp_path):
-    seen = crowd("tokens:2", 32, 25, tmp_path)
+    seen = crowd(tmp_path, policy="tokens:2", processes=32, kills=25, overlap=2)
     calls = seen["calls"]
     assert all(call["is_right"] and not call["warnings"] for call in calls)
     assert len({call["process"] for call in calls}) >= 32
     assert any(not call["spans"] for call in calls)
     assert seen["killed_holders"] >= 5
-    for device in "opencl:0", "opencl:1":
-        assert most_at_once(calls, device) == 2
+    assert seen["most_at_once"] == [2, 2]
     assert seen["left_held"] == 0
 
 
 def test_the_same_witness_sees_a_crowd_without_tokens(tmp_path):
-    assert most_at_once(crowd("gpu-always", 6, 0, tmp_path)["calls"], "opencl:0") > 2
+    seen = crowd(tmp_path, policy="gpu-always", processes=6, kills=0, overlap=3)
+    assert min(seen["most_at_once"]) > 2
 
 
 def test_devices_shows_who_holds_what(cli, cli_json):

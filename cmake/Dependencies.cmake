@@ -52,6 +52,9 @@ endif()
 
 find_path(GEMMI_INCLUDE_DIR gemmi/pdb.hpp)
 need(GEMMI_INCLUDE_DIR APT gemmi-dev CONDA gemmi)
+# gemmi's parser. Conda's package holds it, and Debian 12's does not even depend on it.
+find_path(PEGTL_INCLUDE_DIR tao/pegtl.hpp HINTS ${GEMMI_INCLUDE_DIR}/gemmi/third_party)
+need(PEGTL_INCLUDE_DIR APT tao-pegtl-dev CONDA gemmi)
 if(INSPAN_PYTHON)
   find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module
                OPTIONAL_COMPONENTS Development.SABIModule)

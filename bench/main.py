@@ -10,6 +10,7 @@ from functools import partial
 import arrays
 import clusters
 import detect
+import everyday
 import hough
 import inspan
 import limits
@@ -39,6 +40,7 @@ def placement() -> None:
 BENCHMARKS: dict[str, Callable[[], object]] = {
     "hough": hough.main,
     "arrays": arrays.main,
+    "everyday": everyday.main,
     "detect": detect.main,
     "vision": vision.main,
     "trend": trend.main,

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/string.h>
 
+#include "array_object.h"
 #include "inspan/eval.h"
 
 namespace inspan {
@@ -52,7 +53,7 @@ CallArguments SourceKeeper::arguments(const Operation& operation, const nb::tupl
           add(input.name, value);
           call.sources.back().key = view_of(key);
         } else {
-          lazy.emplace(view_of(key), to_expr(value));
+          lazy.emplace(view_of(key), to_expr(value, Intake::keep_type));
         }
       }
       if (!lazy.empty()) call.values[input.name] = Object(std::move(lazy));

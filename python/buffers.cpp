@@ -32,7 +32,11 @@ class HeldBuffer {
 
 /// The codes of Python's struct module. NumPy puts a prefix on those of unaligned or swapped data.
 std::optional<DType> type_in(const Py_buffer& view) {
-  if (view.obj == nullptr || view.format[0] == '\0' || view.format[1] != '\0') return std::nullopt;
+  if (view.obj == nullptr) return std::nullopt;
+  const std::string_view format = view.format;
+  if (format == "Zf" || format == "Zd")
+    return format == "Zf" ? DType::complex64 : DType::complex128;
+  if (format.size() != 1) return std::nullopt;
   using enum NumberKind;
   for (const auto& [kind, codes] : {std::pair{boolean, "?"},
                                     {unsigned_integer, "BHILQ"},
@@ -67,11 +71,11 @@ Expr taken(const Array& elements, Taking taking) {
 
 }  // namespace
 
-std::optional<Expr> array_in_buffer(nb::handle values, Taking taking) {
+std::optional<Expr> array_in_buffer(nb::handle values, Taking taking, bool widens) {
   const auto held = std::make_shared<HeldBuffer>(values);
   const Py_buffer& view = held->view();
   const std::optional<DType> dtype = type_in(view);
-  if (!dtype) return std::nullopt;
+  if (!dtype || (widens && !is_basic(*dtype) && !is_complex(*dtype))) return std::nullopt;
   Shape shape(view.shape, view.shape + view.ndim);
   if (view.len == 0) return zeros(shape, *dtype);
   if (PyBuffer_IsContiguous(&view, 'C') != 0)
@@ -82,6 +86,7 @@ std::optional<Expr> array_in_buffer(nb::handle values, Taking taking) {
   std::int64_t before = 0;
   std::int64_t span = 1;
   for (int axis = 0; axis < view.ndim; ++axis) {
+    if (view.strides[axis] % view.itemsize != 0) return std::nullopt;  // Complex fields of records.
     const std::int64_t reach =
         strides.emplace_back(view.strides[axis] / view.itemsize) * (view.shape[axis] - 1);
     before += std::max<std::int64_t>(-reach, 0);

@@ -13,7 +13,7 @@ enum class Taking : std::uint8_t {
 };
 
 /// Takes a NumPy array's elements. Nothing if their type, byte order or alignment is not inspan's,
-/// or if a copy is wanted of elements with gaps between them.
-std::optional<Expr> array_in_buffer(nb::handle values, Taking taking);
+/// if a copy is wanted of elements with gaps between them, or if the caller `widens` their type.
+std::optional<Expr> array_in_buffer(nb::handle values, Taking taking, bool widens);
 
 }  // namespace inspan

@@ -8,12 +8,11 @@
 
 #include "array/language/build.h"
 #include "array/plan/evaluation.h"
-#include "conversions.h"
+#include "array_object.h"
 #include "core/element_types.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "device/dialect.h"
-#include "python_context.h"
 #include "schedule/engine.h"
 #include "schedule/interchange.h"
 
@@ -43,15 +42,18 @@ Expr shown(const Expr& a, Shape shape, std::int64_t base,
                               std::move(settings)));
 }
 
-std::optional<int> card_of_array(const Expr& array) {
+std::optional<int> card_of_array(const Expr& given) {
+  const Expr array(given.node());  // Another thread may assign to it.
   DeviceSlot* slot = lazy::lender_of(*array.node());
   const PythonContext context;
-  lazy::Context::run_here([&](Job& job) {
-    const DeviceChoice choice = choose_devices(job);
-    if (slot == nullptr && !array.node()->is_borrowed && array.size() > 0)
-      slot = lazy::compute({&array.node(), 1}, lazy::Destination::anywhere, job)->maker();
-    if (slot == nullptr && choice.named.size() == 1) slot = choice.named[0];
-  });
+  lazy::Context::run_here(
+      [&](Job& job) {
+        const DeviceChoice choice = choose_devices(job);
+        if (slot == nullptr && !array.node()->is_borrowed && array.size() > 0)
+          slot = lazy::compute({&array.node(), 1}, lazy::Destination::anywhere, job)->maker();
+        if (slot == nullptr && choice.named.size() == 1) slot = choice.named[0];
+      },
+      array.node()->home);
   const Interchange* interchange = slot != nullptr ? slot->device().interchange() : nullptr;
   return interchange != nullptr ? std::optional(interchange->ordinal()) : std::nullopt;
 }

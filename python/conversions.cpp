@@ -79,8 +79,12 @@ std::string_view view_of(nb::handle bytes) {
 }
 
 nb::dlpack::dtype dlpack_type(DType dtype) {
-  if (dtype == DType::boolean) return nb::dtype<bool>();
-  return visit_type(dtype, []<class T>(T) { return nb::dtype<T>(); });
+  using enum nb::dlpack::dtype_code;
+  const nb::dlpack::dtype_code of_fractions = is_complex(dtype) ? Complex : Float;
+  const nb::dlpack::dtype_code of_others =
+      is_integer(dtype) ? (is_signed(dtype) ? Int : UInt) : Bool;
+  return {static_cast<std::uint8_t>(has_fractions(dtype) ? of_fractions : of_others),
+          static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }
 
 DType dtype_of(nb::dlpack::dtype theirs) {
@@ -101,13 +105,14 @@ nb::object to_numpy(const Array& array, bool is_writable) {
   const nb::object shared =
       is_writable ? as(nb::ndarray<nb::numpy>()) : as(nb::ndarray<nb::numpy, nb::ro>());
   // nanobind says long long, which NumPy tells from its own int64.
-  return array.dtype() == DType::int64 ? shared.attr("view")("l") : shared;
+  const bool is_long = is_integer(array.dtype()) && size_of(array.dtype()) == 8;
+  return is_long ? shared.attr("view")(name_of(array.dtype())) : shared;
 }
 
-void set_python_error(const Error& error) {
+void set_python_error(const Error& error, const char* kind) {
   try {
     const nb::object type =
-        nb::borrow<nb::dict>(PyImport_GetModuleDict())["inspan._errors"].attr("Error");
+        nb::borrow<nb::dict>(PyImport_GetModuleDict())["inspan._errors"].attr(kind);
     const nb::tuple arguments = nb::make_tuple(to_python(error.what()), name_of(error.code()));
     PyErr_SetObject(type.ptr(), call_python(type, arguments).ptr());
   } catch (nb::python_error& failure) {

@@ -36,7 +36,8 @@ std::string_view view_of(nb::handle bytes);
 
 /// Shares the elements.
 nb::object to_numpy(const Array& array, bool is_writable = true);
-void set_python_error(const Error& error);
+/// `kind` is a class of _errors.py.
+void set_python_error(const Error& error, const char* kind = "Error");
 nb::object to_python(std::string_view text);
 /// The values in the order of their descriptions.
 nb::list to_python(const std::vector<Output>& described, const Values& values);
@@ -51,8 +52,6 @@ std::function<void(const Progress&)> progress_hook(nb::handle callback);
 /// Each callback may be None. The caller keeps them alive.
 RecordHooks hooks_for(const Operation& operation, nb::handle on_frame, nb::handle on_track);
 
-/// Of an inspan.Array, a number, or whatever inspan.array takes.
-Expr to_expr(nb::handle object);
 /// The elements of an inspan.Array, computed, and left where they lie. Nothing for another object.
 std::optional<Array> elements_of(nb::handle object);
 void bind_arrays(nb::module_& module);

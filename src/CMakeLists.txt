@@ -7,7 +7,7 @@ file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
      video/*.cpp terrain/*.cpp structure/*.cpp ops/*.cpp report/*.cpp remote/*.cpp)
 list(FILTER engine_sources EXCLUDE REGEX "/video/formats/ffmpeg/[^/]*$")
 if(NOT INSPAN_X86)
-  list(FILTER engine_sources EXCLUDE REGEX "/avx2_assembler.cpp$")
+  list(FILTER engine_sources EXCLUDE REGEX "/vector_assembler.cpp$")
 endif()
 
 add_library(inspan_base INTERFACE)
@@ -61,7 +61,8 @@ set_source_files_properties(core/version.cpp PROPERTIES
 # The example of an added operation replaces the catalog when it links. The other files that compile
 # alone, here and below, would make their folders too slow to rebuild.
 inspan_unity(inspan_engine PRECOMPILE ${INSPAN_COMMON_HEADERS}
-  ALONE ops/catalog.cpp array/cpu/avx2_assembler.cpp structure/formats/pdb.cpp)
+  ALONE ops/catalog.cpp array/primitives/fft/host_transform.cpp
+        array/cpu/vector_assembler.cpp structure/formats/pdb.cpp)
 
 if(NOT SKBUILD)
   add_library(inspan SHARED $<TARGET_OBJECTS:inspan_engine> ${ffmpeg_objects})

@@ -12,12 +12,12 @@ KINDS = {
     for kind, names in {
         ("Sequence[ArrayLike]", "operands"): "arrays",
         ("DTypeLike", "type_name"): "dtype",
-        ("int | Sequence[int]", "setting"): "shape size axes axis",
+        ("int | Sequence[int]", "setting"): "shape size axes axis ranks",
         ("int", "setting"): "n num seed stream decimals axis1 axis2 source destination amount "
         "shift minlength",
         ("float", "setting"): "ddof",
-        ("bool", "setting"): "keepdims endpoint",
-        ("str", "setting"): "edge how side kind",
+        ("bool", "setting"): "keepdims endpoint full_matrices",
+        ("str", "setting"): "edge how side kind mode norm",
         ("tuple[float, float]", "setting"): "range",
     }.items()
     for name in names.split()

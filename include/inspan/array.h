@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,7 +13,33 @@
 
 namespace inspan {
 
-enum class DType : std::uint8_t { boolean, uint8, int32, int64, float32, float64 };
+/// Operations on images and other data work in the first six, and widen the other real ones.
+enum class DType : std::uint8_t {
+  boolean,
+  uint8,
+  int32,
+  int64,
+  float32,
+  float64,
+  int8,
+  int16,
+  uint16,
+  uint32,
+  uint64,
+  float16,
+  complex64,
+  complex128,
+};
+
+/// IEEE 754's binary16. It only stores a number: arithmetic is done in float32.
+struct INSPAN_API Float16 {
+  Float16() = default;
+  /// To the nearest, and ties to even.
+  explicit Float16(double value) noexcept;
+  operator float() const noexcept;
+
+  std::uint16_t bits;
+};
 
 /// NumPy's name for the type.
 INSPAN_API const char* name_of(DType dtype) noexcept;
@@ -21,20 +48,21 @@ INSPAN_API std::size_t size_of(DType dtype) noexcept;
 
 template <class T>
 consteval DType dtype_of() {
+  using enum DType;
   if constexpr (std::is_same_v<T, bool>) {
-    return DType::boolean;
-  } else if constexpr (std::is_same_v<T, std::uint8_t>) {
-    return DType::uint8;
-  } else if constexpr (std::is_same_v<T, std::int32_t>) {
-    return DType::int32;
-  } else if constexpr (std::is_same_v<T, std::int64_t>) {
-    return DType::int64;
-  } else if constexpr (std::is_same_v<T, float>) {
-    return DType::float32;
+    return boolean;
+  } else if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
+    return sizeof(T) == 1 ? int8 : (sizeof(T) == 2 ? int16 : (sizeof(T) == 4 ? int32 : int64));
+  } else if constexpr (std::is_integral_v<T>) {
+    return sizeof(T) == 1 ? uint8 : (sizeof(T) == 2 ? uint16 : (sizeof(T) == 4 ? uint32 : uint64));
+  } else if constexpr (std::is_same_v<T, Float16>) {
+    return float16;
+  } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
+    return sizeof(T) == 4 ? float32 : float64;
   } else {
-    static_assert(std::is_same_v<T, double>,
-                  "arrays hold bool, uint8_t, int32_t, int64_t, float or double");
-    return DType::float64;
+    static_assert(std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>,
+                  "arrays hold bool, integers, Float16, float, double or std::complex");
+    return sizeof(T) == 8 ? complex64 : complex128;
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -37,8 +38,9 @@ struct Ellipsis {};
 class Expr;
 using Index = std::variant<Slice, NewAxis, Ellipsis, Expr>;
 
-/// An immutable array that is computed when its elements are first needed. Its type and shape are
-/// known at once, so a mistake throws where it is written. Copies are cheap; any thread may use it.
+/// An array that is computed when its elements are first needed. Its type and shape are known at
+/// once, so a mistake throws where it is written. It is a value: copies are cheap, and none sees
+/// what is assigned to another. Any thread may read it.
 class INSPAN_API Expr {
  public:
   /// Shares the array's elements.
@@ -58,6 +60,16 @@ class INSPAN_API Expr {
       node_ = of_unsigned(number);
     }
   }
+
+  Expr(std::complex<double> number);
+  Expr(std::complex<float> number) : Expr(std::complex<double>(number)) {}
+
+  Expr(const Expr&) = default;
+  Expr(Expr&&) noexcept = default;
+  ~Expr() = default;
+  /// Not of a temporary: `a(i) = x` would leave `a` as it is. Use `assign`.
+  Expr& operator=(const Expr&) & = default;
+  Expr& operator=(Expr&&) & noexcept = default;
 
   [[nodiscard]] DType dtype() const noexcept;
   [[nodiscard]] const Shape& shape() const noexcept;
@@ -89,6 +101,9 @@ class INSPAN_API Expr {
   }
   [[nodiscard]] Expr at(const std::vector<Index>& indices) const;
   [[nodiscard]] Expr operator[](const Index& index) const;
+
+  /// NumPy's a[i, j, ...] = value. It is done in place if nothing else holds the old elements.
+  void assign(const std::vector<Index>& indices, const Expr& value) &;
 
   /// For inspan's own use.
   explicit Expr(std::shared_ptr<lazy::Node> node) : node_(std::move(node)) {}

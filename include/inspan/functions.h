@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -22,7 +23,7 @@ namespace inspan {
   X(sin) X(cos) X(tan) X(arcsin) X(arccos) X(arctan) X(sinpi) X(cospi) X(tanpi) \
   X(asinpi) X(acospi) X(atanpi) X(degrees) X(radians) \
   X(sinh) X(cosh) X(tanh) X(arcsinh) X(arccosh) X(arctanh) X(erf) X(erfc) X(tgamma) X(lgamma) \
-  X(isnan) X(isinf) X(isfinite) X(signbit)
+  X(isnan) X(isinf) X(isfinite) X(signbit) X(real) X(imag) X(conj) X(angle)
 
 #define INSPAN_BINARY_FUNCTIONS(X) \
   X(add) X(subtract) X(multiply) X(divide) X(floor_divide) X(remainder) X(fmod) X(power) \
@@ -30,7 +31,8 @@ namespace inspan {
   X(equal) X(not_equal) X(less) X(less_equal) X(greater) X(greater_equal) \
   X(logical_and) X(logical_or) X(logical_xor) \
   X(bitwise_and) X(bitwise_or) X(bitwise_xor) X(left_shift) X(right_shift) \
-  X(arctan2) X(atan2pi) X(hypot) X(copysign) X(nextafter) X(ldexp) X(rootn) X(step)
+  X(arctan2) X(atan2pi) X(hypot) X(copysign) X(nextafter) X(ldexp) X(rootn) X(step) \
+  X(logaddexp)
 
 #define INSPAN_OPERATORS(X) \
   X(+, add) X(-, subtract) X(*, multiply) X(/, divide) X(%, remainder) \
@@ -77,6 +79,7 @@ inline Expr operator!(const Expr& x) {
   return logical_not(x);
 }
 
+INSPAN_API Expr make_complex(const Expr& real, const Expr& imag);
 INSPAN_API Expr where(const Expr& condition, const Expr& x, const Expr& y);
 INSPAN_API Expr clip(const Expr& x, const Expr& low, const Expr& high);
 /// Halves go to the even neighbour.
@@ -196,6 +199,9 @@ INSPAN_API Expr scatter(const Expr& a, const Expr& indices, const Expr& values,
 INSPAN_API Expr sort(const Expr& a, Axis axis = -1);
 /// Stable: equal elements keep their order.
 INSPAN_API Expr argsort(const Expr& a, Axis axis = -1);
+/// take(sort(a, axis), ranks, axis), for less work than sorting.
+INSPAN_API Expr order_statistics(const Expr& a, const std::vector<std::int64_t>& ranks,
+                                 std::int64_t axis = -1);
 enum class Side : std::uint8_t { left, right };
 INSPAN_API Expr searchsorted(const Expr& sorted, const Expr& values, Side side = Side::left);
 INSPAN_API Expr unique(const Expr& a);
@@ -214,9 +220,42 @@ INSPAN_API std::pair<Expr, Expr> reduce_by_key(const Expr& keys, const Expr& val
 INSPAN_API Expr matmul(const Expr& a, const Expr& b);
 /// For up to two axes.
 INSPAN_API Expr dot(const Expr& a, const Expr& b);
-/// x with a x = b, on the CPU. Computed at once, so that a singular matrix throws here.
+/// x with a x = b. Computed at once, so that a singular matrix throws here.
 INSPAN_API Expr solve(const Expr& a, const Expr& b);
-/// On the CPU. The result has a further last axis, of the real and the imaginary part.
+INSPAN_API Expr inv(const Expr& a);
+
+// Decompositions of a matrix, or of each of a batch. They need LAPACK, and are computed at once.
+
+/// The lower factor, from the lower triangle.
+INSPAN_API Expr cholesky(const Expr& a);
+/// The determinant's sign, and the logarithm of its size.
+INSPAN_API std::pair<Expr, Expr> slogdet(const Expr& a);
+INSPAN_API Expr det(const Expr& a);
+/// Q and R. Unless `is_complete`, Q has only as many columns as `a` needs.
+INSPAN_API std::pair<Expr, Expr> qr(const Expr& a, bool is_complete = false);
+/// U, the falling singular values, and V's conjugate transpose.
+INSPAN_API std::array<Expr, 3> svd(const Expr& a, bool full_matrices = true);
+INSPAN_API Expr svdvals(const Expr& a);
+/// Of a Hermitian matrix's lower triangle: the rising eigenvalues, and the eigenvectors as columns.
+INSPAN_API std::pair<Expr, Expr> eigh(const Expr& a);
+INSPAN_API Expr eigvalsh(const Expr& a);
+/// The same for any square matrix, as complex numbers in no order.
+INSPAN_API std::pair<Expr, Expr> eig(const Expr& a);
+INSPAN_API Expr eigvals(const Expr& a);
+
+// Fourier transforms.
+
+/// Which direction is divided by the length. With `ortho`, both are by its root.
+enum class Norm : std::uint8_t { backward, ortho, forward };
+/// The input is cut or padded with zeros to suit it.
+using Length = std::optional<std::size_t>;
+
+/// NumPy's fft and ifft, which give complex numbers.
+INSPAN_API Expr cfft(const Expr& a, Length n = {}, std::int64_t axis = -1, Norm norm = {});
+INSPAN_API Expr icfft(const Expr& a, Length n = {}, std::int64_t axis = -1, Norm norm = {});
+INSPAN_API Expr rfft(const Expr& a, Length n = {}, std::int64_t axis = -1, Norm norm = {});
+INSPAN_API Expr irfft(const Expr& a, Length n = {}, std::int64_t axis = -1, Norm norm = {});
+/// The result has a further last axis, of the real and the imaginary part.
 INSPAN_API Expr fft(const Expr& real, const Expr& imag = false, std::int64_t axis = -1);
 INSPAN_API Expr ifft(const Expr& real, const Expr& imag = false, std::int64_t axis = -1);
 

@@ -1,5 +1,8 @@
 """Every CPU core and GPU, with no GPU code."""
 
+import importlib as _importlib
+from types import ModuleType as _ModuleType
+
 from numpy import bool_, e, float32, float64, inf, int32, int64, nan, newaxis, pi, uint8
 
 from inspan import _devices, _functions, _native, _operations, linalg, random
@@ -66,3 +69,10 @@ __all__ += _functions.__all__
 __all__ += _operations.__all__
 
 _devices.register_site_folders()
+
+
+def __getattr__(name: str) -> _ModuleType:
+    """inspan.numpy is imported when it is first named."""
+    if name != "numpy":
+        raise AttributeError(f"module 'inspan' has no attribute {name!r}")
+    return _importlib.import_module("inspan.numpy")

@@ -1,88 +1,104 @@
-"""The lazy array. The functions that take it are in _functions.py."""
+"""The lazy array. The functions that take it are in _functions.py and in inspan.numpy."""
 
+import functools
+import importlib
 import mmap
 import operator
-from collections import UserList, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any, NoReturn, TypeAlias, cast
+from types import ModuleType
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from inspan import _cards, _native
-from inspan._errors import CopyNeededError, Error
-from inspan._inputs import as_ndarray, as_numbers, is_usable_in_place
+from inspan._devices import Device, checked_device
+from inspan._errors import RangeMisuse, TypeMisuse, ValueMisuse
+from inspan._inputs import as_ndarray, as_numbers, as_own_type
 
 Axes: TypeAlias = int | Sequence[int] | None
 
-options: ContextVar[_native.Options] = ContextVar("inspan.options")  # Set by inspan.using.
+# Set by inspan.using.
+options = ContextVar("inspan.options", default=_native.options("auto", [], "", 0, 0, False))  # noqa: B039
 apply: "Callable[..., Array]" = _native.apply
 apply_for_several: "Callable[..., tuple[Array, ...]]" = _native.apply
 
 _COPY, _BORROW, _ADOPT = _native.Taking.COPY, _native.Taking.BORROW, _native.Taking.ADOPT
-_PLAIN_NUMBERS = frozenset([bool, int, float])
-_UNCHANGEABLE = "arrays cannot be changed; inspan.where and inspan.scatter make new ones"
+_PLAIN_SETTINGS = frozenset([bool, int, float, str, type(None)])
 _MOST_SHOWN = 2**24  # Elements that repr() will compute.
+_API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12")
+
+
+@functools.cache
+def _later(name: str = "inspan.numpy") -> ModuleType:
+    """A module that is built on this one."""
+    return importlib.import_module(name)
 
 
 def operands(values: Sequence[object]) -> tuple[object, ...]:
     try:
         return tuple(values)
     except TypeError:
-        raise Error(f"a list of arrays is needed, not {type(values).__name__}") from None
+        raise TypeMisuse(f"a list of arrays is needed, not {type(values).__name__}") from None
 
 
 def setting(value: object) -> object:
     """What the native module takes for an axis, a shape, a flag or a word."""
-    if value is None or type(value) in _PLAIN_NUMBERS or isinstance(value, str):
+    if type(value) in _PLAIN_SETTINGS or isinstance(value, str):
         return value
-    if isinstance(value, np.generic | np.ndarray):
-        return setting(as_numbers(value).tolist())
+    if isinstance(value, np.generic | np.ndarray | Array):
+        return setting(as_ndarray(value).tolist())
     if isinstance(value, Sequence):
         return tuple(map(setting, value))
     return value
 
 
+@functools.cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    return dtype.name  # NumPy takes microseconds for it.
+
+
 def type_name(dtype: DTypeLike | None) -> str | None:
     try:
-        return None if dtype is None else np.dtype(dtype).name
+        return None if dtype is None else _name_of(np.dtype(dtype))
     except TypeError:
-        raise Error(f"{dtype!r} is not an element type") from None
+        raise TypeMisuse(f"{dtype!r} is not an element type") from None
 
 
-def _index(item: object) -> object:
-    return int(item) if isinstance(item, np.integer) else item
+def placed(values: "Array", device: Device | str | None) -> "Array":
+    if device is None or device == values._home:
+        return values
+    return cast(Array, _native.on_device(values, checked_device(device)))
 
 
-def _computed(value: Any) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(map(_computed, value))
-    if isinstance(value, list | tuple | deque | UserList):
-        return list(map(_computed, value))
-    return np.asarray(value) if isinstance(value, Array) else value
+def _method(name: str) -> Callable[..., Any]:
+    """The function of inspan.numpy, with the array as its first argument."""
 
+    def method(self: "Array", *arguments: Any, **named: Any) -> Any:
+        return getattr(_later(), name)(self, *arguments, **named)
 
-def _computed_values(named: dict[str, Any]) -> dict[str, Any]:
-    return {key: _computed(one) for key, one in named.items()}
+    method.__name__ = name
+    return method
 
 
 class Array(_native.Node):
-    """An immutable array that is computed when its elements are first needed.
+    """An array that is computed when its elements are first needed.
 
-    inspan.array and inspan.asarray make one, and numpy.asarray gives its elements.
+    inspan.array and inspan.asarray make one, and numpy.asarray gives its elements. Assigning to its
+    items changes nothing that was built from it.
     """
 
     __module__ = "inspan"
-    __slots__ = ("_loans",)
+    __slots__ = ("__weakref__", "_loans")
     _loans: dict[int, _native.CardLoan]  # By address. Their readers hold only the array.
 
     def __init__(self, *_: object) -> None:
-        raise Error("make an Array with inspan.array or inspan.asarray")
+        raise TypeMisuse("make an Array with inspan.array or inspan.asarray")
 
     @property
-    def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._type_name)
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
 
     @property
     def nbytes(self) -> int:
@@ -90,40 +106,81 @@ class Array(_native.Node):
 
     @property
     def T(self) -> "Array":
-        return self.transpose()
+        return apply("transpose", self)
 
-    def __neg__(self) -> "Array":
-        return apply("negative", self)
+    @property
+    def mT(self) -> "Array":
+        return apply("swapaxes", self, -1, -2)
 
-    def __pos__(self) -> "Array":
-        return self.astype(self.dtype)
+    @property
+    def real(self) -> "Array":
+        return apply("real", self)
 
-    def __abs__(self) -> "Array":
-        return apply("abs", self)
+    @property
+    def imag(self) -> "Array":
+        return apply("imag", self)
 
-    def __invert__(self) -> "Array":
-        return apply("invert", self)
+    @property
+    def device(self) -> str:
+        """The id of the device that it, or what it was built from, was put on; else "auto"."""
+        return self._home
+
+    def to_device(self, device: Device | str, /, *, stream: object = None) -> "Array":
+        """The same elements. What is built from them is computed there, unless inspan.using names
+        other devices."""
+        if stream is not None:
+            raise ValueMisuse("inspan chooses its own streams")
+        return placed(self, device)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
+        if api_version not in _API_VERSIONS:
+            raise ValueMisuse(f"the array API is implemented up to 2024.12, not {api_version!r}")
+        return _later()
 
     def __divmod__(self, other: ArrayLike) -> "tuple[Array, Array]":
         return self // other, self % other
-
-    def __getitem__(self, key: object) -> "Array":
-        items = key if isinstance(key, tuple) else (key,)
-        return apply("getitem", self, tuple(map(_index, items)))
-
-    def __setitem__(self, key: object, value: object) -> NoReturn:
-        raise Error(_UNCHANGEABLE)
 
     def __len__(self) -> int:
         if self.ndim == 0:
             raise TypeError("an array with no axes has no length")
         return self.shape[0]
 
-    def __iter__(self) -> "Iterator[Array]":
+    def __iter__(self) -> Iterator[Any]:
+        if self.ndim == 1 and self.dtype == bool:
+            return iter(self.__array__())  # pandas knows a mask only by NumPy's booleans.
+        if self.ndim == 1 and self.size <= _MOST_SHOWN and not _native.is_borrowed(self):
+            self.__array__()  # Once, instead of for each element.
         return map(self.__getitem__, range(len(self)))
 
-    def astype(self, dtype: DTypeLike) -> "Array":
-        return apply("astype", self, type_name(dtype))
+    def copy(self, order: str = "C") -> "Array":
+        """It shares the elements until either is assigned to."""
+        result = +self
+        if _native.is_borrowed(self):
+            _native.evaluate([result])
+        return result
+
+    __copy__ = copy
+
+    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> "Array":
+        return self if not copy and self.dtype == dtype else apply("astype", self, type_name(dtype))
+
+    def fill(self, value: ArrayLike) -> None:
+        self[...] = value
+
+    def sort(self, axis: int = -1, kind: str | None = None) -> None:
+        self[...] = apply("sort", self, setting(axis))
+
+    def conj(self) -> "Array":
+        return apply("conj", self)
+
+    conjugate = conj
+    diagonal = _method("diagonal")
+    nonzero = _method("nonzero")
+    repeat = _method("repeat")
+    searchsorted = _method("searchsorted")
+    swapaxes = _method("swapaxes")
+    take = _method("take")
+    trace = _method("trace")
 
     def reshape(self, *shape: int | Sequence[int]) -> "Array":
         return apply("reshape", self, setting(shape[0] if len(shape) == 1 else shape))
@@ -134,7 +191,8 @@ class Array(_native.Node):
     def ravel(self) -> "Array":
         return apply("ravel", self)
 
-    flatten = ravel
+    def flatten(self) -> "Array":
+        return +self.ravel()
 
     def squeeze(self, axis: Axes = None) -> "Array":
         return apply("squeeze", self, setting(axis))
@@ -146,7 +204,7 @@ class Array(_native.Node):
         return apply("round", self, setting(decimals))
 
     def dot(self, other: ArrayLike) -> "Array":
-        return apply("dot", self, other)
+        return cast(Array, _later().dot(self, other))
 
     def _along(self, name: str, *settings: object) -> "Array":
         return apply(name, self, *map(setting, settings))
@@ -211,7 +269,12 @@ class Array(_native.Node):
             raise ValueError(f"{elements.dtype} cannot become {dtype} without a copy")
         return elements.astype(elements.dtype if dtype is None else dtype, copy=bool(copy))
 
-    def __dlpack__(self, **wishes: Any) -> object:
+    def __dlpack__(
+        self, /, *, stream: Any = ..., max_version: Any = ..., dl_device: Any = ..., copy: Any = ...
+    ) -> object:
+        # Consumers are told apart by what they name, even as None.
+        named = {"stream": stream, "max_version": max_version, "dl_device": dl_device, "copy": copy}
+        wishes = {key: one for key, one in named.items() if one is not ...}
         # Before version 1, DLPack could not say that memory is read-only.
         knows_read_only = (wishes.get("max_version") or (0,))[0] >= 1
         if (card := _cards.card_asked_for(self, wishes)) is not None:
@@ -244,16 +307,7 @@ class Array(_native.Node):
         }
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **named: Any) -> Any:
-        """Keeps numpy.sin(a) and numpy_array + a lazy. NumPy does what the language cannot."""
-        name = ufunc.__name__
-        is_ours = getattr(np, name, None) is ufunc and ufunc.nout == 1 and _native.knows(name)
-        if is_ours and method == "__call__" and not named:
-            return apply(name, *inputs)
-        # NumPy's `at` writes even to read-only memory.
-        written = (*named.get("out", ()), *inputs[: method == "at"])
-        if any(isinstance(one, Array) for one in written):
-            raise Error(_UNCHANGEABLE)
-        return getattr(ufunc, method)(*_computed(inputs), **_computed_values(named))
+        return _later("inspan._dispatch").call_ufunc(ufunc, method, inputs, named)
 
     def __array_function__(
         self,
@@ -262,16 +316,7 @@ class Array(_native.Node):
         given: Sequence[Any],
         named: dict[str, Any],
     ) -> Any:
-        given, named = _computed(given), _computed_values(named)
-        if not {Array, np.ndarray}.issuperset(types):
-            return function(*given, **named)
-        # As for NumPy's own arrays. Calling the function would find any left in another container.
-        return np.empty(0).__array_function__(function, (np.ndarray,), given, named)
-
-    def item(self) -> Any:
-        if self.size != 1:
-            raise Error(f"an array of shape {self.shape} is not one number; try any() or all()")
-        return self.__array__().item()
+        return _later("inspan._dispatch").call_function(function, types, given, named)
 
     def tolist(self) -> Any:
         return self.__array__().tolist()
@@ -282,14 +327,10 @@ class Array(_native.Node):
     def __round__(self, decimals: int | None = None) -> Any:
         return round(self.item(), decimals)
 
-    def __bool__(self) -> bool:
-        return bool(self.item())
-
-    def __int__(self) -> int:
-        return int(self.item())
-
-    def __float__(self) -> float:
-        return float(self.item())
+    def __complex__(self) -> complex:
+        if self.size != 1:
+            raise TypeMisuse(f"an array of shape {self.shape} is not one number")
+        return complex(self.item())
 
     def __index__(self) -> int:
         if self.ndim > 0:
@@ -297,7 +338,7 @@ class Array(_native.Node):
         return operator.index(self.item())
 
     def __reduce__(self) -> tuple[object, ...]:
-        return array, (self.__array__(),)
+        return array, (self.__array__(), self.dtype)
 
     def __format__(self, specification: str) -> str:
         return format(self.__array__(), specification)
@@ -315,38 +356,55 @@ def _in_type(values: ArrayLike, dtype: DTypeLike | None) -> object:
     """A cast would wrap round a Python integer that does not fit."""
     if dtype is None or not isinstance(values, int | Sequence):
         return values
+    name = type_name(dtype)
     try:
-        return np.asarray(values, type_name(dtype))
+        return np.asarray(values, name)
     except (TypeError, ValueError, OverflowError) as error:
-        raise Error(
-            f"the input is not an array of {type_name(dtype)}: {error}", "bad_input"
+        kinds = {OverflowError: RangeMisuse, TypeError: TypeMisuse}
+        raise kinds.get(type(error), ValueMisuse)(
+            f"the input is not an array of {name}: {error}", "bad_input"
         ) from None
 
 
-def _taken(values: ArrayLike, dtype: DTypeLike | None, taking: _native.Taking) -> Array:
+def _in_place_type(given: NDArray[Any], widens: bool) -> NDArray[Any]:
+    return as_numbers(given) if widens and given.dtype.kind != "c" else as_own_type(given)
+
+
+def _taken(
+    values: ArrayLike, dtype: DTypeLike | None, taking: _native.Taking, widens: bool
+) -> Array:
+    widens = widens and dtype is None and not isinstance(values, Array)
     taken: Array | None = (
-        _native.from_buffer(values, taking)
+        _native.from_buffer(values, taking, widens)
         if type(values) is np.ndarray
-        else _cards.from_card(values, None if taking == _BORROW else True)
+        else _cards.from_card(values, None if taking == _BORROW else True, widens)
     )
     if taken is None:
         given = as_ndarray(_in_type(values, dtype))
-        numbers = as_numbers(given)
+        numbers = _in_place_type(given, widens)
         is_fresh = not np.may_share_memory(given, numbers)
         taken = _native.from_buffer(numbers, _ADOPT if is_fresh else taking)
         if taken is None:
             taken = _native.from_buffer(numbers.copy(), _ADOPT)
-    return taken if dtype is None or taken.dtype.name == type_name(dtype) else taken.astype(dtype)
+    return taken if dtype is None else taken.astype(type_name(dtype), copy=False)
 
 
 def array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
-    """A copy of the values. Types that inspan lacks are widened, as int16 to int32."""
-    return _taken(values, dtype, _COPY)
+    """A copy of the values.
+
+    Unless `dtype` says otherwise, int8, int16 and uint16 become int32, uint32 and uint64 become
+    int64, and float16 becomes float32. inspan.numpy.array keeps them.
+    """
+    return _taken(values, dtype, _COPY, True)
 
 
-def as_operand(values: ArrayLike) -> Array:
+def array_in_own_type(values: ArrayLike) -> Array:
+    return _taken(values, None, _COPY, False)
+
+
+def as_operand(values: ArrayLike, widens: bool = True) -> Array:
     """Borrows if it can, for a call that is done with the values when it returns."""
-    return values if isinstance(values, Array) else _taken(values, None, _BORROW)
+    return values if isinstance(values, Array) else _taken(values, None, _BORROW, widens)
 
 
 def _cannot_change(values: object) -> bool:
@@ -368,33 +426,48 @@ def asarray(
         copy: By default they are copied unless they cannot change, as in a read-only map. False
             borrows them: they are then read whenever a result that needs them is computed.
     """
+    return converted(values, dtype, copy, True)
+
+
+def converted(values: ArrayLike, dtype: DTypeLike | None, copy: bool | None, widens: bool) -> Array:
+    """asarray, which `widens` as array does."""
     if copy is False and dtype is None and type(values) is np.ndarray:
-        borrowed: Array | None = _native.from_buffer(values, _BORROW)
+        borrowed: Array | None = _native.from_buffer(values, _BORROW, widens)
         if borrowed is not None:
             return borrowed
     if isinstance(values, Array) and not copy:
-        return values if dtype is None else values.astype(dtype)
+        return values if dtype is None else values.astype(dtype, copy=False)
     if copy is None or copy:
-        return _taken(values, dtype, _COPY if copy or not _cannot_change(values) else _BORROW)
-    if (on_card := _cards.from_card(values, False)) is not None:
+        taking = _COPY if copy or not _cannot_change(values) else _BORROW
+        return _taken(values, dtype, taking, widens)
+    widens = widens and dtype is None
+    if (on_card := _cards.from_card(values, False, widens)) is not None:
         if type_name(dtype) not in (None, on_card.dtype.name):
-            raise CopyNeededError("copy=False needs an array whose type is the one wanted")
+            raise ValueMisuse("copy=False needs an array whose type is the one wanted")
         return cast(Array, on_card)
-    given = None if isinstance(values, list | tuple | range | int | float) else as_ndarray(values)
-    is_of_type = given is not None and type_name(dtype) in (None, given.dtype.name)
-    if given is None or not is_of_type or not is_usable_in_place(given):
-        raise CopyNeededError(
-            "copy=False needs an aligned array whose type is the one wanted, and one of inspan's"
-        )
-    return _taken(given, None, _BORROW)
+    is_python = isinstance(values, list | tuple | range | int | float | complex)
+    given = None if is_python else as_ndarray(values)
+    if given is not None and type_name(dtype) in (None, given.dtype.name):
+        usable = _in_place_type(given, widens)
+        if usable.dtype == given.dtype and given.flags.aligned:
+            borrowed = _native.from_buffer(usable, _BORROW)
+            if borrowed is not None:
+                return borrowed
+    raise ValueMisuse(
+        "copy=False needs an aligned array whose type is the one wanted, and is not widened"
+    )
 
 
 def from_dlpack(values: Any, *, copy: bool | None = None) -> Array:
     """As asarray does, from memory of the host or of a CUDA card."""
+    return by_dlpack(values, copy, True)
+
+
+def by_dlpack(values: Any, copy: bool | None, widens: bool) -> Array:
     if isinstance(values, Array):
-        return asarray(values, copy=copy)
-    on_card: Array | None = _cards.from_card(values, copy is not False)
-    return asarray(np.from_dlpack(values), copy=copy) if on_card is None else on_card
+        return converted(values, None, copy, widens)
+    on_card: Array | None = _cards.from_card(values, copy is not False, widens)
+    return converted(np.from_dlpack(values), None, copy, widens) if on_card is None else on_card
 
 
-_native.connect(Array, array, options)
+_native.connect(Array, array, array_in_own_type, options)

@@ -188,11 +188,16 @@ def as_text(text: object) -> bytes:
 
 
 def _as_named_array(value: Any) -> object:
-    if route.get() is not None:
-        return as_source(repr(value).encode() if type(value) in (int, float) else value)
-    if isinstance(value, str | os.PathLike | bytes | bytearray):
+    remote = route.get()
+    if remote is not None and type(value) in (int, float):
+        return as_source(repr(value).encode())
+    is_handle = remote is not None and remote.handle_of(value) is not None
+    if is_handle or isinstance(value, str | os.PathLike | bytes | bytearray):
         return as_source(value)
-    return value if type(value) in (bool, int, float) else as_operand(as_shown(value))
+    if remote is None and type(value) in (bool, int, float, complex):
+        return value
+    # Pillow's 16 bits are widened, as those of an image's file are.
+    return as_operand(as_shown(value), widens=hasattr(value, "getbands"))
 
 
 def as_named_arrays(

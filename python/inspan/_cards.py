@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from inspan import _native
-from inspan._errors import CopyNeededError, Error
+from inspan._errors import Error, ValueMisuse
 
 # DLPack's numbers for devices, streams and kinds of element.
 HOST, CUDA, _MANAGED = 1, 2, 13
@@ -16,9 +16,15 @@ _DEFAULT_STREAM, _NO_STREAM = 1, -1
 _KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 _BOOL = 6
 
-_OWN_TYPES = ("bool", "uint8", "int32", "int64", "float32", "float64")
-_HALF_FLOATS = {"float16": 10, "bfloat16": 7}  # The bits of the fraction.
-_NARROW_TYPES = ("int8", "int16", "uint16", "uint32", "uint64", *_HALF_FLOATS)
+_WIDENED = {
+    **dict.fromkeys(["int8", "int16", "uint16"], "int32"),
+    **dict.fromkeys(["uint32", "uint64"], "int64"),
+    "float16": "float32",
+}
+_TYPES = (
+    *("bool", "uint8", "int32", "int64", "float32", "float64", "complex64", "complex128"),
+    *_WIDENED,
+)
 
 
 @dataclass(frozen=True)
@@ -31,15 +37,16 @@ class _Tensor:
     shape: Sequence[int]
     strides: Sequence[int]  # In bytes.
 
-    def read_as(self, dtype: str, offset: int = 0) -> Any:
+    def read_as(self, dtype: str) -> Any:
         size = np.dtype(dtype).itemsize
         if 0 in self.shape:
             return _native.from_buffer(np.empty(self.shape, dtype), _native.Taking.ADOPT)
         if any(place % size != 0 for place in (self.address, *self.strides)):
             raise Error("the array on the card is not aligned to its elements", "bad_input")
         strides = [stride // size for stride in self.strides]
-        address = self.address + offset
-        return _native.borrow_on_card(self.owner, self.card, address, dtype, self.shape, strides)
+        return _native.borrow_on_card(
+            self.owner, self.card, self.address, dtype, self.shape, strides
+        )
 
 
 def _by_dlpack(values: Any, card: int) -> _Tensor:
@@ -87,31 +94,25 @@ def _tensor_of(values: Any) -> _Tensor | None:
 
 
 def _widened(tensor: _Tensor) -> Any:
-    """As on the host. Kernels have no such types, so they are put together from those they have."""
-    if tensor.dtype == "uint64":
-        signed = tensor.read_as("int64")
-        if signed.size > 0 and signed.min() < 0:
-            raise Error("a value is too large for int64", "bad_input")
-        return signed
-    if tensor.dtype == "uint32":
-        return tensor.read_as("int32").astype("int64") & 0xFFFFFFFF
-    bits = tensor.read_as("uint8").astype("int32")
-    if tensor.size == 2:
-        bits = bits | tensor.read_as("uint8", 1).astype("int32") << 8
-    sign = 1 << (8 * tensor.size - 1)
-    if tensor.dtype not in _HALF_FLOATS:
-        return bits if tensor.dtype == "uint16" else (bits ^ sign) - sign
-    width = _HALF_FLOATS[tensor.dtype]
-    top = (sign - 1) >> width
-    exponent, fraction = bits >> width & top, bits & (1 << width) - 1
-    digits = (fraction + (exponent > 0).astype("int32") * (1 << width)).astype("float32")
-    finite = _native.apply("ldexp", digits, exponent.clip(1, top) - top // 2 - width)
-    size = _native.apply("where", (exponent == top) & (fraction != 0), np.nan, finite)
-    size = _native.apply("where", (exponent == top) & (fraction == 0), np.inf, size)
-    return _native.apply("where", bits >= sign, -size, size)
+    """As on the host."""
+    if tensor.dtype == "bfloat16":
+        return _from_bfloat16(tensor.read_as("uint16").astype("int32"))
+    wide = tensor.read_as(tensor.dtype).astype(_WIDENED[tensor.dtype])
+    if tensor.dtype == "uint64" and wide.size > 0 and wide.min() < 0:
+        raise Error("a value is too large for int64", "bad_input")
+    return wide
 
 
-def from_card(values: object, copy: bool | None) -> Any:
+def _from_bfloat16(bits: Any) -> Any:
+    exponent, fraction = bits >> 7 & 255, bits & 127
+    digits = (fraction + (exponent > 0).astype("int32") * 128).astype("float32")
+    finite = _native.apply("ldexp", digits, exponent.clip(1, 255) - 134)
+    size = _native.apply("where", (exponent == 255) & (fraction != 0), np.nan, finite)
+    size = _native.apply("where", (exponent == 255) & (fraction == 0), np.inf, size)
+    return _native.apply("where", bits >= 0x8000, -size, size)
+
+
+def from_card(values: object, copy: bool | None, widens: bool = True) -> Any:
     """An inspan.Array, or None unless the values are on a card. By default it borrows."""
     if isinstance(values, np.ndarray | _native.Node):
         return None
@@ -123,13 +124,13 @@ def from_card(values: object, copy: bool | None) -> Any:
         return None
     if tensor is None:
         return None
-    if tensor.dtype not in _OWN_TYPES + _NARROW_TYPES:
-        raise Error(f"the input must be real numbers, not an array of {tensor.dtype}", "bad_input")
-    if tensor.dtype in _OWN_TYPES:
+    if tensor.dtype not in (*_TYPES, "bfloat16"):
+        raise Error(f"the input must be numbers, not an array of {tensor.dtype}", "bad_input")
+    if tensor.dtype in _TYPES and not (widens and tensor.dtype in _WIDENED):
         borrowed = tensor.read_as(tensor.dtype)
         return _native.copy_on_card(borrowed, tensor.card) if copy else borrowed
     if copy is False:
-        raise CopyNeededError(f"copy=False needs one of inspan's types, not {tensor.dtype}")
+        raise ValueMisuse(f"copy=False cannot hold, as {tensor.dtype} is widened")
     return _native.copy_on_card(_widened(tensor), tensor.card)
 
 

@@ -3,6 +3,7 @@ import sys
 from dataclasses import dataclass
 
 from inspan import _native
+from inspan._errors import Error, ValueMisuse
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,18 @@ def devices() -> list[Device]:
         Device(**fields | {"holders": tuple(TokenHolder(**each) for each in fields["holders"])})
         for fields in json.loads(_native.devices_json())["devices"]
     ]
+
+
+def checked_device(device: Device | str) -> str:
+    """The id of one device, or "auto". Opens only its own driver."""
+    name = device.id if isinstance(device, Device) else device
+    if not isinstance(name, str) or "," in name:
+        raise ValueMisuse(f"a device is one id, such as 'cpu' or 'cuda:0', not {device!r}")
+    try:
+        _native.options(name, [], "", 0, 0, False).check()
+    except Error as error:
+        raise ValueMisuse(str(error), error.code) from None
+    return name.strip().lower()
 
 
 def drivers() -> list[Driver]:

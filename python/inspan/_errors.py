@@ -1,3 +1,13 @@
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING or hasattr(np, "exceptions"):  # From NumPy 1.25 on.
+    from numpy.exceptions import AxisError
+else:
+    from numpy import AxisError
+
+
 class Error(Exception):
     """Bad input, or a failure while running. The message names the cause.
 
@@ -12,5 +22,32 @@ class Error(Exception):
         self.code = code
 
 
-class CopyNeededError(Error, ValueError):
-    """NumPy raises a ValueError when copy=False cannot be honoured."""
+# The errors of arrays are also of the class that NumPy raises for the same mistake.
+
+
+class ValueMisuse(Error, ValueError):
+    pass
+
+
+class TypeMisuse(Error, TypeError):
+    pass
+
+
+class IndexMisuse(Error, IndexError):
+    pass
+
+
+class AxisMisuse(Error, AxisError):
+    pass
+
+
+class RangeMisuse(Error, OverflowError):
+    pass
+
+
+class LinAlgError(Error, np.linalg.LinAlgError):
+    pass
+
+
+class UnsupportedError(Error, NotImplementedError):
+    """NumPy's function takes this argument, and inspan's does not."""

@@ -14,6 +14,7 @@ __all__ = [  # noqa: RUF022
     "acospi",
     "add",
     "all",
+    "angle",
     "any",
     "arange",
     "arccos",
@@ -42,9 +43,13 @@ __all__ = [  # noqa: RUF022
     "broadcast_to",
     "cbrt",
     "ceil",
+    "cfft",
+    "cholesky",
     "clip",
     "compress",
     "concatenate",
+    "conj",
+    "conjugate",
     "copysign",
     "cos",
     "cosh",
@@ -55,9 +60,14 @@ __all__ = [  # noqa: RUF022
     "cumprod",
     "cumsum",
     "degrees",
+    "det",
     "diff",
     "divide",
     "dot",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
     "equal",
     "erf",
     "erfc",
@@ -85,9 +95,13 @@ __all__ = [  # noqa: RUF022
     "greater_equal",
     "histogram",
     "hypot",
+    "icfft",
     "ifft",
+    "imag",
     "integers",
+    "inv",
     "invert",
+    "irfft",
     "isfinite",
     "isinf",
     "isnan",
@@ -101,11 +115,13 @@ __all__ = [  # noqa: RUF022
     "log10",
     "log1p",
     "log2",
+    "logaddexp",
     "logb",
     "logical_and",
     "logical_not",
     "logical_or",
     "logical_xor",
+    "make_complex",
     "matmul",
     "max",
     "maximum",
@@ -126,16 +142,20 @@ __all__ = [  # noqa: RUF022
     "not_equal",
     "ones",
     "ones_like",
+    "order_statistics",
     "positive",
     "pow",
     "power",
     "prod",
+    "qr",
     "radians",
     "ravel",
+    "real",
     "reciprocal",
     "reduce_by_key",
     "remainder",
     "reshape",
+    "rfft",
     "right_shift",
     "rint",
     "roll",
@@ -150,6 +170,7 @@ __all__ = [  # noqa: RUF022
     "sin",
     "sinh",
     "sinpi",
+    "slogdet",
     "smoothstep",
     "solve",
     "sort",
@@ -161,6 +182,8 @@ __all__ = [  # noqa: RUF022
     "step",
     "subtract",
     "sum",
+    "svd",
+    "svdvals",
     "swapaxes",
     "take",
     "take_along_axis",
@@ -392,6 +415,22 @@ def signbit(x: ArrayLike) -> Array:
     return apply("signbit", x)
 
 
+def real(x: ArrayLike) -> Array:
+    return apply("real", x)
+
+
+def imag(x: ArrayLike) -> Array:
+    return apply("imag", x)
+
+
+def conj(x: ArrayLike) -> Array:
+    return apply("conj", x)
+
+
+def angle(x: ArrayLike) -> Array:
+    return apply("angle", x)
+
+
 def add(x: ArrayLike, y: ArrayLike) -> Array:
     return apply("add", x, y)
 
@@ -540,6 +579,10 @@ def step(x: ArrayLike, y: ArrayLike) -> Array:
     return apply("step", x, y)
 
 
+def logaddexp(x: ArrayLike, y: ArrayLike) -> Array:
+    return apply("logaddexp", x, y)
+
+
 def absolute(x: ArrayLike) -> Array:
     return apply("absolute", x)
 
@@ -580,12 +623,21 @@ def pow(x: ArrayLike, y: ArrayLike) -> Array:
     return apply("pow", x, y)
 
 
+def conjugate(x: ArrayLike) -> Array:
+    return apply("conjugate", x)
+
+
 def mod(x: ArrayLike, y: ArrayLike) -> Array:
     return apply("mod", x, y)
 
 
 def true_divide(x: ArrayLike, y: ArrayLike) -> Array:
     return apply("true_divide", x, y)
+
+
+def make_complex(real: ArrayLike, imag: ArrayLike) -> Array:
+    """Complex numbers of these parts."""
+    return apply("make_complex", real, imag)
 
 
 def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike) -> Array:
@@ -987,6 +1039,15 @@ def argsort(a: ArrayLike, axis: int | Sequence[int] | None = -1, kind: str | Non
     return apply("argsort", a, setting(axis), setting(kind))
 
 
+def order_statistics(
+    a: ArrayLike,
+    ranks: int | Sequence[int],
+    axis: int | Sequence[int] | None = -1,
+) -> Array:
+    """What sorting would put at these places, for less work."""
+    return apply("order_statistics", a, setting(ranks), setting(axis))
+
+
 def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left") -> Array:
     """Where each of v would go in the sorted a."""
     return apply("searchsorted", a, v, setting(side))
@@ -1030,6 +1091,101 @@ def dot(a: ArrayLike, b: ArrayLike) -> Array:
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
     """x such that a @ x = b."""
     return apply("solve", a, b)
+
+
+def inv(a: ArrayLike) -> Array:
+    """The inverse matrix."""
+    return apply("inv", a)
+
+
+def det(a: ArrayLike) -> Array:
+    """The determinant."""
+    return apply("det", a)
+
+
+def slogdet(a: ArrayLike) -> tuple[Array, ...]:
+    """Its sign, and the logarithm of its size."""
+    return apply_for_several("slogdet", a)
+
+
+def cholesky(a: ArrayLike) -> Array:
+    """The lower factor, from the lower triangle."""
+    return apply("cholesky", a)
+
+
+def qr(a: ArrayLike, mode: str = "reduced") -> tuple[Array, ...]:
+    """Q and R; Q is square if the mode is complete."""
+    return apply_for_several("qr", a, setting(mode))
+
+
+def svd(a: ArrayLike, full_matrices: bool = True) -> tuple[Array, ...]:
+    """U, the falling singular values, and V's conjugate transpose."""
+    return apply_for_several("svd", a, setting(full_matrices))
+
+
+def svdvals(a: ArrayLike) -> Array:
+    """Only the singular values."""
+    return apply("svdvals", a)
+
+
+def eigh(a: ArrayLike) -> tuple[Array, ...]:
+    """A Hermitian matrix's rising eigenvalues, and its eigenvectors as columns."""
+    return apply_for_several("eigh", a)
+
+
+def eigvalsh(a: ArrayLike) -> Array:
+    """Only those values."""
+    return apply("eigvalsh", a)
+
+
+def eig(a: ArrayLike) -> tuple[Array, ...]:
+    """The same for any square matrix, as complex numbers in no order."""
+    return apply_for_several("eig", a)
+
+
+def eigvals(a: ArrayLike) -> Array:
+    """Only those values."""
+    return apply("eigvals", a)
+
+
+def cfft(
+    a: ArrayLike,
+    n: int | None = None,
+    axis: int | Sequence[int] | None = -1,
+    norm: str = "backward",
+) -> Array:
+    """The Fourier transform, as NumPy's fft gives it."""
+    return apply("cfft", a, setting(n), setting(axis), setting(norm))
+
+
+def icfft(
+    a: ArrayLike,
+    n: int | None = None,
+    axis: int | Sequence[int] | None = -1,
+    norm: str = "backward",
+) -> Array:
+    """Its inverse."""
+    return apply("icfft", a, setting(n), setting(axis), setting(norm))
+
+
+def rfft(
+    a: ArrayLike,
+    n: int | None = None,
+    axis: int | Sequence[int] | None = -1,
+    norm: str = "backward",
+) -> Array:
+    """The first half of the transform of real numbers."""
+    return apply("rfft", a, setting(n), setting(axis), setting(norm))
+
+
+def irfft(
+    a: ArrayLike,
+    n: int | None = None,
+    axis: int | Sequence[int] | None = -1,
+    norm: str = "backward",
+) -> Array:
+    """Its inverse."""
+    return apply("irfft", a, setting(n), setting(axis), setting(norm))
 
 
 def fft(

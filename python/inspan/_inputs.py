@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from inspan import _native
 from inspan._cards import from_card
-from inspan._errors import Error
+from inspan._errors import Error, TypeMisuse, ValueMisuse
 
 Path: TypeAlias = str | os.PathLike[str]
 ImageSource: TypeAlias = ArrayLike | Path | bytes | bytearray
@@ -42,35 +42,41 @@ _ELEMENT_TYPES: dict[str, np.dtype[Any]] = {
 
 
 def as_ndarray(value: Any) -> NDArray[Any]:
-    """Of real numbers, in their own type."""
+    """Of numbers, in their own type."""
     if hasattr(value, "filled") and np.ma.is_masked(value):
-        raise Error(
+        raise ValueMisuse(
             "the input has masked elements; say what they stand for with filled()", "bad_input"
         )
     try:
         only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
         array = np.from_dlpack(value) if only_dlpack else np.asarray(value)
     except (TypeError, ValueError, BufferError) as error:
-        raise Error(f"the input is not an array of numbers: {error}", "bad_input") from None
-    if array.dtype.str[1:] not in _ELEMENT_TYPES:
+        kind = ValueMisuse if isinstance(error, ValueError) else TypeMisuse
+        raise kind(f"the input is not an array of numbers: {error}", "bad_input") from None
+    if array.dtype.kind not in "buifc":
         what = f"an array of {array.dtype}" if array.ndim > 0 else type(value).__name__
-        raise Error(f"the input must be real numbers or a file, not {what}", "bad_input")
+        raise TypeMisuse(f"the input must be numbers or a file, not {what}", "bad_input")
     return array
 
 
-def is_usable_in_place(array: NDArray[Any]) -> bool:
-    return bool(array.dtype == _ELEMENT_TYPES[array.dtype.str[1:]] and array.flags.aligned)
+def as_own_type(array: NDArray[Any]) -> NDArray[Any]:
+    """Aligned, in the machine's byte order, and with no more than 64 bits to a real number."""
+    code = array.dtype.str[1:]
+    dtype = np.dtype({"f16": "f8", "c32": "c16"}.get(code, code))
+    # The view drops a needless mark of byte order, which the buffer protocol would pass on.
+    array = np.asarray(array, dtype).view(dtype)
+    return array if array.flags.aligned else array.copy()
 
 
 def as_numbers(value: Any) -> NDArray[Any]:
-    """Copies only if the element type or its alignment makes that necessary."""
+    """In a basic type. Copies only if the element type or its alignment needs that."""
     array = as_ndarray(value)
     code = array.dtype.str[1:]
+    if array.dtype.kind == "c":
+        raise TypeMisuse(f"the input must be real numbers, not {array.dtype}", "bad_input")
     if code == "u8" and array.size > 0 and array.max() > np.iinfo(np.int64).max:
         raise Error(f"the value {array.max()} is too large for int64", "bad_input")
-    # The view drops a needless mark of byte order, which the buffer protocol would pass on.
-    array = np.asarray(array, _ELEMENT_TYPES[code]).view(_ELEMENT_TYPES[code])
-    return array if array.flags.aligned else array.copy()
+    return as_own_type(np.asarray(array, _ELEMENT_TYPES[code]))
 
 
 def as_array(value: object) -> NDArray[Any]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from numpy.typing import ArrayLike
 
 from inspan import _native
-from inspan._array import as_operand, options
+from inspan._array import Array, as_operand, options
 from inspan._call import Result, as_options, result_fields
 
 
@@ -35,7 +35,7 @@ def using(
 
 def evaluate(*arrays: ArrayLike) -> Result:
     """Computes the arrays now, and leaves each on the devices that made it."""
-    nodes = [as_operand(each) for each in arrays]
+    nodes = [each if type(each) is Array else as_operand(each) for each in arrays]
     return Result(*result_fields(_native.evaluate(nodes)))
 
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "array/primitives/lapack/lapack.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "core/fail.h"
@@ -68,6 +69,7 @@ std::vector<Finding> examine_all() {
   requirements.insert(requirements.end(), {{"OpenCL", devices_of("opencl")},
                                            {"FFmpeg", describe_ffmpeg},
                                            {"GDAL", gdal::describe},
+                                           {"LAPACK", lazy::describe_lapack},
                                            {"Tesseract", describe_tesseract},
                                            {"cascades", describe_cascades},
                                            {"libcurl", describe_curl},

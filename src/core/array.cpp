@@ -29,6 +29,28 @@ std::size_t element_count(const Shape& shape) {
   return count;
 }
 
+Array widened(const Array& array) {
+  if (is_basic(array.dtype())) return array;
+  const DType basic = basic_type(array.dtype());
+  std::shared_ptr<void> memory = acquire_memory(array.size() * size_of(basic));
+  visit_any_elements(array, [&]<class T>(std::span<const T> values) {
+    if constexpr (ComplexNumber<T>) {
+      fail(ErrorCode::bad_input, "real numbers are needed here, not {}", name_of(array.dtype()));
+    } else if constexpr (!is_basic(dtype_of<T>())) {
+      if constexpr (std::is_same_v<T, std::uint64_t>) {
+        const auto large = std::ranges::find_if(values, [](T value) { return value > INT64_MAX; });
+        if (large != values.end())
+          fail(ErrorCode::bad_input, "the value {} is too large for int64", *large);
+      }
+      using Whole = std::conditional_t<(sizeof(T) < 4), std::int32_t, std::int64_t>;
+      using Basic = std::conditional_t<std::is_integral_v<T>, Whole, float>;
+      std::ranges::transform(values, static_cast<Basic*>(memory.get()),
+                             [](T value) { return static_cast<Basic>(value); });
+    }
+  });
+  return {basic, array.shape(), std::move(memory)};
+}
+
 Array::Array(DType dtype, Shape shape, std::shared_ptr<const void> data)
     : dtype_(dtype),
       shape_(std::move(shape)),

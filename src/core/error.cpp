@@ -48,6 +48,10 @@ void throw_formatted(ErrorCode code, fmt::string_view message, fmt::format_args 
   throw Error(code, fmt::vformat(message, args));
 }
 
+void throw_misuse(Misuse::Of what, const std::string& message) {
+  throw Misuse(what, message);
+}
+
 Error current_error() {
   try {
     throw;

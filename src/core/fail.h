@@ -21,6 +21,24 @@ template <class... Args>
 #endif
 }
 
+/// An invalid argument for which NumPy has an exception other than ValueError.
+class Misuse : public Error {
+ public:
+  enum class Of : std::uint8_t { type, index, axis, range, matrix };
+
+  Misuse(Of what, const std::string& message)
+      : Error(ErrorCode::invalid_argument, message), of(what) {}
+
+  Of of;
+};
+
+[[noreturn]] void throw_misuse(Misuse::Of what, const std::string& message);
+
+template <class... Args>
+[[noreturn]] void fail(Misuse::Of what, fmt::format_string<Args...> message, Args&&... args) {
+  throw_misuse(what, fmt::format(message, std::forward<Args>(args)...));
+}
+
 /// The exception being handled, as an Error. Call it inside a catch block.
 Error current_error();
 

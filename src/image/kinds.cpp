@@ -1,6 +1,7 @@
 #include "image/kinds.h"
 
 #include <fcntl.h>
+#include "core/elements.h"
 #include "core/fail.h"
 #include "core/files/mapped_file.h"
 #include "core/files/staging.h"
@@ -47,8 +48,8 @@ Array decode_array(const Source& source, Job& job,
 }
 
 Array load_array(const Source& source, Job& job) {
-  return decode_array(source, job,
-                      [](const Bytes& file) { return decode_npy(file.view, file.owner); });
+  return widened(decode_array(
+      source, job, [](const Bytes& file) { return widened(decode_npy(file.view, file.owner)); }));
 }
 
 /// A column-major file stays as it lies, under a view.
@@ -132,7 +133,7 @@ constexpr DataKind kNamedArrays{
     .name = "named_arrays", .arity = DataKind::Arity::named, .load = load_named_arrays};
 
 Array load_image(const Source& source, Job& job) {
-  if (const Array* array = source.array()) return *array;
+  if (const Array* array = source.array()) return widened(*array);
   if (const auto* path = source.path()) return load_image_file(*path, job);
   return load_image(source.bytes().view, source.label(), job);
 }
@@ -146,7 +147,7 @@ std::string encode_array(const Array& array, const std::filesystem::path& path) 
         extension == ".csv" ? ',' : '\t');
   }
   const bool is_counts = array.dtype() != DType::uint8 && is_image_extension(extension);
-  return encode_image(is_counts ? scaled_to_grey(array) : array, extension);
+  return encode_image(is_counts ? scaled_to_grey(widened(array)) : array, extension);
 }
 
 void add_images(StagedFolder& folder, std::string_view prefix, const std::vector<Array>& images,

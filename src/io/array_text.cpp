@@ -13,20 +13,28 @@
 namespace inspan {
 namespace {
 
+template <class T>
+std::string text_of(T value, std::optional<int> decimals) {
+  if constexpr (ComplexNumber<T>) {  // As Python reads it.
+    const std::string imaginary = text_of(value.imag(), decimals);
+    return fmt::format("{}{}{}j", text_of(value.real(), decimals), imaginary[0] == '-' ? "" : "+",
+                       imaginary);
+  } else if constexpr (std::is_same_v<T, Float16>) {
+    return text_of<float>(value, decimals);
+  } else {
+    const auto real = static_cast<double>(value);
+    if (std::isnan(real)) return "nan";  // Its sign means nothing.
+    return decimals ? fmt::format("{:.{}f}", real, *decimals) : fmt::format("{}", value);
+  }
+}
+
 void append_element(std::string& text, const Array& array, std::size_t at,
                     std::optional<int> decimals = {}) {
-  visit_elements(array, [&](auto values) {
-    if (array.dtype() == DType::boolean) {
-      text += values[at] != 0 ? "True" : "False";
-    } else {
-      // A NaN's sign means nothing.
-      const bool is_nan = std::isnan(static_cast<double>(values[at]));
-      text += is_nan
-                  ? "nan"
-                  : (decimals ? fmt::format("{:.{}f}", static_cast<double>(values[at]), *decimals)
-                              : fmt::format("{}", values[at]));
-    }
-  });
+  if (array.dtype() == DType::boolean) {
+    text += array.bytes()[at] != std::byte{0} ? "True" : "False";
+  } else {
+    visit_any_elements(array, [&](auto values) { text += text_of(values[at], decimals); });
+  }
 }
 
 void append_corners(std::string& text, const Array& array, std::size_t axis, std::size_t index,

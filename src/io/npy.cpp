@@ -31,10 +31,12 @@ SampleType type_in(std::string_view header) {
   if (code.size() >= 3 && std::string_view("<>|=").find(code[0]) != std::string_view::npos) {
     const SampleType type{code[1], parse_number<std::size_t>(code.substr(2)).value_or(0),
                           code[0] == '>'};
-    if (type.is_supported()) return type;
+    if (type.dtype()) return type;
   }
   fail(ErrorCode::unsupported_format,
-       "the .npy file holds {}; only booleans, integers and real numbers can be read", quote(code));
+       "the .npy file holds {}; only booleans and numbers of up to 64 bits, or pairs of those, can "
+       "be read",
+       quote(code));
 }
 
 Shape shape_in(std::string_view header) {
@@ -111,8 +113,7 @@ Array NpyHeader::decode(std::string_view elements, const std::shared_ptr<const v
   require_elements(elements);
   // Booleans are copied, as a file may hold other bytes than 0 and 1.
   const DType read = dtype();
-  const bool is_ready = owner != nullptr && !type.is_big_endian && type.bytes == size_of(read) &&
-                        type.kind == static_cast<char>(kind_of(read)) && read != DType::boolean &&
+  const bool is_ready = owner != nullptr && !type.is_big_endian && read != DType::boolean &&
                         reinterpret_cast<std::uintptr_t>(elements.begin()) % type.bytes == 0;
   const Array array =
       is_ready ? Array(read, shape, {owner, elements.begin()})

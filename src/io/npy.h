@@ -11,7 +11,7 @@ namespace inspan {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
-/// Reads versions 1 to 3, either byte order and either axis order. Types that arrays lack widen.
+/// Reads versions 1 to 3, either byte order and either axis order.
 /// With an `owner` that keeps the file alive, elements that need no change are not copied.
 Array decode_npy(std::string_view file, const std::shared_ptr<const void>& owner = nullptr);
 /// The same for a file whose header lies apart from its elements.
@@ -32,7 +32,7 @@ struct NpyHeader {
   [[nodiscard]] Array decode(std::string_view elements,
                              const std::shared_ptr<const void>& owner) const;
   /// Of the array that is read.
-  [[nodiscard]] DType dtype() const { return load_samples({}, type, {0}).dtype(); }
+  [[nodiscard]] DType dtype() const { return type.dtype().value_or(DType::uint8); }
 };
 
 std::string encode_npy(const Array& array);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/elements.h"
 #include "core/fail.h"
 #include "core/files/files.h"
 #include "core/numbers.h"
@@ -26,7 +27,7 @@ std::array<std::string_view, 3> fields_in(std::string_view line) {
 }
 
 Array parse(std::string_view contents) {
-  if (contents.starts_with(kNpyMagic)) return decode_npy(contents);
+  if (contents.starts_with(kNpyMagic)) return widened(decode_npy(contents));
   TextDecoder decoder;
   std::string_view text = decoder.decode(contents);
   std::vector<double> numbers;

@@ -22,25 +22,34 @@ bool is_small_count(double value) {
   return value != 0 && std::abs(value) < 0x1p24 && value == static_cast<int>(value);
 }
 
+/// A complex number is a list of its two parts.
+template <class T>
+void append_number(std::string& text, T value, bool is_strict) {
+  if constexpr (ComplexNumber<T>) {
+    append_number(text += '[', value.real(), is_strict);
+    append_number(text += ',', value.imag(), is_strict);
+    text += ']';
+  } else if constexpr (std::is_same_v<T, Float16>) {
+    append_number<float>(text, value, is_strict);
+  } else if (std::is_floating_point_v<T> && is_small_count(static_cast<double>(value))) {
+    text += fmt::format_int(static_cast<int>(value)).c_str();
+  } else if (std::isfinite(static_cast<double>(value))) {
+    std::array<char, 32> digits;
+    text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+  } else if (is_strict) {
+    text += "null";
+  } else {
+    text += std::isnan(static_cast<double>(value)) ? "NaN" : (value > 0 ? "Infinity" : "-Infinity");
+  }
+}
+
 /// Arrays go straight to text: a tree of millions of numbers would take ten times the memory.
 template <class T>
 void append_nested(std::string& text, std::span<const T> values, std::span<const std::size_t> shape,
                    bool is_boolean, bool is_strict) {
   if (shape.empty()) {
-    std::array<char, 32> digits;
-    if (is_boolean) {
-      text += values[0] != 0 ? "true" : "false";
-    } else if (std::is_floating_point_v<T> && is_small_count(static_cast<double>(values[0]))) {
-      text += fmt::format_int(static_cast<int>(values[0])).c_str();
-    } else if (std::isfinite(static_cast<double>(values[0]))) {
-      text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), values[0]));
-    } else if (is_strict) {
-      text += "null";
-    } else {
-      text += std::isnan(static_cast<double>(values[0]))
-                  ? "NaN"
-                  : (values[0] > 0 ? "Infinity" : "-Infinity");
-    }
+    if (!is_boolean) return append_number(text, values[0], is_strict);
+    text += values[0] != T{} ? "true" : "false";
     return;
   }
   text += '[';
@@ -72,13 +81,18 @@ std::vector<std::string> with_nulls_explained(const Operation& operation, const 
     const auto* array = std::get_if<Array>(&outputs.at(output.name));
     if (array == nullptr || output.kind != Output::Kind::value || overrides.contains(output.name))
       continue;
-    visit_elements(*array, [&](auto values) {
-      const auto odd = std::ranges::find_if_not(
-          values, [](auto x) { return std::isfinite(static_cast<double>(x)); });
-      if (odd == values.end()) return;
-      warnings.push_back(
-          fmt::format("null stands for NaN or an infinity; the first is {}",
-                      std::isnan(static_cast<double>(*odd)) ? "nan" : fmt::format("{}", *odd)));
+    const Array numbers(real_type(array->dtype()),
+                        {array->size() * (is_complex(array->dtype()) ? 2 : 1)},
+                        {std::shared_ptr<void>(), array->bytes().data()});
+    visit_any_elements(numbers, [&]<class T>(std::span<const T> values) {
+      if constexpr (is_float(dtype_of<T>())) {
+        const auto odd =
+            std::ranges::find_if_not(values, [](double x) { return std::isfinite(x); });
+        if (odd == values.end()) return;
+        const double first = *odd;
+        warnings.push_back(fmt::format("null stands for NaN or an infinity; the first is {}",
+                                       std::isnan(first) ? "nan" : fmt::format("{}", first)));
+      }
     });
   }
   return warnings;
@@ -89,7 +103,7 @@ void append_image(std::string& text, const Array& image) {
 }
 
 void append_array(std::string& text, const Array& array, bool is_strict = true) {
-  visit_elements(array, [&](auto values) {
+  visit_any_elements(array, [&](auto values) {
     append_nested(text, values, array.shape(), array.dtype() == DType::boolean, is_strict);
   });
 }

@@ -1,5 +1,6 @@
 #include "schema/data_kind.h"
 
+#include "core/elements.h"
 #include "core/files/files.h"
 #include "core/files/staging.h"
 #include "io/pair_table.h"
@@ -20,7 +21,7 @@ void write_text(const Value& value, const std::filesystem::path& target, StagedO
 
 Value load_pairs(std::span<const Source> sources, const LoadContext& /*context*/) {
   const Source& source = sources[0];
-  if (const Array* array = source.array()) return *array;
+  if (const Array* array = source.array()) return widened(*array);
   if (const auto* path = source.path()) return load_pair_table_file(*path);
   return load_pair_table(source.bytes().view, source.label());
 }

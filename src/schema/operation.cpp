@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/elements.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "schedule/placement/device_choice.h"
@@ -80,7 +81,7 @@ Values Operation::run(const Values& arguments, Job& job) const {
   Values checked;
   for (const auto& [key, value] : arguments) {
     if (find_input(key) != nullptr) {
-      for_each_array(checked[key] = value, [](Array& array) { array = stored(array); });
+      for_each_array(checked[key] = value, [](Array& array) { array = stored(widened(array)); });
     } else {
       const Parameter& described = parameter(key);
       checked[described.name] = described.check(value);

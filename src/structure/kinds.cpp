@@ -1,5 +1,6 @@
 #include "structure/kinds.h"
 
+#include "core/elements.h"
 #include "schema/operation.h"
 #include "structure/formats/files.h"
 
@@ -8,7 +9,7 @@ namespace inspan {
 namespace {
 
 Structure structure_from(const Source& source, const LoadContext& context) {
-  if (const Array* array = source.array()) return Structure::coordinates(*array);
+  if (const Array* array = source.array()) return Structure::coordinates(widened(*array));
   if (const auto* path = source.path()) return Structure::file(*path);
   std::string file_name = source.file_name.value_or("");
   const bool is_parameter = context.operation.find_input(source.name) == nullptr;

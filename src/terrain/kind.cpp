@@ -1,5 +1,6 @@
 #include "terrain/kind.h"
 
+#include "core/elements.h"
 #include "terrain/formats/files.h"
 #include "terrain/formats/sidecars.h"
 
@@ -9,7 +10,7 @@ namespace {
 
 Value load_terrain(std::span<const Source> sources, const LoadContext& /*context*/) {
   const Source& source = sources[0];
-  if (const Array* array = source.array()) return Object(Terrain::grid(*array));
+  if (const Array* array = source.array()) return Object(Terrain::grid(widened(*array)));
   if (const auto* path = source.path()) return Object(Terrain::file(*path));
   return Object(terrain_of_bytes(source.bytes().view, source.label(), source.sidecars));
 }

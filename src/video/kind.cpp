@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/elements.h"
 #include "core/files/staging.h"
 #include "image/kinds.h"
 #include "video/formats/open.h"
@@ -13,7 +14,7 @@ namespace {
 
 ImageOrVideo open_any(const Source& source, const LoadContext& context) {
   const auto& [operation, arguments, job] = context;
-  if (const Array* array = source.array()) return open_array(*array, operation, arguments);
+  if (const Array* array = source.array()) return open_array(widened(*array), operation, arguments);
   if (const auto* path = source.path()) return open_source(*path, operation, arguments, job);
   Values settings = arguments;
   if (is_mjpeg_name(source.file_name.value_or(""))) settings["video"] = true;

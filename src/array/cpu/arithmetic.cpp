@@ -9,7 +9,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "array/cpu/arithmetic.cpp"
-#include "array/cpu/two_targets.h"
+#include "array/cpu/without_sse4.h"
 // The targets must be chosen first.
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -31,9 +31,12 @@ template <class T>
 HWY_INLINE T quotient(T x, T y) {
   if constexpr (sizeof(T) == 8) {
     if (y == 0) return 0;
-    return y == -1 ? static_cast<T>(-static_cast<std::uint64_t>(x)) : x / y;
+    return std::is_signed_v<T> && y == static_cast<T>(-1)
+               ? static_cast<T>(-static_cast<std::uint64_t>(x))
+               : x / y;
   } else {  // Exact, and there is a vector instruction for it.
-    return y == 0 ? T{0} : convert<T>(static_cast<double>(x) / static_cast<double>(y));
+    using Real = std::conditional_t<sizeof(T) == 4, double, float>;
+    return y == 0 ? T{0} : convert<T>(static_cast<Real>(x) / static_cast<Real>(y));
   }
 }
 
@@ -85,8 +88,8 @@ HWY_INLINE auto apply(T x, [[maybe_unused]] T y) {
   if constexpr (kOp == Op::bit_or) return static_cast<T>(x | y);
   if constexpr (kOp == Op::bit_xor) return static_cast<T>(x ^ y);
   if constexpr (kOp == Op::shift_left) return static_cast<T>(v < kBits ? u << (v % kBits) : 0);
-  if constexpr (kOp == Op::shift_right && sizeof(T) == 1) return static_cast<T>(u >> std::min(v, kBits));
-  if constexpr (kOp == Op::shift_right && sizeof(T) > 1) return static_cast<T>(x >> (v < kBits ? v : kBits - 1));
+  if constexpr (kOp == Op::shift_right && std::is_unsigned_v<T>) return static_cast<T>(v < kBits ? u >> (v % kBits) : 0);
+  if constexpr (kOp == Op::shift_right && std::is_signed_v<T>) return static_cast<T>(x >> (v < kBits ? v : kBits - 1));
   if constexpr (kOp == Op::equal) return static_cast<std::uint8_t>(x == y);
   if constexpr (kOp == Op::not_equal) return static_cast<std::uint8_t>(x != y);
   if constexpr (kOp == Op::less) return static_cast<std::uint8_t>(x < y);
@@ -147,6 +150,33 @@ void choose(const Block& block) {
 }
 
 template <class T>
+void join_parts(const Block& block) {
+  const T* HWY_RESTRICT real = operand<T>(block, 0);
+  const T* HWY_RESTRICT imag = operand<T>(block, 1);
+  T* HWY_RESTRICT pairs = static_cast<T*>(block.result);
+  for (std::size_t at = 0; at < block.count / kBlockPadding * kBlockPadding; ++at) {
+    pairs[2 * at] = real[at];
+    pairs[2 * at + 1] = imag[at];
+  }
+}
+
+template <class T, std::size_t kPart>
+void take_part(const Block& block) {
+  const hwy::HWY_NAMESPACE::ScalableTag<T> d;
+  const T* pairs = operand<T>(block, 0);
+  for (std::size_t at = 0; at < block.count; at += Lanes(d)) {
+#if HWY_TARGET == HWY_SCALAR
+    const auto part = LoadU(d, pairs + 2 * at + kPart);
+#else
+    const auto low = LoadU(d, pairs + 2 * at);
+    const auto high = LoadU(d, pairs + 2 * at + Lanes(d));
+    const auto part = kPart == 0 ? ConcatEven(d, high, low) : ConcatOdd(d, high, low);
+#endif
+    StoreU(part, d, static_cast<T*>(block.result) + at);
+  }
+}
+
+template <class T>
 void fused_multiply_add(const Block& block) {
   fill(block, [x = operand<T>(block, 0), y = operand<T>(block, 1), z = operand<T>(block, 2)](
                   std::size_t at) HWY_ATTR { return std::fma(x[at], y[at], z[at]); });
@@ -186,49 +216,79 @@ void search(const Block& block) {
   }
 }
 
-template <class T>
-BlockFunction* function_for(const Instruction& instruction) {
-#define INSPAN_CASE(name) \
-  case Op::name:          \
+#define INSPAN_CASE(name, T) \
+  case Op::name:             \
     return each<Op::name, T>;
+
+template <class T>
+BlockFunction* arithmetic_for(Op op) {
+  // Integers of one width share the loops that do not depend on the sign.
+  using Word =
+      typename std::conditional_t<kIsFloat<T>, std::type_identity<T>, std::make_unsigned<T>>::type;
   // clang-format off
-  switch (instruction.op) {
-    INSPAN_CASE(negative) INSPAN_CASE(add) INSPAN_CASE(subtract) INSPAN_CASE(multiply)
-    INSPAN_CASE(absolute) INSPAN_CASE(minimum) INSPAN_CASE(maximum)
-    INSPAN_CASE(equal) INSPAN_CASE(not_equal) INSPAN_CASE(less) INSPAN_CASE(less_equal)
-    case Op::where: return choose<T>;
-    case Op::gather: return gather<T>;
-    case Op::search_left: return search<T, false>;
-    case Op::search_right: return search<T, true>;
+  switch (op) {
+    INSPAN_CASE(negative, Word) INSPAN_CASE(add, Word) INSPAN_CASE(subtract, Word)
+    INSPAN_CASE(multiply, Word) INSPAN_CASE(equal, Word) INSPAN_CASE(not_equal, Word)
+    INSPAN_CASE(minimum, T) INSPAN_CASE(maximum, T) INSPAN_CASE(less, T) INSPAN_CASE(less_equal, T)
     default: break;
   }
+  if constexpr (std::is_signed_v<T>) {
+    if (op == Op::absolute) return each<Op::absolute, T>;
+  }
+  if constexpr (is_basic(dtype_of<T>())) {
+    if (op == Op::search_left) return search<T, false>;
+    if (op == Op::search_right) return search<T, true>;
+  }
   if constexpr (kIsFloat<T>) {
-    switch (instruction.op) {
-      INSPAN_CASE(divide) INSPAN_CASE(sqrt) INSPAN_CASE(copysign)
-      INSPAN_CASE(floor) INSPAN_CASE(ceil) INSPAN_CASE(trunc) INSPAN_CASE(rint)
+    switch (op) {
+      INSPAN_CASE(divide, T) INSPAN_CASE(sqrt, T) INSPAN_CASE(copysign, T)
+      INSPAN_CASE(floor, T) INSPAN_CASE(ceil, T) INSPAN_CASE(trunc, T) INSPAN_CASE(rint, T)
       case Op::fma: return fused_multiply_add<T>;
       case Op::ldexp: return scale<T>;
-      default: break;
+      case Op::complex: return join_parts<T>;
+      case Op::real: return take_part<T, 0>;
+      case Op::imag: return take_part<T, 1>;
+      default: return nullptr;
     }
   } else {
-    switch (instruction.op) {
-      INSPAN_CASE(bit_and) INSPAN_CASE(bit_or) INSPAN_CASE(bit_xor)
-      INSPAN_CASE(shift_left) INSPAN_CASE(shift_right) INSPAN_CASE(quotient) INSPAN_CASE(int_power)
-      case Op::random_bits: return each<Op::random_bits, std::int64_t>;
-      default: break;
+    switch (op) {
+      INSPAN_CASE(bit_and, Word) INSPAN_CASE(bit_or, Word) INSPAN_CASE(bit_xor, Word)
+      INSPAN_CASE(shift_left, Word) INSPAN_CASE(shift_right, T) INSPAN_CASE(quotient, T)
+      INSPAN_CASE(int_power, T) INSPAN_CASE(random_bits, std::int64_t)
+      default: return nullptr;
     }
   }
   // clang-format on
+}
+
 #undef INSPAN_CASE
-  if (instruction.op != Op::cast) return nullptr;
-  if (instruction.type == DType::boolean) return truth<T>;
-  return visit_type(instruction.type, []<class To>(To) -> BlockFunction* { return cast<To, T>; });
+
+template <class From>
+BlockFunction* cast_for(DType to) {
+  if constexpr (is_basic(dtype_of<From>())) {
+    if (to == DType::boolean) return truth<From>;
+  }
+  return visit_type(to, []<class To>(To) -> BlockFunction* {
+    if constexpr (is_direct_cast(dtype_of<From>(), dtype_of<To>())) return cast<To, From>;
+    return nullptr;
+  });
 }
 
 BlockFunction* find_function(const Instruction& instruction) {
-  const bool goes_by_result = instruction.op == Op::where || instruction.op == Op::gather;
-  return visit_type(goes_by_result ? instruction.type : instruction.operand_type,
-                    [&]<class T>(T) { return function_for<T>(instruction); });
+  const Op op = instruction.op;
+  if (op == Op::where || op == Op::gather) {
+    return visit_width(size_of(instruction.type), [&]<class T>(T) -> BlockFunction* {
+      if constexpr (PlainNumber<T>) {
+        if (op == Op::where) return choose<T>;
+      }
+      return gather<T>;
+    });
+  }
+  return visit_type(real_type(instruction.operand_type), [&]<class T>(T) -> BlockFunction* {
+    if (op == Op::cast) return cast_for<T>(instruction.type);
+    if constexpr (PlainNumber<T>) return arithmetic_for<T>(op);
+    return nullptr;
+  });
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "array/cpu/cpu_program.h"
 #include "array/cpu/loads.h"
@@ -14,8 +14,11 @@ namespace inspan::lazy {
 class BlockRunner {
  public:
   /// `positions` are all that will be asked for.
-  BlockRunner(const Kernel& kernel, std::span<const std::span<const std::byte>> inputs,
-              Range positions, SimdTarget target);
+  BlockRunner(const Kernel& kernel, const CpuProgram& program,
+              std::span<const std::span<const std::byte>> inputs, Range positions);
+  BlockRunner(const BlockRunner&) = delete;
+  BlockRunner& operator=(const BlockRunner&) = delete;
+  ~BlockRunner() = default;
 
   /// The most positions in a block: a multiple of kBlockPadding.
   [[nodiscard]] std::size_t block() const { return block_; }
@@ -35,9 +38,8 @@ class BlockRunner {
   }
 
   /// Adds the results to ReduceSettings::kLanes totals as they are computed, which keeps memory
-  /// busy throughout. False, with nothing done, unless the JIT has code for that and for this
-  /// count.
-  bool add_to(void* lanes, std::size_t position, std::size_t count);
+  /// busy throughout. Gives how many of the `count` it took: none unless the JIT has code for that.
+  std::size_t add_to(void* lanes, std::size_t position, std::size_t count);
 
   /// For the block of the last `read`, if that did not look ahead.
   [[nodiscard]] const std::uint8_t* mask() const {
@@ -51,14 +53,17 @@ class BlockRunner {
   const Kernel& kernel_;
   std::span<const std::span<const std::byte>> inputs_;
   Range positions_;
-  std::shared_ptr<const CpuProgram> program_;
+  const CpuProgram& program_;
   std::size_t result_;
   std::size_t block_;
   std::shared_ptr<void> memory_;
   const std::byte* scalars_ = nullptr;
-  std::vector<void*> places_;  // Of each value's block.
-  std::vector<std::pair<std::size_t, Loader>> loaders_;
+  SmallVector<void*, 32> places_;  // Of each value's block.
+  SmallVector<std::pair<std::size_t, Loader>, 6> loaders_;
   Range ready_;
+  // Otherwise one loop goes from the inputs to the result, however long they are.
+  bool needs_blocks_ = program_.steps.size() != 1 || program_.steps[0].loop == nullptr;
+  alignas(64) std::array<std::byte, 32 << 10> own_memory_;  // Spares a short kernel an allocation.
 };
 
 }  // namespace inspan::lazy

@@ -48,7 +48,7 @@ void compact(const EpilogueWork& work) {
 }  // namespace
 
 void compact_values(const EpilogueWork& work) {
-  visit_type(work.kernel.result_type(), [&]<class T>(T) { compact<T>(work); });
+  visit_width(size_of(work.kernel.result_type()), [&]<class T>(T) { compact<T>(work); });
 }
 
 }  // namespace inspan::lazy

@@ -25,7 +25,8 @@ class Linker {
       each_operand(value, [&](std::size_t operand) { last_reader_[operand] = value; });
     }
     for (std::size_t value = 0; value < code_.size(); ++value) {
-      if (is_elementwise(code_[value].op)) add(value, uses_jit ? jit_lane_bytes(code_[value]) : 0);
+      if (is_elementwise(code_[value].op))
+        add(value, uses_jit ? jit_lane_bytes(code_[value], target) : 0);
     }
   }
 
@@ -36,7 +37,7 @@ class Linker {
     assign_buffers(*program);
     std::vector<JitRun> runs;
     std::ranges::copy_if(steps_, std::back_inserter(runs), is_compiled);
-    if (!runs.empty()) program->code = compile_runs(kernel_, runs, is_stored_);
+    if (!runs.empty()) program->code = compile_runs(kernel_, runs, is_stored_, target_);
     if (program->code.loops.size() != runs.size()) return nullptr;
 
     auto loop = program->code.loops.begin();

@@ -9,7 +9,7 @@
 
 namespace inspan::lazy {
 
-/// A range of a kernel's items, which FusedTask defines.
+/// A range of a kernel's items.
 struct EpilogueWork {
   const Kernel& kernel;
   BlockRunner& runner;

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <bit>
 
+#include "array/cpu/block.h"
 #include "core/elements.h"
 #include "core/text.h"
 
 #ifdef __x86_64__
-#include "array/cpu/avx2_assembler.h"
+#include "array/cpu/vector_assembler.h"
 #endif
 
 namespace inspan::lazy {
@@ -22,8 +23,8 @@ bool jit_prefetches(const Kernel& kernel) {
 
 #ifdef __x86_64__
 
-std::size_t jit_lane_bytes(const Instruction& instruction) {
-  if (!Avx2Assembler::has_code_for(instruction)) return 0;
+std::size_t jit_lane_bytes(const Instruction& instruction, SimdTarget target) {
+  if (!VectorAssembler::has_code_for(instruction, target)) return 0;
   return std::max(size_of(instruction.type), size_of(instruction.operand_type));
 }
 
@@ -47,17 +48,18 @@ constexpr std::size_t kMaxVectorsInFlight = 8;
 
 class LoopWriter {
  public:
-  LoopWriter(Avx2Assembler& out, const Kernel& kernel, const JitRun& run,
+  LoopWriter(VectorAssembler& out, const Kernel& kernel, const JitRun& run,
              const std::vector<bool>& is_stored)
       : out_(out),
         kernel_(kernel),
         values_(run.values),
         is_stored_(is_stored),
         lane_bytes_(std::max<std::size_t>(run.lane_bytes, 4)),
-        lanes_(32 / lane_bytes_),
+        lanes_(out.vector_bytes() / lane_bytes_),
         slot_of_(kernel.code.size(), kInMemory) {
     const std::size_t slots = assign_slots();
-    copies_ = std::min(kMaxVectorsInFlight, std::bit_floor(kJitRegisters / slots));
+    copies_ = std::min({kMaxVectorsInFlight, kBlockPadding / lanes_,
+                        std::bit_floor(out.value_registers() / slots)});
   }
 
   [[nodiscard]] bool can_add() const {
@@ -68,6 +70,7 @@ class LoopWriter {
   void write() {
     out_.set_lane_bytes(lane_bytes_);
     Xbyak::Label again;
+    move_lanes(true);
     out_.xor_(kPosition, kPosition);
     out_.align(16);
     out_.L(again);
@@ -78,6 +81,7 @@ class LoopWriter {
     out_.add(kPosition, static_cast<std::uint32_t>(copies_ * lanes_));
     out_.cmp(kPosition, kCount);
     out_.jb(again, Xbyak::CodeGenerator::T_NEAR);
+    move_lanes(false);
     out_.vzeroupper();
     out_.ret();
   }
@@ -110,7 +114,7 @@ class LoopWriter {
   }
 
   [[nodiscard]] Xbyak::Ymm register_of(std::size_t value, std::size_t copy) const {
-    return Xbyak::Ymm(slot_of_[value] * static_cast<int>(copies_) + static_cast<int>(copy));
+    return out_.vector(static_cast<std::size_t>(slot_of_[value]) * copies_ + copy);
   }
 
   [[nodiscard]] Xbyak::Address address_of(std::size_t value, const Xbyak::Reg64& place,
@@ -134,7 +138,7 @@ class LoopWriter {
     std::array<Xbyak::Ymm, 3> operands;
     for (std::size_t at = 0; at < instruction.arity; ++at) {
       const std::size_t operand = instruction.operand(at);
-      operands[at] = Avx2Assembler::spare(at);
+      operands[at] = out_.spare(at);
       if (kernel_.code[operand].is_scalar()) {
         out_.load(operands[at], ptr[kScalars + operand * kJitScalarBytes],
                   kernel_.code[operand].type);
@@ -176,12 +180,44 @@ class LoopWriter {
           out_.vmovntps(address_of(value, place, copy), register_of(value, copy));
         }
       });
-      if (can_add()) on(ResultMode::add, [&] { add_to_lanes(value, place); });
+      if (can_add())
+        on(ResultMode::add,
+           [&] { out_.has_avx512() ? add_to_held_lanes(value) : add_to_lanes(value, place); });
     }
     for (std::size_t copy = 0; copy < copies_; ++copy) {
       out_.store(address_of(value, place, copy), register_of(value, copy), type);
     }
     out_.L(done);
+  }
+
+  [[nodiscard]] Xbyak::Ymm held_lanes(std::size_t half) const {
+    return out_.vector(out_.value_registers() + half % 2);
+  }
+
+  /// AVX-512 has registers to spare, and holds a sum's lanes in two for the length of the loop.
+  void move_lanes(bool is_in) {
+    if (!out_.has_avx512() || !can_add()) return;
+    Xbyak::Label done;
+    out_.cmp(kDelivery, static_cast<std::uint32_t>(ResultMode::add));
+    out_.jne(done);
+    out_.mov(kAddresses[0], ptr[kPlaces + values_.back() * sizeof(void*)]);
+    for (std::size_t half = 0; half < 2; ++half) {
+      const Xbyak::Address place = ptr[kAddresses[0] + 64 * half];
+      is_in ? out_.vmovups(held_lanes(half), place) : out_.vmovups(place, held_lanes(half));
+    }
+    out_.L(done);
+  }
+
+  void add_to_held_lanes(std::size_t value) {
+    for (std::size_t at = 0; at < copies_ * lanes_; at += 8) {
+      Xbyak::Ymm terms = register_of(value, at / lanes_);
+      if (lane_bytes_ == 4) {
+        const Xbyak::Ymm floats(at % lanes_ != 0 ? out_.scratch().getIdx() : terms.getIdx());
+        if (at % lanes_ != 0) out_.vextractf32x8(floats, Xbyak::Zmm(terms.getIdx()), 1);
+        out_.vcvtps2pd(terms = out_.scratch(), floats);
+      }
+      out_.vaddpd(held_lanes(at / 8), held_lanes(at / 8), terms);
+    }
   }
 
   /// Four lanes at a time, each taking its elements in their order.
@@ -200,7 +236,7 @@ class LoopWriter {
     }
   }
 
-  Avx2Assembler& out_;
+  VectorAssembler& out_;
   const Kernel& kernel_;
   const std::vector<std::size_t>& values_;
   const std::vector<bool>& is_stored_;
@@ -214,12 +250,12 @@ class LoopWriter {
 }  // namespace
 
 JitCode compile_runs(const Kernel& kernel, std::span<const JitRun> runs,
-                     const std::vector<bool>& is_stored) {
+                     const std::vector<bool>& is_stored, SimdTarget target) {
   constexpr std::size_t kMaxBytesAnInstruction = 1536;  // With its loads and stores, 8 times over.
   std::size_t bytes = 4096;
   for (const JitRun& run : runs) bytes += (run.values.size() + 1) * kMaxBytesAnInstruction;
   try {
-    const auto out = std::make_shared<Avx2Assembler>(bytes);
+    const auto out = std::make_shared<VectorAssembler>(bytes, target);
     JitCode code{out, {}};
     for (const JitRun& run : runs) {
       out->align(16);
@@ -238,12 +274,12 @@ JitCode compile_runs(const Kernel& kernel, std::span<const JitRun> runs,
 
 #else
 
-std::size_t jit_lane_bytes(const Instruction& /*instruction*/) {
+std::size_t jit_lane_bytes(const Instruction& /*instruction*/, SimdTarget /*target*/) {
   return 0;
 }
 
 JitCode compile_runs(const Kernel& /*kernel*/, std::span<const JitRun> /*runs*/,
-                     const std::vector<bool>& /*is_stored*/) {
+                     const std::vector<bool>& /*is_stored*/, SimdTarget /*target*/) {
   return {};
 }
 

@@ -8,20 +8,20 @@
 #include "array/plan/kernel.h"
 #include "core/system/simd.h"
 
-// Turns runs of simple instructions into AVX2 loops that keep their values in registers. The
-// results are the interpreter's, bit for bit.
+// Turns runs of simple instructions into AVX2 or AVX-512 loops that keep their values in registers.
+// The results are the interpreter's, bit for bit.
 
 namespace inspan::lazy {
 
 /// The most values that a loop can hold at once.
 constexpr std::size_t kJitRegisters = 12;
 /// A scalar is repeated to fill this many bytes.
-constexpr std::size_t kJitScalarBytes = 32;
+constexpr std::size_t kJitScalarBytes = 64;
 
 /// What a loop does with the kernel's result, if it computes that.
 enum class ResultMode : std::uint8_t {
   store,
-  stream,  ///< Past the caches, to a place that is aligned to 32 bytes.
+  stream,  ///< Past the caches, to a place that is aligned to 64 bytes.
   add,     ///< To the ReduceSettings::kLanes doubles at its place. Only if JitCode::can_add.
 };
 
@@ -38,7 +38,7 @@ bool jit_prefetches(const Kernel& kernel);
 /// All of a loop's values have lanes of 4 bytes, or all of 8. Booleans fit either.
 constexpr std::size_t kAnyLanes = 1;
 /// 0 for an instruction that is left to the interpreter.
-std::size_t jit_lane_bytes(const Instruction& instruction);
+std::size_t jit_lane_bytes(const Instruction& instruction, SimdTarget target);
 
 struct JitRun {
   std::vector<std::size_t> values;  ///< Computed in this order.
@@ -55,6 +55,6 @@ struct JitCode {
 /// A loop for each run, which stores those of its values that `is_stored`. No loops if the system
 /// forbids code made at run time.
 JitCode compile_runs(const Kernel& kernel, std::span<const JitRun> runs,
-                     const std::vector<bool>& is_stored);
+                     const std::vector<bool>& is_stored, SimdTarget target);
 
 }  // namespace inspan::lazy

@@ -84,11 +84,9 @@ const void* Loader::load(Range positions) {
       return elements_ + first * element_bytes_;
     }
   }
-  const auto as = [&]<class T>(T) {
+  return visit_width(element_bytes_, [&]<class T>(T) {
     return load<T>(positions, Elements<T>{reinterpret_cast<const T*>(elements_)});
-  };
-  if (element_bytes_ == 1) return as(std::uint8_t{});
-  return element_bytes_ == 4 ? as(std::uint32_t{}) : as(std::uint64_t{});
+  });
 }
 
 template <class T>

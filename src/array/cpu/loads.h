@@ -17,6 +17,8 @@ class Loader {
   /// The values at these positions, with padding that may be read: in place if they lie in a row
   /// there, else in the buffer.
   const void* load(Range positions);
+  /// Whether positions that need no padding are always given in place.
+  [[nodiscard]] bool is_in_place() const { return is_dense_ && elements_ != nullptr; }
 
  private:
   template <class T, class Source>

@@ -220,11 +220,11 @@ class Reducer {
       return alone.total();
     }
     Taker taker;
-    for (std::size_t done = 0; done < length; done += runner_.block()) {
-      const std::size_t count = std::min(runner_.block(), length - done);
+    for (std::size_t done = 0, count = 0; done < length; done += count) {
       if constexpr (std::is_same_v<Taker, FloatLanes<Fold::sum, T>>) {
-        if (runner_.add_to(taker.place(), first + done, count)) continue;
+        if (count = runner_.add_to(taker.place(), first + done, length - done); count > 0) continue;
       }
+      count = std::min(runner_.block(), length - done);
       feed(taker, runner_.read<T>(first + done, count), count);
     }
     return taker.total();
@@ -334,7 +334,16 @@ void reduce_with(const EpilogueWork& work) {
 }
 
 void reduce_any(const EpilogueWork& work) {
-  visit_type(work.kernel.result_type(), [&]<class T>(T) {
+  // Frames of 16 bits are common, and widening them would halve the speed.
+  const DType dtype = work.kernel.result_type();
+  const bool is_min = work.kernel.folding.fold == Fold::min;
+  if (dtype == DType::int16)
+    return (is_min ? reduce_with<Fold::min, std::int16_t>
+                   : reduce_with<Fold::max, std::int16_t>)(work);
+  if (dtype == DType::uint16)
+    return (is_min ? reduce_with<Fold::min, std::uint16_t>
+                   : reduce_with<Fold::max, std::uint16_t>)(work);
+  visit_basic_type(dtype, [&]<class T>(T) {
     constexpr std::array kFolds = {reduce_with<Fold::sum, T>,    reduce_with<Fold::prod, T>,
                                    reduce_with<Fold::min, T>,    reduce_with<Fold::max, T>,
                                    reduce_with<Fold::argmin, T>, reduce_with<Fold::argmax, T>};

@@ -223,7 +223,7 @@ void scan_with(const EpilogueWork& work) {
 }
 
 void scan_any(const EpilogueWork& work) {
-  visit_type(work.kernel.result_type(), [&]<class T>(T) {
+  visit_basic_type(work.kernel.result_type(), [&]<class T>(T) {
     constexpr std::array kFolds = {scan_with<Fold::sum, T>, scan_with<Fold::prod, T>,
                                    scan_with<Fold::min, T>, scan_with<Fold::max, T>};
     kFolds.at(static_cast<std::size_t>(work.kernel.folding.fold))(work);

@@ -49,14 +49,15 @@ std::size_t unrolling_of(const Kernel& kernel) {
 
 /// What makes a value of the type from a table's i64, but for the closing bracket.
 std::string from_bits_opening(DType type) {
-  if (is_float(type)) return size_of(type) == 4 ? "F32_OF_BITS((i32)" : "F64_OF_BITS(";
+  if (is_float(type) && is_basic(type))
+    return size_of(type) == 4 ? "F32_OF_BITS((i32)" : "F64_OF_BITS(";
   return fmt::format("({})(", c_type(type));
 }
 
 std::string extreme_of(DType type, bool is_highest) {
   if (is_float(type))
     return fmt::format("F32_OF_BITS((i32){})", is_highest ? "0x7F800000" : "0xFF800000");
-  if (size_of(type) == 1) return is_highest ? "255" : "0";
+  if (!is_signed(type)) return is_highest ? fmt::format("({})-1", c_type(type)) : "0";
   return fmt::format("({})(((u64)1 << {}) - {})", c_type(type), 8 * size_of(type) - 1,
                      is_highest ? 1 : 0);
 }
@@ -70,10 +71,6 @@ class SourceWriter {
         is_wide_(only_sums_in_float64(kernel)) {}
 
   DeviceCode write() {
-    std::set<Op> helped;
-    for (const Instruction& instruction : kernel_.code) {
-      if (helped.insert(instruction.op).second) text_ += c_helper(instruction.op);
-    }
     if (kernel_.epilogue == Op::stored) {
       write_results();
     } else {
@@ -85,6 +82,13 @@ class SourceWriter {
     // Only now are the words known.
     const std::string body = std::exchange(text_, std::string(kKernelHeading));
     if (is_wide_) text_ += kWide;
+    std::set<std::string> defined;
+    for (const Instruction& instruction : kernel_.code) {
+      for (const std::string& helper :
+           c_helpers(instruction.op, instruction.type, instruction.operand_type)) {
+        if (defined.insert(helper).second) text_ += helper;
+      }
+    }
     const bool has_words_in_buffer =
         indexing_.words().size() + kernel_.inputs.size() + 2 * kernel_.side_results.size() >
         kMaxArguments;

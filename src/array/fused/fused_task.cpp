@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "array/cpu/epilogues.h"
+#include "array/cpu/run_kernel.h"
 #include "array/fused/device_launch.h"
 #include "array/fused/known_answer_test.h"
 #include "array/fused/wide_sums.h"
@@ -16,16 +16,7 @@ constexpr double kSecondsPerCost = 0.03e-9;
 constexpr double kSecondsPerByte = 0.03e-9;
 /// Less is not worth another thread.
 constexpr double kGrainSeconds = 15e-6;
-/// An output this large would only push the inputs out of the caches.
-constexpr std::size_t kStreamedBytes = 16 * kMebibyte;
-constexpr std::size_t kMapItem = kPackBytes;
-
-std::size_t item_count(const Kernel& kernel) {
-  const ReduceSettings& folding = kernel.folding;
-  if (kernel.epilogue == Op::stored) return ceil_div(element_count(kernel.space), kMapItem);
-  return folding.around.outer * (kernel.splits_into_tiles() ? folding.tiles() : 1) *
-         (kernel.epilogue == Op::reduce ? folding.around.inner : 1);
-}
+static_assert(kMapItem == kPackBytes);
 
 const char* name_of_work(Op epilogue) {
   if (epilogue == Op::stored) return "map";
@@ -106,31 +97,10 @@ bool FusedTask::passes_known_answers(DeviceSlot& slot, const Program& program, J
   return passes_known_answer_test(kernel_, code(), slot, program, trial);
 }
 
-Range FusedTask::positions_of(Range items) const {
-  if (kernel_.epilogue == Op::stored)
-    return {items.begin * kMapItem, std::min(items.end * kMapItem, element_count(kernel_.space))};
-  const ReduceSettings& folding = kernel_.folding;
-  const auto [outer, length, inner] = folding.around;
-  if (!kernel_.splits_into_tiles())
-    return {items.begin * length * inner, items.end * length * inner};
-  const std::size_t tiles = folding.tiles();
-  const std::size_t columns = kernel_.epilogue == Op::reduce ? inner : 1;
-  const std::size_t first = items.begin / columns;
-  const std::size_t last = (items.end - 1) / columns;
-  Range positions{
-      (first / tiles * length + first % tiles * folding.tile) * inner,
-      (last / tiles * length + std::min(length, (last % tiles + 1) * folding.tile)) * inner};
-  if (first == last) {
-    positions.begin += items.begin % columns;
-    positions.end -= columns - 1 - (items.end - 1) % columns;
-  }
-  return positions;
-}
-
 Range FusedTask::reads(std::size_t input, Range items) const {
   if (kernel_.inputs[input].is_read_whole) return Task::reads(input, items);
   if (is_passed_by_value(input)) return {};
-  const Range positions = positions_of(items);
+  const Range positions = positions_of(kernel_, items);
   Range elements{SIZE_MAX, 0};
   for (const Load& load : kernel_.loads) {
     if (load.input != input) continue;
@@ -148,7 +118,7 @@ Range FusedTask::writes(std::size_t which, Range items) const {
   if (kernel_.epilogue == Op::stored ||
       (kernel_.epilogue == Op::scan && kernel_.folding.gives_totals == 0)) {
     if (which > 0) bytes = size_of(kernel_.type_of(kernel_.side_results[which - 1]));
-    items = positions_of(items);
+    items = positions_of(kernel_, items);
   } else if (kernel_.epilogue == Op::compact) {
     Job job;  // Nothing is fetched: the totals gave the output its shape.
     Storage& totals = *inputs()[kernel_.totals];
@@ -165,27 +135,13 @@ void FusedTask::compute(const HostPiece& piece, Job& job) {
   for (std::size_t at = 0; at < arrays.size(); ++at) {
     arrays[at] = {piece.inputs[at], inputs()[at]->bytes()};
   }
-  if (!kernel_.side_results.empty()) {
-    for (std::size_t at = 0; at < piece.outputs.size(); ++at) {
-      const Kernel part =
-          kernel_for(kernel_, at == 0 ? kernel_.result : kernel_.side_results[at - 1]);
-      BlockRunner(part, arrays, positions_of(piece.items), job.simd())
-          .store(piece.outputs[at], outputs()[at]->bytes() >= kStreamedBytes);
-    }
-    return;
-  }
-  BlockRunner runner(kernel_, arrays, positions_of(piece.items), job.simd());
-  if (kernel_.epilogue == Op::stored) {
-    runner.store(piece.outputs[0], output()->bytes() >= kStreamedBytes);
-    return;
-  }
-  const EpilogueWork work{kernel_, runner, piece.items,
-                          kernel_.has_totals() ? piece.inputs[kernel_.totals] : nullptr,
-                          piece.outputs[0]};
-  if (kernel_.epilogue == Op::reduce) reduce_values(work, job.simd());
-  if (kernel_.epilogue == Op::scan) scan_values(work, job.simd());
-  if (kernel_.epilogue == Op::count) count_values(work);
-  if (kernel_.epilogue == Op::compact) compact_values(work);
+  const auto run = [&](const Kernel& kernel, std::size_t output) {
+    run_kernel(kernel, *CpuProgram::of(kernel, job.simd()), arrays, piece.items,
+               {piece.outputs[output], outputs()[output]->bytes()}, job.simd());
+  };
+  if (kernel_.side_results.empty()) return run(kernel_, 0);
+  for (std::size_t at = 0; at < piece.outputs.size(); ++at)
+    run(kernel_for(kernel_, at == 0 ? kernel_.result : kernel_.side_results[at - 1]), at);
 }
 
 void FusedTask::compute(DevicePiece& piece) const {
@@ -197,8 +153,8 @@ void FusedTask::compute(DevicePiece& piece) const {
     if (is_passed_by_value(at))
       std::memcpy(&extents.back().number.emplace(0), inputs()[at]->host_memory().get(), bytes);
   }
-  launch_kernel(kernel_, *code(), positions_of(piece.items), {extents.data(), extents.size()},
-                piece);
+  launch_kernel(kernel_, *code(), positions_of(kernel_, piece.items),
+                {extents.data(), extents.size()}, piece);
 }
 
 }  // namespace inspan::lazy

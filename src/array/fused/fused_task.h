@@ -8,8 +8,7 @@
 
 namespace inspan::lazy {
 
-/// Runs a kernel. An item is 16 elements for a plain kernel, so that no piece cuts a pack, and an
-/// element of the output for reduce. For the other epilogues it is a tile, or all of a line's.
+/// Runs a kernel, whose items are the task's.
 class FusedTask final : public Task {
  public:
   FusedTask(std::shared_ptr<const Kernel> kernel, std::vector<StoragePtr> inputs,
@@ -33,9 +32,6 @@ class FusedTask final : public Task {
   void compute(DevicePiece& piece) const override;
 
  private:
-  /// Positions of the space that cover those of the items.
-  [[nodiscard]] Range positions_of(Range items) const;
-
   [[nodiscard]] const std::shared_ptr<const DeviceCode>& code() const;
   /// Whether the input goes to a device as an argument.
   [[nodiscard]] bool is_passed_by_value(std::size_t input) const;

@@ -1,9 +1,9 @@
 #include "array/fused/known_answer_test.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
-#include <limits>
 #include <numeric>
 
 #include "array/fused/fused_task.h"
@@ -99,8 +99,8 @@ class KnownAnswerTest {
       const auto fraction = [&](std::size_t index) {
         return static_cast<double>(1 + scrambled(index + at * length, 997)) / 1000;
       };
-      inputs_.push_back(is_float(dtype) ? sample_storage(dtype, length, fraction)
-                                        : sample_digits(dtype, length, at));
+      inputs_.push_back(has_fractions(dtype) ? sample_storage(dtype, length, fraction)
+                                             : sample_digits(dtype, length, at));
     }
     output_bytes_ = FusedTask::output_bytes(kernel_);
     if (kernel_.epilogue == Op::compact) count_what_is_kept();
@@ -172,17 +172,18 @@ class KnownAnswerTest {
     std::vector<Number> numbers;
     std::span<const std::byte> rest = answer;
     const auto take = [&](DType dtype, std::size_t count) {
-      visit_type(dtype, [&]<class T>(T element) {
-        for (std::size_t at = 0; at < count; ++at, rest = rest.subspan(sizeof element)) {
-          std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T> stored{};
-          std::memcpy(&stored, rest.data(), sizeof stored);
-          const auto number = static_cast<Number>(stored);
-          const bool is_tiny =
-              std::is_floating_point_v<T> &&
-              std::abs(number) < static_cast<Number>(std::numeric_limits<T>::min());
-          numbers.push_back(is_tiny ? 0 : number);
-        }
-      });
+      const DType part = real_type(dtype);
+      const Number tiny = part == DType::float64 ? DBL_MIN : FLT_MIN;
+      for (count *= is_complex(dtype) ? 2 : 1; count > 0; --count) {
+        Bits bits = 0;
+        std::memcpy(&bits, rest.data(), size_of(part));
+        rest = rest.subspan(size_of(part));
+        const Number number =
+            is_float(part)
+                ? static_cast<Number>(from_bits<double>(cast_bits(bits, part, DType::float64)))
+                : static_cast<Number>(cast_bits(bits, part, DType::int64));
+        numbers.push_back(std::abs(number) < tiny ? 0 : number);
+      }
     };
     take(kernel_.output_type, output_bytes_ / size_of(kernel_.output_type));
     for (const Value side : kernel_.side_results)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "array/graph/op.h"
+#include "array/graph/scalar.h"
 #include "core/memory/buffer_pool.h"
 #include "schedule/tasks/task.h"
 
@@ -20,7 +21,14 @@ StoragePtr sample_storage(DType dtype, std::size_t count, const Element& element
   auto storage = std::make_shared<Storage>(count * size_of(dtype));
   visit_type(dtype, [&]<class T>(T) {
     auto* values = reinterpret_cast<T*>(storage->write());
-    for (std::size_t at = 0; at < count; ++at) values[at] = static_cast<T>(element(at));
+    for (std::size_t at = 0; at < count; ++at) {
+      if constexpr (ComplexNumber<T>) {
+        using Part = typename T::value_type;
+        values[at] = {static_cast<Part>(element(at)), static_cast<Part>(element(at + count))};
+      } else {
+        values[at] = convert<T>(element(at));
+      }
+    }
   });
   return storage;
 }

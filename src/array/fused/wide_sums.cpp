@@ -29,6 +29,7 @@ bool only_sums_in_float64(const Kernel& kernel) {
            : kernel.epilogue != Op::stored && kernel.output_type == DType::float64)
     return false;
   for (const Instruction& instruction : kernel.code) {
+    if (instruction.type == DType::complex128) return false;
     const bool is_wide =
         instruction.type == DType::float64 || instruction.operand_type == DType::float64;
     if (is_wide && instruction.arity > 0 && wide_function(instruction).empty()) return false;
@@ -39,7 +40,9 @@ bool only_sums_in_float64(const Kernel& kernel) {
 
 bool needs_float64(const Kernel& kernel) {
   const bool uses = kernel.output_type == DType::float64 || folds_in_float64(kernel) ||
-                    std::ranges::count(kernel.code, DType::float64, &Instruction::type) > 0;
+                    std::ranges::any_of(kernel.code, [](const Instruction& instruction) {
+                      return real_type(instruction.type) == DType::float64;
+                    });
   return uses && !only_sums_in_float64(kernel);
 }
 

@@ -42,6 +42,15 @@ std::mutex& graph_mutex() {
   return per_process<GraphMutex>().mutex;
 }
 
+void Publisher::keep(Node& node, const StoragePtr& storage) {
+  if (node.storage != nullptr) return;  // Another thread was quicker.
+  if (node.is_borrowed || storage->is_borrowed()) return;
+  node.storage = storage;
+  node.depth.store(0, std::memory_order_relaxed);
+  node.held_bytes.store(node.bytes(), std::memory_order_relaxed);
+  dropped_.push_back(std::exchange(node.operands, {}));
+}
+
 NodePtr make_node(Op op, DType dtype, Shape shape, Operands operands, Settings settings) {
   if (shape.size() > kMaxAxes) {
     fail(ErrorCode::too_large, "an array may have {} axes, not {}", kMaxAxes, shape.size());
@@ -55,6 +64,7 @@ NodePtr make_node(Op op, DType dtype, Shape shape, Operands operands, Settings s
          to_text(shape));
   }
   node->dtype = dtype;
+  for (const NodePtr& operand : operands) node->home = node->home != 0 ? node->home : operand->home;
   node->shape = std::move(shape);
   if (node->size == 0) {
     node->op = Op::constant;
@@ -112,6 +122,15 @@ std::vector<NodePtr> make_primitive(const std::shared_ptr<Primitive>& primitive,
   }
   primitive->output_nodes.assign(nodes.begin(), nodes.end());
   return nodes;
+}
+
+std::shared_ptr<Storage> settled_storage(const Node& node) {
+  const std::scoped_lock lock(graph_mutex());
+  const Node* source = &node;
+  while (source->op == Op::reshape && source->storage == nullptr)
+    source = source->operands[0].get();
+  const StoragePtr& storage = source->storage;
+  return storage != nullptr && !storage->is_borrowed() && storage->is_on_host() ? storage : nullptr;
 }
 
 NodePtr as_result(NodePtr node) {

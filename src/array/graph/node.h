@@ -51,7 +51,8 @@ struct Node {
   bool is_inexact = false;  ///< Devices may not agree on its last bits.
   /// It stands for memory that its owner may change, and so never keeps what it has shown.
   bool is_borrowed = false;
-  unsigned round = 0;  ///< Of its thread's loop; see carried.h.
+  std::uint8_t home = 0;  ///< The device that it was put on; see home_device.h.
+  unsigned round = 0;     ///< Of its thread's loop; see carried.h.
   Shape shape;
   std::size_t size = 0;
   Settings settings;
@@ -67,7 +68,7 @@ struct Node {
   std::atomic<std::size_t> depth{0};
   std::atomic<std::size_t> held_bytes{0};
 
-  [[nodiscard]] std::size_t bytes() const { return size * size_of(dtype); }
+  [[nodiscard]] std::size_t bytes() const { return size * element_type(dtype).bytes; }
   [[nodiscard]] bool has_several_outputs() const {
     return op == Op::primitive && !settings.empty();
   }
@@ -85,6 +86,16 @@ struct Node {
 /// Held only briefly. Nodes must not be destroyed under it: that may call into Python.
 std::mutex& graph_mutex();
 
+/// Gives computed nodes their storage. It holds the graph's lock.
+class Publisher {
+ public:
+  void keep(Node& node, const std::shared_ptr<Storage>& storage);
+
+ private:
+  SmallVector<Operands, 4> dropped_;  // Destroyed after the lock is given up.
+  std::scoped_lock<std::mutex> lock_{graph_mutex()};
+};
+
 /// An empty result becomes a constant, so no kernel ever meets one. Throws if the shape is beyond
 /// the limits.
 NodePtr make_node(Op op, DType dtype, Shape shape, Operands operands = {}, Settings settings = {});
@@ -99,6 +110,9 @@ struct ArrayType {
 /// A node for each output.
 std::vector<NodePtr> make_primitive(const std::shared_ptr<Primitive>& primitive, Operands operands,
                                     std::span<const ArrayType> outputs);
+
+/// The storage of a node that has been computed and is not borrowed, if the host has all of it.
+std::shared_ptr<Storage> settled_storage(const Node& node);
 
 /// A function may give its operand back. If that is borrowed, this gives a node of its own for the
 /// result, which stays as it is once computed.

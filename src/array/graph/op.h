@@ -22,6 +22,7 @@ namespace inspan::lazy {
   X(minimum, 1) X(maximum, 1) X(bit_and, 1) X(bit_or, 1) X(bit_xor, 1) \
   X(shift_left, 1) X(shift_right, 1) X(equal, 1) X(not_equal, 1) X(less, 1) X(less_equal, 1) \
   X(sqrt, 4) X(floor, 1) X(ceil, 1) X(trunc, 1) X(rint, 1) X(copysign, 1) X(fma, 1) \
+  X(complex, 1) X(real, 1) X(imag, 1) /* All that kernels do with complex numbers, but move them. */ \
   X(quotient, 30)     /* Of integers, towards zero; 0 for a divisor of 0. */ \
   X(int_power, 30)    /* The exponent is not negative. */ \
   X(where, 1)         /* The first is bool. */ \
@@ -71,6 +72,17 @@ constexpr bool is_epilogue(Op op) {
 /// It has a kernel of its own, between arrays in memory.
 constexpr bool is_primitive(Op op) {
   return op == Op::primitive || op == Op::output;
+}
+
+/// Whether kernels have this cast. The others go through the basic types.
+constexpr bool is_direct_cast(DType from, DType to) {
+  using enum DType;
+  if (is_complex(from) || is_complex(to)) return false;
+  if (from == float16 || to == float16) return from == float32 || to == float32 || from == float64;
+  const bool keeps_bits =
+      is_integer(from) && is_integer(to) && element_type(from).bytes == element_type(to).bytes;
+  return (is_basic(from) && is_basic(to)) || basic_type(from) == to || basic_type(to) == from ||
+         keeps_bits || (from == uint64 && is_float(to)) || (is_float(from) && to == uint64);
 }
 
 /// Whether devices may differ in a result's last bits. OpenCL lets float32's / and sqrt do so.

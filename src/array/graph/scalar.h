@@ -5,21 +5,33 @@
 #include <limits>
 #include <type_traits>
 
+#include "core/float16.h"
 #include "inspan/array.h"
 
 namespace inspan::lazy {
 
-/// NumPy's cast on x86: a float that the integer cannot hold, NaN too, becomes its lowest value,
-/// and uint8 is reached through int32.
+/// NumPy's cast on x86: a float that the integer cannot hold, NaN too, becomes its lowest value.
+/// Narrower integers are reached through int32, and uint32 through int64.
 template <class To, class From>
-constexpr To convert(From value) {
-  if constexpr (std::is_floating_point_v<From> && std::is_same_v<To, std::uint8_t>) {
+inline To convert(From value) {
+  if constexpr (std::is_same_v<From, Float16>) {
+    return convert<To>(float_of_half(value.bits));
+  } else if constexpr (std::is_same_v<To, Float16>) {
+    using Real = std::conditional_t<std::is_same_v<From, double>, double, float>;
+    return std::bit_cast<Float16>(half_of(static_cast<Real>(value)));
+  } else if constexpr (std::is_integral_v<From> || std::is_floating_point_v<To>) {
+    return static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): int8 is a number.
+  } else if constexpr (sizeof(To) < 4) {
     return static_cast<To>(convert<std::int32_t>(value));
-  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+  } else if constexpr (std::is_same_v<To, std::uint32_t>) {
+    return static_cast<To>(convert<std::int64_t>(value));
+  } else if constexpr (std::is_same_v<To, std::uint64_t>) {
+    constexpr auto kHalf = static_cast<From>(0x1p63);
+    return static_cast<To>(convert<std::int64_t>(value >= kHalf ? value - kHalf : value)) ^
+           (value >= kHalf ? To{1} << 63 : 0);
+  } else {
     constexpr auto kLowest = static_cast<From>(std::numeric_limits<To>::lowest());
     return static_cast<To>((value > kLowest) & (value < -kLowest) ? value : kLowest);
-  } else {
-    return static_cast<To>(value);
   }
 }
 
@@ -52,6 +64,7 @@ T from_bits(Bits bits) {
   return value;
 }
 
+/// Between real types.
 Bits cast_bits(Bits bits, DType from, DType to);
 
 }  // namespace inspan::lazy

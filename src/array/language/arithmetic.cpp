@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "array/language/build.h"
+#include "array/language/complex_maths.h"
 
 namespace inspan {
 
@@ -11,6 +11,7 @@ using namespace lazy;
 namespace {
 
 Expr in_type(Op op, DType dtype, const Expr& x, const Expr& y) {
+  if (is_complex(dtype)) return complex_function(op, Parts(x, dtype), Parts(y, dtype));
   return elementwise(op, dtype, {to_type(x, dtype), to_type(y, dtype)});
 }
 
@@ -20,32 +21,64 @@ Expr arithmetic(Op op, Op logical, const Expr& x, const Expr& y) {
   return in_type(dtype == DType::boolean ? logical : op, dtype, x, y);
 }
 
-/// For what NumPy does on booleans in int8, which inspan lacks.
+/// NumPy has int8 for these, in which a few would soon overflow.
 DType numeric(DType dtype) {
   return dtype == DType::boolean ? DType::int32 : dtype;
 }
 
 void require_number(DType dtype, std::string_view what) {
-  if (dtype == DType::boolean) refuse("{} takes no booleans; use ~ or ^, or cast them", what);
+  if (dtype == DType::boolean) refuse_type("{} takes no booleans; use ~ or ^, or cast them", what);
 }
 
 DType integer_type(std::string_view what, const Expr& x, const Expr& y) {
   const DType dtype = common_type(x, y);
-  if (is_float(dtype)) {
-    refuse("{} takes integers or booleans, not {} and {}", what, name_of(x.dtype()),
-           name_of(y.dtype()));
+  if (has_fractions(dtype)) {
+    refuse_type("{} takes integers or booleans, not {} and {}", what, name_of(x.dtype()),
+                name_of(y.dtype()));
   }
   return dtype;
 }
 
+/// No type holds both, and a float64 would round them.
+Expr compare_signs_apart(Op op, const Expr& x, const Expr& y) {
+  const Expr bits =
+      elementwise(op, DType::boolean, {x.astype(DType::uint64), y.astype(DType::uint64)});
+  const bool is_left = is_signed(x.dtype());
+  const Expr is_negative = (is_left ? x : y).astype(DType::int64) < 0;
+  const bool when_negative = op == Op::not_equal || (op != Op::equal && is_left);
+  return when_negative ? bits | is_negative : bits & ~is_negative;
+}
+
+/// Complex numbers are in the order of their real parts, and then of the imaginary ones.
 Expr compare(Op op, const Expr& x, const Expr& y) {
   DType dtype = common_type(x, y);
-  if (!fits(x, dtype) || !fits(y, dtype)) dtype = DType::int64;
+  if (is_complex(dtype)) {
+    const Parts left(x, dtype);
+    const Parts right(y, dtype);
+    const Expr second = compare(op, left.im, right.im);
+    if (op == Op::equal) return (left.re == right.re) & second;
+    if (op == Op::not_equal) return (left.re != right.re) | second;
+    return ((left.re < right.re) & ~isnan(left.im) & ~isnan(right.im)) |
+           ((left.re == right.re) & second);
+  }
+  const bool are_whole = is_integer(x.dtype()) && is_integer(y.dtype());
+  if (!fits(x, dtype) || !fits(y, dtype) || (are_whole && is_float(dtype))) {
+    const bool has_uint64 = x.dtype() == DType::uint64 || y.dtype() == DType::uint64;
+    if (has_uint64 && (is_signed(x.dtype()) || is_signed(y.dtype())))
+      return compare_signs_apart(op, x, y);
+    dtype = has_uint64 ? DType::uint64 : DType::int64;
+  }
   return elementwise(op, DType::boolean, {x.astype(dtype), y.astype(dtype)});
 }
 
+/// For a function of several steps, which float16 would round after each.
+Expr in_float32(Expr (*function)(const Expr&, const Expr&), const Expr& x, const Expr& y) {
+  const auto wide = [](const Expr& a) { return a.astype(DType::float16).astype(DType::float32); };
+  return function(wide(x), wide(y)).astype(DType::float16);
+}
+
 Expr rounded(Op op, const Expr& x) {
-  return is_float(x.dtype()) ? elementwise(op, x.dtype(), {x}) : x.astype(x.dtype());
+  return has_fractions(x.dtype()) ? elementwise(op, x.dtype(), {x}) : x.astype(x.dtype());
 }
 
 /// Python's // and %, from the division that rounds towards zero.
@@ -80,17 +113,18 @@ Expr multiply(const Expr& x, const Expr& y) {
 
 Expr divide(const Expr& x, const Expr& y) {
   const DType dtype = common_type(x, y);
-  return in_type(Op::divide, is_float(dtype) ? dtype : DType::float64, x, y);
+  return in_type(Op::divide, has_fractions(dtype) ? dtype : DType::float64, x, y);
 }
 
 Expr fmod(const Expr& x, const Expr& y) {
   const DType dtype = numeric(common_type(x, y));
-  if (is_float(dtype)) return in_type(Op::fmod, dtype, x, y);
+  if (has_fractions(dtype)) return in_type(Op::fmod, dtype, x, y);
   const Expr divisor = to_type(y, dtype);
   return where(divisor == 0, 0, to_type(x, dtype) - in_type(Op::quotient, dtype, x, y) * divisor);
 }
 
 Expr remainder(const Expr& x, const Expr& y) {
+  if (common_type(x, y) == DType::float16) return in_float32(remainder, x, y);
   const Division division(x, y);
   Expr rest = where(division.overshoots, division.rest + division.y, division.rest);
   if (!is_float(rest.dtype())) return rest;
@@ -98,6 +132,7 @@ Expr remainder(const Expr& x, const Expr& y) {
 }
 
 Expr floor_divide(const Expr& x, const Expr& y) {
+  if (common_type(x, y) == DType::float16) return in_float32(floor_divide, x, y);
   const Division division(x, y);
   const DType dtype = division.x.dtype();
   const Expr back = division.overshoots.astype(dtype);
@@ -112,6 +147,7 @@ Expr floor_divide(const Expr& x, const Expr& y) {
 
 Expr power(const Expr& x, const Expr& y) {
   const DType dtype = numeric(common_type(x, y));
+  if (dtype == DType::float16) return in_float32(power, x, y);
   Expr base = to_type(x, dtype);
   const std::optional<double> exponent = constant_in(y);
   if (exponent && y.ndim() == 0) {
@@ -120,11 +156,11 @@ Expr power(const Expr& x, const Expr& y) {
     if (*exponent == 3) return base * base * base;
     if (*exponent == 4) return square(base * base);
     if (*exponent == 0.5) return sqrt(base);
-    if (*exponent == -1 && is_float(dtype)) return 1 / base;
+    if (*exponent == -1 && has_fractions(dtype)) return 1 / base;
   }
-  Expr result = in_type(is_float(dtype) ? Op::pow : Op::int_power, dtype, x, y);
+  Expr result = in_type(has_fractions(dtype) ? Op::pow : Op::int_power, dtype, x, y);
   const bool may_be_negative =
-      !is_float(dtype) && kind_of(y.dtype()) == NumberKind::signed_integer && result.size() > 0;
+      is_integer(dtype) && kind_of(y.dtype()) == NumberKind::signed_integer && result.size() > 0;
   if (may_be_negative && (exponent ? *exponent : min(y).item()) < 0) {
     refuse("integers cannot be raised to negative integer powers; cast one to a float");
   }
@@ -158,12 +194,14 @@ Expr clip(const Expr& x, const Expr& low, const Expr& high) {
 
 Expr where(const Expr& condition, const Expr& x, const Expr& y) {
   const DType dtype = common_type(x, y);
+  if (is_complex(dtype)) return choose(condition, Parts(x, dtype), Parts(y, dtype)).joined();
   return elementwise(Op::where, dtype,
                      {condition.astype(DType::boolean), to_type(x, dtype), to_type(y, dtype)});
 }
 
 Expr negative(const Expr& x) {
   require_number(x.dtype(), "negation");
+  if (is_complex(x.dtype())) return by_parts(x, negative);
   return elementwise(Op::negative, x.dtype(), {x});
 }
 
@@ -172,11 +210,13 @@ Expr positive(const Expr& x) {
 }
 
 Expr abs(const Expr& x) {
+  if (is_complex(x.dtype())) return hypot(real(x), imag(x));
   return is_signed(x.dtype()) ? elementwise(Op::absolute, x.dtype(), {x}) : positive(x);
 }
 
 Expr sign(const Expr& x) {
   require_number(x.dtype(), "sign");
+  if (is_complex(x.dtype())) return complex_sign(Parts(x));
   const Expr signs = (x > 0).astype(x.dtype()) - (x < 0).astype(x.dtype());
   return is_float(x.dtype()) ? where(isnan(x), x, signs) : signs;
 }
@@ -187,7 +227,7 @@ Expr square(const Expr& x) {
 }
 
 Expr reciprocal(const Expr& x) {
-  return in_type(is_float(x.dtype()) ? Op::divide : Op::quotient, numeric(x.dtype()), 1, x);
+  return in_type(has_fractions(x.dtype()) ? Op::divide : Op::quotient, numeric(x.dtype()), 1, x);
 }
 
 Expr floor(const Expr& x) {
@@ -203,10 +243,13 @@ Expr trunc(const Expr& x) {
 }
 
 Expr rint(const Expr& x) {
+  if (is_complex(x.dtype())) return by_parts(x, rint);
   return rounded(Op::rint, x.astype(float_type(x.dtype())));
 }
 
 Expr round(const Expr& x, std::int64_t decimals) {
+  if (is_complex(x.dtype()))
+    return by_parts(x, [&](const Expr& part) { return round(part, decimals); });
   if (!is_float(x.dtype())) {
     return decimals >= 0 ? positive(x)
                          : round(x.astype(DType::float64), decimals).astype(x.dtype());
@@ -253,7 +296,8 @@ Expr bitwise_xor(const Expr& x, const Expr& y) {
 }
 
 Expr invert(const Expr& x) {
-  if (is_float(x.dtype())) refuse("~ takes integers or booleans, not {}", name_of(x.dtype()));
+  if (has_fractions(x.dtype()))
+    refuse_type("~ takes integers or booleans, not {}", name_of(x.dtype()));
   return x ^ Expr(-1).astype(x.dtype());
 }
 

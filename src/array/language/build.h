@@ -23,6 +23,11 @@ template <class... Args>
   fail(ErrorCode::invalid_argument, message, std::forward<Args>(args)...);
 }
 
+template <class... Args>
+[[noreturn]] void refuse_type(fmt::format_string<Args...> message, Args&&... args) {
+  fail(Misuse::Of::type, message, std::forward<Args>(args)...);
+}
+
 /// A new node. If that makes a chain too long, or too many results wait, some are computed now.
 Expr build(Op op, DType dtype, Shape shape, Operands operands = {}, Settings settings = {});
 
@@ -37,13 +42,24 @@ std::vector<Expr> apply_primitive(Typed settings, Operands operands,
                        std::move(operands), outputs);
 }
 
+/// evaluate(), with no report.
+void compute_now(std::span<const Expr> arrays);
+inline void compute_now(std::initializer_list<Expr> arrays) {
+  compute_now(std::span(arrays.begin(), arrays.size()));
+}
+
 /// Borrowed elements may change between evaluations.
 Expr sharing(const Array& array, bool is_borrowed);
 
-/// Broadcasts the operands, which already have the types that `op` takes.
+/// Broadcasts the operands, which already have the types that `op` takes. float16 is computed in
+/// float32, and complex numbers are refused.
 Expr elementwise(Op op, DType dtype, std::initializer_list<Expr> operands);
 
 Shape broadcast_shape(const Shape& one, const Shape& other);
+/// On the device that `source` was put on.
+Expr constant_like(const Node& source, DType dtype, Bits bits, Shape shape);
+/// The same elements, put on a device; see home_device.h.
+Expr on_device(const Expr& a, std::uint8_t home);
 Expr reshaped(const Expr& a, Shape shape);
 /// The elements of `a` at the row-major indices base + the sum of coordinate times stride.
 Expr view_of(const Expr& a, Shape shape, std::int64_t base,
@@ -61,14 +77,20 @@ std::vector<bool> chosen_axes(const Shape& shape, const Axes& axes);
 /// Around the axes [first, end).
 AxisSplit around(const Shape& shape, std::size_t first, std::size_t end);
 
-/// NumPy's promotion, in which a plain number decides only between bool, integer and float.
+/// NumPy's promotion, in which a plain number decides only between bool, integer, float and
+/// complex.
 DType common_type(std::span<const Expr> operands);
-inline DType common_type(const Expr& x, const Expr& y) {
-  return common_type(std::array{x, y});
-}
-/// The smallest float that NumPy computes such a type's sine in.
+DType common_type(const Expr& x, const Expr& y);
+/// The type that such a type's sine has: NumPy's, but float32 for integers of 8 bits.
 constexpr DType float_type(DType dtype) {
-  return promote(dtype, DType::float32);
+  return has_fractions(dtype) ? dtype : promote(dtype, DType::float32);
+}
+constexpr DType complex_type(DType dtype) {
+  return promote(dtype, DType::complex64);
+}
+/// What solve and the decompositions give for it.
+constexpr DType linear_algebra_type(DType dtype) {
+  return has_fractions(dtype) ? promote(dtype, DType::float32) : DType::float64;
 }
 constexpr DType wide_type(DType dtype) {
   return is_float(dtype) ? DType::float64 : DType::int64;
@@ -78,7 +100,17 @@ bool fits(const Expr& x, DType dtype);
 /// A cast that throws unless the value fits.
 Expr to_type(const Expr& x, DType dtype);
 
-/// The value of every element, if the array is a constant.
+/// In a basic type and with the same order, for what only compares real numbers; and back.
+Expr as_ordered(const Expr& a);
+Expr from_ordered(const Expr& a, DType dtype);
+/// `function` of the real and of the imaginary parts, for one that is linear or only moves
+/// elements.
+template <class Function>
+Expr by_parts(const Expr& z, const Function& function) {
+  return make_complex(function(real(z)), function(imag(z)));
+}
+
+/// The value of every element, if the array is a real constant.
 std::optional<double> constant_in(const Expr& x);
 /// The lowest and the highest of an array that is not empty, computed now.
 template <class T>

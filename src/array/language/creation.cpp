@@ -23,7 +23,8 @@ Expr random_bits(const Shape& shape, std::uint64_t seed, std::uint64_t array, st
 }
 
 Expr fraction_from(const Expr& bits, DType dtype) {
-  if (!is_float(dtype)) refuse("these random numbers are floats, not {}", name_of(dtype));
+  if (!is_float(dtype) || !is_basic(dtype))
+    refuse_type("these random numbers are float32 or float64, not {}", name_of(dtype));
   if (dtype == DType::float32)
     return (bits.astype(DType::int32) & 0xFFFFFF).astype(dtype) * 0x1p-24;
   return (bits & ((std::int64_t{1} << 53) - 1)).astype(dtype) * 0x1p-53;
@@ -56,6 +57,8 @@ Expr arange(const Expr& stop) {
 }
 
 Expr arange(const Expr& start, const Expr& stop, const Expr& step) {
+  if (is_complex(common_type(std::array{start, stop, step})))
+    refuse_type("arange takes real numbers");
   const double stride = step.item();
   if (stride == 0) refuse("the step of arange must not be 0");
   if (!is_float(common_type(std::array{start, stop, step}))) {
@@ -109,7 +112,8 @@ Expr Random::normal(const Expr& mean, const Expr& deviation, const Shape& shape,
 Expr Random::integers(std::int64_t low, std::int64_t high, const Shape& shape, DType dtype) {
   // Taking the rest of 63 bits favours no value by more than 2^-15 of its due.
   constexpr std::uint64_t kWidestRange = std::uint64_t{1} << 48;
-  if (is_float(dtype)) refuse("these random numbers are integers, not {}", name_of(dtype));
+  if (has_fractions(dtype))
+    refuse_type("these random numbers are integers, not {}", name_of(dtype));
   if (high <= low) refuse("there are no integers from {} up to {}", low, high);
   const std::uint64_t range = static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low);
   if (range > kWidestRange) refuse("random integers may span 2^48 values, not {}", range);

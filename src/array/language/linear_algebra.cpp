@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "array/language/build.h"
+#include "array/language/complex_maths.h"
 #include "array/primitives/primitives.h"
 
 namespace inspan {
@@ -12,7 +12,6 @@ namespace {
 /// Below this many multiplications, packing a matrix costs more than it saves.
 constexpr std::size_t kSmallProduct = 256;
 constexpr std::size_t kShortestLine = 32;
-constexpr std::size_t kLongestTransform = std::size_t{1} << 28;
 
 Shape batch_of(const Expr& matrices) {
   return {matrices.shape().begin(), matrices.shape().end() - 2};
@@ -105,29 +104,41 @@ Expr multiply_matrices(const Expr& a, const Expr& b) {
       {{a.dtype(), with_matrix(batch, rows, columns)}})[0];
 }
 
-Expr transform(const Expr& real, const Expr& imag, std::int64_t axis, bool is_inverse) {
-  if (imag.ndim() == 0 && constant_in(imag) != 0) {
-    refuse(
-        "the second argument of an fft is the array of imaginary parts, not a length as in NumPy; "
-        "slice or pad the input instead");
+/// Of one type. Complex ones take four real products.
+Expr multiply_in_any_type(const Expr& a, const Expr& b) {
+  const DType dtype = a.dtype();
+  if (!is_complex(dtype)) {
+    const DType basic = basic_type(dtype);
+    return multiply_matrices(a.astype(basic), b.astype(basic)).astype(dtype);
   }
-  const Shape shape = broadcast_shape(real.shape(), imag.shape());
-  const std::size_t along = axis_in(shape, axis);
-  if (shape[along] == 0 || shape[along] > kLongestTransform) {
-    refuse("an fft takes from 1 to 2^28 points, not {}", shape[along]);
-  }
-  const DType dtype = common_type(real, imag) == DType::float32 ? DType::float32 : DType::float64;
-  const auto rows_from = [&](const Expr& part) {
-    return moveaxis(full(shape, part, dtype), axis, -1);
-  };
-  const Expr rows = rows_from(real);
-  Operands operands = {rows.node()};
-  if (constant_in(imag) != 0) operands.push_back(rows_from(imag).node());
-  Shape pairs = rows.shape();
-  pairs.push_back(2);
-  const Expr spectrum = apply_primitive(Fft{dtype, shape[along], is_inverse}, std::move(operands),
-                                        {{dtype, pairs}})[0];
-  return moveaxis(spectrum, -2, static_cast<std::int64_t>(along));
+  const Parts left(a);
+  const Parts right(b);
+  return make_complex(multiply_matrices(left.re, right.re) - multiply_matrices(left.im, right.im),
+                      multiply_matrices(left.re, right.im) + multiply_matrices(left.im, right.re));
+}
+
+/// As a real system of twice the size.
+Expr solve_complex(const Expr& a, const Expr& sides) {
+  const Parts matrix(a, DType::complex128);
+  const Parts right(sides, DType::complex128);
+  const Expr both = solve(
+      concatenate(
+          {concatenate({matrix.re, -matrix.im}, -1), concatenate({matrix.im, matrix.re}, -1)}, -2),
+      concatenate({right.re, right.im}, -2));
+  const std::size_t axis = both.ndim() - 2;
+  return make_complex(part_of(both, axis, {0, rows_of(a)}),
+                      part_of(both, axis, {rows_of(a), 2 * rows_of(a)}));
+}
+
+Expr solve_real(const Expr& a, const Expr& sides) {
+  const Shape batch = common_batch("solve", a, sides);
+  const Expr all_sides = for_batch(sides.astype(DType::float64), batch);
+  Expr answers =
+      apply_primitive(Solve{rows_of(a), sides.shape().back()},
+                      {for_batch(a.astype(DType::float64), batch).node(), all_sides.node()},
+                      {{DType::float64, all_sides.shape()}})[0];
+  compute_now({answers});
+  return answers;
 }
 
 }  // namespace
@@ -138,8 +149,8 @@ Expr matmul(const Expr& a, const Expr& b) {
     refuse("matmul cannot multiply the shapes {} and {}", to_text(a.shape()), to_text(b.shape()));
   }
   const DType dtype = common_type(a, b);
-  Expr product = multiply_matrices((a.ndim() == 1 ? expand_dims(a, 0) : a).astype(dtype),
-                                   (b.ndim() == 1 ? expand_dims(b, 1) : b).astype(dtype));
+  Expr product = multiply_in_any_type((a.ndim() == 1 ? expand_dims(a, 0) : a).astype(dtype),
+                                      (b.ndim() == 1 ? expand_dims(b, 1) : b).astype(dtype));
   if (a.ndim() == 1) product = squeeze(product, -2);
   return b.ndim() == 1 ? squeeze(product, -1) : product;
 }
@@ -152,30 +163,22 @@ Expr dot(const Expr& a, const Expr& b) {
 }
 
 Expr solve(const Expr& a, const Expr& b) {
-  if (a.ndim() < 2 || b.ndim() == 0 || rows_of(a) != a.shape().back() ||
-      rows_of(a) != (b.ndim() == 1 ? b.size() : rows_of(b))) {
-    refuse("solve needs a square matrix and as many rows beside it, not the shapes {} and {}",
-           to_text(a.shape()), to_text(b.shape()));
+  const bool is_square = a.ndim() >= 2 && rows_of(a) == a.shape().back();
+  if (!is_square || b.ndim() == 0 || rows_of(a) != (b.ndim() == 1 ? b.size() : rows_of(b))) {
+    fail(Misuse::Of::matrix,
+         "solve needs a square matrix and as many rows beside it, not the shapes {} and {}",
+         to_text(a.shape()), to_text(b.shape()));
   }
-  const Expr sides = (b.ndim() == 1 ? expand_dims(b, 1) : b).astype(DType::float64);
-  const Shape batch = common_batch("solve", a, sides);
-  const Expr all_sides = for_batch(sides, batch);
-  const Expr answers =
-      apply_primitive(Solve{rows_of(a), sides.shape().back()},
-                      {for_batch(a.astype(DType::float64), batch).node(), all_sides.node()},
-                      {{DType::float64, all_sides.shape()}})[0];
-  evaluate({answers});
-  const bool is_single = a.dtype() == DType::float32 && b.dtype() == DType::float32;
-  return (b.ndim() == 1 ? squeeze(answers, -1) : answers)
-      .astype(is_single ? DType::float32 : DType::float64);
+  const DType dtype = promote(linear_algebra_type(a.dtype()), linear_algebra_type(b.dtype()));
+  const Expr sides = b.ndim() == 1 ? expand_dims(b, 1) : b;
+  const Expr answers = is_complex(dtype) ? solve_complex(a, sides) : solve_real(a, sides);
+  return (b.ndim() == 1 ? squeeze(answers, -1) : answers).astype(dtype);
 }
 
-Expr fft(const Expr& real, const Expr& imag, std::int64_t axis) {
-  return transform(real, imag, axis, false);
-}
-
-Expr ifft(const Expr& real, const Expr& imag, std::int64_t axis) {
-  return transform(real, imag, axis, true);
+Expr inv(const Expr& a) {
+  if (a.ndim() < 2 || rows_of(a) != a.shape().back())
+    fail(Misuse::Of::matrix, "inv needs a square matrix, not the shape {}", to_text(a.shape()));
+  return solve(a, eye(rows_of(a), real_type(linear_algebra_type(a.dtype()))));
 }
 
 }  // namespace inspan

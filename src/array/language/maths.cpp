@@ -3,7 +3,7 @@
 #include <limits>
 #include <numbers>
 
-#include "array/language/build.h"
+#include "array/language/complex_maths.h"
 
 namespace inspan {
 
@@ -14,12 +14,13 @@ namespace {
 constexpr double kPi = std::numbers::pi;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-Expr real(const Expr& x) {
+Expr fractional(const Expr& x) {
   return x.astype(float_type(x.dtype()));
 }
 
 Expr of_one(Op op, const Expr& x) {
-  return elementwise(op, float_type(x.dtype()), {real(x)});
+  if (is_complex(x.dtype())) return complex_function(op, Parts(x));
+  return elementwise(op, float_type(x.dtype()), {fractional(x)});
 }
 
 Expr of_two(Op op, const Expr& x, const Expr& y) {
@@ -29,7 +30,7 @@ Expr of_two(Op op, const Expr& x, const Expr& y) {
 
 /// From -1 to 1, with no rounding.
 Expr half_turns(const Expr& x) {
-  return real(x) - 2 * rint(real(x) * 0.5);
+  return fractional(x) - 2 * rint(fractional(x) * 0.5);
 }
 
 }  // namespace
@@ -69,11 +70,13 @@ Expr nextafter(const Expr& x, const Expr& y) {
 }
 
 Expr ldexp(const Expr& x, const Expr& y) {
-  if (is_float(y.dtype()))
-    refuse("the exponent of ldexp must be an integer, not {}", name_of(y.dtype()));
+  if (has_fractions(y.dtype()))
+    refuse_type("the exponent of ldexp must be an integer, not {}", name_of(y.dtype()));
   constexpr int kBeyondAnyFloat = 1 << 20;
-  const Expr exponent = clip(y, -kBeyondAnyFloat, kBeyondAnyFloat).astype(DType::int32);
-  return elementwise(Op::ldexp, float_type(x.dtype()), {real(x), exponent});
+  const Expr exponent =
+      clip(y.astype(promote(y.dtype(), DType::int32)), -kBeyondAnyFloat, kBeyondAnyFloat)
+          .astype(DType::int32);
+  return elementwise(Op::ldexp, float_type(x.dtype()), {fractional(x), exponent});
 }
 
 Expr fma(const Expr& x, const Expr& y, const Expr& z) {
@@ -81,13 +84,22 @@ Expr fma(const Expr& x, const Expr& y, const Expr& z) {
   return elementwise(Op::fma, dtype, {x.astype(dtype), y.astype(dtype), z.astype(dtype)});
 }
 
+Expr logaddexp(const Expr& x, const Expr& y) {
+  const DType dtype = float_type(common_type(x, y));
+  if (is_complex(dtype)) refuse_type("logaddexp takes real numbers, not {}", name_of(dtype));
+  const Expr one = x.astype(dtype).astype(basic_type(dtype));
+  const Expr other = y.astype(dtype).astype(basic_type(dtype));
+  const Expr gap = where(one == other, 0, abs(one - other));  // Equal infinities have none.
+  return (maximum(one, other) + log1p(exp(-gap))).astype(dtype);
+}
+
 Expr rsqrt(const Expr& x) {
   return 1 / sqrt(x);
 }
 
 Expr rootn(const Expr& x, const Expr& y) {
-  if (is_float(y.dtype()))
-    refuse("the degree of rootn must be an integer, not {}", name_of(y.dtype()));
+  if (has_fractions(y.dtype()))
+    refuse_type("the degree of rootn must be an integer, not {}", name_of(y.dtype()));
   // In float32, rounding 1 / y would cost tens of units in the last place.
   const Expr wide = x.astype(DType::float64);
   const Expr size = power(abs(wide), 1 / y);
@@ -127,21 +139,22 @@ Expr atan2pi(const Expr& x, const Expr& y) {
 }
 
 Expr degrees(const Expr& x) {
-  return real(x) * (180 / kPi);
+  return fractional(x) * (180 / kPi);
 }
 
 Expr radians(const Expr& x) {
-  return real(x) * (kPi / 180);
+  return fractional(x) * (kPi / 180);
 }
 
 Expr fract(const Expr& x) {
-  const Expr value = real(x);
-  const double below_one = value.dtype() == DType::float32 ? 1 - 0x1p-24 : 1 - 0x1p-53;
+  const Expr value = fractional(x);
+  const std::size_t bytes = size_of(value.dtype());
+  const double below_one = 1 - (bytes == 2 ? 0x1p-11 : (bytes == 4 ? 0x1p-24 : 0x1p-53));
   return where(isinf(value), copysign(0, value), minimum(value - floor(value), below_one));
 }
 
 std::pair<Expr, Expr> modf(const Expr& x) {
-  const Expr value = real(x);
+  const Expr value = fractional(x);
   const Expr whole = trunc(value);
   return {copysign(where(isinf(value), 0, value - whole), value), whole};
 }
@@ -181,19 +194,22 @@ Expr smoothstep(const Expr& low, const Expr& high, const Expr& x) {
 }
 
 Expr isnan(const Expr& x) {
+  if (is_complex(x.dtype())) return isnan(real(x)) | isnan(imag(x));
   return is_float(x.dtype()) ? not_equal(x, x) : full(x.shape(), false);
 }
 
 Expr isinf(const Expr& x) {
+  if (is_complex(x.dtype())) return isinf(real(x)) | isinf(imag(x));
   return is_float(x.dtype()) ? abs(x) == kInfinity : full(x.shape(), false);
 }
 
 Expr isfinite(const Expr& x) {
+  if (is_complex(x.dtype())) return isfinite(real(x)) & isfinite(imag(x));
   return is_float(x.dtype()) ? abs(x) < kInfinity : full(x.shape(), true);
 }
 
 Expr signbit(const Expr& x) {
-  return (is_float(x.dtype()) ? copysign(1, x) : x) < 0;
+  return (has_fractions(x.dtype()) ? copysign(1, x) : x) < 0;
 }
 
 }  // namespace inspan

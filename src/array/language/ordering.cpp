@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "array/language/build.h"
+#include "array/language/indices.h"
 #include "array/primitives/primitives.h"
 
 namespace inspan {
@@ -16,12 +17,21 @@ namespace {
 constexpr std::size_t kMaxBins = std::size_t{1} << 28;
 constexpr std::size_t kCountTile = 65536;
 
-Expr sort_along(const Expr& a, Axis axis, bool gives_indices) {
-  const Expr rows = axis ? moveaxis(a, *axis, -1) : ravel(a);
-  const Expr sorted =
-      apply_primitive(Sort{a.dtype(), rows.shape().back(), gives_indices}, {rows.node()},
-                      {{gives_indices ? DType::int64 : a.dtype(), rows.shape()}})[0];
+Expr sort_along(const Expr& a, Axis axis, bool gives_indices, std::vector<std::size_t> ranks = {}) {
+  const Expr rows = as_ordered(axis ? moveaxis(a, *axis, -1) : ravel(a));
+  Expr sorted = apply_primitive(
+      Sort{rows.dtype(), rows.shape().back(), gives_indices, std::move(ranks)}, {rows.node()},
+      {{gives_indices ? DType::int64 : rows.dtype(), rows.shape()}})[0];
+  if (!gives_indices) sorted = from_ordered(sorted, a.dtype());
   return axis ? moveaxis(sorted, -1, *axis) : sorted;
+}
+
+/// By the real parts and then the imaginary ones, with every number that has a NaN last.
+Expr complex_order(const Expr& z, std::int64_t axis) {
+  Expr order = argsort(imag(z), axis);
+  for (const Expr& key : {real(z), isnan(real(z)) | isnan(imag(z))})
+    order = take_along_axis(order, argsort(take_along_axis(key, order, axis), axis), axis);
+  return order;
 }
 
 void require_few_bins(double bins) {
@@ -31,6 +41,7 @@ void require_few_bins(double bins) {
 /// The count, or the sum of weights in float64, for each bin. Places out of range are left out.
 Expr fill_bins(const Expr& places, std::size_t bins, const std::optional<Expr>& weights) {
   if (weights) {
+    if (is_complex(weights->dtype())) refuse_type("weights must be real numbers");
     if (weights->shape() != places.shape()) {
       refuse("weights of shape {} do not suit values of shape {}", to_text(weights->shape()),
              to_text(places.shape()));
@@ -85,7 +96,7 @@ Expr even_bin_of(const Expr& values, const Expr& edges) {
 
 Expr start_of(Combine how, DType dtype) {
   if (how != Combine::min && how != Combine::max) return how == Combine::multiply;
-  return visit_type(dtype, [&]<class T>(T) {
+  return visit_basic_type(dtype, [&]<class T>(T) {
     using Limits = std::numeric_limits<T>;
     if constexpr (Limits::has_infinity)
       return Expr(how == Combine::min ? Limits::infinity() : -Limits::infinity());
@@ -96,11 +107,30 @@ Expr start_of(Combine how, DType dtype) {
 }  // namespace
 
 Expr sort(const Expr& a, Axis axis) {
+  if (is_complex(a.dtype()))
+    return take_along_axis(axis ? a : ravel(a), argsort(a, axis), axis.value_or(0));
   return sort_along(a, axis, false);
 }
 
 Expr argsort(const Expr& a, Axis axis) {
+  if (is_complex(a.dtype())) return complex_order(axis ? a : ravel(a), axis.value_or(0));
   return sort_along(a, axis, true);
+}
+
+Expr order_statistics(const Expr& a, const std::vector<std::int64_t>& ranks, std::int64_t axis) {
+  const std::size_t along = axis_in(a.shape(), axis);
+  const auto length = static_cast<std::int64_t>(a.shape()[along]);
+  std::vector<std::int64_t> places;
+  for (const std::int64_t rank : ranks) {
+    if (rank < -length || rank >= length) refuse_index(rank, a.shape(), along);
+    places.push_back(rank < 0 ? rank + length : rank);
+  }
+  std::vector<std::size_t> rising(places.begin(), places.end());
+  std::ranges::sort(rising);
+  rising.erase(std::unique(rising.begin(), rising.end()), rising.end());
+  const Expr sorted =
+      is_complex(a.dtype()) ? sort(a, axis) : sort_along(a, axis, false, std::move(rising));
+  return take_unchecked(sorted, array(places), along);
 }
 
 Expr searchsorted(const Expr& sorted, const Expr& values, Side side) {
@@ -109,7 +139,8 @@ Expr searchsorted(const Expr& sorted, const Expr& values, Side side) {
   if (sorted.size() == 0) return zeros(values.shape(), DType::int64);
   const DType dtype = common_type(sorted, positive(values));
   return build(side == Side::left ? Op::search_left : Op::search_right, DType::int64,
-               values.shape(), {values.astype(dtype).node(), sorted.astype(dtype).node()});
+               values.shape(),
+               {as_ordered(values.astype(dtype)).node(), as_ordered(sorted.astype(dtype)).node()});
 }
 
 Expr unique(const Expr& a) {
@@ -119,10 +150,10 @@ Expr unique(const Expr& a) {
 }
 
 Expr bincount(const Expr& a, const std::optional<Expr>& weights, std::size_t minlength) {
-  if (a.ndim() != 1 || (is_float(a.dtype()) && a.size() > 0)) {
-    refuse("bincount needs one axis of integers, not {} of shape {}", name_of(a.dtype()),
-           to_text(a.shape()));
-  }
+  if (a.ndim() != 1)
+    refuse("bincount needs one axis of integers, not the shape {}", to_text(a.shape()));
+  if (has_fractions(a.dtype()) && a.size() > 0)
+    refuse_type("bincount needs one axis of integers, not {}", name_of(a.dtype()));
   const auto [lowest, highest] = a.size() > 0 ? extremes_of<double>(a) : std::pair{0.0, -1.0};
   if (lowest < 0) refuse("bincount cannot count the negative number {}", lowest);
   const double bins = std::max(highest + 1, static_cast<double>(minlength));
@@ -133,6 +164,8 @@ Expr bincount(const Expr& a, const std::optional<Expr>& weights, std::size_t min
 std::pair<Expr, Expr> histogram(const Expr& a, const Expr& bins,
                                 std::optional<std::pair<double, double>> range,
                                 const std::optional<Expr>& weights) {
+  if (is_complex(a.dtype()))
+    refuse_type("a histogram takes real numbers, not {}", name_of(a.dtype()));
   const auto counted = [&](const Expr& places, const Expr& edges) {
     const Expr counts = fill_bins(places, edges.size() - 1, weights);
     const bool is_single = weights && weights->dtype() == DType::float32;
@@ -153,9 +186,9 @@ std::pair<Expr, Expr> histogram(const Expr& a, const Expr& bins,
   if (is_float(bins.dtype()) || bins.item() < 1)
     refuse("bins must be a positive whole number, or the edges");
   require_few_bins(bins.item());
-  const Expr values = a.astype(is_float(a.dtype()) ? a.dtype() : DType::float64);
+  const Expr values = a.astype(is_float(a.dtype()) ? basic_type(a.dtype()) : DType::float64);
   const Expr edges = even_edges(values, static_cast<std::size_t>(bins.item()), range);
-  evaluate({edges});
+  compute_now({edges});
   return counted(even_bin_of(values, edges), edges);
 }
 
@@ -165,6 +198,13 @@ std::pair<Expr, Expr> reduce_by_key(const Expr& keys, const Expr& values, Combin
            to_text(values.shape()));
   }
   const bool accumulates = how == Combine::add || how == Combine::multiply;
+  if (is_complex(values.dtype())) refuse_type("reduce_by_key takes real values");
+  if (!is_basic(values.dtype())) {
+    const auto [distinct, totals] = reduce_by_key(
+        keys, accumulates ? values.astype(basic_type(values.dtype())) : as_ordered(values), how);
+    return {distinct, accumulates ? totals.astype(sum(values).dtype())
+                                  : from_ordered(totals, values.dtype())};
+  }
   const DType working = accumulates ? wide_type(values.dtype()) : values.dtype();
   const auto totals_for = [&](const Expr& places, std::size_t count) {
     Shape shape = values.shape();
@@ -173,7 +213,7 @@ std::pair<Expr, Expr> reduce_by_key(const Expr& keys, const Expr& values, Combin
         .astype(is_float(working) ? values.dtype() : working);
   };
   // Keys that lie close together are their own places, and need no sorting.
-  if (!is_float(keys.dtype()) && keys.size() > 0) {
+  if (!has_fractions(keys.dtype()) && keys.dtype() != DType::uint64 && keys.size() > 0) {
     const auto [lowest, highest] = extremes_of<std::int64_t>(keys);
     const std::size_t span = static_cast<std::size_t>(highest) - static_cast<std::size_t>(lowest);
     if (span < std::min(keys.size(), kMaxBins)) {

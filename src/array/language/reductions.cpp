@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "array/language/build.h"
+#include "array/plan/evaluation.h"
 #include "array/plan/kernel.h"
 
 namespace inspan {
@@ -145,12 +146,85 @@ Expr reduce(Expr a, const Axes& axes, bool keepdims, Reduction how, bool is_mean
   return reshaped(fold_axes(a, parts, how), std::move(shape));
 }
 
+/// NumPy's, but int64 for uint8.
 DType sum_type(DType dtype) {
-  return is_float(dtype) ? dtype : DType::int64;
+  if (has_fractions(dtype)) return dtype;
+  return is_unsigned(dtype) && !is_basic(dtype) ? DType::uint64 : DType::int64;
+}
+
+/// Sums and products wrap round alike with either sign.
+Expr in_basic_type(const Expr& a) {
+  return a.astype(basic_type(a.dtype()));
 }
 
 Expr as_float(const Expr& a) {
-  return a.astype(is_float(a.dtype()) ? a.dtype() : DType::float64);
+  return a.astype(is_float(a.dtype()) ? basic_type(a.dtype()) : DType::float64);
+}
+
+DType mean_type(DType dtype) {
+  return has_fractions(dtype) ? real_type(dtype) : DType::float64;
+}
+
+Expr accumulate(const Expr& a, const Axes& axes, bool keepdims, Fold fold) {
+  const Expr values = in_basic_type(a);
+  return reduce(values, axes, keepdims, {fold, sum_type(values.dtype())})
+      .astype(sum_type(a.dtype()));
+}
+
+/// The imaginary parts of those that have the best real part. The others cannot win.
+Expr tied_imaginary_parts(const Expr& z, const Axes& axes, bool is_min) {
+  constexpr double kWorst = std::numeric_limits<double>::infinity();
+  const Expr best = (is_min ? min : max)(real(z), axes, true);
+  return where(isnan(real(z)), real(z),
+               where((real(z) == best) | isnan(imag(z)), imag(z), is_min ? kWorst : -kWorst));
+}
+
+Expr extreme(const Expr& a, const Axes& axes, bool keepdims, Fold fold) {
+  const DType dtype = a.dtype();
+  if (is_complex(dtype)) {
+    return make_complex(
+        extreme(real(a), axes, keepdims, fold),
+        extreme(tied_imaginary_parts(a, axes, fold == Fold::min), axes, keepdims, fold));
+  }
+  if (is_integer(dtype) && size_of(dtype) == 2) return reduce(a, axes, keepdims, {fold, dtype});
+  const Expr values = as_ordered(a);
+  return from_ordered(reduce(values, axes, keepdims, {fold, values.dtype()}), dtype);
+}
+
+Expr place_of_extreme(const Expr& a, const Axes& axes, bool keepdims, Fold fold) {
+  return reduce(
+      is_complex(a.dtype()) ? tied_imaginary_parts(a, axes, fold == Fold::argmin) : as_ordered(a),
+      axes, keepdims, {fold, DType::int64});
+}
+
+/// No kernel multiplies complex totals, so halves are multiplied until one element is left.
+Expr complex_product(Expr z, const Axes& axes, bool keepdims) {
+  const Shape shape = sum(real(z), axes, keepdims).shape();
+  if (z.size() == 0) return ones(shape, z.dtype());
+  const std::vector<bool> chosen = chosen_axes(z.shape(), axes);
+  for (std::size_t axis = 0; axis < chosen.size(); ++axis) {
+    std::optional<Expr> odd;
+    for (std::size_t left = z.shape()[axis]; chosen[axis] && left > 1; left /= 2) {
+      const Expr last = part_of(z, axis, {left - 1, left});
+      if (left % 2 == 1) odd = odd ? *odd * last : last;
+      z = part_of(z, axis, {0, left / 2}) * part_of(z, axis, {left / 2, left / 2 * 2});
+      materialize(z.node());
+    }
+    if (odd) z = z * *odd;
+  }
+  return reshaped(z, shape);
+}
+
+/// Hillis and Steele's scan, which doubles its reach at each step.
+Expr complex_scan(Expr z, std::size_t axis, Fold fold) {
+  constexpr std::array kSteps = {add, multiply, minimum, maximum};
+  const std::size_t length = z.shape()[axis];
+  for (std::size_t reach = 1; reach < length; reach *= 2) {
+    const Expr joined = kSteps.at(static_cast<std::size_t>(fold))(
+        part_of(z, axis, {0, length - reach}), part_of(z, axis, {reach, length}));
+    z = concatenate({part_of(z, axis, {0, reach}), joined}, static_cast<std::int64_t>(axis));
+  }
+  return z;
 }
 
 Expr truth(const Expr& a, const Axes& axes, bool keepdims, Fold fold) {
@@ -195,10 +269,17 @@ Expr scan(const Expr& a, AxisSplit parts, Fold fold, DType dtype) {
 }
 
 Expr scan(const Expr& a, Axis axis, Fold fold) {
-  const DType dtype = fold <= Fold::prod ? sum_type(a.dtype()) : a.dtype();
   const std::size_t along = axis ? axis_in(a.shape(), *axis) : 0;
+  if (is_complex(a.dtype())) {
+    if (fold != Fold::sum) return complex_scan(axis ? a : ravel(a), along, fold);
+    return by_parts(a, [&](const Expr& part) { return cumsum(part, axis); });
+  }
+  const bool accumulates = fold <= Fold::prod;
+  const Expr values = accumulates ? in_basic_type(a) : as_ordered(a);
+  const DType dtype = accumulates ? sum_type(values.dtype()) : values.dtype();
   const AxisSplit parts = around(a.shape(), along, axis ? along + 1 : a.ndim());
-  const Expr running = a.size() == 0 ? a.astype(dtype) : scan(a, parts, fold, dtype);
+  Expr running = a.size() == 0 ? a.astype(dtype) : scan(values, parts, fold, dtype);
+  running = accumulates ? running.astype(sum_type(a.dtype())) : from_ordered(running, a.dtype());
   return axis ? running : ravel(running);
 }
 
@@ -212,27 +293,30 @@ Expr lazy::tile_totals(const Expr& a, const ReduceSettings& folding) {
 }
 
 Expr sum(const Expr& a, const Axes& axes, bool keepdims) {
-  return reduce(a, axes, keepdims, {Fold::sum, sum_type(a.dtype())});
+  if (is_complex(a.dtype()))
+    return by_parts(a, [&](const Expr& part) { return sum(part, axes, keepdims); });
+  return accumulate(a, axes, keepdims, Fold::sum);
 }
 
 Expr prod(const Expr& a, const Axes& axes, bool keepdims) {
-  return reduce(a, axes, keepdims, {Fold::prod, sum_type(a.dtype())});
+  return is_complex(a.dtype()) ? complex_product(a, axes, keepdims)
+                               : accumulate(a, axes, keepdims, Fold::prod);
 }
 
 Expr min(const Expr& a, const Axes& axes, bool keepdims) {
-  return reduce(a, axes, keepdims, {Fold::min, a.dtype()});
+  return extreme(a, axes, keepdims, Fold::min);
 }
 
 Expr max(const Expr& a, const Axes& axes, bool keepdims) {
-  return reduce(a, axes, keepdims, {Fold::max, a.dtype()});
+  return extreme(a, axes, keepdims, Fold::max);
 }
 
 Expr argmin(const Expr& a, Axis axis, bool keepdims) {
-  return reduce(a, axes_of(axis), keepdims, {Fold::argmin, DType::int64});
+  return place_of_extreme(a, axes_of(axis), keepdims, Fold::argmin);
 }
 
 Expr argmax(const Expr& a, Axis axis, bool keepdims) {
-  return reduce(a, axes_of(axis), keepdims, {Fold::argmax, DType::int64});
+  return place_of_extreme(a, axes_of(axis), keepdims, Fold::argmax);
 }
 
 Expr any(const Expr& a, const Axes& axes, bool keepdims) {
@@ -248,17 +332,24 @@ Expr count_nonzero(const Expr& a, const Axes& axes, bool keepdims) {
 }
 
 Expr mean(const Expr& a, const Axes& axes, bool keepdims) {
+  if (is_complex(a.dtype()))
+    return by_parts(a, [&](const Expr& part) { return mean(part, axes, keepdims); });
   const Expr values = as_float(a);
-  return reduce(values, axes, keepdims, {Fold::sum, values.dtype()}, true);
+  return reduce(values, axes, keepdims, {Fold::sum, values.dtype()}, true)
+      .astype(mean_type(a.dtype()));
 }
 
 Expr var(const Expr& a, const Axes& axes, bool keepdims, double ddof) {
+  if (is_complex(a.dtype()))
+    return var(real(a), axes, keepdims, ddof) + var(imag(a), axes, keepdims, ddof);
   const Expr values = as_float(a);
   const Expr centre = reduce(values, axes, true, {Fold::sum, values.dtype(), 0, true}, true);
   Expr spread = mean(square(values - centre), axes, keepdims);
-  if (ddof == 0 || a.size() == 0) return spread;
-  const double count = static_cast<double>(a.size()) / static_cast<double>(spread.size());
-  return spread * (count / std::max(count - ddof, 0.0));
+  if (ddof != 0 && a.size() > 0) {
+    const double count = static_cast<double>(a.size()) / static_cast<double>(spread.size());
+    spread *= count / std::max(count - ddof, 0.0);
+  }
+  return spread.astype(mean_type(a.dtype()));
 }
 
 Expr stddev(const Expr& a, const Axes& axes, bool keepdims, double ddof) {

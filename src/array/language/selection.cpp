@@ -20,7 +20,7 @@ constexpr std::size_t kMostAddedInOrder = 65536;
 Expr compact(const Expr& mask, const Expr& values) {
   if (mask.size() == 0) return zeros({0}, values.dtype());
   // Counting and keeping may fall to different devices, which must see the same mask.
-  if (mask.node()->is_inexact) evaluate({mask});
+  if (mask.node()->is_inexact) compute_now({mask});
   const ReduceSettings folding{.around = {1, mask.size(), 1},
                                .tile = kCompactTile,
                                .lanes = ReduceSettings::kLanes,
@@ -30,7 +30,7 @@ Expr compact(const Expr& mask, const Expr& values) {
   const auto count = static_cast<std::size_t>(ends.eval().values<std::int64_t>().back());
   const Expr kept = build(Op::compact, values.dtype(), {count},
                           {mask.node(), values.node(), ends.node()}, to_settings(folding));
-  evaluate({kept});  // While borrowed arrays still give the mask that was counted.
+  compute_now({kept});  // While borrowed arrays still give the mask that was counted.
   return kept;
 }
 
@@ -45,6 +45,20 @@ Expr add_in_runs(const Expr& a, const Expr& indices, const Expr& values) {
   return where(total == 0, a, a + total);  // Keeps the sign of a zero that gets nothing.
 }
 
+Expr scatter_in_basic_type(const Expr& a, const Expr& indices, const Expr& rows, Combine how) {
+  const DType dtype = a.dtype();
+  const auto through = [&](const auto& change) {
+    return scatter_rows(change(a), indices, change(rows), how);
+  };
+  if (is_complex(dtype)) {
+    if (how != Combine::set && how != Combine::add)
+      refuse_type("complex numbers are scattered only by set and add");
+    return make_complex(through(real), through(imag));
+  }
+  if (how == Combine::min || how == Combine::max) return from_ordered(through(as_ordered), dtype);
+  return through([&](const Expr& each) { return each.astype(basic_type(dtype)); }).astype(dtype);
+}
+
 /// The index in `a` of each of its elements that is first along the axis.
 Expr line_starts(const Expr& a, std::size_t axis) {
   return part_of(iota(a.shape()), axis, {0, 1});
@@ -54,11 +68,11 @@ Expr line_starts(const Expr& a, std::size_t axis) {
 
 Expr lazy::checked_indices(const Expr& indices, const Shape& shape, std::size_t axis) {
   if (indices.size() == 0) return indices.astype(DType::int64);
-  if (is_float(indices.dtype()) || indices.dtype() == DType::boolean) {
-    refuse("indices must be integers, not {}", name_of(indices.dtype()));
-  }
+  if (!is_integer(indices.dtype()))
+    fail(Misuse::Of::index, "indices must be integers, not {}", name_of(indices.dtype()));
   const auto extent = static_cast<std::int64_t>(shape[axis]);
-  const auto [lowest, highest] = extremes_of<std::int64_t>(indices);
+  const auto [lowest, highest] = extremes_of<std::int64_t>(
+      indices.dtype() == DType::uint64 ? minimum(indices, INT64_MAX) : indices);
   if (lowest < -extent || highest >= extent) {
     refuse_index(lowest < -extent ? lowest : highest, shape, axis);
   }
@@ -67,7 +81,8 @@ Expr lazy::checked_indices(const Expr& indices, const Shape& shape, std::size_t 
 }
 
 void lazy::refuse_index(std::int64_t index, const Shape& shape, std::size_t axis) {
-  refuse("the index {} is out of range for axis {} of the shape {}", index, axis, to_text(shape));
+  fail(Misuse::Of::index, "the index {} is out of range for axis {} of the shape {}", index, axis,
+       to_text(shape));
 }
 
 Expr lazy::take_unchecked(const Expr& a, const Expr& indices, std::size_t axis) {
@@ -132,6 +147,7 @@ Expr lazy::scatter_rows(const Expr& a, const Expr& indices, const Expr& values, 
   shape.insert(shape.end(), a.shape().begin() + 1, a.shape().end());
   const Expr rows = full(shape, values, a.dtype());
   if (rows.size() == 0 || a.size() == 0) return a;
+  if (!is_basic(a.dtype())) return scatter_in_basic_type(a, indices, rows, how);
   if (how == Combine::add && is_float(a.dtype()) && rows.size() > kMostAddedInOrder &&
       a.size() * size_of(a.dtype()) <= ScatterRuns::kMostBytes)
     return add_in_runs(a, indices, rows);
@@ -144,9 +160,11 @@ Expr lazy::scatter_rows(const Expr& a, const Expr& indices, const Expr& values, 
 }
 
 Expr scatter(const Expr& a, const Expr& indices, const Expr& values, Combine how) {
-  if (how != Combine::set && is_float(values.dtype()) && !is_float(a.dtype())) {
-    refuse("values of {} cannot be combined into an array of {}", name_of(values.dtype()),
-           name_of(a.dtype()));
+  const bool loses_fractions = has_fractions(values.dtype()) && !has_fractions(a.dtype());
+  if ((how != Combine::set && loses_fractions) ||
+      (is_complex(values.dtype()) && !is_complex(a.dtype()))) {
+    refuse_type("values of {} cannot be combined into an array of {}", name_of(values.dtype()),
+                name_of(a.dtype()));
   }
   return scatter_rows(a, checked_indices(indices, a.shape(), axis_in(a.shape(), 0)), values, how);
 }

@@ -78,7 +78,7 @@ Expr expand_dims(const Expr& a, std::int64_t axis) {
   Shape shape = a.shape();
   const auto count = static_cast<std::int64_t>(shape.size()) + 1;
   if (axis < -count || axis >= count)
-    refuse("the shape {} has no place for an axis {}", to_text(shape), axis);
+    fail(Misuse::Of::axis, "the shape {} has no place for an axis {}", to_text(shape), axis);
   shape.insert(shape.begin() + (axis < 0 ? axis + count : axis), 1);
   return reshaped(a, std::move(shape));
 }

@@ -4,6 +4,7 @@
 
 #include "array/graph/carried.h"
 #include "array/graph/primitive.h"
+#include "array/plan/brief_plans.h"
 #include "array/plan/context.h"
 #include "array/plan/stage_tasks.h"
 #include "core/elements.h"
@@ -94,29 +95,16 @@ class Evaluation {
   [[nodiscard]] const StoragePtr& first_result() const { return held_[terms_.roots[0]].outputs[0]; }
 
   void publish() {
-    std::vector<Operands> dropped;  // Destroyed after the lock is given up.
-    const std::scoped_lock lock(graph_mutex());
-    const auto keep = [&](Node& node, const StoragePtr& storage) {
-      if (node.storage != nullptr) return;  // Another thread was quicker.
-      if (node.is_borrowed || storage->is_borrowed()) return;
-      node.storage = storage;
-      node.depth = 0;
-      node.held_bytes = node.bytes();
-      dropped.push_back(std::exchange(node.operands, {}));
-    };
+    Publisher publisher;
     for (const Term& term : terms_.all) term.node->was_fused = true;
     for (const Stage& stage : stages_) {
       const Term& term = terms_.all[stage.term];
-      // A constant costs nothing to make again, and takes no memory.
-      const bool is_constant = term.node->op == Op::constant;
-      if (!stage.is_kept || term.node->has_several_outputs() ||
-          (is_constant && stage.reason != Reason::wanted))
-        continue;
-      keep(*term.node, held_[stage.term].outputs[0]);
+      if (!is_published(stage, *term.node)) continue;
+      publisher.keep(*term.node, held_[stage.term].outputs[0]);
       for (const NodePtr& duplicate : term.duplicates)
-        keep(*duplicate, held_[stage.term].outputs[0]);
+        publisher.keep(*duplicate, held_[stage.term].outputs[0]);
     }
-    for (const auto& [node, storage] : unasked_) keep(*node, storage);
+    for (const auto& [node, storage] : unasked_) publisher.keep(*node, storage);
   }
 
  private:
@@ -223,21 +211,41 @@ Array hand_over(const NodePtr& node, Job& job) {
   return ArrayStorage::array_in(std::move(storage), node->dtype, node->shape);
 }
 
+std::shared_ptr<const void> elements_on_host(const NodePtr& node) {
+  if (const StoragePtr storage = compute_briefly(node)) return storage->host_memory();
+  std::shared_ptr<const void> elements;
+  Context::run_here([&](Job& job) { elements = ArrayStorage::data_of(fetch(node, job)); },
+                    node->home);
+  return elements;
+}
+
 void materialize(const NodePtr& node) {
-  Context::run_here([&](Job& job) {
-    Evaluation evaluation({&node, 1}, false, job);
-    evaluation.run(Destination::anywhere);
-    evaluation.publish();
-  });
+  if (compute_briefly(node) != nullptr) return;
+  Context::run_here(
+      [&](Job& job) {
+        Evaluation evaluation({&node, 1}, false, job);
+        evaluation.run(Destination::anywhere);
+        evaluation.publish();
+      },
+      node->home);
 }
 
 }  // namespace lazy
 
 Result evaluate(const std::vector<Expr>& arrays) {
+  if (arrays.size() == 1 && arrays[0].node()->depth > 0) {
+    const double start = steady_seconds();
+    if (lazy::compute_briefly(arrays[0].node()) != nullptr)
+      return {.warnings = {},
+              .run = {.seconds = steady_seconds() - start, .devices = {{"cpu", 1}}, .profile = {}}};
+  }
   std::vector<lazy::NodePtr> nodes(arrays.size());
   std::ranges::transform(arrays, nodes.begin(), &Expr::node);
+  const auto put =
+      std::ranges::find_if(nodes, [](const lazy::NodePtr& node) { return node->home != 0; });
   return lazy::Context::run_here(
-      [&](Job& job) { lazy::compute(nodes, lazy::Destination::anywhere, job); });
+      [&](Job& job) { lazy::compute(nodes, lazy::Destination::anywhere, job); },
+      put != nodes.end() ? (*put)->home : 0);
 }
 
 Expr::operator Array() const {
@@ -248,9 +256,7 @@ Expr::operator Array() const {
 }
 
 Array Expr::eval() const {
-  Array result;
-  lazy::Context::run_here([&](Job& job) { result = lazy::fetch(lazy::as_result(node_), job); });
-  return result;
+  return {dtype(), shape(), lazy::elements_on_host(lazy::as_result(node_))};
 }
 
 }  // namespace inspan

@@ -18,7 +18,10 @@ StoragePtr compute(std::span<const NodePtr> nodes, Destination destination, Job&
 /// Computes the node if need be, and gives its elements.
 Array fetch(const NodePtr& node, Job& job);
 
-/// The same, but elements that lie on a device stay there until they are read.
+/// Its elements, computed in the thread's context if need be.
+std::shared_ptr<const void> elements_on_host(const NodePtr& node);
+
+/// As fetch, but elements that lie on a device stay there until they are read.
 Array hand_over(const NodePtr& node, Job& job);
 
 /// The card that the node is borrowed on, if it is.

@@ -149,7 +149,8 @@ class Explanation {
 std::string explain(const Expr& array, std::string_view language) {
   std::string text;
   lazy::Context::run_here(
-      [&](Job& job) { text = lazy::Explanation(array.node(), job).text(language); });
+      [&](Job& job) { text = lazy::Explanation(array.node(), job).text(language); },
+      array.node()->home);
   return text;
 }
 

@@ -41,7 +41,7 @@ struct Load {
 struct KernelInput {
   DType dtype = DType::boolean;
   bool is_read_whole = false;
-  bool is_one_number = false;
+  bool is_one_number = false;  ///< And a real one, which fits an argument.
 };
 
 /// Straight-line code that runs at each point of a space, and what becomes of its result.
@@ -76,6 +76,14 @@ struct Kernel {
   }
   [[nodiscard]] DType result_type() const { return type_of(result); }
 };
+
+/// A kernel's work is cut into items. One is this many elements of a plain kernel, so that no piece
+/// cuts a pack, and an element of the output for reduce. For the other epilogues it is a tile, or
+/// all of a line's.
+constexpr std::size_t kMapItem = 16;
+std::size_t item_count(const Kernel& kernel);
+/// Positions of the space that cover those of the items.
+Range positions_of(const Kernel& kernel, Range items);
 
 /// The kernel with that result alone, and none of the code that it does not need.
 Kernel kernel_for(const Kernel& kernel, Value result);

@@ -22,6 +22,8 @@ constexpr std::size_t kMaxUses = 2048;
 constexpr std::size_t kVastBytes = 16 * kMebibyte;
 constexpr std::size_t kVastGrowth = 4;
 constexpr double kMaxPassesOverVast = 4;
+constexpr std::size_t kGrownDepth = 8;
+constexpr std::size_t kMostStoredUnasked = 1024 * kMebibyte;
 
 class Planner {
  public:
@@ -118,7 +120,11 @@ class Planner {
     if (is_vast && passes <= kMaxPassesOverVast) return Reason::none;
     if ((passes - 1) * term.cost > kCostOfStoring) return Reason::shared;
     // Otherwise a loop that looks at each step's sum would redo all its steps each time.
-    const bool is_recurring = term.was_fused && notes_[index].outlives && passes > 0.5;
+    // So would one that looks at an element of each step, once its chain has grown.
+    const bool has_grown = node.depth >= kGrownDepth &&
+                           node.bytes() <= std::min(node.held_bytes.load(), kMostStoredUnasked);
+    const bool is_recurring =
+        term.was_fused && notes_[index].outlives && (passes > 0.5 || (has_grown && !is_vast));
     return is_recurring && term.cost > kCostOfStoring ? Reason::needed_again : Reason::none;
   }
 
@@ -237,8 +243,9 @@ class Planner {
     const auto known = std::find(stage.inputs.begin(), stage.inputs.end(), term);
     if (known != stage.inputs.end()) return static_cast<std::size_t>(known - stage.inputs.begin());
     stage.inputs.push_back(term);
+    const Node& node = *terms_[term].node;
     kernel.inputs.push_back(
-        {.dtype = terms_[term].node->dtype, .is_one_number = terms_[term].node->size == 1});
+        {.dtype = node.dtype, .is_one_number = node.size == 1 && !is_complex(node.dtype)});
     return kernel.inputs.size() - 1;
   }
 

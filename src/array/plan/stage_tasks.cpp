@@ -15,6 +15,12 @@ std::optional<std::size_t> alias_of(const Stage& stage, const Node& node) {
   return node.op == Op::reshape ? std::optional<std::size_t>(0) : std::nullopt;
 }
 
+bool is_published(const Stage& stage, const Node& node) {
+  // A constant costs nothing to make again, and takes no memory.
+  return stage.is_kept && !node.has_several_outputs() &&
+         (node.op != Op::constant || stage.reason == Reason::wanted);
+}
+
 OutputStorages new_outputs(const Stage& stage, const Node& node) {
   OutputStorages outputs;
   if (node.has_several_outputs()) {

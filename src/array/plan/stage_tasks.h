@@ -13,6 +13,9 @@ namespace inspan::lazy {
 /// Which of its input's outputs the stage is, if it has no work of its own.
 std::optional<std::size_t> alias_of(const Stage& stage, const Node& node);
 
+/// Whether its node keeps the result for later evaluations.
+bool is_published(const Stage& stage, const Node& node);
+
 /// Storage that is still to be written, for each output of a stage.
 OutputStorages new_outputs(const Stage& stage, const Node& node);
 

@@ -22,7 +22,14 @@ class ConcatenateTask final : public Task {
   ConcatenateTask(const Concatenate& settings, std::vector<StoragePtr> parts, StoragePtr output);
 
   [[nodiscard]] TaskLayout layout() override;
-  [[nodiscard]] KernelSource kernel() const override { return {"concatenate", source_}; }
+  [[nodiscard]] KernelSource kernel() const override {
+    return {"concatenate", source_.get([&] {
+              const std::size_t bits = 8 * size_of(dtype_);
+              return fmt::format("{}typedef {} Element;\n{}", kKernelHeading,
+                                 bits > 64 ? "struct { u64 low, high; }" : fmt::format("u{}", bits),
+                                 kConcatenateSource);
+            })};
+  }
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
@@ -38,15 +45,12 @@ class ConcatenateTask final : public Task {
 
   DType dtype_;
   std::vector<std::size_t> columns_;  // Where each part starts, and the last ends.
-  std::string source_;
+  LazySource source_;
 };
 
 ConcatenateTask::ConcatenateTask(const Concatenate& settings, std::vector<StoragePtr> parts,
                                  StoragePtr output)
-    : Task(std::move(parts), std::move(output)),
-      dtype_(settings.dtype),
-      columns_{0},
-      source_(fmt::format("typedef u{} Element;\n{}", 8 * size_of(dtype_), kConcatenateSource)) {
+    : Task(std::move(parts), std::move(output)), dtype_(settings.dtype), columns_{0} {
   for (const std::size_t width : settings.widths) columns_.push_back(columns_.back() + width);
 }
 
@@ -87,7 +91,7 @@ Range ConcatenateTask::writes(std::size_t /*output*/, Range items) const {
 }
 
 void ConcatenateTask::compute(const HostPiece& piece, Job& /*job*/) {
-  visit_type(dtype_, [&]<class T>(T) {
+  visit_width(size_of(dtype_), [&]<class T>(T) {
     // In stretches, so that narrow parts meet in the cache.
     const std::size_t stretch = std::max(kGrainBytes / sizeof(T), 16 * inputs().size());
     for (std::size_t item = piece.items.begin; item < piece.items.end; item += stretch) {

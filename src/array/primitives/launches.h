@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <type_traits>
 
@@ -11,6 +12,20 @@
 #include "schedule/tasks/task.h"
 
 namespace inspan::lazy {
+
+/// A task's device code, which is written only if a device asks for it.
+class LazySource {
+ public:
+  template <class Write>
+  std::string_view get(const Write& write) const {
+    std::call_once(once_, [&] { text_ = write(); });
+    return text_;
+  }
+
+ private:
+  mutable std::once_flag once_;
+  mutable std::string text_;
+};
 
 /// A launch of a thread for each slot, in which every number is an i64.
 template <class... Arguments>

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "array/graph/node.h"
 #include "array/graph/primitive.h"
 #include "array/graph/settings.h"
 #include "inspan/array.h"
@@ -27,6 +28,8 @@ struct Sort {
   DType dtype;
   std::size_t length;
   bool gives_indices;
+  /// Unless it is empty, only these rising places of a row need be right.
+  std::vector<std::size_t> ranks{};
 
   bool operator==(const Sort&) const = default;
   [[nodiscard]] std::string_view name() const { return gives_indices ? "argsort" : "sort"; }
@@ -99,11 +102,53 @@ struct Solve {
                                            const Job& job) const;
 };
 
-/// From rows of real parts, and perhaps of imaginary ones, to rows of pairs.
-struct Fft {
+/// Of each matrix of a batch, of float64 or complex128.
+struct Decomposition {
+  enum class Kind : std::uint8_t { cholesky, determinant, qr, svd, eigh, eig };
+  enum class Vectors : std::uint8_t { none, needed, all };
+
+  Kind kind;
+  Vectors vectors;
   DType dtype;
-  std::size_t length;
-  bool is_inverse;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+
+  /// For one matrix: the factor; the sign and the logarithm; Q and R; or values and then vectors.
+  [[nodiscard]] std::vector<ArrayType> outputs() const;
+
+  bool operator==(const Decomposition&) const = default;
+  [[nodiscard]] std::string_view name() const;
+  [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                           const Job& job) const;
+};
+
+/// Transforms an array of (outer, length, inner) along its middle axis.
+struct Fft {
+  /// A half is the first length / 2 + 1 complex numbers, of which the others are conjugates.
+  enum class Form : std::uint8_t { complex, real_to_whole, real_to_half, half_to_real };
+
+  Form form = Form::complex;
+  bool is_inverse = false;
+  DType dtype = DType::float64;  ///< Of real numbers, and of the parts of complex ones.
+  std::size_t length = 1;
+  std::size_t inner = 1;
+  double scale = 1;
+  bool is_wide_on_host = false;  ///< The CPU then works in float64 for either type.
+
+  [[nodiscard]] bool takes_real() const {
+    return form == Form::real_to_whole || form == Form::real_to_half;
+  }
+  /// The extents of that axis.
+  [[nodiscard]] std::size_t inputs() const {
+    return form == Form::half_to_real ? length / 2 + 1 : length;
+  }
+  [[nodiscard]] std::size_t outputs() const {
+    return form == Form::real_to_half ? length / 2 + 1 : length;
+  }
+  [[nodiscard]] std::size_t input_bytes() const { return size_of(dtype) * (takes_real() ? 1 : 2); }
+  [[nodiscard]] std::size_t output_bytes() const {
+    return size_of(dtype) * (form == Form::half_to_real ? 1 : 2);
+  }
 
   bool operator==(const Fft&) const = default;
   [[nodiscard]] static std::string_view name() { return "fft"; }

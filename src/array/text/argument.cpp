@@ -15,7 +15,7 @@ namespace {
 
 std::string describe(const Argument& argument) {
   if (const auto* array = argument.get<Expr>()) {
-    if (array->node()->is_weak) {
+    if (array->node()->is_weak && !is_complex(array->dtype())) {
       if (!is_float(array->dtype())) return fmt::format("{}", array->node()->settings[0]);
       const std::string digits = fmt::format("{}", constant_in(*array).value_or(0));
       return digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits;
@@ -32,7 +32,9 @@ std::string describe(const Argument& argument) {
 /// Numbers go straight into memory: stacking would run a kernel for each.
 Expr array_of(const std::vector<Expr>& items) {
   if (items.empty()) return zeros({0});
-  if (!std::ranges::all_of(items, [](const Expr& item) { return item.node()->is_weak; })) {
+  if (!std::ranges::all_of(items, [](const Expr& item) {
+        return item.node()->is_weak && !is_complex(item.dtype());
+      })) {
     return stack(items);
   }
   const DType dtype = common_type(items);
@@ -48,7 +50,7 @@ Expr array_of(const std::vector<Expr>& items) {
 }  // namespace
 
 void ArgumentReader::reject(std::string_view wanted) const {
-  refuse("{} must be {}, not {}", name_, wanted, describe(argument_));
+  refuse_type("{} must be {}, not {}", name_, wanted, describe(argument_));
 }
 
 ArgumentReader::operator Expr() const {
@@ -72,19 +74,19 @@ std::vector<Expr> ArgumentReader::arrays() const {
 
 const Expr& ArgumentReader::scalar(std::string_view wanted) const {
   const auto* array = argument_.get<Expr>();
-  if (array == nullptr || array->ndim() > 0) reject(wanted);
+  if (array == nullptr || array->ndim() > 0 || is_complex(array->dtype())) reject(wanted);
   return *array;
 }
 
 std::int64_t ArgumentReader::integer() const {
   const Expr& number = scalar("a whole number");
   if (is_float(number.dtype())) reject("a whole number");
-  return number.item<std::int64_t>();
+  return to_type(number, DType::int64).item<std::int64_t>();
 }
 
 std::size_t ArgumentReader::count() const {
   const std::int64_t number = integer();
-  if (number < 0) reject("0 or more");
+  if (number < 0) refuse("{} must be 0 or more, not {}", name_, number);
   return static_cast<std::size_t>(number);
 }
 
@@ -131,7 +133,8 @@ std::size_t ArgumentReader::place_among(std::initializer_list<std::string_view> 
   const auto* text = argument_.get<std::string>();
   const auto* found = text != nullptr ? std::ranges::find(names, *text) : names.end();
   if (found == names.end())
-    reject(fmt::format("one of {}", fmt::join(names.begin(), names.end(), ", ")));
+    refuse("{} must be one of {}, not {}", name_, fmt::join(names.begin(), names.end(), ", "),
+           describe(argument_));
   return static_cast<std::size_t>(found - names.begin());
 }
 

@@ -66,7 +66,13 @@ Argument fourier(Call c) {
   return kFunction(c[0], c[1].optional_array().value_or(false), c[2].integer());
 }
 
-// A signature that ends in * gives several arrays.
+template <Expr (*kFunction)(const Expr&, Length, std::int64_t, Norm)>
+Argument complex_fourier(Call c) {
+  return kFunction(c[0], c[1].is_none() ? Length() : c[1].count(), c[2].integer(),
+                   c[3].choice<Norm>({"backward", "ortho", "forward"}));
+}
+
+// A signature that ends in * gives several arrays, and one in & a view.
 // clang-format off
 #define INSPAN_RETURN(...) [](Call c) -> Argument { return __VA_ARGS__; }
 #define INSPAN_UNARY(name) {#name "(x)", "", of_one<name>},
@@ -78,8 +84,9 @@ constexpr Entry kEntries[] = {
     {"asin(x)", "", of_one<arcsin>}, {"acos(x)", "", of_one<arccos>}, {"atan(x)", "", of_one<arctan>},
     {"asinh(x)", "", of_one<arcsinh>}, {"acosh(x)", "", of_one<arccosh>}, {"atanh(x)", "", of_one<arctanh>},
     {"atan2(x, y)", "", of_two<arctan2>}, {"pow(x, y)", "", of_two<power>},
-    {"mod(x, y)", "", of_two<remainder>}, {"true_divide(x, y)", "", of_two<divide>},
+    {"conjugate(x)", "", of_one<conj>}, {"mod(x, y)", "", of_two<remainder>}, {"true_divide(x, y)", "", of_two<divide>},
 
+    {"make_complex(real, imag)", "Complex numbers of these parts", of_two<make_complex>},
     {"where(condition, x, y)", "x where the condition holds, else y", of_three<where>},
     {"clip(a, a_min=None, a_max=None)", "Holds the values within bounds",
      [](Call c) -> Argument {
@@ -111,7 +118,7 @@ constexpr Entry kEntries[] = {
     {"linspace(start, stop, num=50, endpoint=True, dtype='float64')", "So many evenly spaced numbers",
      [](Call c) -> Argument {
        const Expr numbers = linspace(c[0].real(), c[1].real(), c[2].count(), c[3].flag());
-       return (is_float(c[4].dtype()) ? numbers : floor(numbers)).astype(c[4].dtype());
+       return (has_fractions(c[4].dtype()) ? numbers : floor(numbers)).astype(c[4].dtype());
      }},
     {"uniform(low, high, size, seed, dtype='float64', stream=0)", "Random floats; one seed has many streams",
      INSPAN_RETURN(generator(c).uniform(c[0], c[1], c[2].shape(), c[4].dtype()))},
@@ -120,16 +127,16 @@ constexpr Entry kEntries[] = {
     {"integers(low, high, size, seed, dtype='int64', stream=0)", "Random integers, up to but not including high",
      INSPAN_RETURN(generator(c).integers(c[0].integer(), c[1].integer(), c[2].shape(), c[4].dtype()))},
 
-    {"reshape(a, shape)", "One extent may be -1", INSPAN_RETURN(c[0].array().reshape(c[1].integers()))},
-    {"ravel(a)", "Flattens", of_one<ravel>},
-    {"transpose(a, axes=None)", "Reorders the axes, by default in reverse",
+    {"reshape(a, shape)&", "One extent may be -1", INSPAN_RETURN(c[0].array().reshape(c[1].integers()))},
+    {"ravel(a)&", "Flattens", of_one<ravel>},
+    {"transpose(a, axes=None)&", "Reorders the axes, by default in reverse",
      INSPAN_RETURN(c[1].is_none() ? transpose(c[0]) : transpose(c[0], c[1].integers()))},
-    {"swapaxes(a, axis1, axis2)", "Exchanges two axes", INSPAN_RETURN(swapaxes(c[0], c[1].integer(), c[2].integer()))},
-    {"moveaxis(a, source, destination)", "Moves one axis", INSPAN_RETURN(moveaxis(c[0], c[1].integer(), c[2].integer()))},
-    {"broadcast_to(a, shape)", "Repeats without copying", INSPAN_RETURN(broadcast_to(c[0], c[1].shape()))},
-    {"expand_dims(a, axis)", "Adds an axis of one element", INSPAN_RETURN(expand_dims(c[0], c[1].integer()))},
-    {"squeeze(a, axis=None)", "Drops axes of one element", INSPAN_RETURN(squeeze(c[0], c[1].axes()))},
-    {"flip(a, axis=None)", "Reverses along the axes", INSPAN_RETURN(flip(c[0], c[1].axes()))},
+    {"swapaxes(a, axis1, axis2)&", "Exchanges two axes", INSPAN_RETURN(swapaxes(c[0], c[1].integer(), c[2].integer()))},
+    {"moveaxis(a, source, destination)&", "Moves one axis", INSPAN_RETURN(moveaxis(c[0], c[1].integer(), c[2].integer()))},
+    {"broadcast_to(a, shape)&", "Repeats without copying", INSPAN_RETURN(broadcast_to(c[0], c[1].shape()))},
+    {"expand_dims(a, axis)&", "Adds an axis of one element", INSPAN_RETURN(expand_dims(c[0], c[1].integer()))},
+    {"squeeze(a, axis=None)&", "Drops axes of one element", INSPAN_RETURN(squeeze(c[0], c[1].axes()))},
+    {"flip(a, axis=None)&", "Reverses along the axes", INSPAN_RETURN(flip(c[0], c[1].axes()))},
     {"shift(a, amount, axis=-1, edge='clamp', fill=0)",
      "result[i] = a[i - amount]; beyond the ends lies the nearest element (clamp), the other end (wrap) or fill (constant)",
      INSPAN_RETURN(shift(c[0], c[1].integer(), c[2].integer(), c[3].choice<Edge>({"clamp", "wrap", "constant"}), c[4]))},
@@ -177,6 +184,8 @@ constexpr Entry kEntries[] = {
 
     {"sort(a, axis=-1, kind=None)", "Rising, with NaN last. Every kind is the same", along_axis<sort>},
     {"argsort(a, axis=-1, kind=None)", "The indices that would sort; equal elements keep their order", along_axis<argsort>},
+    {"order_statistics(a, ranks, axis=-1)", "What sorting would put at these places, for less work",
+     INSPAN_RETURN(order_statistics(c[0], c[1].integers(), c[2].integer()))},
     {"searchsorted(a, v, side='left')", "Where each of v would go in the sorted a",
      INSPAN_RETURN(searchsorted(c[0], c[1], c[2].choice<Side>({"left", "right"})))},
     {"unique(a)", "The distinct values, rising", of_one<unique>},
@@ -191,6 +200,27 @@ constexpr Entry kEntries[] = {
     {"matmul(a, b)", "The matrix product, a @ b", of_two<matmul>},
     {"dot(a, b)", "The same, for up to two axes in b", of_two<dot>},
     {"solve(a, b)", "x such that a @ x = b", of_two<solve>},
+    {"inv(a)", "The inverse matrix", of_one<inv>},
+    {"det(a)", "The determinant", of_one<det>},
+    {"slogdet(a)*", "Its sign, and the logarithm of its size", INSPAN_RETURN(slogdet(c[0]))},
+    {"cholesky(a)", "The lower factor, from the lower triangle", of_one<cholesky>},
+    {"qr(a, mode='reduced')*", "Q and R; Q is square if the mode is complete",
+     INSPAN_RETURN(qr(c[0], c[1].choice<bool>({"reduced", "complete"})))},
+    {"svd(a, full_matrices=True)*", "U, the falling singular values, and V's conjugate transpose",
+     [](Call c) -> Argument {
+       const auto [left, values, right] = svd(c[0], c[1].flag());
+       return Argument::Tuple{left, values, right};
+     }},
+    {"svdvals(a)", "Only the singular values", of_one<svdvals>},
+    {"eigh(a)*", "A Hermitian matrix's rising eigenvalues, and its eigenvectors as columns", INSPAN_RETURN(eigh(c[0]))},
+    {"eigvalsh(a)", "Only those values", of_one<eigvalsh>},
+    {"eig(a)*", "The same for any square matrix, as complex numbers in no order", INSPAN_RETURN(eig(c[0]))},
+    {"eigvals(a)", "Only those values", of_one<eigvals>},
+
+    {"cfft(a, n=None, axis=-1, norm='backward')", "The Fourier transform, as NumPy's fft gives it", complex_fourier<cfft>},
+    {"icfft(a, n=None, axis=-1, norm='backward')", "Its inverse", complex_fourier<icfft>},
+    {"rfft(a, n=None, axis=-1, norm='backward')", "The first half of the transform of real numbers", complex_fourier<rfft>},
+    {"irfft(a, n=None, axis=-1, norm='backward')", "Its inverse", complex_fourier<irfft>},
     {"fft(real, imag=None, axis=-1)", "The Fourier transform, with a last axis of real and imaginary part", fourier<fft>},
     {"ifft(real, imag=None, axis=-1)", "Its inverse, in the same form", fourier<ifft>},
 };
@@ -198,8 +228,13 @@ constexpr Entry kEntries[] = {
 
 Function function_from(const Entry& entry) {
   const std::size_t open = entry.signature.find('(');
-  Function function{
-      entry.signature.substr(0, open), {}, entry.help, entry.body, entry.signature.ends_with('*')};
+  Function function{entry.signature.substr(0, open),
+                    {},
+                    entry.help,
+                    entry.body,
+                    entry.signature.ends_with('*'),
+                    entry.signature.ends_with('&') || entry.signature == "real(x)" ||
+                        entry.signature == "imag(x)"};
   const std::size_t close = entry.signature.find(')');
   for (const std::string_view parameter :
        split(entry.signature.substr(open + 1, close - open - 1), ',')) {

@@ -35,6 +35,7 @@ struct Function {
   std::string_view help;
   Argument (*body)(const Call&);
   bool gives_several = false;
+  bool gives_view = false;  ///< In NumPy, writing to the result would change the first argument.
 
   /// Places the arguments, fills in defaults and calls the body.
   [[nodiscard]] Argument call(std::vector<Argument> positional,

@@ -16,6 +16,9 @@ std::optional<Expr> number_from(std::string_view spelling) {
   std::erase(digits, '_');
   if (const auto whole = parse_number<std::int64_t>(digits)) return Expr(*whole);
   if (const auto real = parse_number<double>(digits)) return Expr(*real);
+  if (!digits.ends_with('j')) return std::nullopt;
+  digits.pop_back();
+  if (const auto part = parse_number<double>(digits)) return Expr(std::complex(0.0, *part));
   return std::nullopt;
 }
 
@@ -27,12 +30,15 @@ std::optional<Argument> constant_named(std::string_view name) {
   if (name == "inf") return Expr(std::numeric_limits<double>::infinity());
   if (name == "nan") return Expr(std::numeric_limits<double>::quiet_NaN());
   if (name == "int" || name == "float") return std::string(name) + "64";
+  if (name == "complex") return std::string("complex128");
   if (dtype_named(name)) return std::string(name);
   return std::nullopt;
 }
 
 std::optional<Argument> attribute_of(const Expr& array, std::string_view name) {
   if (name == "T") return transpose(array);
+  if (name == "real") return real(array);
+  if (name == "imag") return imag(array);
   if (name == "size") return Expr(array.size());
   if (name == "ndim") return Expr(array.ndim());
   if (name == "dtype") return std::string(name_of(array.dtype()));
@@ -50,8 +56,10 @@ Argument apply_operator(std::string_view function, std::vector<Argument> operand
   if (!std::ranges::all_of(operands, is_plain)) return called.call(std::move(operands));
 
   // Python's integers neither overflow nor refuse a negative power; here they become floats.
-  if (function == "power" || function == "multiply" || function == "add" ||
-      function == "subtract") {
+  const bool are_real = std::ranges::none_of(
+      operands, [](const Argument& operand) { return is_complex(operand.get<Expr>()->dtype()); });
+  if (are_real && (function == "power" || function == "multiply" || function == "add" ||
+                   function == "subtract")) {
     const double x = ArgumentReader(operands[0], "x").real();
     const double y = ArgumentReader(operands[1], "y").real();
     const double rough = std::get<Expr>(called.call({Expr(x), Expr(y)}).held).item();
@@ -59,6 +67,8 @@ Argument apply_operator(std::string_view function, std::vector<Argument> operand
   }
   const Expr result = std::get<Expr>(called.call(std::move(operands)).held);
   if (result.dtype() == DType::boolean) return Expr(result.item<bool>());
+  if (is_complex(result.dtype())) return Expr(result.item<std::complex<double>>());
+  if (result.dtype() == DType::uint64) return Expr(result.item<std::uint64_t>());
   return is_float(result.dtype()) ? Expr(result.item()) : Expr(result.item<std::int64_t>());
 }
 

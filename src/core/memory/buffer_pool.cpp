@@ -56,14 +56,20 @@ std::shared_ptr<void> BufferPool::acquire(std::size_t bytes) {
   }
   ASAN_POISON_MEMORY_REGION(memory, rounded);
   ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
-  return {memory, [this, rounded, generation = fork_generation()](void* freed) {
-            // After a fork, a thread that the child lacks may hold this pool's lock.
-            if (generation == fork_generation()) {
-              release({freed, rounded});
-            } else {
-              std::free(freed);
-            }
-          }};
+  return {memory, Return{this, rounded, fork_generation()}};
+}
+
+void BufferPool::Return::operator()(void* freed) const noexcept {
+  // After a fork, a thread that the child lacks may hold the pool's lock.
+  if (generation == fork_generation()) {
+    pool->release({freed, bytes});
+  } else {
+    std::free(freed);
+  }
+}
+
+bool BufferPool::is_sole_owner(const std::shared_ptr<const void>& memory) {
+  return memory.use_count() == 1 && std::get_deleter<Return>(memory) != nullptr;
 }
 
 std::size_t BufferPool::idle_bytes() const {

@@ -24,7 +24,18 @@ class BufferPool {
   std::shared_ptr<void> acquire(std::size_t bytes);
   [[nodiscard]] std::size_t idle_bytes() const;
 
+  /// Whether it came from a pool and nothing else holds it, so that it may be written again.
+  static bool is_sole_owner(const std::shared_ptr<const void>& memory);
+
  private:
+  struct Return {
+    BufferPool* pool;
+    std::size_t bytes;
+    unsigned generation;
+
+    void operator()(void* freed) const noexcept;
+  };
+
   struct Block {
     void* memory;
     std::size_t bytes;

@@ -35,6 +35,8 @@ constexpr std::array kPackageNames = {
     PackageNames{"INSPAN_OPENCL_LIBRARY", "ocl-icd-libopencl1", "ocl-icd", "ocl-icd",
                  "ocl-icd-system"},
     PackageNames{"INSPAN_BWRAP", "bubblewrap", "bubblewrap", "bubblewrap", "bubblewrap"},
+    PackageNames{"INSPAN_LAPACK_LIBRARY", "libopenblas0", "openblas-threads", "openblas",
+                 "libopenblas"},
 };
 
 std::string system_command(Package package, const PackageNames& names) {

@@ -18,6 +18,7 @@ enum class Package : std::uint8_t {
   curl,
   opencl_loader,
   bubblewrap,
+  lapack,
 };
 
 struct Distribution {

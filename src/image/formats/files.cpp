@@ -22,7 +22,7 @@ namespace {
 using Decoder = Array (*)(std::string_view, Job&);
 
 Array decode_npy_image(std::string_view file, Job& /*job*/) {
-  const Array array = decode_npy(file);
+  const Array array = widened(decode_npy(file));
   return array.reshape(image_size(array.shape()).shape());
 }
 

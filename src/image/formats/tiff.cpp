@@ -66,7 +66,7 @@ Array read_plain(const TiffFile& file, const Layout& layout, Job& job) {
   const bool is_unsigned = layout.format == SAMPLEFORMAT_UINT || layout.format == SAMPLEFORMAT_VOID;
   const char signed_kind = layout.format == SAMPLEFORMAT_INT ? 'i' : 'f';
   const SampleType type{is_unsigned ? 'u' : signed_kind, ceil_div(layout.bits, 8)};
-  if (!type.is_supported() || layout.format > SAMPLEFORMAT_VOID ||
+  if (!type.dtype() || layout.format > SAMPLEFORMAT_VOID ||
       (layout.bits % 8 != 0 && (!is_unsigned || layout.bits > 16))) {
     fail(ErrorCode::unsupported_format, "TIFF samples of {} bits in format {} cannot be read",
          layout.bits, layout.format);
@@ -123,7 +123,7 @@ Array read_plain(const TiffFile& file, const Layout& layout, Job& job) {
       }
     }
   }
-  return load_samples(as_text(std::as_bytes(stored.span())), type, size.shape());
+  return widened(load_samples(as_text(std::as_bytes(stored.span())), type, size.shape()));
 }
 
 /// Palettes, inks, YCbCr and samples below 8 bits, through libtiff's own conversion.

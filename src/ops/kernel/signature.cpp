@@ -49,8 +49,8 @@ std::vector<std::string_view> declarations_in(std::string_view list) {
 }
 
 DType declared_type(std::string_view name) {
-  if (const auto dtype = dtype_named(name)) return *dtype;
-  reject(fmt::format("the type {} is not {}", quote(name), dtype_names(" or ")));
+  if (const auto dtype = dtype_named(name); dtype && is_basic(*dtype)) return *dtype;
+  reject(fmt::format("the type {} is not {}", quote(name), dtype_names(" or ", true)));
 }
 
 Declaration parse_declaration(std::string_view text) {

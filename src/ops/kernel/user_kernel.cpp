@@ -24,7 +24,7 @@ Parameter parameter_for(const Declaration& declared) {
   Parameter parameter{.name = declared.name, .help = declared.type_text};
   if (declared.dtype != DType::boolean) {
     parameter.kind = is_float(declared.dtype) ? Parameter::Kind::real : Parameter::Kind::integer;
-    visit_type(declared.dtype, [&]<class T>(T) {
+    visit_basic_type(declared.dtype, [&]<class T>(T) {
       // Numbers travel as doubles, which hold whole ones up to 2^53.
       const double exact = std::is_integral_v<T> ? 0x1p53 : HUGE_VAL;
       parameter.min = std::max(static_cast<double>(std::numeric_limits<T>::lowest()), -exact);

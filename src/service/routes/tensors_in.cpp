@@ -69,7 +69,7 @@ SampleType sample_type(const std::string& datatype) {
     const std::size_t bits =
         parse_number<std::size_t>(std::string_view(datatype).substr(prefix.size())).value_or(0);
     const SampleType type{kind, bits / 8};
-    if (bits % 8 == 0 && type.is_supported()) return type;
+    if (bits % 8 == 0 && type.dtype()) return type;
   }
   reject(fmt::format("the datatype {} is not supported", quote(datatype)));
 }

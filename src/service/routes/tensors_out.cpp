@@ -26,6 +26,9 @@ std::string datatype_of(DType dtype) {
       return fmt::format("INT{}", bits);
     case NumberKind::floating:
       return fmt::format("FP{}", bits);
+    case NumberKind::complex:
+      fail(ErrorCode::invalid_argument,
+           "the protocol has no complex numbers; ask for stack([real(z), imag(z)], -1)");
     case NumberKind::boolean:
       break;
   }

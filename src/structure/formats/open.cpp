@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/elements.h"
 #include "core/fail.h"
 #include "core/files/mapped_file.h"
 #include "core/text.h"
@@ -26,7 +27,7 @@ std::shared_ptr<Ensemble> read_bytes(std::string_view bytes, std::shared_ptr<con
     owner = contents;
   }
   if (bytes.empty()) fail(ErrorCode::bad_input, "the file is empty");
-  if (bytes.starts_with(kNpyMagic)) return ensemble_of_array(decode_npy(bytes, owner), "");
+  if (bytes.starts_with(kNpyMagic)) return ensemble_of_array(widened(decode_npy(bytes, owner)), "");
   if (is_xtc(bytes)) return read_xtc(bytes, owner, job);
   if (is_dcd(bytes)) return read_dcd(bytes, owner);
   TextDecoder decoder;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/elements.h"
 #include "core/fail.h"
 #include "core/files/files.h"
 #include "core/files/mapped_file.h"
@@ -78,7 +79,7 @@ SourcePtr open_npy(const Array& array, const ReadOptions& reading, Job& job,
 
 /// The pages that a pass has read are given up, so the file need not fit in memory.
 SourcePtr open_mapped_npy(const MappedFilePtr& pages, const ReadOptions& reading, Job& job) {
-  return open_npy(decode_npy(pages->bytes(), pages), reading, job, [pages] {
+  return open_npy(widened(decode_npy(pages->bytes(), pages)), reading, job, [pages] {
     if (pages->bytes().size() > 256 * kMebibyte) pages->release_pages();
   });
 }
@@ -107,7 +108,7 @@ SourcePtr open_bytes(std::string_view contents, const std::shared_ptr<const void
                      const Sidecars& sidecars, const std::string& name, const ReadOptions& reading,
                      Job& job) {
   if (contents.empty()) fail(ErrorCode::bad_input, "the file is empty");
-  if (contents.starts_with(kNpyMagic)) return open_npy(decode_npy(contents), reading, job);
+  if (contents.starts_with(kNpyMagic)) return open_npy(widened(decode_npy(contents)), reading, job);
   const std::string head = decoded(contents.substr(0, kHeadBytes));
   if (head.starts_with(kSumsOpening)) return sums_source(decoded(contents));
   if (is_text(head) && !is_ascii_grid(head) && !is_usgs_dem(head)) {

@@ -60,55 +60,64 @@ void launch_passes(const Passes& passes, std::size_t count, int sign, ComplexRow
   }
 }
 
+/// Whether the transformed rows are the output as they lie.
+bool gives_rows(const Fft& fft) {
+  return fft.inner == 1 && (fft.form == Fft::Form::complex || fft.form == Fft::Form::real_to_whole);
+}
+
 }  // namespace
 
 std::string transform_source(DType dtype) {
-  return fmt::format("{}typedef {} Real;\n{}", kKernelHeading, c_type(dtype), kTransformSource);
+  return fmt::format(
+      "{}typedef {} Real;\n#define REAL_OF_BITS(bits) {}\n{}", kKernelHeading, c_type(dtype),
+      dtype == DType::float32 ? "F32_OF_BITS((i32)(bits))" : "F64_OF_BITS(bits)", kTransformSource);
 }
 
 std::size_t transform_scratch_bytes(const Fft& fft, std::size_t rows) {
   const std::size_t padded = Passes(fft.length).length;
-  return (padded > fft.length ? 2 * (rows + 1) : rows) * padded * 2 * size_of(fft.dtype);
+  const std::size_t all =
+      padded > fft.length ? 2 * (rows + 1) : (gives_rows(fft) ? rows : 2 * rows);
+  return all * padded * 2 * size_of(fft.dtype);
 }
 
 void launch_transform(const Fft& fft, DevicePiece& piece) {
   const std::size_t bytes = size_of(fft.dtype);
-  const std::size_t count = piece.items.size();
-  const std::size_t first = piece.items.begin * fft.length;
+  const std::size_t count = piece.items.size() * fft.inner;
+  const std::size_t first_line = piece.items.begin * fft.inner;
   const int sign = fft.is_inverse ? 1 : -1;
-  const BufferView& real = piece.inputs.front();
-  const BufferView& imaginary = piece.inputs.back();
-  const BufferPlace place = piece.outputs[0].place_of(first * 2 * bytes);
-  const ComplexRows output{place.buffer, place.offset / (2 * bytes)};
-  const auto join = [&](ComplexRows to, std::size_t padded) {
-    launch_slots(piece, "fft_join", (count + (padded > fft.length ? 1 : 0)) * padded, *real.buffer,
-                 real.index_of(first, bytes), *imaginary.buffer, imaginary.index_of(first, bytes),
-                 piece.inputs.size() > 1, *to.buffer, to.first, count, fft.length, padded,
-                 fft.is_inverse ? fft.length : 1, sign);
-  };
-  if (const auto routine =
-          piece.routine(FourierTransform{fft.dtype, count, fft.length, fft.is_inverse})) {
-    join(output, fft.length);
-    return piece.run(routine, {place}, count * fft.length);
-  }
-
+  const BufferView& input = piece.inputs[0];
+  const BufferPlace place =
+      piece.outputs[0].place_of(first_line * fft.outputs() * fft.output_bytes());
+  const auto routine =
+      piece.routine(FourierTransform{fft.dtype, count, fft.length, fft.is_inverse});
   const Passes passes(fft.length);
-  const std::size_t scratch_bytes = transform_scratch_bytes(fft, count);
-  if (passes.length == fft.length) {
-    ComplexRows rows = output;
-    ComplexRows spare{&piece.scratch(scratch_bytes)};
-    if (passes.factors.size() % 2 == 1) std::swap(rows, spare);
-    join(rows, fft.length);
-    return launch_passes(passes, count, sign, rows, spare, piece);
+  const std::size_t padded = routine != nullptr ? fft.length : passes.length;
+  const std::size_t all_rows = count + (padded > fft.length ? 1 : 0);
+  const auto new_rows = [&] { return ComplexRows{&piece.scratch(all_rows * padded * 2 * bytes)}; };
+  const bool ends_in_output = gives_rows(fft) && padded == fft.length;
+
+  ComplexRows rows =
+      ends_in_output ? ComplexRows{place.buffer, place.offset / (2 * bytes)} : new_rows();
+  ComplexRows spare = routine != nullptr ? rows : new_rows();
+  if (passes.factors.size() % 2 == 1) std::swap(rows, spare);
+  const std::size_t parts = fft.input_bytes() / bytes;
+  launch_slots(piece, "fft_join", all_rows * padded, *input.buffer,
+               input.index_of(first_line * fft.inputs() * parts, bytes), parts, fft.inputs(),
+               fft.inner, *rows.buffer, rows.first, count, fft.length, padded,
+               cast_bits(to_bits(fft.scale), DType::float64, fft.dtype), sign);
+  if (routine != nullptr) {
+    piece.run(routine, {{rows.buffer, rows.first * 2 * bytes}}, count * fft.length);
+  } else if (padded == fft.length) {
+    launch_passes(passes, count, sign, rows, spare, piece);
+  } else {
+    launch_passes(passes, count + 1, -1, rows, spare, piece);
+    launch_slots(piece, "fft_convolve", count * padded, *rows.buffer, count, padded);
+    launch_passes(passes, count, 1, rows, spare, piece);
   }
-  ComplexRows rows{&piece.scratch(scratch_bytes / 2)};
-  ComplexRows spare{&piece.scratch(scratch_bytes / 2)};
-  join(rows, passes.length);
-  launch_passes(passes, count + 1, -1, rows, spare, piece);
-  launch_slots(piece, "fft_convolve", count * passes.length, *rows.buffer, count, passes.length);
-  launch_passes(passes, count, 1, rows, spare, piece);
-  launch_slots(piece, "fft_unpad", count * fft.length, *rows.buffer, *output.buffer, output.first,
-               count, fft.length, passes.length, sign);
+  if (ends_in_output) return;
+  launch_slots(piece, "fft_take", count * fft.outputs(), *rows.buffer, *place.buffer,
+               place.offset / bytes, fft.output_bytes() / bytes, fft.outputs(), fft.inner, count,
+               fft.length, padded, sign);
 }
 
 }  // namespace inspan::lazy

@@ -5,7 +5,8 @@
 
 #include "array/primitives/primitives.h"
 
-// A transform on a device, whose piece's items are rows: with its maker's library, or else fft.cl.
+// A transform on a device, whose piece's items are places on the outer axis: with its maker's
+// library, or else fft.cl.
 
 namespace inspan::lazy {
 

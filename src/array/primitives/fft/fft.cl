@@ -24,12 +24,12 @@ FUNCTION void apply_chirp(Complex* x, u32 place, i64 length, i64 sign) {
   multiply(x, &turn);
 }
 
-// Joins the parts, divided by `divisor`. Rows that are padded get the chirp, and one more row,
-// which has what they are to be convolved with.
-KERNEL fft_join(GLOBAL const Real* real, i64 real_first, GLOBAL const Real* imaginary,
-                i64 imaginary_first, i64 has_imaginary, GLOBAL Complex* RESTRICT joined,
-                i64 joined_first, i64 rows, i64 length, i64 padded, i64 divisor, i64 sign,
-                i64 first_group) {
+// Makes whole complex rows of the lines that lie `inner` apart. A line has `given` elements of
+// `parts` numbers, and if those are only a half, the rest are their conjugates. Rows that are
+// padded get the chirp, and one more row, which has what they are to be convolved with.
+KERNEL fft_join(GLOBAL const Real* input, i64 input_first, i64 parts, i64 given, i64 inner,
+                GLOBAL Complex* RESTRICT joined, i64 joined_first, i64 rows, i64 length, i64 padded,
+                i64 scale, i64 sign, i64 first_group) {
   const i64 row = SLOT / padded;
   const u32 place = (u32)(SLOT - row * padded);
   if (row >= rows + (padded > length)) return;
@@ -39,8 +39,12 @@ KERNEL fft_join(GLOBAL const Real* real, i64 real_first, GLOBAL const Real* imag
     x.at[0] = distance < length ? 1 / (Real)padded : 0;
     apply_chirp(&x, distance, length, -sign);
   } else if (place < length) {
-    x.at[0] = real[real_first + row * length + place] / (Real)divisor;
-    if (has_imaginary) x.at[1] = imaginary[imaginary_first + row * length + place] / (Real)divisor;
+    const bool is_given = place < given;
+    const i64 at =
+        (row / inner * given + (is_given ? place : length - place)) * inner + row % inner;
+    x.at[0] = input[input_first + parts * at] * REAL_OF_BITS(scale);
+    if (parts > 1) x.at[1] = input[input_first + 2 * at + 1] * REAL_OF_BITS(scale);
+    if (!is_given) x.at[1] = -x.at[1];
     if (padded > length) apply_chirp(&x, place, length, sign);
   }
   joined[joined_first + SLOT] = x;
@@ -123,12 +127,15 @@ KERNEL fft_convolve(GLOBAL Complex* spectra, i64 rows, i64 padded, i64 first_gro
   spectra[SLOT] = x;
 }
 
-KERNEL fft_unpad(GLOBAL const Complex* RESTRICT from, GLOBAL Complex* RESTRICT to, i64 to_first,
-                 i64 rows, i64 length, i64 padded, i64 sign, i64 first_group) {
-  const i64 row = SLOT / length;
-  if (row >= rows) return;
-  const u32 place = (u32)(SLOT - row * length);
-  Complex x = from[row * padded + place];
-  apply_chirp(&x, place, length, sign);
-  to[to_first + SLOT] = x;
+// The reverse of fft_join: a line gets `wanted` elements of `parts` numbers.
+KERNEL fft_take(GLOBAL const Complex* RESTRICT from, GLOBAL Real* RESTRICT output, i64 output_first,
+                i64 parts, i64 wanted, i64 inner, i64 rows, i64 length, i64 padded, i64 sign,
+                i64 first_group) {
+  if (SLOT >= rows * wanted) return;
+  const i64 across = SLOT / inner;
+  const u32 place = (u32)(across % wanted);
+  Complex x = from[(across / wanted * inner + SLOT % inner) * padded + place];
+  if (padded > length) apply_chirp(&x, place, length, sign);
+  output[output_first + parts * SLOT] = x.at[0];
+  if (parts > 1) output[output_first + 2 * SLOT + 1] = x.at[1];
 }

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "array/fused/samples.h"
+#include "array/primitives/launches.h"
 #include "array/primitives/matmul/device_product.h"
 #include "array/primitives/matmul/gemm.h"
 #include "array/primitives/primitives.h"
@@ -23,7 +24,9 @@ class MatmulTask final : public Task {
              std::vector<StoragePtr> inputs, StoragePtr output);
 
   [[nodiscard]] TaskLayout layout() override;
-  [[nodiscard]] KernelSource kernel() const override { return {"matmul", source_}; }
+  [[nodiscard]] KernelSource kernel() const override {
+    return {"matmul", source_.get([&] { return on_device_.source(); })};
+  }
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
@@ -43,7 +46,7 @@ class MatmulTask final : public Task {
   std::size_t left_depth_;
   std::size_t right_depth_;
   std::size_t right_column_;
-  std::string source_;
+  LazySource source_;
 };
 
 MatmulTask::MatmulTask(const Matmul& product, const DeviceProduct& on_device, int threads,
@@ -55,8 +58,7 @@ MatmulTask::MatmulTask(const Matmul& product, const DeviceProduct& on_device, in
       left_row_(product.left_is_transposed ? 1 : product.depth),
       left_depth_(product.left_is_transposed ? product.rows : 1),
       right_depth_(product.right_is_transposed ? 1 : product.columns),
-      right_column_(product.right_is_transposed ? product.depth : 1),
-      source_(on_device.source()) {}
+      right_column_(product.right_is_transposed ? product.depth : 1) {}
 
 TaskLayout MatmulTask::layout() {
   const std::size_t items = product_.batch * product_.rows;

@@ -46,7 +46,12 @@ class ScatterTask final : public Task {
   ScatterTask(const Scatter& scatter, std::vector<StoragePtr> inputs, StoragePtr output);
 
   [[nodiscard]] TaskLayout layout() override;
-  [[nodiscard]] KernelSource kernel() const override { return {"scatter", source_}; }
+  [[nodiscard]] KernelSource kernel() const override {
+    return {"scatter", source_.get([&] {
+              return fmt::format("{}{}{}", kKernelHeading, c_fold(scatter_.fold, scatter_.dtype),
+                                 device_source());
+            })};
+  }
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const override;
   [[nodiscard]] Range writes(std::size_t /*output*/, Range /*items*/) const override {
@@ -71,14 +76,11 @@ class ScatterTask final : public Task {
   void fold_in_any_order(DevicePiece& piece) const;
 
   Scatter scatter_;
-  std::string source_;
+  LazySource source_;
 };
 
 ScatterTask::ScatterTask(const Scatter& scatter, std::vector<StoragePtr> inputs, StoragePtr output)
-    : Task(std::move(inputs), std::move(output)),
-      scatter_(scatter),
-      source_(fmt::format("{}{}{}", kKernelHeading, c_fold(scatter.fold, scatter.dtype),
-                          device_source())) {}
+    : Task(std::move(inputs), std::move(output)), scatter_(scatter) {}
 
 std::string ScatterTask::device_source() const {
   if (needs_order())
@@ -119,7 +121,7 @@ std::size_t ScatterTask::scratch_bytes(Range /*items*/) const {
 
 void ScatterTask::compute(const HostPiece& piece, Job& job) {
   std::copy_n(piece.inputs[0], output()->bytes(), piece.outputs[0]);
-  visit_type(scatter_.dtype, [&]<class T>(T) {
+  visit_basic_type(scatter_.dtype, [&]<class T>(T) {
     using Wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
     const auto with = [&](const auto& combine) { fold_rows<T>(piece, scatter_, job, combine); };
     switch (scatter_.fold) {

@@ -4,8 +4,10 @@
 #include <optional>
 
 #include "array/fused/samples.h"
+#include "array/primitives/lapack/lapack.h"
 #include "array/primitives/solve/device_solve.h"
 #include "core/fail.h"
+#include "core/memory/buffer.h"
 
 namespace inspan::lazy {
 
@@ -14,13 +16,41 @@ namespace {
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 [[noreturn]] void refuse_singular(std::optional<std::size_t> place) {
-  fail(ErrorCode::invalid_argument, "solve: the matrix{} is singular",
+  fail(Misuse::Of::matrix, "solve: the matrix{} is singular",
        place ? fmt::format(" at place {} of the batch", *place) : "");
+}
+
+/// Eigen is as quick for a small matrix, and is all that a machine without LAPACK has.
+const Lapack* lapack_for(std::size_t size) {
+  return size >= 16 ? Lapack::find() : nullptr;
+}
+
+/// False if a pivot is so small that its reciprocal, which LAPACK may use, would overflow.
+bool solve_by_lapack(const Lapack& lapack, const Eigen::Map<const Matrix>& matrix,
+                     const Eigen::Map<const Matrix>& sides, double* answers,
+                     std::optional<std::size_t> place) {
+  const auto size = static_cast<std::size_t>(sides.rows());
+  const auto columns = static_cast<std::size_t>(sides.cols());
+  Buffer<double> factors(size * size);
+  Buffer<double> results(size * columns);
+  Lapack::Integers pivots(size);
+  transpose_matrix(matrix.data(), size, size, factors.data());
+  transpose_matrix(sides.data(), size, columns, results.data());
+  if (lapack.call("dgesv", size, columns, factors.data(), size, pivots.data(), results.data(),
+                  size) != 0)
+    refuse_singular(place);
+  for (std::size_t at = 0; at < size; ++at) {
+    if (!(std::abs(factors[at * (size + 1)]) >= std::numeric_limits<double>::min())) return false;
+  }
+  transpose_matrix(results.data(), columns, size, answers);
+  return true;
 }
 
 void solve_system(Eigen::PartialPivLU<Matrix>& factors, const Eigen::Map<const Matrix>& matrix,
                   const Eigen::Map<const Matrix>& sides, double* answers,
                   std::optional<std::size_t> place) {
+  const Lapack* lapack = lapack_for(static_cast<std::size_t>(sides.rows()));
+  if (lapack != nullptr && solve_by_lapack(*lapack, matrix, sides, answers, place)) return;
   factors.compute(matrix);
   if ((factors.matrixLU().diagonal().array() == 0).any()) refuse_singular(place);
   Eigen::Map<Matrix> results(answers, sides.rows(), sides.cols());
@@ -94,13 +124,16 @@ class SolveTask final : public Task {
   }
 
   void compute(const HostPiece& piece, Job& job) override {
-    constexpr double kMostWorkAtOnce = 5e8;  // Multiplications; a tenth of a second.
+    constexpr double kMostWorkAtOnce = 2e9;  // Multiplications; a tenth of a second or so.
     const bool is_long =
         static_cast<double>(size_ * size_) * static_cast<double>(size_ + columns_) >
         kMostWorkAtOnce;
     const auto rows = static_cast<Eigen::Index>(size_);
     const auto columns = static_cast<Eigen::Index>(columns_);
     Eigen::PartialPivLU<Matrix> factors;
+    std::optional<Lapack::ThreadLimit> limit;
+    if (const Lapack* lapack = lapack_for(size_))
+      limit.emplace(*lapack, systems_ == 1 ? job.threads() : 1);
     for (std::size_t at = piece.items.begin; at < piece.items.end; ++at) {
       const Eigen::Map<const Matrix> matrix(piece.input<double>(0) + at * size_ * size_, rows,
                                             rows);

@@ -227,6 +227,43 @@ void sort_in_parts(std::span<T> keys, std::size_t threads, Job& job) {
   each(ready, [&](std::size_t at) { sort_part(ready[at]); });
 }
 
+/// `ranks` count from `offset` places before the keys.
+template <class T>
+void select_within(std::span<T> keys, std::size_t offset, std::span<const std::size_t> ranks,
+                   Job& job, int misses = 0) {
+  constexpr std::size_t kFewKeys = 512;
+  for (; !ranks.empty(); job.checkpoint()) {
+    if (keys.size() <= kFewKeys || 64 * ranks.size() > keys.size() || misses > 8)
+      return sort_in_parts(keys, 1, job);
+    std::array<T, 64> sample;
+    const std::size_t step = (keys.size() / sample.size() - 1) | 1;
+    for (std::size_t at = 0; at < sample.size(); ++at) sample[at] = keys[at * step];
+    sort_part<T>(sample);
+    // Aims just past the ranks, towards the middle, so that the larger part can be dropped.
+    const std::size_t aim = (ranks[ranks.size() / 2] - offset) * sample.size() / keys.size();
+    const T pivot = sample[aim < 28 ? aim + 4 : (aim > 35 ? aim - 4 : 32)];
+    std::size_t lower = divide_part(keys, pivot);
+    const bool is_highest = lower == keys.size();  // Then those equal to it are done.
+    if (is_highest)
+      lower = pivot == std::numeric_limits<T>::min() ? 0 : divide_part<T>(keys, pivot - 1);
+    misses += 64 * std::min(lower, keys.size() - lower) < keys.size() ? 1 : 0;
+    const auto below =
+        static_cast<std::size_t>(std::ranges::lower_bound(ranks, offset + lower) - ranks.begin());
+    if (!is_highest)
+      select_within(keys.subspan(lower), offset + lower, ranks.subspan(below), job, misses);
+    keys = keys.first(lower);
+    ranks = ranks.first(below);
+  }
+}
+
+void select_narrow(std::span<std::int32_t> keys, std::span<const std::size_t> ranks, Job& job) {
+  select_within(keys, 0, ranks, job);
+}
+
+void select_wide(std::span<std::int64_t> keys, std::span<const std::size_t> ranks, Job& job) {
+  select_within(keys, 0, ranks, job);
+}
+
 void sort_narrow(std::span<std::int32_t> keys, std::size_t threads, Job& job) {
   sort_in_parts(keys, threads, job);
 }
@@ -248,6 +285,14 @@ void quicksort(std::span<std::int32_t> keys, std::size_t threads, Job& job) {
 
 void quicksort(std::span<std::int64_t> keys, std::size_t threads, Job& job) {
   INSPAN_SIMD_TABLE(sort_wide)[job.simd()](keys, threads, job);
+}
+
+void quickselect(std::span<std::int32_t> keys, std::span<const std::size_t> ranks, Job& job) {
+  INSPAN_SIMD_TABLE(select_narrow)[job.simd()](keys, ranks, job);
+}
+
+void quickselect(std::span<std::int64_t> keys, std::span<const std::size_t> ranks, Job& job) {
+  INSPAN_SIMD_TABLE(select_wide)[job.simd()](keys, ranks, job);
 }
 
 }  // namespace inspan::lazy

@@ -12,4 +12,8 @@ namespace inspan::lazy {
 void quicksort(std::span<std::int32_t> keys, std::size_t threads, Job& job);
 void quicksort(std::span<std::int64_t> keys, std::size_t threads, Job& job);
 
+/// Puts the right keys at these rising places only, on this thread.
+void quickselect(std::span<std::int32_t> keys, std::span<const std::size_t> ranks, Job& job);
+void quickselect(std::span<std::int64_t> keys, std::span<const std::size_t> ranks, Job& job);
+
 }  // namespace inspan::lazy

@@ -48,6 +48,12 @@ void sort_values(const RowToSort& row, Job& job) {
   in_stretches(row, job, [=](Range range) {
     for (std::size_t at = range.begin; at < range.end; ++at) keys[at] = key_of(values[at]);
   });
+  if (!row.ranks.empty()) {
+    quickselect({keys, row.length}, row.ranks, job);
+    for (std::size_t at = 0; std::is_floating_point_v<T> && at < row.ranks.size(); ++at)
+      keys[row.ranks[at]] = mirror(keys[row.ranks[at]]);
+    return;
+  }
   quicksort({keys, row.length}, row.threads, job);
   if constexpr (std::is_floating_point_v<T>) {
     in_stretches(row, job, [=](Range range) {
@@ -121,7 +127,7 @@ void sort_bytes(const RowToSort& row) {
 }  // namespace
 
 void sort_row(const RowToSort& row, Job& job) {
-  visit_type(row.dtype, [&]<class T>(T) {
+  visit_basic_type(row.dtype, [&]<class T>(T) {
     if constexpr (sizeof(T) == 1) {
       sort_bytes(row);
     } else if (!row.gives_indices) {

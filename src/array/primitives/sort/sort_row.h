@@ -14,6 +14,7 @@ struct RowToSort {
   std::byte* output;
   std::size_t length;
   std::size_t threads;
+  std::span<const std::size_t> ranks{};  ///< As Sort has them.
 };
 
 /// On the CPU, with no memory but the output.

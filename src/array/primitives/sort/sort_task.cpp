@@ -27,7 +27,7 @@ class SortTask final : public Task {
   SortTask(const Sort& sort, bool is_short, std::vector<StoragePtr> values, StoragePtr output);
 
   [[nodiscard]] TaskLayout layout() override;
-  [[nodiscard]] KernelSource kernel() const override { return {sort_.name(), source_}; }
+  [[nodiscard]] KernelSource kernel() const override;
   [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
                                           Job& trial) const override;
   [[nodiscard]] Range reads(std::size_t input, Range items) const override;
@@ -48,7 +48,7 @@ class SortTask final : public Task {
   Sort sort_;
   bool is_short_;  // Devices sort its rows in group memory.
   std::size_t rows_;
-  std::string source_;
+  LazySource source_;
 };
 
 SortTask::SortTask(const Sort& sort, bool is_short, std::vector<StoragePtr> values,
@@ -56,12 +56,18 @@ SortTask::SortTask(const Sort& sort, bool is_short, std::vector<StoragePtr> valu
     : Task(std::move(values), std::move(output)),
       sort_(sort),
       is_short_(is_short),
-      rows_(inputs()[0]->bytes() / size_of(sort.dtype) / sort.length),
-      source_(fmt::format(
-          "{}{}{}", kKernelHeading, sort_key_source(sort.dtype, sort.gives_indices),
-          is_short ? fmt::format("typedef {} Output;\n#define GIVES_PLACES {:d}\n{}",
-                                 c_type(output_type()), sort.gives_indices, kShortRowsSource)
-                   : radix_sort(1).source())) {}
+      rows_(inputs()[0]->bytes() / size_of(sort.dtype) / sort.length) {}
+
+KernelSource SortTask::kernel() const {
+  return {sort_.name(), source_.get([&] {
+            return fmt::format(
+                "{}{}{}", kKernelHeading, sort_key_source(sort_.dtype, sort_.gives_indices),
+                is_short_
+                    ? fmt::format("typedef {} Output;\n#define GIVES_PLACES {:d}\n{}",
+                                  c_type(output_type()), sort_.gives_indices, kShortRowsSource)
+                    : radix_sort(1).source());
+          })};
+}
 
 TaskLayout SortTask::layout() {
   const auto row_bytes = static_cast<double>(writes(0, {0, 1}).size());
@@ -110,7 +116,7 @@ void SortTask::compute(const HostPiece& piece, Job& job) {
       std::max<std::size_t>(1, static_cast<std::size_t>(job.threads()) / rows_);
   for (std::size_t row = piece.items.begin; row < piece.items.end; ++row) {
     sort_row({sort_.gives_indices, sort_.dtype, piece.inputs[0] + reads(0, {row, row}).begin,
-              piece.outputs[0] + writes(0, {row, row}).begin, sort_.length, threads},
+              piece.outputs[0] + writes(0, {row, row}).begin, sort_.length, threads, sort_.ranks},
              job);
   }
 }

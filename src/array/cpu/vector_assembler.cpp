@@ -1,6 +1,6 @@
 #ifdef __x86_64__
 
-#include "array/cpu/avx2_assembler.h"
+#include "array/cpu/vector_assembler.h"
 
 namespace inspan::lazy {
 namespace {
@@ -18,19 +18,21 @@ std::uint8_t rounding_mode(Op op) {
   return op == Op::ceil ? 10 : 11;
 }
 
-bool has_cast(DType from, DType to) {
-  if (to == DType::uint8) return false;
+bool has_cast(DType from, DType to, bool has_avx512) {
+  if (!is_basic(to) || to == DType::uint8) return false;
+  if (!is_basic(from)) return is_integer(from) && to == DType::int32 && size_of(from) < 4;
   if (to == DType::boolean || size_of(from) == 1) return true;
-  return size_of(from) == 4 && size_of(to) == 4;
+  return size_of(from) == size_of(to) && (size_of(to) == 4 || has_avx512);
 }
 
 }  // namespace
 
-Avx2Assembler::Avx2Assembler(std::size_t max_bytes)
-    : CodeGenerator(max_bytes, Xbyak::DontSetProtectRWE) {
+VectorAssembler::VectorAssembler(std::size_t max_bytes, SimdTarget target)
+    : CodeGenerator(max_bytes, Xbyak::DontSetProtectRWE),
+      has_avx512_(target == SimdTarget::avx512) {
   const auto vector_of = [&](Xbyak::Label& label, std::uint64_t bits) {
     L(label);
-    for (int lane = 0; lane < 4; ++lane) dq(bits);
+    for (int lane = 0; lane < 8; ++lane) dq(bits);
   };
   vector_of(zeros_, 0);
   vector_of(ones_, ~std::uint64_t{0});
@@ -40,10 +42,13 @@ Avx2Assembler::Avx2Assembler(std::size_t max_bytes)
   vector_of(other_bits_[1], 0x7FFFFFFFFFFFFFFF);
 }
 
-bool Avx2Assembler::has_code_for(const Instruction& instruction) {
+bool VectorAssembler::has_code_for(const Instruction& instruction, SimdTarget target) {
   const DType type = instruction.operand_type;
-  if (instruction.op == Op::cast) return has_cast(type, instruction.type);
-  if (instruction.type == DType::uint8 || type == DType::uint8) return false;
+  const bool has_avx512 = target == SimdTarget::avx512;
+  if (instruction.op == Op::cast) return has_cast(type, instruction.type, has_avx512);
+  for (const DType each : {type, instruction.type}) {
+    if (each == DType::uint8 || !is_basic(each)) return false;
+  }
   switch (instruction.op) {
     case Op::where:
     case Op::bit_and:
@@ -72,7 +77,7 @@ bool Avx2Assembler::has_code_for(const Instruction& instruction) {
     case Op::absolute:
     case Op::multiply:
     case Op::shift_right:
-      return type != DType::int64;
+      return type != DType::int64 || has_avx512;
     default:
       return false;
   }
@@ -81,18 +86,26 @@ bool Avx2Assembler::has_code_for(const Instruction& instruction) {
 // Picks the instruction for the lanes in use.
 #define INSPAN_BY_LANES(narrow, wide, ...) (is_wide_ ? wide(__VA_ARGS__) : narrow(__VA_ARGS__))
 
-void Avx2Assembler::load(const Ymm& to, const Xbyak::Address& from, DType type) {
-  if (size_of(type) > 1) {
-    vmovups(to, from);
-    return;
-  }
+void VectorAssembler::load(const Ymm& to, const Xbyak::Address& from, DType type) {
+  if (size_of(type) >= 4) return vmovups(to, from);
+  if (type == DType::int16) return vpmovsxwd(to, from);
+  if (type == DType::uint16) return vpmovzxwd(to, from);
+  if (type == DType::int8) return vpmovsxbd(to, from);
   INSPAN_BY_LANES(vpmovzxbd, vpmovzxbq, to, from);
-  if (type == DType::boolean) INSPAN_BY_LANES(vpcmpgtd, vpcmpgtq, to, to, ptr[rip + zeros_]);
+  if (type != DType::boolean) return;
+  if (!has_avx512_) return INSPAN_BY_LANES(vpcmpgtd, vpcmpgtq, to, to, ptr[rip + zeros_]);
+  INSPAN_BY_LANES(vptestmd, vptestmq, k1, to, to);
+  expand_k1(to);
 }
 
-void Avx2Assembler::store(const Xbyak::Address& to, const Ymm& from, DType type) {
+void VectorAssembler::store(const Xbyak::Address& to, const Ymm& from, DType type) {
   if (type != DType::boolean) {
     vmovups(to, from);
+  } else if (has_avx512_) {
+    const Xbyak::Xmm bytes(scratch().getIdx());
+    INSPAN_BY_LANES(vpmovdb, vpmovqb, bytes, from);
+    vpabsb(bytes, bytes);
+    is_wide_ ? vmovq(to, bytes) : vmovups(to, bytes);
   } else if (is_wide_) {
     vmovmskpd(eax, from);
     imul(eax, eax, 0x00204081);  // Copies the four bits to each byte, a place lower each time.
@@ -107,28 +120,48 @@ void Avx2Assembler::store(const Xbyak::Address& to, const Ymm& from, DType type)
   }
 }
 
-void Avx2Assembler::compare(const Ymm& result, const Ymm& x, const Ymm& y, std::uint8_t predicate) {
-  INSPAN_BY_LANES(vcmpps, vcmppd, result, x, y, predicate);
+void VectorAssembler::expand_k1(const Ymm& mask) {
+  INSPAN_BY_LANES(vpmovm2d, vpmovm2q, mask, k1);
 }
 
-void Avx2Assembler::integers_equal(const Ymm& result, const Ymm& x, const Ymm& y) {
-  INSPAN_BY_LANES(vpcmpeqd, vpcmpeqq, result, x, y);
+void VectorAssembler::compare(const Ymm& result, const Ymm& x, const Ymm& y,
+                              std::uint8_t predicate) {
+  if (!has_avx512_) return INSPAN_BY_LANES(vcmpps, vcmppd, result, x, y, predicate);
+  INSPAN_BY_LANES(vcmpps, vcmppd, k1, x, y, predicate);
+  expand_k1(result);
 }
 
-void Avx2Assembler::integers_greater(const Ymm& result, const Ymm& x, const Ymm& y) {
-  INSPAN_BY_LANES(vpcmpgtd, vpcmpgtq, result, x, y);
+void VectorAssembler::integers_equal(const Ymm& result, const Ymm& x, const Ymm& y) {
+  if (!has_avx512_) return INSPAN_BY_LANES(vpcmpeqd, vpcmpeqq, result, x, y);
+  INSPAN_BY_LANES(vpcmpeqd, vpcmpeqq, k1, x, y);
+  expand_k1(result);
 }
 
-void Avx2Assembler::invert(const Ymm& mask) {
-  vpxor(mask, mask, ptr[rip + ones_]);
+void VectorAssembler::integers_greater(const Ymm& result, const Ymm& x, const Ymm& y) {
+  if (!has_avx512_) return INSPAN_BY_LANES(vpcmpgtd, vpcmpgtq, result, x, y);
+  INSPAN_BY_LANES(vpcmpgtd, vpcmpgtq, k1, x, y);
+  expand_k1(result);
 }
 
-void Avx2Assembler::compute(const Instruction& instruction, const Ymm& result,
-                            const std::array<Ymm, 3>& operands) {
+void VectorAssembler::blend(const Ymm& result, const Ymm& when_false, const Ymm& when_true,
+                            const Ymm& mask) {
+  if (!has_avx512_) return vblendvps(result, when_false, when_true, mask);
+  constexpr std::uint8_t kFirstChooses = 0xCA;
+  vmovaps(scratch(), mask);
+  vpternlogd(scratch(), when_true, when_false, kFirstChooses);
+  vmovaps(result, scratch());
+}
+
+void VectorAssembler::invert(const Ymm& mask) {
+  vxorps(mask, mask, ptr[rip + ones_]);
+}
+
+void VectorAssembler::compute(const Instruction& instruction, const Ymm& result,
+                              const std::array<Ymm, 3>& operands) {
   if (instruction.op == Op::cast) {
     cast(instruction.operand_type, instruction.type, result, operands[0]);
   } else if (instruction.op == Op::where) {
-    vblendvps(result, operands[2], operands[1], operands[0]);
+    blend(result, operands[2], operands[1], operands[0]);
   } else if (is_float(instruction.operand_type)) {
     compute_float(instruction.op, result, operands);
   } else {
@@ -136,21 +169,19 @@ void Avx2Assembler::compute(const Instruction& instruction, const Ymm& result,
   }
 }
 
-void Avx2Assembler::cast(DType from, DType to, const Ymm& result, const Ymm& x) {
+void VectorAssembler::cast(DType from, DType to, const Ymm& result, const Ymm& x) {
   if (to == DType::boolean) {
-    vpxor(ymm15, ymm15, ymm15);
+    vxorps(scratch(), scratch(), scratch());
     if (is_float(from)) {
-      compare(result, x, ymm15, kNotEqual);
+      compare(result, x, scratch(), kNotEqual);
     } else {
-      integers_equal(result, x, ymm15);
+      integers_equal(result, x, scratch());
       invert(result);
     }
     return;
   }
-  if (from == DType::float32) {
-    vcvttps2dq(result, x);
-    return;
-  }
+  if (is_float(from)) return INSPAN_BY_LANES(vcvttps2dq, vcvttpd2qq, result, x);
+  if (from == DType::int64) return vcvtqq2pd(result, x);
   // What is left is an integer that fits 32 bits.
   if (from == DType::boolean) {
     INSPAN_BY_LANES(vpsrld, vpsrlq, result, x, is_wide_ ? 63 : 31);
@@ -158,14 +189,16 @@ void Avx2Assembler::cast(DType from, DType to, const Ymm& result, const Ymm& x) 
     vmovaps(result, x);
   }
   if (to == DType::float32) vcvtdq2ps(result, result);
-  if (to == DType::float64) {
+  if (to == DType::float64 && has_avx512_) {
+    vcvtqq2pd(result, result);
+  } else if (to == DType::float64) {
     vextracti128(xmm15, result, 1);
     vshufps(xmm15, Xbyak::Xmm(result.getIdx()), xmm15, 0x88);
     vcvtdq2pd(result, xmm15);
   }
 }
 
-void Avx2Assembler::compute_float(Op op, const Ymm& result, const std::array<Ymm, 3>& operands) {
+void VectorAssembler::compute_float(Op op, const Ymm& result, const std::array<Ymm, 3>& operands) {
   const auto& [x, y, z] = operands;
   switch (op) {
     case Op::negative:
@@ -193,46 +226,48 @@ void Avx2Assembler::compute_float(Op op, const Ymm& result, const std::array<Ymm
     case Op::minimum:
     case Op::maximum:
       // The instruction gives y if either is NaN.
-      compare(ymm15, x, x, kUnordered);
+      compare(scratch(), x, x, kUnordered);
       if (op == Op::minimum) INSPAN_BY_LANES(vminps, vminpd, spare(2), x, y);
       if (op == Op::maximum) INSPAN_BY_LANES(vmaxps, vmaxpd, spare(2), x, y);
-      return vblendvps(result, spare(2), x, ymm15);
+      return blend(result, spare(2), x, scratch());
     case Op::copysign:
-      vandps(ymm15, y, sign_bits());
+      vandps(scratch(), y, sign_bits());
       vandps(result, x, other_bits());
-      return vorps(result, result, ymm15);
+      return vorps(result, result, scratch());
     case Op::fma:
-      vmovaps(ymm15, z);
-      INSPAN_BY_LANES(vfmadd231ps, vfmadd231pd, ymm15, x, y);
-      return vmovaps(result, ymm15);
+      vmovaps(scratch(), z);
+      INSPAN_BY_LANES(vfmadd231ps, vfmadd231pd, scratch(), x, y);
+      return vmovaps(result, scratch());
     default:
+      if (has_avx512_)
+        return INSPAN_BY_LANES(vrndscaleps, vrndscalepd, result, x, rounding_mode(op));
       return INSPAN_BY_LANES(vroundps, vroundpd, result, x, rounding_mode(op));
   }
 }
 
-void Avx2Assembler::compute_integer(Op op, const Ymm& result, const Ymm& x, const Ymm& y) {
+void VectorAssembler::compute_integer(Op op, const Ymm& result, const Ymm& x, const Ymm& y) {
   switch (op) {
     case Op::negative:
-      vpxor(ymm15, ymm15, ymm15);
-      return INSPAN_BY_LANES(vpsubd, vpsubq, result, ymm15, x);
+      vxorps(scratch(), scratch(), scratch());
+      return INSPAN_BY_LANES(vpsubd, vpsubq, result, scratch(), x);
     case Op::absolute:
-      return vpabsd(result, x);
+      return INSPAN_BY_LANES(vpabsd, vpabsq, result, x);
     case Op::add:
       return INSPAN_BY_LANES(vpaddd, vpaddq, result, x, y);
     case Op::subtract:
       return INSPAN_BY_LANES(vpsubd, vpsubq, result, x, y);
     case Op::multiply:
-      return vpmulld(result, x, y);
+      return INSPAN_BY_LANES(vpmulld, vpmullq, result, x, y);
     case Op::bit_and:
-      return vpand(result, x, y);
+      return vandps(result, x, y);
     case Op::bit_or:
-      return vpor(result, x, y);
+      return vorps(result, x, y);
     case Op::bit_xor:
-      return vpxor(result, x, y);
+      return vxorps(result, x, y);
     case Op::shift_left:
       return INSPAN_BY_LANES(vpsllvd, vpsllvq, result, x, y);
     case Op::shift_right:
-      return vpsravd(result, x, y);
+      return INSPAN_BY_LANES(vpsravd, vpsravq, result, x, y);
     case Op::equal:
       return integers_equal(result, x, y);
     case Op::not_equal:
@@ -244,8 +279,8 @@ void Avx2Assembler::compute_integer(Op op, const Ymm& result, const Ymm& x, cons
       integers_greater(result, x, y);
       return invert(result);
     default:  // minimum or maximum
-      integers_greater(ymm15, x, y);
-      return op == Op::minimum ? vblendvps(result, x, y, ymm15) : vblendvps(result, y, x, ymm15);
+      integers_greater(scratch(), x, y);
+      return op == Op::minimum ? blend(result, x, y, scratch()) : blend(result, y, x, scratch());
   }
 }
 

@@ -1,0 +1,83 @@
+#include "array/primitives/fft/host_transform.h"
+
+#include "core/memory/buffer.h"
+
+// No system packages pocketfft alone, and every gemmi has it.
+#define POCKETFFT_NO_MULTITHREADING
+#define POCKETFFT_CACHE_SIZE 4
+#include <gemmi/third_party/pocketfft_hdronly.h>
+
+namespace inspan::lazy {
+namespace {
+
+/// A longer plan takes too much memory to be kept.
+constexpr std::size_t kLongestKeptPlan = std::size_t{1} << 21;
+
+template <class T>
+void transform_in(const Fft& fft, const std::byte* input, std::byte* output, std::size_t slices,
+                  std::size_t columns) {
+  using Complex = std::complex<T>;
+  const auto strides = [&](std::size_t extent, std::size_t bytes) {
+    const auto as_signed = [](std::size_t size) { return static_cast<std::ptrdiff_t>(size); };
+    return pocketfft::stride_t{as_signed(extent * fft.inner * bytes), as_signed(fft.inner * bytes),
+                               as_signed(bytes)};
+  };
+  const pocketfft::shape_t shape = {slices, fft.length, columns};
+  const pocketfft::stride_t from = strides(fft.inputs(), fft.input_bytes());
+  const pocketfft::stride_t to = strides(fft.outputs(), fft.output_bytes());
+  const auto scale = static_cast<T>(fft.scale);
+  const auto* given = reinterpret_cast<const Complex*>(input);
+  auto* results = reinterpret_cast<Complex*>(output);
+  if (fft.form == Fft::Form::complex)
+    return pocketfft::c2c(shape, from, to, {1}, !fft.is_inverse, given, results, scale);
+  if (fft.form == Fft::Form::half_to_real)
+    return pocketfft::c2r(shape, from, to, 1, !fft.is_inverse, given, reinterpret_cast<T*>(output),
+                          scale);
+  pocketfft::r2c(shape, from, to, 1, !fft.is_inverse, reinterpret_cast<const T*>(input), results,
+                 scale);
+  for (std::size_t slice = 0; fft.form == Fft::Form::real_to_whole && slice < slices; ++slice) {
+    Complex* first = results + slice * fft.length * fft.inner;
+    for (std::size_t at = fft.length / 2 + 1; at < fft.length; ++at) {
+      for (std::size_t column = 0; column < columns; ++column)
+        first[at * fft.inner + column] = std::conj(first[(fft.length - at) * fft.inner + column]);
+    }
+  }
+}
+
+/// Of float32, through dense copies in float64.
+void transform_widened(const Fft& fft, const std::byte* input, std::byte* output,
+                       std::size_t slices, std::size_t columns) {
+  const std::size_t read = fft.input_bytes() / sizeof(float);
+  const std::size_t written = fft.output_bytes() / sizeof(float);
+  Buffer<double> from(slices * fft.inputs() * columns * read);
+  Buffer<double> to(slices * fft.outputs() * columns * written);
+  for (std::size_t row = 0; row < slices * fft.inputs(); ++row)
+    std::copy_n(reinterpret_cast<const float*>(input) + row * fft.inner * read, columns * read,
+                &from[row * columns * read]);
+  transform_lines({fft.form, fft.is_inverse, DType::float64, fft.length, columns, fft.scale},
+                  reinterpret_cast<const std::byte*>(from.data()),
+                  reinterpret_cast<std::byte*>(to.data()), slices, columns);
+  for (std::size_t row = 0; row < slices * fft.outputs(); ++row) {
+    std::ranges::transform(to.span().subspan(row * columns * written, columns * written),
+                           reinterpret_cast<float*>(output) + row * fft.inner * written,
+                           convert<float, double>);
+  }
+}
+
+}  // namespace
+
+void transform_lines(const Fft& fft, const std::byte* input, std::byte* output, std::size_t slices,
+                     std::size_t columns) {
+  if (fft.dtype == DType::float32 && fft.is_wide_on_host)
+    return transform_widened(fft, input, output, slices, columns);
+  const auto transform = fft.dtype == DType::float32 ? transform_in<float> : transform_in<double>;
+  transform(fft, input, output, slices, columns);
+  // The library forgets a plan only for newer ones.
+  for (std::size_t length = 1; fft.length > kLongestKeptPlan && length <= POCKETFFT_CACHE_SIZE;
+       ++length) {
+    alignas(16) std::array<std::array<std::byte, 16 * std::size_t{POCKETFFT_CACHE_SIZE}>, 2> both{};
+    transform({fft.form, fft.is_inverse, fft.dtype, length}, both[0].data(), both[1].data(), 1, 1);
+  }
+}
+
+}  // namespace inspan::lazy

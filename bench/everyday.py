@@ -28,8 +28,8 @@ xp.sort(x) | xp.argsort(f) | xp.median(x) | xp.percentile(x, [5, 95]) | xp.uniqu
 xp.bincount(k) | xp.histogram(x, 50)[0] | xp.searchsorted(knots, x) | xp.interp(x, knots, knots)
 x[x > 0] | x[places] | A[rows] | A.T.copy() | xp.concatenate([x, y]) | xp.pad(A, 2)
 xp.roll(A, 1, 0) | xp.diff(x) | xp.outer(v, v) | xp.convolve(x, taps, "same")
-x @ y | A @ v | A @ A | T @ w | T.T @ t | Q @ Q | xp.einsum("ij,ij->i", T, T) | xp.cov(T, rowvar=False)
-xp.linalg.norm(x) | xp.linalg.solve(A, v)
+x @ y | A @ v | A @ A | T @ w | T.T @ t | Q @ Q | xp.einsum("ij,ij->i", T, T)
+xp.cov(T, rowvar=False) | xp.linalg.norm(x) | xp.linalg.solve(A, v)
 xp.fft.rfft(x) | xp.fft.fft(z) | xp.fft.fft(prime) | xp.fft.fft(A, axis=0)
 random.random(len(x)) | random.standard_normal(len(x)) | relax(A) | relax(A, True)
 """
@@ -150,9 +150,8 @@ def measure(words: list[str]) -> None:
     lying = lying_in_inspan(arrays)
     for call in "s + s", "m @ m", "float(s[3])":
         ours, theirs = compare(call, arrays, lying)
-        print(
-            f"{call}, us: {at_most(ours, 2) if call == 's + s' else f'{ours:.2f}'}; NumPy {theirs:.2f}"
-        )
+        shown = at_most(ours, 2) if call == "s + s" else f"{ours:.2f}"
+        print(f"{call}, us: {shown}; NumPy {theirs:.2f}")
     ours, theirs = compare("fit_logistic(xp, X, y)", arrays, lying)
     print(f"Logistic regression on 100,000 x 20, times NumPy: {at_least(theirs / ours, 1.3)}")
 

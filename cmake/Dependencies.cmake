@@ -50,7 +50,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   need(XBYAK_INCLUDE_DIR APT libxbyak-dev CONDA xbyak)
 endif()
 
-find_path(GEMMI_INCLUDE_DIR gemmi/pdb.hpp)
+find_path(GEMMI_INCLUDE_DIR gemmi/third_party/pocketfft_hdronly.h)  # Our FFT too.
 need(GEMMI_INCLUDE_DIR APT gemmi-dev CONDA gemmi)
 # gemmi's parser. Conda's package holds it, and Debian 12's does not even depend on it.
 find_path(PEGTL_INCLUDE_DIR tao/pegtl.hpp HINTS ${GEMMI_INCLUDE_DIR}/gemmi/third_party)

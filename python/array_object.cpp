@@ -83,9 +83,10 @@ nb::object to_result(const Expr& result) {
 void mark_as_view(nb::handle view, nb::handle of) {
   ArrayObject* source = as_array_object(of);
   if (source == nullptr) return;
-  if (source->viewed.expired() && source->identity == nullptr)
-    source->identity = std::make_shared<char>();
-  as_array_object(view)->viewed = source->viewed.expired() ? source->identity : source->viewed;
+  if (source->identity == nullptr) source->identity = std::make_shared<char>();
+  auto& viewed = as_array_object(view)->viewed = {source->identity};
+  std::ranges::remove_copy_if(source->viewed, std::back_inserter(viewed),
+                              &std::weak_ptr<char>::expired);
 }
 
 Expr to_expr(nb::handle object, Intake intake) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
+#include <vector>
 
 #include "array/text/argument.h"
 #include "conversions.h"
@@ -14,8 +16,12 @@ namespace inspan {
 struct ArrayObject : Expr {
   /// Made when a view is first taken, and gone with the array.
   std::shared_ptr<char> identity{};
-  /// That of the array that this is a view of.
-  std::weak_ptr<char> viewed{};
+  /// Those of the arrays that this is a view of, directly or not.
+  std::vector<std::weak_ptr<char>> viewed{};
+
+  [[nodiscard]] bool views_a_living_array() const {
+    return !std::ranges::all_of(viewed, &std::weak_ptr<char>::expired);
+  }
 };
 
 /// What _array.py supplies when it is imported. Never freed.

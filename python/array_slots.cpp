@@ -28,12 +28,13 @@ Expr operand_beside(PyObject* operand, PyObject* other) {
       operand, beside == nullptr || is_basic(beside->dtype()) ? Intake::widen : Intake::keep_type);
 }
 
-/// Such as xarray's and pandas' types, which put their own labels on the result.
+/// Such as xarray's types, which put their labels on the result, and SciPy's sparse ones.
 bool takes_over(PyObject* operand) {
   if (as_array_object(operand) != nullptr || PyFloat_Check(operand) || PyLong_Check(operand))
     return false;
   return operand == Py_None || nb::getattr(operand, "__array_ufunc__", nb::bool_(true)).is_none() ||
-         nb::hasattr(operand, "dims");
+         nb::hasattr(operand, "dims") ||
+         (nb::hasattr(operand, "__array_priority__") && !nb::hasattr(operand, "__array__"));
 }
 
 PyObject* operate(Binary function, PyObject* left, PyObject* right) {
@@ -93,17 +94,28 @@ PyObject* get_item(PyObject* self, PyObject* key) {
   });
 }
 
+/// With it, libraries know an array for a sequence.
+PyObject* get_row(PyObject* self, Py_ssize_t place) {
+  return get_item(self, nb::int_(place).ptr());
+}
+
 int set_item(PyObject* self, PyObject* key, PyObject* value) {
   return in_slot(-1, [&] {
     if (value == nullptr) lazy::refuse("elements cannot be deleted from an array");
     expr_of(self);
     ArrayObject& array = *as_array_object(self);
-    if (!array.viewed.expired()) {
+    if (array.views_a_living_array()) {
       lazy::refuse(
           "this is a slice or a view of another array, and assigning to it would not write through "
           "to that; assign to that array itself, as in a[i, j] = x, or to a copy()");
     }
-    array.assign(to_indices(key), to_expr(value, Intake::keep_type));
+    // Each of a list's numbers must fit, as one alone must.
+    const bool is_list = PyList_Check(value) || PyTuple_Check(value);
+    const nb::object given =
+        is_list ? call_python(python_half.widen,
+                              nb::make_tuple(nb::handle(value), name_of(array.dtype())))
+                : nb::borrow(value);
+    array.assign(to_indices(key), to_expr(given, Intake::keep_type));
     return 0;
   });
 }
@@ -234,7 +246,7 @@ void rethrow_dropped_error(nb::handle array) {
 
 void bind_node(nb::module_& module) {
   static std::array<PyMethodDef, 2> methods = {
-      PyMethodDef{"item", item, METH_NOARGS, "The only element, as Python's number."}};
+      PyMethodDef{"_item", item, METH_NOARGS, "The only element, as Python's number."}};
   const std::array slots = {
       slot_of(Py_nb_add, binary_slot<add>),
       slot_of(Py_nb_subtract, binary_slot<subtract>),
@@ -258,6 +270,7 @@ void bind_node(nb::module_& module) {
       slot_of(Py_nb_bool, truth),
       slot_of(Py_tp_richcompare, compare),
       slot_of(Py_mp_subscript, get_item),
+      slot_of(Py_sq_item, get_row),
       slot_of(Py_mp_ass_subscript, set_item),
       slot_of(Py_bf_getbuffer, get_buffer),
       slot_of(Py_bf_releasebuffer, release_buffer),

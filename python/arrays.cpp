@@ -63,8 +63,9 @@ PyObject* apply(PyObject* /*module*/, PyObject* const* given, Py_ssize_t count) 
 }
 
 /// The elements at `base` plus each coordinate times its stride, none of which is negative.
-nb::object strided(const Expr& a, const Shape& shape, std::int64_t base,
+nb::object strided(nb::handle array, const Shape& shape, std::int64_t base,
                    const std::vector<std::int64_t>& strides) {
+  const Expr a = nb::cast<const Expr&>(array);
   if (element_count(shape) == 0) return to_array(zeros(shape, a.dtype()));
   auto last = static_cast<double>(base);
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
@@ -73,7 +74,9 @@ nb::object strided(const Expr& a, const Shape& shape, std::int64_t base,
                 : static_cast<double>(strides[axis]) * static_cast<double>(shape[axis] - 1);
   if (base < 0 || last >= static_cast<double>(a.size())) lazy::refuse("the view leaves its array");
   const PythonContext context;
-  return to_result(lazy::view_of(Expr(a), shape, base, strides));
+  nb::object view = to_result(lazy::view_of(a, shape, base, strides));
+  mark_as_view(view, array);
+  return view;
 }
 
 nb::object fetch(nb::handle array, bool is_writable) {

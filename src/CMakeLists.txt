@@ -61,7 +61,7 @@ set_source_files_properties(core/version.cpp PROPERTIES
 # The example of an added operation replaces the catalog when it links. The other files that compile
 # alone, here and below, would make their folders too slow to rebuild.
 inspan_unity(inspan_engine PRECOMPILE ${INSPAN_COMMON_HEADERS}
-  ALONE ops/catalog.cpp array/primitives/fft/host_transform.cpp
+  ALONE ops/catalog.cpp array/primitives/fft/host_transform.cpp array/cpu/avx512_maths.cpp
         array/cpu/vector_assembler.cpp structure/formats/pdb.cpp)
 
 if(NOT SKBUILD)

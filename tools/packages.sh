@@ -40,7 +40,7 @@ case $release in
 esac
 
 build_packages="$tools $headers $boost $libraries libavformat-dev libswscale-dev opencv-data $gdal
-  bubblewrap $tesseract tesseract-ocr-eng"
+  liblapack3 bubblewrap $tesseract tesseract-ocr-eng"
 test_packages="python3-dev python3-venv ca-certificates libgtest-dev libopencv-imgproc-dev
   ocl-icd-libopencl1 pocl-opencl-icd $oclgrind ffmpeg gdal-bin tm-align $browser openssl
   fonts-dejavu-core fonts-opendin fonts-roadgeek $jdk maven curl zsh fish"

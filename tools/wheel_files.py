@@ -44,10 +44,12 @@ def main(conda: Path, out: Path) -> None:
         for name in ("libraries", "headers", "cascades")
         for line in copy_licences(conda / name, licences)
     ]
-    (licences / "README.txt").write_text("".join(lines) + "nanobind: BSD-3-Clause\n")
+    (licences / "README.txt").write_text("".join(lines) + "nanobind, pocketfft: BSD-3-Clause\n")
     # Its package lacks the text, which also ends its header.
     pugixml = (conda / "libraries/include/pugixml.hpp").read_text()
     (licences / "pugixml/LICENSE").write_text(pugixml[pugixml.rindex("/**\n * Copyright") :])
+    pocketfft = (conda / "headers/include/gemmi/third_party/pocketfft_hdronly.h").read_text()
+    (licences / "pocketfft").write_text(pocketfft[: pocketfft.index("#ifndef")])
     (nanobind,) = conda.glob("python3.11/lib/python3.11/site-packages/nanobind-*/licenses")
     shutil.copytree(nanobind, licences / "nanobind")
     copy_cascades(conda / "cascades", out)

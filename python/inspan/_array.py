@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from inspan import _cards, _native
 from inspan._devices import Device, checked_device
-from inspan._errors import RangeMisuse, TypeMisuse, ValueMisuse
+from inspan._errors import RangeMisuse, TypeMisuse, UnsupportedError, ValueMisuse
 from inspan._inputs import as_ndarray, as_numbers, as_own_type
 
 Axes: TypeAlias = int | Sequence[int] | None
@@ -25,7 +25,7 @@ apply: "Callable[..., Array]" = _native.apply
 apply_for_several: "Callable[..., tuple[Array, ...]]" = _native.apply
 
 _COPY, _BORROW, _ADOPT = _native.Taking.COPY, _native.Taking.BORROW, _native.Taking.ADOPT
-_PLAIN_SETTINGS = frozenset([bool, int, float, str, type(None)])
+_PLAIN_SETTINGS = frozenset([bool, int, float])
 _MOST_SHOWN = 2**24  # Elements that repr() will compute.
 _API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12")
 
@@ -45,7 +45,7 @@ def operands(values: Sequence[object]) -> tuple[object, ...]:
 
 def setting(value: object) -> object:
     """What the native module takes for an axis, a shape, a flag or a word."""
-    if type(value) in _PLAIN_SETTINGS or isinstance(value, str):
+    if value is None or type(value) in _PLAIN_SETTINGS or isinstance(value, str):
         return value
     if isinstance(value, np.generic | np.ndarray | Array):
         return setting(as_ndarray(value).tolist())
@@ -60,10 +60,18 @@ def _name_of(dtype: np.dtype[Any]) -> str:
 
 
 def type_name(dtype: DTypeLike | None) -> str | None:
+    if dtype is None:
+        return None
     try:
-        return None if dtype is None else _name_of(np.dtype(dtype))
+        return _name_of(np.dtype(dtype))
     except TypeError:
         raise TypeMisuse(f"{dtype!r} is not an element type") from None
+
+
+def refuse_out(out: object) -> None:
+    """Libraries pass NumPy's `out` on as None."""
+    if out is not None:
+        raise UnsupportedError("there is no out; assign the result, as in a[...] = result")
 
 
 def placed(values: "Array", device: Device | str | None) -> "Array":
@@ -121,6 +129,10 @@ class Array(_native.Node):
         return apply("imag", self)
 
     @property
+    def flat(self) -> "Array":
+        return self.ravel()
+
+    @property
     def device(self) -> str:
         """The id of the device that it, or what it was built from, was put on; else "auto"."""
         return self._home
@@ -139,6 +151,9 @@ class Array(_native.Node):
 
     def __divmod__(self, other: ArrayLike) -> "tuple[Array, Array]":
         return self // other, self % other
+
+    def __rdivmod__(self, other: ArrayLike) -> "tuple[Array, Array]":
+        return self.__rfloordiv__(other), self.__rmod__(other)
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -161,7 +176,11 @@ class Array(_native.Node):
 
     __copy__ = copy
 
-    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> "Array":
+    def astype(
+        self, dtype: DTypeLike, order: str = "K", casting: Any = "unsafe", *, copy: bool = True
+    ) -> "Array":
+        if casting != "unsafe" and not np.can_cast(self.dtype, dtype, casting):
+            raise TypeMisuse(f"the cast from {self.dtype} to {type_name(dtype)} is not {casting}")
         return self if not copy and self.dtype == dtype else apply("astype", self, type_name(dtype))
 
     def fill(self, value: ArrayLike) -> None:
@@ -181,18 +200,25 @@ class Array(_native.Node):
     swapaxes = _method("swapaxes")
     take = _method("take")
     trace = _method("trace")
+    std = _method("std")
+    var = _method("var")
 
-    def reshape(self, *shape: int | Sequence[int]) -> "Array":
-        return apply("reshape", self, setting(shape[0] if len(shape) == 1 else shape))
+    def reshape(self, *shape: int | Sequence[int], order: str = "C") -> "Array":
+        extents = setting(shape[0] if len(shape) == 1 else shape)
+        return (
+            apply("reshape", self, extents)
+            if order == "C"
+            else _later().reshape(self, extents, order)
+        )
 
     def transpose(self, *axes: Axes) -> "Array":
         return apply("transpose", self, setting(axes[0] if len(axes) == 1 else axes))
 
-    def ravel(self) -> "Array":
-        return apply("ravel", self)
+    def ravel(self, order: str = "C") -> "Array":
+        return apply("ravel", self) if order == "C" else self.reshape(self.size, order=order)
 
-    def flatten(self) -> "Array":
-        return +self.ravel()
+    def flatten(self, order: str = "C") -> "Array":
+        return +self.ravel(order)
 
     def squeeze(self, axis: Axes = None) -> "Array":
         return apply("squeeze", self, setting(axis))
@@ -206,56 +232,47 @@ class Array(_native.Node):
     def dot(self, other: ArrayLike) -> "Array":
         return cast(Array, _later().dot(self, other))
 
-    def _along(self, name: str, *settings: object) -> "Array":
-        return apply(name, self, *map(setting, settings))
-
     def sum(
         self, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
     ) -> "Array":
-        return self._along("sum", axis, keepdims, type_name(dtype))
+        return apply("sum", self, setting(axis), keepdims, type_name(dtype))
 
     def prod(
         self, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
     ) -> "Array":
-        return self._along("prod", axis, keepdims, type_name(dtype))
-
-    def min(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
-        return self._along("min", axis, keepdims)
-
-    def max(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
-        return self._along("max", axis, keepdims)
+        return apply("prod", self, setting(axis), keepdims, type_name(dtype))
 
     def mean(
         self, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
     ) -> "Array":
-        return self._along("mean", axis, keepdims, type_name(dtype))
+        return apply("mean", self, setting(axis), keepdims, type_name(dtype))
+
+    def min(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return apply("min", self, setting(axis), keepdims)
+
+    def max(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
+        return apply("max", self, setting(axis), keepdims)
 
     def any(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
-        return self._along("any", axis, keepdims)
+        return apply("any", self, setting(axis), keepdims)
 
     def all(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
-        return self._along("all", axis, keepdims)
-
-    def var(self, axis: Axes = None, *, keepdims: bool = False, ddof: float = 0) -> "Array":
-        return self._along("var", axis, keepdims, ddof)
-
-    def std(self, axis: Axes = None, *, keepdims: bool = False, ddof: float = 0) -> "Array":
-        return self._along("std", axis, keepdims, ddof)
+        return apply("all", self, setting(axis), keepdims)
 
     def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
-        return self._along("argmin", axis, keepdims)
+        return apply("argmin", self, setting(axis), keepdims)
 
     def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> "Array":
-        return self._along("argmax", axis, keepdims)
+        return apply("argmax", self, setting(axis), keepdims)
 
     def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
-        return self._along("cumsum", axis, type_name(dtype))
+        return apply("cumsum", self, setting(axis), type_name(dtype))
 
     def cumprod(self, axis: int | None = None, dtype: DTypeLike | None = None) -> "Array":
-        return self._along("cumprod", axis, type_name(dtype))
+        return apply("cumprod", self, setting(axis), type_name(dtype))
 
-    def argsort(self, axis: int | None = -1) -> "Array":
-        return self._along("argsort", axis)
+    def argsort(self, axis: int | None = -1, kind: str | None = None) -> "Array":
+        return apply("argsort", self, setting(axis))
 
     def explain(self, language: str = "opencl") -> str:
         """See inspan.explain."""
@@ -318,6 +335,15 @@ class Array(_native.Node):
     ) -> Any:
         return _later("inspan._dispatch").call_function(function, types, given, named)
 
+    def item(self, *place: int | tuple[int, ...]) -> Any:
+        if not place:
+            return self._item()
+        key = place[0] if len(place) == 1 else place
+        return (self if isinstance(key, tuple) else self.ravel())[key]._item()
+
+    def tobytes(self) -> bytes:
+        return self.__array__().tobytes()
+
     def tolist(self) -> Any:
         return self.__array__().tolist()
 
@@ -326,6 +352,9 @@ class Array(_native.Node):
 
     def __round__(self, decimals: int | None = None) -> Any:
         return round(self.item(), decimals)
+
+    def __trunc__(self) -> int:
+        return int(self)
 
     def __complex__(self) -> complex:
         if self.size != 1:

@@ -11,7 +11,7 @@ import numpy as np
 import inspan.numpy
 from inspan import _native
 from inspan._array import Array, apply
-from inspan._errors import Error, TypeMisuse, UnsupportedError
+from inspan._errors import Error, LinAlgError, TypeMisuse, UnsupportedError
 
 _MODULES = {
     "numpy": inspan.numpy,
@@ -45,9 +45,9 @@ def _computed_values(named: dict[str, Any]) -> dict[str, Any]:
     return {key: _computed(one) for key, one in named.items()}
 
 
-def _is_only_for_numpy(error: Error) -> bool:
-    """Such as an option that only it has, or an array of text or of dates."""
-    return isinstance(error, UnsupportedError | TypeMisuse) or error.code == "bad_input"
+def _may_suit_numpy(error: Error) -> bool:
+    """Such as an option that only it has, or an array of text. Otherwise it says what is wrong."""
+    return error.code in ("invalid_argument", "bad_input") and not isinstance(error, LinAlgError)
 
 
 def _is_plain(value: object) -> bool:
@@ -73,7 +73,8 @@ def _own_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], named: dict[
     if method == "reduce" and name in _REDUCTIONS and set(rest) <= {"keepdims"}:
         return getattr(inspan.numpy, _REDUCTIONS[name])(*inputs, named.get("axis", 0), **rest)
     if method == "accumulate" and name in _SCANS and not rest:
-        return apply(_SCANS[name], *inputs, named.get("axis", 0))
+        scan = getattr(inspan.numpy, _SCANS[name], None) or getattr(inspan, _SCANS[name])
+        return scan(*inputs, named.get("axis", 0))
     return NotImplemented
 
 
@@ -149,11 +150,13 @@ def call_function(
     if isinstance(target := named.get("out"), Array):
         target[...] = function(*given, **(named | {"out": np.array(target)}))
         return target
+    if function is np.linalg.pinv and len(given) == 1 and not named:
+        named = {"rcond": 1e-15}  # NumPy's default is not the standard's.
     if (own := _own_function(function, len(given), tuple(named))) is not None:
         try:
             return own(*given, **named)
         except Error as error:
-            if not _is_only_for_numpy(error):
+            if not _may_suit_numpy(error):
                 raise
     # As for NumPy's own arrays. Calling the function would find any left in another container.
     return np.empty(0).__array_function__(

@@ -1,11 +1,4 @@
-from typing import TYPE_CHECKING
-
 import numpy as np
-
-if TYPE_CHECKING or hasattr(np, "exceptions"):  # From NumPy 1.25 on.
-    from numpy.exceptions import AxisError
-else:
-    from numpy import AxisError
 
 
 class Error(Exception):
@@ -37,7 +30,8 @@ class IndexMisuse(Error, IndexError):
     pass
 
 
-class AxisMisuse(Error, AxisError):
+# NumPy 1.25 moved it.
+class AxisMisuse(Error, getattr(np, "exceptions", np).AxisError):  # type: ignore[misc]
     pass
 
 

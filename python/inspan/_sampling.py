@@ -14,7 +14,7 @@ _LEAST_MEAN_FOR_REJECTION = 10
 
 
 def until_accepted(attempt: _Attempt, *parameters: Array) -> Array:
-    """`attempt` gives candidates and whether each is accepted. It is called again for the others."""
+    """`attempt` gives candidates and whether each is accepted, and is repeated for the others."""
     candidates, is_accepted = attempt(*parameters)
     result = +candidates.ravel()
     again = apply("flatnonzero", ~is_accepted)

@@ -165,8 +165,13 @@ class Generator:
         order = f.argsort(self.random(length))
         return order if a.ndim == 0 else f.take(a, order, axis)
 
-    def shuffle(self, x: Array, axis: int = 0) -> None:
-        x[...] = self.permutation(x, axis)
+    def shuffle(self, x: Any, axis: int = 0) -> None:
+        if isinstance(x, Array):
+            x[...] = self.permutation(x, axis)
+        elif isinstance(x, np.ndarray):
+            x[...] = x.take(np.asarray(self.permutation(x.shape[axis])), axis)
+        else:
+            x[:] = [x[place] for place in self.permutation(len(x)).tolist()]
 
     def permuted(self, x: ArrayLike, *, axis: int | None = None) -> Array:
         a = _own(x)
@@ -191,7 +196,9 @@ class Generator:
         possible = length if chances is None else int(f.count_nonzero(chances))
         if math.prod(shape) > (possible if not replace or possible <= 0 else math.inf):
             raise ValueMisuse(f"{math.prod(shape)} cannot be chosen from {possible}")
-        if not replace:  # Efraimidis and Spirakis 2006.
+        if not replace and chances is None and 4 * math.prod(shape) < length:
+            places = +self._child()._distinct(length, math.prod(shape)).reshape(shape)
+        elif not replace:  # Efraimidis and Spirakis 2006.
             keys = self.standard_exponential(length) / (1 if chances is None else chances)
             places = +f.argsort(keys)[: math.prod(shape)].reshape(shape)
         elif chances is None:
@@ -200,6 +207,13 @@ class Generator:
             ends = chances.cumsum()
             places = f.searchsorted(ends / ends[-1], self.random(shape), "right")
         return places if given.ndim == 0 else f.take(given, places, axis)
+
+    def _distinct(self, length: int, count: int) -> Array:
+        """For far fewer than there are, which need no number for each of the others."""
+        found = f.zeros(0, "int64")
+        while len(found) < count:
+            found = f.unique(f.concatenate([found, self.integers(length, size=count - len(found))]))
+        return self.permutation(found)
 
     def standard_exponential(self, size: _Size = None, dtype: DTypeLike = "float64") -> Array:
         return abs(f.log(1 - self.random(size, dtype)))
@@ -239,6 +253,15 @@ class Generator:
 
     def pareto(self, a: ArrayLike, size: _Size = None) -> Array:
         return f.expm1(self.standard_exponential(_shape(size, a)) / _checked("a", a, is_open=True))
+
+    def triangular(
+        self, left: ArrayLike, mode: ArrayLike, right: ArrayLike, size: _Size = None
+    ) -> Array:
+        u = self.random(_shape(size, left, mode, right))
+        width = _checked("right - left", f.subtract(right, left), is_open=True)
+        peak = _checked("the mode's share of the width", f.subtract(mode, left) / width, 0, 1)
+        share = f.where(u < peak, f.sqrt(u * peak), 1 - f.sqrt((1 - u) * (1 - peak)))
+        return f.add(left, share * width)
 
     def standard_cauchy(self, size: _Size = None) -> Array:
         return f.tan(math.pi * (self._inside(_shape(size)) - 0.5))
@@ -290,6 +313,10 @@ class Generator:
         return _sampling.binomial(
             self._child().random, trials, _spread(_checked("p", p, 0, 1), shape)
         )
+
+    def negative_binomial(self, n: ArrayLike, p: ArrayLike, size: _Size = None) -> Array:
+        own, chance = self._child(), _checked("p", p, 0, 1, True)
+        return own.poisson(own.gamma(_checked("n", n, is_open=True), (1 - chance) / chance, size))
 
     def multinomial(self, n: ArrayLike, pvals: Sequence[float], size: _Size = None) -> Array:
         chances = _own(_checked("pvals", pvals, 0, 1)).tolist()

@@ -199,6 +199,8 @@ class Device : public DeviceObject {
   virtual std::unique_ptr<Queue> open_queue() = 0;
   /// Null if no library of the device's maker is there to do it.
   virtual std::shared_ptr<const Routine> prepare(const RoutineCall& /*call*/) { return nullptr; }
+  /// Whether that holds for a Factorisation, for which there is no kernel.
+  [[nodiscard]] virtual bool has_solver() const { return false; }
   /// Null if it has none.
   virtual Interchange* interchange() { return nullptr; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <variant>
 
 #include "inspan/array.h"
@@ -38,6 +39,17 @@ struct LinearSolve {
   std::size_t columns;
 };
 
-using RoutineCall = std::variant<MatrixProduct, FourierTransform, LinearSolve>;
+/// LAPACK's routine of that name on one matrix of float64, by columns. The places are the matrix;
+/// its pivots, reflectors or values; an int32 for the status; and for gesvd U and V^T.
+struct Factorisation {
+  enum class Step : std::uint8_t { potrf, getrf, geqrf, orgqr, gesvd, syevd };
+
+  Step step;
+  std::size_t rows;
+  std::size_t columns;  ///< For gesvd, at most `rows`.
+  std::size_t vectors;  ///< The columns of Q or U, or the eigenvectors; 0 for none.
+};
+
+using RoutineCall = std::variant<MatrixProduct, FourierTransform, LinearSolve, Factorisation>;
 
 }  // namespace inspan

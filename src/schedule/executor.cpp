@@ -139,7 +139,7 @@ class PlanRun {
     DeviceSlot& slot = *device.slot;
     Task& task = *planned.task;
     if (!can_run(&slot, planned.layout)) {
-      job_.warn(lacks_float64(slot));
+      job_.warn(why_not_on(slot));
       return false;
     }
     try {

@@ -33,8 +33,8 @@ std::shared_ptr<const Routine> LibraryTrust::trusted_routine(const RoutineCall& 
         dynamic_cast<const DeviceLost*>(&error) != nullptr)
       throw;
     verdicts_.insert_or_assign(std::string(source), false);
-    job.warn(fmt::format("{} does {} with inspan's own kernel: {}", slot_.id(), task.kernel().name,
-                         error.what()));
+    job.warn(fmt::format("{} does {} without its maker's library: {}", slot_.id(),
+                         task.kernel().name, error.what()));
     return nullptr;
   }
 }

@@ -67,7 +67,7 @@ std::optional<double> time_on(const Target& target, const Operation& operation,
     convert_to_arrays(operation, outputs, job);
     const Result result = job.result();
     if (result.run.devices.size() > 1) {
-      if (result.warnings == std::vector{lacks_float64(Engine::of(job).find(target.device))})
+      if (result.warnings == std::vector{why_not_on(Engine::of(job).find(target.device))})
         return std::nullopt;
       fail(ErrorCode::device_failure, "{}", join(result.warnings, "; "));
     }

@@ -56,7 +56,8 @@ void expect_to_compile(const Expr& array) {
 }
 
 TEST(CudaCompiler, CompilesEveryElementwiseFunction) {
-  for (const DType dtype : {DType::uint8, DType::int64, DType::float32, DType::float64}) {
+  for (const DType dtype : {DType::uint8, DType::int64, DType::float32, DType::float64, DType::int8,
+                            DType::uint64, DType::float16, DType::complex64}) {
     expect_to_compile(all_functions_of(arange(9).astype(dtype).eval()));
   }
 }
@@ -67,7 +68,8 @@ TEST(CudaCompiler, CompilesEveryKindOfGeneratedKernel) {
        {"argmin(shift(a, 1, 0) + shift(a, 1, 1, 'wrap'))", "cumsum(a)", "mean(a, 0)",
         "max(int32(a))", "argsort(a)", "sort(float64(a))", "scatter(a, [1, 2], 3, 'min')",
         "concatenate([a, a]) @ a", "a @ a[0]", "searchsorted(a[0], fma(a, a, ldexp(a, 2)))",
-        "a[[1, 2]] + normal(0, 1, 64, seed=1)", "bincount(int32(a).ravel())"}) {
+        "a[[1, 2]] + normal(0, 1, 64, seed=1)", "bincount(int32(a).ravel())", "sum(a * 1j, 0)",
+        "sort(uint16(a))", "concatenate([float16(a), float16(a)])", "rfft(a)", "max(uint64(a))"}) {
     SCOPED_TRACE(text);
     expect_to_compile(lazy::parse(text, {{"a", a}}));
   }

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "inspan/inspan.h"
@@ -83,6 +84,26 @@ TEST(Expr, CanBeComputedAfterACancelledTry) {
     EXPECT_TRUE(fails(ErrorCode::cancelled, "cancelled", [&] { evaluate({total}); }));
   }
   EXPECT_EQ(total.item(), 4999950000);
+}
+
+TEST(Expr, HoldsNarrowAndComplexNumbers) {
+  const std::vector<std::int16_t> shorts = {-300, 200};
+  const Array squares = asarray(shorts) * asarray(shorts);
+  EXPECT_EQ(squares.values<std::int16_t>()[0], 90000 - 65536);
+  const std::vector<std::complex<float>> pairs = {{3, 4}, {0, 2}};
+  const Array products = asarray(pairs) * conj(asarray(pairs)) + asarray(pairs);
+  EXPECT_EQ(products.values<std::complex<float>>()[0], std::complex<float>(28, 4));
+  EXPECT_EQ(Expr(2049.0).astype(DType::float16).item(), 2048);
+}
+
+TEST(Expr, IsAssignedToWithoutChangingItsCopies) {
+  Expr a = arange(6).reshape({2, 3}).eval();
+  const Expr before = a;
+  a.assign({Slice{}, Slice{1}}, 10 * a(Slice{}, Slice{0, 2}));
+  a.assign({a == 0}, -1);
+  EXPECT_TRUE(
+      std::ranges::equal(a.eval().values<std::int64_t>(), std::array{-1, -1, 10, 3, 30, 40}));
+  EXPECT_EQ(sum(before).item(), 15);
 }
 
 TEST(Expr, IsAlsoReadFromText) {

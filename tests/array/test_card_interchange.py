@@ -12,7 +12,7 @@ import pytest
 
 import inspan
 from support import card_peer as peer
-from support.arrays import assert_same, random_values
+from support.arrays import ALL_TYPES, assert_same, random_values
 from support.program import BUILD
 
 X = np.arange(60, dtype="float32").reshape(6, 10)
@@ -111,27 +111,21 @@ def check_any_view_is_taken_without_the_host():
 
 def check_each_type_is_taken():
     random = np.random.default_rng(0)
-    wider = {"int8": "int32", "int16": "int32", "uint16": "int32", "uint32": "int64"}
-    for name in "bool", "uint8", "int64", "float64", "uint64", *wider:
-        values = random_values(random, 50, name)
-        if name in wider:
-            values[:2] = np.iinfo(name).min, np.iinfo(name).max
-        assert_same(inspan.from_dlpack(peer.ByDlpack(values)), values.astype(wider.get(name, name)))
+    for dtype in ALL_TYPES:
+        values = random_values(random, 50, dtype)
+        if dtype.kind in "iu":
+            values[:2] = np.iinfo(dtype).min, np.iinfo(dtype).max
+        for producer in PRODUCERS:
+            for copy in None, False:
+                given = producer(values)
+                np.testing.assert_array_equal(inspan.asarray(given, copy=copy), values, strict=True)
     bits = np.arange(0, 65536, 7, "uint16")
     bits[:2] = 0x7C00, 0x8000
-    assert_same(
-        inspan.asarray(peer.ByInterface(bits.view("f2"))), bits.view("f2"), zeros_have_signs=True
-    )
     brain_floats = peer.ByDlpack(bits)
     brain_floats.code = 4
     assert_same(inspan.asarray(brain_floats), (bits.astype("u4") << 16).view("f4"))
-    with pytest.raises(inspan.Error, match="too large for int64"):
-        inspan.asarray(peer.ByDlpack(np.array([2**63], "uint64")))
-    for producer in PRODUCERS:
-        with pytest.raises(inspan.Error, match="must be real numbers"):
-            inspan.asarray(producer(X.astype(complex)))
-        with pytest.raises(ValueError, match="copy=False"):
-            inspan.asarray(producer(bits), copy=False)
+    with pytest.raises(ValueError, match="copy=False"):
+        inspan.asarray(brain_floats, copy=False)
 
 
 def check_what_is_borrowed_is_read_at_each_computation():

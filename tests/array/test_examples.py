@@ -31,6 +31,7 @@ def function_of(example, name):
         ("nearest_neighbours", [[10, 11, 9], [0, 1, 2]], 0),
         ("k_means", [[1, 1], [9, 2], [4, 8]], 0),
         ("coulomb", [1 / 3, 1 / 5], 1e-6),
+        ("scikit_learn", 0.95, 0.02),
     ],
 )
 def test_the_printed_answer(example, answer, slack):

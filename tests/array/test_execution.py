@@ -208,8 +208,10 @@ def test_a_missing_device_is_an_error_at_once():
         pass
 
 
-def test_ctrl_c_ends_a_long_evaluation():
-    script = "import inspan; print(flush=True); inspan.sin(inspan.arange(2**36)).sum().item()"
+@pytest.mark.parametrize("read", ["a.item()", "numpy.asarray(a)", "a[...] = a + 1; a.item()"])
+def test_ctrl_c_ends_a_long_evaluation(read):
+    script = "import inspan, numpy; a = inspan.sin(inspan.arange(2**36)).sum(); print(flush=True)"
+    script += "; " + read
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
         process.stdout.readline()

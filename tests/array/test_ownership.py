@@ -94,15 +94,13 @@ def test_a_users_ufunc_is_not_taken_for_ours():
     assert a.__array_ufunc__(Step(), "__call__", a, 5).tolist() == [105, 205]
 
 
-def test_numpy_cannot_write_to_an_array():
+def test_what_numpy_writes_to_an_array_reaches_no_earlier_result():
     a = inspan.array([1.0, 2.0])
-    doubled = a * 2
-    for write in lambda: np.add.at(a, [0], 5), lambda: np.add(a, 1, out=a):
-        with pytest.raises(inspan.Error, match="cannot be changed"):
-            write()
-    with pytest.raises(ValueError, match="read-only"):
-        np.copyto(a, 7)
-    assert (a.tolist(), doubled.tolist()) == ([1, 2], [2, 4])
+    doubled, exported = a * 2, np.asarray(a)
+    np.add.at(a, [0, 0], 5)
+    assert np.add(a, 1, out=a).tolist() == [12, 3]
+    np.copyto(a, 7)
+    assert (a.tolist(), doubled.tolist(), exported.tolist()) == ([7, 7], [2, 4], [1, 2])
 
 
 def test_numpys_answer_or_an_error():

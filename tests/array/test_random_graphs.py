@@ -10,7 +10,7 @@ from support.arrays import TYPES, assert_same, cast, random_values, running_on, 
 
 # More with, say, INSPAN_TEST_GRAPHS=100.
 SCALE = int(os.environ.get("INSPAN_TEST_GRAPHS", "1"))
-GRAPHS = {"jit": 500, "interpreter": 200, "baseline": 100, "pocl": 12, "split": 6}
+GRAPHS = {"jit": 500, "interpreter": 200, "baseline": 100, "pocl": 12, "split": 6, "avx2": 200}
 BINARY = """add subtract multiply divide floor_divide remainder minimum maximum less equal
     greater_equal logical_and logical_xor bitwise_or bitwise_and""".split()
 UNARY = ["negative", "abs", "floor", "sign", "isnan", "logical_not", "square"]

@@ -35,6 +35,9 @@ TEST(CudaLibraryDeclarations, HaveNvidiasSignaturesAndConstants) {
   EXPECT_EQ(cuda::kBlasAsStored, CUBLAS_OP_N);
   EXPECT_EQ(cuda::kBlasTransposed, CUBLAS_OP_T);
   EXPECT_EQ(cuda::kBlasDefaultMath, CUBLAS_DEFAULT_MATH);
+  EXPECT_EQ(cuda::kBlasLower, CUBLAS_FILL_MODE_LOWER);
+  EXPECT_EQ(cuda::kSolverValuesOnly, CUSOLVER_EIG_MODE_NOVECTOR);
+  EXPECT_EQ(cuda::kSolverVectorsToo, CUSOLVER_EIG_MODE_VECTOR);
   EXPECT_EQ(cuda::kFftOfFloats, CUFFT_C2C);
   EXPECT_EQ(cuda::kFftOfDoubles, CUFFT_Z2Z);
   EXPECT_EQ(cuda::kFftForward, CUFFT_FORWARD);
@@ -137,6 +140,60 @@ TEST_F(CudaLibraries, SolveLargeSystemsAndNoticeASingularOne) {
   const lazy::JobContext context(job);
   EXPECT_TRUE(fails(ErrorCode::invalid_argument, "at place 0 of the batch is singular",
                     [&] { solve(singular, b); }));
+}
+
+TEST_F(CudaLibraries, DecomposeSquareMatrices) {
+  const Expr a = numbers({2, 128, 128}, DType::float64);
+  const Expr positive = (matmul(a, swapaxes(a, 1, 2)) + eye(128)).eval();
+  const auto rebuilt = [&] {
+    const auto [values, vectors] = eigh(positive);
+    return matmul(vectors * values.reshape({2, 1, 128}), swapaxes(vectors, 1, 2));
+  };
+  for (const auto& [routine, make] : std::vector<std::pair<std::string, std::function<Expr()>>>{
+           {"potrf", [&] { return cholesky(positive); }},
+           {"getrf", [&] { return slogdet(a).first * slogdet(a).second; }},
+           {"getrf", [&] { return det(a * arange(2).reshape({2, 1, 1})); }},
+           {"syev", [&] { return eigvalsh(a); }},
+           {"syev", rebuilt}}) {
+    EXPECT_EQ(run(make), "");
+    EXPECT_EQ(run(make, {.devices = "cpu,cuda:0", .split = {50, 50}}), "");
+    EXPECT_TRUE(ran(routine)) << routine;
+  }
+}
+
+TEST_F(CudaLibraries, DecomposeTallAndWideMatrices) {
+  for (const Shape& shape : {Shape{2, 420, 40}, Shape{2, 40, 420}}) {
+    const Expr a = numbers(shape, DType::float64);
+    EXPECT_EQ(run([&] { return svdvals(a); }), "");
+    for (const bool is_whole : {false, true}) {
+      EXPECT_EQ(run([&] { return qr(a, is_whole).first; }), "");
+      EXPECT_EQ(run([&] { return qr(a, is_whole).second; }), "");
+      EXPECT_TRUE(ran("orgqr"));
+      const auto rebuilt = [&] {
+        const auto [u, s, vh] = svd(a, is_whole);
+        return matmul(u(Ellipsis{}, Slice{0, 40}) * s.reshape({2, 1, 40}),
+                      vh(Slice{}, Slice{0, 40}));
+      };
+      EXPECT_EQ(run(rebuilt), "");
+      EXPECT_TRUE(ran("gesvd"));
+    }
+  }
+}
+
+TEST_F(CudaLibraries, RefuseMatricesThatHaveNoDecomposition) {
+  const Array unit = eye(128) * (1 - 2 * arange(2)).reshape({2, 1, 1});
+  Job job({.devices = "cuda:0"}, {.engine = engine_.get()});
+  const lazy::JobContext context(job);
+  EXPECT_TRUE(fails(ErrorCode::invalid_argument, "at place 1 of the batch is not positive definite",
+                    [&] { cholesky(unit); }));
+  EXPECT_TRUE(fails(ErrorCode::invalid_argument, "holds NaN", [&] { svdvals(sqrt(Expr(unit))); }));
+}
+
+TEST_F(CudaLibraries, LeaveDecompositionsToTheCpuWithoutTheSolver) {
+  const ScopedVariable unwanted("INSPAN_CUSOLVER_LIBRARY", "none");
+  const Expr a = numbers({128, 128}, DType::float64);
+  EXPECT_EQ(run([&] { return svdvals(a); }),
+            "cuda:0 has no library for decompositions; that work was done on the CPU");
 }
 
 TEST_F(CudaLibraries, GiveWayToOurKernelIfTheyRoundToTf32) {

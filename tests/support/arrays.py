@@ -2,6 +2,7 @@
 
 import os
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,9 +10,13 @@ import pytest
 import inspan
 
 TYPES = [np.dtype(name) for name in ["bool", "uint8", "int32", "int64", "float32", "float64"]]
+MORE_TYPES = "int8 int16 uint16 uint32 uint64 float16 complex64 complex128"
+ALL_TYPES = TYPES + [np.dtype(name) for name in MORE_TYPES.split()]
+HAS_AVX2 = " avx2 " in Path("/proc/cpuinfo").read_text()
 # The settings of inspan.using, and variables of the environment.
 BACK_ENDS = {
     "jit": ({"devices": "cpu", "threads": 3}, {}),
+    "avx2": ({"devices": "cpu", "threads": 2}, {"INSPAN_SIMD": "avx2"} if HAS_AVX2 else {}),
     "interpreter": ({"devices": "cpu", "threads": 1}, {"INSPAN_JIT": "0"}),
     "baseline": ({"devices": "cpu", "threads": 2}, {"INSPAN_SIMD": "baseline"}),
     "pocl": ({"devices": "opencl:0"}, {}),
@@ -21,7 +26,7 @@ BACK_ENDS = {
 if CARD := os.environ.get("INSPAN_TEST_DEVICE"):
     BACK_ENDS["pocl"] = ({"devices": CARD}, {})
     BACK_ENDS["split"] = ({"devices": f"cpu,{CARD}", "split": [30, 70]}, {})
-ON_CPU = ["jit", "interpreter", "baseline"]
+ON_CPU = ["jit", "avx2", "interpreter", "baseline"]
 
 
 @contextmanager
@@ -56,6 +61,9 @@ def random_values(random, shape, dtype):
     dtype = np.dtype(dtype)
     if dtype.kind == "b":
         return np.asarray(random.random(shape) < 0.5)
+    if dtype.kind == "c":
+        real, imaginary = random_values(random, (2, *np.broadcast_shapes(shape)), float)
+        return np.asarray(real + 1j * imaginary, dtype)
     numbers = random.integers(0 if dtype.kind == "u" else -40, 40, shape)
     return np.asarray(numbers / 4 if dtype.kind == "f" else numbers).astype(dtype)
 

@@ -3,13 +3,29 @@
 docs/numpy.md says where it differs from NumPy.
 """
 
-from numpy import bool_, dtype, e, inf, intp, nan, newaxis, pi
+from numpy import (
+    bool_,
+    complexfloating,
+    dtype,
+    e,
+    errstate,
+    floating,
+    inf,
+    integer,
+    intp,
+    issubdtype,
+    nan,
+    newaxis,
+    number,
+    pi,
+)
 
 from inspan._array import Array as ndarray
 from inspan.numpy import (
     _creation,
     _einsum,
     _elementwise,
+    _places,
     _products,
     _quantiles,
     _reductions,
@@ -25,6 +41,7 @@ from inspan.numpy import (
 from inspan.numpy._creation import *  # noqa: F403
 from inspan.numpy._einsum import *  # noqa: F403
 from inspan.numpy._elementwise import *  # noqa: F403
+from inspan.numpy._places import *  # noqa: F403
 from inspan.numpy._products import *  # noqa: F403
 from inspan.numpy._quantiles import *  # noqa: F403
 from inspan.numpy._reductions import *  # noqa: F403
@@ -36,22 +53,29 @@ from inspan.numpy._types import *  # noqa: F403
 __array_api_version__ = "2024.12"
 __all__ = [
     "bool_",
+    "complexfloating",
     "dtype",
     "e",
+    "errstate",
     "fft",
+    "floating",
     "inf",
+    "integer",
     "intp",
+    "issubdtype",
     "lib",
     "linalg",
     "nan",
     "ndarray",
     "newaxis",
+    "number",
     "pi",
     "random",
 ]
 __all__ += _creation.__all__
 __all__ += _einsum.__all__
 __all__ += _elementwise.__all__
+__all__ += _places.__all__
 __all__ += _products.__all__
 __all__ += _quantiles.__all__
 __all__ += _reductions.__all__

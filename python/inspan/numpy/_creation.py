@@ -125,7 +125,6 @@ def empty_like(
 
 def arange(
     start: Any,
-    /,
     stop: Any = None,
     step: Any = 1,
     dtype: DTypeLike | None = None,
@@ -151,7 +150,6 @@ def arange(
 def linspace(
     start: ArrayLike,
     stop: ArrayLike,
-    /,
     num: int = 50,
     endpoint: bool = True,
     retstep: bool = False,

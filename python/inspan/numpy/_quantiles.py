@@ -109,7 +109,12 @@ def _of_hundred(q: Any) -> Any:
 
 
 def median(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    return _quantile(a, 0.5, axis, "median", keepdims, False)
+    x = own(a)
+    if x.size > 0 and x.dtype.char in "df" and not keepdims and axis is None:
+        # The commonest case, in few steps. NaN is last.
+        low, high, last = apply("order_statistics", x.ravel(), ((x.size - 1) // 2, x.size // 2, -1))
+        return apply("where", last == last, (low + high) / 2 if x.size % 2 == 0 else low, last)
+    return _quantile(x, 0.5, axis, "median", keepdims, False)
 
 
 def nanmedian(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:

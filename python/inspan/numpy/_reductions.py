@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from inspan._array import Array, Axes, setting, type_name
+from inspan._array import Array, Axes, refuse_out, setting, type_name
 from inspan._errors import TypeMisuse, ValueMisuse
 from inspan.numpy._common import along, apply, axes_in, axis_in, inexact, line_along, own
 from inspan.numpy._shapes import broadcast_to, concatenate
@@ -53,8 +53,9 @@ def var(
     keepdims: bool = False,
     correction: float = 0,
 ) -> Array:
-    a = x if dtype is None else own(x).astype(dtype)
-    return apply("var", a, setting(axis), keepdims, setting(ddof or correction))
+    a = x if dtype is None or own(x).dtype.kind == "c" else own(x).astype(dtype)
+    spread = apply("var", a, setting(axis), keepdims, setting(ddof or correction))
+    return spread if dtype is None else spread.astype(dtype)
 
 
 def std(
@@ -94,11 +95,13 @@ def argmax(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) 
     return apply("argmax", x, setting(axis), keepdims)
 
 
-def any(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def any(x: ArrayLike, /, axis: Axes = None, *, out: None = None, keepdims: bool = False) -> Array:
+    refuse_out(out)
     return apply("any", x, setting(axis), keepdims)
 
 
-def all(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def all(x: ArrayLike, /, axis: Axes = None, *, out: None = None, keepdims: bool = False) -> Array:
+    refuse_out(out)
     return apply("all", x, setting(axis), keepdims)
 
 

@@ -58,10 +58,10 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     return edges.size - searchsorted(edges[::-1], x, side)
 
 
-def where(condition: ArrayLike, x1: ArrayLike | None = None, x2: ArrayLike | None = None, /) -> Any:
-    if x1 is None and x2 is None:
+def where(condition: ArrayLike, x1: Any = ..., x2: Any = ..., /) -> Any:
+    if x1 is ... and x2 is ...:
         return nonzero(condition)
-    if x1 is None or x2 is None:
+    if x1 is ... or x2 is ...:
         raise ValueMisuse("where takes both choices or neither")
     return apply("where", condition, x1, x2)
 

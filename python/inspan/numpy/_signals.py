@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from inspan._array import Array, Axes
+from inspan._array import Array, Axes, type_name
 from inspan._errors import TypeMisuse, UnsupportedError, ValueMisuse
 from inspan.numpy._common import (
     Shape,
@@ -21,6 +21,7 @@ from inspan.numpy._common import (
     strided,
     wholes,
 )
+from inspan.numpy._creation import full_like
 from inspan.numpy._quantiles import median
 from inspan.numpy._shapes import atleast_1d, broadcast_to, concatenate
 
@@ -51,6 +52,8 @@ def sliding_window_view(x: ArrayLike, window_shape: Shape, axis: Axes = None) ->
 
 
 def _for_each_end(values: Any, ndim: int) -> list[list[Any]]:
+    if type(values) in (int, float):
+        return [[values, values]] * ndim
     try:
         pairs: list[list[Any]] = np.broadcast_to(np.asarray(values), (ndim, 2)).tolist()
     except ValueError:
@@ -89,9 +92,9 @@ def pad(
     widths, values = _for_each_end(pad_width, a.ndim), _for_each_end(constant_values, a.ndim)
     if any(min(pair) < 0 for pair in widths):
         raise ValueMisuse("the widths of padding must be 0 or more")
-    if mode == "constant" and np.ndim(constant_values) == 0:
+    if mode == "constant" and type(constant_values) in (int, float):
         shape = tuple(sum(pair) + extent for pair, extent in zip(widths, a.shape, strict=True))
-        padded = +broadcast_to(own(constant_values).astype(a.dtype), shape).to_device(a.device)
+        padded = full_like(a, constant_values, shape=shape)
         padded[
             tuple(slice(pair[0], pair[0] + n) for pair, n in zip(widths, a.shape, strict=True))
         ] = a
@@ -144,12 +147,14 @@ def interp(
 
 def _slide(a: Array, weights: Array, first: int, count: int) -> Array:
     """result[i] is the sum of weights[k] * a[first + i + k], in which k stays inside a."""
-    width = weights.size
+    width, taps = weights.size, np.asarray(weights)
     before, after = max(-first, 0), max(first + count + width - 1 - a.size, 0)
     if before + after > 0:
-        blank = apply("zeros", before + after, a.dtype.name)
-        padded = concatenate([blank[:before], a, blank[:after]])
-        if a.dtype.kind in "fc" and not apply("isfinite", weights).all():
+        name = type_name(a.dtype)
+        padded = apply(
+            "concatenate", (apply("zeros", before, name), a, apply("zeros", after, name)), 0
+        )
+        if not np.isfinite(taps).all():
             # A weight beyond the ends must not make NaN of the padding.
             places = apply("arange", first, first + count)[:, None] + apply("arange", width)
             products = sliding_window_view(padded, width) * weights
@@ -157,9 +162,10 @@ def _slide(a: Array, weights: Array, first: int, count: int) -> Array:
         a = padded
     if width > _MOST_TAPS or a.dtype.char in "?e":
         return sliding_window_view(a, width) @ weights
-    total = a[:count] * weights[0]
-    for at in range(1, width):
-        total = total + a[at : at + count] * weights[at]
+    first_tap, *others = taps.tolist()
+    total: Array = a[:count] * first_tap
+    for at, tap in enumerate(others, 1):
+        total = total + a[at : at + count] * tap
     return total
 
 
@@ -172,7 +178,7 @@ def _lines(a: ArrayLike, v: ArrayLike, mode: str) -> tuple[Array, Array]:
     if mode not in ("full", "same", "valid"):
         raise ValueMisuse(f"the mode must be full, same or valid, not {mode!r}")
     dtype = np.promote_types(x.dtype, y.dtype)
-    return x.astype(dtype), y.astype(dtype)
+    return x.astype(dtype, copy=False), y.astype(dtype, copy=False)
 
 
 def _correlated(long: Array, short: Array, mode: str) -> Array:
@@ -182,7 +188,6 @@ def _correlated(long: Array, short: Array, mode: str) -> Array:
         "same": (-(width // 2), n),
         "valid": (0, n - width + 1),
     }[mode]
-    short.__array__()  # Its elements then enter the kernel as numbers.
     return _slide(long, short, first, count)
 
 
@@ -200,18 +205,33 @@ def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid") -> Array:
     )
 
 
+def _uneven_slope(a: Array, axis: int, places: Array) -> Array:
+    """Of the parabola through each element and its neighbours."""
+    if places.shape != (a.shape[axis],):
+        raise ValueMisuse(f"places of shape {places.shape} do not suit an axis of {a.shape[axis]}")
+    gaps = line_along(apply("diff", places), axis, a.ndim)
+    slopes = apply("diff", a, 1, axis) / gaps
+    before, after = along(slopes, axis, slice(-1)), along(slopes, axis, slice(1, None))
+    inner = (before * gaps[1:] + after * gaps[:-1]) / (gaps[1:] + gaps[:-1])
+    ends = along(slopes, axis, slice(1)), along(slopes, axis, slice(-1, None))
+    return concatenate([ends[0], inner, ends[1]], axis, dtype=a.dtype)
+
+
 def gradient(f: ArrayLike, *spacings: Any, axis: Axes = None, edge_order: int = 1) -> Any:
     a = inexact(f)
     axes = axes_in(axis, a.ndim)
     steps = spacings * len(axes) if len(spacings) == 1 else spacings or (1.0,) * len(axes)
-    if edge_order != 1 or any(np.ndim(step) > 0 for step in steps):
-        raise UnsupportedError("gradient takes even spacings, and edges of the first order")
+    if edge_order != 1:
+        raise UnsupportedError("gradient takes edges of the first order")
     if len(steps) != len(axes):
         raise TypeMisuse(f"{len(steps)} spacings do not suit {len(axes)} axes")
     slopes = []
     for one, step in zip(axes, steps, strict=True):
         if a.shape[one] < 2:
             raise ValueMisuse("a gradient needs at least two elements along each axis")
+        if np.ndim(step) > 0:
+            slopes.append(_uneven_slope(a, one, inexact(step)))
+            continue
         places = line_along(apply("arange", a.shape[one]), one, a.ndim)
         span = apply("where", (places == 0) | (places == a.shape[one] - 1), step, 2 * step)
         rise = apply("shift", a, -1, one) - apply("shift", a, 1, one)

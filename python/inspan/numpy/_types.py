@@ -9,6 +9,7 @@ from numpy import bool_ as bool
 from numpy import (
     complex64,
     complex128,
+    float16,  # noqa: F401
     float32,
     float64,
     int8,
@@ -27,9 +28,9 @@ from inspan._devices import checked_device, devices
 from inspan._errors import ValueMisuse
 from inspan.numpy._common import Where, own
 
-__all__ = """bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64
-    complex128 __array_namespace_info__ astype can_cast finfo iinfo isdtype result_type iscomplexobj
-    isrealobj""".split()
+__all__ = """bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64
+    complex64 complex128 __array_namespace_info__ astype can_cast finfo iinfo isdtype result_type
+    iscomplexobj isrealobj""".split()
 
 _Kind: TypeAlias = DTypeLike | tuple[DTypeLike, ...]
 
@@ -119,18 +120,20 @@ class Info:
 
     def default_dtypes(self, *, device: Where = None) -> dict[str, Any]:
         checked_device(device or "auto")
+        real, whole = np.dtype(float64), np.dtype(int64)
+        pairs = np.dtype(complex128)
         return {
-            "real floating": float64,
-            "complex floating": complex128,
-            "integral": int64,
-            "indexing": int64,
+            "real floating": real,
+            "complex floating": pairs,
+            "integral": whole,
+            "indexing": whole,
         }
 
     def dtypes(self, *, device: Where = None, kind: _Kind | None = None) -> dict[str, Any]:
         """The same on every device: the CPU takes the float64 of one that has none."""
         checked_device(device or "auto")
         chosen = (one for one in _STANDARD_TYPES if kind is None or isdtype(one, kind))
-        return {np.dtype(one).name: one for one in chosen}
+        return {np.dtype(one).name: np.dtype(one) for one in chosen}
 
 
 def __array_namespace_info__() -> Info:

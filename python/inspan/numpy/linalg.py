@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from inspan import _errors
-from inspan._array import Array, Axes
+from inspan._array import Array, Axes, setting
 from inspan._errors import UnsupportedError, ValueMisuse
 from inspan.numpy import _products, _shapes
 from inspan.numpy._common import apply, apply_for_several, axes_in, inexact, own, whole
 
 __all__ = """LinAlgError cholesky cond cross det diagonal eig eigh eigvals eigvalsh inv lstsq matmul
-    matrix_norm matrix_power matrix_rank matrix_transpose norm outer pinv qr slogdet solve svd svdvals
-    tensordot trace vecdot vector_norm""".split()
+    matrix_norm matrix_power matrix_rank matrix_transpose norm outer pinv qr slogdet solve svd
+    svdvals tensordot trace vecdot vector_norm""".split()
 
 
 class EigResult(NamedTuple):
@@ -185,7 +185,7 @@ def vector_norm(
     if isinstance(ord, str):
         raise ValueMisuse(f"a vector has no norm {ord!r}")
     if ord == 2:
-        return apply("sqrt", _squares(a).sum(axis, keepdims=keepdims))
+        return apply("sqrt", apply("sum", _squares(a), setting(axis), keepdims))
     sizes = abs(a)
     if ord == -math.inf:
         return sizes.min(axis, keepdims=keepdims)
@@ -210,8 +210,7 @@ def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: float | str = "
 
 def norm(x: ArrayLike, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Array:
     a = own(x)
-    axes = axes_in(axis, a.ndim)
-    if len(axes) == 1 or (ord is None and axis is None):
+    if (ord is None and axis is None) or len(axes := axes_in(axis, a.ndim)) == 1:
         return vector_norm(a, axis=axis, keepdims=keepdims, ord=2 if ord is None else ord)
     if len(axes) != 2:
         raise ValueMisuse(f"a norm is over one axis or two, not {len(axes)}")
@@ -219,7 +218,9 @@ def norm(x: ArrayLike, ord: Any = None, axis: Axes = None, keepdims: bool = Fals
     return +_shapes.expand_dims(result, axes) if keepdims else result
 
 
-def cond(x: ArrayLike) -> Array:
+def cond(x: ArrayLike, p: Any = None) -> Array:
+    if p not in (None, 2):
+        raise UnsupportedError("cond takes the 2-norm only")
     values = svdvals(x)
     return apply("where", values[..., -1] == 0, math.inf, values[..., 0] / values[..., -1])
 

@@ -127,6 +127,30 @@ void each(const Block& block) {
                   HWY_ATTR { return apply<kOp, T>(x[at], y[at]); });
 }
 
+#if HWY_TARGET == HWY_AVX3
+/// Of 64 bits, whose division has no vector instruction. Below 2^53, that of float64 is exact.
+template <class T>
+void wide_quotient(const Block& block) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::ScalableTag<std::int64_t> d;
+  const hn::ScalableTag<double> reals;
+  const auto* dividends = operand<std::int64_t>(block, 0);
+  const auto* divisors = operand<std::int64_t>(block, 1);
+  auto* results = static_cast<std::int64_t*>(block.result);
+  const auto below = hn::Set(d, std::is_signed_v<T> ? std::int64_t{1} << 52 : 0);
+  auto bits = hn::Zero(d);
+  for (std::size_t at = 0, count = block.count; at < count; at += hn::Lanes(d)) {
+    const auto x = hn::LoadU(d, dividends + at);
+    const auto y = hn::LoadU(d, divisors + at);
+    bits = hn::Or(bits, hn::Or(hn::Add(x, below), hn::Add(y, below)));
+    const auto ratio = hn::Div(hn::ConvertTo(reals, x), hn::ConvertTo(reals, y));
+    hn::StoreU(hn::IfThenZeroElse(hn::Eq(y, hn::Zero(d)), hn::ConvertTo(d, ratio)), d,
+               results + at);
+  }
+  if (!hn::AllTrue(d, hn::Eq(hn::ShiftRight<53>(bits), hn::Zero(d)))) each<Op::quotient, T>(block);
+}
+#endif
+
 template <class To, class From>
 void cast(const Block& block) {
   fill(block,
@@ -190,9 +214,14 @@ void scale(const Block& block) {
 
 template <class T>
 void gather(const Block& block) {
-  fill(block, [index = operand<std::uint64_t>(block, 0), table = static_cast<const T*>(block.table),
-               last = block.table_length - 1](std::size_t at)
-                  HWY_ATTR { return table[std::min<std::uint64_t>(index[at], last)]; });
+  // One by one: the processors' own gathers are no quicker, and on some far slower.
+  const auto* index = operand<std::uint64_t>(block, 0);
+  const auto* table = static_cast<const T*>(block.table);
+  auto* result = static_cast<T*>(block.result);
+  const std::uint64_t last = block.table_length - 1;
+#pragma GCC unroll 8
+  for (std::size_t at = 0, count = block.count; at < count; ++at)
+    result[at] = table[std::min(index[at], last)];
 }
 
 /// All searches take each step together, so that their cache misses overlap.
@@ -202,15 +231,34 @@ void search(const Block& block) {
   const T* HWY_RESTRICT table = static_cast<const T*>(block.table);
   auto* HWY_RESTRICT found = static_cast<std::uint64_t*>(block.result);
   const std::size_t count = block.count;
-  std::fill_n(found, count, 0);
-  for (std::size_t left = block.table_length; left > 0;) {
-    const std::size_t half = left / 2;
-    const std::size_t jump = std::max<std::size_t>(half, 1);
+  const auto passes = [](T entry, T value) HWY_ATTR {
+    return kIsRight ? !sorts_before(value, entry) : sorts_before(entry, value);
+  };
+  // While the lowest and the highest value go the same way, so do all. Sorted values save most
+  // steps.
+  T lowest = values[0];
+  T highest = values[0];
+  unsigned nans = 0;
+#pragma omp simd reduction(min : lowest) reduction(max : highest) reduction(| : nans)
+  for (std::size_t at = 0; at < count; ++at) {
+    lowest = values[at] < lowest ? values[at] : lowest;
+    highest = values[at] > highest ? values[at] : highest;
+    nans |= is_nan(values[at]) ? 1 : 0;
+  }
+  std::size_t left = block.table_length;
+  std::size_t shared = 0;
+  for (std::size_t jump = 0; nans == 0 && left > 0; left -= jump) {
+    jump = std::max<std::size_t>(left / 2, 1);
+    const T entry = table[shared + jump - 1];
+    if (passes(entry, lowest) != passes(entry, highest)) break;
+    shared += passes(entry, lowest) ? jump : 0;
+  }
+  std::fill_n(found, count, shared);
+  while (left > 0) {
+    const std::size_t jump = std::max<std::size_t>(left / 2, 1);
     for (std::size_t at = 0; at < count; ++at) {
       const T entry = table[found[at] + jump - 1];
-      const bool passes =
-          kIsRight ? !sorts_before(values[at], entry) : sorts_before(entry, values[at]);
-      found[at] += jump & -static_cast<std::size_t>(passes);
+      found[at] += jump & -static_cast<std::size_t>(passes(entry, values[at]));
     }
     left -= jump;
   }
@@ -251,6 +299,11 @@ BlockFunction* arithmetic_for(Op op) {
       default: return nullptr;
     }
   } else {
+#if HWY_TARGET == HWY_AVX3
+    if constexpr (sizeof(T) == 8) {
+      if (op == Op::quotient) return wide_quotient<T>;
+    }
+#endif
     switch (op) {
       INSPAN_CASE(bit_and, Word) INSPAN_CASE(bit_or, Word) INSPAN_CASE(bit_xor, Word)
       INSPAN_CASE(shift_left, Word) INSPAN_CASE(shift_right, T) INSPAN_CASE(quotient, T)

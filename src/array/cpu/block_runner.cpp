@@ -15,12 +15,8 @@ constexpr std::size_t kMaxBlockElements = 1024;
 /// Keeps buffers from lying a multiple of 4 KiB apart, where loads wait for unrelated stores.
 constexpr std::size_t kBufferGap = 192;
 
-void repeat(void* to, const void* element, std::size_t element_bytes, std::size_t count) {
-  visit_width(element_bytes, [&]<class T>(T value) {
-    std::memcpy(&value, element, sizeof value);
-    std::fill_n(static_cast<T*>(to), count, value);
-  });
-}
+/// Of one pass. What a reduction reads of it must still be in the second cache when it looks again.
+constexpr std::size_t kLongestRead = 8192;
 
 }  // namespace
 
@@ -54,10 +50,16 @@ BlockRunner::BlockRunner(const Kernel& kernel, const CpuProgram& program,
     const std::size_t bytes = size_of(instruction.type);
     const auto input =
         instruction.op == Op::iota ? std::span<const std::byte>() : inputs[load.input];
-    loaders_.emplace_back(
-        value, Loader(load.access, kernel.space, input.data(), input.size() / bytes, bytes, place));
+    loaders_.emplace_back(value, Loader(load.access, kernel.space, input.data(),
+                                        input.size() / bytes, bytes, place, *program.moves));
     needs_blocks_ = needs_blocks_ || !loaders_.back().second.is_in_place();
   }
+  if (needs_blocks_ || !program.steps.empty() || kernel.mask != kNoValue ||
+      kernel.epilogue == Op::stored)
+    return;
+  const Load& load = kernel.loads[0];
+  lying_ = &inputs[load.input][static_cast<std::size_t>(load.access.base) * program.widest_bytes];
+  block_ = kLongestRead;
 }
 
 void BlockRunner::set_scalar(std::size_t value, std::byte* spread) {
@@ -70,8 +72,8 @@ void BlockRunner::set_scalar(std::size_t value, std::byte* spread) {
     const Load& load = kernel_.loads[instruction.source];
     element = &inputs_[load.input][static_cast<std::size_t>(load.access.base) * bytes];
   }
-  if (places_[value] != nullptr) repeat(places_[value], element, bytes, block_);
-  repeat(spread, element, bytes, kJitScalarBytes / bytes);
+  if (places_[value] != nullptr) program_.moves->fill(places_[value], element, bytes, block_);
+  program_.moves->fill(spread, element, bytes, kJitScalarBytes / bytes);
 }
 
 void BlockRunner::run(Range positions, ResultMode delivery) {
@@ -112,19 +114,25 @@ void BlockRunner::store(std::byte* output, bool bypasses_caches) {
   const std::size_t row = kernel_.space.back();
   const bool is_computed = is_elementwise(kernel_.code[result_].op);
   void* const own_buffer = places_[result_];
+  const bool loop_streams = is_computed && program_.steps.back().loop != nullptr && bytes > 1 &&
+                            !is_complex(kernel_.result_type());
   for (std::size_t position = positions_.begin; position < positions_.end;) {
+    std::byte* to = output + position * bytes;
+    const bool is_aligned = reinterpret_cast<std::uintptr_t>(to) % 64 == 0;
+    const bool is_relayed = bypasses_caches && !(loop_streams && is_aligned);
     std::size_t count = std::min(block_, positions_.end - position);
     if (row >= kLongRow && kernel_.space.size() > 1) count = std::min(count, row - position % row);
-    if (!needs_blocks_ && count == block_)
+    if (!needs_blocks_ && is_computed && !is_relayed && count >= kBlockPadding)
       count = (positions_.end - position) / kBlockPadding * kBlockPadding;
     // Padding may spill onto positions that are still to come, but not onto another thread's.
-    std::byte* to = output + position * bytes;
     const std::size_t padded = round_up(count, kBlockPadding);
-    if (is_computed) places_[result_] = position + padded <= positions_.end ? to : own_buffer;
-    const bool streams = bypasses_caches && places_[result_] == to && padded == count &&
-                         reinterpret_cast<std::uintptr_t>(to) % 64 == 0;
-    run({position, position + count}, streams ? ResultMode::stream : ResultMode::store);
-    if (places_[result_] != to) std::memcpy(to, places_[result_], count * bytes);
+    const bool is_direct =
+        bypasses_caches ? !is_relayed && padded == count : position + padded <= positions_.end;
+    if (is_computed) places_[result_] = is_direct ? to : own_buffer;
+    run({position, position + count},
+        is_direct && bypasses_caches ? ResultMode::stream : ResultMode::store);
+    if (const auto* made = static_cast<const std::byte*>(places_[result_]); made != to)
+      (bypasses_caches ? program_.moves->stream : program_.moves->copy)(to, made, count * bytes);
     position += count;
   }
   if (bypasses_caches) std::atomic_thread_fence(std::memory_order_seq_cst);

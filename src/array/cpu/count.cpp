@@ -18,9 +18,16 @@ void count_values(const EpilogueWork& work) {
     for (std::size_t done = 0; done < tile.count; done += work.runner.block()) {
       const std::size_t count = std::min(work.runner.block(), tile.count - done);
       const auto* values = work.runner.read<std::uint32_t>(tile.first + done, count);
-      for (std::size_t at = 0; at < count; ++at) {
-        ++counts[(at & (sets - 1)) * pitch + std::min<std::size_t>(values[at], bins)];
+      std::int32_t* const first = counts.data();
+      const std::size_t step = sets > 1 ? pitch : 0;
+      const auto add = [&](std::size_t at, std::size_t set) {
+        ++first[set * step + std::min<std::size_t>(values[at], bins)];
+      };
+      std::size_t at = 0;
+      for (; at + 4 <= count; at += 4) {
+        for (std::size_t set = 0; set < 4; ++set) add(at + set, set);
       }
+      for (; at < count; ++at) add(at, 0);
     }
     auto* output = reinterpret_cast<std::int32_t*>(work.output) + item * bins;
     std::copy_n(counts.data(), bins, output);

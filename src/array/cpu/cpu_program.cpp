@@ -48,6 +48,13 @@ class Linker {
           is_compiled(step) ? CpuProgram::Step{.loop = *loop++}
                             : CpuProgram::Step{nullptr, interpret(code_[value], target_), value});
     }
+    program->moves = &Moves::of(target_);
+    program->is_one_pass = steps_.size() <= 1;
+    for (std::size_t value = 0; value < code_.size(); ++value) {
+      const bool is_passing = code_[value].is_load() || static_cast<Value>(value) == kernel_.result;
+      if (is_stored_[value] && (code_[value].is_scalar() || !is_passing))
+        program->is_one_pass = false;
+    }
     return program;
   }
 
@@ -80,7 +87,8 @@ class Linker {
         const bool is_spread = code_[operand].is_scalar() && is_compiled(steps_[step_of_[value]]);
         if (step_of_[operand] != step_of_[value] && !is_spread) is_stored_[operand] = true;
       });
-      if (is_result(value)) is_stored_[value] = true;
+      // A complex number fills two vectors, and so is never in a register.
+      if (is_result(value) || code_[value].op == Op::complex) is_stored_[value] = true;
     }
   }
 

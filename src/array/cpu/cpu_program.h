@@ -6,6 +6,7 @@
 
 #include "array/cpu/block.h"
 #include "array/cpu/jit.h"
+#include "array/cpu/moves.h"
 
 namespace inspan::lazy {
 
@@ -28,6 +29,10 @@ struct CpuProgram {
   std::size_t buffers = 0;
   std::size_t widest_bytes = 1;  ///< Of any element.
   JitCode code;
+  const Moves* moves = nullptr;
+  /// It has at most one step, and no scalar in a buffer. So it can take any number of positions at
+  /// once, if its loads are in place.
+  bool is_one_pass = false;
 };
 
 }  // namespace inspan::lazy

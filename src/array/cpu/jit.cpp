@@ -25,7 +25,8 @@ bool jit_prefetches(const Kernel& kernel) {
 
 std::size_t jit_lane_bytes(const Instruction& instruction, SimdTarget target) {
   if (!VectorAssembler::has_code_for(instruction, target)) return 0;
-  return std::max(size_of(instruction.type), size_of(instruction.operand_type));
+  return std::max(size_of(real_type(instruction.type)),
+                  size_of(real_type(instruction.operand_type)));
 }
 
 namespace {
@@ -38,11 +39,13 @@ const Xbyak::Reg64 kScalars = rsi;
 const Xbyak::Reg64 kCount = rdx;
 const Xbyak::Reg8 kDelivery = cl;
 const Xbyak::Reg64 kPosition = r8;
+const Xbyak::Reg64 kDoubledPosition = rax;  // Set before each use.
 const std::array kAddresses = {r9, r10, r11};
 
 constexpr int kInMemory = -1;
 /// Further ahead, several inputs push each other out of the first cache.
 constexpr std::size_t kPrefetchBytes = 1536;
+constexpr std::size_t kLonePrefetchBytes = 8192;
 /// Hides the latency of a chain of dependent instructions.
 constexpr std::size_t kMaxVectorsInFlight = 8;
 
@@ -76,7 +79,7 @@ class LoopWriter {
     out_.L(again);
     for (const std::size_t value : values_) {
       compute(value);
-      if (is_stored_[value]) store(value);
+      if (is_stored_[value] && kernel_.code[value].op != Op::complex) store(value);
     }
     out_.add(kPosition, static_cast<std::uint32_t>(copies_ * lanes_));
     out_.cmp(kPosition, kCount);
@@ -117,10 +120,15 @@ class LoopWriter {
     return out_.vector(static_cast<std::size_t>(slot_of_[value]) * copies_ + copy);
   }
 
+  /// An address is scaled by at most 8.
+  static Xbyak::RegExp first_of(const Xbyak::Reg64& place, std::size_t bytes) {
+    return bytes > 8 ? place + kDoubledPosition * 8 : place + kPosition * static_cast<int>(bytes);
+  }
+
   [[nodiscard]] Xbyak::Address address_of(std::size_t value, const Xbyak::Reg64& place,
-                                          std::size_t copy) const {
+                                          std::size_t copy, std::size_t half = 0) const {
     const std::size_t bytes = size_of(kernel_.code[value].type);
-    return ptr[place + kPosition * static_cast<int>(bytes) + copy * lanes_ * bytes];
+    return ptr[first_of(place, bytes) + copy * lanes_ * bytes + half * out_.vector_bytes()];
   }
 
   /// Keeps memory busy across the ends of pages and of blocks.
@@ -128,13 +136,17 @@ class LoopWriter {
     if (kernel_.code[value].op != Op::load || std::ranges::count(prefetched_, value) > 0) return;
     prefetched_.push_back(value);
     const std::size_t bytes = size_of(kernel_.code[value].type);
+    const auto loads = std::ranges::count(kernel_.code, Op::load, &Instruction::op);
+    const std::size_t ahead = loads == 1 ? kLonePrefetchBytes : kPrefetchBytes;
     for (std::size_t line = 0; line < copies_ * lanes_ * bytes; line += 64) {
-      out_.prefetcht0(ptr[place + kPosition * static_cast<int>(bytes) + (kPrefetchBytes + line)]);
+      out_.prefetcht0(ptr[first_of(place, bytes) + (ahead + line)]);
     }
   }
 
   void compute(std::size_t value) {
     const Instruction& instruction = kernel_.code[value];
+    if (is_complex(instruction.operand_type)) return take_parts(value);
+    if (is_complex(instruction.type)) point_at_complex(value, kAddresses[2]);
     std::array<Xbyak::Ymm, 3> operands;
     for (std::size_t at = 0; at < instruction.arity; ++at) {
       const std::size_t operand = instruction.operand(at);
@@ -157,8 +169,34 @@ class LoopWriter {
                     kernel_.code[operand].type);
         }
       }
-      out_.compute(instruction, register_of(value, copy), operands);
+      if (instruction.op != Op::complex) {
+        out_.compute(instruction, register_of(value, copy), operands);
+        continue;
+      }
+      for (std::size_t half = 0; half < 2; ++half) {
+        out_.join_parts(out_.spare(2), operands[0], operands[1], half);
+        out_.vmovups(address_of(value, kAddresses[2], copy, half), out_.spare(2));
+      }
     }
+  }
+
+  void point_at_complex(std::size_t value, const Xbyak::Reg64& place) {
+    out_.mov(place, ptr[kPlaces + value * sizeof(void*)]);
+    out_.lea(kDoubledPosition, ptr[kPosition + kPosition]);
+  }
+
+  void take_parts(std::size_t value) {
+    const Instruction& instruction = kernel_.code[value];
+    const std::size_t operand = instruction.operand(0);
+    point_at_complex(operand, kAddresses[0]);
+    if (jit_prefetches(kernel_)) prefetch(operand, kAddresses[0]);
+    const auto half = [&](std::size_t copy, std::size_t which) {
+      return kernel_.code[operand].is_scalar() ? ptr[kScalars + operand * kJitScalarBytes]
+                                               : address_of(operand, kAddresses[0], copy, which);
+    };
+    for (std::size_t copy = 0; copy < copies_; ++copy)
+      out_.take_parts(register_of(value, copy), half(copy, 0), half(copy, 1),
+                      instruction.op == Op::real);
   }
 
   void store(std::size_t value) {

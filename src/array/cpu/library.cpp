@@ -6,6 +6,7 @@
 #include <cmath>
 #include <optional>
 
+#include "array/cpu/avx512_maths.h"
 #include "array/cpu/block.h"
 #include "core/system/shared_library.h"
 #include "inspan/error.h"
@@ -111,6 +112,8 @@ T lgamma_of_any_thread(T x) {
 }  // namespace
 
 BlockStep library_step(const Instruction& instruction, SimdTarget target) {
+  if (BlockFunction* own = target == SimdTarget::avx512 ? avx512_function(instruction) : nullptr)
+    return {own};
   static const std::optional<SharedLibrary> library = open_vector_library();
   if (library) {
     const BlockStep step = INSPAN_SIMD_TABLE(vector_step)[target](instruction, *library);

@@ -16,16 +16,19 @@ struct Elements {
 };
 
 struct Indices {
+  const Moves* moves;
   std::int64_t operator[](std::int64_t index) const { return index; }
 };
 
 template <class T, class Source>
 inline void copy_even(T* __restrict to, Source source, std::int64_t first, std::int64_t stride,
                       std::int64_t count) {
-  if (stride == 0) {
+  if constexpr (std::is_same_v<Source, Indices>) {
+    source.moves->count_up(to, first, stride, static_cast<std::size_t>(count));
+  } else if (stride == 0) {
     std::fill_n(to, count, source[first]);
   } else if (stride == 1) {
-    for (std::int64_t at = 0; at < count; ++at) to[at] = source[first + at];
+    std::copy_n(source.first + first, count, to);
   } else {
 #pragma GCC unroll 4
     for (std::int64_t at = 0; at < count; ++at) to[at] = source[first + at * stride];
@@ -66,18 +69,21 @@ bool is_transposed(const Access& access, const Shape& space, std::size_t element
 }  // namespace
 
 Loader::Loader(const Access& access, const Shape& space, const std::byte* elements,
-               std::size_t length, std::size_t element_bytes, std::byte* buffer)
+               std::size_t length, std::size_t element_bytes, std::byte* buffer, const Moves& moves)
     : access_(access),
       space_(space),
       elements_(elements),
       length_(length),
       element_bytes_(element_bytes),
       buffer_(buffer),
+      moves_(moves),
       is_dense_(access.is_dense(space)),
-      is_transposed_(elements != nullptr && is_transposed(access, space, element_bytes)) {}
+      is_transposed_(elements != nullptr && is_transposed(access, space, element_bytes)),
+      repeats_rows_(elements != nullptr && space.size() == 2 && space[1] < kLongRow &&
+                    access.steps[0].stride == 0) {}
 
 const void* Loader::load(Range positions) {
-  if (elements_ == nullptr) return load<std::int64_t>(positions, Indices());
+  if (elements_ == nullptr) return load<std::int64_t>(positions, Indices{&moves_});
   if (is_dense_) {
     const std::size_t first = static_cast<std::size_t>(access_.base) + positions.begin;
     if (first + round_up(positions.size(), kBlockPadding) <= length_) {
@@ -85,8 +91,24 @@ const void* Loader::load(Range positions) {
     }
   }
   return visit_width(element_bytes_, [&]<class T>(T) {
-    return load<T>(positions, Elements<T>{reinterpret_cast<const T*>(elements_)});
+    return repeats_rows_ ? load_repeated_rows<T>(positions)
+                         : load<T>(positions, Elements<T>{reinterpret_cast<const T*>(elements_)});
   });
+}
+
+template <class T>
+const void* Loader::load_repeated_rows(Range positions) {
+  const std::size_t width = space_[1];
+  const std::size_t rows = ceil_div(round_up(positions.size(), kBlockPadding), width) + 1;
+  if (rows > panel_rows_) {
+    panel_ = acquire_memory((panel_rows_ = rows) * width * sizeof(T));
+    T* const first = static_cast<T*>(panel_.get());
+    copy_row(first, Elements<T>{reinterpret_cast<const T*>(elements_)}, access_.base,
+             access_.steps[1], 0, static_cast<std::int64_t>(width));
+    for (std::size_t done = 1; done < rows; done *= 2)
+      std::copy_n(first, std::min(done, rows - done) * width, first + done * width);
+  }
+  return static_cast<const T*>(panel_.get()) + positions.begin % width;
 }
 
 template <class T>
@@ -109,7 +131,13 @@ const void* Loader::load_from_panel(std::int64_t row_start, std::size_t rows_lef
       return reinterpret_cast<const T*>(elements_) + row_start +
              static_cast<std::int64_t>(at) * stride;
     };
-    for (std::size_t at = 0; at < width; ++at) {
+    std::size_t at = 0;
+    if constexpr (sizeof(T) == 8) {
+      if (rows == kRows)
+        moves_.turn_eight(reinterpret_cast<std::uint64_t*>(panel), pitch,
+                          reinterpret_cast<const std::uint64_t*>(line(0)), stride, at = width);
+    }
+    for (; at < width; ++at) {
       const T* ahead = line(std::min(at + 8, width - 1));
       __builtin_prefetch(ahead);
       __builtin_prefetch(ahead + rows - 1);
@@ -161,7 +189,9 @@ const void* Loader::load(Range positions, const Source& source) {
     const std::int64_t place = step.place(at[last]);
     const std::int64_t first = row_start() + place * step.stride;
     if (step.stride == 0) {
-      if (repeated_ != first || repeats_ < padded) std::fill_n(to, padded, source[first]);
+      const T element = source[first];
+      if (repeated_ != first || repeats_ < padded)
+        moves_.fill(to, &element, sizeof element, padded);
       repeats_ = repeated_ == first ? std::max(repeats_, padded) : padded;
       repeated_ = first;
       return buffer_;

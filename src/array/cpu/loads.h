@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 
+#include "array/cpu/moves.h"
 #include "array/plan/access.h"
 
 namespace inspan::lazy {
@@ -12,7 +13,7 @@ class Loader {
  public:
   /// Without `elements`, each value is its own index, as an int64.
   Loader(const Access& access, const Shape& space, const std::byte* elements, std::size_t length,
-         std::size_t element_bytes, std::byte* buffer);
+         std::size_t element_bytes, std::byte* buffer, const Moves& moves);
 
   /// The values at these positions, with padding that may be read: in place if they lie in a row
   /// there, else in the buffer.
@@ -28,12 +29,17 @@ class Loader {
   template <class T>
   const void* load_from_panel(std::int64_t row_start, std::size_t rows_left, std::size_t column);
 
+  /// For short rows that are all the same, as in a matrix less its means.
+  template <class T>
+  const void* load_repeated_rows(Range positions);
+
   const Access& access_;
   const Shape& space_;
   const std::byte* elements_;
   std::size_t length_;
   std::size_t element_bytes_;
   std::byte* buffer_;
+  const Moves& moves_;
   bool is_dense_;
   // The buffer holds this many copies of the element at this index.
   std::size_t repeats_ = 0;
@@ -43,6 +49,7 @@ class Loader {
   std::int64_t panel_start_ = 0;
   std::size_t panel_rows_ = 0;
   bool is_transposed_;
+  bool repeats_rows_;
 };
 
 }  // namespace inspan::lazy

@@ -7,7 +7,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "array/cpu/reduce.cpp"
-#include "array/cpu/two_targets.h"
+#include "array/cpu/without_sse4.h"
 // The targets must be chosen first.
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -20,7 +20,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t kLanes = ReduceSettings::kLanes;
 /// Totals that are carried at once. They stay in the first cache, and rows are still long to read.
-constexpr std::size_t kMaxColumns = 2048;
+constexpr std::size_t kMaxTotalsBytes = 16384;
 /// How far ahead float32 is asked for. Its fold is too slow to keep memory busy; float64's is not.
 constexpr std::size_t kFloatsAhead = 512;
 
@@ -40,6 +40,24 @@ class FloatLanes {
   HWY_INLINE void take(const T* values, std::size_t count) {
     Vectors own = vectors_;
     std::size_t at = 0;
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+    // These processors' min and max are the fold, but that they let go of a NaN.
+    if constexpr (!Rule::kAccumulates) {
+      auto are_numbers = hn::Not(hn::IsNaN(own[0]));
+      for (std::size_t next = 1; next < own.size(); ++next)
+        are_numbers = hn::AndNot(hn::IsNaN(own[next]), are_numbers);
+      for (; at + kLanes <= count; at += kLanes) {
+#pragma GCC unroll 4
+        for (std::size_t next = 0; next < own.size(); ++next) {
+          const auto value = load(values + at + next * kWidth);
+          own[next] = Rule::kSeeksLow ? hn::Min(own[next], value) : hn::Max(own[next], value);
+          are_numbers = hn::And(are_numbers, hn::Eq(value, value));
+        }
+      }
+      if (!hn::AllTrue(Tag(), are_numbers))
+        own[0] = hn::Set(Tag(), std::numeric_limits<T>::quiet_NaN());
+    }
+#endif
     for (; at + kLanes <= count; at += kLanes) {
       if constexpr (sizeof(T) == 4) __builtin_prefetch(values + at + kFloatsAhead);
       take_lanes(own, values + at);
@@ -91,6 +109,15 @@ class FloatLanes {
       if (first + kWidth <= count) {
         own[at] = fold(own[at], load(values + first));
       } else if (first < count) {
+#if HWY_TARGET == HWY_AVX3
+        if constexpr (std::is_same_v<T, Total>) {
+          const auto is_there = hn::FirstN(Tag(), count - first);
+          own[at] = fold(own[at],
+                         hn::IfThenElse(is_there, hn::MaskedLoad(is_there, Tag(), values + first),
+                                        hn::Set(Tag(), Rule::identity())));
+          continue;
+        }
+#endif
         auto last = hn::Set(Tag(), Rule::identity());
         for (std::size_t lane = count - first; lane-- > 0;) {
           last = hn::IfThenElse(hn::FirstN(Tag(), lane + 1), hn::Set(Tag(), values[first + lane]),
@@ -159,10 +186,10 @@ class Reducer {
       : work_(work),
         folding_(work.kernel.folding),
         runner_(work.runner),
-        totals_(std::min(kMaxColumns, work.items.size())),
-        indices_(Rule::kFindsIndex ? totals_.size() : 0),
+        totals_(own_totals_.data(), std::min(own_totals_.size(), work.items.size())),
+        indices_(room_if<std::int64_t>(Rule::kFindsIndex)),
         run_(kFollowsRuns ? folding_.run() : folding_.tile),
-        run_totals_(folding_.runs > 1 && folding_.around.inner > 1 ? totals_.size() : 0) {}
+        run_totals_(room_if<Total>(folding_.runs > 1 && folding_.around.inner > 1)) {}
 
   void run() {
     const std::size_t inner = folding_.around.inner;
@@ -191,6 +218,11 @@ class Reducer {
   }
 
  private:
+  template <class Element>
+  [[nodiscard]] Buffer<Element> room_if(bool is_needed) const {
+    return is_needed ? Buffer<Element>(totals_.size()) : Buffer<Element>();
+  }
+
   /// Out of line, or the compiler would keep the totals in memory for the calls around the loop.
   template <class Taker>
   static HWY_NOINLINE void feed(Taker& taker, const T* values, std::size_t count) {
@@ -231,17 +263,26 @@ class Reducer {
   }
 
   HWY_INLINE void search_row(const Tile& tile, std::size_t at) {
-    for (std::size_t done = 0; done < tile.count; done += runner_.block()) {
-      const std::size_t count = std::min(runner_.block(), tile.count - done);
-      const T* values = runner_.read<T>(tile.first + done, count);
+    // Only the best stretch is searched. One that lies in memory can wait for that until the end.
+    const std::size_t step = std::min<std::size_t>(runner_.block(), 1024);
+    Range leading;
+    const auto locate = [&]() HWY_ATTR {
+      const T* values = runner_.read<T>(tile.first + leading.begin, leading.size());
+      const std::size_t place = place_of(totals_[at], values, leading.size());
+      totals_[at] = values[place];
+      indices_[at] = static_cast<std::int64_t>(tile.start + leading.begin + place);
+    };
+    for (std::size_t done = 0; done < tile.count; done += step) {
+      const std::size_t count = std::min(step, tile.count - done);
       Lanes lanes;
-      lanes.take(values, count);
+      lanes.take(runner_.read<T>(tile.first + done, count), count);
       const T best = lanes.total();
       if (done > 0 && !Rule::beats(best, totals_[at])) continue;
-      const std::size_t place = place_of(best, values, count);
-      totals_[at] = values[place];
-      indices_[at] = static_cast<std::int64_t>(tile.start + done + place);
+      totals_[at] = best;
+      leading = {done, done + count};
+      if (!runner_.is_lying()) locate();
     }
+    if (runner_.is_lying()) locate();
   }
 
   void fold_columns(const Tile& tile, std::size_t column, std::size_t width, std::size_t at) {
@@ -262,6 +303,17 @@ class Reducer {
     const std::size_t width = all_totals.size();
     std::ranges::fill(all_totals, Rule::identity());
     if constexpr (Rule::kFindsIndex) std::fill_n(&indices_[at], width, tile.start);
+    // Four rows at a time spare the totals most of their loads and stores.
+    for (; !Rule::kFindsIndex && runner_.is_lying() && rows.size() >= 4; rows.begin += 4) {
+      const T* HWY_RESTRICT values = runner_.read<T>((tile.first + rows.begin) * inner + column, 0);
+      Total* HWY_RESTRICT totals = all_totals.data();
+#pragma omp simd
+      for (std::size_t next = 0; next < width; ++next) {
+        const Total two = Rule::fold(Rule::fold(totals[next], values[next]), values[inner + next]);
+        totals[next] =
+            Rule::fold(Rule::fold(two, values[2 * inner + next]), values[3 * inner + next]);
+      }
+    }
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
       for (std::size_t done = 0; done < width; done += runner_.block()) {
         const std::size_t count = std::min(runner_.block(), width - done);
@@ -322,7 +374,8 @@ class Reducer {
   const EpilogueWork& work_;
   const ReduceSettings folding_;
   BlockRunner& runner_;
-  Buffer<Total> totals_;
+  alignas(64) std::array<Total, kMaxTotalsBytes / sizeof(Total)> own_totals_;
+  std::span<Total> totals_;
   Buffer<std::int64_t> indices_;
   std::size_t run_;
   Buffer<Total> run_totals_;

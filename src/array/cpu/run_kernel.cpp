@@ -7,8 +7,6 @@ namespace inspan::lazy {
 void run_kernel(const Kernel& kernel, const CpuProgram& program,
                 std::span<const std::span<const std::byte>> inputs, Range items,
                 std::span<std::byte> output, SimdTarget target) {
-  // An output this large would only push the inputs out of the caches.
-  constexpr std::size_t kStreamedBytes = 16 * kMebibyte;
   BlockRunner runner(kernel, program, inputs, positions_of(kernel, items));
   if (kernel.epilogue == Op::stored)
     return runner.store(output.data(), output.size() >= kStreamedBytes);

@@ -11,6 +11,8 @@ constexpr std::uint8_t kLess = 1;
 constexpr std::uint8_t kLessOrEqual = 2;
 constexpr std::uint8_t kUnordered = 3;
 constexpr std::uint8_t kNotEqual = 4;
+/// Of four quarters of a vector.
+constexpr std::uint8_t kMiddleSwapped = 0xD8;
 
 std::uint8_t rounding_mode(Op op) {
   if (op == Op::rint) return 8;
@@ -40,12 +42,23 @@ VectorAssembler::VectorAssembler(std::size_t max_bytes, SimdTarget target)
   vector_of(sign_bits_[1], 0x8000000000000000);
   vector_of(other_bits_[0], 0x7FFFFFFF7FFFFFFF);
   vector_of(other_bits_[1], 0x7FFFFFFFFFFFFFFF);
+  for (const std::uint32_t lanes : {16U, 8U}) {
+    for (std::uint32_t order = 0; order < 4; ++order) {
+      L(orders_[lanes == 8 ? 1 : 0][order]);
+      for (std::uint32_t lane = 0; lane < lanes; ++lane) {
+        const std::uint32_t source =
+            order < 2 ? 2 * lane + order : lane % 2 * lanes + lane / 2 + (order - 2) * lanes / 2;
+        lanes == 8 ? dq(source) : dd(source);
+      }
+    }
+  }
 }
 
 bool VectorAssembler::has_code_for(const Instruction& instruction, SimdTarget target) {
   const DType type = instruction.operand_type;
   const bool has_avx512 = target == SimdTarget::avx512;
   if (instruction.op == Op::cast) return has_cast(type, instruction.type, has_avx512);
+  if (instruction.op >= Op::complex && instruction.op <= Op::imag) return true;
   for (const DType each : {type, instruction.type}) {
     if (each == DType::uint8 || !is_basic(each)) return false;
   }
@@ -118,6 +131,30 @@ void VectorAssembler::store(const Xbyak::Address& to, const Ymm& from, DType typ
     vpabsb(xmm15, xmm15);
     vmovq(to, xmm15);
   }
+}
+
+void VectorAssembler::take_parts(const Ymm& to, const Xbyak::Address& low,
+                                 const Xbyak::Address& high, bool are_real) {
+  vmovups(scratch(), low);
+  if (has_avx512_) {
+    vmovups(to, ptr[rip + orders_[is_wide_ ? 1 : 0][are_real ? 0 : 1]]);
+    return INSPAN_BY_LANES(vpermi2ps, vpermi2pd, to, scratch(), high);
+  }
+  is_wide_ ? vshufpd(to, scratch(), high, are_real ? 0 : 0xF)
+           : vshufps(to, scratch(), high, are_real ? 0x88 : 0xDD);
+  vpermpd(to, to, kMiddleSwapped);
+}
+
+void VectorAssembler::join_parts(const Ymm& to, const Ymm& real, const Ymm& imag,
+                                 std::size_t half) {
+  if (has_avx512_) {
+    vmovups(to, ptr[rip + orders_[is_wide_ ? 1 : 0][2 + half]]);
+    return INSPAN_BY_LANES(vpermi2ps, vpermi2pd, to, real, imag);
+  }
+  vpermpd(to, real, kMiddleSwapped);
+  vpermpd(scratch(), imag, kMiddleSwapped);
+  if (half == 0) INSPAN_BY_LANES(vunpcklps, vunpcklpd, to, to, scratch());
+  if (half == 1) INSPAN_BY_LANES(vunpckhps, vunpckhpd, to, to, scratch());
 }
 
 void VectorAssembler::expand_k1(const Ymm& mask) {

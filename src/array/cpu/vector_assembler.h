@@ -36,6 +36,12 @@ class VectorAssembler final : public Xbyak::CodeGenerator {
   void set_lane_bytes(std::size_t bytes) { is_wide_ = bytes == 8; }
   void load(const Xbyak::Ymm& to, const Xbyak::Address& from, DType type);
   void store(const Xbyak::Address& to, const Xbyak::Ymm& from, DType type);
+  /// The real or the imaginary parts of the complex numbers in two vectors of memory.
+  void take_parts(const Xbyak::Ymm& to, const Xbyak::Address& low, const Xbyak::Address& high,
+                  bool are_real);
+  /// One of the two vectors that hold the complex numbers of these parts.
+  void join_parts(const Xbyak::Ymm& to, const Xbyak::Ymm& real, const Xbyak::Ymm& imag,
+                  std::size_t half);
   /// `result` may be one of the operands.
   void compute(const Instruction& instruction, const Xbyak::Ymm& result,
                const std::array<Xbyak::Ymm, 3>& operands);
@@ -62,6 +68,8 @@ class VectorAssembler final : public Xbyak::CodeGenerator {
   Xbyak::Label ones_;
   std::array<Xbyak::Label, 2> sign_bits_;
   std::array<Xbyak::Label, 2> other_bits_;
+  // For AVX-512, by the lane size: the even lanes of two vectors, the odd, and each half woven.
+  std::array<std::array<Xbyak::Label, 4>, 2> orders_;
 };
 
 }  // namespace inspan::lazy

@@ -48,7 +48,8 @@ void Publisher::keep(Node& node, const StoragePtr& storage) {
   node.storage = storage;
   node.depth.store(0, std::memory_order_relaxed);
   node.held_bytes.store(node.bytes(), std::memory_order_relaxed);
-  dropped_.push_back(std::exchange(node.operands, {}));
+  for (NodePtr& operand : node.operands) dropped_.push_back(std::move(operand));
+  node.operands.clear();
 }
 
 NodePtr make_node(Op op, DType dtype, Shape shape, Operands operands, Settings settings) {

@@ -92,7 +92,7 @@ class Publisher {
   void keep(Node& node, const std::shared_ptr<Storage>& storage);
 
  private:
-  SmallVector<Operands, 4> dropped_;  // Destroyed after the lock is given up.
+  SmallVector<NodePtr, 8> dropped_;  // Destroyed after the lock is given up.
   std::scoped_lock<std::mutex> lock_{graph_mutex()};
 };
 

@@ -1,5 +1,6 @@
 // The operators, and what else keeps integers whole.
 
+#include <bit>
 #include <cmath>
 
 #include "array/language/complex_maths.h"
@@ -81,6 +82,20 @@ Expr rounded(Op op, const Expr& x) {
   return has_fractions(x.dtype()) ? elementwise(op, x.dtype(), {x}) : x.astype(x.dtype());
 }
 
+/// x // y for integers, if y is a positive constant.
+std::optional<Expr> floor_by_constant(const Expr& x, const Expr& y) {
+  const DType dtype = numeric(common_type(x, y));
+  const double divisor = y.ndim() == 0 && is_integer(dtype) ? constant_in(y).value_or(0) : 0;
+  if (divisor < 1 || divisor > 0x1p52) return std::nullopt;
+  const Expr dividend = to_type(x, dtype);
+  const auto whole = to_type(y, dtype).item<std::uint64_t>();
+  if (std::has_single_bit(whole)) return dividend >> std::countr_zero(whole);
+  if (!is_signed(dtype)) return in_type(Op::quotient, dtype, dividend, y);
+  // ~x is -x - 1, so a negative number's quotient is rounded down as ~(~x / y).
+  const Expr sign = dividend >> (8 * size_of(dtype) - 1);
+  return in_type(Op::quotient, dtype, dividend ^ sign, y) ^ sign;
+}
+
 /// Python's // and %, from the division that rounds towards zero.
 struct Division {
   Division(const Expr& dividend, const Expr& divisor)
@@ -125,6 +140,7 @@ Expr fmod(const Expr& x, const Expr& y) {
 
 Expr remainder(const Expr& x, const Expr& y) {
   if (common_type(x, y) == DType::float16) return in_float32(remainder, x, y);
+  if (const auto whole = floor_by_constant(x, y)) return x - *whole * y;
   const Division division(x, y);
   Expr rest = where(division.overshoots, division.rest + division.y, division.rest);
   if (!is_float(rest.dtype())) return rest;
@@ -133,6 +149,7 @@ Expr remainder(const Expr& x, const Expr& y) {
 
 Expr floor_divide(const Expr& x, const Expr& y) {
   if (common_type(x, y) == DType::float16) return in_float32(floor_divide, x, y);
+  if (const auto whole = floor_by_constant(x, y)) return *whole;
   const Division division(x, y);
   const DType dtype = division.x.dtype();
   const Expr back = division.overshoots.astype(dtype);

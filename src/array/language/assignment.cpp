@@ -133,6 +133,30 @@ std::byte* make_writable(NodePtr& node) {
   return node->storage->write();
 }
 
+/// For a constant that was never computed: its memory, filled only outside a box.
+std::shared_ptr<void> filled_around(const Node& constant, std::span<const Subscript::Cut> box) {
+  const std::size_t bytes = size_of(constant.dtype);
+  std::shared_ptr<void> memory = acquire_memory(constant.bytes());
+  const std::vector<std::int64_t> strides = strides_of(constant.shape);
+  const std::vector<std::int64_t> still(strides.size());
+  Shape part = constant.shape;
+  auto* first = static_cast<std::byte*>(memory.get());
+  for (std::size_t axis = 0; axis < box.size(); ++axis) {
+    const auto start = static_cast<std::size_t>(box[axis].start);
+    const std::size_t step = static_cast<std::size_t>(strides[axis]) * bytes;
+    for (const Range side :
+         {Range{0, start}, Range{start + box[axis].count, constant.shape[axis]}}) {
+      if ((part[axis] = side.size()) > 0)
+        copy_strided(first + side.begin * step, strides,
+                     reinterpret_cast<const std::byte*>(constant.settings.data()), still, part,
+                     bytes);
+    }
+    part[axis] = box[axis].count;
+    first += start * step;
+  }
+  return memory;
+}
+
 bool suits_host(const Expr& a, std::size_t count) {
   const Reach reach = Context::reach(a.node()->home);
   return reach == Reach::host || (reach == Reach::either && count * kSmallPart < a.size() &&
@@ -178,6 +202,14 @@ void Expr::assign(const std::vector<Index>& indices, const Expr& value) & {
     std::copy_n(given.strides.rbegin(), std::min(strides.size(), given.strides.size()),
                 strides.rbegin());
     const std::size_t bytes = size_of(dtype());
+    if (node_->op == Op::constant && 2 * count > size() && settled_storage(*node_) == nullptr &&
+        std::ranges::count(chosen.cuts(), 1, &Subscript::Cut::step) == std::ssize(whole)) {
+      const std::uint8_t home = node_->home;
+      node_ = make_stored(
+          dtype(), whole,
+          std::make_shared<Storage>(filled_around(*node_, chosen.cuts()), node_->bytes()));
+      node_->home = home;
+    }
     std::byte* const to = make_writable(node_) + static_cast<std::size_t>(chosen.base()) * bytes;
     copy_strided(to, chosen.strides(), given.first(), strides, part, bytes);
   }

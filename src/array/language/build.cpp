@@ -1,7 +1,9 @@
 #include "array/language/build.h"
+#include "array/cpu/moves.h"
 #include "array/graph/carried.h"
 #include "array/graph/pending.h"
 #include "array/plan/brief_plans.h"
+#include "array/plan/context.h"
 #include "array/plan/evaluation.h"
 
 #include <algorithm>
@@ -236,6 +238,26 @@ Expr from_ordered(const Expr& a, DType dtype) {
 std::optional<double> constant_in(const Expr& x) {
   if (x.node()->op != Op::constant || is_complex(x.dtype())) return std::nullopt;
   return from_bits<double>(cast_bits(x.node()->settings[0], x.dtype(), DType::float64));
+}
+
+std::optional<std::pair<std::int64_t, std::int64_t>> extremes_at_hand(const Expr& a) {
+  constexpr std::size_t kMostElements = 1 << 22;
+  const StoragePtr storage =
+      a.dtype() == DType::int64 && a.size() <= kMostElements ? settled_storage(*a.node()) : nullptr;
+  if (storage == nullptr) return std::nullopt;
+  return Moves::of(default_simd_target())
+      .extremes(static_cast<const std::int64_t*>(storage->host_memory().get()), a.size());
+}
+
+bool is_in_memory(const Node& start) {
+  const std::scoped_lock lock(graph_mutex());
+  const Node* node = &start;
+  while (node->op == Op::reshape && node->storage == nullptr) node = node->operands[0].get();
+  return is_primitive(node->op) || is_epilogue(node->op) || node->storage != nullptr;
+}
+
+bool is_for_host(const Expr& a) {
+  return Context::reach(a.node()->home) == Reach::host;
 }
 
 Expr gather(const Expr& a, const Expr& indices) {

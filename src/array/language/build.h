@@ -112,13 +112,21 @@ Expr by_parts(const Expr& z, const Function& function) {
 
 /// The value of every element, if the array is a real constant.
 std::optional<double> constant_in(const Expr& x);
+/// Of indices that lie on the host, which one pass on this thread finds soonest.
+std::optional<std::pair<std::int64_t, std::int64_t>> extremes_at_hand(const Expr& a);
 /// The lowest and the highest of an array that is not empty, computed now.
 template <class T>
 std::pair<T, T> extremes_of(const Expr& a) {
+  if (const auto known = extremes_at_hand(a)) return *known;
   const Expr lowest = min(a);
   const Expr highest = max(a);
   return {lowest.item<T>(), highest.item<T>()};
 }
+
+/// Whether it is stored, or will be whatever reads it.
+bool is_in_memory(const Node& start);
+/// Whether only the CPU would compute it now. Some work is then better done in another form.
+bool is_for_host(const Expr& a);
 
 /// A reduce or scan of the tiles, whose result has a place for each (outer, tile, inner).
 Expr tile_totals(const Expr& a, const ReduceSettings& folding);

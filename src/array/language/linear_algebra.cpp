@@ -63,10 +63,7 @@ Expr transposed(const Expr& matrices) {
 
 bool is_in_memory(const Expr& matrices) {
   const NodePtr source = before_transposing(matrices);
-  const std::scoped_lock lock(graph_mutex());
-  const Node* node = source != nullptr ? source.get() : matrices.node().get();
-  while (node->op == Op::reshape && node->storage == nullptr) node = node->operands[0].get();
-  return is_primitive(node->op) || node->storage != nullptr;
+  return lazy::is_in_memory(source != nullptr ? *source : *matrices.node());
 }
 
 Expr multiply_matrices(const Expr& a, const Expr& b) {
@@ -74,13 +71,18 @@ Expr multiply_matrices(const Expr& a, const Expr& b) {
   const std::size_t rows = rows_of(a);
   const std::size_t depth = rows_of(b);
   const std::size_t columns = b.shape().back();
-  if (rows == 1 && columns >= kShortestLine && is_in_memory(b)) {
+  // The CPU has loops for short lines too, where a device does better with a reduction.
+  const bool on_host = is_float(a.dtype()) && is_for_host(a) && is_for_host(b);
+  const std::size_t shortest = on_host ? 2 : kShortestLine;
+  if (rows == 1 && columns >= shortest && is_in_memory(b)) {
     return transposed(multiply_matrices(transposed(b), transposed(a)));
   }
   // Any other product with a vector is a reduction, which fuses with what makes the matrix.
   const bool is_thin =
-      columns == 1 ? std::min(rows, depth) < kShortestLine || !is_in_memory(a) : rows == 1;
-  if (!is_float(a.dtype()) || is_thin || rows * depth <= kSmallProduct / std::max(columns, 1UL)) {
+      columns == 1 ? std::min(rows, depth) < shortest || !is_in_memory(a) : rows == 1;
+  const bool is_small = rows * depth <= kSmallProduct / std::max(columns, 1UL) &&
+                        !(on_host && depth > 1 && is_in_memory(a) && is_in_memory(b));
+  if (!is_float(a.dtype()) || is_thin || is_small || a.size() == 0 || b.size() == 0) {
     const Expr products = expand_dims(a, -1) * expand_dims(b, -3);
     return a.dtype() == DType::boolean ? any(products, -2) : sum(products, -2).astype(a.dtype());
   }
@@ -149,6 +151,7 @@ Expr matmul(const Expr& a, const Expr& b) {
     refuse("matmul cannot multiply the shapes {} and {}", to_text(a.shape()), to_text(b.shape()));
   }
   const DType dtype = common_type(a, b);
+  if (a.ndim() == 1 && b.ndim() == 1 && is_float(dtype) && is_basic(dtype)) return sum(a * b);
   Expr product = multiply_in_any_type((a.ndim() == 1 ? expand_dims(a, 0) : a).astype(dtype),
                                       (b.ndim() == 1 ? expand_dims(b, 1) : b).astype(dtype));
   if (a.ndim() == 1) product = squeeze(product, -2);

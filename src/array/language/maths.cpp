@@ -66,7 +66,14 @@ Expr copysign(const Expr& x, const Expr& y) {
 }
 
 Expr nextafter(const Expr& x, const Expr& y) {
-  return of_two(Op::nextafter, x, y);
+  if (common_type(x, y) != DType::float16) return of_two(Op::nextafter, x, y);
+  const Expr from = x.astype(DType::float16).astype(DType::float32);
+  const Expr to = y.astype(DType::float16).astype(DType::float32);
+  const Expr start = clip(from, -0x1p16, 0x1p16);  // Where the infinities would lie.
+  const Expr exponent = maximum(logb(nextafter(start, to)), -14).astype(DType::int32) - 10;
+  const Expr next = start + ldexp(copysign(1, to - start), exponent);
+  return where((from == to) | isnan(to), to, where(next == 0, copysign(0, from), next))
+      .astype(DType::float16);
 }
 
 Expr ldexp(const Expr& x, const Expr& y) {

@@ -56,7 +56,7 @@ Expr unrolled(const Expr& a, AxisSplit parts, const Reduction& how) {
 /// Enough tiles for a CPU's threads, and few enough for one group of a GPU to finish.
 std::size_t row_tile(std::size_t size) {
   constexpr std::size_t kGroupTile = kRowRun * kGroupThreads / ReduceSettings::kLanes;
-  if (size < 256 * kGroupTile) return std::max(std::bit_floor(size / 256), kRowRun);
+  if (size < 256 * kGroupTile) return std::max(std::bit_floor(size / 256), 4 * kRowRun);
   return round_up(std::max(std::min(size >> 12, kGroupTile << 5), size / kMaxTiles), kGroupTile);
 }
 
@@ -81,29 +81,34 @@ ReduceSettings reduction_tree(AxisSplit parts, Fold fold, bool is_second) {
   return folding;
 }
 
-/// The result has the right elements in the right order, under any shape.
-Expr fold_axes(const Expr& a, AxisSplit parts, const Reduction& how, bool is_second = false) {
+Expr fold_axes(const Expr& a, AxisSplit parts, const Reduction& how, Shape shape,
+               bool is_second = false) {
   ReduceSettings folding = reduction_tree(parts, how.fold, is_second);
   folding.is_extra_pass = how.is_extra_pass ? 1 : 0;
-  if (folding.finds_index() && parts.length == 1) return zeros(a.shape(), DType::int64);
-  if (!folding.finds_index() && parts.length <= kLongestUnrolled) return unrolled(a, parts, how);
+  if (folding.finds_index() && parts.length == 1) return zeros(shape, DType::int64);
+  if (!folding.finds_index() && parts.length <= kLongestUnrolled)
+    return reshaped(unrolled(a, parts, how), std::move(shape));
   if (folding.tiles() == 1) {
     folding.divisor = how.divisor;
-    return build(Op::reduce, how.dtype, {parts.outer, parts.inner}, {a.node()},
-                 to_settings(folding));
+    return build(Op::reduce, how.dtype, std::move(shape), {a.node()}, to_settings(folding));
   }
   parts.length = folding.tiles();
   if (!folding.finds_index())
-    return fold_axes(tile_totals(a, folding), parts, {how.fold, how.dtype, how.divisor}, true);
+    return fold_axes(tile_totals(a, folding), parts, {how.fold, how.dtype, how.divisor},
+                     std::move(shape), true);
   const Expr pairs =
       build(Op::reduce, wide_type(a.dtype()), {parts.outer, parts.length, parts.inner, 2},
             {a.node()}, to_settings(folding));
-  return build(Op::reduce, how.dtype, {parts.outer, parts.inner},
-               {pairs(Ellipsis(), 0).node(), pairs.node()},
+  return build(Op::reduce, how.dtype, std::move(shape), {pairs(Ellipsis(), 0).node(), pairs.node()},
                to_settings(reduction_tree(parts, how.fold, true)));
 }
 
 Expr reduce(Expr a, const Axes& axes, bool keepdims, Reduction how, bool is_mean = false) {
+  if (!axes.listed && !keepdims &&
+      a.size() >= ReduceSettings::kLanes) {  // The commonest, directly.
+    how.divisor = is_mean ? a.size() : 0;
+    return fold_axes(a, {1, a.size(), 1}, how, {});
+  }
   const std::vector<bool> chosen = chosen_axes(a.shape(), axes);
   Shape shape;
   std::vector<std::int64_t> kept;
@@ -143,7 +148,7 @@ Expr reduce(Expr a, const Axes& axes, bool keepdims, Reduction how, bool is_mean
     parts = {a.size() / length, length, 1};
   }
   how.divisor = is_mean ? length : 0;
-  return reshaped(fold_axes(a, parts, how), std::move(shape));
+  return fold_axes(a, parts, how, std::move(shape));
 }
 
 /// NumPy's, but int64 for uint8.

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t kCompactTile = 8192;  // The most that compact.cl takes.
 constexpr std::size_t kMostAddedInOrder = 65536;
+constexpr std::size_t kShortestCopiedRow = 16;  // Bytes.
 
 /// The values where the mask is true. Both have the same size.
 Expr compact(const Expr& mask, const Expr& values) {
@@ -94,6 +95,13 @@ Expr lazy::take_unchecked(const Expr& a, const Expr& indices, std::size_t axis) 
   starts.insert(starts.end(), at + 1, a.shape().end());
   if (a.size() == 0) return zeros(broadcast_shape(starts, spread), a.dtype());
   if (a.ndim() == 1) return gather(a, indices);
+  // The CPU copies a row sooner than it works out each element's index.
+  const std::size_t row_bytes = around(a.shape(), axis, axis + 1).inner * size_of(a.dtype());
+  if (row_bytes >= kShortestCopiedRow && indices.size() > 1 && is_for_host(a) &&
+      is_for_host(indices)) {
+    return apply_primitive(TakeRows{a.shape()[axis], row_bytes}, {a.node(), indices.node()},
+                           {{a.dtype(), broadcast_shape(starts, spread)}})[0];
+  }
   return gather(a, reshaped(line_starts(a, axis), starts) +
                        reshaped(indices, spread) * strides_of(a.shape())[axis]);
 }

@@ -35,7 +35,18 @@ Expr transpose(const Expr& a, const std::vector<std::int64_t>& axes) {
            a.ndim(), axes.size());
   }
   chosen_axes(a.shape(), Axes(axes));
-  const std::vector<std::int64_t> own = strides_of(a.shape());
+  std::vector<std::int64_t> own = strides_of(a.shape());
+  // That of a view is a view of the same array, so that transposing twice copies nothing.
+  Expr source = a;
+  std::int64_t base = 0;
+  if (const Node& node = *a.node(); node.op == Op::view) {
+    const std::scoped_lock lock(graph_mutex());
+    if (!node.operands.empty() && node.operands[0]->home == node.home) {
+      source = Expr(node.operands[0]);
+      base = node.settings[0];
+      own.assign(node.settings.begin() + 1, node.settings.end());
+    }
+  }
   Shape shape;
   std::vector<std::int64_t> strides;
   for (std::size_t at = 0; at < a.ndim(); ++at) {
@@ -43,7 +54,7 @@ Expr transpose(const Expr& a, const std::vector<std::int64_t>& axes) {
     shape.push_back(a.shape()[axis]);
     strides.push_back(own[axis]);
   }
-  return view_of(a, std::move(shape), 0, strides);
+  return view_of(source, std::move(shape), base, strides);
 }
 
 Expr swapaxes(const Expr& a, std::int64_t axis, std::int64_t other) {

@@ -23,6 +23,17 @@ struct Concatenate {
                                            const Job& job) const;
 };
 
+/// From each of an array's slices of `rows` rows, those at the int64 indices of its second input.
+struct TakeRows {
+  std::size_t rows;
+  std::size_t row_bytes;
+
+  bool operator==(const TakeRows&) const = default;
+  [[nodiscard]] static std::string_view name() { return "take"; }
+  [[nodiscard]] std::unique_ptr<Task> task(std::vector<StoragePtr> inputs, OutputStorages outputs,
+                                           const Job& job) const;
+};
+
 /// Sorts each row, or gives the int64 indices that would.
 struct Sort {
   DType dtype;

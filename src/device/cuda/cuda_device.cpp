@@ -54,6 +54,7 @@ class CudaDevice final : public Device {
   std::shared_ptr<const Routine> prepare(const RoutineCall& call) override {
     return libraries_.prepare(call);
   }
+  [[nodiscard]] bool has_solver() const override { return libraries_.has_solver(); }
   Interchange* interchange() override { return interchange_.get(); }
 
  private:

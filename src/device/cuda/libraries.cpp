@@ -7,6 +7,8 @@
 #include "core/fail.h"
 #include "core/memory/lru_cache.h"
 #include "core/numbers.h"
+#include "core/system/installation.h"
+#include "core/text.h"
 #include "device/cuda/library_apis.h"
 #include "device/cuda/toolkit.h"
 
@@ -233,8 +235,79 @@ class Libraries::Solver : DeviceObject {
         });
   }
 
+  std::shared_ptr<const Routine> prepare(const Factorisation& work) {
+    int elements = 0;
+    const std::scoped_lock lock(mutex_);
+    call_library(context_, kName, [&] { return ask_workspace(work, &elements); });
+    // After the library's own come gesvd's values that did not converge.
+    const std::size_t bytes = (static_cast<std::size_t>(elements) + work.columns) * sizeof(double);
+    return std::make_shared<LibraryRoutine>(
+        kName, bytes, [this, work, elements](Places places, CUstream_st* stream) {
+          const std::scoped_lock running(mutex_);
+          call_library(
+              context_, kName, [&] { return cusolverDnSetStream(handle_, stream); },
+              [&] { return factorise(work, places, elements); });
+        });
+  }
+
  private:
+  using Step = Factorisation::Step;
   static constexpr std::string_view kName = "cuSOLVER";
+
+  static int mode_of(const Factorisation& work) {
+    return work.vectors > 0 ? kSolverVectorsToo : kSolverValuesOnly;
+  }
+
+  int ask_workspace(const Factorisation& work, int* elements) const {
+    const int m = as_int(work.rows);
+    const int n = as_int(work.columns);
+    switch (work.step) {
+      case Step::potrf:
+        return cusolverDnDpotrf_bufferSize(handle_, kBlasLower, n, nullptr, n, elements);
+      case Step::getrf:
+        return cusolverDnDgetrf_bufferSize(handle_, n, n, nullptr, n, elements);
+      case Step::geqrf:
+        return cusolverDnDgeqrf_bufferSize(handle_, m, n, nullptr, m, elements);
+      case Step::orgqr:
+        return cusolverDnDorgqr_bufferSize(handle_, m, as_int(work.vectors), std::min(m, n),
+                                           nullptr, m, nullptr, elements);
+      case Step::gesvd:
+        return cusolverDnDgesvd_bufferSize(handle_, m, n, elements);
+      case Step::syevd:
+        break;
+    }
+    return cusolverDnDsyevd_bufferSize(handle_, mode_of(work), kBlasLower, n, nullptr, n, nullptr,
+                                       elements);
+  }
+
+  int factorise(const Factorisation& work, Places places, int elements) const {
+    const int m = as_int(work.rows);
+    const int n = as_int(work.columns);
+    auto* a = pointer_to<double>(places[0]);
+    auto* values = pointer_to<double>(places[1]);
+    int* status = pointer_to<int>(places[2]);
+    auto* space = pointer_to<double>(places.back());
+    switch (work.step) {
+      case Step::potrf:
+        return cusolverDnDpotrf(handle_, kBlasLower, n, a, n, space, elements, status);
+      case Step::getrf:
+        return cusolverDnDgetrf(handle_, n, n, a, n, space, pointer_to<int>(places[1]), status);
+      case Step::geqrf:
+        return cusolverDnDgeqrf(handle_, m, n, a, m, values, space, elements, status);
+      case Step::orgqr:
+        return cusolverDnDorgqr(handle_, m, as_int(work.vectors), std::min(m, n), a, m, values,
+                                space, elements, status);
+      case Step::syevd:
+        return cusolverDnDsyevd(handle_, mode_of(work), kBlasLower, n, a, n, values, space,
+                                elements, status);
+      case Step::gesvd:
+        break;
+    }
+    const signed char job = work.vectors == 0 ? 'N' : (work.vectors == work.rows ? 'A' : 'S');
+    return cusolverDnDgesvd(handle_, job, job, m, n, a, m, values, pointer_to<double>(places[3]), m,
+                            pointer_to<double>(places[4]), n, space, elements, space + elements,
+                            status);
+  }
 
   INSPAN_CUSOLVER_FUNCTIONS(INSPAN_DECLARE)
   Context& context_;
@@ -265,7 +338,17 @@ std::shared_ptr<const Routine> Libraries::prepare(const RoutineCall& call) {
   };
   if (const auto* product = std::get_if<MatrixProduct>(&call)) return with(blas_, *product);
   if (const auto* solve = std::get_if<LinearSolve>(&call)) return with(solver_, *solve);
+  if (const auto* work = std::get_if<Factorisation>(&call)) return with(solver_, *work);
   return with(fourier_, std::get<FourierTransform>(call));
+}
+
+bool Libraries::has_solver() const {
+  std::call_once(solver_is_sought_, [&] {
+    // One that was named is tried, so that the user hears why it does not load.
+    const auto named = environment(kSolver.variable);
+    has_solver_ = named ? *named != "none" : kSolver.open(driver_major_).has_value();
+  });
+  return has_solver_;
 }
 
 }  // namespace inspan::cuda

@@ -24,6 +24,7 @@ class Libraries {
 
   /// Null if the library is not installed, or cannot take the sizes.
   std::shared_ptr<const Routine> prepare(const RoutineCall& call);
+  [[nodiscard]] bool has_solver() const;
 
  private:
   class Blas;
@@ -39,6 +40,8 @@ class Libraries {
   std::optional<std::unique_ptr<Blas>> blas_;  // Null if it was looked for in vain.
   std::optional<std::unique_ptr<Fourier>> fourier_;
   std::optional<std::unique_ptr<Solver>> solver_;
+  mutable std::once_flag solver_is_sought_;
+  mutable bool has_solver_ = true;
 };
 
 }  // namespace inspan::cuda

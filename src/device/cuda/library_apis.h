@@ -17,6 +17,9 @@ constexpr int kBlasAsStored = 0;
 constexpr int kBlasTransposed = 1;
 /// At least the precision that is asked for, so never TF32.
 constexpr int kBlasDefaultMath = 0;
+constexpr int kBlasLower = 0;
+constexpr int kSolverValuesOnly = 0;
+constexpr int kSolverVectorsToo = 1;
 constexpr int kFftOfFloats = 0x29;
 constexpr int kFftOfDoubles = 0x69;
 constexpr int kFftForward = -1;
@@ -53,7 +56,21 @@ constexpr int kFftInverse = 1;
   X(cusolverDnDgetrf_bufferSize, cusolverDnContext*, int, int, double*, int, int*) \
   X(cusolverDnDgetrf, cusolverDnContext*, int, int, double*, int, double*, int*, int*) \
   X(cusolverDnDgetrs, cusolverDnContext*, int, int, int, const double*, int, const int*, double*, \
-    int, int*)
+    int, int*) \
+  X(cusolverDnDpotrf_bufferSize, cusolverDnContext*, int, int, double*, int, int*) \
+  X(cusolverDnDpotrf, cusolverDnContext*, int, int, double*, int, double*, int, int*) \
+  X(cusolverDnDgeqrf_bufferSize, cusolverDnContext*, int, int, double*, int, int*) \
+  X(cusolverDnDgeqrf, cusolverDnContext*, int, int, double*, int, double*, double*, int, int*) \
+  X(cusolverDnDorgqr_bufferSize, cusolverDnContext*, int, int, int, const double*, int, \
+    const double*, int*) \
+  X(cusolverDnDorgqr, cusolverDnContext*, int, int, int, double*, int, const double*, double*, \
+    int, int*) \
+  X(cusolverDnDgesvd_bufferSize, cusolverDnContext*, int, int, int*) \
+  X(cusolverDnDgesvd, cusolverDnContext*, signed char, signed char, int, int, double*, int, \
+    double*, double*, int, double*, int, double*, int, double*, int*) \
+  X(cusolverDnDsyevd_bufferSize, cusolverDnContext*, int, int, int, const double*, int, \
+    const double*, int*) \
+  X(cusolverDnDsyevd, cusolverDnContext*, int, int, int, double*, int, double*, double*, int, int*)
 // clang-format on
 
 }  // namespace inspan::cuda

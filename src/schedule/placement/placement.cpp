@@ -46,7 +46,7 @@ DeviceChoice able_devices(const TaskLayout& layout, Job& job) {
     DeviceSlot* slot = choice.named[at];
     const bool stays = slot != nullptr && is_able(slot);
     if (stays) able.named.push_back(slot);
-    if (slot != nullptr && !stays) job.warn(lacks_float64(*slot));
+    if (slot != nullptr && !stays) job.warn(why_not_on(*slot));
     if (!choice.split.empty())
       (stays ? able.split.emplace_back() : able.split[0]) += choice.split[at];
   }
@@ -74,11 +74,13 @@ const Assignment& whose_turn(const std::vector<Assignment>& workers, std::size_t
 }  // namespace
 
 bool can_run(const DeviceSlot* slot, const TaskLayout& layout) {
-  return slot == nullptr || !layout.needs_float64 || slot->device().info().float64;
+  return slot == nullptr || ((!layout.needs_float64 || slot->device().info().float64) &&
+                             (!layout.needs_solver || slot->device().has_solver()));
 }
 
-std::string lacks_float64(const DeviceSlot& slot) {
-  return slot.id() + " has no float64; that work was done on the CPU";
+std::string why_not_on(const DeviceSlot& slot) {
+  return fmt::format("{} has no {}; that work was done on the CPU", slot.id(),
+                     slot.device().info().float64 ? "library for decompositions" : "float64");
 }
 
 Assignment Placement::estimate(const TaskLayout& layout, const Job& job,

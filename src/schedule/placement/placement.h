@@ -15,7 +15,7 @@ class Engine;
 /// Whether the device has what the task needs. Null stands for the CPU.
 bool can_run(const DeviceSlot* slot, const TaskLayout& layout);
 /// The warning when it has not.
-std::string lacks_float64(const DeviceSlot& slot);
+std::string why_not_on(const DeviceSlot& slot);
 
 /// One worker's part in a task, and afterwards how it went.
 struct Assignment {

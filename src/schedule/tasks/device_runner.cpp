@@ -334,7 +334,11 @@ std::shared_ptr<const Routine> DevicePiece::routine(const RoutineCall& call) con
 
 void DevicePiece::run(std::shared_ptr<const Routine> routine, SmallVector<BufferPlace, 4> places,
                       std::size_t threads) {
-  if (routine->workspace_bytes() > 0) places.push_back({&scratch(routine->workspace_bytes())});
+  if (routine->workspace_bytes() > workspace_bytes_) {
+    workspace_bytes_ = routine->workspace_bytes();
+    workspace_ = &scratch(workspace_bytes_);
+  }
+  if (routine->workspace_bytes() > 0) places.push_back({workspace_});
   runner_.slot_.commands().run(std::move(routine), {places.data(), places.size()}, runner_.job_,
                                runner_.note_command(threads));
 }

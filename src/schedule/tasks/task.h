@@ -42,6 +42,7 @@ struct TaskLayout {
   bool output_stays = false;  ///< On the device that made it.
 
   bool needs_float64 = false;
+  bool needs_solver = false;         ///< See Device::has_solver.
   bool kernel_is_generated = false;  ///< So tasks of one name have many kernels.
 
   /// Its kernel takes buffers that begin with a piece's first item, and indexes them with 32 bits.
@@ -109,6 +110,8 @@ class DevicePiece {
  private:
   DeviceRunner& runner_;
   std::vector<std::shared_ptr<DeviceBuffer>> scratch_;
+  DeviceBuffer* workspace_ = nullptr;  // Routines run one after another, so they share it.
+  std::size_t workspace_bytes_ = 0;
 };
 
 /// Some of a task's items on the CPU. The pointers are to each array's first byte.

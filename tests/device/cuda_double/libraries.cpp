@@ -1,9 +1,8 @@
-// cuBLAS, cuFFT and cuSOLVER as their manuals describe them, in plain loops. Matrices are by
+// cuBLAS and cuFFT as their manuals describe them, in plain loops. Matrices are by
 // columns.
 
 #include <cublas_v2.h>
 #include <cufft.h>
-#include <cusolverDn.h>
 
 #include <algorithm>
 #include <cmath>
@@ -19,17 +18,8 @@ struct cublasContext {
   cublasMath_t math = CUBLAS_TF32_TENSOR_OP_MATH;  // So that it must be set.
 };
 
-struct cusolverDnContext {
-  cudaStream_t stream = nullptr;
-};
-
 namespace cuda_double {
 namespace {
-
-template <class T>
-Extent elements_at(const T* first, long long count) {
-  return {first, static_cast<std::size_t>(count) * sizeof(T)};
-}
 
 template <class T>
 struct Factor {
@@ -119,10 +109,6 @@ cufftResult transform(cufftHandle handle, cufftType type, Pair* from, Pair* to, 
                                                                  : CUFFT_EXEC_FAILED;
 }
 
-cusolverStatus_t solver_status(bool is_done) {
-  return is_done ? CUSOLVER_STATUS_SUCCESS : CUSOLVER_STATUS_EXECUTION_FAILED;
-}
-
 }  // namespace
 }  // namespace cuda_double
 
@@ -210,83 +196,6 @@ cufftResult cufftExecC2C(cufftHandle handle, cufftComplex* from, cufftComplex* t
 cufftResult cufftExecZ2Z(cufftHandle handle, cufftDoubleComplex* from, cufftDoubleComplex* to,
                          int sign) {
   return transform(handle, CUFFT_Z2Z, from, to, sign);
-}
-
-cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t* handle) {
-  if (!count_handle(__func__, 1)) return CUSOLVER_STATUS_NOT_INITIALIZED;
-  *handle = new cusolverDnContext;
-  return CUSOLVER_STATUS_SUCCESS;
-}
-
-cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t handle) {
-  count_handle(__func__, -1);
-  delete handle;
-  return CUSOLVER_STATUS_SUCCESS;
-}
-
-cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t stream) {
-  handle->stream = stream;
-  return CUSOLVER_STATUS_SUCCESS;
-}
-
-cusolverStatus_t cusolverDnDgetrf_bufferSize(cusolverDnHandle_t /*handle*/, int m, int n,
-                                             double* /*a*/, int /*lda*/, int* elements) {
-  *elements = m * n;
-  return CUSOLVER_STATUS_SUCCESS;
-}
-
-cusolverStatus_t cusolverDnDgetrf(cusolverDnHandle_t handle, int m, int n, double* a, int lda,
-                                  double* work, int* pivots, int* info) {
-  if (m != n || lda < m) return CUSOLVER_STATUS_INVALID_VALUE;
-  const auto entry = [=](long long row, long long column) -> double& {
-    return a[row + column * lda];
-  };
-  const auto factorise = [=] {
-    std::fill_n(work, m * n, NAN);
-    *info = 0;
-    for (int k = 0; k < n; ++k) {
-      int best = k;
-      for (int row = k; row < n; ++row)
-        best = std::abs(entry(row, k)) > std::abs(entry(best, k)) ? row : best;
-      pivots[k] = best + 1;
-      for (int column = 0; column < n; ++column) std::swap(entry(k, column), entry(best, column));
-      if (entry(k, k) == 0 && *info == 0) *info = k + 1;
-      for (int row = k + 1; row < n; ++row) {
-        entry(row, k) /= entry(k, k);
-        for (int column = k + 1; column < n; ++column)
-          entry(row, column) -= entry(row, k) * entry(k, column);
-      }
-    }
-  };
-  return solver_status(
-      enqueue_library_call("getrf", handle->stream,
-                           {elements_at(a, 1LL * lda * n), elements_at(work, 1LL * m * n),
-                            elements_at(pivots, n), elements_at(info, 1)},
-                           factorise));
-}
-
-cusolverStatus_t cusolverDnDgetrs(cusolverDnHandle_t handle, cublasOperation_t way, int n,
-                                  int sides, const double* a, int lda, const int* pivots, double* b,
-                                  int ldb, int* info) {
-  if (way != CUBLAS_OP_N || lda < n || ldb < n) return CUSOLVER_STATUS_INVALID_VALUE;
-  const auto substitute = [=] {
-    *info = 0;
-    for (double* x = b; x < b + 1LL * sides * ldb; x += ldb) {
-      for (int row = 0; row < n; ++row) std::swap(x[row], x[pivots[row] - 1]);
-      for (int row = 0; row < n; ++row) {
-        for (int k = 0; k < row; ++k) x[row] -= a[row + k * lda] * x[k];
-      }
-      for (int row = n; row-- > 0;) {
-        for (int k = row + 1; k < n; ++k) x[row] -= a[row + k * lda] * x[k];
-        x[row] /= a[row + row * lda];
-      }
-    }
-  };
-  return solver_status(
-      enqueue_library_call("getrs", handle->stream,
-                           {elements_at(a, 1LL * lda * n), elements_at(pivots, n),
-                            elements_at(b, 1LL * ldb * sides), elements_at(info, 1)},
-                           substitute));
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -33,8 +33,16 @@ void transform_in(const Fft& fft, const std::byte* input, std::byte* output, std
   if (fft.form == Fft::Form::half_to_real)
     return pocketfft::c2r(shape, from, to, 1, !fft.is_inverse, given, reinterpret_cast<T*>(output),
                           scale);
-  pocketfft::r2c(shape, from, to, 1, !fft.is_inverse, reinterpret_cast<const T*>(input), results,
-                 scale);
+  if (slices * fft.inner == 1 && !fft.is_inverse) {
+    // In the output's own memory. The library leaves out the imaginary parts that are always 0.
+    auto* parts = reinterpret_cast<T*>(output);
+    pocketfft::r2r_fftpack({fft.length}, {sizeof(T)}, {sizeof(T)}, {0}, true, true,
+                           reinterpret_cast<const T*>(input), parts + 1, scale);
+    parts[0] = std::exchange(parts[1], 0);
+    if (fft.length % 2 == 0) parts[fft.length + 1] = 0;
+  } else
+    pocketfft::r2c(shape, from, to, 1, !fft.is_inverse, reinterpret_cast<const T*>(input), results,
+                   scale);
   for (std::size_t slice = 0; fft.form == Fft::Form::real_to_whole && slice < slices; ++slice) {
     Complex* first = results + slice * fft.length * fft.inner;
     for (std::size_t at = fft.length / 2 + 1; at < fft.length; ++at) {

@@ -1,8 +1,12 @@
 #include <array>
 
+#include "array/fused/samples.h"
 #include "array/primitives/lapack/decompose.h"
+#include "array/primitives/lapack/device_decompose.h"
 #include "array/primitives/lapack/lapack.h"
+#include "core/elements.h"
 #include "core/fail.h"
+#include "schedule/device_slot.h"
 
 namespace inspan::lazy {
 namespace {
@@ -24,7 +28,8 @@ class DecompositionTask final : public Task {
                          .grain = static_cast<std::size_t>(50e-6 / seconds_each()) + 1,
                          .seconds_per_item = seconds_each(),
                          .needs_float64 = true,
-                         .is_cpu_only = true});
+                         .needs_solver = true,
+                         .is_cpu_only = !suits_a_card()});
   }
 
   [[nodiscard]] Range reads(std::size_t input, Range items) const override {
@@ -59,14 +64,59 @@ class DecompositionTask final : public Task {
     }
   }
 
-  void compute(DevicePiece& /*piece*/) const override {}
-  [[nodiscard]] KernelSource kernel() const override { return {work_.name(), ""}; }
-  [[nodiscard]] bool passes_known_answers(DeviceSlot& /*slot*/, const Program& /*program*/,
-                                          Job& /*trial*/) const override {
-    return false;
+  [[nodiscard]] std::size_t scratch_bytes(Range /*items*/) const override {
+    return decomposition_scratch_bytes(work_);
+  }
+
+  void compute(DevicePiece& piece) const override {
+    if (const auto place = decompose_on_device(work_, piece))
+      refuse_matrix(work_, matrices_ > 1 ? place : std::nullopt);
+  }
+
+  [[nodiscard]] KernelSource kernel() const override {
+    return {"decomposition", decomposition_source()};
+  }
+
+  [[nodiscard]] bool passes_known_answers(DeviceSlot& slot, const Program& program,
+                                          Job& trial) const override {
+    // The kernels do nothing alone, and are tried along with the library.
+    if (!slot.libraries().is_on_trial(trial)) return true;
+    constexpr std::size_t kSize = 5;
+    // As a lower triangle it is positive definite, and no two of its values are near.
+    const auto entry = [](std::size_t at) {
+      return scrambled(at, 3) + (at % (kSize + 1) == 0 ? 9 + 2 * at : 0);
+    };
+    const std::array kinds = {Kind::cholesky, Kind::determinant, Kind::qr, Kind::svd, Kind::eigh};
+    return std::ranges::all_of(kinds, [&](Kind kind) {
+      const Decomposition work{kind, Decomposition::Vectors::all, DType::float64, kSize, kSize};
+      OutputStorages results;
+      for (const ArrayType& type : work.outputs())
+        results.push_back(std::make_shared<Storage>(element_count(type.shape) * sizeof(double)));
+      DecompositionTask task(work, {sample_storage(DType::float64, kSize * kSize, entry)}, results);
+      const auto expected = as_vector<double>(task.answer_on_cpu(trial));
+      try {
+        // A vector's sign is the library's choice.
+        return std::ranges::equal(expected, as_vector<double>(task.answer_on(slot, program, trial)),
+                                  [](double one, double other) {
+                                    return std::abs(std::abs(one) - std::abs(other)) < 1e-10;
+                                  });
+      } catch (const Misuse&) {
+        return false;
+      }
+    });
   }
 
  private:
+  using Kind = Decomposition::Kind;
+
+  /// Smaller matrices, one call each, leave a card idle. The library counts in int32.
+  [[nodiscard]] bool suits_a_card() const {
+    constexpr std::size_t kLeastEntries = std::size_t{128} * 128;
+    return work_.dtype == DType::float64 && work_.kind != Kind::eig &&
+           work_.rows * work_.columns >= kLeastEntries &&
+           decomposition_scratch_bytes(work_) / sizeof(double) <= INT32_MAX;
+  }
+
   [[noreturn]] static void refuse_matrix(const Decomposition& work,
                                          std::optional<std::size_t> place) {
     fail(Misuse::Of::matrix, "{}: the matrix{} {}", work.name(),

@@ -32,4 +32,12 @@ void gemm(const Gemm& product, Job& job);
 /// The same for one column.
 void gemv(const Gemm& product, Job& job);
 
+/// The widest rows that `narrow_products` takes.
+constexpr std::size_t kNarrowBytes = 256;
+
+/// A batch of products whose right rows are dense and narrow, which are read as they lie. The
+/// steps are the bytes from one product's factors to the next's.
+void narrow_products(const Gemm& first, std::size_t batch, std::size_t left_step,
+                     std::size_t right_step, Job& job);
+
 }  // namespace inspan::lazy

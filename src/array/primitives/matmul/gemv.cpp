@@ -7,7 +7,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "array/primitives/matmul/gemv.cpp"
-#include "array/cpu/two_targets.h"
+#include "array/cpu/without_sse4.h"
 // The targets must be chosen first.
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -52,6 +52,54 @@ void dot_rows(const T* matrix, const T* column, std::size_t depth, T* output) {
   }
 }
 
+/// Rows of a few vectors, of which the last overlaps the one before.
+template <class D, class T = hn::TFromD<D>>
+void dot_short_rows(const T* matrix, const T* column, std::size_t rows, std::size_t depth,
+                    T* HWY_RESTRICT output) {
+  const D d;
+  constexpr std::size_t kLanes = hn::MaxLanes(D());
+  if constexpr (kLanes > 1) {
+    if (depth < kLanes) return dot_short_rows<hn::Half<D>>(matrix, column, rows, depth, output);
+  }
+  constexpr std::size_t kPrefetchBytes = 4096;
+  const std::size_t last = depth - kLanes;
+  const auto is_again = hn::FirstN(d, round_up(depth, kLanes) - depth);
+  const auto last_weights = hn::LoadU(d, column + last);
+  // As many rows as lanes, so that adding neighbours again and again leaves a vector of their sums.
+  // Past the end the last row is repeated, so that each is summed in the same way.
+  for (std::size_t row = 0; row < rows; row += kLanes) {
+    std::array<const T*, kLanes> firsts;
+    std::array<hn::Vec<D>, kLanes> sums;
+#pragma GCC unroll 16
+    for (std::size_t at = 0; at < kLanes; ++at) {
+      firsts[at] = matrix + std::min(row + at, rows - 1) * depth;
+      sums[at] =
+          hn::IfThenZeroElse(is_again, hn::Mul(hn::LoadU(d, firsts[at] + last), last_weights));
+    }
+    for (std::size_t k = 0; k < last; k += kLanes) {
+#pragma GCC unroll 16
+      for (std::size_t at = 0; at < kLanes; ++at)
+        sums[at] = hn::MulAdd(hn::LoadU(d, firsts[at] + k), hn::LoadU(d, column + k), sums[at]);
+    }
+    for (std::size_t line = 0; line < kLanes * depth * sizeof(T); line += 64)
+      __builtin_prefetch(reinterpret_cast<const char*>(firsts[0]) + line + kPrefetchBytes);
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (kLanes > 1) {
+#pragma GCC unroll 4
+      for (std::size_t pairs = kLanes / 2; pairs > 0; pairs /= 2) {
+#pragma GCC unroll 8
+        for (std::size_t at = 0; at < pairs; ++at)
+          sums[at] = hn::Add(hn::ConcatEven(d, sums[2 * at + 1], sums[2 * at]),
+                             hn::ConcatOdd(d, sums[2 * at + 1], sums[2 * at]));
+      }
+    }
+#endif
+    std::array<T, kLanes> ending;
+    hn::StoreU(sums[0], d, row + kLanes <= rows ? output + row : ending.data());
+    if (row + kLanes > rows) std::copy_n(ending.begin(), rows - row, output + row);
+  }
+}
+
 template <std::size_t kCount, class T>
 void add_lines(const T* lines, std::size_t pitch, const T* weights, T* HWY_RESTRICT sums,
                std::size_t width) {
@@ -77,6 +125,8 @@ void multiply(const Gemm& product, Job& job) {
   auto* output = reinterpret_cast<T*>(product.output);
   const std::size_t depth = product.depth;
   const std::size_t pitch = product.left.depth_stride;
+  if (pitch == 1 && depth <= kTerms)
+    return dot_short_rows<hn::ScalableTag<T>>(matrix, column, product.rows, depth, output);
   if (pitch == 1) {
     std::size_t row = 0;
     for (; row + kLines <= product.rows; row += kLines)

@@ -112,15 +112,34 @@ void MatmulTask::compute(const HostPiece& piece, Job& job) {
     const std::size_t row = item % product_.rows;
     const std::size_t rows = std::min(product_.rows - row, piece.items.end - item);
     const std::size_t left = batch * product_.rows * product_.depth + row * left_row_;
-    (product_.columns == 1 ? gemv : gemm)(
-        {product_.dtype,
-         {piece.inputs[0] + left * bytes, left_row_, left_depth_},
-         {piece.inputs[1] + batch * product_.right_batch() * bytes, right_column_, right_depth_},
-         piece.outputs[0] + writes(0, {item, item}).begin,
-         rows,
-         product_.depth,
-         product_.columns},
-        job);
+    const Gemm first{
+        product_.dtype,
+        {piece.inputs[0] + left * bytes, left_row_, left_depth_},
+        {piece.inputs[1] + batch * product_.right_batch() * bytes, right_column_, right_depth_},
+        piece.outputs[0] + writes(0, {item, item}).begin,
+        rows,
+        product_.depth,
+        product_.columns};
+    if (product_.columns == 1 && left_depth_ > 1 && product_.rows * bytes <= kNarrowBytes) {
+      // As its transpose: one row, times narrow ones.
+      narrow_products({first.dtype,
+                       {first.right.first, 0, 1},
+                       {first.left.first, 1, left_depth_},
+                       first.output,
+                       1,
+                       first.depth,
+                       rows},
+                      1, 0, 0, job);
+    } else if (product_.columns == 1) {
+      gemv(first, job);
+    } else if (right_column_ == 1 && product_.columns * bytes <= kNarrowBytes) {
+      const std::size_t products = rows == product_.rows ? (piece.items.end - item) / rows : 1;
+      narrow_products(first, products, product_.rows * product_.depth * bytes,
+                      product_.right_batch() * bytes, job);
+      item += (products - 1) * rows;
+    } else {
+      gemm(first, job);
+    }
     item += rows;
   }
 }

@@ -17,7 +17,16 @@ public final class NdArray implements Data {
     INT32("<i4"),
     INT64("<i8"),
     FLOAT32("<f4"),
-    FLOAT64("<f8");
+    FLOAT64("<f8"),
+    INT8("|i1"),
+    INT16("<i2"),
+    UINT16("<u2"),
+    UINT32("<u4"),
+    UINT64("<u8"),
+    FLOAT16("<f2"),
+    /** Pairs of a real and an imaginary part, which only {@link NdArray#bytes} gives. */
+    COMPLEX64("<c8"),
+    COMPLEX128("<c16");
 
     final String npyName;
 
@@ -26,7 +35,7 @@ public final class NdArray implements Data {
     }
 
     public int bytes() {
-      return npyName.charAt(2) - '0';
+      return Integer.parseInt(npyName, 2, npyName.length(), 10);
     }
   }
 
@@ -150,15 +159,22 @@ public final class NdArray implements Data {
 
   public long[] toLongs() {
     long[] values = new long[size()];
-    Arrays.setAll(values, at -> type == Type.INT64 ? bytes.getLong(8 * at) : (long) element(at));
+    Arrays.setAll(values, at -> hasLongs() ? bytes.getLong(8 * at) : (long) element(at));
     return values;
   }
 
   public int[] toInts() {
     int[] values = new int[size()];
-    Arrays.setAll(
-        values, at -> type == Type.INT64 ? (int) bytes.getLong(8 * at) : (int) element(at));
+    if (type == Type.UINT32) {
+      bytes.asIntBuffer().get(values);
+      return values;
+    }
+    Arrays.setAll(values, at -> hasLongs() ? (int) bytes.getLong(8 * at) : (int) element(at));
     return values;
+  }
+
+  private boolean hasLongs() {
+    return type == Type.INT64 || type == Type.UINT64;
   }
 
   private double element(int at) {
@@ -168,7 +184,24 @@ public final class NdArray implements Data {
       case INT64 -> (double) bytes.getLong(8 * at);
       case FLOAT32 -> bytes.getFloat(4 * at);
       case FLOAT64 -> bytes.getDouble(8 * at);
+      case INT8 -> bytes.get(at);
+      case INT16 -> bytes.getShort(2 * at);
+      case UINT16 -> bytes.getChar(2 * at);
+      case UINT32 -> Integer.toUnsignedLong(bytes.getInt(4 * at));
+      case UINT64 -> Double.parseDouble(Long.toUnsignedString(bytes.getLong(8 * at)));
+      case FLOAT16 -> fromHalf(bytes.getShort(2 * at));
+      case COMPLEX64, COMPLEX128 ->
+          throw new InspanException(
+              "invalid_argument", "the numbers are complex: take real(a) or imag(a), or bytes()");
     };
+  }
+
+  /** Java has Float.float16ToFloat only from version 20. */
+  private static float fromHalf(short half) {
+    int moved = (half & 0x8000) << 16 | (half & 0x7fff) << 13;
+    return (half & 0x7c00) == 0x7c00
+        ? Float.intBitsToFloat(moved | 0x7f800000)
+        : Float.intBitsToFloat(moved) * 0x1p112f;
   }
 
   /** Compares types, shapes and bits. */

@@ -15,7 +15,7 @@ final class Npy {
   private static final String MAGIC = (char) 0x93 + "NUMPY\1\0";
   private static final int PREFIX_BYTES = 10;
   private static final Pattern HEADER =
-      Pattern.compile("'descr': *'(...)', *'fortran_order': *False, *'shape': *\\(([0-9, ]*)\\)");
+      Pattern.compile("'descr': *'(....?)', *'fortran_order': *False, *'shape': *\\(([0-9, ]*)\\)");
 
   private Npy() {}
 

@@ -132,6 +132,27 @@ class OperationsTest {
             NdArray.wrap(NdArray.Type.BOOL, ByteBuffer.wrap(new byte[] {1, 0}), 2))) {
       assertEquals(array, inspan.eval("a").set("a", array).call().value());
     }
+    NdArray sevens = NdArray.of(new int[] {-7, 7});
+    for (NdArray.Type type : NdArray.Type.values()) {
+      NdArray array = NdArray.wrap(type, ByteBuffer.allocate(type.bytes()), 1);
+      assertEquals(array, inspan.eval("a").set("a", array).call().value());
+    }
+    Map.of(
+            "int8", -7.0,
+            "int16", -7.0,
+            "float16", -7.0,
+            "uint16", 65529.0,
+            "uint32", 4294967289.0,
+            "uint64", 0x1p64)
+        .forEach(
+            (name, first) ->
+                assertArrayEquals(
+                    new double[] {first, 7},
+                    inspan.eval(name + "(a)").set("a", sevens).call().value().toDoubles()));
+    assertFails(
+        "invalid_argument",
+        "complex",
+        () -> inspan.eval("a * 1j").set("a", sevens).call().value().toDoubles());
     assertEquals(255, NdArray.of(new byte[] {0, 0, -1, 0}, 2, 2).get(1, 0));
     assertArrayEquals(
         new long[] {Long.MAX_VALUE - 1}, NdArray.of(new long[] {Long.MAX_VALUE - 1}).toLongs());

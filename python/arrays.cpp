@@ -18,8 +18,16 @@ namespace {
 using lazy::Argument;
 
 /// NumPy's elementwise functions give float16 and int8 for operands of 8 bits, where inspan's give
-/// wider types.
-Expr in_numpys_type(const Expr& result, std::span<const Expr> operands) {
+/// wider types. Except to divide, it finds a float for each small integer before it joins them.
+Expr in_numpys_type(std::string_view name, const Expr& result, std::span<const Expr> operands) {
+  if (name == "ldexp") operands = operands.first(1);
+  const auto all_fit = [&](std::size_t bytes) {
+    return std::ranges::all_of(operands, [&](const Expr& x) {
+      return !has_fractions(x.dtype()) && size_of(x.dtype()) <= bytes;
+    });
+  };
+  if (is_float(result.dtype()) && all_fit(2) && !name.ends_with("divide"))
+    return result.astype(all_fit(1) ? DType::float16 : DType::float32);
   if (size_of(lazy::common_type(operands)) > 1) return result;
   if (result.dtype() == DType::float32) return result.astype(DType::float16);
   return result.dtype() == DType::int32 ? result.astype(DType::int8) : result;
@@ -51,7 +59,8 @@ PyObject* apply(PyObject* /*module*/, PyObject* const* given, Py_ssize_t count) 
     const Argument result = function->call(std::move(arguments));
     if (const auto* array = result.get<Expr>()) {
       nb::object made = to_result(
-          operands.empty() ? *array : in_numpys_type(*array, {operands.data(), operands.size()}));
+          operands.empty() ? *array
+                           : in_numpys_type(name, *array, {operands.data(), operands.size()}));
       if (function->gives_view) mark_as_view(made, objects[0]);
       return made;
     }

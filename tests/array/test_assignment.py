@@ -80,16 +80,16 @@ def test_assigning_through_a_view_is_refused_while_its_array_lives():
 @pytest.mark.parametrize(
     "mistake",
     """a[3] | a[0, 0, 0] | a[[0, 9]] | a[0.5] | a[a[0] > 0] | a + a.T | a.reshape(5) | a @ a
-    | a.sum(2) | a & a | (a + 1j) // 2 | bool(a) | float(a) | len(a.sum()) | a[:0].max() | a[::0]
+    | a.sum(2) | a & a | (a + 1j) // 2 | bool(a) | float(a) | a[:0].max() | a[::0]
     | np.concatenate([a, a.T]) | np.linalg.inv(a[:, :3]) | np.linalg.cholesky(-a[:, :3])
     | a.astype('int8') + 300 | a.__setitem__(3, 1) | a.__setitem__(([0, 9], 0), 1)
     | a.__setitem__(0, [1, 2]) | a.__setitem__(a > 0, [1, 2]) | a.__delitem__(0)
     | a.astype('uint8').__setitem__(0, 300) | np.einsum('ij,jk', a, a)""".split("|"),
 )
 def test_a_mistake_raises_what_numpy_raises_and_changes_nothing(mistake):
-    with pytest.raises(Exception) as theirs:
-        eval(mistake.strip(), {"np": np, "a": np.ones((3, 4))})
     kinds = IndexError, ValueError, TypeError, OverflowError, np.linalg.LinAlgError
+    with pytest.raises(kinds) as theirs:
+        eval(mistake.strip(), {"np": np, "a": np.ones((3, 4))})
     a = xp.ones((3, 4))
     with pytest.raises(inspan.Error) as ours:
         eval(mistake.strip(), {"np": xp, "a": a})

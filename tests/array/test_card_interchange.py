@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import inspan
+import inspan.numpy as xp
 from support import card_peer as peer
 from support.arrays import ALL_TYPES, assert_same, random_values
 from support.program import BUILD
@@ -118,7 +119,9 @@ def check_each_type_is_taken():
         for producer in PRODUCERS:
             for copy in None, False:
                 given = producer(values)
-                np.testing.assert_array_equal(inspan.asarray(given, copy=copy), values, strict=True)
+                np.testing.assert_array_equal(xp.asarray(given, copy=copy), values, strict=True)
+    shorts = np.array([-300, 7], "int16")
+    assert_same(inspan.from_dlpack(peer.ByDlpack(shorts)), shorts.astype("int32"))
     bits = np.arange(0, 65536, 7, "uint16")
     bits[:2] = 0x7C00, 0x8000
     brain_floats = peer.ByDlpack(bits)

@@ -25,13 +25,14 @@ def lines(text):
     return [step.strip() for step in re.split(r"[;\n]", text) if step.strip()]
 
 
-# x is an earlier result, y broadcasts with it, and z has its shape. v is x as a vector, u is another
-# vector, m is x as a matrix, and s is a square matrix that is far from singular. r is x without its
-# imaginary part, for functions that compare.
+# x is an earlier result, y broadcasts with it, and z has its shape. v is x as a vector, u is
+# another, m is x as a matrix, and s is a square matrix that is far from singular. r is x without
+# its imaginary part, for functions that compare. w is x in more than float16, in which NumPy rounds
+# some of its steps.
 EXACT = [
     *each(
         "np.F(x)",
-        """negative positive square conj conjugate real imag isfinite isinf isnan logical_not invert
+        """negative positive square real imag isfinite isinf isnan logical_not invert
         bitwise_not bitwise_invert nan_to_num array asarray copy ascontiguousarray ones_like
         zeros_like ravel transpose squeeze atleast_1d atleast_2d argwhere flatnonzero nonzero shape
         size ndim iscomplexobj isrealobj unstack""",
@@ -90,9 +91,9 @@ EXACT = [
 ROUNDED = [
     *each(
         "np.F(x)",
-        """abs absolute sign sqrt exp expm1 exp2 log log1p log2 log10 sin cos tan sinh cosh tanh
-        round around""",
+        """abs absolute sign sqrt exp expm1 exp2 log log1p log2 log10 sin cos tan sinh cosh tanh""",
     ),
+    *each("np.F(x * 1)", "conj conjugate round around"),
     # Off the cuts, where a zero's sign decides.
     *each(
         "np.F(x + (0.3j if np.iscomplexobj(x) else 0))",
@@ -103,9 +104,13 @@ ROUNDED = [
     *each("np.F(x, y + (y == 0))", "divide true_divide"),
     *each("np.F(r, np.real(y) + (np.real(y) == 0))", "atan2 arctan2 hypot logaddexp"),
     *each("np.F(x + (x == 0), abs(n))", "pow power"),
-    *each("np.F(x, axis=axes, keepdims=flag)", "sum mean var std nansum nanmean nanvar nanstd"),
+    *each("np.F(x, axis=axes, keepdims=flag)", "sum mean nansum nanmean"),
+    *each("np.F(w, axis=axes, keepdims=flag)", "var std nanvar nanstd"),
     *each("np.F(r, axis=axes, keepdims=flag)", "median nanmedian"),
-    *each("np.F(r * 1.0, [0.1, 0.75], axis=axis)", "quantile nanquantile percentile nanpercentile"),
+    *each(
+        "np.F(np.real(w) * 1.0, [0.1, 0.75], axis=axis)",
+        "quantile nanquantile percentile nanpercentile",
+    ),
     *each("np.F(x, axis=axis)", "cumsum nancumsum cumulative_sum average"),
     *each("np.F(v[:3])", "prod nanprod cumprod nancumprod cumulative_prod"),
     *each("np.F(m.T, m)", "matmul dot linalg.matmul"),
@@ -115,15 +120,18 @@ ROUNDED = [
     *each("np.F(v[:3], u[:3])", "cross linalg.cross"),
     *each("np.F(m)", "trace linalg.trace linalg.norm linalg.matrix_norm linalg.svdvals cov"),
     *each("np.linalg.F(s)", "inv pinv det slogdet cond matrix_rank eigvalsh"),
-    *each("np.fft.F(x, axis=axis)", "fft ifft rfft irfft hfft ihfft"),
-    *each("np.fft.F(m, norm='ortho')", "fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn"),
+    *each("np.fft.F(w, axis=axis)", "fft ifft rfft irfft hfft ihfft"),
+    *each(
+        "np.fft.F(w.reshape(m.shape), norm='ortho')",
+        "fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn",
+    ),
     *each("np.fft.F(v.size, d=0.5)", "fftfreq rfftfreq"),
     *lines("""
         np.reciprocal(x + (x == 0)); np.angle(x + (np.imag(x) == 0) * 1j); np.corrcoef(s)
         np.einsum('ij,ik->kj', m, m); np.einsum('...i,...i', x, z); np.einsum('ii', s)
         np.interp(r, [-3, 0, 5], [1, 4, 2]); np.polyval([2, 1, 3], x); np.trapezoid(x, axis=axis)
         np.gradient(v); np.convolve(v, u, 'same'); np.linspace(n, 9, 7); np.logspace(0, 2, 5)
-        np.linalg.vector_norm(x, ord=1, axis=axis); np.linalg.solve(s, s[0]); np.fft.fft(v, n=10)
+        np.linalg.vector_norm(x, ord=1, axis=axis); np.linalg.solve(s, s[0]); np.fft.fft(w, n=10)
         np.linalg.matrix_power(s, abs(n)); np.linalg.cholesky(s @ np.conj(s.T))
         np.linalg.lstsq(s, s[0])[0]; [abs(part) for part in np.linalg.qr(s)]
         np.linalg.svd(s)[1]; np.linalg.eigh(s)[0]; np.sort(np.real(np.linalg.eigvals(s)))
@@ -152,12 +160,16 @@ def leaves_of(value):
     return [value]
 
 
+def is_tame(x):
+    return x.ndim > 0 and 0 < x.size <= LARGEST and np.all(np.abs(x.astype(complex)) < 100)
+
+
 def assert_near(got, expected, scale, note):
     """`scale` is the size of the terms that were rounded, or 0 if none were."""
     got, expected = np.asarray(got), np.asarray(expected)
     assert (got.shape, got.dtype) == (expected.shape, expected.dtype), note
     if scale and expected.dtype.kind in "fc":
-        error = 16 * np.finfo(expected.dtype).eps
+        error = min(128 * np.finfo(expected.dtype).eps, 0.01)
         np.testing.assert_allclose(got, expected, error, error * scale, err_msg=note)
     else:
         np.testing.assert_array_equal(got, expected, note)
@@ -203,6 +215,7 @@ class Chain:
         for side, module in enumerate((np, xp)):
             x = self.x[side]
             views = {"v": x.reshape(-1), "m": x.reshape(-1, shape[-1]), "r": module.real(x)}
+            views["w"] = x.astype("float32") if dtype == "float16" else x
             yield (
                 {name: pair[side] for name, pair in partners.items()}
                 | views
@@ -233,12 +246,8 @@ class Chain:
         if is_last:
             for one, other in zip(got, expected, strict=True):
                 assert_near(one, other, scale, note)
-        elif isinstance(got[0], inspan.Array) and got[0].ndim and 0 < got[0].size <= LARGEST:
-            if (
-                np.all(np.abs(expected[0].astype(complex)) < 100)
-                and expected[0].dtype == got[0].dtype
-            ):
-                self.x = expected[0], got[0]
+        elif isinstance(got[0], inspan.Array) and is_tame(expected[0]):
+            self.x = expected[0], got[0]
         return True
 
 

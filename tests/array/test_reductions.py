@@ -122,3 +122,20 @@ def test_empty_arrays():
             inspan.Error, match=rf"an empty axis has no {name}; the shape is \(0, 3\)"
         ):
             getattr(inspan, name)(x, 0)
+
+
+@pytest.mark.parametrize("shape", [(17, 12), (12, 17), (3, 700)])
+def test_values_that_a_devices_compiler_knows_beforehand(shape):
+    x = random_values(np.random.default_rng(1), shape, "int32")
+    folds = [
+        lambda module, a, axis: module.all(a != a, axis),
+        lambda module, a, axis: module.any(a == a, axis),
+        lambda module, a, axis: module.max(a - a, axis),
+        lambda module, a, axis: module.prod(a ^ a, axis),
+        lambda module, a, axis: module.argmin(a - a, axis),
+        lambda module, a, axis: module.cumprod(a - a, axis),
+    ]
+    with running_on("pocl"):
+        for place, fold in enumerate(folds):
+            for axis in 0, 1:
+                assert_same(fold(inspan, inspan.array(x), axis), fold(np, x, axis), note=str(place))

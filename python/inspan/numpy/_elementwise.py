@@ -120,7 +120,6 @@ maximum = _binary("maximum")
 minimum = _binary("minimum")
 mod = _binary("mod")
 multiply = _binary("multiply")
-nextafter = _binary("nextafter")
 not_equal = _binary("not_equal")
 pow = _binary("pow")
 power = _binary("power")
@@ -158,12 +157,22 @@ def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:
     return floor_divide(x1, x2), remainder(x1, x2)
 
 
+def _least_float(x: ArrayLike) -> Array:
+    a = own(x)
+    return a.astype(np.result_type(a.dtype, np.float16))
+
+
+def nextafter(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    dtype = hypot(x1, x2).dtype
+    return apply("nextafter", own(x1).astype(dtype), own(x2).astype(dtype))
+
+
 def modf(x: ArrayLike, /) -> tuple[Array, ...]:
-    return apply_for_several("modf", x)
+    return apply_for_several("modf", _least_float(x))
 
 
 def frexp(x: ArrayLike, /) -> tuple[Array, ...]:
-    return apply_for_several("frexp", x)
+    return apply_for_several("frexp", _least_float(x))
 
 
 def heaviside(x1: ArrayLike, x2: ArrayLike, /) -> Array:

@@ -8,7 +8,16 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from inspan._array import Array
 from inspan._errors import TypeMisuse, ValueMisuse
-from inspan.numpy._common import Shape, apply, axis_in, dense_strides, line_along, own, wholes
+from inspan.numpy._common import (
+    Shape,
+    apply,
+    axis_in,
+    dense_strides,
+    line_along,
+    operand,
+    own,
+    wholes,
+)
 from inspan.numpy._creation import arange, meshgrid, ones, tri
 from inspan.numpy._searching import (
     argsort,
@@ -20,6 +29,7 @@ from inspan.numpy._searching import (
     unique,
 )
 from inspan.numpy._shapes import concatenate, stack
+from inspan.numpy._types import result_type
 
 __all__ = """copyto delete fill_diagonal indices intersect1d ix_ lexsort put select setdiff1d
     tril_indices triu_indices union1d unravel_index""".split()
@@ -70,7 +80,8 @@ def select(
 ) -> Array:
     if len(condlist) != len(choicelist) or len(condlist) == 0:
         raise ValueMisuse("select needs a choice for each condition, and at least one")
-    result = default
+    choicelist = [operand(choice) for choice in choicelist]
+    result = own(default).astype(result_type(*choicelist, operand(default)))
     for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
         result = apply("where", condition, choice, result)
     return own(result)
@@ -89,7 +100,7 @@ def union1d(ar1: ArrayLike, ar2: ArrayLike) -> Array:
 
 def intersect1d(ar1: ArrayLike, ar2: ArrayLike) -> Array:
     values = own(unique(ar1))
-    return values[isin(values, ar2)]
+    return values[isin(values, ar2)].astype(result_type(values, own(ar2)))
 
 
 def setdiff1d(ar1: ArrayLike, ar2: ArrayLike) -> Array:

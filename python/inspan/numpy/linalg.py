@@ -16,6 +16,12 @@ __all__ = """LinAlgError cholesky cond cross det diagonal eig eigh eigvals eigva
     matrix_norm matrix_power matrix_rank matrix_transpose norm outer pinv qr slogdet solve svd
     svdvals tensordot trace vecdot vector_norm""".split()
 
+LinAlgError = _errors.LinAlgError
+matmul = _products.matmul
+matrix_transpose = _shapes.matrix_transpose
+tensordot = _products.tensordot
+vecdot = _products.vecdot
+
 
 class EigResult(NamedTuple):
     eigenvalues: Array
@@ -141,7 +147,7 @@ def lstsq(
     matrix, given = own(a), own(b)
     sides = given[:, None] if given.ndim == 1 else given
     if matrix.ndim != 2 or sides.ndim != 2 or len(sides) != len(matrix):
-        raise _errors.LinAlgError(f"lstsq cannot take the shapes {matrix.shape} and {given.shape}")
+        raise LinAlgError(f"lstsq cannot take the shapes {matrix.shape} and {given.shape}")
     dtype = np.result_type(inexact(matrix).dtype, inexact(given).dtype, "float32")
     left, values, right = svd(matrix.astype(np.promote_types(dtype, float)), full_matrices=False)
     is_kept = _is_significant(
@@ -164,7 +170,7 @@ def lstsq(
 def matrix_power(x: ArrayLike, n: int, /) -> Array:
     a = own(x)
     if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
-        raise _errors.LinAlgError(f"matrix_power needs a square matrix, not the shape {a.shape}")
+        raise LinAlgError(f"matrix_power needs a square matrix, not the shape {a.shape}")
     if whole(n) == 0:
         unit = apply("eye", a.shape[-1], a.dtype.name).to_device(a.device)
         return +_shapes.broadcast_to(unit, a.shape)

@@ -32,6 +32,8 @@ KERNEL reduce(GLOBAL Output* RESTRICT output, i64 origin, i64 first, i64 count, 
   if (LOCAL_ID % LANES == 0) run_totals[team] = total;
   GROUP_BARRIER();
   if (LOCAL_ID % LANES == 0 && own_run == 0 && is_wanted) {
+    // Read again: PoCL takes a choice between two constants for the same in every thread.
+    total = run_totals[team];
     for (u32 next = 1; next < runs; ++next) total = fold(total, run_totals[next * items + own]);
     WRITE((i64)item, total);
   }

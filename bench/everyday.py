@@ -5,7 +5,9 @@ Each starts from its own library's arrays and ends with a NumPy array.
 
 import math
 import os
+import re
 import statistics
+import time
 import sys
 import timeit
 from collections.abc import Callable
@@ -92,13 +94,14 @@ def both(call: str, arrays: dict[str, Any], lying: dict[str, Any]) -> list[Calla
     ]
 
 
-def microseconds(contenders: list[Callable[[], Any]]) -> list[float]:
+def microseconds(contenders: list[Callable[[], Any]], pause_seconds: float) -> list[float]:
     """Medians of batches of 5 ms or one call. They take turns, so a busy spell hits all alike."""
     timers = [timeit.Timer(contender) for contender in contenders]
     counts = [math.ceil(5e-3 / min(timer.repeat(2, 1))) for timer in timers]
     samples: list[list[float]] = [[] for _ in contenders]
     for _ in range(5):
         for timer, count, times in zip(timers, counts, samples, strict=True):
+            time.sleep(pause_seconds)
             times += [
                 1e6 * seconds / count for seconds in timer.repeat(2 if count > 1 else 1, count)
             ]
@@ -111,7 +114,9 @@ def compare(call: str, arrays: dict[str, Any], lying: dict[str, Any]) -> list[fl
         expected = theirs()
         slack = 1e-5 * float(abs(expected * 1.0).max())
         np.testing.assert_allclose(ours(), expected, 1e-5, slack, strict=True)
-    return microseconds(contenders)
+    # OpenBLAS's threads spin for a tenth of a second after a call, on the cores that inspan needs.
+    spins = len(os.sched_getaffinity(0)) > 1 and re.search("@|linalg|cov|logistic", call)
+    return microseconds(contenders, 0.15 if spins else 0)
 
 
 def lying_in_inspan(arrays: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The five fused expressions, written once for each peer's own functions."""
+"""The fused expressions, written once for each peer's own functions."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -69,6 +69,19 @@ EXPRESSIONS = [
         "price * nd1 - strike * exp(-0.02 * years) * nd2",
     ),
     Expression("degree-16 Horner", {"x": (-1, 1)}, _horner_text()),
+    Expression("GELU", {"x": (-4, 4)}, "x / (1.0 + exp(-1.5957691 * (x + 0.044715 * x * x * x)))"),
+    Expression(
+        "mean Huber loss",
+        dict.fromkeys("xy", (-3, 3)),
+        "d = abs(x - y)\nwhere(d < 1.0, 0.5 * d * d, d - 0.5)",
+        True,
+    ),
+    Expression(
+        "mean log loss",
+        {"p": (0.01, 0.99), "y": (0, 1)},
+        "-(y * log(p) + (1.0 - y) * log(1.0 - p))",
+        True,
+    ),
 ]
 
 

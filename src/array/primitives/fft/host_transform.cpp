@@ -1,6 +1,41 @@
 #include "array/primitives/fft/host_transform.h"
 
+#include <cstdlib>
+#include <mutex>
+#include <unordered_map>
+
 #include "core/memory/buffer.h"
+#include "core/numbers.h"
+
+// pocketfft finds these before the C library's. malloc maps a large block anew for each transform,
+// whose page faults take twice as long as the transform itself; the pool keeps it.
+namespace pocketfft {
+namespace {
+
+struct PooledBlocks {
+  std::mutex mutex;
+  std::unordered_map<void*, std::shared_ptr<void>> all;
+};
+
+PooledBlocks& pooled_blocks() {
+  static auto* const blocks = new PooledBlocks;  // Kept plans are freed during exit.
+  return *blocks;
+}
+
+[[maybe_unused]] void* aligned_alloc(std::size_t alignment, std::size_t bytes) {
+  if (bytes < inspan::kMebibyte) return std::aligned_alloc(alignment, inspan::round_up(bytes, alignment));
+  const std::shared_ptr<void> block = inspan::acquire_memory(bytes);
+  const std::scoped_lock lock(pooled_blocks().mutex);
+  return pooled_blocks().all.emplace(block.get(), block).first->first;
+}
+
+[[maybe_unused]] void free(void* block) {
+  const std::scoped_lock lock(pooled_blocks().mutex);
+  if (pooled_blocks().all.erase(block) == 0) std::free(block);
+}
+
+}  // namespace
+}  // namespace pocketfft
 
 // No system packages pocketfft alone, and every gemmi has it.
 #define POCKETFFT_NO_MULTITHREADING

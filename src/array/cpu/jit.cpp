@@ -43,9 +43,8 @@ const Xbyak::Reg64 kDoubledPosition = rax;  // Set before each use.
 const std::array kAddresses = {r9, r10, r11};
 
 constexpr int kInMemory = -1;
-/// Further ahead, several inputs push each other out of the first cache.
-constexpr std::size_t kPrefetchBytes = 1536;
-constexpr std::size_t kLonePrefetchBytes = 8192;
+/// Shared among a kernel's inputs. Further ahead, they push each other out of the first cache.
+constexpr std::size_t kPrefetchBytes = 12288;
 /// Hides the latency of a chain of dependent instructions.
 constexpr std::size_t kMaxVectorsInFlight = 8;
 
@@ -137,7 +136,7 @@ class LoopWriter {
     prefetched_.push_back(value);
     const std::size_t bytes = size_of(kernel_.code[value].type);
     const auto loads = std::ranges::count(kernel_.code, Op::load, &Instruction::op);
-    const std::size_t ahead = loads == 1 ? kLonePrefetchBytes : kPrefetchBytes;
+    const std::size_t ahead = kPrefetchBytes / static_cast<std::size_t>(std::clamp<std::ptrdiff_t>(loads, 2, 8));
     for (std::size_t line = 0; line < copies_ * lanes_ * bytes; line += 64) {
       out_.prefetcht0(ptr[first_of(place, bytes) + (ahead + line)]);
     }

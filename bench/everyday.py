@@ -7,8 +7,8 @@ import math
 import os
 import re
 import statistics
-import time
 import sys
+import time
 import timeit
 from collections.abc import Callable
 from typing import Any

@@ -415,7 +415,7 @@ def _taken(
         taken = _native.from_buffer(numbers, _ADOPT if is_fresh else taking)
         if taken is None:
             taken = _native.from_buffer(numbers.copy(), _ADOPT)
-    return taken if dtype is None else taken.astype(type_name(dtype), copy=False)
+    return taken if dtype is None else taken.astype(dtype, copy=False)
 
 
 def array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
@@ -481,7 +481,7 @@ def converted(values: ArrayLike, dtype: DTypeLike | None, copy: bool | None, wid
         if usable.dtype == given.dtype and given.flags.aligned:
             borrowed = _native.from_buffer(usable, _BORROW)
             if borrowed is not None:
-                return borrowed
+                return cast(Array, borrowed)
     raise ValueMisuse(
         "copy=False needs an aligned array whose type is the one wanted, and is not widened"
     )

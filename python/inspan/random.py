@@ -140,9 +140,9 @@ class Generator:
         if high <= low:
             raise ValueMisuse(f"there are no integers from {low} up to {high}")
         _require_room(low, high - 1, dtype)
-        return (self._child()._up_to(f.full(shape, high - 1 - low, "uint64")) + low % 2**64).astype(
-            dtype
-        )
+        steps = self._child()._up_to(f.full(shape, high - 1 - low, "uint64"))
+        drawn: Array = steps + low % 2**64
+        return drawn.astype(dtype)
 
     def _up_to(self, highest: Array) -> Array:
         """Of uint64, from 0 up to and including each."""
@@ -287,7 +287,8 @@ class Generator:
     def _log_gamma(self, name: str, shape: ArrayLike, size: tuple[int, ...]) -> Array:
         """The logarithm of a gamma variate, which may itself be too small for float64."""
         given = _checked(name, shape, is_open=True)
-        return f.log(self.standard_gamma(given + 1, size)) - self.standard_exponential(size) / given
+        larger: Array = f.log(self.standard_gamma(given + 1, size))
+        return larger - self.standard_exponential(size) / given
 
     def beta(self, a: ArrayLike, b: ArrayLike, size: _Size = None) -> Array:
         own, shape = self._child(), _shape(size, a, b)

@@ -10,9 +10,11 @@ from inspan._array import Array, by_dlpack, converted, placed, setting, type_nam
 from inspan._errors import ValueMisuse
 from inspan.numpy._common import Shape, Where, apply, line_along, operand, own, whole
 
-__all__ = """arange array asarray ascontiguousarray copy empty empty_like eye from_dlpack full
-    full_like identity linspace logspace meshgrid ones ones_like tri tril triu zeros
-    zeros_like""".split()
+__all__ = [
+    "arange", "array", "asarray", "ascontiguousarray", "copy", "empty", "empty_like", "eye",
+    "from_dlpack", "full", "full_like", "identity", "linspace", "logspace", "meshgrid", "ones",
+    "ones_like", "tri", "tril", "triu", "zeros", "zeros_like",
+]  # fmt: skip
 
 
 def asarray(
@@ -131,7 +133,7 @@ def arange(
     *,
     device: Where = None,
 ) -> Array:
-    bounds = [
+    bounds: list[Any] = [
         *map(setting, (0, start) if stop is None else (start, stop)),
         1 if step is None else setting(step),
     ]

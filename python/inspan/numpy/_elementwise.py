@@ -11,17 +11,21 @@ from numpy.typing import ArrayLike
 from inspan._array import Array, setting
 from inspan.numpy._common import apply, apply_for_several, inexact, operand, own
 
-__all__ = """abs absolute acos acosh add allclose angle arccos arccosh arcsin arcsinh arctan
-    arctan2 arctanh around array_equal asin asinh atan atan2 atanh bitwise_and
-    bitwise_invert bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift
-    bitwise_xor cbrt ceil clip conj conjugate copysign cos cosh deg2rad degrees divide
-    divmod equal exp exp2 expm1 fabs floor floor_divide fmax fmin fmod frexp greater
-    greater_equal heaviside hypot imag invert isclose isfinite isinf isnan isneginf
-    isposinf ldexp left_shift less less_equal log log10 log1p log2 logaddexp logical_and
-    logical_not logical_or logical_xor maximum minimum mod modf multiply nan_to_num
-    negative nextafter not_equal positive pow power rad2deg radians real reciprocal
-    remainder right_shift rint round sign signbit sin sinc sinh sqrt square subtract tan
-    tanh true_divide trunc""".split()
+__all__ = [
+    "abs", "absolute", "acos", "acosh", "add", "allclose", "angle", "arccos", "arccosh", "arcsin",
+    "arcsinh", "arctan", "arctan2", "arctanh", "around", "array_equal", "asin", "asinh", "atan",
+    "atan2", "atanh", "bitwise_and", "bitwise_invert", "bitwise_left_shift", "bitwise_not",
+    "bitwise_or", "bitwise_right_shift", "bitwise_xor", "cbrt", "ceil", "clip", "conj", "conjugate",
+    "copysign", "cos", "cosh", "deg2rad", "degrees", "divide", "divmod", "equal", "exp", "exp2",
+    "expm1", "fabs", "floor", "floor_divide", "fmax", "fmin", "fmod", "frexp", "greater",
+    "greater_equal", "heaviside", "hypot", "imag", "invert", "isclose", "isfinite", "isinf",
+    "isnan", "isneginf", "isposinf", "ldexp", "left_shift", "less", "less_equal", "log", "log1p",
+    "log2", "log10", "logaddexp", "logical_and", "logical_not", "logical_or", "logical_xor",
+    "maximum", "minimum", "mod", "modf", "multiply", "nan_to_num", "negative", "nextafter",
+    "not_equal", "positive", "pow", "power", "rad2deg", "radians", "real", "reciprocal",
+    "remainder", "right_shift", "rint", "round", "sign", "signbit", "sin", "sinc", "sinh", "sqrt",
+    "square", "subtract", "tan", "tanh", "true_divide", "trunc",
+]  # fmt: skip
 
 
 def _unary(name: str) -> Callable[[ArrayLike], Array]:
@@ -215,7 +219,9 @@ def isclose(
     a: ArrayLike, b: ArrayLike, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False
 ) -> Array:
     x, y = operand(a), b if isinstance(b, float | complex) else inexact(b)
-    is_near = (abs(subtract(x, y)) <= atol + rtol * builtins.abs(y)) & isfinite(y) | equal(x, y)
+    is_near: Array = (abs(subtract(x, y)) <= atol + rtol * builtins.abs(y)) & isfinite(y) | equal(
+        x, y
+    )
     return is_near | isnan(x) & isnan(y) if equal_nan else is_near
 
 

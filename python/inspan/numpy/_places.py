@@ -31,8 +31,10 @@ from inspan.numpy._searching import (
 from inspan.numpy._shapes import concatenate, stack
 from inspan.numpy._types import result_type
 
-__all__ = """copyto delete fill_diagonal indices intersect1d ix_ lexsort put select setdiff1d
-    tril_indices triu_indices union1d unravel_index""".split()
+__all__ = [
+    "copyto", "delete", "fill_diagonal", "indices", "intersect1d", "ix_", "lexsort", "put",
+    "select", "setdiff1d", "tril_indices", "triu_indices", "union1d", "unravel_index",
+]  # fmt: skip
 
 
 def indices(dimensions: Sequence[int], dtype: DTypeLike = int) -> Array:

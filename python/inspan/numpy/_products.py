@@ -11,7 +11,10 @@ from inspan.numpy._common import along, apply, axes_in, axis_in, inexact, own, w
 from inspan.numpy._reductions import average, sum
 from inspan.numpy._shapes import atleast_2d, concatenate, diagonal, moveaxis, stack
 
-__all__ = "corrcoef cov cross dot inner kron matmul outer tensordot trace vdot vecdot".split()
+__all__ = [
+    "corrcoef", "cov", "cross", "dot", "inner", "kron", "matmul", "outer", "tensordot", "trace",
+    "vdot", "vecdot",
+]  # fmt: skip
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
@@ -114,7 +117,7 @@ def cov(
     is_turned = len(given) == 1 and given[0].ndim == 2 and not rowvar
     if is_turned:
         columns = given[0].astype(rows.dtype)
-        centred = (columns - average(columns, 0, weights)).T
+        centred: Array = (columns - average(columns, 0, weights)).T
     else:
         centred = rows - average(rows, 1, weights, keepdims=True)
     if weights is None:

@@ -11,7 +11,9 @@ from inspan._array import Array, Axes
 from inspan._errors import TypeMisuse, UnsupportedError, ValueMisuse
 from inspan.numpy._common import apply, axes_in, own
 
-__all__ = "median nanmedian nanpercentile nanquantile percentile quantile".split()
+__all__ = [
+    "median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile",
+]  # fmt: skip
 
 # From a place between two ranks, and NumPy's functions or inspan's, to the place that counts.
 _METHODS: dict[str, Callable[[Any], Any]] = {

@@ -11,9 +11,12 @@ from inspan._errors import TypeMisuse, ValueMisuse
 from inspan.numpy._common import along, apply, axes_in, axis_in, inexact, line_along, own
 from inspan.numpy._shapes import broadcast_to, concatenate
 
-__all__ = """all amax amin any argmax argmin average count_nonzero cumprod cumsum cumulative_prod
-    cumulative_sum diff max mean min nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmin
-    nanprod nanstd nansum nanvar prod ptp std sum var""".split()
+__all__ = [
+    "all", "amax", "amin", "any", "argmax", "argmin", "average", "count_nonzero", "cumprod",
+    "cumsum", "cumulative_prod", "cumulative_sum", "diff", "max", "mean", "min", "nanargmax",
+    "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmin", "nanprod", "nanstd",
+    "nansum", "nanvar", "prod", "ptp", "std", "sum", "var",
+]  # fmt: skip
 
 
 def _total(name: str, x: ArrayLike, axis: Axes, dtype: DTypeLike | None, *more: bool) -> Array:

@@ -9,9 +9,11 @@ from inspan._errors import UnsupportedError, ValueMisuse
 from inspan.numpy._common import along, apply, apply_for_several, axis_in, gather, own
 from inspan.numpy._shapes import concatenate, flip, stack
 
-__all__ = """argsort argwhere bincount compress digitize flatnonzero histogram isin nonzero
-    searchsorted sort take take_along_axis unique unique_all unique_counts unique_inverse
-    unique_values where""".split()
+__all__ = [
+    "argsort", "argwhere", "bincount", "compress", "digitize", "flatnonzero", "histogram", "isin",
+    "nonzero", "searchsorted", "sort", "take", "take_along_axis", "unique", "unique_all",
+    "unique_counts", "unique_inverse", "unique_values", "where",
+]  # fmt: skip
 
 
 def sort(

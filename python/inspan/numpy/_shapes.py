@@ -23,10 +23,13 @@ from inspan.numpy._common import (
     wholes,
 )
 
-__all__ = """append array_split atleast_1d atleast_2d broadcast_arrays broadcast_shapes broadcast_to
-    column_stack concat concatenate diag diagonal expand_dims flip fliplr flipud hstack
-    matrix_transpose moveaxis ndim permute_dims ravel repeat reshape roll rot90 shape size split
-    squeeze stack swapaxes tile transpose unstack vstack""".split()
+__all__ = [
+    "append", "array_split", "atleast_1d", "atleast_2d", "broadcast_arrays", "broadcast_shapes",
+    "broadcast_to", "column_stack", "concat", "concatenate", "diag", "diagonal", "expand_dims",
+    "flip", "fliplr", "flipud", "hstack", "matrix_transpose", "moveaxis", "ndim", "permute_dims",
+    "ravel", "repeat", "reshape", "roll", "rot90", "shape", "size", "split", "squeeze", "stack",
+    "swapaxes", "tile", "transpose", "unstack", "vstack",
+]  # fmt: skip
 
 
 def shape(a: ArrayLike) -> tuple[int, ...]:

@@ -25,7 +25,9 @@ from inspan.numpy._creation import full_like
 from inspan.numpy._quantiles import median
 from inspan.numpy._shapes import atleast_1d, broadcast_to, concatenate
 
-__all__ = "convolve correlate gradient interp pad polyval trapezoid".split()
+__all__ = [
+    "convolve", "correlate", "gradient", "interp", "pad", "polyval", "trapezoid",
+]  # fmt: skip
 
 _PERIODIC = ("reflect", "symmetric", "wrap")
 _STATISTICS: dict[str, Any] = {
@@ -121,7 +123,7 @@ def interp(
         )
     if values.dtype.kind == "c":
         parts = (
-            interp(at, knots, part(values), *(end and part(end) for end in (left, right)), period)
+            interp(at, knots, part(values), left and part(left), right and part(right), period)
             for part in (np.real, np.imag)
         )
         return apply("make_complex", *parts)

@@ -9,7 +9,7 @@ from numpy import bool_ as bool
 from numpy import (
     complex64,
     complex128,
-    float16,  # noqa: F401
+    float16,
     float32,
     float64,
     int8,
@@ -28,9 +28,11 @@ from inspan._devices import checked_device, devices
 from inspan._errors import ValueMisuse
 from inspan.numpy._common import Where, own
 
-__all__ = """bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64
-    complex64 complex128 __array_namespace_info__ astype can_cast finfo iinfo isdtype result_type
-    iscomplexobj isrealobj""".split()
+__all__ = [
+    "__array_namespace_info__", "astype", "bool", "can_cast", "complex64", "complex128", "finfo",
+    "float16", "float32", "float64", "iinfo", "int8", "int16", "int32", "int64", "iscomplexobj",
+    "isdtype", "isrealobj", "result_type", "uint8", "uint16", "uint32", "uint64",
+]  # fmt: skip
 
 _Kind: TypeAlias = DTypeLike | tuple[DTypeLike, ...]
 

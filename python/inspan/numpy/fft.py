@@ -10,8 +10,10 @@ from inspan._errors import ValueMisuse
 from inspan.numpy._common import Where, apply, axes_in, axis_in, own, whole, wholes
 from inspan.numpy._shapes import roll
 
-__all__ = """fft fft2 fftfreq fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2
-    irfftn rfft rfft2 rfftfreq rfftn""".split()
+__all__ = [
+    "fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "ifft", "ifft2", "ifftn", "ifftshift",
+    "ihfft", "irfft", "irfft2", "irfftn", "rfft", "rfft2", "rfftfreq", "rfftn",
+]  # fmt: skip
 
 _Norm: TypeAlias = str | None
 _Sizes: TypeAlias = Sequence[int] | None

@@ -12,9 +12,12 @@ from inspan._errors import UnsupportedError, ValueMisuse
 from inspan.numpy import _products, _shapes
 from inspan.numpy._common import apply, apply_for_several, axes_in, inexact, own, whole
 
-__all__ = """LinAlgError cholesky cond cross det diagonal eig eigh eigvals eigvalsh inv lstsq matmul
-    matrix_norm matrix_power matrix_rank matrix_transpose norm outer pinv qr slogdet solve svd
-    svdvals tensordot trace vecdot vector_norm""".split()
+__all__ = [
+    "LinAlgError", "cholesky", "cond", "cross", "det", "diagonal", "eig", "eigh", "eigvals",
+    "eigvalsh", "inv", "lstsq", "matmul", "matrix_norm", "matrix_power", "matrix_rank",
+    "matrix_transpose", "norm", "outer", "pinv", "qr", "slogdet", "solve", "svd", "svdvals",
+    "tensordot", "trace", "vecdot", "vector_norm",
+]  # fmt: skip
 
 LinAlgError = _errors.LinAlgError
 matmul = _products.matmul

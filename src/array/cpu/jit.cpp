@@ -136,7 +136,8 @@ class LoopWriter {
     prefetched_.push_back(value);
     const std::size_t bytes = size_of(kernel_.code[value].type);
     const auto loads = std::ranges::count(kernel_.code, Op::load, &Instruction::op);
-    const std::size_t ahead = kPrefetchBytes / static_cast<std::size_t>(std::clamp<std::ptrdiff_t>(loads, 2, 8));
+    const std::size_t ahead =
+        kPrefetchBytes / static_cast<std::size_t>(std::clamp<std::ptrdiff_t>(loads, 2, 8));
     for (std::size_t line = 0; line < copies_ * lanes_ * bytes; line += 64) {
       out_.prefetcht0(ptr[first_of(place, bytes) + (ahead + line)]);
     }

@@ -23,7 +23,8 @@ PooledBlocks& pooled_blocks() {
 }
 
 [[maybe_unused]] void* aligned_alloc(std::size_t alignment, std::size_t bytes) {
-  if (bytes < inspan::kMebibyte) return std::aligned_alloc(alignment, inspan::round_up(bytes, alignment));
+  if (bytes < inspan::kMebibyte)
+    return std::aligned_alloc(alignment, inspan::round_up(bytes, alignment));
   const std::shared_ptr<void> block = inspan::acquire_memory(bytes);
   const std::scoped_lock lock(pooled_blocks().mutex);
   return pooled_blocks().all.emplace(block.get(), block).first->first;

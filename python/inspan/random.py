@@ -287,8 +287,9 @@ class Generator:
     def _log_gamma(self, name: str, shape: ArrayLike, size: tuple[int, ...]) -> Array:
         """The logarithm of a gamma variate, which may itself be too small for float64."""
         given = _checked(name, shape, is_open=True)
-        larger: Array = f.log(self.standard_gamma(given + 1, size))
-        return larger - self.standard_exponential(size) / given
+        larger = f.log(self.standard_gamma(given + 1, size))
+        drop: Array = self.standard_exponential(size) / given
+        return larger - drop
 
     def beta(self, a: ArrayLike, b: ArrayLike, size: _Size = None) -> Array:
         own, shape = self._child(), _shape(size, a, b)

@@ -132,7 +132,7 @@ void bind_arrays(nb::module_& module) {
   bind_node(module);
   bind_options(module);
   const auto fast = [](const char* name, auto* function) {
-    return PyMethodDef{name, reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(function)),
+    return PyMethodDef{name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function)),
                        METH_FASTCALL, nullptr};
   };
   static std::array functions = {fast("apply", apply<Intake::widen>),
@@ -140,13 +140,13 @@ void bind_arrays(nb::module_& module) {
   if (PyModule_AddFunctions(module.ptr(), functions.data()) != 0) throw nb::python_error();
   module.def(
       "connect",
-      [](nb::object array_type, nb::object widen, nb::object keep_type, nb::object variable) {
+      [](nb::object array_type, nb::object widen, nb::object keep_type, nb::handle variable) {
         const nb::object dtype = nb::module_::import_("numpy").attr("dtype");
         nb::list dtypes;
         for (const ElementType& type : kElementTypes) dtypes.append(dtype(type.name));
         python_half = {array_type.release(), widen.release(), keep_type.release(),
                        nb::tuple(dtypes).release()};
-        PythonContext::connect(std::move(variable));
+        PythonContext::connect(variable);
       },
       "array_type"_a, "widen"_a, "keep_type"_a, "options"_a);
   nb::enum_<Taking>(module, "Taking")

@@ -7,7 +7,7 @@ nb::handle get_options;  // Never freed. PyContextVar_Get is no part of the stab
 
 }  // namespace
 
-void PythonContext::connect(nb::object variable) {
+void PythonContext::connect(nb::handle variable) {
   get_options = nb::getattr(variable, "get").release();
 }
 

@@ -13,7 +13,7 @@ class PythonContext final : public lazy::Context {
   explicit PythonContext(std::string devices = {}) : devices_(std::move(devices)) {}
 
   /// The context variable that holds them.
-  static void connect(nb::object variable);
+  static void connect(nb::handle variable);
 
  private:
   Result run(const std::function<void(Job&)>& work, std::uint8_t home) override;

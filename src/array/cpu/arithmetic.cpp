@@ -28,6 +28,11 @@ using Wrapping =
                        std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>>;
 
 template <class T>
+HWY_INLINE Wrapping<T> wrapping(T x) {
+  return static_cast<Wrapping<T>>(+x);  // An int8 is a number here, and keeps its sign.
+}
+
+template <class T>
 HWY_INLINE T quotient(T x, T y) {
   if constexpr (sizeof(T) == 8) {
     if (y == 0) return 0;
@@ -43,7 +48,7 @@ HWY_INLINE T quotient(T x, T y) {
 template <class T>
 HWY_INLINE T int_power(T x, T exponent) {
   Wrapping<T> result = 1;
-  for (auto base = static_cast<Wrapping<T>>(x); exponent > 0; exponent >>= 1, base *= base) {
+  for (auto base = wrapping(x); exponent > 0; exponent >>= 1, base *= base) {
     if ((exponent & 1) != 0) result *= base;
   }
   return static_cast<T>(result);
@@ -71,8 +76,8 @@ HWY_INLINE std::int64_t threefry(std::int64_t counter, std::int64_t key) {
 
 template <Op kOp, class T>
 HWY_INLINE auto apply(T x, [[maybe_unused]] T y) {
-  [[maybe_unused]] const auto u = static_cast<Wrapping<T>>(x);
-  [[maybe_unused]] const auto v = static_cast<Wrapping<T>>(y);
+  [[maybe_unused]] const auto u = wrapping(x);
+  [[maybe_unused]] const auto v = wrapping(y);
   [[maybe_unused]] constexpr unsigned kBits = 8 * sizeof(T);
   // clang-format off
   if constexpr (kOp == Op::negative) return static_cast<T>(-u);

@@ -55,8 +55,9 @@ void stream(std::byte* to, const std::byte* from, std::size_t bytes) {
   const hn::ScalableTag<std::uint8_t> d;
   std::size_t at = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % kLine);
   std::memcpy(to, from, at);
-  for (const std::size_t end = bytes - (bytes - at) % kLine;
-       HWY_ARCH_X86 && hn::MaxLanes(d) > 16 && at < end; at += hn::Lanes(d))
+  const bool can_stream = HWY_ARCH_X86 && hn::MaxLanes(d) > 16;
+  const std::size_t end = can_stream ? bytes - (bytes - at) % kLine : at;
+  for (; at < end; at += hn::Lanes(d))
     hn::Stream(hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(from + at)), d,
                reinterpret_cast<std::uint8_t*>(to + at));
   std::memcpy(to + at, from + at, bytes - at);

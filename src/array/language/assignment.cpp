@@ -146,7 +146,8 @@ std::shared_ptr<void> filled_around(const Node& constant, std::span<const Subscr
     const std::size_t step = static_cast<std::size_t>(strides[axis]) * bytes;
     for (const Range side :
          {Range{0, start}, Range{start + box[axis].count, constant.shape[axis]}}) {
-      if ((part[axis] = side.size()) > 0)
+      part[axis] = side.size();
+      if (!side.empty())
         copy_strided(first + side.begin * step, strides,
                      reinterpret_cast<const std::byte*>(constant.settings.data()), still, part,
                      bytes);

@@ -79,7 +79,8 @@ class BriefPlan {
       }
       step.layout =
           task_for(stage, node, std::move(blanks), new_outputs(stage, node), job)->layout();
-      if ((seconds += step.layout.seconds()) > kBriefSeconds) return;
+      seconds += step.layout.seconds();
+      if (seconds > kBriefSeconds) return;
       if (step.kernel == nullptr) continue;
       step.program = CpuProgram::of(*step.kernel, target);
       for (const Bits bits : step.kernel->scalars)
@@ -94,8 +95,9 @@ class BriefPlan {
   [[nodiscard]] bool has_primitives_of(const Entries& entries) const {
     auto own = primitives_.begin();
     return std::ranges::all_of(entries, [&](const GraphSignature::Entry& entry) {
-      return !is_pending_primitive(entry) ||
-             (own != primitives_.end() && (*own++)->is_same_as(*entry.node->primitive));
+      if (!is_pending_primitive(entry)) return true;
+      if (own == primitives_.end()) return false;
+      return (*own++)->is_same_as(*entry.node->primitive);
     });
   }
 
@@ -113,9 +115,12 @@ class BriefPlan {
       entry.storage = std::make_shared<Storage>(acquire_memory(node.bytes()), node.bytes());
       const bool is_long = threads != 1 && step.layout.seconds() > kSecondsWorthThreads;
       std::optional<Job>& job = is_long ? shared : alone;
-      if (!job && (is_long || step.kernel == nullptr))
-        job.emplace(RunOptions{.threads = is_long ? threads : 1});
-      step.kernel != nullptr ? run_kernel_of(step, entries, is_long ? &*job : nullptr)
+      if (step.kernel != nullptr && !is_long) {
+        run_kernel_of(step, entries, nullptr);
+        continue;
+      }
+      if (!job) job.emplace(RunOptions{.threads = is_long ? threads : 1});
+      step.kernel != nullptr ? run_kernel_of(step, entries, &*job)
                              : run_primitive_of(step, entries, *job);
     }
     Publisher publisher;

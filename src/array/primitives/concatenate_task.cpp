@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <string>
 
 #include "array/fused/samples.h"
@@ -24,9 +26,10 @@ class ConcatenateTask final : public Task {
   [[nodiscard]] TaskLayout layout() override;
   [[nodiscard]] KernelSource kernel() const override {
     return {"concatenate", source_.get([&] {
-              const std::size_t bits = 8 * size_of(dtype_);
-              return fmt::format("{}typedef {} Element;\n{}", kKernelHeading,
-                                 bits > 64 ? "struct { u64 low, high; }" : fmt::format("u{}", bits),
+              constexpr std::array kTypes = {"u8", "unsigned short", "u32", "u64",
+                                             "struct { u64 low, high; }"};
+              return fmt::format("typedef {} Element;\n{}",
+                                 kTypes.at(std::bit_width(size_of(dtype_)) - 1),
                                  kConcatenateSource);
             })};
   }

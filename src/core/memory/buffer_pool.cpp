@@ -48,8 +48,7 @@ std::shared_ptr<void> BufferPool::acquire(std::size_t bytes) {
   // Aligning by hand takes a third of the time that the C library does.
   if (void* block =
           rounded < kSmallestPooled - kAlignment ? std::malloc(rounded + kAlignment) : nullptr) {
-    const std::shared_ptr<void> whole(block, Return{this, rounded, fork_generation()});
-    return {whole,
+    return {std::shared_ptr<void>(block, Return{this, rounded, fork_generation()}),
             static_cast<std::byte*>(block) + -reinterpret_cast<std::uintptr_t>(block) % kAlignment};
   }
 #endif

@@ -200,8 +200,6 @@ class Array(_native.Node):
     swapaxes = _method("swapaxes")
     take = _method("take")
     trace = _method("trace")
-    std = _method("std")
-    var = _method("var")
 
     def reshape(self, *shape: int | Sequence[int], order: str = "C") -> "Array":
         extents = setting(shape[0] if len(shape) == 1 else shape)
@@ -246,6 +244,26 @@ class Array(_native.Node):
         self, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
     ) -> "Array":
         return apply("mean", self, setting(axis), keepdims, type_name(dtype))
+
+    def var(
+        self,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        *,
+        keepdims: bool = False,
+        ddof: float = 0,
+    ) -> "Array":
+        return cast(Array, _later().var(self, axis, dtype, keepdims=keepdims, ddof=ddof))
+
+    def std(
+        self,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        *,
+        keepdims: bool = False,
+        ddof: float = 0,
+    ) -> "Array":
+        return cast(Array, _later().std(self, axis, dtype, keepdims=keepdims, ddof=ddof))
 
     def min(self, axis: Axes = None, *, keepdims: bool = False) -> "Array":
         return apply("min", self, setting(axis), keepdims)

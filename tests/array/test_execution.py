@@ -34,10 +34,10 @@ def test_an_expression_is_one_kernel_and_a_reduction_joins_it():
     a, b = inspan.array(X), inspan.array(X)
     assert kernels_of(inspan.sin(a) + 4 - 2 + b) == ["sin, add x2, subtract"]
     assert kernels_of(inspan.exp(a[::2] * b[1::2]).max()) == [
-        "multiply, exp, then max in 25 tiles",
+        "multiply, exp, then max in 7 tiles",
         "max",
     ]
-    assert kernels_of(inspan.std(inspan.sin(a)))[0] == "sin, then sum in 49 tiles"
+    assert kernels_of(inspan.std(inspan.sin(a)))[0] == "sin, then sum in 13 tiles"
     points = a[:3000].reshape(-1, 3)
     distances = inspan.sqrt(((points[:, None] - points) ** 2).sum(-1))
     assert len(kernels_of(distances.sum(1))) == 1

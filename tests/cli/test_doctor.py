@@ -12,6 +12,7 @@ from support.program import PROGRAM, has_sandbox, skip_without_sandbox
 LACKING = {
     "INSPAN_FFMPEG_DIR": "/nonexistent",
     "INSPAN_GDAL_LIBRARY": "absent",
+    "INSPAN_LAPACK_LIBRARY": "absent",
     "INSPAN_TESSERACT_LIBRARY": "absent",
     "INSPAN_CASCADE_DIR": "/nonexistent",
     "INSPAN_OPENCL_LIBRARY": "absent",
@@ -44,7 +45,7 @@ def test_all_that_is_missing_has_a_remedy_and_fits_one_screen(cli, cli_json):
     checks = checks_of(cli_json, **LACKING)
     assert {name for name, check in checks.items() if check["found"]} == {"CPU", "libcurl"}
     assert all(check["found"] or check["remedy"] for check in checks.values())
-    for name in "FFmpeg", "GDAL", "Tesseract", "cascades", "NVRTC", "sandbox":
+    for name in "FFmpeg", "GDAL", "LAPACK", "Tesseract", "cascades", "NVRTC", "sandbox":
         assert "unset INSPAN_" in checks[name]["remedy"]
     assert len(cli("doctor", env=os.environ | LACKING).stdout.splitlines()) <= 25
 

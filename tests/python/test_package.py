@@ -1,4 +1,5 @@
 import ast
+import inspect
 import os
 import pickle
 import re
@@ -217,6 +218,8 @@ def test_the_stubs_match_the_native_module():
     for name, member in vars(inspan._native).items():
         if isinstance(member, type):
             built[name] = sorted(field for field in vars(member) if not field.startswith("_"))
+        elif inspect.isbuiltin(member):  # It takes no names.
+            built[name] = []
         elif callable(member):
             built[name] = re.findall(r"(\w+): ", member.__nb_signature__[0][0].rpartition("/")[2])
     assert declared(ast.parse((ROOT / "python/inspan/_native.pyi").read_text()).body) == built

@@ -267,7 +267,7 @@ def test_arrays_over_plain_http_expire_and_are_bounded():
     with Server("--max-arrays", 1) as server:
         values = np.asfortranarray(np.arange(60000, dtype=">i2").reshape(3, -1))
         status, kept = server.post("/v1/arrays", {"file": as_npy(values)})
-        assert (status, kept["shape"], kept["dtype"]) == (201, [3, 20000], "int32")
+        assert (status, kept["shape"], kept["dtype"]) == (201, [3, 20000], "int16")
         assert server.fetch("GET", f"/v1/arrays/{kept['id']}")[2] == as_npy(values)
         headers = {"Content-Type": FORM_TYPE, "Accept": "application/x-npy"}
         answer = server.fetch(

@@ -80,7 +80,7 @@ def test_what_only_the_text_has():
         ("where(a)", 1, "needs 'x'"),
         ("sum(a, axis=0.5)", 1, "axis must be a whole number, not 0.5"),
         ("a[5]", 2, "index 5 is out of range"),
-        ("a.real", 3, "no 'real'"),
+        ("a.flags", 3, "no 'flags'"),
         ("histogram(a)", 1, "several results"),
         ("x = a", 6, "and then the result"),
         ("'a'", 1, "the result must be an array or a number"),

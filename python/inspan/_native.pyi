@@ -68,7 +68,9 @@ class Taking(enum.Enum):
     BORROW = 1
     ADOPT = 2
 
-class Node:
+class Expr: ...
+
+class Node(Expr):
     @property
     def shape(self) -> tuple[int, ...]: ...
     @property

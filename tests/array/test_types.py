@@ -44,6 +44,46 @@ def test_division_by_a_number(dtype):
             assert_identical(xp.asarray(x) % divisor, x % divisor, str(divisor))
 
 
+@pytest.mark.parametrize("back_end", ON_CPU)
+@pytest.mark.parametrize("bits", [20, 33, 50, 51, 52, 54, 63])
+def test_int64_of_every_size(bits, back_end):
+    random = np.random.default_rng(bits)
+    x, y = random.integers(-(2**bits), 2**bits, (2, 3000))
+    y >>= random.integers(0, bits, y.size)
+    with running_on(back_end):
+        x[::2] = x[::2] // y[::2] * y[::2] - random.integers(0, 2, 1500)  # At and near a multiple.
+        a, b = xp.asarray(x), xp.asarray(y)
+        assert_identical(a.astype(float), x.astype(float))
+        assert_identical(abs(a * b) >> (b & 63), abs(x * y) >> (y & 63))
+        assert_identical(a >> b, x >> y)
+        assert_identical(a // b, x // y)
+        assert_identical(
+            abs(a).astype("u8") // b.astype("u8"), abs(x).astype("u8") // y.astype("u8")
+        )
+        assert_identical(abs(a).astype("u8") // 7, abs(x).astype("u8") // 7)
+
+
+@pytest.mark.parametrize("back_end", ON_CPU)
+def test_hypot_of_float32_neither_overflows_nor_underflows(back_end):
+    random = np.random.default_rng(6)
+    x, y = (random.normal(size=(2, 5000)) * 2.0 ** random.integers(-149, 124, 5000)).astype("f")
+    with running_on(back_end):
+        got = np.asarray(xp.hypot(xp.asarray(x), xp.asarray(y)))
+    np.testing.assert_array_max_ulp(got, np.hypot(x, y, dtype=float).astype("f"), 2)
+
+
+@pytest.mark.parametrize("back_end", ON_CPU)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_tall_matrix_of_every_width_times_few_columns(dtype, back_end):
+    random = np.random.default_rng(7)
+    with running_on(back_end):
+        for width in range(1, 70):
+            x, y = (random_values(random, (300, columns), dtype) for columns in (width, 3))
+            a, b = xp.asarray(x), xp.asarray(y)
+            assert_identical(a.T @ b[:, 0], x.T @ y[:, 0], str(width))
+            assert_identical(b.T @ a, y.T @ x, str(width))
+
+
 def test_uint64_and_int64_compare_by_value():
     x, y = special_values("uint64")[:, None], special_values("int64")
     for name in "less", "equal", "greater_equal":

@@ -54,26 +54,6 @@ HWY_INLINE T int_power(T x, T exponent) {
   return static_cast<T>(result);
 }
 
-/// Threefry 2x32 with 20 rounds (Salmon et al. 2011). The high words are the first.
-HWY_INLINE std::int64_t threefry(std::int64_t counter, std::int64_t key) {
-  constexpr std::array kTurns = {13, 15, 26, 6, 17, 29, 16, 24};
-  std::array<std::uint32_t, 3> keys = {static_cast<std::uint32_t>(key >> 32),
-                                       static_cast<std::uint32_t>(key)};
-  keys[2] = keys[0] ^ keys[1] ^ 0x1BD11BDAU;
-  std::uint32_t high = static_cast<std::uint32_t>(counter >> 32) + keys[0];
-  std::uint32_t low = static_cast<std::uint32_t>(counter) + keys[1];
-#pragma GCC unroll 20
-  for (std::uint32_t round = 1; round <= 20; ++round) {
-    high += low;
-    const int turn = kTurns[(round - 1) % 8];
-    low = (low << turn | low >> (32 - turn)) ^ high;
-    if (round % 4 != 0) continue;
-    high += keys[round / 4 % 3];
-    low += keys[(round / 4 + 1) % 3] + round / 4;
-  }
-  return static_cast<std::int64_t>(std::uint64_t{high} << 32 | low);
-}
-
 template <Op kOp, class T>
 HWY_INLINE auto apply(T x, [[maybe_unused]] T y) {
   [[maybe_unused]] const auto u = wrapping(x);
@@ -107,7 +87,6 @@ HWY_INLINE auto apply(T x, [[maybe_unused]] T y) {
   if constexpr (kOp == Op::copysign) return std::copysign(x, y);
   if constexpr (kOp == Op::quotient) return quotient(x, y);
   if constexpr (kOp == Op::int_power) return int_power(x, y);
-  if constexpr (kOp == Op::random_bits) return threefry(x, y);
   // clang-format on
 }
 
@@ -132,8 +111,9 @@ void each(const Block& block) {
                   HWY_ATTR { return apply<kOp, T>(x[at], y[at]); });
 }
 
-#if HWY_TARGET == HWY_AVX3
-/// Of 64 bits, whose division has no vector instruction. Below 2^53, that of float64 is exact.
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+/// Of 64 bits, whose division has no vector instruction. That of float64 is exact for the integers
+/// below 2^51, which a bias moves into its last bits.
 template <class T>
 void wide_quotient(const Block& block) {
   namespace hn = hwy::HWY_NAMESPACE;
@@ -142,17 +122,21 @@ void wide_quotient(const Block& block) {
   const auto* dividends = operand<std::int64_t>(block, 0);
   const auto* divisors = operand<std::int64_t>(block, 1);
   auto* results = static_cast<std::int64_t*>(block.result);
-  const auto below = hn::Set(d, std::is_signed_v<T> ? std::int64_t{1} << 52 : 0);
+  const auto bias = hn::Set(reals, 0x1.8p52);
+  const auto as_real = [&](auto whole) HWY_ATTR {
+    return hn::Sub(hn::BitCast(reals, hn::Add(whole, hn::BitCast(d, bias))), bias);
+  };
+  const auto below = hn::Set(d, std::is_signed_v<T> ? std::int64_t{1} << 50 : 0);
   auto bits = hn::Zero(d);
   for (std::size_t at = 0, count = block.count; at < count; at += hn::Lanes(d)) {
     const auto x = hn::LoadU(d, dividends + at);
     const auto y = hn::LoadU(d, divisors + at);
     bits = hn::Or(bits, hn::Or(hn::Add(x, below), hn::Add(y, below)));
-    const auto ratio = hn::Div(hn::ConvertTo(reals, x), hn::ConvertTo(reals, y));
-    hn::StoreU(hn::IfThenZeroElse(hn::Eq(y, hn::Zero(d)), hn::ConvertTo(d, ratio)), d,
-               results + at);
+    const auto biased = hn::Add(hn::Trunc(hn::Div(as_real(x), as_real(y))), bias);
+    const auto whole = hn::Sub(hn::BitCast(d, biased), hn::BitCast(d, bias));
+    hn::StoreU(hn::IfThenZeroElse(hn::Eq(y, hn::Zero(d)), whole), d, results + at);
   }
-  if (!hn::AllTrue(d, hn::Eq(hn::ShiftRight<53>(bits), hn::Zero(d)))) each<Op::quotient, T>(block);
+  if (!hn::AllTrue(d, hn::Eq(hn::ShiftRight<51>(bits), hn::Zero(d)))) each<Op::quotient, T>(block);
 }
 #endif
 
@@ -304,7 +288,7 @@ BlockFunction* arithmetic_for(Op op) {
       default: return nullptr;
     }
   } else {
-#if HWY_TARGET == HWY_AVX3
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
     if constexpr (sizeof(T) == 8) {
       if (op == Op::quotient) return wide_quotient<T>;
     }
@@ -312,7 +296,7 @@ BlockFunction* arithmetic_for(Op op) {
     switch (op) {
       INSPAN_CASE(bit_and, Word) INSPAN_CASE(bit_or, Word) INSPAN_CASE(bit_xor, Word)
       INSPAN_CASE(shift_left, Word) INSPAN_CASE(shift_right, T) INSPAN_CASE(quotient, T)
-      INSPAN_CASE(int_power, T) INSPAN_CASE(random_bits, std::int64_t)
+      INSPAN_CASE(int_power, T)
       default: return nullptr;
     }
   }
@@ -357,6 +341,7 @@ HWY_AFTER_NAMESPACE();
 namespace inspan::lazy {
 
 BlockStep arithmetic_step(const Instruction& instruction, SimdTarget target) {
+  if (instruction.op == Op::random_bits) return {threefry_function(target)};
   BlockFunction* function = INSPAN_SIMD_TABLE(find_function)[target](instruction);
   if (function == nullptr) {
     fail(ErrorCode::internal, "there is no {} of {}", name_of(instruction.op),

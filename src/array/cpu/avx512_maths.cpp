@@ -114,12 +114,11 @@ INSPAN_INLINE_AVX512 SplitNumber split_number(Doubles x) {
   return {_mm512_getexp_pd(x) - _mm512_getexp_pd(mantissa), mantissa, mantissa + all(kSixteenths)};
 }
 
-/// With the C library's answer in the lanes that are not `regular`.
-INSPAN_AVX512 [[gnu::noinline]] Doubles mended(Doubles result, __mmask8 regular,
-                                               double (*function)(double, double), Doubles x,
+/// With the C library's power in the lanes that are not `regular`.
+INSPAN_AVX512 [[gnu::noinline]] Doubles mended(Doubles result, __mmask8 regular, Doubles x,
                                                Doubles y) {
   for (int lane = 0; lane < 8; ++lane) {
-    if ((regular >> lane & 1) == 0) result[lane] = function(x[lane], y[lane]);
+    if ((regular >> lane & 1) == 0) result[lane] = std::pow(x[lane], y[lane]);
   }
   return result;
 }
@@ -180,17 +179,7 @@ INSPAN_INLINE_AVX512 Doubles vector_pow(const MathsTables& tables, Doubles x, Do
     regular = _kandn_mask8(
         _mm512_mask_cmp_pd_mask(negative, y, _mm512_roundscale_pd(y, 0), _CMP_NEQ_UQ), regular);
   }
-  return regular == 0xFF ? result : mended(result, regular, std::pow, x, y);
-}
-
-INSPAN_INLINE_AVX512 Doubles vector_hypot(const MathsTables& /*tables*/, Doubles x, Doubles y) {
-  const Doubles sum = mul_add(x, x, y * y);
-  const auto regular = static_cast<__mmask8>(
-      _mm512_mask_cmp_pd_mask(_mm512_cmp_pd_mask(sum, all(0x1p-960), _CMP_GT_OQ), sum,
-                              all(HUGE_VAL), _CMP_LT_OQ) |
-      _mm512_cmp_pd_mask(_mm512_or_pd(x, y), all(0), _CMP_EQ_OQ));
-  const Doubles result = _mm512_sqrt_pd(sum);
-  return regular == 0xFF ? result : mended(result, regular, std::hypot, x, y);
+  return regular == 0xFF ? result : mended(result, regular, x, y);
 }
 
 template <Doubles (*kFunction)(const MathsTables&, Doubles, Doubles)>
@@ -213,8 +202,7 @@ BlockFunction* avx512_function(const Instruction& instruction) {
   if (instruction.op == Op::exp) return over_block<vector_exp>;
   if (instruction.op == Op::log) return over_block<vector_log>;
   if (instruction.op == Op::tanh) return over_block<vector_tanh>;
-  if (instruction.op == Op::pow) return over_block<vector_pow>;
-  return instruction.op == Op::hypot ? over_block<vector_hypot> : nullptr;
+  return instruction.op == Op::pow ? over_block<vector_pow> : nullptr;
 }
 
 }  // namespace inspan::lazy

@@ -36,5 +36,6 @@ struct BlockStep {
 /// The loop for one elementwise instruction.
 BlockStep arithmetic_step(const Instruction& instruction, SimdTarget target);
 BlockStep library_step(const Instruction& instruction, SimdTarget target);
+BlockFunction* threefry_function(SimdTarget target);
 
 }  // namespace inspan::lazy

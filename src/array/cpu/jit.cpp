@@ -62,6 +62,8 @@ class LoopWriter {
     const std::size_t slots = assign_slots();
     copies_ = std::min({kMaxVectorsInFlight, kBlockPadding / lanes_,
                         std::bit_floor(out.value_registers() / slots)});
+    first_held_ = out.has_avx512() ? out.value_registers() : out.value_registers() - 4;
+    holds_lanes_ = can_add() && slots * copies_ <= first_held_;
   }
 
   [[nodiscard]] bool can_add() const {
@@ -218,9 +220,7 @@ class LoopWriter {
           out_.vmovntps(address_of(value, place, copy), register_of(value, copy));
         }
       });
-      if (can_add())
-        on(ResultMode::add,
-           [&] { out_.has_avx512() ? add_to_held_lanes(value) : add_to_lanes(value, place); });
+      if (can_add()) on(ResultMode::add, [&] { add_to_lanes(value, place); });
     }
     for (std::size_t copy = 0; copy < copies_; ++copy) {
       out_.store(address_of(value, place, copy), register_of(value, copy), type);
@@ -228,49 +228,52 @@ class LoopWriter {
     out_.L(done);
   }
 
-  [[nodiscard]] Xbyak::Ymm held_lanes(std::size_t half) const {
-    return out_.vector(out_.value_registers() + half % 2);
+  [[nodiscard]] std::size_t doubles_a_vector() const {
+    return out_.vector_bytes() / sizeof(double);
   }
 
-  /// AVX-512 has registers to spare, and holds a sum's lanes in two for the length of the loop.
+  [[nodiscard]] Xbyak::Ymm held_lanes(std::size_t lane) const {
+    return out_.vector(first_held_ + lane / doubles_a_vector());
+  }
+
+  /// Where registers are left, they hold a sum's lanes for the length of the loop.
   void move_lanes(bool is_in) {
-    if (!out_.has_avx512() || !can_add()) return;
+    if (!holds_lanes_) return;
     Xbyak::Label done;
     out_.cmp(kDelivery, static_cast<std::uint32_t>(ResultMode::add));
     out_.jne(done);
     out_.mov(kAddresses[0], ptr[kPlaces + values_.back() * sizeof(void*)]);
-    for (std::size_t half = 0; half < 2; ++half) {
-      const Xbyak::Address place = ptr[kAddresses[0] + 64 * half];
-      is_in ? out_.vmovups(held_lanes(half), place) : out_.vmovups(place, held_lanes(half));
+    for (std::size_t lane = 0; lane < ReduceSettings::kLanes; lane += doubles_a_vector()) {
+      const Xbyak::Address place = ptr[kAddresses[0] + lane * sizeof(double)];
+      is_in ? out_.vmovups(held_lanes(lane), place) : out_.vmovups(place, held_lanes(lane));
     }
     out_.L(done);
   }
 
-  void add_to_held_lanes(std::size_t value) {
-    for (std::size_t at = 0; at < copies_ * lanes_; at += 8) {
-      Xbyak::Ymm terms = register_of(value, at / lanes_);
-      if (lane_bytes_ == 4) {
-        const Xbyak::Ymm floats(at % lanes_ != 0 ? out_.scratch().getIdx() : terms.getIdx());
-        if (at % lanes_ != 0) out_.vextractf32x8(floats, Xbyak::Zmm(terms.getIdx()), 1);
-        out_.vcvtps2pd(terms = out_.scratch(), floats);
-      }
-      out_.vaddpd(held_lanes(at / 8), held_lanes(at / 8), terms);
+  /// A vector of the value's elements from `at` on, as float64.
+  Xbyak::Ymm terms_of(std::size_t value, std::size_t at) {
+    const Xbyak::Ymm own = register_of(value, at / lanes_);
+    if (lane_bytes_ == 8) return own;
+    const bool is_upper = at % lanes_ != 0;
+    const int index = (is_upper ? out_.scratch() : own).getIdx();
+    if (out_.has_avx512()) {
+      if (is_upper) out_.vextractf32x8(Xbyak::Ymm(index), Xbyak::Zmm(own.getIdx()), 1);
+      out_.vcvtps2pd(out_.scratch(), Xbyak::Ymm(index));
+    } else {
+      if (is_upper) out_.vextractf128(Xbyak::Xmm(index), own, 1);
+      out_.vcvtps2pd(out_.scratch(), Xbyak::Xmm(index));
     }
+    return out_.scratch();
   }
 
-  /// Four lanes at a time, each taking its elements in their order.
+  /// Each lane takes its elements in their order.
   void add_to_lanes(std::size_t value, const Xbyak::Reg64& place) {
-    for (std::size_t lane = 0; lane < ReduceSettings::kLanes; lane += 4) {
-      out_.vmovups(ymm14, ptr[place + lane * sizeof(double)]);
-      for (std::size_t at = lane; at < copies_ * lanes_; at += ReduceSettings::kLanes) {
-        const Xbyak::Ymm own = register_of(value, at / lanes_);
-        if (lane_bytes_ == 4) {
-          if (at % lanes_ != 0) out_.vextractf128(xmm15, own, 1);
-          out_.vcvtps2pd(ymm15, at % lanes_ != 0 ? xmm15 : Xbyak::Xmm(own.getIdx()));
-        }
-        out_.vaddpd(ymm14, ymm14, lane_bytes_ == 4 ? ymm15 : own);
-      }
-      out_.vmovups(ptr[place + lane * sizeof(double)], ymm14);
+    for (std::size_t lane = 0; lane < ReduceSettings::kLanes; lane += doubles_a_vector()) {
+      const Xbyak::Ymm sums = holds_lanes_ ? held_lanes(lane) : out_.spare(2);
+      if (!holds_lanes_) out_.vmovups(sums, ptr[place + lane * sizeof(double)]);
+      for (std::size_t at = lane; at < copies_ * lanes_; at += ReduceSettings::kLanes)
+        out_.vaddpd(sums, sums, terms_of(value, at));
+      if (!holds_lanes_) out_.vmovups(ptr[place + lane * sizeof(double)], sums);
     }
   }
 
@@ -282,6 +285,8 @@ class LoopWriter {
   std::size_t lanes_;
   std::vector<int> slot_of_;
   std::size_t copies_ = 1;
+  std::size_t first_held_ = 0;  // The first register of a sum's lanes.
+  bool holds_lanes_ = false;
   std::vector<std::size_t> prefetched_;
 };
 

@@ -3,7 +3,9 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
+#include <limits>
 #include <optional>
 
 #include "array/cpu/avx512_maths.h"
@@ -45,10 +47,37 @@ void call_on_vectors(const Block& block) {
   }
 }
 
+/// libmvec's takes twice as long. A sum of squares that overflows or loses bits is left to libm.
+template <class T>
+void hypot_of(const Block& block) {
+  using Limits = std::numeric_limits<T>;
+  const hn::ScalableTag<T> d;
+  const auto* xs = static_cast<const T*>(block.operands[0]);
+  const auto* ys = static_cast<const T*>(block.operands[1]);
+  auto* result = static_cast<T*>(block.result);
+  for (std::size_t at = 0, count = block.count; at < count; at += hn::Lanes(d)) {
+    const auto x = hn::LoadU(d, xs + at);
+    const auto y = hn::LoadU(d, ys + at);
+    const auto sum = hn::MulAdd(x, x, hn::Mul(y, y));
+    const auto is_regular =
+        hn::Or(hn::And(hn::Gt(sum, hn::Set(d, Limits::min() / Limits::epsilon())),
+                       hn::Le(sum, hn::Set(d, Limits::max()))),
+               hn::Eq(hn::Or(x, y), hn::Zero(d)));
+    hn::StoreU(hn::Sqrt(sum), d, result + at);
+    if (hn::AllTrue(d, is_regular)) continue;
+    std::array<T, HWY_LANES(T)> stays;
+    hn::StoreU(hn::IfThenElseZero(is_regular, hn::Set(d, 1)), d, stays.data());
+    for (std::size_t lane = 0; lane < stays.size(); ++lane) {
+      if (stays[lane] == 0) result[at + lane] = std::hypot(xs[at + lane], ys[at + lane]);
+    }
+  }
+}
+
 /// The names follow the x86-64 vector function ABI, such as _ZGVdN8vv_powf.
 BlockStep vector_step(const Instruction& instruction, const SharedLibrary& library) {
   constexpr char kLevel = HWY_TARGET == HWY_SSE4 ? 'b' : (HWY_TARGET == HWY_AVX2 ? 'd' : 'e');
   const bool is_single = instruction.type == DType::float32;
+  if (instruction.op == Op::hypot) return {is_single ? hypot_of<float> : hypot_of<double>};
   const bool is_binary = instruction.arity == 2;
   const std::string symbol =
       fmt::format("_ZGV{}N{}{}_{}{}", kLevel, HWY_LANES(std::uint8_t) / size_of(instruction.type),

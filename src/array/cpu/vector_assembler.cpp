@@ -2,6 +2,9 @@
 
 #include "array/cpu/vector_assembler.h"
 
+#include <bit>
+#include <utility>
+
 namespace inspan::lazy {
 namespace {
 
@@ -11,8 +14,6 @@ constexpr std::uint8_t kLess = 1;
 constexpr std::uint8_t kLessOrEqual = 2;
 constexpr std::uint8_t kUnordered = 3;
 constexpr std::uint8_t kNotEqual = 4;
-/// Of four quarters of a vector.
-constexpr std::uint8_t kMiddleSwapped = 0xD8;
 
 std::uint8_t rounding_mode(Op op) {
   if (op == Op::rint) return 8;
@@ -24,7 +25,7 @@ bool has_cast(DType from, DType to, bool has_avx512) {
   if (!is_basic(to) || to == DType::uint8) return false;
   if (!is_basic(from)) return is_integer(from) && to == DType::int32 && size_of(from) < 4;
   if (to == DType::boolean || size_of(from) == 1) return true;
-  return size_of(from) == size_of(to) && (size_of(to) == 4 || has_avx512);
+  return size_of(from) == size_of(to) && (size_of(to) == 4 || has_avx512 || is_float(to));
 }
 
 }  // namespace
@@ -42,6 +43,9 @@ VectorAssembler::VectorAssembler(std::size_t max_bytes, SimdTarget target)
   vector_of(sign_bits_[1], 0x8000000000000000);
   vector_of(other_bits_[0], 0x7FFFFFFF7FFFFFFF);
   vector_of(other_bits_[1], 0x7FFFFFFFFFFFFFFF);
+  vector_of(low_half_bias_, std::bit_cast<std::uint64_t>(0x1p52));
+  vector_of(high_half_bias_, std::bit_cast<std::uint64_t>(0x1p84 + 0x1p63));
+  vector_of(both_biases_, std::bit_cast<std::uint64_t>(0x1p84 + 0x1p63 + 0x1p52));
   for (const std::uint32_t lanes : {16U, 8U}) {
     for (std::uint32_t order = 0; order < 4; ++order) {
       L(orders_[lanes == 8 ? 1 : 0][order]);
@@ -56,8 +60,8 @@ VectorAssembler::VectorAssembler(std::size_t max_bytes, SimdTarget target)
 
 bool VectorAssembler::has_code_for(const Instruction& instruction, SimdTarget target) {
   const DType type = instruction.operand_type;
-  const bool has_avx512 = target == SimdTarget::avx512;
-  if (instruction.op == Op::cast) return has_cast(type, instruction.type, has_avx512);
+  if (instruction.op == Op::cast)
+    return has_cast(type, instruction.type, target == SimdTarget::avx512);
   if (instruction.op >= Op::complex && instruction.op <= Op::imag) return true;
   for (const DType each : {type, instruction.type}) {
     if (each == DType::uint8 || !is_basic(each)) return false;
@@ -80,17 +84,16 @@ bool VectorAssembler::has_code_for(const Instruction& instruction, SimdTarget ta
     case Op::rint:
     case Op::copysign:
     case Op::fma:
+    case Op::absolute:
+    case Op::multiply:
     case Op::shift_left:
+    case Op::shift_right:
       return true;
     case Op::less:
     case Op::less_equal:
     case Op::minimum:
     case Op::maximum:
       return type != DType::boolean;
-    case Op::absolute:
-    case Op::multiply:
-    case Op::shift_right:
-      return type != DType::int64 || has_avx512;
     default:
       return false;
   }
@@ -135,14 +138,18 @@ void VectorAssembler::store(const Xbyak::Address& to, const Ymm& from, DType typ
 
 void VectorAssembler::take_parts(const Ymm& to, const Xbyak::Address& low,
                                  const Xbyak::Address& high, bool are_real) {
-  vmovups(scratch(), low);
   if (has_avx512_) {
+    vmovups(scratch(), low);
     vmovups(to, ptr[rip + orders_[is_wide_ ? 1 : 0][are_real ? 0 : 1]]);
     return INSPAN_BY_LANES(vpermi2ps, vpermi2pd, to, scratch(), high);
   }
-  is_wide_ ? vshufpd(to, scratch(), high, are_real ? 0 : 0xF)
-           : vshufps(to, scratch(), high, are_real ? 0x88 : 0xDD);
-  vpermpd(to, to, kMiddleSwapped);
+  // Loads cross the halves of a register for less than a shuffle does.
+  for (const auto& [both, offset] : {std::pair{to, 0U}, {scratch(), 16U}}) {
+    vmovups(Xbyak::Xmm(both.getIdx()), ptr[low.getRegExp() + offset]);
+    vinsertf128(both, both, ptr[high.getRegExp() + offset], 1);
+  }
+  is_wide_ ? vshufpd(to, to, scratch(), are_real ? 0 : 0xF)
+           : vshufps(to, to, scratch(), are_real ? 0x88 : 0xDD);
 }
 
 void VectorAssembler::join_parts(const Ymm& to, const Ymm& real, const Ymm& imag,
@@ -151,10 +158,9 @@ void VectorAssembler::join_parts(const Ymm& to, const Ymm& real, const Ymm& imag
     vmovups(to, ptr[rip + orders_[is_wide_ ? 1 : 0][2 + half]]);
     return INSPAN_BY_LANES(vpermi2ps, vpermi2pd, to, real, imag);
   }
-  vpermpd(to, real, kMiddleSwapped);
-  vpermpd(scratch(), imag, kMiddleSwapped);
-  if (half == 0) INSPAN_BY_LANES(vunpcklps, vunpcklpd, to, to, scratch());
-  if (half == 1) INSPAN_BY_LANES(vunpckhps, vunpckhpd, to, to, scratch());
+  INSPAN_BY_LANES(vunpcklps, vunpcklpd, to, real, imag);
+  INSPAN_BY_LANES(vunpckhps, vunpckhpd, scratch(), real, imag);
+  vperm2f128(to, to, scratch(), half == 0 ? 0x20 : 0x31);
 }
 
 void VectorAssembler::expand_k1(const Ymm& mask) {
@@ -218,7 +224,15 @@ void VectorAssembler::cast(DType from, DType to, const Ymm& result, const Ymm& x
     return;
   }
   if (is_float(from)) return INSPAN_BY_LANES(vcvttps2dq, vcvttpd2qq, result, x);
-  if (from == DType::int64) return vcvtqq2pd(result, x);
+  if (from == DType::int64 && has_avx512_) return vcvtqq2pd(result, x);
+  if (from == DType::int64) {
+    // Each half becomes the last bits of a float64. Only their sum is rounded.
+    vpblendd(scratch(), x, ptr[rip + low_half_bias_], 0xAA);
+    vpsrlq(result, x, 32);
+    vpxor(result, result, ptr[rip + high_half_bias_]);
+    vsubpd(result, result, ptr[rip + both_biases_]);
+    return vaddpd(result, result, scratch());
+  }
   // What is left is an integer that fits 32 bits.
   if (from == DType::boolean) {
     INSPAN_BY_LANES(vpsrld, vpsrlq, result, x, is_wide_ ? 63 : 31);
@@ -282,7 +296,30 @@ void VectorAssembler::compute_float(Op op, const Ymm& result, const std::array<Y
   }
 }
 
+void VectorAssembler::compose_int64(Op op, const Ymm& result, const Ymm& x, const Ymm& y) {
+  if (op == Op::multiply) {
+    vpsrlq(scratch(), x, 32);
+    vpmuludq(scratch(), scratch(), y);
+    vpsrlq(spare(2), y, 32);
+    vpmuludq(spare(2), spare(2), x);
+    vpaddq(scratch(), scratch(), spare(2));
+    vpsllq(scratch(), scratch(), 32);
+    vpmuludq(result, x, y);
+    return vpaddq(result, result, scratch());
+  }
+  const Ymm signs = scratch();
+  vpxor(signs, signs, signs);
+  vpcmpgtq(signs, signs, x);
+  vpxor(spare(2), x, signs);
+  if (op == Op::absolute) return vpsubq(result, spare(2), signs);
+  vpsrlvq(result, spare(2), y);
+  vpxor(result, result, signs);
+}
+
 void VectorAssembler::compute_integer(Op op, const Ymm& result, const Ymm& x, const Ymm& y) {
+  if (is_wide_ && !has_avx512_ &&
+      (op == Op::absolute || op == Op::multiply || op == Op::shift_right))
+    return compose_int64(op, result, x, y);
   switch (op) {
     case Op::negative:
       vxorps(scratch(), scratch(), scratch());

@@ -52,6 +52,8 @@ class VectorAssembler final : public Xbyak::CodeGenerator {
   void cast(DType from, DType to, const Ymm& result, const Ymm& x);
   void compute_float(Op op, const Ymm& result, const std::array<Ymm, 3>& operands);
   void compute_integer(Op op, const Ymm& result, const Ymm& x, const Ymm& y);
+  /// `absolute`, `multiply` and `shift_right`, which AVX2 has only for 32 bits.
+  void compose_int64(Op op, const Ymm& result, const Ymm& x, const Ymm& y);
   void compare(const Ymm& result, const Ymm& x, const Ymm& y, std::uint8_t predicate);
   void integers_equal(const Ymm& result, const Ymm& x, const Ymm& y);
   void integers_greater(const Ymm& result, const Ymm& x, const Ymm& y);
@@ -66,6 +68,9 @@ class VectorAssembler final : public Xbyak::CodeGenerator {
   bool is_wide_ = false;
   Xbyak::Label zeros_;
   Xbyak::Label ones_;
+  Xbyak::Label low_half_bias_;
+  Xbyak::Label high_half_bias_;
+  Xbyak::Label both_biases_;
   std::array<Xbyak::Label, 2> sign_bits_;
   std::array<Xbyak::Label, 2> other_bits_;
   // For AVX-512, by the lane size: the even lanes of two vectors, the odd, and each half woven.

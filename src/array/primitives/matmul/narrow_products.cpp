@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "array/primitives/matmul/gemm.h"
 #include "core/memory/buffer.h"
@@ -21,6 +22,8 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t kMostVectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;  // It has twice the registers.
+/// A single row has fewer sums, and needs as many to hide their latency.
+constexpr std::size_t kMostVectorsOfOneRow = 8;
 /// Sums start anew after this many terms, which bounds their error and stays in the first cache.
 constexpr std::size_t kRunTerms = 128;
 /// A longer depth is cut into parts for the threads. Their number does not move the cuts.
@@ -76,8 +79,10 @@ HWY_NOINLINE void multiply_columns(const Series& series, std::size_t column, std
     for (std::size_t near = 0; near < product.depth; near += kRunTerms) {
       const Range depths{near, std::min(product.depth, near + kRunTerms)};
       std::size_t row = 0;
-      for (; row + 4 <= product.rows; row += 4)
-        multiply_block<4, kVectors, D>(product, row, column, width, depths, near > 0);
+      if constexpr (kVectors <= kMostVectors) {
+        for (; row + 4 <= product.rows; row += 4)
+          multiply_block<4, kVectors, D>(product, row, column, width, depths, near > 0);
+      }
       for (; row < product.rows; ++row)
         multiply_block<1, kVectors, D>(product, row, column, width, depths, near > 0);
     }
@@ -91,17 +96,16 @@ HWY_NOINLINE void multiply_columns(const Series& series, std::size_t column, std
 template <class D>
 void multiply_from(const Series& series, std::size_t column) {
   constexpr std::size_t kWidth = hn::MaxLanes(D());
-  const std::size_t width = std::min(series.first.columns - column, kMostVectors * kWidth);
+  constexpr bool kIsWidest = kWidth == HWY_LANES(hn::TFromD<D>);
+  const std::size_t most = series.first.rows < 4 ? kMostVectorsOfOneRow : kMostVectors;
+  const std::size_t width = std::min(series.first.columns - column, most * kWidth);
   if constexpr (kWidth > 1) {
     if (width < kWidth) return multiply_from<hn::Half<D>>(series, column);
   }
-  const std::size_t vectors = ceil_div(width, kWidth);
-  if (vectors == 1) multiply_columns<1, D>(series, column, width);
-  if (vectors == 2) multiply_columns<2, D>(series, column, width);
-  if constexpr (kMostVectors > 2 && kWidth == HWY_LANES(hn::TFromD<D>)) {
-    if (vectors == 3) multiply_columns<3, D>(series, column, width);
-    if (vectors == 4) multiply_columns<4, D>(series, column, width);
-  }
+  constexpr auto kByVectors = []<std::size_t... kLess>(std::index_sequence<kLess...>) {
+    return std::array{multiply_columns<kLess + 1, D>...};
+  }(std::make_index_sequence<kIsWidest ? kMostVectorsOfOneRow : 2>());
+  kByVectors[ceil_div(width, kWidth) - 1](series, column, width);
   if (column + width < series.first.columns) multiply_from<D>(series, column + width);
 }
 

@@ -97,11 +97,14 @@ def both(call: str, arrays: dict[str, Any], lying: dict[str, Any]) -> list[Calla
 def microseconds(contenders: list[Callable[[], Any]], pause_seconds: float) -> list[float]:
     """Medians of batches of 5 ms or one call. They take turns, so a busy spell hits all alike."""
     timers = [timeit.Timer(contender) for contender in contenders]
-    counts = [math.ceil(5e-3 / min(timer.repeat(2, 1))) for timer in timers]
+    time.sleep(pause_seconds)
+    counts = [math.ceil(5e-3 / min(timer.repeat(3, 1))) for timer in timers]
     samples: list[list[float]] = [[] for _ in contenders]
     for _ in range(5):
         for timer, count, times in zip(timers, counts, samples, strict=True):
-            time.sleep(pause_seconds)
+            if pause_seconds > 0:
+                time.sleep(pause_seconds)
+                timer.timeit(8 * count)  # The caches and the clock have cooled.
             times += [
                 1e6 * seconds / count for seconds in timer.repeat(2 if count > 1 else 1, count)
             ]

@@ -60,6 +60,16 @@ def test_a_stencil_updates_its_interior_in_place():
     np.testing.assert_array_equal(a, x)
 
 
+@pytest.mark.parametrize("key", [np.s_[1:-1, 1:], np.s_[::-2, ::3], np.s_[2:], np.s_[:2, 5:]])
+def test_threads_share_a_large_assignment(key):
+    x = np.random.default_rng(2).random((7, 90_001))
+    a = xp.asarray(x)
+    with inspan.using("cpu", threads=3):
+        for value in x[key] * 2, x[key][0] + 1, 5:
+            x[key] = a[key] = value
+            np.testing.assert_array_equal(a, x)
+
+
 def test_borrowed_memory_is_not_written():
     x = np.zeros(5)
     a = xp.asarray(x, copy=False)

@@ -4,10 +4,14 @@
 #include <cstring>
 
 #include "core/element_types.h"
+#include "core/job.h"
 #include "core/memory/small_vector.h"
+#include "core/numbers.h"
 
 namespace inspan::lazy {
 namespace {
+
+constexpr std::size_t kLeastShareBytes = 192 << 10;
 
 struct CopiedAxis {
   std::int64_t extent;
@@ -34,7 +38,7 @@ void copy_axes(T* __restrict to, const T* __restrict from, std::span<const Copie
 
 void copy_strided(std::byte* to, std::span<const std::int64_t> to_strides, const std::byte* from,
                   std::span<const std::int64_t> from_strides, const Shape& shape,
-                  std::size_t element_bytes) {
+                  std::size_t element_bytes, int threads) {
   SmallVector<CopiedAxis, 4> axes;
   for (std::size_t at = 0; at < shape.size(); ++at) {
     const CopiedAxis axis{static_cast<std::int64_t>(shape[at]), to_strides[at], from_strides[at]};
@@ -51,8 +55,21 @@ void copy_strided(std::byte* to, std::span<const std::int64_t> to_strides, const
     // A constant's bits are not a T.
     std::memcpy(&first, from, sizeof first);
     const bool is_uniform = std::ranges::count(axes, 0, &CopiedAxis::from) == std::ssize(axes);
-    copy_axes(reinterpret_cast<T*>(to), is_uniform ? &first : reinterpret_cast<const T*>(from),
-              {axes.data(), axes.size()});
+    const T* const source = is_uniform ? &first : reinterpret_cast<const T*>(from);
+    const auto copy_rows = [&](Range rows) {
+      SmallVector<CopiedAxis, 4> own = axes;
+      own[0].extent = static_cast<std::int64_t>(rows.size());
+      const auto skipped = static_cast<std::int64_t>(rows.begin);
+      copy_axes(reinterpret_cast<T*>(to) + skipped * own[0].to, source + skipped * own[0].from,
+                {own.data(), own.size()});
+    };
+    const auto rows = static_cast<std::size_t>(axes[0].extent);
+    const std::size_t most_shares = element_count(shape) * sizeof(T) / kLeastShareBytes;
+    if (threads == 1 || most_shares < 2) return copy_rows({0, rows});
+    // In even shares, as a stencil's kernel has them, so that rows stay in their core's cache.
+    Job job(RunOptions{.threads = threads});
+    const std::size_t shares = std::min(most_shares, static_cast<std::size_t>(job.threads()));
+    job.parallel_for(rows, ceil_div(rows, shares), copy_rows);
   });
 }
 

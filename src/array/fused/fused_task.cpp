@@ -15,7 +15,7 @@ namespace {
 constexpr double kSecondsPerCost = 0.03e-9;
 constexpr double kSecondsPerByte = 0.03e-9;
 /// Less is not worth another thread.
-constexpr double kGrainSeconds = 15e-6;
+constexpr double kGrainSeconds = 12e-6;
 static_assert(kMapItem == kPackBytes);
 
 const char* name_of_work(Op epilogue) {

@@ -199,6 +199,7 @@ void Expr::assign(const std::vector<Index>& indices, const Expr& value) & {
   } else {
     // The value is computed as it was given, which makes it let go of what it was made from.
     const HostElements given(fitted);
+    const std::optional<Context::Brief> brief = Context::brief(node_->home);
     std::vector<std::int64_t> strides(part.size());
     std::copy_n(given.strides.rbegin(), std::min(strides.size(), given.strides.size()),
                 strides.rbegin());
@@ -212,7 +213,8 @@ void Expr::assign(const std::vector<Index>& indices, const Expr& value) & {
       node_->home = home;
     }
     std::byte* const to = make_writable(node_) + static_cast<std::size_t>(chosen.base()) * bytes;
-    copy_strided(to, chosen.strides(), given.first(), strides, part, bytes);
+    copy_strided(to, chosen.strides(), given.first(), strides, part, bytes,
+                 brief ? brief->threads : 1);
   }
 }
 

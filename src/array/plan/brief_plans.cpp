@@ -1,6 +1,7 @@
 #include "array/plan/brief_plans.h"
 
 #include <algorithm>
+#include <bit>
 #include <string>
 #include <unordered_map>
 
@@ -17,7 +18,7 @@ namespace {
 // By the tasks' guesses for one thread. An open device may take anything longer than a launch.
 constexpr double kBriefSeconds = 400e-6;
 constexpr double kBriefBesideDevice = 10e-6;
-constexpr double kSecondsWorthThreads = 40e-6;
+constexpr double kSecondsWorthThreads = 20e-6;
 constexpr std::size_t kMostPlans = 512;
 
 /// Arrays are named by their entries in the graph's signature.
@@ -142,8 +143,11 @@ class BriefPlan {
   static void cover(const TaskLayout& layout, Job* job, const Body& body) {
     if (job == nullptr || job->threads() == 1 || layout.items <= layout.grain)
       return body(Range{0, layout.items});
-    const std::size_t share = ceil_div(layout.items, static_cast<std::size_t>(job->threads()));
-    job->parallel_for(layout.items, round_up(share, layout.grain), body);
+    const std::size_t share = ceil_div(
+        layout.items,
+        std::min(ceil_div(layout.items, layout.grain), static_cast<std::size_t>(job->threads())));
+    // Whole grains could give one thread thrice another's work. A power of two keeps alignment.
+    job->parallel_for(layout.items, round_up(share, std::bit_ceil(share / 32)), body);
   }
 
   void run_kernel_of(const BriefStep& step, const Entries& entries, Job* job) const {

@@ -154,6 +154,19 @@ def test_complex_functions_far_from_one_and_on_their_cuts(dtype, back_end):
         np.testing.assert_allclose(xp.asarray(huge) / xp.asarray(huge), np.ones((4, 4)), error)
 
 
+@pytest.mark.parametrize(
+    "name", "sqrt exp log sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh".split()
+)
+def test_complex_functions_of_nan_beside_any_other_part(name):
+    others = [0, 0.5, -3, 1e300, -1e300, np.inf, -np.inf, np.nan]
+    x = np.array([[complex(np.nan, part), complex(part, np.nan)] for part in others])
+    with np.errstate(all="ignore"):
+        expected = getattr(np, name)(x)
+    got = np.asarray(getattr(xp, name)(xp.asarray(x)))
+    # C leaves the signs open.
+    np.testing.assert_allclose(abs(got.view(float)), abs(expected.view(float)), 1e-15)
+
+
 @pytest.mark.parametrize("dtype", ALL_TYPES, ids=str)
 def test_a_type_passes_through_files_text_and_dlpack(dtype, tmp_path):
     x = random_values(np.random.default_rng(2), (3, 5), dtype)

@@ -189,8 +189,9 @@ Parts inverse_hyperbolic_tangent(const Parts& z) {
   const Expr far = where(isinf(size), 0, along * 0.25 / size / size);
   const Expr angle = arctan2(2 * z.im, (1 - along) * (1 + along) - z.im * z.im) * 0.5;
   const Expr is_far = is_vast(z);
-  return {where(z.re == 0, z.re, copysign(where(is_far, far, near), z.re)),
-          where(is_far & ~isnan(z.im), copysign(pi / 2, z.im), angle)};
+  return {
+      where(z.re == 0, z.re, copysign(where(is_far, far, near), z.re)),
+      where(isinf(z.im) | (is_far & ~isnan(z.re) & ~isnan(z.im)), copysign(pi / 2, z.im), angle)};
 }
 
 Parts raised(const Parts& z, const Parts& w) {

@@ -30,6 +30,7 @@ _REDUCTIONS = {
 _SCANS = {"add": "cumsum", "multiply": "cumprod", "minimum": "cummin", "maximum": "cummax"}
 # NumPy's eig gives real numbers if it can, and the standard's never does.
 _DIFFERENT = (np.linalg.eig, np.linalg.eigvals)
+_WRITING_TO_FIRST = (np.putmask, np.place, np.put_along_axis)
 _NUMBERS = (Array, np.ndarray, np.generic, int, float, complex, list, tuple, range)
 
 
@@ -150,6 +151,11 @@ def call_function(
     if isinstance(target := named.get("out"), Array):
         target[...] = function(*given, **(named | {"out": np.array(target)}))
         return target
+    if function in _WRITING_TO_FIRST and given and isinstance(given[0], Array):
+        changed = np.array(given[0])
+        function(changed, *_computed(given[1:]), **_computed_values(named))
+        given[0][...] = changed
+        return None
     if function is np.linalg.pinv and len(given) == 1 and not named:
         named = {"rcond": 1e-15}  # NumPy's default is not the standard's.
     if (own := _own_function(function, len(given), tuple(named))) is not None:

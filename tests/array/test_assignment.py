@@ -70,6 +70,16 @@ def test_threads_share_a_large_assignment(key):
             np.testing.assert_array_equal(a, x)
 
 
+def test_numpys_functions_that_write_assign():
+    x, a = np.arange(6.0), xp.arange(6.0)
+    before = a.copy()
+    for each in x, a:
+        np.putmask(each, each > 3, -each)
+        np.place(each, each < 0, [7, 8])
+        np.put_along_axis(each, np.array([0]), 9, axis=0)
+    assert (a.tolist(), before.tolist()) == (x.tolist(), list(range(6)))
+
+
 def test_borrowed_memory_is_not_written():
     x = np.zeros(5)
     a = xp.asarray(x, copy=False)

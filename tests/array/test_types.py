@@ -64,11 +64,12 @@ def test_int64_of_every_size(bits, back_end):
 
 
 @pytest.mark.parametrize("back_end", ON_CPU)
-def test_hypot_of_float32_neither_overflows_nor_underflows(back_end):
+def test_hypot_of_float32_is_symmetric_and_right_at_every_size(back_end):
     random = np.random.default_rng(6)
     x, y = (random.normal(size=(2, 5000)) * 2.0 ** random.integers(-149, 124, 5000)).astype("f")
     with running_on(back_end):
         got = np.asarray(xp.hypot(xp.asarray(x), xp.asarray(y)))
+        assert_identical(xp.hypot(xp.asarray(y), xp.asarray(x)), got)
     np.testing.assert_array_max_ulp(got, np.hypot(x, y, dtype=float).astype("f"), 2)
 
 
@@ -82,6 +83,18 @@ def test_a_tall_matrix_of_every_width_times_few_columns(dtype, back_end):
             a, b = xp.asarray(x), xp.asarray(y)
             assert_identical(a.T @ b[:, 0], x.T @ y[:, 0], str(width))
             assert_identical(b.T @ a, y.T @ x, str(width))
+
+
+@pytest.mark.parametrize(
+    "text",
+    """u * 11400714819323198485; u * 0x9E37_79B9_7F4A_7C15 >> 7; u + (1 << 63); u & 2**64 - 1
+    u ^ 2**100 // 3**40; u * (3**70 % 2**64); u + (~5 & 2**64 - 1); u + (-(2**70) >> 8) * -2
+    i % (2**63 - 1); i + -(2**63); i + -9223372036854775808; i + -7 // 2 + -7 % 2 + 7 % -2
+    i + ((2**65 | 5) - 2**65)""".replace("\n", ";").split(";"),
+)
+def test_large_integers_in_text_are_exact(text):
+    arrays = {"u": np.uint64([1, 2, 2**63 + 3]), "i": np.int64([2**62 + 1, 5])}
+    assert_identical(inspan.eval(text.strip(), **arrays).value, eval(text.strip(), arrays))
 
 
 def test_uint64_and_int64_compare_by_value():

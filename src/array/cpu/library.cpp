@@ -58,7 +58,7 @@ void hypot_of(const Block& block) {
   for (std::size_t at = 0, count = block.count; at < count; at += hn::Lanes(d)) {
     const auto x = hn::LoadU(d, xs + at);
     const auto y = hn::LoadU(d, ys + at);
-    const auto sum = hn::MulAdd(x, x, hn::Mul(y, y));
+    const auto sum = hn::Add(hn::Mul(x, x), hn::Mul(y, y));  // Fused, it would not be symmetric.
     const auto is_regular =
         hn::Or(hn::And(hn::Gt(sum, hn::Set(d, Limits::min() / Limits::epsilon())),
                        hn::Le(sum, hn::Set(d, Limits::max()))),

@@ -16,6 +16,7 @@ namespace {
 std::string describe(const Argument& argument) {
   if (const auto* array = argument.get<Expr>()) {
     if (array->node()->is_weak && !is_complex(array->dtype())) {
+      if (array->dtype() == DType::uint64) return fmt::format("{}", array->item<std::uint64_t>());
       if (!is_float(array->dtype())) return fmt::format("{}", array->node()->settings[0]);
       const std::string digits = fmt::format("{}", constant_in(*array).value_or(0));
       return digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits;
@@ -37,7 +38,10 @@ Expr array_of(const std::vector<Expr>& items) {
       })) {
     return stack(items);
   }
-  const DType dtype = common_type(items);
+  DType dtype = common_type(items);
+  if (dtype == DType::uint64 &&
+      std::ranges::any_of(items, [](const Expr& item) { return item.item() < 0; }))
+    dtype = DType::float64;
   const std::size_t bytes = size_of(dtype);
   const std::shared_ptr<void> memory = acquire_memory(items.size() * bytes);
   for (std::size_t at = 0; at < items.size(); ++at) {

@@ -18,6 +18,7 @@ namespace inspan::lazy {
 struct Argument {
   using None = std::monostate;
   using Tuple = std::vector<Argument>;
+  __extension__ using Whole = __int128;
 
   Argument() = default;
   Argument(Expr array) : held(std::move(array)) {}
@@ -33,6 +34,7 @@ struct Argument {
   }
 
   std::variant<None, Expr, std::string, Tuple, Slice, Ellipsis> held;
+  std::optional<Whole> exact;  ///< Of an integer that is held as a float64.
 };
 
 /// Reads one argument as the kind that its parameter takes. Errors name the parameter.

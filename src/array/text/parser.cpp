@@ -167,8 +167,10 @@ class Parser {
       return std::string(take().spelling.substr(1, token.spelling.size() - 2));
     if (token.kind == Kind::number) {
       if (const auto number = number_from(take().spelling)) return *number;
-      fail_at(source_, token.spelling,
-              quote(token.spelling) + " is not a number that a float64 can hold");
+      fail_at(
+          source_, token.spelling,
+          quote(token.spelling) +
+              " is not a number that a float64 can hold, in decimal or as 0x and up to 16 digits");
     }
     if (!accept("(") && !accept("[")) unexpected("a number, a name or a bracket");
     Tuple items;
@@ -265,7 +267,8 @@ class Parser {
     return located(name, [&] {
       auto found = attribute_of(ArgumentReader(value, "what stands before the dot"), name.spelling);
       if (!found)
-        refuse("an array has T, shape, size, ndim and dtype, but no {}", quote(name.spelling));
+        refuse("an array has T, real, imag, shape, size, ndim and dtype, but no {}",
+               quote(name.spelling));
       return std::move(*found);
     });
   }

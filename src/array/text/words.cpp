@@ -1,12 +1,14 @@
 #include "array/text/words.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <limits>
 #include <numbers>
 
 #include "array/language/build.h"
 #include "array/text/function_registry.h"
+#include "array/text/whole_numbers.h"
 #include "core/text.h"
 
 namespace inspan::lazy {
@@ -15,6 +17,13 @@ std::optional<Expr> number_from(std::string_view spelling) {
   std::string digits(spelling);
   std::erase(digits, '_');
   if (const auto whole = parse_number<std::int64_t>(digits)) return Expr(*whole);
+  if (const auto large = parse_number<std::uint64_t>(digits)) return Expr(*large);
+  if (digits.starts_with("0x") || digits.starts_with("0X")) {
+    std::uint64_t bits = 0;
+    const char* const last = digits.data() + digits.size();
+    const auto [end, error] = std::from_chars(digits.data() + 2, last, bits, 16);
+    return error == std::errc() && end == last ? std::optional(Expr(bits)) : std::nullopt;
+  }
   if (const auto real = parse_number<double>(digits)) return Expr(*real);
   if (!digits.ends_with('j')) return std::nullopt;
   digits.pop_back();
@@ -54,7 +63,18 @@ Argument apply_operator(std::string_view function, std::vector<Argument> operand
   };
   const Function& called = *find_function(function);
   if (!std::ranges::all_of(operands, is_plain)) return called.call(std::move(operands));
+  if (auto whole = apply_to_whole_numbers(function, operands)) return std::move(*whole);
 
+  const auto is_whole = [](const Argument& operand) {
+    return is_integer(operand.get<Expr>()->dtype());
+  };
+  if (function == "left_shift" && std::ranges::all_of(operands, is_whole)) {
+    if (operands[1].get<Expr>()->item() < 0) refuse("a shift cannot be negative");
+    constexpr double kBeyondFloat64 = 2048;
+    const double bits = std::min(operands[1].get<Expr>()->item(), kBeyondFloat64);
+    const double scaled = std::ldexp(operands[0].get<Expr>()->item(), static_cast<int>(bits));
+    return scaled == 0 ? Expr(0) : Expr(scaled);
+  }
   // Python's integers neither overflow nor refuse a negative power; here they become floats.
   const bool are_real = std::ranges::none_of(
       operands, [](const Argument& operand) { return is_complex(operand.get<Expr>()->dtype()); });

@@ -46,6 +46,15 @@ def _computed_values(named: dict[str, Any]) -> dict[str, Any]:
     return {key: _computed(one) for key, one in named.items()}
 
 
+def _write_to_first(
+    function: Callable[..., Any], given: Sequence[Any], named: dict[str, Any]
+) -> None:
+    """NumPy changes a copy, which is then assigned."""
+    changed = np.array(given[0])
+    function(changed, *_computed(given[1:]), **_computed_values(named))
+    given[0][...] = changed
+
+
 def _may_suit_numpy(error: Error) -> bool:
     """Such as an option that only it has, or an array of text. Otherwise it says what is wrong."""
     return error.code in ("invalid_argument", "bad_input") and not isinstance(error, LinAlgError)
@@ -99,9 +108,7 @@ def _write_with_ufunc(
 ) -> Any:
     """`out` and `at` assign to the array. NumPy itself would write to shared memory."""
     if method == "at":
-        changed = np.array(inputs[0])
-        ufunc.at(changed, *_computed(inputs[1:]))
-        inputs[0][...] = changed
+        _write_to_first(ufunc.at, inputs, named)
         return None
     targets = named["out"]
     if method == "__call__" and set(named) == {"out"} and len(targets) == 1:
@@ -152,9 +159,7 @@ def call_function(
         target[...] = function(*given, **(named | {"out": np.array(target)}))
         return target
     if function in _WRITING_TO_FIRST and given and isinstance(given[0], Array):
-        changed = np.array(given[0])
-        function(changed, *_computed(given[1:]), **_computed_values(named))
-        given[0][...] = changed
+        _write_to_first(function, given, named)
         return None
     if function is np.linalg.pinv and len(given) == 1 and not named:
         named = {"rcond": 1e-15}  # NumPy's default is not the standard's.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "array/cpu/even_shares.h"
 #include "core/element_types.h"
 #include "core/job.h"
 #include "core/memory/small_vector.h"
@@ -66,10 +67,8 @@ void copy_strided(std::byte* to, std::span<const std::int64_t> to_strides, const
     const auto rows = static_cast<std::size_t>(axes[0].extent);
     const std::size_t most_shares = element_count(shape) * sizeof(T) / kLeastShareBytes;
     if (threads == 1 || most_shares < 2) return copy_rows({0, rows});
-    // In even shares, as a stencil's kernel has them, so that rows stay in their core's cache.
     Job job(RunOptions{.threads = threads});
-    const std::size_t shares = std::min(most_shares, static_cast<std::size_t>(job.threads()));
-    job.parallel_for(rows, ceil_div(rows, shares), copy_rows);
+    in_even_shares(job, rows, ceil_div(rows, most_shares), copy_rows);
   });
 }
 

@@ -1,10 +1,10 @@
 #include "array/plan/brief_plans.h"
 
 #include <algorithm>
-#include <bit>
 #include <string>
 #include <unordered_map>
 
+#include "array/cpu/even_shares.h"
 #include "array/cpu/run_kernel.h"
 #include "array/graph/primitive.h"
 #include "array/plan/context.h"
@@ -115,11 +115,11 @@ class BriefPlan {
       }
       entry.storage = std::make_shared<Storage>(acquire_memory(node.bytes()), node.bytes());
       const bool is_long = threads != 1 && step.layout.seconds() > kSecondsWorthThreads;
-      std::optional<Job>& job = is_long ? shared : alone;
       if (step.kernel != nullptr && !is_long) {
         run_kernel_of(step, entries, nullptr);
         continue;
       }
+      std::optional<Job>& job = is_long ? shared : alone;
       if (!job) job.emplace(RunOptions{.threads = is_long ? threads : 1});
       step.kernel != nullptr ? run_kernel_of(step, entries, &*job)
                              : run_primitive_of(step, entries, *job);
@@ -143,11 +143,7 @@ class BriefPlan {
   static void cover(const TaskLayout& layout, Job* job, const Body& body) {
     if (job == nullptr || job->threads() == 1 || layout.items <= layout.grain)
       return body(Range{0, layout.items});
-    const std::size_t share = ceil_div(
-        layout.items,
-        std::min(ceil_div(layout.items, layout.grain), static_cast<std::size_t>(job->threads())));
-    // Whole grains could give one thread thrice another's work. A power of two keeps alignment.
-    job->parallel_for(layout.items, round_up(share, std::bit_ceil(share / 32)), body);
+    in_even_shares(*job, layout.items, layout.grain, body);
   }
 
   void run_kernel_of(const BriefStep& step, const Entries& entries, Job* job) const {

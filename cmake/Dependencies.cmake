@@ -28,6 +28,9 @@ endif()
 need(Eigen3_FOUND APT libeigen3-dev CONDA eigen)
 find_library(DEFLATE_LIBRARY deflate)
 need(DEFLATE_LIBRARY APT libdeflate-dev CONDA libdeflate)
+find_library(WEBP_LIBRARY webp)
+need(WEBP_LIBRARY APT libwebp-dev CONDA libwebp-base)
+find_path(WEBP_INCLUDE_DIR webp/decode.h)
 
 # Only the headers of these are used. libcurl is opened when a server is first called.
 set(boost_package libboost-dev)

@@ -11,6 +11,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/inspan)
 install(TARGETS inspan_cli)
 install(TARGETS inspan EXPORT inspan)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/inspan DESTINATION lib OPTIONAL)  # ./run's ONNX Runtime.
 install(DIRECTORY include/inspan TYPE INCLUDE)
 install(EXPORT inspan NAMESPACE inspan:: FILE inspanConfig.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(inspanConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -10,7 +10,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # These are opened on first need, and the program says which one it lacks.
-set(optional opencv-data tesseract-ocr-eng ocl-icd-libopencl1 bubblewrap libopenblas0)
+set(optional opencv-data libheif1 tesseract-ocr-eng ocl-icd-libopencl1 bubblewrap libopenblas0)
 if(system STREQUAL debian-12)
   list(APPEND optional libavformat59 libswscale6 libgdal32 libtesseract5 libcurl4)
 else()

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
@@ -14,7 +15,7 @@
 namespace inspan {
 namespace {
 
-using Seen = std::tuple<std::array<std::int32_t, 4>, double, std::int32_t>;
+using Seen = std::tuple<std::array<std::int32_t, 4>, double, std::int32_t, std::string>;
 
 Cascade load_cascade(bool is_name, const nb::bytes& given) {
   const std::string_view bytes = view_of(given);
@@ -26,8 +27,8 @@ void add_frame(Tracker& tracker, std::int64_t index, double time, const std::vec
                bool cut) {
   DetectedFrame frame{.index = index, .time = time, .cut = cut};
   frame.found.reserve(seen.size());
-  for (const auto& [sides, score, votes] : seen) {
-    frame.found.push_back({{sides[0], sides[1], sides[2], sides[3]}, score, votes});
+  for (const auto& [sides, score, votes, label] : seen) {
+    frame.found.push_back({{sides[0], sides[1], sides[2], sides[3]}, score, votes, label});
   }
   tracker.add(std::move(frame));
 }

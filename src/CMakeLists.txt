@@ -4,7 +4,7 @@ inspan_embed_kernels(${CMAKE_CURRENT_SOURCE_DIR})
 # the shared library exports only what include/inspan/ declares.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
      core/*.cpp device/*.cpp schedule/*.cpp array/*.cpp io/*.cpp draw/*.cpp schema/*.cpp image/*.cpp
-     video/*.cpp terrain/*.cpp structure/*.cpp ops/*.cpp report/*.cpp remote/*.cpp)
+     video/*.cpp terrain/*.cpp structure/*.cpp neural/*.cpp ops/*.cpp report/*.cpp remote/*.cpp)
 list(FILTER engine_sources EXCLUDE REGEX "/video/formats/ffmpeg/[^/]*$")
 if(NOT INSPAN_X86)
   list(FILTER engine_sources EXCLUDE REGEX "/vector_assembler.cpp$")
@@ -39,11 +39,12 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/video/formats/ffmpeg_versi
 add_library(inspan_engine STATIC ${engine_sources} ${ffmpeg_objects})
 target_include_directories(inspan_engine PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(inspan_engine SYSTEM PRIVATE
-  ${OPENCL_INCLUDE_DIR} ${XBYAK_INCLUDE_DIR} ${TOML_INCLUDE_DIR} ${CURL_INCLUDE_DIR})
+  ${OPENCL_INCLUDE_DIR} ${XBYAK_INCLUDE_DIR} ${TOML_INCLUDE_DIR} ${CURL_INCLUDE_DIR}
+  ${WEBP_INCLUDE_DIR})
 target_link_libraries(inspan_engine
   PUBLIC inspan_base
   PRIVATE highway gemmi Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF
-          ZLIB::ZLIB pugixml::pugixml OpenSSL::Crypto ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS}
+          ZLIB::ZLIB pugixml::pugixml OpenSSL::Crypto ${DEFLATE_LIBRARY} ${WEBP_LIBRARY} ${CMAKE_DL_LIBS}
           $<$<BOOL:${ICONV_LIBRARY}>:${ICONV_LIBRARY}>)
 # For core/system/static_guards.cpp.
 target_link_options(inspan_engine INTERFACE

@@ -51,6 +51,11 @@ set_target_properties(nvml_double PROPERTIES CXX_VISIBILITY_PRESET default)
 target_include_directories(nvml_double SYSTEM PRIVATE ${nvidia}/include)
 target_link_libraries(nvml_double PRIVATE inspan_flags)
 
+# The real ONNX Runtime, but it claims a provider for CUDA.
+add_library(onnx_runtime_double SHARED neural/onnx_runtime_double.cpp)
+set_target_properties(onnx_runtime_double PROPERTIES CXX_VISIBILITY_PRESET default)
+target_link_libraries(onnx_runtime_double PRIVATE inspan_flags ${CMAKE_DL_LIBS})
+
 # The real OpenCL loader, but for one call that can be made to fail.
 find_library(OPENCL_LOADER libOpenCL.so.1 REQUIRED)
 add_library(opencl_double SHARED device/opencl_double.cpp)
@@ -85,6 +90,7 @@ function(inspan_test name program filter)
   set(environment ASAN_OPTIONS=intercept_tls_get_addr=0 POCL_WORK_GROUP_SPECIALIZATION=1
     INSPAN_CACHE_DIR=${here}/cache POCL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/pocl-cache
     INSPAN_TOKEN_DIR=${here}/tokens/${name} INSPAN_CONFIG=/dev/null INSPAN_POLICY=
+    INSPAN_MODEL_DIR=${here}/no-models
     INSPAN_CUDA_LIBRARY=absent INSPAN_NVRTC_LIBRARY=${nvidia}/lib/libnvrtc.so.13
     INSPAN_CUBLAS_LIBRARY=none INSPAN_CUFFT_LIBRARY=none INSPAN_CUSOLVER_LIBRARY=none
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)

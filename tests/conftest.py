@@ -32,6 +32,9 @@ os.environ.update(
     INSPAN_KEY="",
     XDG_STATE_HOME=str(BUILD / "tests/state"),
     INSPAN_CUDA_LIBRARY="libcuda.absent",
+    INSPAN_MODEL_DIR=str(BUILD / "tests/no-models"),
+    INSPAN_MODEL_HUB="none",  # No test reaches a real hub,
+    ORT_DISABLE_TELEMETRY="1",  # nor does the reference report to its maker.
 )
 
 

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 # From the bottom up. "inspan" is the public headers.
-LAYERS = """inspan core device schedule array io draw schema image video terrain structure ops
-    report remote service storm cli""".split()
+LAYERS = """inspan core device schedule array io draw schema image video terrain structure neural
+    ops report remote service storm cli""".split()
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 

@@ -51,6 +51,7 @@ PARAMETERS = {
     "reals": ("ArrayLike", "as_list({})", "numbers with commas"),
     "path": ("Path", "as_request({})", "a path"),
     "cascade": ("Cascade | Path | bytes", "as_cascade({})", "a name or file"),
+    "model": ("Path | bytes", "as_model({})", "a name or file"),
 }
 OUTPUT_TYPES = {
     "integer": "int",
@@ -82,7 +83,7 @@ RUN_OPTIONS = [
 # For an operation that takes video: each hook, its output and its meaning.
 HOOKS = [
     ("on_frame", "frames", "Called with each frame in order; the result then keeps none"),
-    ("on_track", "tracks", "Called with each track when it ends"),
+    ("on_track", "tracks", "Called with each track when it ends, and at its start if announced"),
 ]
 PYTHON_HEADER = '''\
 """Written by ./run generate from the descriptions in src/ops/. Do not edit."""
@@ -104,6 +105,7 @@ from inspan._call import (
     as_file,
     as_hook,
     as_list,
+    as_model,
     as_named_arrays,
     as_records,
     as_request,

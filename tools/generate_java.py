@@ -13,7 +13,7 @@ SETTERS = {
     "flag": ["boolean"],
     "integer": ["long"],
     "real": ["double"],
-    "cascade": ["String", "Data"],
+    **{kind: ["String", "Data"] for kind in ("cascade", "model")},
     "reals": ["double..."],
     **{kind: ["int..."] for kind in ("size", "box", "integers")},
     **{kind: ["String"] for kind in ("choice", "text", "words")},

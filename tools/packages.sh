@@ -10,7 +10,7 @@ headers="libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev opencl-c-headers 
   libtomlplusplus-dev gemmi-dev tao-pegtl-dev libcurl4-openssl-dev"
 [ "$(uname -m)" != x86_64 ] || headers="$headers libxbyak-dev"
 libraries="zlib1g-dev libpng-dev libjpeg-dev libtiff-dev libpugixml-dev libsqlite3-dev libssl-dev
-  libdeflate-dev"
+  libdeflate-dev libwebp-dev"
 boost=libboost-dev
 gdal="gdal-bin"
 tesseract=libtesseract5
@@ -40,7 +40,7 @@ case $release in
 esac
 
 build_packages="$tools $headers $boost $libraries libavformat-dev libswscale-dev opencv-data $gdal
-  liblapack3 bubblewrap $tesseract tesseract-ocr-eng"
+  libheif1 liblapack3 bubblewrap $tesseract tesseract-ocr-eng"
 test_packages="python3-dev python3-venv ca-certificates libgtest-dev libopencv-imgproc-dev
   ocl-icd-libopencl1 pocl-opencl-icd $oclgrind ffmpeg gdal-bin tm-align $browser openssl
   fonts-dejavu-core fonts-opendin fonts-roadgeek $jdk maven curl zsh fish"

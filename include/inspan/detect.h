@@ -11,6 +11,7 @@
 #include "inspan/array.h"
 #include "inspan/box.h"
 #include "inspan/cascade.h"
+#include "inspan/model.h"
 #include "inspan/run.h"
 #include "inspan/tracks.h"
 
@@ -18,8 +19,9 @@ namespace inspan {
 
 /// docs/reference.md gives each field's meaning and range.
 struct DetectParameters {
-  /// A name or file, as Cascade::load takes it, or a loaded one.
-  std::variant<std::string, Cascade> cascade = "face";
+  /// A name or file, as Cascade::load takes it, or a loaded one. With neither this nor `model`, it
+  /// is the cascade "face"; or the model "face", if `blurred` is asked for.
+  std::optional<std::variant<std::string, Cascade>> cascade{};
   double scale = 1.1;
   std::int64_t neighbors = 3;
   std::optional<Size> min_size{};
@@ -46,6 +48,22 @@ struct DetectParameters {
   bool crops = false;
 
   std::optional<std::string> ca_file{};
+  double reconnect = 60;
+  std::optional<bool> announce{};
+
+  // For a network.
+  /// A name or file, as Model::load takes it, or a loaded one.
+  std::optional<std::variant<std::string, Model>> model{};
+  std::optional<double> min_score{};
+  std::string classes{};  ///< With commas between them, as is the next.
+  std::string class_names{};
+  std::optional<bool> turned{};
+
+  // For `blurred`.
+  std::string mask = "blur";
+  std::optional<double> margin{};
+  std::int64_t quality = 60;
+  bool sound = true;
 };
 
 /// Where a video's results go while it runs. An empty path asks for nothing.
@@ -61,7 +79,7 @@ struct VideoOutputs {
 
 struct DetectResult : Result {
   // For an image.
-  Array boxes;   ///< int32, a row of x, y, width, height for each object; most votes first.
+  Array boxes;   ///< int32, a row of x, y, width, height for each object; the best first.
   Array scores;  ///< float64, one for each box.
   Array votes;   ///< int32, one for each box.
   Array picture;
@@ -74,10 +92,13 @@ struct DetectResult : Result {
   std::optional<bool> complete;  ///< False if it is damaged; a warning then says how.
   std::optional<std::int64_t> processed;
   std::optional<std::int64_t> dropped;
+
+  /// For an image that a network has searched: each box's class.
+  std::optional<std::vector<std::string>> labels;
 };
 
-/// Finds objects. The boxes are those of OpenCV 4's detectMultiScale, on every device and split.
-/// An array of four axes is a video: frames, rows, columns, channels.
+/// Finds objects. A cascade's boxes are those of OpenCV 4's detectMultiScale, on every device and
+/// split. An array of four axes is a video: frames, rows, columns, channels.
 INSPAN_API DetectResult detect(const Array& image, const DetectParameters& parameters = {},
                                const RunOptions& options = {});
 

@@ -20,7 +20,7 @@ struct PlatesParameters {
   std::string formats{};  ///< With commas between them, such as "@@##@@@,@###@@##".
   double min_confidence = 0.3;
   bool negative = false;
-  std::variant<std::string, Cascade> cascade = "plate";
+  std::optional<std::variant<std::string, Cascade>> cascade{};
   std::optional<Box> roi{};
 
   // For a video.
@@ -41,6 +41,10 @@ struct PlatesParameters {
   bool crops = false;
 
   std::optional<std::string> ca_file{};
+  double reconnect = 60;
+  std::optional<bool> announce{};
+  std::string reader = "auto";
+  std::int64_t quality = 60;
 };
 
 struct Plate {
@@ -55,6 +59,7 @@ struct PlateFrame {
   double time = 0;
   std::vector<Plate> plates{};
   std::string file{};
+  std::optional<double> gap{};  ///< As in DetectedFrame.
 };
 
 /// One plate, from the first frame that showed it to the last.
@@ -64,6 +69,8 @@ struct PlateTrack {
   double last_time = 0;
   double best_time = 0;
   std::int64_t count = 0;
+  std::int64_t number = 0;  ///< As in Track, as is the next.
+  std::optional<bool> ended{};
 };
 
 /// As VideoOutputs is for detect.
@@ -85,9 +92,12 @@ struct PlatesResult : Result {
   std::optional<bool> complete;
   std::optional<std::int64_t> processed;
   std::optional<std::int64_t> dropped;
+
+  std::string reader;  ///< Which one read them: "network" or "tesseract".
 };
 
-/// Finds and reads licence plates. It needs Tesseract. An array of four axes is a video.
+/// Finds and reads licence plates, with the model "plates" or else with Tesseract. An array of four
+/// axes is a video.
 INSPAN_API PlatesResult plates(const Array& image, const PlatesParameters& parameters = {},
                                const RunOptions& options = {});
 

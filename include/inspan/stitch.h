@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "inspan/array.h"
@@ -14,6 +15,7 @@ struct StitchParameters {
   bool exposure = true;
   bool exhaustive = false;
   bool picture = false;  ///< Asks for the output of that name.
+  std::optional<double> max_drift{};
 };
 
 struct StitchResult : Result {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,11 @@ namespace inspan {
 
 struct Detection {
   Box box;
-  double score = 0;        ///< The best sum that one of its windows got in the last stage.
-  std::int32_t votes = 1;  ///< How many windows were merged into it.
+  /// A network's, from 0 to 1; or the best sum that one of a cascade's windows got in the last
+  /// stage.
+  double score = 0;
+  std::int32_t votes = 1;  ///< How many of a cascade's windows were merged into it.
+  std::string label{};     ///< A network's class. A track has only one.
 
   bool operator==(const Detection&) const = default;
 };
@@ -26,6 +30,9 @@ struct DetectedFrame {
   std::vector<Detection> found{};
   bool cut = false;    ///< A new scene begins here.
   std::string file{};  ///< The image's name, if the video is a folder.
+  /// Of a camera: the seconds for which it was lost, just before this frame.
+  std::optional<double> gap{};
+  bool has_labels = false;  ///< A network has searched it.
 };
 
 /// One object, from the first frame that showed it to the last.
@@ -40,6 +47,8 @@ struct Track {
   double best_time = 0;
   /// From 0, in the order that they began, counting those too short to keep.
   std::int64_t number = 0;
+  /// Set where tracks are announced: false when it starts, and true when it has ended.
+  std::optional<bool> ended{};
 
   bool operator==(const Track&) const = default;
 };

@@ -11,6 +11,7 @@ from inspan._call import DeviceShare, Result, Run
 from inspan._cascade import Cascade
 from inspan._client import Client, Job, RemoteArray, connect
 from inspan._devices import Device, Driver, TokenHolder, devices, drivers
+from inspan._each import each
 from inspan._errors import Error
 from inspan._functions import *  # noqa: F403
 from inspan._images import read_image, write_image
@@ -47,6 +48,7 @@ __all__ = [
     "devices",
     "drivers",
     "e",
+    "each",
     "evaluate",
     "explain",
     "float32",

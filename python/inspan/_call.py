@@ -12,7 +12,7 @@ import numpy as np
 
 from inspan import _native
 from inspan._array import as_operand, options
-from inspan._cascade import Cascade, as_cascade_source
+from inspan._cascade import Cascade, as_name_or_file
 from inspan._errors import Error
 from inspan._inputs import as_shown, as_source, route
 
@@ -44,7 +44,7 @@ class Result:
 
 
 class _Target(NamedTuple):
-    """Where an output goes."""
+    """Where an output goes, or a model lies."""
 
     path: bytes
 
@@ -102,10 +102,19 @@ def as_document(value: object) -> object:
 
 def as_cascade(value: Any) -> object:
     """A server gets the name or the file, and loads it itself."""
+    if value is None:
+        return None
     if route.get() is None:
         return value if isinstance(value, Cascade) else Cascade(value)
-    source = value._source if isinstance(value, Cascade) else as_cascade_source(value)
+    source = value._source if isinstance(value, Cascade) else as_name_or_file(value)
     return source if isinstance(source, str) else _Data(as_source(source))
+
+
+def as_model(value: object) -> object:
+    if value is None:
+        return None
+    source = as_name_or_file(value, "model")
+    return _Target(os.fsencode(source)) if isinstance(source, str) else _Data(as_source(source))
 
 
 def as_records(record: type[Record], rows: list[list[Any]] | None) -> list[Record] | None:

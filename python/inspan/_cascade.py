@@ -6,14 +6,14 @@ from inspan._errors import Error
 from inspan._inputs import Path
 
 
-def as_cascade_source(source: object) -> str | bytes:
+def as_name_or_file(source: object, what: str = "cascade") -> str | bytes:
     """A name or a path, or a file's bytes."""
     if isinstance(source, bytes | bytearray):
         return bytes(source)
     if isinstance(source, os.PathLike):
         return str(pathlib.Path(source).absolute())  # Never a name.
     if not isinstance(source, str):
-        raise Error(f"cascade must be a name, a file or its bytes, not {type(source).__name__}")
+        raise Error(f"{what} must be a name, a file or its bytes, not {type(source).__name__}")
     return source
 
 
@@ -27,7 +27,7 @@ class Cascade(_native.Cascade):
     __slots__ = ("_source",)
 
     def __init__(self, source: Path | bytes | bytearray) -> None:
-        given = as_cascade_source(source)
+        given = as_name_or_file(source)
         super().__init__(isinstance(given, str), os.fsencode(given))
         # For a server or another process, where the file may be missing or have changed.
         if isinstance(given, str) and _native.is_cascade_file(os.fsencode(given)):

@@ -1,5 +1,8 @@
 import numpy as np
 
+# Codes of the faults of one input, which say nothing about the others.
+BAD_FILE = ("not_found", "bad_input", "unsupported_format", "too_large")
+
 
 class Error(Exception):
     """Bad input, or a failure while running. The message names the cause.

@@ -17,6 +17,7 @@ from inspan._call import (
     as_file,
     as_hook,
     as_list,
+    as_model,
     as_named_arrays,
     as_records,
     as_request,
@@ -143,7 +144,7 @@ def hough(
     """Find the straight lines in an image.
 
     Args:
-        image: A photograph or a map of edges: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        image: A photograph or a map of edges: PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM or .npy.
         angles: Steps of angle in 180 degrees.
         rho: Step of distance, in pixels.
         threshold: A line needs more votes than this.
@@ -211,11 +212,14 @@ class DetectedFrame:
     Attributes:
         index: From 0, counting frames that were passed over too.
         time: Seconds from the video's start.
-        boxes: Most votes first. Columns: x, y, width, height.
-        scores: For each box, its windows' best sum in the last stage. Columns: score.
-        votes: For each box, how many windows were merged into it. Columns: votes.
+        boxes: The best first. Columns: x, y, width, height.
+        scores: For each box: a model's, from 0 to 1; or the best sum in a cascade's last stage.
+            Columns: score.
+        votes: For each box, how many of a cascade's windows were merged into it. Columns: votes.
         cut: Whether a new scene begins here.
         file: The image's name, if the video is a folder.
+        gap: Of a camera: seconds for which it was lost just before.
+        labels: With a model: each box's class. Columns: label.
     """
 
     index: int
@@ -225,6 +229,8 @@ class DetectedFrame:
     votes: NDArray[np.int32]
     cut: bool
     file: str | None
+    gap: float | None
+    labels: list[str] | None
 
 
 @dataclass(slots=True, eq=False)
@@ -235,13 +241,16 @@ class Track:
         first_time: Of the first frame that showed it.
         last_time: Of the last.
         count: Frames in which it was found.
-        box: Its best box: the one with the most votes. Columns: x, y, width, height.
+        box: Its best box: with the most votes, then the best score. Columns: x, y, width, height.
         score: Of the best box.
         votes: Of the best box.
         best_time: Of the frame with the best box.
         first_index: Of the first frame.
         last_index: Of the last frame.
         best_index: Of the frame with the best box.
+        label: With a model: its class.
+        number: If it is announced: the same at its start and its end.
+        ended: If it is announced: false at its start.
     """
 
     first_time: float
@@ -254,6 +263,9 @@ class Track:
     first_index: int
     last_index: int
     best_index: int
+    label: str | None
+    number: int | None
+    ended: bool | None
 
 
 @dataclass(slots=True, eq=False)
@@ -261,17 +273,19 @@ class DetectResult(Result):
     """What detect returns.
 
     Attributes:
-        boxes: Of an image: most votes first. Columns: x, y, width, height.
-        scores: For each box, its windows' best sum in the last stage. Columns: score.
-        votes: For each box, how many windows were merged into it. Columns: votes.
+        boxes: Of an image: the best first. Columns: x, y, width, height.
+        scores: For each box: a model's, from 0 to 1; or the best sum in a cascade's last stage.
+            Columns: score.
+        votes: For each box, how many of a cascade's windows were merged into it. Columns: votes.
         frames: Of a video: each frame that was searched.
         tracks: Of a video: each object, for as long as it was seen.
         complete: Of a video: false if a part of it could not be read.
         processed: Of a video: how many frames were searched.
         dropped: Of a video: how many frames of a live source were dropped.
         picture: The image or video with the boxes drawn.
-        blurred: The image or video with what was found blurred.
+        blurred: The image or video with what was found hidden.
         crops: An image of each box.
+        labels: With a model: each box's class. Columns: label.
     """
 
     boxes: NDArray[np.int32] | None
@@ -285,6 +299,7 @@ class DetectResult(Result):
     picture: NDArray[np.uint8] | None
     blurred: NDArray[np.uint8] | None
     crops: list[NDArray[np.uint8]] | None
+    labels: list[str] | None
 
 
 def _finish_detect(fields: list[Any]) -> DetectResult:
@@ -296,13 +311,21 @@ def _finish_detect(fields: list[Any]) -> DetectResult:
 def detect(
     image: ImageSource,
     *,
-    cascade: Cascade | Path | bytes = "face",
+    model: Path | bytes | None = None,
+    min_score: float | None = None,
+    classes: str | Sequence[object] = "",
+    class_names: str | Sequence[object] = "",
+    turned: bool | None = None,
+    cascade: Cascade | Path | bytes | None = None,
     scale: float = 1.1,
     neighbors: int = 3,
     min_size: int | Sequence[int] | None = None,
     max_size: int | Sequence[int] | None = None,
     roi: Sequence[int] | None = None,
     equalize: bool = False,
+    mask: Literal["blur", "mosaic", "solid"] = "blur",
+    margin: float | None = None,
+    sound: bool = True,
     workers: int | None = None,
     stride: int = 1,
     start: float = 0.0,
@@ -318,6 +341,9 @@ def detect(
     blurred: bool | Path = False,
     crops: bool | Path = False,
     ca_file: str | None = None,
+    reconnect: float = 60.0,
+    announce: bool | None = None,
+    quality: int = 60,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -332,13 +358,23 @@ def detect(
 
     Args:
         image: An image, a video, a folder of images or a stream's URL.
-        cascade: What to find: an XML file, or a name such as face, eye, body or plate.
-        scale: Each size that is tried is this times the last.
-        neighbors: A box needs more windows than this; 0 gives the windows themselves.
+        model: A network: face, or a YOLO's ONNX file; automatic means face for blurred.
+        min_score: Model: automatic means 0.6 for faces, 0.4 to hide them, and 0.25 for a YOLO.
+        classes: Model: find only these, such as person,car.
+        class_names: Model: its classes in order, if its file does not name them.
+        turned: Faces: look at every angle, in ten times the time; automatic means to hide those of
+            a photograph.
+        cascade: Or an XML file, or a name such as face, eye, body or plate; automatic means face.
+        scale: Cascade: each size that is tried is this times the last.
+        neighbors: Cascade: a box needs more windows than this; 0 gives the windows themselves.
         min_size: Smaller objects are not sought.
         max_size: Larger objects are not sought.
         roi: Search only this region.
-        equalize: Spread the grey levels first, for dim or flat pictures.
+        equalize: Cascade: spread the grey levels first, for dim or flat pictures.
+        mask: How blurred hides a box.
+        margin: What it hides on each side too, as a share of the box; automatic means 0.2, or 0.1
+            for a cascade.
+        sound: A blurred film keeps its sound.
         workers: Video: frames that are searched at once, each by one thread or device.
         stride: Video: search frames whose index is a multiple of this.
         start: Video: the first time to search, in seconds.
@@ -351,10 +387,13 @@ def detect(
         cut_threshold: Tracks: a greater change between frames is a scene cut; 1 finds none.
         min_overlap: Tracks: how much a box must overlap the last, as intersection over union.
         picture: Also give: The image or video with the boxes drawn.
-        blurred: Also give: The image or video with what was found blurred.
+        blurred: Also give: The image or video with what was found hidden.
         crops: Also give: An image of each box.
         ca_file: Of a URL: a file of the authorities to trust, or none to check no certificate; else
             INSPAN_CA_FILE, or the system's.
+        reconnect: Of a camera: seconds for which it is tried again when it is lost.
+        announce: Tracks: tell of each when it starts too; automatic means for live sources.
+        quality: Video: of the films that are written; more gives larger files.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -363,13 +402,18 @@ def detect(
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
         on_frame: Called with each frame in order; the result then keeps none.
-        on_track: Called with each track when it ends.
+        on_track: Called with each track when it ends, and at its start if announced.
     """
     return call(
         "detect",
         _finish_detect,
         (as_source(image),),
         {
+            "model": as_model(model),
+            "min_score": min_score,
+            "classes": as_list(classes),
+            "class_names": as_list(class_names),
+            "turned": turned,
             "cascade": as_cascade(cascade),
             "scale": scale,
             "neighbors": neighbors,
@@ -377,6 +421,9 @@ def detect(
             "max_size": as_list(max_size),
             "roi": as_list(roi),
             "equalize": equalize,
+            "mask": mask,
+            "margin": margin,
+            "sound": sound,
             "workers": workers,
             "stride": stride,
             "start": start,
@@ -392,6 +439,9 @@ def detect(
             "blurred": as_request(blurred),
             "crops": as_request(crops),
             "ca_file": ca_file,
+            "reconnect": reconnect,
+            "announce": announce,
+            "quality": quality,
         },
         devices,
         split,
@@ -464,7 +514,7 @@ def card(
     """Find cards in an image, and straighten them.
 
     Args:
-        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        image: PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM or .npy.
         background: The same view without the card; only what differs from it is searched.
         min_area: The smallest card, as a share of the image.
         max_aspect: The most that one side may seem longer than the next.
@@ -532,6 +582,7 @@ def stitch(
     *more: ImageSource,
     min_overlap: float = 0.1,
     min_confidence: float = 0.15,
+    max_drift: float | None = None,
     exposure: bool = True,
     exhaustive: bool = False,
     picture: bool | Path = False,
@@ -546,11 +597,13 @@ def stitch(
     """Join overlapping images into one.
 
     Args:
-        left: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        left: PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM or .npy.
         right: An image that overlaps it, on any side.
         more: Further images, each of which overlaps the one before.
         min_overlap: The least overlap, as a share of the smaller image.
         min_confidence: Images that match less well are refused.
+        max_drift: Pixels by which detail may be doubled; automatic means a thousandth of the
+            overlap, or 2.
         exposure: Allow for different exposures; otherwise the grey levels count as they are.
         exhaustive: Try every shift at full size, which is very slow.
         picture: Also give: The images, blended into one.
@@ -569,6 +622,7 @@ def stitch(
         {
             "min_overlap": min_overlap,
             "min_confidence": min_confidence,
+            "max_drift": max_drift,
             "exposure": exposure,
             "exhaustive": exhaustive,
             "picture": as_request(picture),
@@ -609,6 +663,7 @@ class PlateFrame:
         confidences: One for each text. Columns: confidence.
         boxes: One for each text. Columns: x, y, width, height.
         file: The image's name, if the video is a folder.
+        gap: Of a camera: seconds for which it was lost just before.
     """
 
     index: int
@@ -617,6 +672,7 @@ class PlateFrame:
     confidences: NDArray[np.float64]
     boxes: NDArray[np.int32]
     file: str | None
+    gap: float | None
 
 
 @dataclass(slots=True, eq=False)
@@ -631,6 +687,8 @@ class PlateTrack:
         last_time: Of the last.
         count: Frames in which it was read.
         best_time: Of the clearest, which the box is from.
+        number: If it is announced: the same at its start and its end.
+        ended: If it is announced: false at its start.
     """
 
     text: str
@@ -640,6 +698,8 @@ class PlateTrack:
     last_time: float
     count: int
     best_time: float
+    number: int | None
+    ended: bool | None
 
 
 @dataclass(slots=True, eq=False)
@@ -655,6 +715,7 @@ class PlatesResult(Result):
         dropped: Of a video: how many frames of a live source were dropped.
         picture: The image or video with the plates outlined and labelled.
         crops: An image of each plate, straightened.
+        reader: Which one read them: network or tesseract.
     """
 
     plates: list[Plate]
@@ -665,6 +726,7 @@ class PlatesResult(Result):
     dropped: int | None
     picture: NDArray[np.uint8] | None
     crops: list[NDArray[np.uint8]] | None
+    reader: str
 
 
 def _finish_plates(fields: list[Any]) -> PlatesResult:
@@ -677,10 +739,11 @@ def _finish_plates(fields: list[Any]) -> PlatesResult:
 def plates(
     image: ImageSource,
     *,
+    reader: Literal["auto", "network", "tesseract"] = "auto",
     formats: str | Sequence[object] = "",
     min_confidence: float = 0.3,
     negative: bool = False,
-    cascade: Cascade | Path | bytes = "plate",
+    cascade: Cascade | Path | bytes | None = None,
     roi: Sequence[int] | None = None,
     workers: int | None = None,
     stride: int = 1,
@@ -695,6 +758,9 @@ def plates(
     picture: bool | Path = False,
     crops: bool | Path = False,
     ca_file: str | None = None,
+    reconnect: float = 60.0,
+    announce: bool | None = None,
+    quality: int = 60,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -709,11 +775,13 @@ def plates(
 
     Args:
         image: An image, a video, a folder of images or a stream's URL.
+        reader: auto is the network, if the model plates is installed.
         formats: Patterns that a plate must fit, such as @@##@@@: @ is a letter, # a digit, ?
             either, and [A-H] one of those.
         min_confidence: Less certain readings are left out.
-        negative: Look for light characters on dark plates too, in twice the time.
-        cascade: What finds the plates: an XML file, or a name.
+        negative: Tesseract: look for light characters on dark plates too, in twice the time.
+        cascade: What finds the plates: an XML file, or a name; automatic means plate for Tesseract,
+            and none for the network.
         roi: Search only this region.
         workers: Video: frames that are searched at once, each by one thread or device.
         stride: Video: search frames whose index is a multiple of this.
@@ -729,6 +797,9 @@ def plates(
         crops: Also give: An image of each plate, straightened.
         ca_file: Of a URL: a file of the authorities to trust, or none to check no certificate; else
             INSPAN_CA_FILE, or the system's.
+        reconnect: Of a camera: seconds for which it is tried again when it is lost.
+        announce: Tracks: tell of each when it starts too; automatic means for live sources.
+        quality: Video: of the films that are written; more gives larger files.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -737,13 +808,14 @@ def plates(
         profile: Fill the result's run.profile.
         on_progress: Called with the stage and its fraction done.
         on_frame: Called with each frame in order; the result then keeps none.
-        on_track: Called with each track when it ends.
+        on_track: Called with each track when it ends, and at its start if announced.
     """
     return call(
         "plates",
         _finish_plates,
         (as_source(image),),
         {
+            "reader": reader,
             "formats": as_list(formats),
             "min_confidence": min_confidence,
             "negative": negative,
@@ -762,6 +834,9 @@ def plates(
             "picture": as_request(picture),
             "crops": as_request(crops),
             "ca_file": ca_file,
+            "reconnect": reconnect,
+            "announce": announce,
+            "quality": quality,
         },
         devices,
         split,
@@ -1608,7 +1683,7 @@ def grey(
     """Turn an image into 8-bit grey.
 
     Args:
-        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        image: PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM or .npy.
         picture: Also give: The same image.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
@@ -1669,7 +1744,7 @@ def subtract_image(
     """Take a background from an image.
 
     Args:
-        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        image: PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM or .npy.
         background: An image of the same size.
         picture: Also give: The same image.
         absolute: Count what is darker than the background too; otherwise that is 0.
@@ -1736,7 +1811,7 @@ def threshold(
     """Part an image into black and white.
 
     Args:
-        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        image: PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM or .npy.
         picture: Also give: The same image.
         level: Automatic means Otsu's level, or -8 with local.
         local: For uneven light: count the level from the image blurred with this sigma.
@@ -1802,7 +1877,7 @@ def blur(
     """Smooth an image with a Gaussian.
 
     Args:
-        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        image: PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM or .npy.
         picture: Also give: The same image.
         sigma: In pixels.
         devices: "auto", or ids such as "cpu,opencl:0".
@@ -1865,7 +1940,7 @@ def edges(
     """Trace an image's edges, by Canny's method.
 
     Args:
-        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        image: PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM or .npy.
         picture: Also give: The same image.
         low: Gradient above which an edge continues.
         high: Gradient above which an edge starts.
@@ -2007,7 +2082,7 @@ def warp(
     """Turn, scale or straighten an image.
 
     Args:
-        image: PNG, JPEG, TIFF, BMP, PNM or .npy.
+        image: PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM or .npy.
         picture: Also give: The same image.
         matrix: The rows of a 2 x 3 or 3 x 3 matrix, from the image to the result.
         corners: Instead, x and y of four points that become the result's corners, clockwise from

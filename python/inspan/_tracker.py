@@ -23,7 +23,8 @@ class Tracker:
             columns = (
                 np.asarray(each).tolist() for each in (frame.boxes, frame.scores, frame.votes)
             )
-            seen = list(zip(*columns, strict=True))
+            labels = getattr(frame, "labels", None) or [""] * len(frame.scores)
+            seen = list(zip(*columns, labels, strict=True))
             self._tracker.add(frame.index, frame.time, seen, bool(frame.cut))
         except Error:
             raise

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "schema/operation.h"
+#include "schema/call.h"
 #include "service/settings.h"
 
 // Each command takes its arguments as they were typed, and returns the exit status.
@@ -23,9 +23,10 @@ double real_number(const char* name, std::string_view text, double min, double m
 
 struct OperationArguments {
   std::map<std::string, std::string> inputs;
-  std::vector<std::string> listed_inputs;     ///< For an input that takes several files.
-  std::vector<std::string> named_inputs;      ///< Each NAME=FILE.
-  std::map<std::string, Typed> parameters;    ///< Flags as "true" or "false".
+  std::vector<std::string> listed_inputs;   ///< For an input that takes several files.
+  std::vector<std::string> images;          ///< For an operation on one image, which runs on each.
+  std::vector<std::string> named_inputs;    ///< Each NAME=FILE.
+  std::map<std::string, Typed> parameters;  ///< Flags as "true" or "false".
   std::map<std::string, Typed> output_files;  ///< For the outputs that are made on request.
   Typed out;
   Typed trace;
@@ -44,7 +45,21 @@ struct OperationArguments {
 std::pair<std::string, std::string> split_named_input(std::string_view typed);
 /// Those that say where it runs.
 RunOptions run_options(const OperationArguments& arguments);
-int run_operation(const Operation& operation, const OperationArguments& arguments);
+CallArguments call_arguments(const Operation& operation, const OperationArguments& typed,
+                             const OutputPaths& paths);
+/// Its time and its devices, as a line.
+std::string run_summary(const RunReport& run);
+int run_operation(const Operation& operation, OperationArguments arguments);
+
+constexpr int kFailedWhileRunning = 1;
+constexpr int kBadUsage = 2;
+constexpr int kDamagedInput = 3;
+
+/// Whether its only input is an image, or else a video.
+bool takes_one_image(const Operation& operation);
+/// Whether the arguments ask for a run on each of several files.
+bool is_batch(const Operation& operation, const OperationArguments& arguments);
+int run_batch(const Operation& operation, const OperationArguments& arguments);
 
 struct StormArguments {
   OperationArguments call;  ///< Its parameters are those of detect and plates together.
@@ -59,6 +74,13 @@ int run_spout(const StormArguments& arguments);
 int show_operations(bool json);
 int show_devices(bool json);
 int run_doctor(bool json);
+
+struct ModelsArguments {
+  std::string action = "list";
+  std::vector<std::string> names;
+  bool json = false;
+};
+int run_models(const ModelsArguments& arguments);
 
 struct SelftestArguments {
   Typed devices;

@@ -18,8 +18,6 @@
 namespace inspan {
 namespace {
 
-constexpr int kFailedWhileRunning = 1;
-constexpr int kBadUsage = 2;
 constexpr int kInterrupted = 130;
 
 CLI::Option* add_text(CLI::App& command, const std::string& flags, Typed& target,
@@ -220,6 +218,15 @@ void declare_operation(CLI::App& command, const Operation& operation,
       command.add_option(input.name, arguments.named_inputs, input.help)->type_name("NAME=FILE");
       continue;
     }
+    if (takes_one_image(operation)) {
+      command
+          .add_option(
+              input.name, arguments.images,
+              input.help + "; - is standard input. Of several, each gets its own output in DIR/")
+          ->required()
+          ->type_name("FILE");
+      continue;
+    }
     if (input.is_list()) {
       command.add_option(input.name, arguments.listed_inputs, input.help)
           ->required(!input.is_optional)
@@ -247,7 +254,8 @@ void declare_operation(CLI::App& command, const Operation& operation,
     command.add_flag("--jsonl", arguments.json_lines, "Print a line of JSON for each frame")
         ->excludes(json);
     add_text(command, "--tracks", arguments.tracks, "FILE",
-             "The tracks, as .json, .jsonl, .csv or .tsv; - prints each as JSON when it ends");
+             "The tracks, as .json, .jsonl, .csv or .tsv; - prints each as JSON when it ends, and "
+             "a camera's when it starts");
   }
   add_placement(command, arguments);
   command.add_flag("--profile", arguments.profile,
@@ -294,6 +302,7 @@ std::vector<std::string> words_of(const CLI::App& app, int argc, char** argv) {
 
 std::vector<std::string> values_of(const CLI::Option& option) {
   if (option.get_name() == "--cascade") return short_cascade_names();
+  if (option.get_name() == "--model") return {"face"};
   if (option.get_name() == "--devices") return {"auto", "cpu", "cuda:0", "opencl:0"};
   if (option.get_name() == "--policy")
     return {"adaptive", "tokens:2", "single", "utilization", "priority", "gpu-always", "cpu-only"};
@@ -363,6 +372,14 @@ int run(int argc, char** argv) {
   command("doctor", "Say which drivers and optional libraries were found, and how to get the rest",
           [&] { return run_doctor(json); })
       .add_flag("--json", json, "Print JSON");
+
+  ModelsArguments models;
+  CLI::App& catalog = command("models", "List the neural models, or download one",
+                              [&] { return run_models(models); });
+  catalog.add_option("action", models.action, "get downloads, and checks what came")
+      ->check(CLI::IsMember({"list", "get"}));
+  catalog.add_option("names", models.names, "face or plates")->type_name("NAME");
+  catalog.add_flag("--json", models.json, "List them as JSON");
 
   SelftestArguments checks;
   CLI::App& selftest = command("selftest", "Run every kernel on every device against the CPU",

@@ -13,7 +13,10 @@
 #include "core/text.h"
 #include "device/requirements.h"
 #include "image/cascade/cascade.h"
+#include "image/formats/heif.h"
 #include "io/json_tree.h"
+#include "neural/models.h"
+#include "neural/onnx_runtime.h"
 #include "ops/plates/tesseract.h"
 #include "remote/http_client.h"
 #include "service/workers/worker_pool.h"
@@ -63,6 +66,10 @@ std::vector<Finding> examine_all() {
   const auto devices_of = [&](const char* driver) {
     return [&list, driver] { return describe_devices(list, driver); };
   };
+  const auto model_named = [](std::string_view name) {
+    return
+        [name] { return "the model in " + files_of(named_model(name))[0].parent_path().native(); };
+  };
   std::vector<Requirement> requirements = toolkit_requirements();
   requirements.insert(requirements.begin(),
                       {{"CPU", devices_of("cpu")}, {"CUDA", devices_of("cuda")}});
@@ -70,6 +77,10 @@ std::vector<Finding> examine_all() {
                                            {"FFmpeg", describe_ffmpeg},
                                            {"GDAL", gdal::describe},
                                            {"LAPACK", lazy::describe_lapack},
+                                           {"libheif", describe_heif},
+                                           {"ONNX", describe_onnx_runtime},
+                                           {"face", model_named(kFaceModel)},
+                                           {"plates", model_named(kPlatesModel)},
                                            {"Tesseract", describe_tesseract},
                                            {"cascades", describe_cascades},
                                            {"libcurl", describe_curl},

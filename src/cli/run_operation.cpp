@@ -21,18 +21,6 @@
 namespace inspan {
 namespace {
 
-std::string summary(const RunReport& run) {
-  std::vector<std::string> shares;
-  shares.reserve(run.devices.size());
-  for (const DeviceShare& device : run.devices) {
-    shares.push_back(run.devices.size() == 1
-                         ? device.id
-                         : fmt::format("{} ({:.0f}%)", device.id, 100 * device.share));
-  }
-  return fmt::format("{:.1f} ms{}{}\n", run.seconds * 1e3, shares.empty() ? "" : " on ",
-                     join(shares, ", "));
-}
-
 std::string path_of(const std::string& typed) {
   return typed == "-" ? "/dev/stdin" : typed;
 }
@@ -47,36 +35,6 @@ Source text_source(const std::string& name, const std::string& typed) {
       name,
       Bytes(typed == "-" ? read_file(path_of(typed), kMebibyte) : typed.substr(is_marked ? 1 : 0)),
       ""};
-}
-
-CallArguments call_arguments(const Operation& operation, const OperationArguments& typed,
-                             const OutputPaths& paths) {
-  CallArguments call{.paths = paths};
-  for (const auto& [name, text] : typed.parameters) {
-    if (!text) continue;
-    const Parameter& parameter = operation.parameter(name);
-    if (parameter.is_data()) {
-      call.sources.push_back(file_source(name, *text));
-    } else {
-      call.values[name] = parameter.parse(*text);
-    }
-  }
-  for (const auto& [name, text] : typed.inputs) {
-    const Input& input = *operation.find_input(name);
-    if (text.empty() && input.is_optional) continue;
-    call.sources.push_back(input.kind == &kText ? text_source(name, text)
-                                                : file_source(name, text));
-  }
-  for (const std::string& file : typed.listed_inputs)
-    call.sources.push_back(file_source(operation.inputs.back().name, file));
-  for (const std::string& word : typed.named_inputs) {
-    const auto [name, file] = split_named_input(word);
-    const std::string& input = operation.inputs.back().name;
-    call.sources.push_back(plain_number(file) ? text_source(input, file)
-                                              : file_source(input, file));
-    call.sources.back().key = name;
-  }
-  return call;
 }
 
 /// One run of a command. The members' order lets each outlive what refers to it.
@@ -95,8 +53,6 @@ class Command {
   }
 
  private:
-  static constexpr int kDamagedInput = 3;
-
   RunOptions reported_options() {
     RunOptions options = run_options(arguments_);
     options.on_progress = [this](const Progress& progress) { on_progress(progress); };
@@ -163,7 +119,17 @@ class Command {
   void on_progress(const Progress& progress) {
     if (source_ != nullptr && source_->is_live && DeferredInterrupts::take()) source_->stop();
     DeferredInterrupts::check();
+    if (source_ != nullptr && source_->is_live && !arguments_.profile)
+      tell_of(job_.result().warnings);
     bar_.show(progress);
+  }
+
+  /// Each once. A camera's cannot wait for its end.
+  void tell_of(const std::vector<std::string>& warnings) {
+    for (; told_ < warnings.size() && !arguments_.json; ++told_) {
+      bar_.erase();
+      print_warning(warnings[told_]);
+    }
   }
 
   void expect_image_or_video(const Values& loaded) {
@@ -175,14 +141,13 @@ class Command {
     expect(source_ != nullptr);
   }
 
-  void report(const Values& outputs, const Result& result) const {
+  void report(const Values& outputs, const Result& result) {
     const bool is_json = arguments_.json || arguments_.json_lines;
     if (is_json && !video_) print(result_json(operation_, outputs, result) + "\n");
-    for (const std::string& warning : result.warnings) {
-      if (!arguments_.json) print_aside(fmt::format("inspan: warning: {}\n", printable(warning)));
-    }
+    tell_of(result.warnings);
     if (!is_json && !(video_ && video_->is_printed())) {
-      print(table_for_people(operation_, outputs) + summary(result.run));
+      print((video_ ? video_->for_people(outputs) : table_for_people(operation_, outputs)) +
+            run_summary(result.run));
     }
     if (arguments_.profile && result.run.profile) print_aside("\n" + result.run.profile->text());
   }
@@ -193,12 +158,55 @@ class Command {
   OutputFiles files_;
   ProgressBar bar_;
   FrameSource* source_ = nullptr;
+  std::size_t told_ = 0;  // Warnings.
   Job job_;
   StagedOutputs staged_;
   std::optional<VideoReport> video_;
 };
 
 }  // namespace
+
+std::string run_summary(const RunReport& run) {
+  std::vector<std::string> shares;
+  shares.reserve(run.devices.size());
+  for (const DeviceShare& device : run.devices) {
+    shares.push_back(run.devices.size() == 1
+                         ? device.id
+                         : fmt::format("{} ({:.0f}%)", device.id, 100 * device.share));
+  }
+  return fmt::format("{:.1f} ms{}{}\n", run.seconds * 1e3, shares.empty() ? "" : " on ",
+                     join(shares, ", "));
+}
+
+CallArguments call_arguments(const Operation& operation, const OperationArguments& typed,
+                             const OutputPaths& paths) {
+  CallArguments call{.paths = paths};
+  for (const auto& [name, text] : typed.parameters) {
+    if (!text) continue;
+    const Parameter& parameter = operation.parameter(name);
+    if (parameter.is_data()) {
+      call.sources.push_back(file_source(name, *text));
+    } else {
+      call.values[name] = parameter.parse(*text);
+    }
+  }
+  for (const auto& [name, text] : typed.inputs) {
+    const Input& input = *operation.find_input(name);
+    if (text.empty() && input.is_optional) continue;
+    call.sources.push_back(input.kind == &kText ? text_source(name, text)
+                                                : file_source(name, text));
+  }
+  for (const std::string& file : typed.listed_inputs)
+    call.sources.push_back(file_source(operation.inputs.back().name, file));
+  for (const std::string& word : typed.named_inputs) {
+    const auto [name, file] = split_named_input(word);
+    const std::string& input = operation.inputs.back().name;
+    call.sources.push_back(plain_number(file) ? text_source(input, file)
+                                              : file_source(input, file));
+    call.sources.back().key = name;
+  }
+  return call;
+}
 
 std::pair<std::string, std::string> split_named_input(std::string_view typed) {
   const std::size_t equals = typed.find('=');
@@ -219,7 +227,9 @@ RunOptions run_options(const OperationArguments& arguments) {
           .profile = arguments.profile || arguments.trace};
 }
 
-int run_operation(const Operation& operation, const OperationArguments& arguments) {
+int run_operation(const Operation& operation, OperationArguments arguments) {
+  if (is_batch(operation, arguments)) return run_batch(operation, arguments);
+  if (!arguments.images.empty()) arguments.inputs[operation.inputs[0].name] = arguments.images[0];
   return Command(operation, arguments).run();
 }
 

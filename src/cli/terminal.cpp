@@ -58,6 +58,10 @@ void print_aside(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
+void print_warning(std::string_view warning) {
+  print_aside(fmt::format("inspan: warning: {}\n", printable(warning)));
+}
+
 void exit_on_interrupt() {
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);

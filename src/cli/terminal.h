@@ -10,6 +10,7 @@ namespace inspan {
 void print(std::string_view text);
 /// Writes to standard error.
 void print_aside(std::string_view text);
+void print_warning(std::string_view warning);
 
 /// Makes Ctrl-C end the program at once with status 130, even inside a driver's compiler.
 void exit_on_interrupt();

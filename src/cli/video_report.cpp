@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "report/json.h"
+#include "report/summary.h"
 
 namespace inspan {
 
@@ -31,11 +32,37 @@ void VideoReport::show(const std::string& text) {
   print(text);
 }
 
+void VideoReport::note_images(const Records& frames) {
+  for (std::size_t at = 0; at < frames.size(); ++at) {
+    const Values frame = frames.at(at);
+    const auto* file = std::get_if<std::string>(&frame.at("file"));
+    if (file == nullptr) return;
+    std::vector<Column> columns = columns_of(operation_.output("frames").fields, frame);
+    std::erase_if(columns, [](const Column& column) { return column.table_width == 0; });
+    found_.add(columns, rows_of(columns), *file);
+    ++images_;
+    if (rows_of(columns) == 0) ++empty_images_;
+  }
+}
+
+std::string VideoReport::for_people(Values outputs) const {
+  if (images_ == 0) return table_for_people(operation_, outputs);
+  for (auto& [name, value] : outputs) {
+    const auto* records = std::get_if<std::shared_ptr<const Records>>(&value);
+    if (records != nullptr && (*records)->size() == 0) value = {};
+  }
+  std::vector<std::string> lines = found_.lines_for_people();
+  lines.push_back(fmt::format("found: {}, in {} of {} images", found_.rows(),
+                              images_ - empty_images_, images_));
+  return join(lines, "\n") + "\n" + table_for_people(operation_, outputs);
+}
+
 RecordHooks VideoReport::hooks() {
   RecordHooks hooks;
   hooks["frames"] = [this](const Records& frames) {
     if (printed_frames_) show(printed_frames_->add(frames));
     if (written_frames_) main_->append(written_frames_->add(frames));
+    if (!is_printed()) note_images(frames);
   };
   hooks["tracks"] = [this](const Records& tracks) {
     if (printed_tracks_) show(printed_tracks_->add(tracks));

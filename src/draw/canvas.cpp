@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "core/boxes.h"
 
@@ -92,29 +93,55 @@ void Canvas::draw_box(const Box& box, Colour colour, double thickness) {
   }
 }
 
-/// The means of a few cells are kept and blended. Unlike a convolution, that cannot be undone.
-void Canvas::blur(const Box& box) {
-  constexpr std::int32_t kCells = 4;
-  const Box part = clipped(box);
-  if (is_empty(part)) return;
-  const std::int32_t columns = std::clamp(part.width / 4, 1, kCells);
-  const std::int32_t rows = std::clamp(part.height / 4, 1, kCells);
-  std::array<std::array<double, 4>, std::size_t{kCells} * kCells> cells{};  // RGB, then the count.
-  const auto cell = [&](std::int32_t column, std::int32_t row) -> auto& {
-    const std::int32_t index = std::min(row, rows - 1) * kCells + std::min(column, columns - 1);
+/// Only these are kept of what is hidden. Unlike a convolution, that cannot be undone.
+struct Canvas::CellMeans {
+  std::array<double, 4>& operator()(std::int32_t column, std::int32_t row) {
+    const std::int32_t index = std::min(row, rows - 1) * columns + std::min(column, columns - 1);
     return cells[static_cast<std::size_t>(index)];
-  };
+  }
+
+  std::int32_t columns;
+  std::int32_t rows;
+  std::vector<std::array<double, 4>> cells{};  ///< RGB, then the count.
+};
+
+Canvas::CellMeans Canvas::means_in(const Box& part, std::int32_t most_cells) {
+  CellMeans cell{std::clamp(part.width / 4, 1, most_cells),
+                 std::clamp(part.height / 4, 1, most_cells)};
+  cell.cells.resize(static_cast<std::size_t>(cell.columns) * static_cast<std::size_t>(cell.rows));
   for (std::int32_t y = 0; y < part.height; ++y) {
     for (std::int32_t x = 0; x < part.width; ++x) {
-      auto& sums = cell(x * columns / part.width, y * rows / part.height);
+      auto& sums = cell(x * cell.columns / part.width, y * cell.rows / part.height);
       const std::uint8_t* pixel = pixel_at(part.x + x, part.y + y);
       for (std::size_t channel = 0; channel < 3; ++channel) sums[channel] += pixel[channel];
       ++sums[3];
     }
   }
-  for (auto& sums : cells) {
+  for (auto& sums : cell.cells) {
     for (std::size_t channel = 0; channel < 3; ++channel) sums[channel] /= std::max(sums[3], 1.0);
   }
+  return cell;
+}
+
+void Canvas::mosaic(const Box& box) {
+  const Box part = clipped(box);
+  if (is_empty(part)) return;
+  CellMeans cell = means_in(part, 5);
+  for (std::int32_t y = 0; y < part.height; ++y) {
+    for (std::int32_t x = 0; x < part.width; ++x) {
+      const auto& mean = cell(x * cell.columns / part.width, y * cell.rows / part.height);
+      std::transform(mean.begin(), mean.begin() + 3, pixel_at(part.x + x, part.y + y),
+                     [](double level) { return static_cast<std::uint8_t>(level); });
+    }
+  }
+}
+
+void Canvas::blur(const Box& box) {
+  const Box part = clipped(box);
+  if (is_empty(part)) return;
+  CellMeans cell = means_in(part, 4);
+  const std::int32_t columns = cell.columns;
+  const std::int32_t rows = cell.rows;
   for (std::int32_t y = 0; y < part.height; ++y) {
     const double down = std::max((y + 0.5) * rows / part.height - 0.5, 0.0);
     const auto row = static_cast<std::int32_t>(down);

@@ -32,9 +32,14 @@ class Canvas {
   void draw_box(const Box& box, Colour colour, double thickness);
   /// Smooths the part of the box that lies in the image until only its broadest shades are left.
   void blur(const Box& box);
+  /// The same, with a few flat cells.
+  void mosaic(const Box& box);
   Array finish() &&;
 
  private:
+  struct CellMeans;
+
+  [[nodiscard]] CellMeans means_in(const Box& part, std::int32_t most_cells);
   [[nodiscard]] Box clipped(const Box& box) const;
   std::uint8_t* pixel_at(std::int32_t x, std::int32_t y) {
     return &rgb_[3 * (static_cast<std::size_t>(y) * width_ + static_cast<std::size_t>(x))];

@@ -36,4 +36,13 @@ void draw_text(Canvas& canvas, std::int32_t left, std::int32_t top, std::string_
   }
 }
 
+void draw_label(Canvas& canvas, const Box& box, std::string_view text, Colour colour, double dot) {
+  const auto side = static_cast<std::int32_t>(std::lround(dot));
+  const std::int32_t height = (kLetterHeight + 2) * side;
+  const Box label{box.x, box.y >= height ? box.y - height : box.y + box.height,
+                  (static_cast<std::int32_t>(text.size()) * kLetterWidth + 1) * side, height};
+  canvas.fill(label, colour);
+  draw_text(canvas, label.x + side, label.y + side, text, {0, 0, 0}, side);
+}
+
 }  // namespace inspan

@@ -232,6 +232,22 @@ Array flattened(const Array& image8, const Array& model8) {
   return std::move(bytes).into_array(flat.shape());
 }
 
+Array cropped(const Array& image, const Box& box) {
+  const ImageSize whole = image_size(image.shape());
+  const ImageSize size{static_cast<std::size_t>(box.width), static_cast<std::size_t>(box.height),
+                       whole.channels};
+  if (size.pixels() == whole.pixels()) return image.reshape(size.shape());
+  const std::size_t pixel_bytes = whole.channels * size_of(image.dtype());
+  const std::size_t first =
+      static_cast<std::size_t>(box.y) * whole.width + static_cast<std::size_t>(box.x);
+  const std::size_t row = size.width * pixel_bytes;
+  std::shared_ptr<void> pixels = acquire_memory(size.height * row);
+  for (std::size_t y = 0; y < size.height; ++y)
+    std::copy_n(&image.bytes()[(first + y * whole.width) * pixel_bytes], row,
+                static_cast<std::byte*>(pixels.get()) + y * row);
+  return {image.dtype(), size.shape(), std::move(pixels)};
+}
+
 Array nonzero_pixels(const Array& image) {
   const ImageSize size = image_size(image.shape());
   const Shape shape{size.height, size.width};

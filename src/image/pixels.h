@@ -7,6 +7,7 @@
 #include <span>
 
 #include "inspan/array.h"
+#include "inspan/box.h"
 
 namespace inspan {
 
@@ -15,7 +16,7 @@ constexpr std::size_t kMaxImagePixels = std::size_t{1} << 28;
 
 // For operations' descriptions.
 constexpr const char* kImageLimit = "An image has at most 65,535 pixels a side and 2^28 in all";
-constexpr const char* kImageFormats = "PNG, JPEG, TIFF, BMP, PNM or .npy";
+constexpr const char* kImageFormats = "PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM or .npy";
 
 struct ImageSize {
   std::size_t width = 0;
@@ -90,6 +91,9 @@ Array scaled_to_grey(const Array& counts);
 Array flattened(const Array& image8);
 /// On the tone that `model` gets, if that has alpha too.
 Array flattened(const Array& image8, const Array& model8);
+
+/// The part of an image in a box that lies within it.
+Array cropped(const Array& image, const Box& box);
 
 /// uint8, and not zero where a pixel is neither zero nor hidden by its alpha.
 Array nonzero_pixels(const Array& image);

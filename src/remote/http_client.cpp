@@ -41,7 +41,7 @@ struct Curl {
 #undef INSPAN_BIND
   } catch (const Error& error) {
     fail_for_lack(ErrorCode::io_failure,
-                  fmt::format("calling a server needs libcurl, but {}", error.what()),
+                  fmt::format("calling a server or a hub needs libcurl, but {}", error.what()),
                   Package::curl);
   }
 
@@ -206,6 +206,27 @@ bool is_loopback(std::string_view url) {
 std::string describe_curl() {
   return fmt::format("{} in {}", curl().curl_version_info(CURLVERSION_FIRST)->version,
                      curl().folder);
+}
+
+void download(const std::string& url, const std::function<void(std::string_view)>& on_data,
+              const std::function<void(double silence)>& while_waiting) {
+  constexpr long kMostRedirects = 10;
+  if (!url.starts_with("http://") && !url.starts_with("https://"))
+    fail(ErrorCode::invalid_argument, "{} must begin with https:// or http://", quote(url));
+  const HttpClient::Request request{.path = {}, .while_waiting = while_waiting, .on_data = on_data};
+  const std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> connections(curl().curl_multi_init(),
+                                                                  curl().curl_multi_cleanup);
+  Transfer transfer(request, connections.get());
+  transfer.set(CURLOPT_URL, url.c_str());
+  transfer.set(CURLOPT_USERAGENT, "inspan");
+  transfer.set(CURLOPT_FOLLOWLOCATION, 1L);
+  transfer.set(CURLOPT_MAXREDIRS, kMostRedirects);
+  if (is_loopback(url)) transfer.set(CURLOPT_PROXY, "");
+  if (const auto authorities = environment("INSPAN_CA_FILE"))
+    transfer.set(CURLOPT_CAINFO, authorities->c_str());
+  const std::string shown = printable(without_secrets(url));
+  if (const long status = transfer.run(shown).status; status != 200)
+    fail(ErrorCode::io_failure, "{} answered with the status {}", shown, status);
 }
 
 HttpClient::HttpClient(std::string_view url, std::string key, std::string ca_file)

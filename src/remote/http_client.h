@@ -14,6 +14,11 @@ namespace inspan {
 /// Its version and folder. Throws if it is not installed.
 std::string describe_curl();
 
+/// Hands a file to `on_data` as it comes, following redirects. No key is sent. Both may throw, as
+/// those of a Request may. Throws io_failure unless the whole file came.
+void download(const std::string& url, const std::function<void(std::string_view)>& on_data,
+              const std::function<void(double silence)>& while_waiting);
+
 /// HTTP and HTTPS through libcurl, which is opened on first need. Any thread may call it.
 class HttpClient {
  public:

@@ -3,26 +3,9 @@
 #include <fmt/format.h>
 
 #include "io/array_text.h"
-#include "report/columns.h"
 
 namespace inspan {
 namespace {
-
-std::string with_all_digits(const Column& column, std::size_t row) {
-  const double number = column.number(row);
-  const bool is_single = std::get<Array>(*column.value).dtype() == DType::float32;
-  return is_single ? fmt::format("{}", static_cast<float>(number)) : fmt::format("{}", number);
-}
-
-/// A spreadsheet would run a cell that begins as a formula does, but not after an apostrophe.
-std::string text_cell(const std::string& text) {
-  const bool looks_like_formula = text.find_first_of("=+-@\t\r") == 0;
-  std::string cell = (looks_like_formula ? "'" : "") + text;
-  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
-  std::string quoted = "\"";
-  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
 
 std::string header_of(const std::vector<Column>& columns, char separator) {
   std::string text;
@@ -37,7 +20,7 @@ void append_rows(std::string& text, const std::vector<Column>& columns, char sep
       if (const std::string* words = column.words(row)) {
         text += text_cell(*words);
       } else {
-        text += column.table_width > 0 ? with_all_digits(column, row) : to_text(*column.value);
+        text += number_cell(column, row);
       }
       text += separator;
     }
@@ -46,6 +29,23 @@ void append_rows(std::string& text, const std::vector<Column>& columns, char sep
 }
 
 }  // namespace
+
+std::string number_cell(const Column& column, std::size_t row) {
+  if (column.table_width == 0) return to_text(*column.value);
+  const double number = column.number(row);
+  const bool is_single = std::get<Array>(*column.value).dtype() == DType::float32;
+  return is_single ? fmt::format("{}", static_cast<float>(number)) : fmt::format("{}", number);
+}
+
+/// A spreadsheet would run a cell that begins as a formula does, but not after an apostrophe.
+std::string text_cell(const std::string& text) {
+  const bool looks_like_formula = text.find_first_of("=+-@\t\r") == 0;
+  std::string cell = (looks_like_formula ? "'" : "") + text;
+  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
+  std::string quoted = "\"";
+  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
 
 std::string delimited_table(const Operation& operation, const Values& outputs, char separator) {
   const std::vector<Column> columns = table_columns(operation, outputs);

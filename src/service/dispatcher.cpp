@@ -2,6 +2,7 @@
 
 #include "core/fail.h"
 #include "core/system/thread_pool.h"
+#include "core/text.h"
 #include "ops/kernel/kernel_device.h"
 
 namespace inspan {
@@ -31,6 +32,12 @@ void Dispatcher::require_room(const std::string& client) const {
   }
   if (queue_.size() >= kFullQueuesInAll * settings_.queue)
     fail(ErrorCode::busy, "the server's queue is full");
+}
+
+void Dispatcher::require_allowed(const WorkerRequest& work) const {
+  if (settings_.has_kernels || !work.brings_model()) return;
+  fail(ErrorCode::forbidden,
+       "this server takes only the model face; its operator can allow clients' own with --kernels");
 }
 
 void Dispatcher::submit(std::shared_ptr<Ticket> ticket) {
@@ -132,9 +139,10 @@ WorkerResponse Dispatcher::run(Ticket& ticket, const std::function<void()>& char
   for (int kills = 0, faults = 0;;) {
     try {
       if (auto reason = reason_to_stop(ticket)) return {.error = std::move(reason)};
+      require_allowed(ticket.work);  // A job may be older than the server's settings.
       if (ticket.on_start) ticket.on_start(ticket);
       WorkerResponse response =
-          ticket.work.needs_sandbox() ? run_kernel(ticket, watch) : attempt(ticket, watch);
+          ticket.work.needs_sandbox() ? run_sandboxed(ticket, watch) : attempt(ticket, watch);
       if (response.error && response.error->code() == ErrorCode::cancelled) {
         response.error = reason_to_stop(ticket).value_or(
             Error(ErrorCode::internal, "the worker was interrupted"));
@@ -143,9 +151,9 @@ WorkerResponse Dispatcher::run(Ticket& ticket, const std::function<void()>& char
     } catch (const WorkerLost& lost) {
       if (lost.cause == Cause::stopped) continue;
       const bool is_kernel = ticket.work.needs_sandbox();
-      const std::string what = fmt::format(
-          "{} {}", is_kernel ? "the kernel " + ticket.work.operation_name : "the worker",
-          lost.what());
+      const std::string own =
+          ticket.work.kernel != nullptr ? "the kernel " + ticket.work.operation_name : "the model";
+      const std::string what = fmt::format("{} {}", is_kernel ? own : "the worker", lost.what());
       if (lost.cause == Cause::memory) return {.error = Error(ErrorCode::too_large, what)};
       if (lost.cause == Cause::time) return {.error = Error(ErrorCode::deadline_exceeded, what)};
       if (is_kernel && lost.cause != Cause::killed)
@@ -163,18 +171,25 @@ WorkerResponse Dispatcher::run(Ticket& ticket, const std::function<void()>& char
 }
 
 // The sandbox cannot be trusted with the file of tokens, so its token is taken here.
-WorkerResponse Dispatcher::run_kernel(Ticket& ticket, const Worker::Watch& watch) {
+WorkerResponse Dispatcher::run_sandboxed(Ticket& ticket, const Worker::Watch& watch) {
   WorkerRequest& work = ticket.work;
   RunOptions options = CallOptions(work.operation(), work.form).run;
   if (options.policy.empty()) options.policy = settings_.policy;
   options.on_progress = [&](const Progress& /*progress*/) {
     if (watch.should_stop()) fail(ErrorCode::cancelled, "cancelled");
   };
+  if (work.kernel == nullptr && lower_case(options.devices).find("cuda") == std::string::npos) {
+    work.devices = "cpu";  // A model takes a card only where it names one.
+    return attempt(ticket, watch);
+  }
   Job job(std::move(options));
   std::size_t bytes = 0;
   for (const FormPart& part : work.form) bytes += part.content.view.size();
-  const KernelDevice device =
-      take_kernel_device(work.kernel->definition(), bytes, workers_.devices(), sharing_, job);
+  const KernelDevice device = take_kernel_device(
+      work.kernel != nullptr
+          ? work.kernel->definition()
+          : KernelDefinition{.signature = {}, .source = {}, .language = "cuda", .name = "network"},
+      bytes, workers_.devices(), sharing_, job);
   work.devices = device.id;
   return attempt(ticket, watch);
 }

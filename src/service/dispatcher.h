@@ -25,6 +25,8 @@ class Dispatcher {
   /// Throws busy if the client's queue, or all of them together, are full.
   void require_room(const std::string& client) const;
   /// The ticket's on_end is called once: with `cancelled` if it was, or the server is ending.
+  /// Throws if it brings a model, and clients' own code is not allowed.
+  void require_allowed(const WorkerRequest& work) const;
   void submit(std::shared_ptr<Ticket> ticket);
   /// Ends waiting tickets that are cancelled or too late.
   void sweep();
@@ -44,7 +46,7 @@ class Dispatcher {
  private:
   void serve();
   WorkerResponse run(Ticket& ticket, const std::function<void()>& charge);
-  WorkerResponse run_kernel(Ticket& ticket, const Worker::Watch& watch);
+  WorkerResponse run_sandboxed(Ticket& ticket, const Worker::Watch& watch);
   WorkerResponse attempt(Ticket& ticket, const Worker::Watch& watch);
   [[nodiscard]] std::optional<Error> reason_to_stop(const Ticket& ticket) const;
 

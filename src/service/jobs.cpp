@@ -82,6 +82,7 @@ JobRecord Jobs::submit(const std::string& client, WorkerRequest work,
   dispatcher_.require_room(client);
   arrays_.resolve(client,
                   work.form);  // The job keeps its own copy, as handles end with the server.
+  dispatcher_.require_allowed(work);
   const Content input = encode_form(work.form);
   job.media_type = input.type;
   job.bytes = bytes_with_row(size_of(input.pieces), job);

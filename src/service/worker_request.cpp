@@ -9,6 +9,7 @@
 #include "core/system/cpu.h"
 #include "core/text.h"
 #include "io/json_tree.h"
+#include "neural/kind.h"
 #include "ops/catalog.h"
 #include "schedule/placement/device_choice.h"
 
@@ -60,6 +61,14 @@ void read_option(const std::string& name, std::string_view text, CallOptions& op
 
 const Operation& WorkerRequest::operation() const {
   return kernel != nullptr ? kernel->operation() : find_operation(operation_name);
+}
+
+bool WorkerRequest::brings_model() const {
+  return std::ranges::any_of(form, [&](const FormPart& part) {
+    const bool is_blank = part.content.view.empty() && part.file_name.value_or("").empty();
+    return operation().kind_of(part.name) == &kModel && !is_blank &&
+           !is_model_name(part.content.view);
+  });
 }
 
 Pieces WorkerRequest::to_message() const {

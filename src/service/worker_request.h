@@ -30,7 +30,11 @@ struct WorkerRequest {
   std::string warning{};
 
   [[nodiscard]] const Operation& operation() const;
-  [[nodiscard]] bool needs_sandbox() const { return kernel != nullptr && kernel->is_native(); }
+  /// Whether the form has a network of the client's own.
+  [[nodiscard]] bool brings_model() const;
+  [[nodiscard]] bool needs_sandbox() const {
+    return kernel != nullptr ? kernel->is_native() : brings_model();
+  }
 
   [[nodiscard]] Pieces to_message() const;
   static WorkerRequest from_message(const Pieces& message);

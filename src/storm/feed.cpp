@@ -10,6 +10,7 @@
 #include "image/grey.h"
 #include "io/npy.h"
 #include "report/json.h"
+#include "storm/pipeline.h"
 #include "storm/recording.h"
 #include "video/formats/open.h"
 #include "video/scene_cuts.h"
@@ -75,14 +76,17 @@ class Reading {
     }
     if (!spool().empty()) require_folder(spool(), "--spool");
 
+    const bool is_in_colour = needs_colour(feed_.setup);
     SceneCuts cuts(setting<double>("cut_threshold").value_or(1));
     const auto work = [&](const Frame& frame, const Array& image, std::size_t /*turn*/, Job& own) {
       Json facts = {{"index", frame.index}, {"time", frame.time}};
       if (!frame.file.empty()) facts["file"] = frame.file;
-      return [&, facts, grey = visible_grey(image, own)]() mutable {
-        facts["cut"] = cuts.begins_scene(Thumbnail(grey));
+      const Array grey = visible_grey(image, own);
+      return [&, facts, thumbnail = Thumbnail(grey),
+              sent = is_in_colour ? visible(image) : grey]() mutable {
+        facts["cut"] = cuts.begins_scene(thumbnail);
         if (frames.is_damaged) facts["damaged"] = true;
-        if (facts["index"] > last_index) send(facts, &grey);
+        if (facts["index"] > last_index) send(facts, &sent);
       };
     };
     const FrameCounts counts = process_frames(frames, choice, work, job_);
@@ -103,20 +107,20 @@ class Reading {
     return feed_.setup.operation.setting<Type>(feed_.setup.parameters, key);
   }
 
-  void send(Json& facts, const Array* grey) {
+  void send(Json& facts, const Array* pixels) {
     facts["turn"] = turn_;
     facts["done"] =
         feed_.outbox.wait_for_room(name_, turn_, feed_.settings.pending, feed_.setup.options.stop);
     const std::vector<std::string> warnings = job_.result().warnings;
     for (; warned_ < warnings.size(); ++warned_) facts["warnings"].push_back(warnings[warned_]);
     Outbox::Letter letter{turn_, "", name_, dump(facts), spool()};
-    if (grey != nullptr && spool().empty()) {
-      const std::string quoted = data_url_json("image/png", encode_image(*grey, ".png"));
+    if (pixels != nullptr && spool().empty()) {
+      const std::string quoted = data_url_json("image/png", encode_image(*pixels, ".png"));
       letter.image = quoted.substr(1, quoted.size() - 2);
-    } else if (grey != nullptr) {
+    } else if (pixels != nullptr) {
       letter.image = letter.spooled /= fmt::format("{}.npy", turn_);
-      StagedFile(letter.spooled, npy_header(grey->dtype(), grey->shape()), StagedFile::Sync::no,
-                 as_text(grey->bytes()))
+      StagedFile(letter.spooled, npy_header(pixels->dtype(), pixels->shape()), StagedFile::Sync::no,
+                 as_text(pixels->bytes()))
           .publish();
     }
     feed_.outbox.add(std::move(letter));
@@ -162,6 +166,7 @@ bool read_once(const Feed& feed, const std::string& source, const std::string& n
   try {
     Values arguments = setup.parameters;
     arguments["video"] = true;
+    arguments["reconnect"] = 0.0;  // Each connection is a recording of its own.
     const ImageOrVideo opened = open_source(source, setup.operation, arguments, job);
     has_opened = true;
     if (std::holds_alternative<Array>(opened)) fail(ErrorCode::bad_input, "it is a still image");

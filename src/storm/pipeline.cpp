@@ -1,6 +1,8 @@
 #include "storm/pipeline.h"
 
 #include "core/fail.h"
+#include "image/grey.h"
+#include "ops/detect/choice.h"
 #include "ops/detect/detect.h"
 #include "ops/detect/in_video.h"
 #include "ops/detect/track_collector.h"
@@ -49,19 +51,12 @@ Json list_of(const std::vector<Item>& items) {
   return list;
 }
 
-/// A searcher refers to its parameters.
-template <class Parameters, class Searcher>
-struct WithParameters {
-  explicit WithParameters(Parameters given) : parameters(std::move(given)) {}
-
-  Parameters parameters;
-  Searcher searcher{parameters};
-};
-
 Search object_search(const DetectParameters& parameters) {
-  const auto held = std::make_shared<WithParameters<DetectParameters, CascadeDetector>>(parameters);
-  return [held](const Array& grey, Json& frame, std::size_t turn, Job& job) {
-    const std::vector<Detection> found = held->searcher.find(grey, job, turn);
+  return [detector = std::shared_ptr(detector_for(parameters))](const Array& image8, Json& frame,
+                                                                std::size_t turn, Job& job) {
+    const std::vector<Detection> found =
+        detector->find(detector->is_network() ? image8 : to_grey(image8, job), job, turn);
+    if (detector->is_network()) frame["labels"] = DetectionArrays(found).labels;
     frame["boxes"] = frame["scores"] = frame["votes"] = Json::array();
     for (const Detection& one : found) {
       frame["boxes"].push_back(tree_of(one.box));
@@ -72,8 +67,15 @@ Search object_search(const DetectParameters& parameters) {
 }
 
 Search plate_search(const PlatesParameters& parameters, Stage stage) {
-  const auto held = std::make_shared<WithParameters<PlatesParameters, PlateReader>>(parameters);
-  return [held, stage](const Array& grey, Json& frame, std::size_t turn, Job& job) {
+  Job choosing;
+  const std::shared_ptr reader = plate_reader(parameters, choosing);
+  return [reader, stage, warnings = choosing.result().warnings](const Array& image8, Json& frame,
+                                                                std::size_t turn, Job& job) {
+    const Array grey = to_grey(image8, job);
+    if (turn == 0 || frame.value("turn", 0) == 0) {
+      for (const std::string& warning : warnings) job.warn(warning);
+    }
+    frame["reader"] = reader->name();
     PlatePlaces places;
     if (stage == Stage::read) {
       for (std::size_t side = 0; side < places.size(); ++side) {
@@ -81,12 +83,12 @@ Search plate_search(const PlatesParameters& parameters, Stage stage) {
       }
       frame.erase("places");
     } else {
-      places = held->searcher.find(grey, job, turn);
+      places = reader->find(grey, job, turn);
     }
     if (stage == Stage::find && !(places[0].empty() && places[1].empty())) {
       frame["places"] = Json::array({list_of(places[0]), list_of(places[1])});
     } else {
-      frame["plates"] = list_of(held->searcher.read_at(places, grey, job));
+      frame["plates"] = list_of(reader->read_at(places, image8, grey, job));
     }
   };
 }
@@ -98,13 +100,12 @@ Value records(const std::optional<std::vector<Row>>& rows) {
 
 Reduction object_tracks(const std::shared_ptr<TrackCollector>& collector) {
   const auto add = [collector](const Json& frame) {
-    DetectedFrame seen{frame.at("index"),
-                       frame.at("time"),
-                       {},
-                       frame.value("cut", false),
-                       frame.value("file", "")};
+    DetectedFrame seen{frame.at("index"),         frame.at("time"),        {},
+                       frame.value("cut", false), frame.value("file", ""), std::nullopt,
+                       frame.contains("labels")};
     for (std::size_t at = 0; const Json& box : frame.at("boxes")) {
       seen.found.push_back({box_in(box), frame.at("scores").at(at), frame.at("votes").at(at)});
+      if (seen.has_labels) seen.found.back().label = frame["labels"].at(at);
       ++at;
     }
     collector->add(std::move(seen));
@@ -115,17 +116,20 @@ Reduction object_tracks(const std::shared_ptr<TrackCollector>& collector) {
 }
 
 Reduction plate_tracks(const std::shared_ptr<TrackVoter>& voter) {
-  const auto add = [voter](const Json& frame) {
+  const auto reader = std::make_shared<std::string>();
+  const auto add = [voter, reader](const Json& frame) {
+    *reader = frame.value("reader", "tesseract");
     std::vector<Observation> observations;
     for (const Json& one : frame.at("plates")) observations.push_back(observation_in(one));
     voter->add(
         {frame.at("index"), frame.at("time"), plates_of(observations), frame.value("file", "")},
         observations, frame.value("cut", false));
   };
-  const auto finish = [voter] {
+  const auto finish = [voter, reader] {
     const PlatesResult result = std::move(*voter).finish();
     return Values{{"plates", records(std::optional(result.plates))},
-                  {"tracks", records(result.tracks)}};
+                  {"tracks", records(result.tracks)},
+                  {"reader", *reader}};
   };
   return {add, finish};
 }
@@ -138,6 +142,12 @@ Search search_of(const Setup& setup, Stage stage) {
   if (stage != Stage::search)
     fail(ErrorCode::invalid_argument, "the stages find and read need --operation plates");
   return object_search(detect_parameters(setup.parameters));
+}
+
+bool needs_colour(const Setup& setup) {
+  if (&setup.operation == &plates_operation())
+    return plates_parameters(setup.parameters).reader != "tesseract";
+  return detect_parameters(setup.parameters).model.has_value();
 }
 
 bool needs_image(Stage stage, const Json& frame) {

@@ -11,10 +11,12 @@
 namespace inspan::storm {
 
 /// Any thread may call it.
-using Search = std::function<void(const Array& grey, Json& frame, std::size_t turn, Job&)>;
+using Search = std::function<void(const Array& image8, Json& frame, std::size_t turn, Job&)>;
 
 /// Throws if the parameters do not fit, or the operation has no such stage.
 Search search_of(const Setup& setup, Stage stage);
+/// Whether a network may see the frames. Otherwise they travel in grey.
+bool needs_colour(const Setup& setup);
 /// Whether that stage must see the frame's pixels.
 bool needs_image(Stage stage, const Json& frame);
 

@@ -26,9 +26,9 @@ Array image_at(std::string_view place, Job& job) {
 }
 
 void search_frame(const Search& search, Tuple& tuple, std::size_t turn, Job& job) {
-  const Array grey = visible_grey(image_at(tuple.image, job), job);
+  const Array image8 = visible(image_at(tuple.image, job));
   try {
-    search(grey, tuple.frame, turn, job);
+    search(image8, tuple.frame, turn, job);
   } catch (const Error& error) {
     // The spout would replay it for ever, to the same end.
     if (!is_callers_fault(error.code()) || !tuple.frame.contains("turn")) throw;

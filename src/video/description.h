@@ -67,6 +67,12 @@ class VideoDescription : public Description<P, R> {
     this->setting("ca_file", &P::ca_file, Parameter::Kind::words,
                   "Of a URL: a file of the authorities to trust, or none to check no certificate; "
                   "else INSPAN_CA_FILE, or the system's");
+    this->number("reconnect", &P::reconnect, 0, 1e9,
+                 "Of a camera: seconds for which it is tried again when it is lost");
+    this->flag("announce", &P::announce,
+               "Tracks: tell of each when it starts too; automatic means for live sources");
+    this->number("quality", &P::quality, 0, 100,
+                 "Video: of the films that are written; more gives larger files");
   }
 
   void video_outputs() {
@@ -88,11 +94,29 @@ class VideoDescription : public Description<P, R> {
                       .kind = Kind::text,
                       .help = "The image's name, if the video is a folder",
                       .may_be_absent = true});
+    fields.push_back({.name = "gap",
+                      .kind = Kind::real,
+                      .help = "Of a camera: seconds for which it was lost just before",
+                      .may_be_absent = true});
     return {.name = "frames",
             .kind = Kind::records,
             .help = "Of a video: each frame that was searched",
             .fields = std::move(fields),
             .record = std::move(record)};
+  }
+
+  /// Adds the fields of a track that is announced.
+  static Output with_announcement(Output tracks) {
+    tracks.fields.insert(tracks.fields.end(),
+                         {{.name = "number",
+                           .kind = Kind::integer,
+                           .help = "If it is announced: the same at its start and its end",
+                           .may_be_absent = true},
+                          {.name = "ended",
+                           .kind = Kind::flag,
+                           .help = "If it is announced: false at its start",
+                           .may_be_absent = true}});
+    return tracks;
   }
 
  private:

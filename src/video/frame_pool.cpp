@@ -43,7 +43,7 @@ class FramePool {
     while (const std::optional<Started> done = next_done()) {
       if (!done->finish) continue;
       done->finish();
-      ++counts.processed;
+      counts.processed += done->is_chosen ? 1 : 0;
       job_.advance_frame(done->fraction);
     }
     const std::scoped_lock lock(mutex_);
@@ -54,6 +54,7 @@ class FramePool {
  private:
   struct Started {
     double fraction = 0;
+    bool is_chosen = true;
     bool is_done = false;
     std::function<void()> finish{};  ///< Empty for a frame that could not be loaded.
   };
@@ -72,9 +73,18 @@ class FramePool {
       job_.checkpoint();
       std::optional<Frame> frame = source_.next();
       if (!frame || (choice_.end && frame->time >= *choice_.end - kTimeSlack)) break;
-      if (frame->time >= choice_.start - kTimeSlack && frame->index % choice_.stride == 0) {
-        return frame;
+      unreported_gap_ += frame->gap.value_or(0);
+      const bool is_between = frame->index % choice_.stride != 0;
+      if (frame->time < choice_.start - kTimeSlack || (is_between && !choice_.longest_unsearched))
+        continue;
+      if (is_between) {
+        const bool is_due =
+            frame->time - last_searched_ >= choice_.longest_unsearched.value_or(0) - kTimeSlack;
+        frame->use = is_due ? Frame::Use::searched_for_film : Frame::Use::passed_to_film;
       }
+      if (frame->use != Frame::Use::passed_to_film) last_searched_ = frame->time;
+      if (frame->gap) frame->gap = is_between ? 0 : std::exchange(unreported_gap_, 0);
+      return frame;
     }
     return std::nullopt;
   }
@@ -86,6 +96,7 @@ class FramePool {
       std::unique_lock lock(mutex_);
       can_read_.wait(lock, [&] { return is_closed_ || source_.is_live || waiting_.size() < room; });
       if (waiting_.size() == room) {
+        dropped_gap_ += waiting_.front().gap.value_or(0);
         waiting_.pop_front();
         ++dropped_;
       }
@@ -114,7 +125,10 @@ class FramePool {
       if (is_closed_) return;
       Frame frame = std::move(waiting_.front());
       waiting_.pop_front();
-      Started& started = started_.emplace_back(Started{fraction_at(frame)});
+      if (frame.gap && frame.use == Frame::Use::chosen)
+        *frame.gap += std::exchange(dropped_gap_, 0);
+      Started& started =
+          started_.emplace_back(Started{fraction_at(frame), frame.use == Frame::Use::chosen});
       const std::size_t turn = turns_++;
       lock.unlock();
       can_read_.notify_one();
@@ -150,6 +164,8 @@ class FramePool {
   const FrameWork& work_;
   Job& job_;
   std::vector<std::thread> threads_;
+  double last_searched_ = -HUGE_VAL;  // The reader's own, as is the next.
+  double unreported_gap_ = 0;
 
   std::mutex mutex_;
   std::condition_variable can_read_;
@@ -159,6 +175,7 @@ class FramePool {
   std::deque<Started> started_;  // In order.
   std::size_t turns_ = 0;
   std::int64_t dropped_ = 0;
+  double dropped_gap_ = 0;
   bool is_all_read_ = false;
   bool is_closed_ = false;
 };

@@ -14,6 +14,9 @@ struct FrameChoice {
   std::int64_t stride = 1;  ///< Frames whose index is a multiple of it are taken.
   double start = 0;
   std::optional<double> end{};  ///< Frames at this time or later are not.
+  /// If it is set, the frames between those of the stride come too, and one is to be searched after
+  /// at most so many seconds.
+  std::optional<double> longest_unsearched{};
 };
 
 struct FrameCounts {

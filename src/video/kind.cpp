@@ -27,10 +27,21 @@ Value load_image_or_video(std::span<const Source> sources, const LoadContext& co
   return Object(VideoInput{std::get<std::shared_ptr<FrameSource>>(opened)});
 }
 
+/// `blurred` is the whole film, and `picture` only the frames that were searched.
+VideoWriting writing_of(bool is_whole, const FrameSource& source, const LoadContext& context) {
+  const auto& [operation, arguments, job] = context;
+  const auto stride =
+      is_whole ? 1 : operation.setting<std::int64_t>(arguments, "stride").value_or(1);
+  return {source.frame_rate / static_cast<double>(stride),
+          job.threads(),
+          static_cast<int>(operation.setting<std::int64_t>(arguments, "quality").value_or(0)),
+          is_whole && operation.setting<bool>(arguments, "sound").value_or(false),
+          operation.setting<double>(arguments, "start").value_or(0),
+          operation.setting<double>(arguments, "end")};
+}
+
 /// Makes the video write its pictures as it runs.
 void connect_files(VideoInput& video, const StreamOutputs& outputs, const LoadContext& context) {
-  const auto stride = context.operation.setting<std::int64_t>(context.arguments, "stride");
-  const double frame_rate = video.source->frame_rate / static_cast<double>(stride.value_or(1));
   std::vector<std::shared_ptr<VideoWriter>> writers;
   for (const auto& [name, path] : outputs.paths) {
     if (name == "crops") {
@@ -41,8 +52,9 @@ void connect_files(VideoInput& video, const StreamOutputs& outputs, const LoadCo
       continue;
     }
     require_writable(path);
-    writers.push_back(create_video(path, outputs.staged, frame_rate, video.source->colours,
-                                   context.job.threads()));
+    writers.push_back(create_video(path, outputs.staged, *video.source,
+                                   writing_of(name == "blurred", *video.source, context),
+                                   context.job));
     (name == "blurred" ? video.on_blurred : video.on_picture) =
         [writer = writers.back()](const Array& image, double time) { writer->write(image, time); };
   }

@@ -15,6 +15,13 @@ inline void warn_of(const FrameCounts& counts, Job& job) {
   }
 }
 
+/// Whether tracks are announced when they start.
+template <class Parameters>
+bool announces(const VideoInput& video, const Parameters& parameters) {
+  return parameters.announce.value_or(video.source != nullptr &&
+                                      parameters.live.value_or(video.source->is_live));
+}
+
 /// Works through the frames that VideoDescription's parameters choose. `finish` then gives the
 /// result, which gets the counts.
 template <class Parameters, class Finish>
@@ -28,8 +35,10 @@ auto search_video(const VideoInput& video, const Parameters& parameters, const F
     fail(ErrorCode::invalid_argument, kPicturesNeedNames);
   }
   if (parameters.live) video.source->is_live = *parameters.live;
+  constexpr double kLongestUnsearched = 0.2;  // Seconds. What shows for longer is hidden.
   const FrameChoice choice{static_cast<std::size_t>(parameters.workers.value_or(job.threads())),
-                           parameters.stride, parameters.start, parameters.end};
+                           parameters.stride, parameters.start, parameters.end,
+                           video.on_blurred ? std::optional(kLongestUnsearched) : std::nullopt};
   const FrameCounts counts = process_frames(*video.source, choice, work, job);
 
   auto result = finish();

@@ -95,7 +95,8 @@ void Tracker::advance(const DetectedFrame& frame, std::vector<Track>& ended) {
   for (std::size_t track = 0; track < open_.size(); ++track) {
     for (std::size_t box = 0; box < frame.found.size(); ++box) {
       const double shared = overlap_of(open_[track].latest, frame.found[box].box);
-      if (shared >= rules_.min_overlap && (!admits || admits(open_[track].track, box)))
+      if (shared >= rules_.min_overlap && open_[track].track.best.label == frame.found[box].label &&
+          (!admits || admits(open_[track].track, box)))
         pairs.emplace_back(-shared, track, box);
     }
   }

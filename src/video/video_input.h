@@ -24,6 +24,12 @@ struct Frame {
   std::string file{};
   /// The upright image; nothing if it proves unreadable. For any thread, while the source lives.
   std::function<std::optional<Array>(Job&)> load{};
+  /// Of a camera: the seconds for which it was lost since the frame before.
+  std::optional<double> gap{};
+
+  /// Between those that a stride chooses, there may be frames for a film alone.
+  enum class Use : std::uint8_t { chosen, searched_for_film, passed_to_film };
+  Use use = Use::chosen;
 };
 
 /// What a video's RGB means, by the numbers of ITU-T H.273, in which 2 is "not stated".

@@ -5,7 +5,6 @@ import json
 import subprocess
 
 import numpy as np
-import pillow_heif
 import pytest
 from PIL import Image
 
@@ -97,20 +96,6 @@ def test_a_turn_that_the_frames_state(portrait, tmp_path):
         frames = inspan.detect(source, **QUICK).frames
         assert len(frames) == 4
         assert np.abs(centres(frames) - middle).max() < 10
-
-
-def test_a_phones_photograph_in_tiles_is_whole(portrait, tmp_path, monkeypatch):
-    image, middle = portrait
-    monkeypatch.setattr(pillow_heif.options, "GRID_TILE_SIZE", 256)
-    pillow_heif.from_pillow(Image.fromarray(image)).save(tmp_path / "a.heic", quality=90)
-    try:
-        frames = inspan.detect(tmp_path / "a.heic", **QUICK).frames
-    except inspan.Error as error:
-        if "only from version 7.1" in str(error):
-            pytest.skip("this FFmpeg reads no HEIC")
-        raise
-    assert len(frames) == 1
-    assert np.abs(centres(frames) - middle).max() < 10
 
 
 @pytest.mark.parametrize("transfer", ["arib-std-b67", "smpte2084"])

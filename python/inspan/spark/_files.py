@@ -10,10 +10,9 @@ import numpy as np
 from pyspark.sql import DataFrame, functions
 
 from inspan import _operations
-from inspan._errors import Error
+from inspan._errors import BAD_FILE, Error
 from inspan._images import write_image
 from inspan.spark._tasks import (
-    BAD_FILE,
     attempt,
     check_keywords,
     column,

@@ -23,8 +23,6 @@ Done = TypeVar("Done")
 Paths: TypeAlias = Path | Iterable[Path]
 
 PLACEMENT = ("devices", "split", "policy", "priority", "threads")
-# Faults of one input, which say nothing about the others.
-BAD_FILE = ("not_found", "bad_input", "unsupported_format", "too_large")
 # Faults that another attempt, perhaps on another node, may not have.
 _PASSING = ("io_failure", "device_failure", "out_of_memory")
 
@@ -46,11 +44,11 @@ def check_keywords(operation: str, given: Mapping[str, Any], refused: Iterable[s
 
 
 def portable(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """A cascade's file travels with the tasks; any other path becomes absolute."""
+    """A cascade's or model's file travels with the tasks; any other path becomes absolute."""
     sent = dict(parameters)
     for name, value in parameters.items():
         source = value._source if isinstance(value, Cascade) else value
-        if name == "cascade" and isinstance(source, str | os.PathLike):
+        if name in ("cascade", "model") and isinstance(source, str | os.PathLike):
             file = pathlib.Path(source)
             source = file.read_bytes() if file.is_file() else source
         sent[name] = absolute(source)[0] if isinstance(source, os.PathLike) else source

@@ -11,11 +11,10 @@ from pyspark.sql import SparkSession
 
 from inspan import _native, _operations
 from inspan._call import Run
-from inspan._errors import Error
+from inspan._errors import BAD_FILE, Error
 from inspan._operations import DetectResult
 from inspan._tracker import Tracker
 from inspan.spark._tasks import (
-    BAD_FILE,
     PLACEMENT,
     Paths,
     absolute,

@@ -108,6 +108,15 @@ std::vector<fs::path> conda_prefixes() {
   return prefixes;
 }
 
+fs::path private_library_folder() {
+  fs::path prefix = own_file().parent_path();
+  for (int up = 0; up < 2; ++up) {  // From PREFIX/bin, or PREFIX/lib/ARCHITECTURE.
+    prefix = prefix.parent_path();
+    if (is_there(prefix / "lib/inspan")) return prefix / "lib/inspan";
+  }
+  return {};
+}
+
 std::vector<fs::path> library_folders(std::string_view carrier) {
   std::vector<fs::path> folders;
   for (const fs::path& prefix : conda_prefixes()) folders.push_back(prefix / "lib");

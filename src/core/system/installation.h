@@ -20,6 +20,10 @@ std::vector<std::filesystem::path> site_folders();
 /// The conda environments that this copy lies in or that is active, in that order.
 std::vector<std::filesystem::path> conda_prefixes();
 
+/// Where ./run and the Debian package put the libraries that a system lacks: lib/inspan, beside
+/// this copy's bin/. Empty if there is none.
+std::filesystem::path private_library_folder();
+
 /// Where a library may be, the best first: this copy's conda environment, the loader's own path
 /// (an empty path), the active environment, and the libraries of the Python package `carrier`.
 std::vector<std::filesystem::path> library_folders(std::string_view carrier = {});

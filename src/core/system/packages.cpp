@@ -37,6 +37,9 @@ constexpr std::array kPackageNames = {
     PackageNames{"INSPAN_BWRAP", "bubblewrap", "bubblewrap", "bubblewrap", "bubblewrap"},
     PackageNames{"INSPAN_LAPACK_LIBRARY", "libopenblas0", "openblas-threads", "openblas",
                  "libopenblas"},
+    PackageNames{"INSPAN_HEIF_LIBRARY", "libheif1", "libheif", "libheif", "libheif", "pillow-heif"},
+    PackageNames{"INSPAN_ONNXRUNTIME_LIBRARY", nullptr, "onnxruntime", "onnxruntime-cpu",
+                 "onnxruntime-cpp", "onnxruntime"},
 };
 
 std::string system_command(Package package, const PackageNames& names) {
@@ -45,7 +48,7 @@ std::string system_command(Package package, const PackageNames& names) {
   const bool is_too_old =
       package == Package::bubblewrap && system.id == "ubuntu" && system.version < "23";
   if (conda_prefixes().empty() && !is_too_old) {
-    if (system.is_like("debian") || system.is_like("ubuntu"))
+    if (names.apt != nullptr && (system.is_like("debian") || system.is_like("ubuntu")))
       return as_root(fmt::format("apt-get install {}", names.apt));
     if (system.is_like("fedora")) return as_root(fmt::format("dnf install {}", names.dnf));
     if (system.is_like("arch")) return as_root(fmt::format("pacman -S {}", names.pacman));
@@ -84,6 +87,7 @@ std::string install_command(Package package) {
   const PackageNames& names = kPackageNames.at(static_cast<std::size_t>(package));
   std::string command = system_command(package, names);
   if (names.pip == nullptr || package_folder().empty()) return command;
+  if (names.apt == nullptr) return fmt::format("pip install {}", names.pip);
   return fmt::format("{}, or pip install {}", command, names.pip);
 }
 

@@ -19,6 +19,8 @@ enum class Package : std::uint8_t {
   opencl_loader,
   bubblewrap,
   lapack,
+  heif,
+  onnx_runtime,
 };
 
 struct Distribution {

@@ -1,8 +1,5 @@
 #include "image/cascade/detector.h"
 
-#include <algorithm>
-#include <tuple>
-
 #include "core/boxes.h"
 #include "core/fail.h"
 #include "image/cascade/grouping.h"
@@ -11,37 +8,17 @@
 #include "schedule/executor.h"
 
 namespace inspan {
-namespace {
 
-Cascade cascade_of(const DetectParameters& parameters) {
-  const auto* name = std::get_if<std::string>(&parameters.cascade);
-  return name != nullptr ? Cascade::load(*name) : std::get<Cascade>(parameters.cascade);
+Cascade cascade_of(const std::optional<std::variant<std::string, Cascade>>& given,
+                   const std::string& otherwise) {
+  if (!given) return Cascade::load(otherwise);
+  const auto* name = std::get_if<std::string>(&*given);
+  return name != nullptr ? Cascade::load(*name) : std::get<Cascade>(*given);
 }
 
-auto rank_of(const Detection& found) {
-  const auto [x, y, width, height] = found.box;
-  return std::tuple(-found.votes, -found.score, y, x, width, height);
-}
-
-}  // namespace
-
-Box region_of(const Array& grey, const std::optional<Box>& roi) {
-  const Box whole = bounds_of(grey);
-  const Box region = roi ? intersection(*roi, whole) : whole;
-  if (!roi || !is_empty(region)) return region;
-  fail(ErrorCode::invalid_argument, "roi {},{},{},{} holds no pixel of the {} x {} image", roi->x,
-       roi->y, roi->width, roi->height, whole.width, whole.height);
-}
-
-CascadeDetector::CascadeDetector(const DetectParameters& parameters)
-    : parameters_(parameters), cascade_(cascade_of(parameters)) {
-  const Size least = parameters.min_size.value_or(Size());
-  const Size most = parameters.max_size.value_or(Size());
-  if (most.width > 0 && most.height > 0 &&
-      (least.width > most.width || least.height > most.height)) {
-    fail(ErrorCode::invalid_argument, "min_size {}x{} is larger than max_size {}x{}", least.width,
-         least.height, most.width, most.height);
-  }
+CascadeDetector::CascadeDetector(DetectParameters parameters)
+    : parameters_(std::move(parameters)), cascade_(cascade_of(parameters_.cascade, "face")) {
+  check_sizes(parameters_);
 }
 
 std::shared_ptr<const Pyramid> CascadeDetector::pyramid_for(Size size, Job& job) {
@@ -80,22 +57,8 @@ std::vector<Detection> CascadeDetector::find(const Array& grey, Job& job,
     one.box.y += region.y;
     one.box = intersection(one.box, region);
   }
-  std::ranges::sort(found, {}, rank_of);
+  sort_detections(found);
   return found;
-}
-
-DetectionArrays::DetectionArrays(const std::vector<Detection>& found) {
-  std::vector<std::int32_t> sides;
-  std::vector<double> sums(found.size());
-  std::vector<std::int32_t> counts(found.size());
-  for (const Detection& one : found) {
-    sides.insert(sides.end(), {one.box.x, one.box.y, one.box.width, one.box.height});
-  }
-  std::ranges::transform(found, sums.begin(), &Detection::score);
-  std::ranges::transform(found, counts.begin(), &Detection::votes);
-  boxes = Array::copy(sides, {found.size(), 4});
-  scores = Array::copy(sums, {found.size()});
-  votes = Array::copy(counts, {found.size()});
 }
 
 }  // namespace inspan

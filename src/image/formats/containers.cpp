@@ -8,6 +8,7 @@
 
 #include "core/memory/buffer.h"
 #include "core/text.h"
+#include "image/formats/heif.h"
 #include "image/formats/tiff_file.h"
 #include "io/byte_reader.h"
 
@@ -103,7 +104,22 @@ std::string unpacked_profile(std::string_view chunk) {
 
 }  // namespace
 
+bool is_webp(std::string_view head) {
+  return head.starts_with("RIFF") && head.size() >= 12 && head.substr(8, 4) == "WEBP";
+}
+
+std::string_view webp_chunk(std::string_view file, std::string_view type) {
+  for (std::size_t at = 12; at + 8 <= file.size();) {
+    const std::size_t size = ByteReader{file, "WebP", false}.number(at + 4, 4);
+    if (file.substr(at, 4) == type) return file.substr(at + 8, size);
+    at += 8 + size + size % 2;
+  }
+  return {};
+}
+
 ImageCount count_images(std::string_view head) {
+  if (is_webp(head))
+    return webp_chunk(head, "ANIM").empty() ? ImageCount::one : ImageCount::several;
   if (head.starts_with("\xFF\xD8")) return count_jpegs(head);
   std::size_t end = 0;
   if (head.starts_with("\x89PNG")) {
@@ -137,6 +153,10 @@ std::string colour_profile_of(std::string_view file) {
     walk_png(file, [&](std::string_view type, std::string_view data) {
       if (type == "iCCP") profile = unpacked_profile(data);
     });
+  } else if (is_webp(file)) {
+    profile = webp_chunk(file, "ICCP");
+  } else if (is_heif(file)) {
+    profile = heif_colour_profile(file);
   } else if (file.starts_with("II") || file.starts_with("MM")) {
     const TiffFile tiff(file);
     std::uint32_t size = 0;

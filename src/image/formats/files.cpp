@@ -12,6 +12,7 @@
 #include "core/text_decoder.h"
 #include "image/formats/codecs.h"
 #include "image/formats/containers.h"
+#include "image/formats/heif.h"
 #include "image/pixels.h"
 #include "inspan/image.h"
 #include "io/npy.h"
@@ -35,10 +36,8 @@ bool is_pnm(std::string_view head) {
 
 const char* name_of_other_format(std::string_view head) {
   if (head.starts_with("GIF8")) return "a GIF image";
-  if (head.starts_with("RIFF")) {
-    return head.find("WEBP") == 8 ? "a WebP image" : "a video or sound file";
-  }
-  if (head.substr(0, 8).ends_with("ftyp")) return "a HEIF or AVIF image, or a video";
+  if (head.starts_with("RIFF") || head.substr(0, 8).ends_with("ftyp"))
+    return "a video or sound file";
   if (head.starts_with("%PDF")) return "a PDF document";
   if (head.starts_with("PK\x03\x04")) return "a ZIP or .npz archive";
   if (head.starts_with("\x1F\x8B")) return "compressed with gzip";
@@ -51,6 +50,8 @@ Decoder find_decoder(std::string_view head) {
   if (head.starts_with("\x89PNG")) return decode_png;
   if (head.starts_with("\xFF\xD8")) return decode_jpeg;
   if (is_tiff(head)) return decode_tiff;
+  if (is_webp(head)) return decode_webp;
+  if (is_heif(head)) return decode_heif;
   if (head.starts_with("BM")) return decode_bmp;
   if (head.starts_with(kNpyMagic)) return decode_npy_image;
   return is_pnm(head) ? decode_pnm : nullptr;
@@ -60,7 +61,7 @@ Decoder decoder_for(std::string_view head) {
   if (head.empty()) fail(ErrorCode::bad_input, "the file is empty");
   if (const Decoder decoder = find_decoder(head)) return decoder;
   fail(ErrorCode::unsupported_format,
-       "the file is {}; PNG, JPEG, TIFF, BMP, PNM and .npy can be read",
+       "the file is {}; PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM and .npy can be read",
        name_of_other_format(head));
 }
 
@@ -84,7 +85,7 @@ constexpr std::array kEncoders = {
     ImageEncoder{".jpeg", encode_jpeg, false, 8}, ImageEncoder{".tif", encode_tiff, true, 64},
     ImageEncoder{".tiff", encode_tiff, true, 64}, ImageEncoder{".bmp", encode_bmp, false, 8},
     ImageEncoder{".pnm", encode_pnm, false, 16},  ImageEncoder{".pgm", encode_pnm, false, 16},
-    ImageEncoder{".ppm", encode_pnm, false, 16},
+    ImageEncoder{".ppm", encode_pnm, false, 16},  ImageEncoder{".webp", encode_webp, true, 8},
 };
 
 }  // namespace
@@ -126,7 +127,7 @@ bool is_image_extension(std::string_view extension) {
 void require_image_extension(const std::filesystem::path& file) {
   if (is_image_extension(extension_of(file)) || extension_of(file) == ".npy") return;
   fail(ErrorCode::invalid_argument,
-       "cannot write {}: its extension must be .png, .jpg, .tif, .bmp, .pnm or .npy",
+       "cannot write {}: its extension must be .png, .jpg, .webp, .tif, .bmp, .pnm or .npy",
        quote(file.native()));
 }
 

@@ -71,6 +71,22 @@ std::vector<CardOutline> distinct(std::vector<CardOutline> outlines) {
   return kept;
 }
 
+/// A card's sides may run on to those of the next card, or to a line in the table's grain. Such an
+/// outline is larger than the card's own, but less sure, and the ground shows in it.
+bool takes_in_ground(const CardOutline& whole, const std::vector<CardOutline>& all,
+                     const PixelSampler& sampler) {
+  constexpr double kFarSurer = 12;
+  const CardOutline* surest = &whole;
+  for (const CardOutline& one : all) {
+    const double share = area_of(one.quad) / area_of(whole.quad);
+    if (one.log_odds > surest->log_odds && share > 0.1 && share < 0.9 &&
+        share_where(one.quad, [&](Point point) { return holds(whole.quad, point); }) > 0.7)
+      surest = &one;
+  }
+  return surest->log_odds > whole.log_odds + kFarSurer ||
+         (surest != &whole && has_band_of_ground(whole.quad, surest->quad, sampler));
+}
+
 std::vector<Quad> quads_of_lines(const Array& image, const Array& edges, const Array& smooth,
                                  const CardShape& shape, Job& job) {
   const PixelSampler sampler(image);
@@ -106,8 +122,11 @@ void weigh_against(const Array& foreground, std::vector<CardOutline>& outlines) 
   }
 }
 
+/// A side that is partly guessed leaves the outline in doubt, however much it looks like a card.
 double confidence_of(const CardOutline& outline) {
-  return 1 / (1 + std::exp(-outline.log_odds / 2));
+  constexpr double kWholeSide = 0.85;
+  const double seen = std::min(outline.weakest / kWholeSide, 1.0);
+  return std::min(1 / (1 + std::exp(-outline.log_odds / 2)), 0.5 + 0.5 * seen * seen);
 }
 
 std::vector<CardOutline> outlines_in(const Array& image, const std::optional<Array>& background,
@@ -145,6 +164,9 @@ std::vector<CardOutline> outlines_in(const Array& image, const std::optional<Arr
   std::erase_if(outlines, [&](const CardOutline& one) {
     return std::isinf(one.log_odds) || confidence_of(one) < parameters.min_confidence;
   });
+  const std::vector<CardOutline> all = outlines;
+  std::erase_if(outlines,
+                [&](const CardOutline& one) { return takes_in_ground(one, all, sampler); });
   outlines = distinct(std::move(outlines));
   for (CardOutline& one : outlines) {
     const Quad whole = with_stripes(one.quad, sampler);

@@ -11,6 +11,7 @@ constexpr int kProbes = 32;  // On each side.
 constexpr int kEndProbes = 3;
 constexpr double kRoundCorner = 0.06;  // The share of a side's ends that is passed over.
 constexpr float kFaintestEdge = 6;     // Levels, across two pixels.
+constexpr float kClearEdge = 50;
 
 Point probe_of(Point from, Point to, int probe) {
   return from + (kRoundCorner + (1 - 2 * kRoundCorner) * probe / (kProbes - 1)) * (to - from);
@@ -140,6 +141,7 @@ Side examined(Point from, Point to, const PixelSampler& sampler, std::vector<Rgb
         cross_at(probe_of(from, to, probe), line.normal(), sampler);
   }
   Side side;
+  std::vector<float> slopes = {0};
   for (int probe = 0; probe < kProbes; ++probe) {
     const Crossing& own = crossings.at(static_cast<std::size_t>(probe));
     const Crossing& next =
@@ -155,18 +157,26 @@ Side examined(Point from, Point to, const PixelSampler& sampler, std::vector<Rgb
     }
     if (are_alike(own.rim, sampler.nearest(point - 7 * line.normal())))
       side.blends_in += 1.0 / kProbes;
-    if (!are_alike(own.rim, next.rim) || !are_alike(own.rim, own.deeper)) continue;
-    const double credit = is_on_line(own, length_of(to - from)) ? 1 : 0;
-    side.plain += 1.0 / kProbes;
+    const bool is_bordered = is_on_line(own, length_of(to - from));
+    const bool is_plain = are_alike(own.rim, next.rim) && are_alike(own.rim, own.deeper);
+    // Print may come close to a clear edge, as a playing card's index does.
+    const double weight = is_plain ? 1 : (is_bordered && own.slope > kClearEdge ? 0.6 : 0);
+    const double credit = is_bordered ? weight : 0;
+    if (is_bordered) slopes.push_back(own.slope);
+    side.plain += weight / kProbes;
     side.bordered += credit / kProbes;
     side.strength += credit * std::log(1 + own.slope / kFaintestEdge) / kProbes;
     if (is_end) side.ends += credit / (2 * kEndProbes);
   }
   constexpr int kBeyond = 6;
+  // The grain of a table lies on any line now and then, but is fainter than the side.
+  std::ranges::nth_element(slopes, slopes.begin() + std::ssize(slopes) / 2);
+  const float least = 0.4F * slopes[slopes.size() / 2];
   for (int probe = 0; probe < kBeyond; ++probe) {
     const Point beyond = (4 + 0.03 * length_of(to - from) * probe) * line.direction;
     for (const Point point : {from - beyond, to + beyond}) {
-      if (is_on_line(cross_at(point, line.normal(), sampler))) side.runs_on += 0.5 / kBeyond;
+      const Crossing crossing = cross_at(point, line.normal(), sampler);
+      if (is_on_line(crossing) && crossing.slope >= least) side.runs_on += 0.5 / kBeyond;
     }
   }
   return side;
@@ -238,6 +248,42 @@ std::optional<Line> stripe_beyond(const Quad& quad, std::size_t side, const Pixe
 }
 
 }  // namespace
+
+bool has_band_of_ground(const Quad& quad, const Quad& part, const PixelSampler& sampler) {
+  constexpr double kOutside = 5;  // Pixels.
+  constexpr int kBands = 64;
+  constexpr int kAlongBand = 12;
+  const auto colours_beside = [&](const Quad& own, double inwards) {
+    std::vector<Rgb> colours;
+    for (std::size_t at = 0; at < 4; ++at) {
+      const Point to = own.at((at + 1) % 4);
+      for (int probe = 0; probe < kProbes; ++probe)
+        colours.push_back(sampler.nearest(probe_of(own.at(at), to, probe) +
+                                          inwards * Line::through(own.at(at), to).normal()));
+    }
+    return colours;
+  };
+  const std::vector<Rgb> around = colours_beside(quad, -kOutside);
+  const Rgb paper = median_of(colours_beside(part, 3));
+  const auto is_ground = [&](Point place) {
+    const Rgb own = sampler.nearest(place);
+    // Wood and carpet vary, but less than they differ from the card.
+    const auto is_like = [&](Rgb one) {
+      return are_alike(own, one) || contrast(own, one) < 0.35F * contrast(own, paper);
+    };
+    return !holds(part, place) && 10 * std::ranges::count_if(around, is_like) >= std::ssize(around);
+  };
+  for (const Quad& turned : {quad, Quad{quad[1], quad[2], quad[3], quad[0]}}) {
+    const Homography place = Homography::onto(turned, {kBands, kAlongBand});
+    for (int band = 2; band + 2 < kBands; ++band) {
+      int others = 0;
+      for (int at = 0; at < kAlongBand && others < 3; ++at)
+        others += is_ground(place({static_cast<double>(band), static_cast<double>(at)})) ? 0 : 1;
+      if (others < 3) return true;
+    }
+  }
+  return false;
+}
 
 Quad with_stripes(Quad quad, const PixelSampler& sampler) {
   constexpr int kAtEachEnd = 5;
@@ -312,10 +358,14 @@ CardOutline judged(const Quad& quad, const PixelSampler& sampler) {
   Side mean;
   std::vector<Rgb> rim;
   double weakest = 1;
+  double faintest = HUGE_VAL;
+  double most_blended = 0;
   for (std::size_t at = 0; at < 4; ++at) {
     const Side side = examined(quad.at(at), quad.at((at + 1) % 4), sampler, rim);
     if (side.unseen > kMaxUnseen) return {quad, -HUGE_VAL, -HUGE_VAL};
     weakest = std::min(weakest, side.bordered);
+    faintest = std::min(faintest, side.strength);
+    most_blended = std::max(most_blended, side.blends_in - side.strength / 2);
     for (double Side::* share : {&Side::plain, &Side::bordered, &Side::ends, &Side::runs_on,
                                  &Side::blends_in, &Side::strength})
       mean.*share += side.*share / 4;
@@ -323,12 +373,16 @@ CardOutline judged(const Quad& quad, const PixelSampler& sampler) {
   // Each term adds to the logarithm of the odds. The weights started as logistic fits to the
   // scenes of tests/support/scenes.py, with other seeds than the tests'.
   const double border = 4 * (mean.bordered - 1) + 2.5 * (weakest - 1) + 8.5 * (mean.ends - 1) +
-                        24 * (mean.plain - 1) - 15 * mean.runs_on - 12 * mean.blends_in;
+                        24 * (mean.plain - 1) - 25 * mean.runs_on - 12 * mean.blends_in -
+                        7 * std::max(most_blended - 0.2, 0.0);
   const double size = std::log(area_of(quad) / (sampler.last().x * sampler.last().y));
-  const double log_odds = 10.3 + border +
+  // Chance seldom draws four whole and strong sides, so they make up for a small or long shape.
+  const double flawless =
+      std::clamp((weakest - 0.75) / 0.2, 0.0, 1.0) * std::clamp(faintest - 1.2, 0.0, 1.0);
+  const double log_odds = 9.5 + border + 7 * flawless +
                           odds_of_face(quad, median_of(rim), mean.bordered, sampler) +
                           odds_of_shape(quad, size);
-  return {quad, log_odds, size + log_odds / 15 + mean.strength / 9};
+  return {quad, log_odds, size + log_odds / 15 + mean.strength / 9, weakest};
 }
 
 }  // namespace inspan

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <tuple>
 
 #include "core/boxes.h"
 #include "core/numbers.h"
-#include "ops/detect/marks.h"
 #include "video/video_input.h"
 
 namespace inspan {
@@ -26,18 +26,33 @@ double middle_of(std::int32_t start, std::int32_t length) {
 
 }  // namespace
 
-Concealer::Concealer(double max_gap, Output output)
-    : linger_(std::max(max_gap, kLeadSeconds)), output_(std::move(output)) {}
+Concealer::Concealer(const DetectParameters& parameters, Output output)
+    : linger_(std::max(parameters.max_gap, kLeadSeconds)),
+      mask_(parameters),
+      cuts_(parameters.cut_threshold),
+      output_(std::move(output)) {}
 
-void Concealer::add(const DetectedFrame& frame, const Array& image) {
-  scene_ += frame.cut ? 1 : 0;
+void Concealer::add(const DetectedFrame& frame, const Thumbnail& thumbnail, const Array& image) {
+  scene_ += cuts_.begins_scene(thumbnail) ? 1U : 0U;
   follow(frame);
-  held_.push_back({frame.time, scene_, image});
-  held_bytes_ += image.bytes().size();
-  while (held_bytes_ > kMaxHeldBytes || frame.time - held_.front().time > linger_) {
-    release();
-    if (held_.empty()) return;
+  for (Held& before : std::views::reverse(held_)) {
+    if (before.searched_at) break;
+    before.searched_at = frame.time;
   }
+  hold({frame.time, scene_, image, frame.time});
+}
+
+void Concealer::add_unsearched(const Array& image, double time) {
+  hold({time, scene_, image, std::nullopt});
+}
+
+void Concealer::hold(Held frame) {
+  const double now = frame.time;
+  held_bytes_ += frame.image.bytes().size();
+  held_.push_back(std::move(frame));
+  while (!held_.empty() && held_.front().searched_at &&
+         (held_bytes_ > kMaxHeldBytes || now - held_.front().time > linger_))
+    release();
 }
 
 void Concealer::finish() {
@@ -88,8 +103,11 @@ std::optional<Box> Concealer::cover_for(const Trail& trail, const Held& frame) c
   const std::size_t reach = std::min(seen.size(), kSightingsForSpeed) - 1;
   const Sighting& nearest = is_before ? seen.front() : seen.back();
   const Sighting& other = is_before ? seen[reach] : seen[seen.size() - 1 - reach];
-  if (nearest.scene != frame.scene ||
-      std::abs(time - nearest.time) > (is_before ? kLeadSeconds : linger_) + kTimeSlack)
+  // A frame that was not searched may be of the next one's scene.
+  const bool is_next = nearest.time == frame.searched_at;
+  if (!is_next &&
+      (nearest.scene != frame.scene ||
+       std::abs(time - nearest.time) > (is_before ? kLeadSeconds : linger_) + kTimeSlack))
     return std::nullopt;
   // It may have stood still, or kept its speed.
   const double share =
@@ -119,7 +137,7 @@ void Concealer::release() {
       trail.sightings.pop_front();
     if (const std::optional<Box> cover = cover_for(trail, frame)) covers.push_back(*cover);
   }
-  output_(with_blur(frame.image, covers), frame.time);
+  output_(with_masks(frame.image, covers, mask_), frame.time);
 }
 
 }  // namespace inspan

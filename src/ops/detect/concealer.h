@@ -5,22 +5,22 @@
 #include <optional>
 #include <vector>
 
-#include "inspan/array.h"
-#include "inspan/tracks.h"
+#include "ops/detect/marks.h"
+#include "video/scene_cuts.h"
 
 namespace inspan {
 
-/// Blurs objects in a video where they are seen, between their sightings, and for a moment before
+/// Hides objects in a video where they are seen, between their sightings, and for a moment before
 /// and after. For that it holds each frame back until the next sighting would have come.
 class Concealer {
  public:
   using Output = std::function<void(const Array& image, double time)>;
 
-  /// An object may go unseen for `max_gap` seconds.
-  Concealer(double max_gap, Output output);
+  Concealer(const DetectParameters& parameters, Output output);
 
-  /// In order.
-  void add(const DetectedFrame& frame, const Array& image);
+  /// Both in order.
+  void add(const DetectedFrame& frame, const Thumbnail& thumbnail, const Array& image);
+  void add_unsearched(const Array& image, double time);
   void finish();
 
  private:
@@ -36,13 +36,18 @@ class Concealer {
     double time;
     std::size_t scene;
     Array image;
+    /// The time of the first frame from this on that was searched, once that has come.
+    std::optional<double> searched_at;
   };
 
+  void hold(Held frame);
   void follow(const DetectedFrame& frame);
   [[nodiscard]] std::optional<Box> cover_for(const Trail& trail, const Held& frame) const;
   void release();
 
   double linger_;  // Seconds after an object's last sighting.
+  Mask mask_;
+  SceneCuts cuts_;
   Output output_;
   std::size_t scene_ = 0;
   std::vector<Trail> trails_;

@@ -5,6 +5,7 @@
 
 namespace inspan {
 
+/// For a video.
 DetectParameters detect_parameters(const Values& given);
 
 }  // namespace inspan

@@ -2,8 +2,9 @@
 
 #include "core/boxes.h"
 #include "core/fail.h"
-#include "image/cascade/detector.h"
 #include "image/grey.h"
+#include "ops/detect/choice.h"
+#include "ops/detect/concealer.h"
 #include "ops/detect/track_collector.h"
 #include "video/scene_cuts.h"
 #include "video/search.h"
@@ -14,19 +15,35 @@ DetectResult detect_in_video(const VideoInput& video, const DetectParameters& pa
                              Job& job) {
   if (parameters.blurred && !video.on_blurred)
     fail(ErrorCode::invalid_argument, kPicturesNeedNames);
-  CascadeDetector detector(parameters);
+  const std::unique_ptr<Detector> detector = detector_for(parameters);
   TrackCollector collector(video, parameters, job);
+  Concealer concealer(parameters, video.on_blurred);
   SceneCuts cuts(parameters.cut_threshold);
-  const auto work = [&](const Frame& frame, const Array& image, std::size_t turn, Job& own) {
+  const auto work = [&](const Frame& frame, const Array& image, std::size_t turn,
+                        Job& own) -> std::function<void()> {
+    if (frame.use == Frame::Use::passed_to_film)
+      return [&, image, time = frame.time] { concealer.add_unsearched(image, time); };
     const Array grey = visible_grey(image, own);
-    DetectedFrame found{frame.index, frame.time, detector.find(grey, own, turn), false, frame.file};
-    return [&, found = std::move(found), thumbnail = Thumbnail(grey),
-            kept = collector.needs_images() ? image : Array()]() mutable {
-      found.cut = cuts.begins_scene(thumbnail);
+    DetectedFrame found{frame.index,
+                        frame.time,
+                        detector->find(detector->is_network() ? visible(image) : grey, own, turn),
+                        false,
+                        frame.file,
+                        frame.gap,
+                        detector->is_network()};
+    return [&, found = std::move(found), thumbnail = Thumbnail(grey), use = frame.use,
+            kept = collector.needs_images() || video.on_blurred ? image : Array()]() mutable {
+      if (video.on_blurred) concealer.add(found, thumbnail, kept);
+      if (use != Frame::Use::chosen) return;
+      found.cut = cuts.begins_scene(thumbnail) || found.gap > 0;
       collector.add(std::move(found), kept);
     };
   };
-  return search_video(video, parameters, work, [&] { return std::move(collector).finish(); }, job);
+  const auto finish = [&] {
+    concealer.finish();
+    return std::move(collector).finish();
+  };
+  return search_video(video, parameters, work, finish, job);
 }
 
 Values fields_of(const DetectedFrame& frame) {
@@ -37,15 +54,25 @@ Values fields_of(const DetectedFrame& frame) {
           {"scores", found.scores},
           {"votes", found.votes},
           {"cut", frame.cut},
-          {"file", frame.file.empty() ? Value() : frame.file}};
+          {"file", frame.file.empty() ? Value() : frame.file},
+          {"gap", frame.gap ? *frame.gap : Value()},
+          {"labels", frame.has_labels ? found.labels : Value()}};
 }
 
 Values fields_of(const Track& track) {
-  return {{"first_time", track.first_time}, {"last_time", track.last_time},
-          {"count", track.count},           {"box", array_of(track.best.box)},
-          {"score", track.best.score},      {"votes", std::int64_t{track.best.votes}},
-          {"best_time", track.best_time},   {"first_index", track.first_index},
-          {"last_index", track.last_index}, {"best_index", track.best_index}};
+  return {{"first_time", track.first_time},
+          {"last_time", track.last_time},
+          {"count", track.count},
+          {"box", array_of(track.best.box)},
+          {"score", track.best.score},
+          {"votes", std::int64_t{track.best.votes}},
+          {"best_time", track.best_time},
+          {"first_index", track.first_index},
+          {"last_index", track.last_index},
+          {"best_index", track.best_index},
+          {"label", track.best.label.empty() ? Value() : track.best.label},
+          {"number", track.ended ? track.number : Value()},
+          {"ended", track.ended ? *track.ended : Value()}};
 }
 
 }  // namespace inspan

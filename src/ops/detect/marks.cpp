@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "draw/canvas.h"
+#include "draw/text.h"
 #include "image/grey.h"
 
 namespace inspan {
@@ -13,39 +13,37 @@ std::vector<Box> boxes_of(const std::vector<Detection>& found) {
   return boxes;
 }
 
-Array with_outlines(const Array& image, const std::vector<Box>& boxes) {
+Array with_outlines(const Array& image, const std::vector<Detection>& found) {
+  constexpr Colour kGreen = {32, 255, 32};
   Canvas canvas(visible(image));
-  for (const Box& box : boxes) canvas.draw_box(box, {32, 255, 32}, canvas.default_thickness());
+  for (const Detection& one : found) {
+    canvas.draw_box(one.box, kGreen, canvas.default_thickness());
+    if (!one.label.empty() && one.label != "face")
+      draw_label(canvas, one.box, one.label, kGreen, canvas.default_thickness());
+  }
   return std::move(canvas).finish();
 }
 
-Array with_blur(const Array& image, const std::vector<Box>& boxes) {
+Mask::Mask(const DetectParameters& parameters)
+    : kind(parameters.mask), margin(parameters.margin.value_or(parameters.model ? 0.2 : 0.1)) {}
+
+Array with_masks(const Array& image, const std::vector<Box>& boxes, const Mask& mask) {
   Canvas canvas(visible(image));
   for (const auto& [x, y, width, height] : boxes) {
-    canvas.blur(
-        {x - width / 10, y - height / 10, width + width / 10 * 2, height + height / 10 * 2});
+    const auto beside = static_cast<std::int32_t>(width * mask.margin + 1e-9);
+    const auto above = static_cast<std::int32_t>(height * mask.margin + 1e-9);
+    const Box wide{x - beside, y - above, width + 2 * beside, height + 2 * above};
+    if (mask.kind == "blur") canvas.blur(wide);
+    if (mask.kind == "mosaic") canvas.mosaic(wide);
+    if (mask.kind == "solid") canvas.fill(wide, {0, 0, 0});
   }
   return std::move(canvas).finish();
 }
 
 std::vector<Array> crops_of(const Array& image, const std::vector<Box>& boxes) {
   const Array kept = is_16bit(image) ? image : to_8bit(image);
-  const ImageSize whole = image_size(kept.shape());
-  const std::size_t pixel_bytes = whole.channels * size_of(kept.dtype());
-  std::vector<Array> crops;
-  crops.reserve(boxes.size());
-  for (const Box& box : boxes) {
-    const ImageSize size{static_cast<std::size_t>(box.width), static_cast<std::size_t>(box.height),
-                         whole.channels};
-    const std::size_t first =
-        static_cast<std::size_t>(box.y) * whole.width + static_cast<std::size_t>(box.x);
-    const std::size_t row = size.width * pixel_bytes;
-    std::shared_ptr<void> pixels = acquire_memory(size.height * row);
-    for (std::size_t y = 0; y < size.height; ++y)
-      std::copy_n(&kept.bytes()[(first + y * whole.width) * pixel_bytes], row,
-                  static_cast<std::byte*>(pixels.get()) + y * row);
-    crops.emplace_back(kept.dtype(), size.shape(), std::move(pixels));
-  }
+  std::vector<Array> crops(boxes.size());
+  std::ranges::transform(boxes, crops.begin(), [&](const Box& box) { return cropped(kept, box); });
   return crops;
 }
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "inspan/array.h"
-#include "inspan/tracks.h"
+#include "inspan/detect.h"
 
 // What was found, shown in the image. The pictures are RGB.
 
@@ -11,9 +11,17 @@ namespace inspan {
 
 std::vector<Box> boxes_of(const std::vector<Detection>& found);
 
-Array with_outlines(const Array& image, const std::vector<Box>& boxes);
-/// Each box is widened by a tenth on every side, as a face's box leaves out its chin and ears.
-Array with_blur(const Array& image, const std::vector<Box>& boxes);
+/// With their labels, if they have any.
+Array with_outlines(const Array& image, const std::vector<Detection>& found);
+
+/// How a box is hidden.
+struct Mask {
+  explicit Mask(const DetectParameters& parameters);
+
+  std::string kind;
+  double margin;  ///< On every side, in the box's own sides: a face's leaves out its chin and ears.
+};
+Array with_masks(const Array& image, const std::vector<Box>& boxes, const Mask& mask);
 /// In 8 or 16 bits, with the image's own channels.
 std::vector<Array> crops_of(const Array& image, const std::vector<Box>& boxes);
 

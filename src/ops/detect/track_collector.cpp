@@ -9,11 +9,11 @@ void TrackCollector::add(DetectedFrame frame, const Array& image) {
   const ProfileScope scope(job_.profiler(), "collect");
   tracker_.add(frame);
   keep(tracker_.settle(frame.index + 1));
+  std::vector<Track> started = announcer_.started(tracker_, frame.index);
+  if (video_.on_tracks && !started.empty()) video_.on_tracks(RecordsOf<Track>(std::move(started)));
 
-  const std::vector<Box> boxes = boxes_of(frame.found);
-  if (video_.on_picture) video_.on_picture(with_outlines(image, boxes), frame.time);
-  if (video_.on_blurred) concealer_.add(frame, image);
-  if (video_.on_crops) video_.on_crops(crops_of(image, boxes), frame.index);
+  if (video_.on_picture) video_.on_picture(with_outlines(image, frame.found), frame.time);
+  if (video_.on_crops) video_.on_crops(crops_of(image, boxes_of(frame.found)), frame.index);
   if (video_.on_frames) {
     video_.on_frames(RecordsOf<DetectedFrame>({std::move(frame)}));
   } else {
@@ -22,7 +22,6 @@ void TrackCollector::add(DetectedFrame frame, const Array& image) {
 }
 
 DetectResult TrackCollector::finish() && {
-  concealer_.finish();
   keep(tracker_.finish());
   sort_tracks(tracks_);
   DetectResult result;
@@ -32,6 +31,7 @@ DetectResult TrackCollector::finish() && {
 }
 
 void TrackCollector::keep(std::vector<Track> ended) {
+  for (Track& track : ended) track.ended = announcer_.at_end();
   tracks_.insert(tracks_.end(), ended.begin(), ended.end());
   if (video_.on_tracks && !ended.empty()) video_.on_tracks(RecordsOf<Track>(std::move(ended)));
 }

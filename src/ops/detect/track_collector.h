@@ -1,8 +1,8 @@
 #pragma once
 
 #include "inspan/detect.h"
-#include "ops/detect/concealer.h"
-#include "video/video_input.h"
+#include "video/announcer.h"
+#include "video/search.h"
 
 namespace inspan {
 
@@ -13,11 +13,9 @@ class TrackCollector {
       : video_(video),
         job_(job),
         tracker_({parameters.max_gap, parameters.min_length, parameters.min_overlap}),
-        concealer_(parameters.max_gap, video.on_blurred) {}
+        announcer_(announces(video, parameters), parameters.min_length) {}
 
-  [[nodiscard]] bool needs_images() const {
-    return video_.on_picture || video_.on_blurred || video_.on_crops;
-  }
+  [[nodiscard]] bool needs_images() const { return video_.on_picture || video_.on_crops; }
 
   void add(DetectedFrame frame, const Array& image = {});
   DetectResult finish() &&;
@@ -28,7 +26,7 @@ class TrackCollector {
   const VideoInput& video_;
   Job& job_;
   Tracker tracker_;
-  Concealer concealer_;
+  Announcer announcer_;
   std::vector<DetectedFrame> frames_;
   std::vector<Track> tracks_;
 };

@@ -106,7 +106,8 @@ class HoughDescription final : public Description<HoughParameters, HoughResult> 
     using P = HoughParameters;
     using R = HoughResult;
     using Kind = Output::Kind;
-    input("image", kImage, "A photograph or a map of edges: PNG, JPEG, TIFF, BMP, PNM or .npy");
+    input("image", kImage,
+          "A photograph or a map of edges: PNG, JPEG, HEIC, WebP, AVIF, TIFF, BMP, PNM or .npy");
 
     number("angles", &P::angles, 1, 36000, "Steps of angle in 180 degrees");
     number("rho", &P::rho, 0.01, 1000, "Step of distance, in pixels");

@@ -17,9 +17,11 @@ PlatesResult read_plates(const std::vector<Value>& inputs, const PlatesParameter
   if (const auto video = video_in(inputs[0], parameters.frame_rate))
     return plates_in_video(*video, parameters, job);
   const auto& image = std::get<Array>(inputs[0]);
-  const std::vector<Observation> observations =
-      PlateReader(parameters).read(visible_grey(image, job), job);
+  const std::unique_ptr<PlateReader> reader = plate_reader(parameters, job);
+  const Array image8 = visible(image);
+  const std::vector<Observation> observations = reader->read(image8, to_grey(image8, job), job);
   PlatesResult result;
+  result.reader = reader->name();
   result.plates = plates_of(observations);
   if (parameters.picture) result.picture = with_plates(image, observations);
   if (parameters.crops) result.crops = straightened(image, observations, job);
@@ -32,13 +34,17 @@ struct PlatesDescription final : VideoDescription<PlatesParameters, PlatesResult
                          read_plates) {
     using P = PlatesParameters;
     using R = PlatesResult;
+    choice("reader", &P::reader, {"auto", "network", "tesseract"},
+           "auto is the network, if the model plates is installed");
     setting("formats", &P::formats, Parameter::Kind::text,
             "Patterns that a plate must fit, such as @@##@@@: @ is a letter, # a digit, ? either, "
             "and [A-H] one of those");
     number("min_confidence", &P::min_confidence, 0, 1, "Less certain readings are left out");
     flag("negative", &P::negative,
-         "Look for light characters on dark plates too, in twice the time");
-    setting("cascade", &P::cascade, kCascade, "What finds the plates: an XML file, or a name");
+         "Tesseract: look for light characters on dark plates too, in twice the time");
+    setting("cascade", &P::cascade, kCascade,
+            "What finds the plates: an XML file, or a name; automatic means plate for Tesseract, "
+            "and none for the network");
     setting("roi", &P::roi, Parameter::Kind::box, "Search only this region");
     video_parameters();
 
@@ -63,18 +69,20 @@ struct PlatesDescription final : VideoDescription<PlatesParameters, PlatesResult
                       {{"texts", Kind::texts, "What this frame alone says", {"text"}},
                        {"confidences", Kind::table, "One for each text", {"confidence"}},
                        boxes_output("boxes", "One for each text")}));
-    optional_output(&R::tracks,
-                    {.name = "tracks",
-                     .kind = Kind::records,
-                     .help = "Of a video: each plate, with the text that its frames vote for",
-                     .fields = track,
-                     .record = "PlateTrack"});
+    optional_output(
+        &R::tracks,
+        with_announcement({.name = "tracks",
+                           .kind = Kind::records,
+                           .help = "Of a video: each plate, with the text that its frames vote for",
+                           .fields = track,
+                           .record = "PlateTrack"}));
     video_outputs();
     output_on_request(
         &P::picture, &R::picture,
         {"picture", kImage, "The image or video with the plates outlined and labelled"});
     output_on_request(&P::crops, &R::crops,
                       {"crops", kImages, "An image of each plate, straightened"});
+    output(&R::reader, {"reader", Kind::text, "Which one read them: network or tesseract"});
 
     stream_parameters();
     limits({kImageLimit, "There are at most 1,000 formats, of 3 to 12 characters",
@@ -98,9 +106,13 @@ Values fields_of(const PlateFrame& frame) {
     found.push_back({plate.box, plate.confidence});
   }
   const DetectionArrays arrays(found);
-  return {{"index", frame.index},  {"time", frame.time},
-          {"texts", texts},        {"confidences", arrays.scores},
-          {"boxes", arrays.boxes}, {"file", frame.file.empty() ? Value() : frame.file}};
+  return {{"index", frame.index},
+          {"time", frame.time},
+          {"texts", texts},
+          {"confidences", arrays.scores},
+          {"boxes", arrays.boxes},
+          {"file", frame.file.empty() ? Value() : frame.file},
+          {"gap", frame.gap ? *frame.gap : Value()}};
 }
 
 Values fields_of(const PlateTrack& track) {
@@ -108,7 +120,9 @@ Values fields_of(const PlateTrack& track) {
   fields.insert({{"first_time", track.first_time},
                  {"last_time", track.last_time},
                  {"count", track.count},
-                 {"best_time", track.best_time}});
+                 {"best_time", track.best_time},
+                 {"number", track.ended ? track.number : Value()},
+                 {"ended", track.ended ? *track.ended : Value()}});
   return fields;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <deque>
+#include <memory>
 
-#include "image/cascade/detector.h"
+#include "core/job.h"
 #include "image/geometry.h"
 #include "inspan/plates.h"
 #include "ops/plates/decoding.h"
@@ -15,35 +15,48 @@ struct Observation {
   Votes votes;
 };
 
-/// Where the cascade suspects plates: dark characters on light ones, then the negative.
+/// Where plates are suspected. Tesseract's second list is of the negative; the network's is of
+/// places that it examines only while it has found no plate.
 using PlatePlaces = std::array<std::vector<Box>, 2>;
 
 /// Finds and reads plates in any number of images. Any thread may call it.
 class PlateReader {
  public:
-  /// Throws if the cascade, a format or Tesseract cannot be loaded.
-  explicit PlateReader(const PlatesParameters& parameters);
+  PlateReader() = default;
+  PlateReader(const PlateReader&) = delete;
+  PlateReader& operator=(const PlateReader&) = delete;
+  virtual ~PlateReader() = default;
 
-  /// In 8-bit grey pixels; the surest first. A frame of a video has a `turn`.
-  std::vector<Observation> read(const Array& grey, Job& job, std::optional<std::size_t> turn = {}) {
-    return read_at(find(grey, job, turn), grey, job);
+  /// As the parameter `reader` has it.
+  [[nodiscard]] virtual const char* name() const = 0;
+
+  /// In an 8-bit image and the same in grey; the surest first. A frame of a video has a `turn`.
+  std::vector<Observation> read(const Array& image8, const Array& grey, Job& job,
+                                std::optional<std::size_t> turn = {}) {
+    return read_at(find(grey, job, turn), image8, grey, job);
   }
 
   /// The two layers of `read`.
-  PlatePlaces find(const Array& grey, Job& job, std::optional<std::size_t> turn);
-  std::vector<Observation> read_at(const PlatePlaces& places, const Array& grey, Job& job) const;
-
- private:
-  std::vector<Box> candidates(const Array& grey, Job& job, Job& rest,
-                              std::optional<std::size_t> turn);
-  void add_observations(const Array& grey, const std::vector<Box>& boxes,
-                        std::vector<Observation>& observations, Job& job) const;
-
-  const PlatesParameters& parameters_;
-  PlateFormats formats_;
-  DetectParameters detection_;
-  std::deque<CascadeDetector> detectors_;  // One for each view, as each keeps its pyramid.
+  virtual PlatePlaces find(const Array& grey, Job& job, std::optional<std::size_t> turn) = 0;
+  virtual std::vector<Observation> read_at(const PlatePlaces& places, const Array& image8,
+                                           const Array& grey, Job& job) const = 0;
 };
+
+/// Each throws if a format is wrong, or what it needs is not installed. Where the first has to take
+/// Tesseract by itself, it warns of that.
+std::unique_ptr<PlateReader> plate_reader(const PlatesParameters& parameters, Job& job);
+std::unique_ptr<PlateReader> network_reader(const PlatesParameters& parameters);
+std::unique_ptr<PlateReader> tesseract_reader(const PlatesParameters& parameters);
+
+/// For the stages after the search, which rank below it under the policy "priority".
+Job::PartOf one_rank_below(Job& job);
+/// Its part that lies in the image.
+Box bounds_of(const Quad& quad, const Box& image);
+/// Whether two boxes show the same plate.
+bool is_same_place(const Box& one, const Box& other);
+/// Fences, grilles and pillars read as a few signs.
+bool reads_like_fence(std::string_view text);
+void sort_observations(std::vector<Observation>& observations);
 
 std::vector<Plate> plates_of(const std::vector<Observation>& observations);
 /// The image with each plate's outline and text.

@@ -15,9 +15,11 @@ std::vector<Sample> plates_samples() {
   canvas.draw_box(kPlate, kBlack, 2);
   draw_text(canvas, kPlate.x + 16, kPlate.y + 7, "KTE4737", kBlack, 3);
   return {{.name = "one plate",
-           .arguments = {{"image", std::move(canvas).finish()}, {"min_confidence", 0.0}},
+           .arguments = {{"image", std::move(canvas).finish()},
+                         {"min_confidence", 0.0},
+                         {"reader", std::string("tesseract")}},
            .is_small = false,
-           .require = [] { const PlateReader reader({}); }}};
+           .require = [] { tesseract_reader({}); }}};
 }
 
 }  // namespace inspan

@@ -56,6 +56,7 @@ void TrackVoter::add(PlateFrame frame, const std::vector<Observation>& observati
     if (track.best_index == frame.index) track_votes.clearest = observation.plate;
   }
   open_ = std::move(still_open);
+  report(announcer_.started(tracker_, frame.index));
 
   if (video_.on_frames) {
     video_.on_frames(RecordsOf<PlateFrame>({std::move(frame)}));
@@ -76,9 +77,14 @@ PlatesResult TrackVoter::finish() && {
   return result;
 }
 
-void TrackVoter::close(const std::vector<Track>& ended) {
+void TrackVoter::close(std::vector<Track> ended) {
+  for (Track& track : ended) track.ended = announcer_.at_end();
+  std::ranges::move(report(ended), std::back_inserter(tracks_));
+}
+
+std::vector<PlateTrack> TrackVoter::report(const std::vector<Track>& tracks) const {
   std::vector<PlateTrack> read;
-  for (const Track& track : ended) {
+  for (const Track& track : tracks) {
     const auto& [votes, clearest] = open_.at(track.number);
     const DecodedText decoded =
         formats_.decode(votes).value_or(DecodedText{clearest.text, clearest.confidence});
@@ -86,10 +92,12 @@ void TrackVoter::close(const std::vector<Track>& ended) {
                     track.first_time,
                     track.last_time,
                     track.best_time,
-                    track.count});
+                    track.count,
+                    track.number,
+                    track.ended});
   }
-  tracks_.insert(tracks_.end(), read.begin(), read.end());
-  if (video_.on_tracks && !read.empty()) video_.on_tracks(RecordsOf<PlateTrack>(std::move(read)));
+  if (video_.on_tracks && !read.empty()) video_.on_tracks(RecordsOf<PlateTrack>(read));
+  return read;
 }
 
 }  // namespace inspan

@@ -1,13 +1,15 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "core/text.h"
 #include "image/grey.h"
 #include "image/kinds.h"
 #include "image/synthetic.h"
 #include "image/transforms/shrink.h"
 #include "ops/catalog.h"
 #include "ops/stitch/blend.h"
-#include "ops/stitch/search.h"
+#include "ops/stitch/drift.h"
+#include "ops/stitch/turn.h"
 #include "schema/description.h"
 
 namespace inspan {
@@ -15,13 +17,46 @@ namespace {
 
 constexpr std::size_t kMaxImages = 1000;
 
+/// Empty if the images fit by a shift, or do not overlap at all.
+std::string misfit_of(ImagePyramid& first, ImagePyramid& second, const Join& best,
+                      const StitchParameters& parameters, Job& job) {
+  const bool is_found = best.confidence >= parameters.min_confidence && !best.rival;
+  const Drift drift = drift_at(first, second, best.shift, job);
+  const double tolerance = parameters.max_drift.value_or(drift.tolerance);
+  if (is_found && !drift.is_unknown && drift.pixels <= tolerance) return "";
+  const std::optional<Turn> turn = find_turn(first, second, job);
+  const double pixels = std::max(is_found ? drift.pixels : 0, turn ? turn->drift : 0);
+  if (pixels <= tolerance) return "";
+  std::vector<std::string> needs;
+  if (turn && std::abs(turn->degrees) >= 0.15)
+    needs.push_back(fmt::format("turning by {:.1f} degrees {}", std::abs(turn->degrees),
+                                turn->degrees > 0 ? "clockwise" : "anticlockwise"));
+  if (turn && std::abs(turn->scale - 1) >= 0.01)
+    needs.push_back(fmt::format("scaling by {:.2f}", turn->scale));
+  if (turn && turn->has_parallax) needs.emplace_back("another point of view");
+  return fmt::format(
+      "the second needs {}; stitch only shifts, and would double their detail by {:.0f} pixels",
+      needs.empty() ? "turning, scaling or another point of view" : join(needs, " and "),
+      std::ceil(pixels));
+}
+
 /// `number` is that of the second image, from 1.
-Join checked(const std::optional<Join>& join, std::size_t number,
-             const StitchParameters& parameters, Job& job) {
+Join checked_join(ImagePyramid& first, ImagePyramid& second, std::size_t number,
+                  const StitchParameters& parameters, Job& job) {
+  const std::optional<Join> join = find_join(first, second, parameters, job);
   const std::string both = fmt::format("images {} and {}", number - 1, number);
   if (!join) {
     fail(ErrorCode::bad_input, "{} cannot overlap by {} of the smaller one; lower min_overlap",
          both, parameters.min_overlap);
+  }
+  if (const std::string misfit = misfit_of(first, second, *join, parameters, job);
+      !misfit.empty()) {
+    if (parameters.min_confidence > 0) {
+      fail(
+          ErrorCode::bad_input, "{} overlap, but {}{}", both, misfit,
+          join->confidence >= parameters.min_confidence ? ". A larger max_drift accepts that" : "");
+    }
+    job.warn(fmt::format("{} overlap, but {}", both, misfit));
   }
   if (join->confidence < parameters.min_confidence) {
     fail(ErrorCode::bad_input,
@@ -56,7 +91,7 @@ StitchResult join_all(const std::vector<Value>& inputs, const StitchParameters& 
   ImagePyramid before(to_grey(images[0], job, Where::any_device));
   for (std::size_t at = 1; at < images.size(); ++at) {
     ImagePyramid next(to_grey(images[at], job, Where::any_device));
-    const Join join = checked(find_join(before, next, parameters, job), at + 1, parameters, job);
+    const Join join = checked_join(before, next, at + 1, parameters, job);
     places.push_back({places.back().x + join.shift.x, places.back().y + join.shift.y});
     positions.insert(positions.end(), {places.back().x, places.back().y});
     confidences.push_back(join.confidence);
@@ -100,6 +135,9 @@ struct StitchDescription final : Description<StitchParameters, StitchResult> {
     number("min_overlap", &P::min_overlap, 0.01, 1,
            "The least overlap, as a share of the smaller image");
     number("min_confidence", &P::min_confidence, 0, 1, "Images that match less well are refused");
+    number(
+        "max_drift", &P::max_drift, 0, 1e9,
+        "Pixels by which detail may be doubled; automatic means a thousandth of the overlap, or 2");
     flag("exposure", &P::exposure,
          "Allow for different exposures; otherwise the grey levels count as they are");
     flag("exhaustive", &P::exhaustive, "Try every shift at full size, which is very slow");

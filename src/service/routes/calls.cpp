@@ -72,6 +72,7 @@ void run_for(Service& service, const ExchangePtr& exchange, WorkerRequest work,
   const HttpRequest& request = exchange->request;
   service.dispatcher.require_room(request.client);
   service.arrays.resolve(request.client, work.form);
+  service.dispatcher.require_allowed(work);
   const CallOptions options(work.operation(), work.form);
   work.format = options.format.value_or(work.format);
   if (options.keeps) work.keep_as = random_hex(24);

@@ -14,6 +14,7 @@
 #include "core/system/packages.h"
 #include "core/text.h"
 #include "device/drivers.h"
+#include "neural/onnx_runtime.h"
 
 namespace inspan {
 namespace {
@@ -55,7 +56,8 @@ bool add_gpus(std::vector<std::string>& words) {
   return words.size() > before;
 }
 
-/// By name: those of this process that are not the system's, as from a wheel or conda, and NVRTC.
+/// By name: those of this process that are not the system's, as from a wheel or conda, NVRTC and
+/// ONNX Runtime.
 std::map<fs::path, fs::path> private_libraries() {
   std::vector<fs::path> files;
   dl_iterate_phdr(
@@ -77,6 +79,12 @@ std::map<fs::path, fs::path> private_libraries() {
   for (const fs::path& file : files) {
     if (file.is_absolute() && !file.native().starts_with("/lib"))
       by_name.emplace(file.filename(), file);
+  }
+  for (const fs::path file : onnx_runtime_files()) {
+    if (!file.is_absolute() || !by_name.emplace("libonnxruntime.so.1", file).second) continue;
+    for (const char* provider :
+         {"libonnxruntime_providers_shared.so", "libonnxruntime_providers_cuda.so"})
+      by_name.emplace(provider, file.parent_path() / provider);
   }
   return by_name;
 }

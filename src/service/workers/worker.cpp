@@ -136,7 +136,11 @@ WorkerResponse Worker::converse(const WorkerRequest& work) {
     } else if (kind == "progress" && message.size() == 3) {
       if (watch_->on_progress)
         watch_->on_progress(message[1].view.substr(0, 64), number >= 0 ? std::min(number, 1.0) : 0);
-    } else if (kind == "record" && !client_) {
+    } else if (kind == "record" && work.kernel == nullptr) {
+      // It becomes a line of the job's events.
+      if (message.size() != 3 || (message[1].view != "frames" && message[1].view != "tracks") ||
+          message[2].view.find('\n') != std::string_view::npos)
+        throw ChannelBroken("a message is malformed");
       if (watch_->on_record) watch_->on_record(message.at(1).view, message.at(2).view);
     } else if (kind == "room" && !client_) {
       channel.send({rooms_.emplace_back(blocks_.acquire(static_cast<std::size_t>(number)))});

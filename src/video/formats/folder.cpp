@@ -1,14 +1,11 @@
 #include "video/formats/folder.h"
 
-#include <algorithm>
-#include <array>
-#include <cctype>
 #include <mutex>
 
 #include "core/fail.h"
-#include "core/files/files.h"
 #include "core/text.h"
 #include "image/formats/files.h"
+#include "image/formats/image_folder.h"
 #include "image/pixels.h"
 
 namespace inspan {
@@ -16,52 +13,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The name in lower case, with each number made 24 digits long.
-std::string sort_key(const std::string& name) {
-  constexpr std::size_t kDigits = 24;
-  std::string key;
-  for (std::size_t at = 0; at < name.size();) {
-    const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
-    if (digits > 0) key.append(kDigits - std::min(digits, kDigits), '0');
-    key.append(name, at, std::max<std::size_t>(digits, 1));
-    at += std::max<std::size_t>(digits, 1);
-  }
-  return lower_case(key);
-}
-
-bool is_other_image(std::string_view extension) {
-  constexpr std::array<std::string_view, 6> kOthers = {".webp", ".gif",  ".heic",
-                                                       ".heif", ".avif", ".jxl"};
-  return std::ranges::count(kOthers, extension) > 0;
-}
-
 class FolderFrames final : public FrameSource {
  public:
   FolderFrames(fs::path folder, double rate, Job& job) : folder_(std::move(folder)) {
-    std::vector<std::pair<std::string, std::string>> sorted;
-    std::size_t others = 0;
-    std::error_code error;
-    for (fs::directory_iterator entry(folder_, error), end; entry != end; entry.increment(error)) {
-      job.checkpoint();
-      const std::string name = entry->path().filename();
-      const std::string extension = extension_of(name);
-      if (std::error_code ignored; name.starts_with('.') || entry->is_directory(ignored)) continue;
-      others += is_other_image(extension) ? 1U : 0U;
-      if (is_image_extension(extension) || extension == ".npy" || extension == ".pbm") {
-        sorted.emplace_back(sort_key(name), name);
-      }
-    }
-    if (error) fail(ErrorCode::bad_input, "{}", lower_case(error.message()));
-    if (sorted.empty()) {
-      fail(ErrorCode::bad_input, "the folder holds no PNG, JPEG, TIFF, BMP, PNM or .npy image");
-    }
-    if (others > 0) {
-      is_damaged = true;
-      job.warn(fmt::format("{} images in {} are of formats that cannot be read, and are left out",
-                           others, quote(folder_.native())));
-    }
-    std::ranges::sort(sorted);
-    for (auto& [key, name] : sorted) names_.push_back(std::move(name));
+    ImageFolder listed(folder_, job);
+    names_ = std::move(listed.names);
+    is_damaged = listed.has_others;
     frame_rate = rate;
     duration = static_cast<double>(names_.size()) / rate;
   }

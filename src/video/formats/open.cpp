@@ -7,6 +7,8 @@
 #include "core/text.h"
 #include "image/formats/containers.h"
 #include "image/formats/files.h"
+#include "image/formats/heif.h"
+#include "image/pixels.h"
 #include "video/formats/folder.h"
 #include "video/formats/video_codecs.h"
 
@@ -18,14 +20,16 @@ constexpr std::int64_t kWorkersForADecoder = 4;
 
 struct Opener {
   Opener(std::string name, const Operation& operation, const Values& arguments, Job& own)
-      : job(own) {
+      : job(own), wants_video(operation.setting<bool>(arguments, "video").value_or(false)) {
     const auto workers =
         operation.setting<std::int64_t>(arguments, "workers").value_or(job.threads());
-    opening = {std::move(name), operation.setting<double>(arguments, "frame_rate").value_or(1),
+    opening = {std::move(name),
+               operation.setting<double>(arguments, "frame_rate").value_or(1),
                static_cast<int>(std::clamp<std::int64_t>(workers / kWorkersForADecoder, 1, 16)),
                operation.setting<std::string>(arguments, "ca_file")
                    .value_or(environment("INSPAN_CA_FILE").value_or("")),
-               operation.setting<bool>(arguments, "live").value_or(true)};
+               operation.setting<bool>(arguments, "live").value_or(true),
+               operation.setting<double>(arguments, "reconnect").value_or(0)};
   }
 
   template <class Open>
@@ -39,13 +43,28 @@ struct Opener {
     }
   }
 
+  /// As one frame, if a video is asked for.
+  [[nodiscard]] ImageOrVideo still(std::string_view contents) const {
+    const Array image = load_image(contents, opening.name, job);
+    if (!wants_video) return image;
+    const ImageSize size = image_size(image.shape());
+    return frames_of_array(image.reshape({1, size.height, size.width, size.channels}),
+                           opening.frame_rate);
+  }
+
   [[nodiscard]] ImageOrVideo video(std::unique_ptr<ByteSource> bytes) const {
     return named([&] { return open_video(std::move(bytes), opening, job); });
   }
 
   Job& job;
+  bool wants_video;
   VideoOpening opening;
 };
+
+/// FFmpeg reads these only in some versions, and not always upright.
+bool is_never_for_ffmpeg(std::string_view contents) {
+  return is_heif(contents) || (is_webp(contents) && count_images(contents) == ImageCount::one);
+}
 
 }  // namespace
 
@@ -72,7 +91,8 @@ ImageOrVideo open_source(const std::string& source, const Operation& operation,
   auto bytes = opener.named([&] { return std::make_unique<ByteSource>(source, give_up); });
   const bool is_mjpeg = is_mjpeg_name(source) && !bytes->head().empty();
   // Only what follows an image tells whether it is the first of many, and a pipe may never end.
-  while (!is_mjpeg && is_still_image(bytes->head(), operation, arguments)) {
+  while (!is_mjpeg && (is_still_image(bytes->head(), operation, arguments) ||
+                       is_never_for_ffmpeg(bytes->head()))) {
     const bool has_more = opener.named([&] {
       if (bytes->head().size() > kLargestImageFile ||
           (bytes->size() > kLargestImageFile && count_images(bytes->head()) == ImageCount::one))
@@ -80,7 +100,7 @@ ImageOrVideo open_source(const std::string& source, const Operation& operation,
              kLargestImageFile / kMebibyte);
       return bytes->extend_head(give_up);
     });
-    if (!has_more) return load_image(bytes->head(), opener.opening.name, job);
+    if (!has_more) return opener.still(bytes->head());
   }
   return opener.video(std::move(bytes));
 }
@@ -88,7 +108,8 @@ ImageOrVideo open_source(const std::string& source, const Operation& operation,
 ImageOrVideo open_contents(std::string_view contents, const std::string& name,
                            const Operation& operation, const Values& arguments, Job& job) {
   const Opener opener(name, operation, arguments, job);
-  if (is_still_image(contents, operation, arguments)) return load_image(contents, name, job);
+  if (is_still_image(contents, operation, arguments) || is_never_for_ffmpeg(contents))
+    return opener.still(contents);
   return opener.video(std::make_unique<ByteSource>(contents));
 }
 

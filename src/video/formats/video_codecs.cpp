@@ -93,8 +93,9 @@ std::shared_ptr<FrameSource> open_stream(const std::string& url, const VideoOpen
 }
 
 std::unique_ptr<VideoWriter> create_video(const std::filesystem::path& file, StagedOutputs& staged,
-                                          double frame_rate, VideoColours colours, int threads) {
-  return loaded_ffmpeg().code.create(file, staged, frame_rate, colours, threads);
+                                          FrameSource& source, const VideoWriting& writing,
+                                          Job& job) {
+  return loaded_ffmpeg().code.create(file, staged, source, writing, job);
 }
 
 }  // namespace inspan

@@ -18,6 +18,7 @@ struct VideoOpening {
   int decoder_threads = 1;
   std::string ca_file{};  ///< Empty: the system's authorities. "none": any certificate passes.
   bool may_be_live = true;
+  double reconnect = 0;  ///< Seconds for which a camera that is lost is tried again.
 };
 
 /// Its version and folder.
@@ -47,8 +48,21 @@ inline bool is_video_extension(std::string_view extension) {
          extension == ".webm" || extension == ".avi";
 }
 
-/// The extension chooses the container and the codec.
+/// How a video is written that is made from another.
+struct VideoWriting {
+  double frame_rate = 25;
+  int threads = 1;
+  int quality = 60;  ///< From 0 to 100.
+  bool has_sound = false;
+  /// The source's times that the sound is cut to.
+  double start = 0;
+  std::optional<double> end{};
+};
+
+/// The extension chooses the container and the codec. It has the source's colours, and none of its
+/// tags. The source must not have given a frame yet.
 std::unique_ptr<VideoWriter> create_video(const std::filesystem::path& file, StagedOutputs& staged,
-                                          double frame_rate, VideoColours colours, int threads);
+                                          FrameSource& source, const VideoWriting& writing,
+                                          Job& job);
 
 }  // namespace inspan

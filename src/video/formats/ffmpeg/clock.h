@@ -22,6 +22,11 @@ class Clock {
     return std::llround(std::clamp(origin + time * base_.den / base_.num, -9e18, 9e18));
   }
 
+  /// When the next frame is due.
+  [[nodiscard]] double expected() const { return expected_; }
+  /// For a stream that goes on at this time, with timestamps of its own.
+  void resume_at(double time) { shift_ = last_ = expected_ = time; }
+
   double time_of(const AVFrame& frame) {
     double time = expected_;
     if (const std::int64_t stamp = frame.best_effort_timestamp; stamp != AV_NOPTS_VALUE) {

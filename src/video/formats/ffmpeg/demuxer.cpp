@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/fail.h"
+#include "core/hash.h"
 #include "core/text.h"
 
 namespace inspan::ffmpeg {
@@ -219,9 +220,6 @@ void Demuxer::open() {
          status == AVERROR_EXIT ? "it did not answer" : cause_of(status));
   }
   const bool is_mp4 = std::string_view(kind->name).starts_with(kMp4);
-  if (is_mp4 && bytes_->head().substr(0, 32).find("mif1") != std::string_view::npos)
-    fail(ErrorCode::unsupported_format,
-         "it is a HEIF image, which FFmpeg reads only from version 7.1 on; convert it to JPEG");
   fail(ErrorCode::bad_input, "the video is damaged or cut short: {}",
        is_mp4 ? "its index is missing or unreadable" : cause_of(status));
 }
@@ -267,7 +265,7 @@ void Demuxer::pace() {
   paced_seconds_ = steady_seconds();
 }
 
-const AVPacket* Demuxer::next(bool is_of_any_stream) {
+const AVPacket* Demuxer::next() {
   last_packet_seconds_ = steady_seconds();
   for (int errors = 0; errors < kMaxErrorsInARow && should_give_up(this) == 0;) {
     av().av_packet_unref(packet_.get());
@@ -303,8 +301,12 @@ const AVPacket* Demuxer::next(bool is_of_any_stream) {
     if (is("mpegts")) packet_->flags &= ~AV_PKT_FLAG_CORRUPT;
     if ((packet_->flags & AV_PKT_FLAG_CORRUPT) != 0 || is_unfinished_jpeg())
       hooks_.on_damage("it is cut short");
-    if ((packet_->stream_index != stream_->index && !is_of_any_stream) || packet_->size <= 0)
-      continue;
+    if (packet_->size <= 0) continue;
+    if (sound_ != nullptr) sound_->add(*packet_, *format_->streams[packet_->stream_index]);
+    if (packet_->stream_index != stream_->index) continue;
+    if (!first_checksum_)
+      first_checksum_ = checksum_of(
+          {reinterpret_cast<const char*>(packet_->data), static_cast<std::size_t>(packet_->size)});
     latest_seconds_ =
         std::max(latest_seconds_, static_cast<double>(packet_->pts) * av_q2d(stream_->time_base));
     if (is_playlist()) check_for_gap();
@@ -312,9 +314,8 @@ const AVPacket* Demuxer::next(bool is_of_any_stream) {
     return packet_.get();
   }
   rethrow();
-  if (!has_given_up_) {
-    hooks_.on_damage(fmt::format("no frame came for {} seconds", kLongestSilenceSeconds));
-  }
+  if (!has_given_up_)
+    note_loss(fmt::format("no frame came for {} seconds", kLongestSilenceSeconds));
   return nullptr;
 }
 
@@ -325,12 +326,26 @@ bool Demuxer::can_jump() const {
 void Demuxer::rewind() {
   stream_ = nullptr;
   format_.reset();
+  if (sound_ != nullptr) sound_->forget_waiting();
   bytes_->seek(0);
   end_of_packets_ = 0;
   begin();
 }
 
+void Demuxer::reconnect() {
+  stream_ = nullptr;
+  format_.reset();
+  transcript_ = {};
+  loss_.reset();
+  first_checksum_.reset();
+  end_of_packets_ = 0;
+  next_start_seconds_ = HUGE_VAL;
+  last_packet_seconds_ = steady_seconds();
+  begin();
+}
+
 void Demuxer::seek(std::int64_t timestamp) {
+  if (sound_ != nullptr) sound_->forget_waiting();
   // The caller sees where it has landed.
   av().av_seek_frame(format_.get(), stream_->index, timestamp, AVSEEK_FLAG_BACKWARD);
   rethrow();

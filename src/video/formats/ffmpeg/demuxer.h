@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-#include "video/formats/ffmpeg/libraries.h"
+#include "video/formats/ffmpeg/sound.h"
 #include "video/formats/ffmpeg/transcript.h"
 #include "video/formats/video_codecs.h"
 
@@ -21,6 +21,11 @@ class Demuxer {
     ByteSource::GiveUp give_up;  ///< May throw, which then comes out of the call that asked.
     std::function<void(const std::string& how)> on_damage;
   };
+  /// How an endless stream has stopped without saying that it is over.
+  struct Loss {
+    std::string cause;
+    bool is_certain;  ///< Otherwise its connection was only closed, as at an end.
+  };
 
   /// Reads the bytes if there are any, and else the URL.
   Demuxer(std::unique_ptr<ByteSource> bytes, std::string url, VideoOpening opening, Hooks hooks);
@@ -33,8 +38,17 @@ class Demuxer {
   /// How much of a file has been read, 0 to 1.
   [[nodiscard]] double extent() const;
 
-  /// Null at the end. It lasts until the next call. A tiled image needs those of all streams.
-  const AVPacket* next(bool is_of_any_stream = false);
+  /// Null at the end. It lasts until the next call.
+  const AVPacket* next();
+  /// It gets the packets of sound from now on.
+  void send_sound_to(std::shared_ptr<SoundQueue> sound) { sound_ = std::move(sound); }
+
+  /// After the end. It is not reported as damage.
+  [[nodiscard]] const std::optional<Loss>& loss() const { return loss_; }
+  /// Opens the URL anew, with new streams. If that throws, only this may be called again.
+  void reconnect();
+  /// Of the first packet since it was opened.
+  [[nodiscard]] std::optional<std::uint32_t> first_checksum() const { return first_checksum_; }
 
   /// Whether it can go back, and each packet carries the time at which it is shown.
   [[nodiscard]] bool can_jump() const;
@@ -70,6 +84,7 @@ class Demuxer {
   void check_for_gap();
   [[nodiscard]] bool is_unfinished_jpeg() const;
   void check_end_of_stream(int status);
+  void note_loss(const std::string& cause);
   void choose_stream();
   [[nodiscard]] bool is_cut_short() const;
   void pace();
@@ -90,6 +105,9 @@ class Demuxer {
   AVStream* stream_ = nullptr;
   Owned<AVPacket> packet_{allocated(av().av_packet_alloc())};
   std::int64_t end_of_packets_ = 0;  // In bytes.
+  std::shared_ptr<SoundQueue> sound_;
+  std::optional<Loss> loss_;
+  std::optional<std::uint32_t> first_checksum_;
   bool is_live_playlist_ = false;
   double paced_timestamp_ = 0;  // The last packet's, in seconds.
   double paced_seconds_ = 0;    // When it was let through.

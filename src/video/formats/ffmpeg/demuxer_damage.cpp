@@ -102,7 +102,7 @@ void Demuxer::check_end_of_stream(int status) {
         next_start_seconds_ + slack <
             static_cast<double>(format_->start_time + format_->duration) / AV_TIME_BASE)
       hooks_.on_damage("a segment is missing or cut short");
-    if (status != AVERROR_EOF) hooks_.on_damage(cause_of(status));
+    if (status != AVERROR_EOF) note_loss(cause_of(status));
     return;
   }
   if (!is_endless_stream()) {
@@ -119,7 +119,17 @@ void Demuxer::check_end_of_stream(int status) {
                                 input->pos % 192 != 0 && input->pos % 204 != 0;
   if (!is_http || !is_closed || is_within_packet ||
       transcript_.is_chunked != transcript_.has_met_last_chunk)
-    hooks_.on_damage("its sender has gone away");
+    return note_loss("its sender has gone away");
+  if (transcript_.is_chunked || input == nullptr) return;
+  const std::string_view last(reinterpret_cast<const char*>(input->buffer),
+                              static_cast<std::size_t>(input->buf_end - input->buffer));
+  const bool has_last_boundary = is("mpjpeg") && trim(last).ends_with("--");
+  if (!has_last_boundary) loss_ = {"its sender closed the connection", false};
+}
+
+void Demuxer::note_loss(const std::string& cause) {
+  if (!is_endless_stream()) return hooks_.on_damage(cause);
+  loss_ = {cause, true};
 }
 
 }  // namespace inspan::ffmpeg

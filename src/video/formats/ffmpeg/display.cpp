@@ -45,8 +45,7 @@ std::optional<unsigned> orientation_of(const AVFrame& frame) {
   if (const AVFrameSideData* side =
           av().av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX))
     return orientation_in({side->data, static_cast<std::size_t>(side->size)});
-  const AVDictionaryEntry* tag =
-      av().av_dict_get(frame.metadata, "Orientation", nullptr, 0);  // WebP's.
+  const AVDictionaryEntry* tag = av().av_dict_get(frame.metadata, "Orientation", nullptr, 0);
   return tag != nullptr ? parse_number<unsigned>(tag->value) : std::nullopt;
 }
 

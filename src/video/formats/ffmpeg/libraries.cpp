@@ -29,6 +29,10 @@ std::string bind(const SharedLibrary& avformat, const SharedLibrary& swscale) {
 #define INSPAN_BIND(name) swscale.bind(functions.name, #name);
   INSPAN_SWSCALE_FUNCTIONS(INSPAN_BIND)
 #undef INSPAN_BIND
+#define INSPAN_BIND(name) \
+  functions.name = reinterpret_cast<decltype(functions.name)>(avformat.find(#name));
+  INSPAN_SWRESAMPLE_FUNCTIONS(INSPAN_BIND)
+#undef INSPAN_BIND
   // An older one may lack the last members of a struct.
   if (AV_VERSION_MINOR(functions.avformat_version()) < LIBAVFORMAT_VERSION_MINOR) {
     fail(ErrorCode::unsupported_format, "the one in {}, {}, is too old", avformat.folder().native(),

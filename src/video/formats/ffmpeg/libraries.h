@@ -5,6 +5,7 @@ extern "C" {
 #include <libavformat/avformat.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
+#include <libswresample/swresample.h>
 #include <libswscale/swscale.h>
 }
 
@@ -17,7 +18,15 @@ extern "C" {
 // The libraries are opened at run time. They are of the major versions whose headers this was
 // compiled with, which fixes the layout of the structs.
 
+#define INSPAN_HAS_CH_LAYOUT (LIBAVUTIL_VERSION_INT >= AV_VERSION_INT(57, 28, 100))
+#if INSPAN_HAS_CH_LAYOUT
+#define INSPAN_LAYOUT_FUNCTION(X) X(av_channel_layout_default)
+#else
+#define INSPAN_LAYOUT_FUNCTION(X) X(av_get_default_channel_layout)
+#endif
+
 #define INSPAN_AVUTIL_FUNCTIONS(X) \
+  INSPAN_LAYOUT_FUNCTION(X)        \
   X(av_dict_free)                  \
   X(av_dict_get)                   \
   X(av_dict_set)                   \
@@ -49,6 +58,7 @@ extern "C" {
 
 #define INSPAN_AVCODEC_FUNCTIONS(X)  \
   X(av_packet_alloc)                 \
+  X(av_packet_clone)                 \
   X(av_packet_free)                  \
   X(av_packet_rescale_ts)            \
   X(av_packet_unref)                 \
@@ -58,6 +68,9 @@ extern "C" {
   X(avcodec_free_context)            \
   X(avcodec_get_name)                \
   X(avcodec_open2)                   \
+  X(avcodec_parameters_alloc)        \
+  X(avcodec_parameters_copy)         \
+  X(avcodec_parameters_free)         \
   X(avcodec_parameters_from_context) \
   X(avcodec_parameters_to_context)   \
   X(avcodec_receive_frame)           \
@@ -73,7 +86,7 @@ extern "C" {
   X(av_probe_input_buffer2)          \
   X(av_read_frame)                   \
   X(av_seek_frame)                   \
-  X(av_write_frame)                  \
+  X(av_interleaved_write_frame)      \
   X(av_write_trailer)                \
   X(avformat_alloc_context)          \
   X(avformat_alloc_output_context2)  \
@@ -92,6 +105,15 @@ extern "C" {
   X(avio_open)                       \
   X(avio_size)
 
+#define INSPAN_SWRESAMPLE_FUNCTIONS(X) \
+  X(swr_alloc)                         \
+  X(swr_config_frame)                  \
+  X(swr_convert)                       \
+  X(swr_convert_frame)                 \
+  X(swr_free)                          \
+  X(swr_get_delay)                     \
+  X(swr_init)
+
 #define INSPAN_SWSCALE_FUNCTIONS(X) \
   X(sws_freeContext)                \
   X(sws_getCoefficients)            \
@@ -108,6 +130,7 @@ struct Functions {
   INSPAN_AVCODEC_FUNCTIONS(INSPAN_DECLARE)
   INSPAN_AVFORMAT_FUNCTIONS(INSPAN_DECLARE)
   INSPAN_SWSCALE_FUNCTIONS(INSPAN_DECLARE)
+  INSPAN_SWRESAMPLE_FUNCTIONS(INSPAN_DECLARE)  // Null in a build without it.
 #undef INSPAN_DECLARE
 };
 
@@ -142,6 +165,10 @@ struct Free {
   void operator()(AVFrame* frame) const { av().av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av().av_packet_free(&packet); }
   void operator()(AVCodecContext* codec) const { av().avcodec_free_context(&codec); }
+  void operator()(AVCodecParameters* parameters) const {
+    av().avcodec_parameters_free(&parameters);
+  }
+  void operator()(SwrContext* resampler) const { av().swr_free(&resampler); }
   void operator()(SwsContext* scaler) const { av().sws_freeContext(scaler); }
 };
 

@@ -1,3 +1,4 @@
+#include <thread>
 
 #include "core/fail.h"
 #include "image/formats/files.h"
@@ -9,13 +10,17 @@
 #include "video/formats/ffmpeg/demuxer.h"
 #include "video/formats/ffmpeg/display.h"
 #include "video/formats/ffmpeg/keyframes.h"
-#include "video/formats/ffmpeg/tiles.h"
 #include "video/formats/ffmpeg/version.h"
 
 namespace inspan::ffmpeg {
 namespace {
 
-class Reader final : public FrameSource {
+constexpr double kFirstPauseSeconds = 0.25;
+constexpr double kLongestBackOffSeconds = 8;
+/// A connection that is lost sooner has not ended the outage.
+constexpr double kSecondsOfRecovery = 10;
+
+class Reader final : public SoundSource {
  public:
   Reader(std::unique_ptr<ByteSource> bytes, const std::string& url, const VideoOpening& opening,
          Job& job)
@@ -26,43 +31,55 @@ class Reader final : public FrameSource {
                   [this](const std::string& how) { note_damage(how); }}),
         orientation_(orientation_of(demuxer_.stream()).value_or(1)),
         threads_(opening.decoder_threads),
-        picture_(tiled_picture(demuxer_)) {
+        reconnect_seconds_(opening.reconnect) {
     AVStream& stream = demuxer_.stream();
     const AVRational rate = av().av_guess_frame_rate(&demuxer_.format(), &stream, nullptr);
     frame_rate = rate.num > 0 && rate.den > 0 ? av_q2d(rate) : opening.frame_rate;
     duration = static_cast<double>(std::max<std::int64_t>(demuxer_.format().duration, 0)) / 1e6;
     is_live = demuxer_.is_endless_stream();
-    clock_ = {stream.time_base, demuxer_.is_endless_stream() ? AV_NOPTS_VALUE : stream.start_time,
-              1 / frame_rate, (demuxer_.format().iformat->flags & AVFMT_TS_DISCONT) != 0};
+    is_camera_ = is_live;
+    clock_ = new_clock();
     colours = {stream.codecpar->color_primaries, stream.codecpar->color_trc,
                stream.codecpar->color_space};
     decoder_ = decoder_for(stream, threads_);
   }
 
   std::optional<Frame> next() override {
-    if (picture_) {
-      if (index_++ > 0) return std::nullopt;
-      return Frame{.load = [this](Job& /*job*/) { return picture_; }};
-    }
     if (is_of_plain_images()) return named([&] { return next_image(); });
     return named([&]() -> std::optional<Frame> {
-      const std::shared_ptr<AVFrame> decoded = ready_ != nullptr ? std::move(ready_) : decode();
+      std::shared_ptr<AVFrame> decoded = ready_ != nullptr ? std::move(ready_) : decode();
+      if (decoded == nullptr) decoded = after_loss();
       if (decoded == nullptr) return finish(), std::nullopt;
+      const double time = clock_.time_of(*decoded);
+      if (sound_ != nullptr) {
+        const std::int64_t stamp = decoded->best_effort_timestamp;
+        if (stamp != AV_NOPTS_VALUE)
+          stamp_offset_ = static_cast<double>(stamp) * av_q2d(demuxer_.stream().time_base) - time;
+        sound_->note_frame(time, time + stamp_offset_);
+      }
+      last_arrival_ = steady_seconds();
       return Frame{
           .index = index_++,
-          .time = clock_.time_of(*decoded),
+          .time = time,
           .extent = demuxer_.extent(),
-          .load = [this, decoded, orientation = orientation_for(*decoded),
-                   width =
-                       displayed_width(demuxer_.format(), demuxer_.stream(), *decoded)](Job& job) {
-            const ProfileScope scope(job.profiler(), "convert");
-            return std::optional(upright(converter_.convert(*decoded, width), orientation));
-          }};
+          .load =
+              [this, decoded, orientation = orientation_for(*decoded),
+               width = displayed_width(demuxer_.format(), demuxer_.stream(), *decoded)](Job& job) {
+                const ProfileScope scope(job.profiler(), "convert");
+                return std::optional(upright(converter_.convert(*decoded, width), orientation));
+              },
+          .gap = is_camera_ ? std::optional(std::exchange(gap_, 0)) : std::nullopt};
     });
   }
 
+  std::shared_ptr<SoundQueue> keep_sound() override {
+    sound_ = std::make_shared<SoundQueue>(demuxer_.format());
+    demuxer_.send_sound_to(sound_);
+    return sound_;
+  }
+
   void skip_to(double time) override {
-    if (picture_ || !demuxer_.can_jump()) return;
+    if (!demuxer_.can_jump()) return;
     named([&] {
       if (!has_jumped_to(clock_.timestamp_at(time))) restart();
     });
@@ -78,6 +95,65 @@ class Reader final : public FrameSource {
       job_.checkpoint();
       fail(error.code(), "{}: {}", name_, error.what());
     }
+  }
+
+  [[nodiscard]] Clock new_clock() const {
+    const AVStream& stream = demuxer_.stream();
+    return {stream.time_base, is_camera_ ? AV_NOPTS_VALUE : stream.start_time, 1 / frame_rate,
+            (demuxer_.format().iformat->flags & AVFMT_TS_DISCONT) != 0};
+  }
+
+  /// The first frame of a new connection, if the stream was lost and comes back.
+  std::shared_ptr<AVFrame> after_loss() {
+    const std::optional<Demuxer::Loss> loss = demuxer_.loss();
+    if (!loss || is_stopped()) return nullptr;
+    const std::optional<std::uint32_t> first = demuxer_.first_checksum();
+    const double lost_at = clock_.expected();
+    if (sound_ != nullptr) sound_->note_end();
+    std::shared_ptr<AVFrame> frame =
+        has_shown_a_frame_ ? reconnected(lost_at, loss->cause) : nullptr;
+    // No camera sends the same picture twice: it is a recording, which had ended.
+    if (frame != nullptr && !loss->is_certain && demuxer_.first_checksum() == first) return nullptr;
+    if (frame == nullptr) {
+      if (loss->is_certain) note_damage(loss->cause);
+      return nullptr;
+    }
+    gap_ = steady_seconds() - last_arrival_;
+    clock_ = new_clock();
+    clock_.resume_at(lost_at + gap_);
+    is_damaged = true;
+    job_.warn(fmt::format("{} has a gap of {:.1f} s from {:.1f} s: {}, and it was opened again",
+                          name_, gap_, lost_at, loss->cause));
+    return frame;
+  }
+
+  /// Tries ever less often. Null if the time for that runs out, or the source is stopped.
+  std::shared_ptr<AVFrame> reconnected(double lost_at, const std::string& cause) {
+    if (steady_seconds() - connected_ > kSecondsOfRecovery || pause_ == 0) {
+      give_up_at_ = steady_seconds() + reconnect_seconds_;
+      pause_ = kFirstPauseSeconds;
+    }
+    while (steady_seconds() < give_up_at_) {
+      for (const double end = std::min(steady_seconds() + pause_, give_up_at_);
+           steady_seconds() < end;) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        job_.checkpoint();
+        if (is_stopped()) return nullptr;
+      }
+      pause_ = std::min(2 * pause_, kLongestBackOffSeconds);
+      try {
+        demuxer_.reconnect();
+        decoder_ = decoder_for(demuxer_.stream(), threads_);
+        is_draining_ = has_met_a_keyframe_ = false;
+        connected_ = steady_seconds();
+        if (std::shared_ptr<AVFrame> frame = decode()) return frame;
+      } catch (const Error&) {
+        job_.checkpoint();
+      }
+      job_.warn(fmt::format("{} stopped at {:.1f} s ({}), and is tried again for up to {:g} s",
+                            name_, lost_at, cause, reconnect_seconds_));
+    }
+    return nullptr;
   }
 
   /// FFmpeg ignores their orientation. Deeper ones stay with it, as its scale is the same for all.
@@ -167,6 +243,7 @@ class Reader final : public FrameSource {
   }
 
   void finish() {
+    if (sound_ != nullptr) sound_->note_end();
     if (has_shown_a_frame_ || is_stopped()) return;
     if (demuxer_.may_need_to_seek()) {
       fail(ErrorCode::bad_input,
@@ -222,7 +299,18 @@ class Reader final : public FrameSource {
   Demuxer demuxer_;
   unsigned orientation_;  // The stream's, or what a frame has said for those that follow.
   int threads_;
-  std::optional<Array> picture_;    // Of a tiled image, which is the only frame.
+  std::shared_ptr<SoundQueue> sound_;
+  double stamp_offset_ = 0;  // Seconds, from the frames' times to their timestamps.
+
+  // Of a camera. Moments are those of steady_seconds.
+  double reconnect_seconds_;
+  bool is_camera_ = false;
+  double gap_ = 0;  // Until a frame has told of it.
+  double last_arrival_ = 0;
+  double connected_ = 0;
+  double give_up_at_ = 0;
+  double pause_ = 0;
+
   std::shared_ptr<AVFrame> ready_;  // Decoded, and still to be given.
   Clock clock_;
   std::optional<Keyframe> resumed_at_;

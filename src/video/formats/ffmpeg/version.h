@@ -12,6 +12,7 @@ FfmpegVersion version();
 std::shared_ptr<FrameSource> open_reader(std::unique_ptr<ByteSource> bytes, const std::string& url,
                                          const VideoOpening& opening, Job& job);
 std::unique_ptr<VideoWriter> open_writer(const std::filesystem::path& file, StagedOutputs& staged,
-                                         double frame_rate, VideoColours colours, int threads);
+                                         FrameSource& source, const VideoWriting& writing,
+                                         Job& job);
 
 }  // namespace inspan::ffmpeg

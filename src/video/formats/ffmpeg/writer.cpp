@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include "core/fail.h"
 #include "core/files/staging.h"
@@ -8,7 +9,7 @@
 #include "core/text.h"
 #include "image/formats/files.h"
 #include "image/pixels.h"
-#include "video/formats/ffmpeg/libraries.h"
+#include "video/formats/ffmpeg/sound_writer.h"
 #include "video/formats/ffmpeg/version.h"
 
 namespace inspan::ffmpeg {
@@ -18,15 +19,32 @@ struct Container {
   std::string_view extension;
   const char* muxer;
   std::array<const char*, 2> encoders;  ///< The second serves where FFmpeg lacks the first.
+  SoundCodecs sound;
 };
 
+// Those that players expect there.
+constexpr std::array kSoundOfMp4 = {AV_CODEC_ID_AAC, AV_CODEC_ID_MP3, AV_CODEC_ID_AC3,
+                                    AV_CODEC_ID_EAC3, AV_CODEC_ID_ALAC};
+constexpr std::array kSoundOfMov = {AV_CODEC_ID_AAC,       AV_CODEC_ID_AC3,
+                                    AV_CODEC_ID_ALAC,      AV_CODEC_ID_PCM_S16LE,
+                                    AV_CODEC_ID_PCM_S16BE, AV_CODEC_ID_PCM_S24LE};
+constexpr std::array kSoundOfMkv = {AV_CODEC_ID_AAC,  AV_CODEC_ID_MP3,       AV_CODEC_ID_MP2,
+                                    AV_CODEC_ID_AC3,  AV_CODEC_ID_EAC3,      AV_CODEC_ID_DTS,
+                                    AV_CODEC_ID_OPUS, AV_CODEC_ID_VORBIS,    AV_CODEC_ID_FLAC,
+                                    AV_CODEC_ID_ALAC, AV_CODEC_ID_PCM_S16LE, AV_CODEC_ID_PCM_S24LE};
+constexpr std::array kSoundOfWebm = {AV_CODEC_ID_OPUS, AV_CODEC_ID_VORBIS};
+constexpr std::array kSoundOfAvi = {AV_CODEC_ID_MP3, AV_CODEC_ID_AC3, AV_CODEC_ID_PCM_S16LE};
+
 constexpr std::array kContainers = {
-    Container{".mp4", "mp4", {"libx264", "mpeg4"}},
-    Container{".mov", "mov", {"libx264", "mpeg4"}},
-    Container{".mkv", "matroska", {"libx264", "mpeg4"}},
-    Container{".webm", "webm", {"libvpx", "libvpx-vp9"}},
-    Container{".avi", "avi", {"mpeg4", "mpeg4"}},
+    Container{".mp4", "mp4", {"libx264", "mpeg4"}, {kSoundOfMp4, {"aac", "aac"}}},
+    Container{".mov", "mov", {"libx264", "mpeg4"}, {kSoundOfMov, {"aac", "aac"}}},
+    Container{".mkv", "matroska", {"libx264", "mpeg4"}, {kSoundOfMkv, {"aac", "aac"}}},
+    Container{".webm", "webm", {"libvpx", "libvpx-vp9"}, {kSoundOfWebm, {"libopus", "libvorbis"}}},
+    Container{".avi", "avi", {"mpeg4", "mpeg4"}, {kSoundOfAvi, {"pcm_s16le", "pcm_s16le"}}},
 };
+
+/// Seconds. A codec's first packet only primes its decoder, and comes before the first frame.
+constexpr double kPriming = 0.05;
 
 const Container& container_for(const std::filesystem::path& file) {
   const auto* found = std::ranges::find(kContainers, extension_of(file), &Container::extension);
@@ -54,15 +72,19 @@ Array with_even_sides(const Array& image) {
 
 class Writer final : public VideoWriter {
  public:
-  Writer(const std::filesystem::path& file, StagedOutputs& staged, double frame_rate,
-         VideoColours colours, int threads)
+  Writer(const std::filesystem::path& file, StagedOutputs& staged, FrameSource& source,
+         const VideoWriting& writing, Job& job)
       : name_(quote(file.native())),
         container_(container_for(file)),
         staged_(staged.add_file(file)),
-        rate_(av().av_d2q(std::clamp(frame_rate, 1e-3, 1e3), 60000)),
-        colours_(colours),
-        threads_(threads) {
-    if (colours.is_hdr() && container_.extension == ".avi")
+        writing_(writing),
+        job_(job),
+        rate_(av().av_d2q(std::clamp(writing.frame_rate, 1e-3, 1e3), 60000)),
+        colours_(source.colours),
+        is_from_ffmpeg_(dynamic_cast<SoundSource*>(&source) != nullptr) {
+    if (auto* own = dynamic_cast<SoundSource*>(&source); own != nullptr && writing.has_sound)
+      sound_ = own->keep_sound();
+    if (colours_.is_hdr() && container_.extension == ".avi")
       fail(ErrorCode::invalid_argument,
            "cannot write {}: AVI cannot say that a video is HDR; write .mp4 or .mkv", name_);
   }
@@ -79,7 +101,9 @@ class Writer final : public VideoWriter {
     const ErrorCapture quiet;
     const Array even = with_even_sides(image);
     const ImageSize size = image_size(even.shape());
-    if (format_ == nullptr) begin(size, time);
+    const std::vector<SoundQueue::Packet> sound = sound_before(time);
+    if (format_ == nullptr) begin(size, first_time(time, sound));
+    write_sound(sound);
     const Owned<AVFrame> frame = to_yuv(even, size);
     last_tick_ = std::max<std::int64_t>(
         last_tick_ + 1, std::llround((time - first_time_) / av_q2d(encoder_->time_base)));
@@ -93,6 +117,8 @@ class Writer final : public VideoWriter {
     }
     const ErrorCapture quiet;
     encode(nullptr);
+    write_sound(sound_before(writing_.end.value_or(HUGE_VAL)));
+    for (auto& [track, writer] : sound_writers_) check(writer.finish());
     check(av().av_write_trailer(format_));
     check(av().avio_closep(&format_->pb));
     staged_.finish();
@@ -101,6 +127,40 @@ class Writer final : public VideoWriter {
  private:
   void check(int status) const {
     if (status < 0) fail(ErrorCode::io_failure, "cannot write {}: {}", name_, cause_of(status));
+  }
+
+  [[nodiscard]] std::vector<SoundQueue::Packet> sound_before(double time) const {
+    return sound_ != nullptr ? sound_->take_before(time) : std::vector<SoundQueue::Packet>();
+  }
+
+  /// A whole film's sound may begin before its picture.
+  [[nodiscard]] double first_time(double of_frames,
+                                  const std::vector<SoundQueue::Packet>& earlier) const {
+    const bool is_earlier =
+        writing_.start == 0 && !earlier.empty() && earlier[0].time < of_frames - 4 * kPriming;
+    return is_earlier ? earlier[0].time : of_frames;
+  }
+
+  void add_sound_tracks() {
+    for (std::size_t track = 0; sound_ != nullptr && track < sound_->tracks().size(); ++track) {
+      try {
+        sound_writers_.try_emplace(track, sound_->tracks()[track], container_.sound, *format_);
+      } catch (const Error& error) {
+        job_.warn(
+            fmt::format("{} lacks track {} of the sound: {}", name_, track + 1, error.what()));
+      }
+    }
+  }
+
+  void write_sound(const std::vector<SoundQueue::Packet>& packets) {
+    // Only MP4 can say that a packet is not to be heard; the others would start the picture late.
+    const bool has_edit_list = container_.extension == ".mp4" || container_.extension == ".mov";
+    for (const auto& [track, time, data] : packets) {
+      const auto writer = sound_writers_.find(track);
+      if (writer == sound_writers_.end() || time < first_time_ - (has_edit_list ? 4 : 1) * kPriming)
+        continue;
+      check(writer->second.write(*data, time - first_time_));
+    }
   }
 
   void open_encoder(ImageSize size) {
@@ -115,31 +175,39 @@ class Writer final : public VideoWriter {
     encoder.pix_fmt = is_h264 && colours_.is_hdr() ? AV_PIX_FMT_YUV420P10 : AV_PIX_FMT_YUV420P;
     encoder.color_primaries = static_cast<AVColorPrimaries>(colours_.primaries);
     encoder.color_trc = static_cast<AVColorTransferCharacteristic>(colours_.transfer);
-    // Players take the older codecs to have this matrix, whatever is stated.
+    // Players take the older codecs to have SMPTE 170M's matrix, whatever is stated. Where none is,
+    // they guess, and must guess alike for the new film.
     const bool keeps_matrix =
-        is_h264 && (colours_.matrix == AVCOL_SPC_BT709 || colours_.matrix == AVCOL_SPC_BT2020_NCL);
+        is_h264 && (colours_.matrix == AVCOL_SPC_BT709 || colours_.matrix == AVCOL_SPC_BT2020_NCL ||
+                    (colours_.matrix == AVCOL_SPC_UNSPECIFIED && is_from_ffmpeg_));
     encoder.colorspace =
         keeps_matrix ? static_cast<AVColorSpace>(colours_.matrix) : AVCOL_SPC_SMPTE170M;
     encoder.color_range = AVCOL_RANGE_MPEG;
     encoder.framerate = rate_;
     // AVI has a place for every tick; the others store each frame's own time.
     encoder.time_base = container_.extension == ".avi" ? av_inv_q(rate_) : AVRational{1, 60000};
-    encoder.thread_count = threads_;
+    encoder.thread_count = writing_.threads;
     encoder.max_b_frames = 0;
     encoder.log_level_offset = kSilentCodec;
     if ((format_->oformat->flags & AVFMT_GLOBALHEADER) != 0) {
       encoder.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     }
+    // The quantiser's step doubles for each 12 of quality, and is 1 here at the default of 60.
+    const double coarseness = std::exp2((60 - writing_.quality) / 12.0);
     Options options;  // Quick, close to the original, and with few frames held back.
     if (is_h264) {
       options.set("preset", "superfast");
-      options.set("crf", "20");
+      options.set("crf", fmt::format("{}", std::max(1.0, (100 - writing_.quality) / 2.0)));
     } else if (codec->id == AV_CODEC_ID_MPEG4) {
       encoder.flags |= AV_CODEC_FLAG_QSCALE;
-      encoder.global_quality = 3 * FF_QP2LAMBDA;
+      encoder.qmin = 1;
+      encoder.global_quality =
+          static_cast<int>(std::clamp(3 * coarseness, 1.0, 31.0) * FF_QP2LAMBDA);
     } else {
-      encoder.bit_rate = std::llround(0.2 * static_cast<double>(size.pixels()) * av_q2d(rate_));
-      encoder.qmax = 16;  // Of 63. Keeps thin boxes coloured, even above the bit rate.
+      encoder.bit_rate =
+          std::llround(0.2 / coarseness * static_cast<double>(size.pixels()) * av_q2d(rate_));
+      // Keeps thin boxes coloured, even above the bit rate.
+      encoder.qmax = static_cast<int>(std::clamp(16 * coarseness, 4.0, 63.0));
       options.set("deadline", "realtime");
       // At a positive speed, VP8 reads the clock and draws worse on a busy machine.
       options.set("cpu-used", "-6");
@@ -156,6 +224,7 @@ class Writer final : public VideoWriter {
     check(av().avcodec_parameters_from_context(stream.codecpar, encoder_.get()));
     stream.time_base = encoder_->time_base;
     stream.avg_frame_rate = rate_;
+    add_sound_tracks();
     check(
         av().avio_open(&format_->pb, ("file:" + staged_.path().native()).c_str(), AVIO_FLAG_WRITE));
     check(av().avformat_write_header(format_, nullptr));
@@ -197,16 +266,20 @@ class Writer final : public VideoWriter {
       check(status);
       packet->duration = std::llround(1 / av_q2d(rate_) / av_q2d(encoder_->time_base));
       av().av_packet_rescale_ts(packet.get(), encoder_->time_base, format_->streams[0]->time_base);
-      check(av().av_write_frame(format_, packet.get()));
+      check(av().av_interleaved_write_frame(format_, packet.get()));
     }
   }
 
   std::string name_;
   const Container& container_;
   StagedFile& staged_;
+  VideoWriting writing_;
+  Job& job_;
   AVRational rate_;
   VideoColours colours_;
-  int threads_;
+  bool is_from_ffmpeg_;
+  std::shared_ptr<SoundQueue> sound_;
+  std::map<std::size_t, SoundWriter> sound_writers_;  // By their tracks.
   AVFormatContext* format_ = nullptr;
   Owned<AVCodecContext> encoder_;
   Owned<SwsContext> scaler_;
@@ -219,8 +292,9 @@ class Writer final : public VideoWriter {
 }  // namespace
 
 std::unique_ptr<VideoWriter> open_writer(const std::filesystem::path& file, StagedOutputs& staged,
-                                         double frame_rate, VideoColours colours, int threads) {
-  return std::make_unique<Writer>(file, staged, frame_rate, colours, threads);
+                                         FrameSource& source, const VideoWriting& writing,
+                                         Job& job) {
+  return std::make_unique<Writer>(file, staged, source, writing, job);
 }
 
 }  // namespace inspan::ffmpeg

@@ -12,22 +12,55 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
     super(transport, "detect", Outputs::new);
   }
 
-  /** What to find: an XML file, or a name such as face, eye, body or plate. */
+  /** A network: face, or a YOLO's ONNX file; automatic means face for blurred. */
+  public DetectCall model(String value) {
+    return set("model", value);
+  }
+
+  /** A network: face, or a YOLO's ONNX file; automatic means face for blurred. */
+  public DetectCall model(Data value) {
+    return set("model", value);
+  }
+
+  /** Model: automatic means 0.6 for faces, 0.4 to hide them, and 0.25 for a YOLO. */
+  public DetectCall minScore(double value) {
+    return set("min_score", value);
+  }
+
+  /** Model: find only these, such as person,car. */
+  public DetectCall classes(String value) {
+    return set("classes", value);
+  }
+
+  /** Model: its classes in order, if its file does not name them. */
+  public DetectCall classNames(String value) {
+    return set("class_names", value);
+  }
+
+  /**
+   * Faces: look at every angle, in ten times the time; automatic means to hide those of a
+   * photograph.
+   */
+  public DetectCall turned(boolean value) {
+    return set("turned", value);
+  }
+
+  /** Or an XML file, or a name such as face, eye, body or plate; automatic means face. */
   public DetectCall cascade(String value) {
     return set("cascade", value);
   }
 
-  /** What to find: an XML file, or a name such as face, eye, body or plate. */
+  /** Or an XML file, or a name such as face, eye, body or plate; automatic means face. */
   public DetectCall cascade(Data value) {
     return set("cascade", value);
   }
 
-  /** Each size that is tried is this times the last. */
+  /** Cascade: each size that is tried is this times the last. */
   public DetectCall scale(double value) {
     return set("scale", value);
   }
 
-  /** A box needs more windows than this; 0 gives the windows themselves. */
+  /** Cascade: a box needs more windows than this; 0 gives the windows themselves. */
   public DetectCall neighbors(long value) {
     return set("neighbors", value);
   }
@@ -47,9 +80,27 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
     return set("roi", value);
   }
 
-  /** Spread the grey levels first, for dim or flat pictures. */
+  /** Cascade: spread the grey levels first, for dim or flat pictures. */
   public DetectCall equalize(boolean value) {
     return set("equalize", value);
+  }
+
+  /** How blurred hides a box. */
+  public DetectCall mask(String value) {
+    return set("mask", value);
+  }
+
+  /**
+   * What it hides on each side too, as a share of the box; automatic means 0.2, or 0.1 for a
+   * cascade.
+   */
+  public DetectCall margin(double value) {
+    return set("margin", value);
+  }
+
+  /** A blurred film keeps its sound. */
+  public DetectCall sound(boolean value) {
+    return set("sound", value);
   }
 
   /** Video: frames that are searched at once, each by one thread or device. */
@@ -117,7 +168,7 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
     return writeTo("picture", path, false);
   }
 
-  /** The image or video with what was found blurred. */
+  /** The image or video with what was found hidden. */
   public DetectCall blurred(boolean value) {
     return set("blurred", value);
   }
@@ -145,23 +196,44 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
     return set("ca_file", value);
   }
 
+  /** Of a camera: seconds for which it is tried again when it is lost. */
+  public DetectCall reconnect(double value) {
+    return set("reconnect", value);
+  }
+
+  /** Tracks: tell of each when it starts too; automatic means for live sources. */
+  public DetectCall announce(boolean value) {
+    return set("announce", value);
+  }
+
+  /** Video: of the films that are written; more gives larger files. */
+  public DetectCall quality(long value) {
+    return set("quality", value);
+  }
+
   /** What detect gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {
       super(given);
     }
 
-    /** Of an image: most votes first. Columns: x, y, width, height. It may be absent. */
+    /** Of an image: the best first. Columns: x, y, width, height. It may be absent. */
     public NdArray boxes() {
       return table("boxes", true, 4);
     }
 
-    /** For each box, its windows' best sum in the last stage. Columns: score. It may be absent. */
+    /**
+     * For each box: a model's, from 0 to 1; or the best sum in a cascade's last stage. Columns:
+     * score. It may be absent.
+     */
     public NdArray scores() {
       return table("scores", false, 1);
     }
 
-    /** For each box, how many windows were merged into it. Columns: votes. It may be absent. */
+    /**
+     * For each box, how many of a cascade's windows were merged into it. Columns: votes. It may be
+     * absent.
+     */
     public NdArray votes() {
       return table("votes", true, 1);
     }
@@ -196,7 +268,7 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
       return array("picture");
     }
 
-    /** The image or video with what was found blurred. It may be absent. */
+    /** The image or video with what was found hidden. It may be absent. */
     public NdArray blurred() {
       return array("blurred");
     }
@@ -204,6 +276,11 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
     /** An image of each box. It may be absent. */
     public List<NdArray> crops() {
       return arrays("crops");
+    }
+
+    /** With a model: each box's class. It may be absent. */
+    public List<String> labels() {
+      return texts("labels");
     }
   }
 
@@ -223,17 +300,20 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
       return real("time");
     }
 
-    /** Most votes first. Columns: x, y, width, height. */
+    /** The best first. Columns: x, y, width, height. */
     public NdArray boxes() {
       return table("boxes", true, 4);
     }
 
-    /** For each box, its windows' best sum in the last stage. Columns: score. */
+    /**
+     * For each box: a model's, from 0 to 1; or the best sum in a cascade's last stage. Columns:
+     * score.
+     */
     public NdArray scores() {
       return table("scores", false, 1);
     }
 
-    /** For each box, how many windows were merged into it. Columns: votes. */
+    /** For each box, how many of a cascade's windows were merged into it. Columns: votes. */
     public NdArray votes() {
       return table("votes", true, 1);
     }
@@ -246,6 +326,16 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
     /** The image's name, if the video is a folder. It may be absent. */
     public String file() {
       return text("file");
+    }
+
+    /** Of a camera: seconds for which it was lost just before. It may be absent. */
+    public double gap() {
+      return real("gap");
+    }
+
+    /** With a model: each box's class. It may be absent. */
+    public List<String> labels() {
+      return texts("labels");
     }
   }
 
@@ -270,7 +360,7 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
       return integer("count");
     }
 
-    /** Its best box: the one with the most votes. Columns: x, y, width, height. */
+    /** Its best box: with the most votes, then the best score. Columns: x, y, width, height. */
     public NdArray box() {
       return table("box", true, 4);
     }
@@ -303,6 +393,21 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
     /** Of the frame with the best box. */
     public long bestIndex() {
       return integer("best_index");
+    }
+
+    /** With a model: its class. It may be absent. */
+    public String label() {
+      return text("label");
+    }
+
+    /** If it is announced: the same at its start and its end. It may be absent. */
+    public long number() {
+      return integer("number");
+    }
+
+    /** If it is announced: false at its start. It may be absent. */
+    public boolean ended() {
+      return flag("ended");
     }
   }
 }

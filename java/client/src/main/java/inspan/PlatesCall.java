@@ -12,6 +12,11 @@ public final class PlatesCall extends Call<PlatesCall, PlatesCall.Outputs> {
     super(transport, "plates", Outputs::new);
   }
 
+  /** auto is the network, if the model plates is installed. */
+  public PlatesCall reader(String value) {
+    return set("reader", value);
+  }
+
   /**
    * Patterns that a plate must fit, such as &#64;&#64;##&#64;&#64;&#64;: &#64; is a letter, # a
    * digit, ? either, and [A-H] one of those.
@@ -25,17 +30,23 @@ public final class PlatesCall extends Call<PlatesCall, PlatesCall.Outputs> {
     return set("min_confidence", value);
   }
 
-  /** Look for light characters on dark plates too, in twice the time. */
+  /** Tesseract: look for light characters on dark plates too, in twice the time. */
   public PlatesCall negative(boolean value) {
     return set("negative", value);
   }
 
-  /** What finds the plates: an XML file, or a name. */
+  /**
+   * What finds the plates: an XML file, or a name; automatic means plate for Tesseract, and none
+   * for the network.
+   */
   public PlatesCall cascade(String value) {
     return set("cascade", value);
   }
 
-  /** What finds the plates: an XML file, or a name. */
+  /**
+   * What finds the plates: an XML file, or a name; automatic means plate for Tesseract, and none
+   * for the network.
+   */
   public PlatesCall cascade(Data value) {
     return set("cascade", value);
   }
@@ -123,6 +134,21 @@ public final class PlatesCall extends Call<PlatesCall, PlatesCall.Outputs> {
     return set("ca_file", value);
   }
 
+  /** Of a camera: seconds for which it is tried again when it is lost. */
+  public PlatesCall reconnect(double value) {
+    return set("reconnect", value);
+  }
+
+  /** Tracks: tell of each when it starts too; automatic means for live sources. */
+  public PlatesCall announce(boolean value) {
+    return set("announce", value);
+  }
+
+  /** Video: of the films that are written; more gives larger files. */
+  public PlatesCall quality(long value) {
+    return set("quality", value);
+  }
+
   /** What plates gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {
@@ -167,6 +193,11 @@ public final class PlatesCall extends Call<PlatesCall, PlatesCall.Outputs> {
     /** An image of each plate, straightened. It may be absent. */
     public List<NdArray> crops() {
       return arrays("crops");
+    }
+
+    /** Which one read them: network or tesseract. */
+    public String reader() {
+      return text("reader");
     }
   }
 
@@ -227,6 +258,11 @@ public final class PlatesCall extends Call<PlatesCall, PlatesCall.Outputs> {
     public String file() {
       return text("file");
     }
+
+    /** Of a camera: seconds for which it was lost just before. It may be absent. */
+    public double gap() {
+      return real("gap");
+    }
   }
 
   /** One of the tracks. */
@@ -268,6 +304,16 @@ public final class PlatesCall extends Call<PlatesCall, PlatesCall.Outputs> {
     /** Of the clearest, which the box is from. */
     public double bestTime() {
       return real("best_time");
+    }
+
+    /** If it is announced: the same at its start and its end. It may be absent. */
+    public long number() {
+      return integer("number");
+    }
+
+    /** If it is announced: false at its start. It may be absent. */
+    public boolean ended() {
+      return flag("ended");
     }
   }
 }

@@ -20,6 +20,11 @@ public final class StitchCall extends Call<StitchCall, StitchCall.Outputs> {
     return set("min_confidence", value);
   }
 
+  /** Pixels by which detail may be doubled; automatic means a thousandth of the overlap, or 2. */
+  public StitchCall maxDrift(double value) {
+    return set("max_drift", value);
+  }
+
   /** Allow for different exposures; otherwise the grey levels count as they are. */
   public StitchCall exposure(boolean value) {
     return set("exposure", value);

@@ -15,6 +15,7 @@ import hough
 import inspan
 import limits
 import modelled
+import photographs
 import proteins
 import retrieval
 import service
@@ -43,6 +44,7 @@ BENCHMARKS: dict[str, Callable[[], object]] = {
     "everyday": everyday.main,
     "detect": detect.main,
     "vision": vision.main,
+    "photographs": photographs.main,
     "trend": trend.main,
     "rmsd": proteins.rmsd,
     "search": proteins.search,

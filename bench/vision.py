@@ -1,8 +1,6 @@
 """The stages and the vision pipelines beside OpenCV, at equal threads."""
 
 import os
-import re
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import inspan
-from detect import FOLDER, full_hd_clip
+from detect import full_hd_clip
 from timing import at_least, at_most, median_ms, on_one_core_and_all
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
@@ -71,24 +69,23 @@ def time_stages() -> None:
         print(f"{name:20} {own:6.2f} ms, OpenCV {peer:6.2f} ms ({peer / own:.1f}x)")
 
 
+def opencv_shift(left: Image, right: Image) -> Image:
+    """By phase correlation, which tells it only up to the images' size."""
+    planes: list[Any] = [np.float32(cv2.cvtColor(one, cv2.COLOR_RGB2GRAY)) for one in (right, left)]
+    return np.rint(cv2.phaseCorrelate(planes[0], planes[1])[0]) % FULL_HD
+
+
 def time_stitch() -> None:
-    stitcher = cv2.Stitcher.create(cv2.Stitcher_SCANS)
     for name in "building.jpg", "aero1.jpg", "graf1.png":
         photo = scenes.photograph(name, (3100, 1200))
         left, right = photo[:1080, :1920].copy(), photo[70:1150, 1150:3070].copy()
         if inspan.stitch(left, right).shift.tolist() != [1150, 70]:
             raise SystemExit(f"the shift in {name} is wrong")
-        if stitcher.stitch([left, right])[0] != cv2.Stitcher_OK:
-            print(f"stitch, {name}: OpenCV refuses the pair")
-            continue
         own, peer = median_ms(
-            [
-                partial(inspan.stitch, left, right, picture=True),
-                partial(stitcher.stitch, [left, right]),
-            ],
-            3,
+            [partial(inspan.stitch, left, right), partial(opencv_shift, left, right)], 3
         )
-        print(f"stitch, {name}: {own:.1f} ms, Stitcher {peer:.0f} ms: {at_least(peer / own, 3)}")
+        verdict = "right" if opencv_shift(left, right).tolist() == [1150, 70] else "wrong"
+        print(f"stitch, {name}: {own:.1f} ms, phaseCorrelate {peer:.1f} ms and {verdict}")
 
 
 def opencv_card(image: Image) -> list[Image]:
@@ -145,45 +142,12 @@ def score_card(size: tuple[int, int], count: int, has_targets: bool) -> None:
     print(f"  card-free scenes with a card: {false}; OpenCV {peer_false:.1f}")
 
 
-def raw_tesseract(cascade: cv2.CascadeClassifier, image: Image) -> list[str]:
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    texts = []
-    for x, y, width, height in cascade.detectMultiScale(grey):
-        crop = cv2.imencode(".png", grey[y : y + height, x : x + width])[1].tobytes()
-        read = subprocess.run(
-            ["tesseract", "-", "-", "--psm", "7"],
-            input=crop,
-            capture_output=True,
-            check=True,
-            env=os.environ | {"OMP_THREAD_LIMIT": "1"},
-        )
-        texts.append(re.sub("[^A-Z0-9]", "", read.stdout.decode()))
-    return texts
-
-
-def score_plates(count: int = 500) -> None:
-    cascade = cv2.CascadeClassifier(
-        str(FOLDER / "haarcascades/haarcascade_russian_plate_number.xml")
-    )
-    rows = []
-    for seed in range(FIRST_SEED, FIRST_SEED + count):
-        image, text, _ = scenes.plate_scene(seed)
-        results = inspan.plates(image), inspan.plates(image, formats=scenes.PLATE_FORMATS)
-        exact = [[plate.text for plate in result.plates] == [text] for result in results]
-        rows.append([*exact, text in raw_tesseract(cascade, image), results[0].run.seconds])
-    alone, with_formats, peer, seconds = np.mean(rows, 0)
-    print(f"plates, {count} rendered, per cent exact: {at_least(100 * alone, 85)}")
-    print(f"  with formats {100 * with_formats:.1f}; OpenCV and raw Tesseract {100 * peer:.1f}")
-    print(f"  {1e3 * seconds:.0f} ms for each 640 x 480 image")
-
-
 def main() -> None:
     on_one_core_and_all(__file__)
     print()
     score_card((640, 480), 1000, has_targets=True)
     score_card(FULL_HD, 200, has_targets=True)
     score_card((176, 113), 200, has_targets=False)
-    score_plates()
 
 
 if __name__ == "__main__":

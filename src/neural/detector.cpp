@@ -63,10 +63,10 @@ bool NetworkDetector::is_wanted(const Detection& found) const {
 }
 
 std::vector<Detection> NetworkDetector::find(const Array& image8, Job& job,
-                                             std::optional<std::size_t> /*turn*/) {
+                                             std::optional<std::size_t> turn) {
   const Box region = region_of(image8, parameters_.roi);
   std::vector<Detection> all;
-  for (const Candidate& one : candidates(cropped(image8, region), job)) {
+  for (const Candidate& one : candidates(cropped(image8, region), job, turn)) {
     if (!std::isfinite(one.centre.x + one.centre.y + one.size.x + one.size.y + one.score)) continue;
     const Point corner{static_cast<double>(region.x), static_cast<double>(region.y)};
     const Box box = intersection(box_around(corner + one.centre, one.size), region);

@@ -34,7 +34,8 @@ class NetworkDetector : public Detector {
   [[nodiscard]] const DetectParameters& parameters() const { return parameters_; }
   /// Empty if the classes have only numbers.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-  virtual std::vector<Candidate> candidates(const Array& image8, Job& job) = 0;
+  virtual std::vector<Candidate> candidates(const Array& image8, Job& job,
+                                            std::optional<std::size_t> turn) = 0;
 
  private:
   [[nodiscard]] bool is_wanted(const Detection& found) const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "core/fail.h"
@@ -59,17 +60,18 @@ bool agrees(const Array& given, const Array& expected) {
   });
 }
 
-/// Spreads the turns evenly over the shares.
-std::size_t share_of_turn(const std::vector<double>& split, std::size_t turn) {
-  constexpr double kGoldenStep = 0.6180339887498949;
-  double place = std::fmod((static_cast<double>(turn) + 0.5) * kGoldenStep, 1) *
-                 std::reduce(split.begin(), split.end());
+std::size_t device_for_turn(const std::vector<double>& split, std::size_t turn) {
+  double place = share_for_turn(turn) * std::reduce(split.begin(), split.end());
   std::size_t at = 0;
   while (at + 1 < split.size() && place >= split[at]) place -= split[at++];
   return at;
 }
 
 }  // namespace
+
+double share_for_turn(std::size_t turn) {
+  return std::fmod((static_cast<double>(turn) + 0.5) * std::numbers::phi, 1);
+}
 
 std::shared_ptr<Network> Network::load(const std::filesystem::path& file) {
   const std::string name = "model " + quote(file.native());
@@ -104,7 +106,7 @@ bool Network::is_yunet() const {
 std::vector<DeviceSlot*> Network::cards_for(Job& job) {
   const DeviceChoice choice = permitted_devices(job);
   std::vector<DeviceSlot*> cards = choice.named;
-  if (!choice.split.empty()) cards = {cards[share_of_turn(choice.split, turns_++)]};
+  if (!choice.split.empty()) cards = {cards[device_for_turn(choice.split, turns_++)]};
   if (cards.empty() && cpu_seconds_ > kSecondsToEarnACard && onnx_runtime_has_cuda())
     cards = Engine::of(job).automatic_devices();
   std::erase(cards, nullptr);

@@ -14,6 +14,9 @@ namespace inspan {
 
 class DeviceSlot;
 
+/// From 0 to below 1. Any run of turns, or of every few, is spread evenly over that.
+double share_for_turn(std::size_t turn);
+
 /// A model, with its sessions on the CPU and on each card. Any thread may call it.
 class Network {
  public:

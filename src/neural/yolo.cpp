@@ -175,7 +175,8 @@ class YoloDetector final : public NetworkDetector {
     refuse(output);
   }
 
-  std::vector<Candidate> candidates(const Array& image8, Job& job) override {
+  std::vector<Candidate> candidates(const Array& image8, Job& job,
+                                    std::optional<std::size_t> /*turn*/) override {
     constexpr float kPadding = 114;  // The grey that they are trained with.
     const Box bounds = bounds_of(image8);
     const double step = std::max(static_cast<double>(bounds.width) / size_.width,

@@ -85,6 +85,15 @@ void add_tiles(const Array& image, double scale, int degrees, double step,
   }
 }
 
+/// A film's frames take turns at the other angles, at a small size. What is found is hidden in the
+/// frames between too.
+void add_glance(const Array& image, std::size_t turn, std::vector<Tile>& tiles) {
+  constexpr double kMostPixels = 250'000;
+  const auto angle = static_cast<std::size_t>(share_for_turn(turn) * kOtherAngles.size());
+  add_tiles(image, 1, kOtherAngles.at(angle),
+            std::max(2.0, std::sqrt(area_of(bounds_of(image)) / kMostPixels)), tiles);
+}
+
 class YunetDetector final : public NetworkDetector {
  public:
   YunetDetector(std::shared_ptr<Network> network, const DetectParameters& parameters)
@@ -100,9 +109,11 @@ class YunetDetector final : public NetworkDetector {
   }
 
  private:
-  std::vector<Candidate> candidates(const Array& image8, Job& job) override {
+  std::vector<Candidate> candidates(const Array& image8, Job& job,
+                                    std::optional<std::size_t> turn) override {
     std::deque<Array> sizes = {image8};
-    const std::vector<Tile> tiles = tiles_of(sizes, job);
+    std::vector<Tile> tiles = tiles_of(sizes, job);
+    if (turn && parameters().blurred && !parameters().turned) add_glance(image8, *turn, tiles);
     std::vector<std::vector<Candidate>> found(tiles.size());
     job.parallel_for(tiles.size(), 1,
                      [&](Range one) { found[one.begin] = search(tiles[one.begin], job); });

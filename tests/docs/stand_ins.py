@@ -11,6 +11,7 @@ import tifffile
 import inspan
 from support.detection import MEGAMIND, ffmpeg
 from support.kernels import SCALE
+from support.networks import constant
 from support.program import SAMPLES
 from support.scenes import card_scene, photograph, street
 from support.structures import CYTOCHROMES, pdb_of, random_walks
@@ -64,6 +65,8 @@ def write_files(folder):
         tifffile.imwrite(folder / name, hills().astype(np.float32))
     np.savetxt(folder / "soundings.xyz", scattered())
     (folder / "wells.csv").write_text("x,y\n10,20\n30,40\n")
+    people = np.zeros((1, 6, 20), np.float32)
+    (folder / "yolo.onnx").write_bytes(constant(people, names="['person', 'car']"))
     (folder / "scale.cl").write_text(SCALE)
     openssl = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=a -keyout key.pem -out chain.pem"
     subprocess.run(openssl.split(), cwd=folder, check=True, capture_output=True)

@@ -12,12 +12,14 @@ import pytest
 import inspan
 from docs.blocks import PAGES, blocks_of
 from docs.stand_ins import CPP_VALUES, JAVA_VALUES, python_values, write_files
+from support.networks import install_red_finder
 from support.program import BUILD, PROGRAM, ROOT, SANITIZED, Server, has_sandbox
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="they repeat what other tests do there")
-# These build, install or deploy. docs/developing.md says which of them CI runs.
+# These build, download, install or deploy. docs/developing.md says which of them CI runs.
 NOT_FOR_A_TEST = re.compile(
-    r"(\./run|\.ci/run|sh build|sudo|docker|storm|mvn|pip|tar|cmake|source|python3 -m venv)\b"
+    r"(\./run|\.ci/run|sh build|sudo|docker|storm|mvn|pip|tar|cmake|source|python3 -m venv"
+    r"|inspan models get)\b"
 )
 STAND_INS = {
     "cuda:0": "opencl:0",
@@ -45,6 +47,7 @@ def host():
 def here(files, tmp_path, monkeypatch):
     shutil.copytree(files, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+    install_red_finder(monkeypatch, tmp_path / "networks")
     monkeypatch.setenv("PATH", f"{PROGRAM.parent}:{os.environ['PATH']}")
     return tmp_path
 

@@ -16,6 +16,7 @@
 #include "io/gzip.h"
 #include "io/npy.h"
 #include "io/pair_table.h"
+#include "neural/onnx_file.h"
 #include "ops/catalog.h"
 #include "ops/plates/decoding.h"
 #include "ops/trend/documents.h"
@@ -159,6 +160,8 @@ const std::map<std::string, Parser>& parsers() {
       {"bmp", read_image_bytes},
       {"pnm", read_image_bytes},
       {"tiff", read_image_bytes},
+      {"webp", read_image_bytes},
+      {"onnx", [](Text bytes, Job&) { has_external_data(without_shapes(bytes)); }},
       {"exif", [](Text bytes, Job&) { exif_orientation(bytes); }},
       {"npy", [](Text bytes, Job&) { decode_npy(bytes); }},
       {"gzip", [](Text bytes, Job& job) { gunzip(bytes, 1U << 20U, job); }},

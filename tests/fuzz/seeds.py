@@ -17,6 +17,7 @@ from PIL import Image
 import inspan
 from support.images import as_npy, column_40
 from support.kernels import SCALE, SIGNATURE
+from support.networks import colour_finder
 from support.program import FORM_TYPE, ROOT, Server, form
 from support.structures import atom_line, pdb_of, random_walks
 
@@ -101,6 +102,8 @@ def all_seeds():
             tiff(np.moveaxis(PIXELS, 2, 0), photometric="rgb", planarconfig="separate"),
             tiff(PIXELS[..., 0].astype("f4"), bigtiff=True),
         ],
+        "webp": pictures("WEBP", ["RGB", "RGBA"], exif=turned()),
+        "onnx": [colour_finder(64)],
         "exif": [turned().tobytes()[6:]],
         "npy": [as_npy(np.asfortranarray(POINTS).astype(type)) for type in ("f2", ">f8", "?")],
         "gzip": [gzip.compress(pdb.encode()) * 2, zlib.compress(pdb.encode())],

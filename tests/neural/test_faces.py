@@ -59,6 +59,14 @@ def test_a_face_is_hidden_at_any_size_light_and_angle(portrait, change):
 
 
 @pytest.mark.usefixtures("yunet")
+@pytest.mark.parametrize("degrees", [90, 180])
+def test_a_face_on_its_side_is_hidden_throughout_a_film(portrait, degrees, tmp_path):
+    image, face = changed(*portrait, degrees=degrees, scale=2)
+    inspan.detect(np.stack([image] * 30), blurred=tmp_path / "a.mp4", mask="solid")
+    assert sum(hidden(frame // 8, face) for frame in opencv_frames(tmp_path / "a.mp4")) == 30
+
+
+@pytest.mark.usefixtures("yunet")
 def test_tiles_lose_and_double_no_face_whatever_the_threads(portrait):
     crowd = np.tile(portrait[0][15:106, 20:117], (11, 18, 1))
     alone, together = (inspan.detect(crowd, model="face", threads=count) for count in (1, 3))

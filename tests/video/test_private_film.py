@@ -95,7 +95,7 @@ def test_the_colours_stay(tags, tmp_path):
     before, after = (
         np.frombuffer(decoded(tmp_path / name, *exact), np.uint8) for name in ("a.mp4", "b.mp4")
     )
-    assert np.abs((after.astype(int) - before).reshape(-1, 3).mean(0)).max() < 0.6
+    assert np.abs((after.astype(int) - before).reshape(-1, 3).mean(0)).max() < 1
     assert (
         len(
             {

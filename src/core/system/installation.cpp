@@ -109,12 +109,11 @@ std::vector<fs::path> conda_prefixes() {
 }
 
 fs::path private_library_folder() {
-  fs::path prefix = own_file().parent_path();
-  for (int up = 0; up < 2; ++up) {  // From PREFIX/bin, or PREFIX/lib/ARCHITECTURE.
-    prefix = prefix.parent_path();
-    if (is_there(prefix / "lib/inspan")) return prefix / "lib/inspan";
-  }
-  return {};
+  fs::path own = own_file().parent_path();
+  if (own.parent_path().filename() == "lib") own = own.parent_path();  // From lib/ARCHITECTURE.
+  const bool has_prefix =
+      own.filename() == "bin" || own.filename() == "lib" || own.filename() == "lib64";
+  return has_prefix ? own.parent_path() / "lib/inspan" : fs::path();
 }
 
 std::vector<fs::path> library_folders(std::string_view carrier) {

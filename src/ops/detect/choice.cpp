@@ -19,7 +19,7 @@ DetectParameters completed(DetectParameters parameters, bool is_video) {
          "min_score, classes, class_names and turned are for a model, such as face; a cascade has "
          "neighbors");
   }
-  if (!parameters.turned) parameters.turned = parameters.blurred && !is_video;
+  if (!parameters.turned && parameters.blurred && !is_video) parameters.turned = true;
   return parameters;
 }
 

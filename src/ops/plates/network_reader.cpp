@@ -33,6 +33,11 @@ double likeness_of(const Transcription& seen) {
   return text.size() > 8 || is_date_or_telephone ? 0.25 : kOddText;
 }
 
+/// The network is as sure of small characters as of large, but errs more often.
+double legibility_of(const TextLine& line) {
+  return std::clamp(0.8 + 0.025 * (line.thickness - 13), 0.8, 1.0);
+}
+
 /// With the chances scaled so that their product is `chance`.
 Votes votes_of(PlateReading reading, double chance) {
   double product = 1;
@@ -142,7 +147,8 @@ class NetworkReader final : public PlateReader {
       for (const Transcription& judge : views)
         chance += judge.chance_of(view.text()) / static_cast<double>(views.size());
       const double likeness = trim(parameters_.formats).empty() ? likeness_of(view) : 1;
-      const Votes votes = votes_of(view.reading(), chance * likeness * likeness);
+      const Votes votes =
+          votes_of(view.reading(), chance * std::pow(likeness * legibility_of(line), 2));
       const std::optional<DecodedText> decoded = formats_.decode(votes);
       if (!decoded || reads_like_fence(decoded->text) ||
           (best && best->confidence() >= decoded->confidence))

@@ -11,7 +11,7 @@
 #include "inspan/array.h"
 #include "inspan/box.h"
 #include "inspan/cascade.h"
-#include "inspan/model.h"
+#include "inspan/neural_model.h"
 #include "inspan/run.h"
 #include "inspan/tracks.h"
 
@@ -52,8 +52,8 @@ struct DetectParameters {
   std::optional<bool> announce{};
 
   // For a network.
-  /// A name or file, as Model::load takes it, or a loaded one.
-  std::optional<std::variant<std::string, Model>> model{};
+  /// A name or file, as NeuralModel::load takes it, or a loaded one.
+  std::optional<std::variant<std::string, NeuralModel>> model{};
   std::optional<double> min_score{};
   std::string classes{};  ///< With commas between them, as is the next.
   std::string class_names{};

@@ -15,7 +15,7 @@
 #include "inspan/hough.h"
 #include "inspan/image.h"
 #include "inspan/kernel.h"
-#include "inspan/model.h"
+#include "inspan/neural_model.h"
 #include "inspan/plates.h"
 #include "inspan/profile.h"
 #include "inspan/rmsd.h"

@@ -362,7 +362,7 @@ def detect(
         min_score: Model: automatic means 0.6 for faces, 0.4 to hide them, and 0.25 for a YOLO.
         classes: Model: find only these, such as person,car.
         class_names: Model: its classes in order, if its file does not name them.
-        turned: Faces: look at every angle, in ten times the time; automatic means for blurred,
+        turned: Faces: look at every angle, in over ten times the time; automatic means for blurred,
             where a film's frames take turns.
         cascade: Or an XML file, or a name such as face, eye, body or plate; automatic means face.
         scale: Cascade: each size that is tried is this times the last.

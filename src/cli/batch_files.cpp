@@ -77,6 +77,9 @@ BatchFiles::BatchFiles(const Operation& operation, const OperationArguments& arg
     }
     try {
       const ImageFolder listed(typed, job);
+      if (listed.passed_over > 0)
+        job.warn(fmt::format("{} files or folders in {} are no images, and are left out",
+                             listed.passed_over, quote(typed)));
       for (const std::string& name : listed.names) items_.push_back({fs::path(typed) / name});
     } catch (const Error& error) {
       fail(error.code(), "{}: {}", quote(typed), error.what());

@@ -37,7 +37,8 @@ void BatchReport::add(const std::string& file, const FileOutcome& outcome) {
   }
   if (outcome.error) {
     const std::string cause = outcome.error->what();
-    const std::string named = cause.starts_with(quote(file)) ? cause : quote(file) + ": " + cause;
+    const std::string named =
+        cause.find(quote(file)) != std::string::npos ? cause : quote(file) + ": " + cause;
     print_aside(fmt::format("inspan: {}\n", printable(named)));
     ++failed_;
     are_faults_the_callers_ = are_faults_the_callers_ && is_callers_fault(outcome.error->code());

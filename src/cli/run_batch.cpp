@@ -13,7 +13,7 @@
 #include "remote/call_form.h"
 #include "remote/client.h"
 #include "schedule/placement/device_choice.h"
-#include "video/video_input.h"
+#include "video/formats/video_codecs.h"
 
 namespace inspan {
 namespace {
@@ -107,6 +107,8 @@ class Batch {
       for (const auto& [output, folder] : files_.folders()) {
         if (operation_.output(output).is_list()) {
           call.values[output] = true;
+          if (is_video_extension(extension_of(item.name)))
+            call.paths[output] = in_made_folder(folder / item.stem);
         } else {
           call.paths[output] = in_made_folder(folder / item.name);
         }

@@ -4,7 +4,7 @@
 
 namespace inspan {
 
-/// A Model. Over HTTP it is a name or an uploaded file, never a path.
+/// A NeuralModel. Over HTTP it is a name or an uploaded file, never a path.
 extern const DataKind kModel;
 
 /// Whether bytes that came for it name an installed model. Any others are a network of the

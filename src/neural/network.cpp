@@ -60,18 +60,16 @@ bool agrees(const Array& given, const Array& expected) {
   });
 }
 
+/// Spreads any run of turns evenly over the shares.
 std::size_t device_for_turn(const std::vector<double>& split, std::size_t turn) {
-  double place = share_for_turn(turn) * std::reduce(split.begin(), split.end());
+  double place = std::fmod((static_cast<double>(turn) + 0.5) * std::numbers::phi, 1) *
+                 std::reduce(split.begin(), split.end());
   std::size_t at = 0;
   while (at + 1 < split.size() && place >= split[at]) place -= split[at++];
   return at;
 }
 
 }  // namespace
-
-double share_for_turn(std::size_t turn) {
-  return std::fmod((static_cast<double>(turn) + 0.5) * std::numbers::phi, 1);
-}
 
 std::shared_ptr<Network> Network::load(const std::filesystem::path& file) {
   const std::string name = "model " + quote(file.native());
@@ -81,6 +79,19 @@ std::shared_ptr<Network> Network::load(const std::filesystem::path& file) {
   return kept_network(fmt::format("{} {} {} {}.{} {}", status.st_dev, status.st_ino, status.st_size,
                                   status.st_ctim.tv_sec, status.st_ctim.tv_nsec, name),
                       name, read);
+}
+
+std::vector<std::shared_ptr<Network>> Network::load(const NamedModel& model) {
+  std::vector<std::shared_ptr<Network>> networks;
+  for (const std::filesystem::path& file : files_of(model)) {
+    try {
+      networks.push_back(load(file));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::bad_input) throw;
+      fail(error.code(), "{}; inspan models get {} replaces it", error.what(), model.name);
+    }
+  }
+  return networks;
 }
 
 std::shared_ptr<Network> Network::parse(std::string_view onnx, const std::string& name) {

@@ -8,20 +8,20 @@
 
 #include "core/job.h"
 #include "core/system/fork_safe_mutex.h"
+#include "neural/models.h"
 #include "neural/onnx_runtime.h"
 
 namespace inspan {
 
 class DeviceSlot;
 
-/// From 0 to below 1. Any run of turns, or of every few, is spread evenly over that.
-double share_for_turn(std::size_t turn);
-
 /// A model, with its sessions on the CPU and on each card. Any thread may call it.
 class Network {
  public:
   /// The process keeps the last few, so a second call costs nothing. Errors name the model.
   static std::shared_ptr<Network> load(const std::filesystem::path& file);
+  /// One for each of its files.
+  static std::vector<std::shared_ptr<Network>> load(const NamedModel& model);
   static std::shared_ptr<Network> parse(std::string_view onnx, const std::string& name);
 
   Network(std::string onnx, std::string name);

@@ -24,9 +24,9 @@ constexpr int kLongestTile = 800;
 constexpr int kTileOverlap = 64;
 
 /// It finds faces that lean by 30 degrees.
-constexpr std::array kOtherAngles = {60, -60, 120, -120, 180};
+constexpr std::array kOtherAngles = {90, -50, 135, -90, 180, 50, -135};
 constexpr double kMostTurnedPixels = 1e6;
-/// Five more searches would give five times the false faces.
+/// The further searches would multiply the false faces.
 constexpr float kLeastTurnedScore = 0.75F;
 
 struct Tile {
@@ -88,10 +88,10 @@ void add_tiles(const Array& image, double scale, int degrees, double step,
 /// A film's frames take turns at the other angles, at a small size. What is found is hidden in the
 /// frames between too.
 void add_glance(const Array& image, std::size_t turn, std::vector<Tile>& tiles) {
-  constexpr double kMostPixels = 250'000;
-  const auto angle = static_cast<std::size_t>(share_for_turn(turn) * kOtherAngles.size());
-  add_tiles(image, 1, kOtherAngles.at(angle),
-            std::max(2.0, std::sqrt(area_of(bounds_of(image)) / kMostPixels)), tiles);
+  const double area = area_of(bounds_of(image));
+  const double pixels = std::max(160'000.0, area / 6);
+  add_tiles(image, 1, kOtherAngles.at(turn % kOtherAngles.size()),
+            std::max(1.0, std::sqrt(area / pixels)), tiles);
 }
 
 class YunetDetector final : public NetworkDetector {
@@ -146,6 +146,24 @@ class YunetDetector final : public NetworkDetector {
     }
   }
 
+  /// Whether it is still a face when it is seen alone, and small. `centre` and `side` are in the
+  /// tile.
+  bool is_confirmed(const Tile& tile, Point centre, double side, Job& job) const {
+    constexpr int kLook = 96;
+    const ImageView& view = tile.view;
+    const double width = 2.5 * side;
+    const Tile look{tile.image,
+                    1,
+                    ImageView::around(view.in_image(centre), width * view.across, width * view.down,
+                                      {kLook, kLook}),
+                    {0, 0, kLook, kLook},
+                    false};
+    return std::ranges::any_of(search(look, job), [&](const Candidate& one) {
+      return one.score >= kLeastTurnedScore &&
+             length_of(one.centre - view.in_image(centre)) < side * length_of(view.across) / 4;
+    });
+  }
+
   std::vector<Candidate> search(const Tile& tile, Job& job) const {
     const ImageView& view = tile.view;
     const std::vector<Array> outputs =
@@ -174,6 +192,7 @@ class YunetDetector final : public NetworkDetector {
             first.x + size.x > tile.inner.x + tile.inner.width ||
             first.y + size.y > tile.inner.y + tile.inner.height)
           continue;
+        if (tile.is_turned && !is_confirmed(tile, centre, std::max(size.x, size.y), job)) continue;
         // The bounds of the oval that it is.
         const Point upright{std::hypot(size.x * view.across.x, size.y * view.down.x),
                             std::hypot(size.x * view.across.y, size.y * view.down.y)};

@@ -16,6 +16,7 @@ namespace {
 constexpr std::chrono::milliseconds kWaitBetweenCheckpoints(20);
 /// A network delivers in bursts, which a live source may have waiting without a loss.
 constexpr std::size_t kLiveBacklog = 8;
+constexpr double kSoundLagSeconds = 1;
 
 class FramePool {
  public:
@@ -72,18 +73,15 @@ class FramePool {
     while (!source_.is_stopped()) {
       job_.checkpoint();
       std::optional<Frame> frame = source_.next();
-      if (!frame || (choice_.end && frame->time >= *choice_.end - kTimeSlack)) break;
+      const double beyond = frame && choice_.end ? frame->time - *choice_.end + kTimeSlack : -1;
+      if (!frame || beyond >= (choice_.is_for_film && !source_.is_live ? kSoundLagSeconds : 0))
+        break;
       unreported_gap_ += frame->gap.value_or(0);
-      const bool is_between = frame->index % choice_.stride != 0;
-      if (frame->time < choice_.start - kTimeSlack || (is_between && !choice_.longest_unsearched))
+      frame->is_chosen = frame->index % choice_.stride == 0;
+      if (frame->time < choice_.start - kTimeSlack || beyond >= 0 ||
+          (!frame->is_chosen && !choice_.is_for_film))
         continue;
-      if (is_between) {
-        const bool is_due =
-            frame->time - last_searched_ >= choice_.longest_unsearched.value_or(0) - kTimeSlack;
-        frame->use = is_due ? Frame::Use::searched_for_film : Frame::Use::passed_to_film;
-      }
-      if (frame->use != Frame::Use::passed_to_film) last_searched_ = frame->time;
-      if (frame->gap) frame->gap = is_between ? 0 : std::exchange(unreported_gap_, 0);
+      if (frame->gap) frame->gap = frame->is_chosen ? std::exchange(unreported_gap_, 0) : 0;
       return frame;
     }
     return std::nullopt;
@@ -125,10 +123,8 @@ class FramePool {
       if (is_closed_) return;
       Frame frame = std::move(waiting_.front());
       waiting_.pop_front();
-      if (frame.gap && frame.use == Frame::Use::chosen)
-        *frame.gap += std::exchange(dropped_gap_, 0);
-      Started& started =
-          started_.emplace_back(Started{fraction_at(frame), frame.use == Frame::Use::chosen});
+      if (frame.gap && frame.is_chosen) *frame.gap += std::exchange(dropped_gap_, 0);
+      Started& started = started_.emplace_back(Started{fraction_at(frame), frame.is_chosen});
       const std::size_t turn = turns_++;
       lock.unlock();
       can_read_.notify_one();
@@ -164,8 +160,7 @@ class FramePool {
   const FrameWork& work_;
   Job& job_;
   std::vector<std::thread> threads_;
-  double last_searched_ = -HUGE_VAL;  // The reader's own, as is the next.
-  double unreported_gap_ = 0;
+  double unreported_gap_ = 0;  // The reader's own.
 
   std::mutex mutex_;
   std::condition_variable can_read_;

@@ -14,9 +14,9 @@ struct FrameChoice {
   std::int64_t stride = 1;  ///< Frames whose index is a multiple of it are taken.
   double start = 0;
   std::optional<double> end{};  ///< Frames at this time or later are not.
-  /// If it is set, the frames between those of the stride come too, and one is to be searched after
-  /// at most so many seconds.
-  std::optional<double> longest_unsearched{};
+  /// For a blurred film: the frames between those of the stride come too, and it is read a little
+  /// beyond `end`, as sound may be stored later than its picture.
+  bool is_for_film = false;
 };
 
 struct FrameCounts {

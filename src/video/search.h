@@ -35,10 +35,9 @@ auto search_video(const VideoInput& video, const Parameters& parameters, const F
     fail(ErrorCode::invalid_argument, kPicturesNeedNames);
   }
   if (parameters.live) video.source->is_live = *parameters.live;
-  constexpr double kLongestUnsearched = 0.2;  // Seconds. What shows for longer is hidden.
   const FrameChoice choice{static_cast<std::size_t>(parameters.workers.value_or(job.threads())),
                            parameters.stride, parameters.start, parameters.end,
-                           video.on_blurred ? std::optional(kLongestUnsearched) : std::nullopt};
+                           video.on_blurred != nullptr};
   const FrameCounts counts = process_frames(*video.source, choice, work, job);
 
   auto result = finish();

@@ -26,10 +26,7 @@ struct Frame {
   std::function<std::optional<Array>(Job&)> load{};
   /// Of a camera: the seconds for which it was lost since the frame before.
   std::optional<double> gap{};
-
-  /// Between those that a stride chooses, there may be frames for a film alone.
-  enum class Use : std::uint8_t { chosen, searched_for_film, passed_to_film };
-  Use use = Use::chosen;
+  bool is_chosen = true;  ///< By the stride. Others are searched only for a blurred film.
 };
 
 /// What a video's RGB means, by the numbers of ITU-T H.273, in which 2 is "not stated".

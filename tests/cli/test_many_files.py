@@ -116,6 +116,10 @@ def test_a_folder_prints_what_was_found_and_is_blurred_into_photographs(cli, tmp
     assert "3.jpg" in cli("detect", "cars", *QUICK_FLAGS).stdout
     assert "first_time" in cli("detect", "cars", "a.ts", *QUICK_FLAGS, "--blurred", "out/").stdout
     assert names_in(tmp_path / "out") == ["1.png", "2.png", "3.jpg", "a.mp4"]
+    (tmp_path / "cars/more").mkdir()
+    done = cli("detect", "cars", "a.ts", *QUICK_FLAGS, "--crops", "faces/")
+    assert {"3-000.png", "a/0000000-000.png"} <= set(names_in(tmp_path / "faces"))
+    assert "1 files or folders" in done.stderr
 
 
 def test_python_runs_a_function_on_each(photos, tmp_path):

@@ -15,6 +15,7 @@ from compatibility.stored import STORED
 from docs.blocks import blocks_of
 from local_spark import local_cluster
 from support.detection import MEGAMIND, QUICK, cascade_file, ffmpeg
+from support.networks import colour_finder
 from support.program import ROOT, SAMPLES, SANITIZED, descendants_of, wait_until
 from support.structures import CYTOCHROMES
 from support.terrain import hills, scattered
@@ -99,6 +100,14 @@ def test_many_videos_give_the_results_of_one_machine(spark, tmp_path):
     (lean,) = inspan.spark.detect(spark, uneven, keep_frames=False, **parameters)
     assert (lean.frames, plain(lean.tracks)) == (None, plain(results[0].tracks))
     assert inspan.spark.detect(spark, []) == []
+
+
+def test_a_network_travels_with_its_tasks(spark, tmp_path):
+    (tmp_path / "a.onnx").write_bytes(colour_finder())
+    parameters = {"model": tmp_path / "a.onnx", "min_score": 0.01, "end": 2}
+    (found,) = inspan.spark.detect(spark, MEGAMIND, segment_seconds=1, **parameters)
+    check_same(found, inspan.detect(MEGAMIND, **parameters))
+    assert {track.label for track in found.tracks} == {"red"}
 
 
 def test_partitioned_points_give_one_surface(spark):

@@ -6,6 +6,7 @@ import json
 import os
 import random
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ import inspan
 from support.detection import MEGAMIND, QUICK_FLAGS, ffmpeg, frame_times
 from support.loopback import Quiet, on_loopback
 from support.multilang import HEARTBEAT, Component, check_results, lines_in
+from support.networks import PP_OCR, colour_finder, real_models
 from support.program import SAMPLES, wait_until
 from support.scenes import traffic
 
@@ -222,6 +224,34 @@ def test_plates_in_layers_give_the_results_of_one_machine(cli_json, tmp_path):
         Component("bolt", *flags, "--stage", "tracks", "--out", out) as reducer,
     ):
         check_results(*relay(spout, [find, read], reducer, out), alone)
+
+
+@pytest.mark.parametrize("operation", ["detect", "plates"])
+def test_networks_see_colour_and_give_the_results_of_one_machine(
+    operation, cli_json, monkeypatch, tmp_path
+):
+    (tmp_path / "road").mkdir()
+    for at, frame in enumerate(traffic()[:3]):
+        frame[:64, :64] = 255, 0, 0
+        inspan.write_image(tmp_path / f"road/{at}.png", frame)
+    (tmp_path / "a.onnx").write_bytes(colour_finder())
+    flags, stages = ["--operation", operation, "--model", tmp_path / "a.onnx"], ["search"]
+    if operation == "plates":
+        real_models(monkeypatch, PP_OCR, "PP-OCRv6_rec_small.onnx")
+        flags, stages = flags[:2], ["find", "read"]
+    alone = cli_json(operation, tmp_path / "road", *flags[2:])
+    assert alone["tracks"]
+    out = tmp_path / "out"
+    with ExitStack() as running:
+        spout, *bolts, reducer = map(
+            running.enter_context,
+            [
+                Component("spout", *flags, "--out", out, tmp_path / "road"),
+                *(Component("bolt", *flags, "--stage", stage) for stage in stages),
+                Component("bolt", *flags, "--stage", "tracks", "--out", out),
+            ],
+        )
+        check_results(*relay(spout, bolts, reducer, out), alone)
 
 
 def test_a_bad_source_gets_a_result_that_says_why(cli_json, tmp_path):

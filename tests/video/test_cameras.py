@@ -61,6 +61,9 @@ def test_it_is_given_up_in_the_end(jpegs):
         found = inspan.detect(url, **QUICK, live=False, reconnect=0.5)
     assert found.processed == 4
     assert "tried again for up to 0.5 s" in found.warnings[0]
+    assert (found.complete, "given up" in found.warnings[-1]) == (False, True)
+    with camera(jpegs[:4], 503, [*jpegs[:4], None]) as url:
+        assert inspan.detect(url, **QUICK, live=False).processed == 8, "its picture may stand still"
     with camera(jpegs[:4], jpegs[4:]) as url:
         assert inspan.detect(url, **QUICK, live=False, reconnect=0).processed == 4
 

@@ -70,11 +70,31 @@ def test_every_track_is_copied_and_the_place_is_lost(tmp_path):
     assert len(probed(tmp_path / "silent.mp4")["streams"]) == 1
 
 
+def test_sound_that_was_trimmed_away_stays_away(tmp_path):
+    early = ["-f", "lavfi", "-i", "aevalsrc='0.5*sin(2764*t)*lt(t,1.1)':duration=2"]
+    whole = ffmpeg(*PICTURE, *early, *X264, "-g", 99, tmp_path / "a.mp4")
+    film = ffmpeg("-ss", 1.2, "-i", whole, "-c", "copy", tmp_path / "trimmed.mp4")
+    for name in "b.mp4", "b.mkv":
+        inspan.detect(film, blurred=tmp_path / name)
+        samples = np.frombuffer(decoded(tmp_path / name, "-ar", "8000", "-f", "f32le"), np.float32)
+        assert np.abs(samples).max() < 0.01
+        assert len(samples) / 8000 == pytest.approx(0.8, abs=0.06)
+
+
+@pytest.mark.parametrize("target", ["b.mp4", "b.avi", "b.webm"])
+def test_sound_that_begins_late_still_does(target, cli, tmp_path):
+    ffmpeg(*PICTURE, "-itsoffset", 0.5, *TONE, *X264, "-c:a", "flac", tmp_path / "a.mkv")
+    assert cli("detect", "a.mkv", "--blurred", target).stderr == ""
+    assert tone_of(tmp_path / target) == pytest.approx([1.5, 2.5], abs=0.04)
+
+
 def test_a_part_has_its_own_sound_and_joined_recordings_theirs(tmp_path):
     film = ffmpeg(*PICTURE, *TONE, *X264, tmp_path / "a.mp4")
     inspan.detect(film, blurred=tmp_path / "b.mp4", start=0.6, end=1.6)
     assert tone_of(tmp_path / "b.mp4") == pytest.approx([0.4, 1], abs=0.04)
     once = ffmpeg("-i", film, "-c", "copy", tmp_path / "a.ts").read_bytes()
+    inspan.detect(once, blurred=tmp_path / "b.mp4", start=0.6, end=1.6)
+    assert tone_of(tmp_path / "b.mp4") == pytest.approx([0.4, 1], abs=0.05)
     inspan.detect(once * 2, blurred=tmp_path / "twice.mkv")
     assert tone_of(tmp_path / "twice.mkv") == pytest.approx([1, 4], abs=0.1)
 
@@ -131,7 +151,7 @@ def test_a_face_is_hidden_in_every_frame_whatever_the_stride(stride, tmp_path):
     film[22:, :, ::2] = 30  # A cut, at which the face appears.
     film[22:, :48] += 90
     for at in range(22, 45):
-        film[at, 40:56, 3 * at : 3 * at + 16] = 255, 0, 0
+        film[at, 40:56, at % 7 * 40 : at % 7 * 40 + 16] = 255, 0, 0
     found = inspan.detect(film, blurred=tmp_path / "a.mp4", stride=stride, mask="solid")
     assert [frame.index for frame in found.frames] == list(range(0, 60, stride))
     assert found.processed == len(found.frames)

@@ -118,8 +118,6 @@ std::string_view webp_chunk(std::string_view file, std::string_view type) {
 }
 
 ImageCount count_images(std::string_view head) {
-  if (is_webp(head))
-    return webp_chunk(head, "ANIM").empty() ? ImageCount::one : ImageCount::several;
   if (head.starts_with("\xFF\xD8")) return count_jpegs(head);
   std::size_t end = 0;
   if (head.starts_with("\x89PNG")) {

@@ -8,7 +8,7 @@ namespace inspan {
 
 enum class ImageCount : std::uint8_t { one, several, undecided };
 
-/// Whether a JPEG, PNG, PNM, BMP or WebP file that begins so goes on with another frame. The
+/// Whether a JPEG, PNG, PNM or BMP file that begins so goes on with another frame. The
 /// further images that a camera appends to a photograph are none.
 ImageCount count_images(std::string_view head);
 

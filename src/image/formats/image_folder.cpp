@@ -40,13 +40,20 @@ ImageFolder::ImageFolder(const std::filesystem::path& folder, Job& job) {
     job.checkpoint();
     const std::string name = entry->path().filename();
     const std::string extension = extension_of(name);
-    if (std::error_code ignored; name.starts_with('.') || entry->is_directory(ignored)) continue;
-    if (std::ranges::count(kNotRead, extension) > 0) ++others;
-    if (is_image_extension(extension) || std::ranges::count(kOnlyRead, extension) > 0)
+    if (name.starts_with('.')) continue;
+    std::error_code ignored;
+    const bool is_file = !entry->is_directory(ignored);
+    if (is_file &&
+        (is_image_extension(extension) || std::ranges::count(kOnlyRead, extension) > 0)) {
       sorted.emplace_back(sort_key(name), name);
+    } else {
+      ++(is_file && std::ranges::count(kNotRead, extension) > 0 ? others : passed_over);
+    }
   }
   if (error) fail(ErrorCode::bad_input, "{}", lower_case(error.message()));
-  if (sorted.empty()) fail(ErrorCode::bad_input, "the folder holds no {} image", kImageFormats);
+  if (sorted.empty())
+    fail(ErrorCode::bad_input, "the folder holds no {} image; name films one by one, as FOLDER/*",
+         kImageFormats);
   has_others = others > 0;
   if (has_others) {
     job.warn(fmt::format("{} images in {} are of formats that cannot be read, and are left out",

@@ -14,6 +14,7 @@ struct ImageFolder {
 
   std::vector<std::string> names;  ///< In order, with 2.png before 10.png. None is hidden.
   bool has_others = false;         ///< Images of formats that cannot be read, which have a warning.
+  std::size_t passed_over = 0;     ///< Its other files and folders, but for hidden ones.
 };
 
 }  // namespace inspan

@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::size_t kWorkingSide = 560;  // Cards are sought in about this many pixels a side.
 constexpr double kMinPixels = 200;         // Of a card, at that size.
+constexpr double kSureOdds = 4;
 constexpr int kWeakEdge = 10;
 constexpr int kStrongEdge = 24;
 constexpr int kMinChange = 8;  // Grey levels, from the background.
@@ -72,19 +73,24 @@ std::vector<CardOutline> distinct(std::vector<CardOutline> outlines) {
 }
 
 /// A card's sides may run on to those of the next card, or to a line in the table's grain. Such an
-/// outline is larger than the card's own, but less sure, and the ground shows in it.
+/// outline is larger than the card's own, and the ground shows in it.
 bool takes_in_ground(const CardOutline& whole, const std::vector<CardOutline>& all,
                      const PixelSampler& sampler) {
   constexpr double kFarSurer = 12;
-  const CardOutline* surest = &whole;
+  const CardOutline* surest = nullptr;
   for (const CardOutline& one : all) {
     const double share = area_of(one.quad) / area_of(whole.quad);
-    if (one.log_odds > surest->log_odds && share > 0.1 && share < 0.9 &&
-        share_where(one.quad, [&](Point point) { return holds(whole.quad, point); }) > 0.7)
+    if (one.log_odds <=
+            (surest != nullptr ? surest->log_odds : std::min(whole.log_odds, kSureOdds)) ||
+        share > 0.9 ||
+        share_where(one.quad, [&](Point point) { return holds(whole.quad, point); }) <= 0.7)
+      continue;
+    if (one.log_odds > whole.log_odds + kFarSurer && share > 0.1) return true;
+    // One that is less sure may be a box that is printed on it.
+    if (one.log_odds > whole.log_odds || is_of_one_paper(whole.quad, one.quad, sampler))
       surest = &one;
   }
-  return surest->log_odds > whole.log_odds + kFarSurer ||
-         (surest != &whole && has_band_of_ground(whole.quad, surest->quad, sampler));
+  return surest != nullptr && has_band_of_ground(whole.quad, surest->quad, sampler);
 }
 
 std::vector<Quad> quads_of_lines(const Array& image, const Array& edges, const Array& smooth,
@@ -131,7 +137,6 @@ double confidence_of(const CardOutline& outline) {
 
 std::vector<CardOutline> outlines_in(const Array& image, const std::optional<Array>& background,
                                      const CardParameters& parameters, Job& job) {
-  constexpr double kSureOdds = 4;
   const ImageSize size = image_size(image.shape());
   const CardShape shape{
       std::max(kMinPixels, parameters.min_area * static_cast<double>(size.pixels())),

@@ -247,24 +247,32 @@ std::optional<Line> stripe_beyond(const Quad& quad, std::size_t side, const Pixe
                                                                     : std::nullopt;
 }
 
+constexpr double kRim = 3;  // Pixels inwards.
+
+std::vector<Rgb> colours_beside(const Quad& quad, double inwards, const PixelSampler& sampler) {
+  std::vector<Rgb> colours;
+  for (std::size_t at = 0; at < 4; ++at) {
+    const Point to = quad.at((at + 1) % 4);
+    const Point step = inwards * Line::through(quad.at(at), to).normal();
+    for (int probe = 0; probe < kProbes; ++probe)
+      colours.push_back(sampler.nearest(probe_of(quad.at(at), to, probe) + step));
+  }
+  return colours;
+}
+
 }  // namespace
+
+bool is_of_one_paper(const Quad& one, const Quad& other, const PixelSampler& sampler) {
+  return are_alike(median_of(colours_beside(one, kRim, sampler)),
+                   median_of(colours_beside(other, kRim, sampler)));
+}
 
 bool has_band_of_ground(const Quad& quad, const Quad& part, const PixelSampler& sampler) {
   constexpr double kOutside = 5;  // Pixels.
-  constexpr int kBands = 64;
+  constexpr int kBands = 160;
   constexpr int kAlongBand = 12;
-  const auto colours_beside = [&](const Quad& own, double inwards) {
-    std::vector<Rgb> colours;
-    for (std::size_t at = 0; at < 4; ++at) {
-      const Point to = own.at((at + 1) % 4);
-      for (int probe = 0; probe < kProbes; ++probe)
-        colours.push_back(sampler.nearest(probe_of(own.at(at), to, probe) +
-                                          inwards * Line::through(own.at(at), to).normal()));
-    }
-    return colours;
-  };
-  const std::vector<Rgb> around = colours_beside(quad, -kOutside);
-  const Rgb paper = median_of(colours_beside(part, 3));
+  const std::vector<Rgb> around = colours_beside(quad, -kOutside, sampler);
+  const Rgb paper = median_of(colours_beside(part, kRim, sampler));
   const auto is_ground = [&](Point place) {
     const Rgb own = sampler.nearest(place);
     // Wood and carpet vary, but less than they differ from the card.
@@ -275,7 +283,7 @@ bool has_band_of_ground(const Quad& quad, const Quad& part, const PixelSampler& 
   };
   for (const Quad& turned : {quad, Quad{quad[1], quad[2], quad[3], quad[0]}}) {
     const Homography place = Homography::onto(turned, {kBands, kAlongBand});
-    for (int band = 2; band + 2 < kBands; ++band) {
+    for (int band = 5; band + 5 < kBands; ++band) {
       int others = 0;
       for (int at = 0; at < kAlongBand && others < 3; ++at)
         others += is_ground(place({static_cast<double>(band), static_cast<double>(at)})) ? 0 : 1;

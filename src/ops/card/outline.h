@@ -23,6 +23,9 @@ std::vector<Quad> resized(const Quad& quad, const PixelSampler& sampler);
 /// A card has a sharp, straight edge all round, and a rim of plain colour inside that.
 CardOutline judged(const Quad& quad, const PixelSampler& sampler);
 
+/// Whether their rims have one colour.
+bool is_of_one_paper(const Quad& one, const Quad& other, const PixelSampler& sampler);
+
 /// Whether, beside a part of it, a band right across the quad has the colours of what lies around
 /// it.
 bool has_band_of_ground(const Quad& quad, const Quad& part, const PixelSampler& sampler);

@@ -27,7 +27,8 @@ std::unique_ptr<Detector> detector_for(const DetectParameters& parameters) {
   if (!parameters.model) return std::make_unique<CascadeDetector>(parameters);
   const auto* name = std::get_if<std::string>(&*parameters.model);
   return network_detector(
-      (name != nullptr ? Model::load(*name) : std::get<Model>(*parameters.model)).network(),
+      (name != nullptr ? NeuralModel::load(*name) : std::get<NeuralModel>(*parameters.model))
+          .network(),
       parameters);
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <tuple>
 
 #include "core/boxes.h"
@@ -29,30 +28,17 @@ double middle_of(std::int32_t start, std::int32_t length) {
 Concealer::Concealer(const DetectParameters& parameters, Output output)
     : linger_(std::max(parameters.max_gap, kLeadSeconds)),
       mask_(parameters),
-      cuts_(parameters.cut_threshold),
       output_(std::move(output)) {}
 
-void Concealer::add(const DetectedFrame& frame, const Thumbnail& thumbnail, const Array& image) {
-  scene_ += cuts_.begins_scene(thumbnail) ? 1U : 0U;
+void Concealer::add(const DetectedFrame& frame, const Array& image) {
+  scene_ += frame.cut ? 1 : 0;
   follow(frame);
-  for (Held& before : std::views::reverse(held_)) {
-    if (before.searched_at) break;
-    before.searched_at = frame.time;
-  }
-  hold({frame.time, scene_, image, frame.time});
-}
-
-void Concealer::add_unsearched(const Array& image, double time) {
-  hold({time, scene_, image, std::nullopt});
-}
-
-void Concealer::hold(Held frame) {
-  const double now = frame.time;
-  held_bytes_ += frame.image.bytes().size();
-  held_.push_back(std::move(frame));
-  while (!held_.empty() && held_.front().searched_at &&
-         (held_bytes_ > kMaxHeldBytes || now - held_.front().time > linger_))
+  held_.push_back({frame.time, scene_, image});
+  held_bytes_ += image.bytes().size();
+  while (held_bytes_ > kMaxHeldBytes || frame.time - held_.front().time > linger_) {
     release();
+    if (held_.empty()) return;
+  }
 }
 
 void Concealer::finish() {
@@ -103,11 +89,8 @@ std::optional<Box> Concealer::cover_for(const Trail& trail, const Held& frame) c
   const std::size_t reach = std::min(seen.size(), kSightingsForSpeed) - 1;
   const Sighting& nearest = is_before ? seen.front() : seen.back();
   const Sighting& other = is_before ? seen[reach] : seen[seen.size() - 1 - reach];
-  // A frame that was not searched may be of the next one's scene.
-  const bool is_next = nearest.time == frame.searched_at;
-  if (!is_next &&
-      (nearest.scene != frame.scene ||
-       std::abs(time - nearest.time) > (is_before ? kLeadSeconds : linger_) + kTimeSlack))
+  if (nearest.scene != frame.scene ||
+      std::abs(time - nearest.time) > (is_before ? kLeadSeconds : linger_) + kTimeSlack)
     return std::nullopt;
   // It may have stood still, or kept its speed.
   const double share =

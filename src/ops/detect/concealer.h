@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "ops/detect/marks.h"
-#include "video/scene_cuts.h"
 
 namespace inspan {
 
@@ -18,9 +17,8 @@ class Concealer {
 
   Concealer(const DetectParameters& parameters, Output output);
 
-  /// Both in order.
-  void add(const DetectedFrame& frame, const Thumbnail& thumbnail, const Array& image);
-  void add_unsearched(const Array& image, double time);
+  /// In order.
+  void add(const DetectedFrame& frame, const Array& image);
   void finish();
 
  private:
@@ -36,18 +34,14 @@ class Concealer {
     double time;
     std::size_t scene;
     Array image;
-    /// The time of the first frame from this on that was searched, once that has come.
-    std::optional<double> searched_at;
   };
 
-  void hold(Held frame);
   void follow(const DetectedFrame& frame);
   [[nodiscard]] std::optional<Box> cover_for(const Trail& trail, const Held& frame) const;
   void release();
 
   double linger_;  // Seconds after an object's last sighting.
   Mask mask_;
-  SceneCuts cuts_;
   Output output_;
   std::size_t scene_ = 0;
   std::vector<Trail> trails_;

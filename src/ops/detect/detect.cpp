@@ -99,7 +99,8 @@ class DetectDescription final : public VideoDescription<DetectParameters, Detect
     setting("class_names", &P::class_names, Parameter::Kind::text,
             "Model: its classes in order, if its file does not name them");
     flag("turned", &P::turned,
-         "Faces: look at every angle, in ten times the time; automatic means for blurred, where a "
+         "Faces: look at every angle, in over ten times the time; automatic means for blurred, "
+         "where a "
          "film's frames take turns");
     setting("cascade", &P::cascade, kCascade,
             "Or an XML file, or a name such as face, eye, body or plate; automatic means face");

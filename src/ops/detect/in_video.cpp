@@ -19,10 +19,8 @@ DetectResult detect_in_video(const VideoInput& video, const DetectParameters& pa
   TrackCollector collector(video, parameters, job);
   Concealer concealer(parameters, video.on_blurred);
   SceneCuts cuts(parameters.cut_threshold);
-  const auto work = [&](const Frame& frame, const Array& image, std::size_t turn,
-                        Job& own) -> std::function<void()> {
-    if (frame.use == Frame::Use::passed_to_film)
-      return [&, image, time = frame.time] { concealer.add_unsearched(image, time); };
+  SceneCuts cuts_of_film(parameters.cut_threshold);
+  const auto work = [&](const Frame& frame, const Array& image, std::size_t turn, Job& own) {
     const Array grey = visible_grey(image, own);
     DetectedFrame found{frame.index,
                         frame.time,
@@ -31,10 +29,13 @@ DetectResult detect_in_video(const VideoInput& video, const DetectParameters& pa
                         frame.file,
                         frame.gap,
                         detector->is_network()};
-    return [&, found = std::move(found), thumbnail = Thumbnail(grey), use = frame.use,
+    return [&, found = std::move(found), thumbnail = Thumbnail(grey), is_chosen = frame.is_chosen,
             kept = collector.needs_images() || video.on_blurred ? image : Array()]() mutable {
-      if (video.on_blurred) concealer.add(found, thumbnail, kept);
-      if (use != Frame::Use::chosen) return;
+      if (video.on_blurred) {
+        found.cut = cuts_of_film.begins_scene(thumbnail);
+        concealer.add(found, kept);
+      }
+      if (!is_chosen) return;
       found.cut = cuts.begins_scene(thumbnail) || found.gap > 0;
       collector.add(std::move(found), kept);
     };

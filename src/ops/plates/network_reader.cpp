@@ -67,11 +67,12 @@ struct Finding {
 
 class NetworkReader final : public PlateReader {
  public:
-  NetworkReader(const PlatesParameters& parameters, const std::vector<std::filesystem::path>& files)
+  NetworkReader(const PlatesParameters& parameters,
+                const std::vector<std::shared_ptr<Network>>& networks)
       : parameters_(parameters),
         formats_(parameters.formats),
-        detector_(Network::load(files[0])),
-        recogniser_(Network::load(files[1])) {
+        detector_(networks[0]),
+        recogniser_(networks[1]) {
     if (parameters.cascade) cascade_.emplace(parameters);
   }
 
@@ -212,7 +213,7 @@ class NetworkReader final : public PlateReader {
 }  // namespace
 
 std::unique_ptr<PlateReader> network_reader(const PlatesParameters& parameters) {
-  return std::make_unique<NetworkReader>(parameters, files_of(named_model(kPlatesModel)));
+  return std::make_unique<NetworkReader>(parameters, Network::load(named_model(kPlatesModel)));
 }
 
 }  // namespace inspan

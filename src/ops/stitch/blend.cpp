@@ -36,7 +36,8 @@ Array with_colour(const Array& image) {
   return std::move(rgb).into_array({image.shape()[0], image.shape()[1], 3});
 }
 
-/// By the sums over the overlap, without samples that may have been clipped.
+/// By the sums over the overlap, without samples that may have been clipped. If those hold most of
+/// the light, as white paper does, the rest is only ink and its edges, and all count.
 template <class Sample>
 void match_exposure(const Tile<Sample>& before, Tile<Sample>& tile) {
   constexpr std::int32_t kRowsRead = 64;
@@ -45,16 +46,22 @@ void match_exposure(const Tile<Sample>& before, Tile<Sample>& tile) {
   for (std::size_t channel = 0; channel < tile.channels; ++channel) {
     std::int64_t theirs = 1;
     std::int64_t own = 1;
+    std::int64_t theirs_clipped = 0;
+    std::int64_t own_clipped = 0;
     for (std::int32_t y = shared.y; y < shared.y + shared.height;
          y += shared.height / kRowsRead + 1) {
       const Sample* one = before.at(shared.x, y);
       const Sample* other = tile.at(shared.x, y);
       for (std::size_t at = channel; at < static_cast<std::size_t>(shared.width) * tile.channels;
            at += tile.channels) {
-        if (std::max(one[at], other[at]) >= kClipped) continue;
-        theirs += one[at];
-        own += other[at];
+        const bool is_clipped = std::max(one[at], other[at]) >= kClipped;
+        (is_clipped ? theirs_clipped : theirs) += one[at];
+        (is_clipped ? own_clipped : own) += other[at];
       }
+    }
+    if (own_clipped > 2 * own) {
+      theirs += theirs_clipped;
+      own += own_clipped;
     }
     tile.gains.at(channel) =
         before.gains.at(channel) *

@@ -63,7 +63,7 @@ struct Opener {
 
 /// FFmpeg reads these only in some versions, and not always upright.
 bool is_never_for_ffmpeg(std::string_view contents) {
-  return is_heif(contents) || (is_webp(contents) && count_images(contents) == ImageCount::one);
+  return is_heif(contents) || is_webp(contents);
 }
 
 }  // namespace

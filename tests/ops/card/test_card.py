@@ -57,6 +57,43 @@ def test_several_cards_come_largest_first():
     assert all(is_right([card], corners, 2) for card, corners in zip(cards, expected, strict=True))
 
 
+def playing_cards(ground, gap):
+    table = photograph(ground, (640, 480)) // 3
+    boxes = [(150 + x * (130 + gap), 40 + y * (180 + gap)) for y in (0, 1) for x in (0, 1)]
+    for x, y in boxes:
+        table[y : y + 180, x : x + 130] = 235
+        for at in range(3):
+            cv2.circle(table, (x + 65, y + 40 + 50 * at), 14, (200, 20, 30), -1)
+    return cv2.GaussianBlur(table, (0, 0), 0.8), boxes
+
+
+@pytest.mark.parametrize("ground", ["baboon.jpg", "aero1.jpg"])
+@pytest.mark.parametrize("gap", [8, 20, 45])
+def test_cards_side_by_side_stay_apart(ground, gap):
+    image, boxes = playing_cards(ground, gap)
+    centres = sorted(np.rint(card.centre / 5).tolist() for card in inspan.card(image).cards)
+    assert centres == sorted([round((x + 64.5) / 5), round((y + 89.5) / 5)] for x, y in boxes)
+
+
+@pytest.mark.parametrize("grid", [(1, 2), (3, 3)])
+@pytest.mark.parametrize("gap", [10, 30])
+def test_a_grid_of_cards_is_no_card(grid, gap):
+    image = np.full((900, 1280, 3), 60, np.uint8)
+    for column, row in np.ndindex(grid):
+        x, y = 100 + column * (320 + gap), 100 + row * (190 + gap)
+        image[y : y + 190, x : x + 320] = 240
+        cv2.putText(image, "A. Smith", (x + 30, y + 90), 0, 1.5, (20, 20, 20), 3)
+    assert len(inspan.card(image).cards) == grid[0] * grid[1]
+
+
+def test_an_outline_with_a_hidden_side_is_in_doubt():
+    image, boxes = playing_cards("aero1.jpg", 45)
+    cv2.ellipse(image, (boxes[0][0], boxes[0][1] + 90), (25, 35), 0, 0, 360, (190, 130, 110), -1)
+    doubtful, *sure = sorted(card.confidence for card in inspan.card(image).cards)
+    assert doubtful < 0.9 < min(sure)
+    assert len(sure) == 3
+
+
 @pytest.mark.parametrize("angle", [0, 20, -35, 70, 90])
 def test_a_card_has_its_order_centre_angle_and_face(angle):
     face = np.full((480, 640, 3), (60, 90, 40), np.uint8)

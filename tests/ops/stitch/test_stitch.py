@@ -1,5 +1,7 @@
 import itertools
+import re
 
+import cv2
 import numpy as np
 import pytest
 
@@ -100,6 +102,32 @@ def test_unrelated_images_are_refused():
         inspan.stitch(noise(10, 500), noise(500, 10))
 
 
+def turned_pair(name, degrees, scale=1):
+    photo = photograph(name, (900, 660))
+    turn = cv2.getRotationMatrix2D((520, 330), degrees, scale)
+    return photo[90:570, :600], cv2.warpAffine(photo, turn, (900, 660))[90:570, 280:760]
+
+
+@pytest.mark.parametrize("name", ["building.jpg", "aero1.jpg"])
+@pytest.mark.parametrize("degrees", [1.5, -4, 15, 90, -170])
+def test_images_that_need_turning_are_refused_with_the_angle(name, degrees):
+    with pytest.raises(inspan.Error, match="overlap, but the second needs turning") as raised:
+        inspan.stitch(*turned_pair(name, degrees))
+    said, way = re.search(r"by ([\d.]+) degrees (\w+)", str(raised.value)).groups()
+    assert float(said) * (1 if way == "clockwise" else -1) == pytest.approx(degrees, abs=0.5)
+
+
+def test_a_doubled_picture_is_no_success_unless_it_is_asked_for():
+    pair = turned_pair("building.jpg", 0, scale=1.025)
+    with pytest.raises(inspan.Error, match=r"scaling by 0\.9[78].*double"):
+        inspan.stitch(*pair)
+    assert inspan.stitch(*pair, max_drift=20).warnings == []
+    assert "double" in inspan.stitch(*pair, min_confidence=0).warnings[0]
+    with pytest.raises(inspan.Error, match="another point of view"):
+        inspan.stitch(photograph("aloeL.jpg"), photograph("aloeR.jpg"))
+    assert inspan.stitch(*turned_pair("building.jpg", 0.1)).shift.tolist() == [280, 0]
+
+
 def test_a_pattern_that_repeats_is_refused():
     tiles = np.tile(noise(90, 40), 9)
     with pytest.raises(inspan.Error, match=r"nearly as well.*min_confidence"):
@@ -133,6 +161,12 @@ def test_the_blend_leaves_no_seam_between_exposures():
     assert ratio[[0, -1]] == pytest.approx([1, 0.9], abs=0.01)
     grey = inspan.grey(photo).image
     assert inspan.stitch(grey[:, :400], photo[:, 300:], picture=True).picture.shape == photo.shape
+
+
+def test_white_paper_stays_white():
+    page = photograph("imageTextN.png")
+    picture = inspan.stitch(page[:, :340], cv2.blur(page, (2, 2))[:, 210:], picture=True).picture
+    assert np.median(picture[:, 360:]) >= np.median(page) - 2
 
 
 def test_every_door_takes_a_row(cli, cli_json, server, tmp_path):

@@ -24,7 +24,8 @@ class Demuxer {
   /// How an endless stream has stopped without saying that it is over.
   struct Loss {
     std::string cause;
-    bool is_certain;  ///< Otherwise its connection was only closed, as at an end.
+    bool is_certain;     ///< Otherwise its connection was only closed, as at an end.
+    bool is_unfinished;  ///< Its format has an end, which did not come.
   };
 
   /// Reads the bytes if there are any, and else the URL.

@@ -124,12 +124,12 @@ void Demuxer::check_end_of_stream(int status) {
   const std::string_view last(reinterpret_cast<const char*>(input->buffer),
                               static_cast<std::size_t>(input->buf_end - input->buffer));
   const bool has_last_boundary = is("mpjpeg") && trim(last).ends_with("--");
-  if (!has_last_boundary) loss_ = {"its sender closed the connection", false};
+  if (!has_last_boundary) loss_ = {"its sender closed the connection", false, is("mpjpeg")};
 }
 
 void Demuxer::note_loss(const std::string& cause) {
   if (!is_endless_stream()) return hooks_.on_damage(cause);
-  loss_ = {cause, true};
+  loss_ = {cause, true, true};
 }
 
 }  // namespace inspan::ffmpeg

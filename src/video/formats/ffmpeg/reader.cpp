@@ -17,7 +17,7 @@ namespace {
 
 constexpr double kFirstPauseSeconds = 0.25;
 constexpr double kLongestBackOffSeconds = 8;
-/// A connection that is lost sooner has not ended the outage.
+/// A connection that only repeats the last one, and is lost sooner, has not ended the outage.
 constexpr double kSecondsOfRecovery = 10;
 
 class Reader final : public SoundSource {
@@ -110,12 +110,23 @@ class Reader final : public SoundSource {
     const std::optional<std::uint32_t> first = demuxer_.first_checksum();
     const double lost_at = clock_.expected();
     if (sound_ != nullptr) sound_->note_end();
-    std::shared_ptr<AVFrame> frame =
-        has_shown_a_frame_ ? reconnected(lost_at, loss->cause) : nullptr;
-    // No camera sends the same picture twice: it is a recording, which had ended.
-    if (frame != nullptr && !loss->is_certain && demuxer_.first_checksum() == first) return nullptr;
+    if (steady_seconds() - connected_ > kSecondsOfRecovery || first != first_before_) {
+      give_up_at_ = steady_seconds() + reconnect_seconds_;
+      pause_ = kFirstPauseSeconds;
+    }
+    first_before_ = first;
+    const bool tries = has_shown_a_frame_ && reconnect_seconds_ > 0;
+    bool was_away = false;
+    std::shared_ptr<AVFrame> frame = tries ? reconnected(lost_at, loss->cause, was_away) : nullptr;
+    // A sender that is still there, and begins with the same picture, plays a recording.
+    if (frame != nullptr && !loss->is_certain && !was_away && demuxer_.first_checksum() == first)
+      return nullptr;
     if (frame == nullptr) {
-      if (loss->is_certain) note_damage(loss->cause);
+      const bool has_given_up = tries && !is_stopped();
+      if (loss->is_certain || (has_given_up && loss->is_unfinished)) note_damage(loss->cause);
+      if (has_given_up)
+        job_.warn(fmt::format("{} is given up, as it did not come back for {:g} s", name_,
+                              reconnect_seconds_));
       return nullptr;
     }
     gap_ = steady_seconds() - last_arrival_;
@@ -128,11 +139,7 @@ class Reader final : public SoundSource {
   }
 
   /// Tries ever less often. Null if the time for that runs out, or the source is stopped.
-  std::shared_ptr<AVFrame> reconnected(double lost_at, const std::string& cause) {
-    if (steady_seconds() - connected_ > kSecondsOfRecovery || pause_ == 0) {
-      give_up_at_ = steady_seconds() + reconnect_seconds_;
-      pause_ = kFirstPauseSeconds;
-    }
+  std::shared_ptr<AVFrame> reconnected(double lost_at, const std::string& cause, bool& was_away) {
     while (steady_seconds() < give_up_at_) {
       for (const double end = std::min(steady_seconds() + pause_, give_up_at_);
            steady_seconds() < end;) {
@@ -150,6 +157,7 @@ class Reader final : public SoundSource {
       } catch (const Error&) {
         job_.checkpoint();
       }
+      was_away = true;
       job_.warn(fmt::format("{} stopped at {:.1f} s ({}), and is tried again for up to {:g} s",
                             name_, lost_at, cause, reconnect_seconds_));
     }
@@ -310,6 +318,7 @@ class Reader final : public SoundSource {
   double connected_ = 0;
   double give_up_at_ = 0;
   double pause_ = 0;
+  std::optional<std::uint32_t> first_before_;  // The checksum with which the last connection began.
 
   std::shared_ptr<AVFrame> ready_;  // Decoded, and still to be given.
   Clock clock_;

@@ -24,6 +24,11 @@ void SoundQueue::add(const AVPacket& packet, const AVStream& stream) {
   if (track == tracks_.end() || stamp == AV_NOPTS_VALUE ||
       stream.codecpar->codec_id != track->parameters->codec_id)
     return;
+  // A file that was trimmed by an edit list still holds what came before, and that must not be
+  // heard.
+  const double early = (static_cast<double>(stream.start_time) - static_cast<double>(stamp)) *
+                       av_q2d(stream.time_base);
+  if ((packet.flags & AV_PKT_FLAG_DISCARD) != 0 && (early <= 0 || early > kPrimingSeconds)) return;
   waiting_.push_back({static_cast<std::size_t>(track - tracks_.begin()),
                       static_cast<double>(stamp) * av_q2d(stream.time_base),
                       Owned<AVPacket>(allocated(av().av_packet_clone(&packet)))});

@@ -9,6 +9,9 @@
 
 namespace inspan::ffmpeg {
 
+/// A codec's first packet only primes its decoder, and comes at most so long before the sound.
+constexpr double kPrimingSeconds = 0.03;
+
 /// A video's sound on its way from the reader's thread to the writer's, as it is stored.
 class SoundQueue {
  public:

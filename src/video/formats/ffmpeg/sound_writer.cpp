@@ -7,6 +7,8 @@
 namespace inspan::ffmpeg {
 namespace {
 
+constexpr int kUsualFrame = 1024;  // Samples.
+
 template <class Sound>
 int channels_of(const Sound& sound) {
 #if INSPAN_HAS_CH_LAYOUT
@@ -95,9 +97,12 @@ int SoundWriter::write(AVPacket& packet, double time) {
     packet.pts = packet.dts = std::llround(time / av_q2d(stream_->time_base));
     return mux(packet);
   }
-  // Samples are counted, but for a gap in the source.
+  // Samples are counted, but for a gap in the source. The resampler holds less than such a gap.
   const std::int64_t sample = std::llround(time * encoder_->sample_rate);
-  if (sample - encoder_->sample_rate / 5 > next_sample_) next_sample_ = sample;
+  if (next_sample_ == INT64_MIN) next_sample_ = is_plain() ? 0 : sample;
+  if (sample - next_sample_ > encoder_->sample_rate / 10) {
+    if (const int status = skip_to(sample); status < 0) return status;
+  }
   if (av().avcodec_send_packet(decoder_.get(), &packet) < 0)
     return 0;  // A player passes over it too.
   const Owned<AVFrame> decoded(allocated(av().av_frame_alloc()));
@@ -107,6 +112,23 @@ int SoundWriter::write(AVPacket& packet, double time) {
     if (status >= 0) status = encode_resampled(false);
   }
   return status;
+}
+
+bool SoundWriter::is_plain() const {
+  return encoder_->codec_id == AV_CODEC_ID_PCM_S16LE;
+}
+
+/// PCM is written for AVI, which has no timestamps, so there a gap must be filled.
+int SoundWriter::skip_to(std::int64_t sample) {
+  while (is_plain() && next_sample_ < sample) {
+    const Owned<AVFrame> silence =
+        new_frame(static_cast<int>(std::min<std::int64_t>(sample - next_sample_, kUsualFrame)));
+    std::fill_n(silence->data[0], silence->linesize[0], 0);
+    silence->pts = std::exchange(next_sample_, next_sample_ + silence->nb_samples);
+    if (const int status = encode(silence.get()); status < 0) return status;
+  }
+  next_sample_ = sample;
+  return 0;
 }
 
 int SoundWriter::finish() {
@@ -139,7 +161,6 @@ int SoundWriter::resample(AVFrame& decoded) {
 }
 
 int SoundWriter::encode_resampled(bool is_last) {
-  constexpr int kUsualFrame = 1024;
   constexpr int kFilterReach = 256;                // Samples, which it holds back.
   std::array<const std::uint8_t*, 64> no_input{};  // A null pointer would make it flush.
   const int samples = encoder_->frame_size > 0 ? encoder_->frame_size : kUsualFrame;

@@ -27,6 +27,8 @@ class SoundWriter {
  private:
   void open_codecs(const SoundCodecs& codecs);
   [[nodiscard]] Owned<AVFrame> new_frame(int samples) const;
+  [[nodiscard]] bool is_plain() const;
+  int skip_to(std::int64_t sample);
   int resample(AVFrame& decoded);
   int encode_resampled(bool is_last);
   int encode(const AVFrame* frame);

@@ -33,18 +33,14 @@ constexpr std::array kSoundOfMkv = {AV_CODEC_ID_AAC,  AV_CODEC_ID_MP3,       AV_
                                     AV_CODEC_ID_OPUS, AV_CODEC_ID_VORBIS,    AV_CODEC_ID_FLAC,
                                     AV_CODEC_ID_ALAC, AV_CODEC_ID_PCM_S16LE, AV_CODEC_ID_PCM_S24LE};
 constexpr std::array kSoundOfWebm = {AV_CODEC_ID_OPUS, AV_CODEC_ID_VORBIS};
-constexpr std::array kSoundOfAvi = {AV_CODEC_ID_MP3, AV_CODEC_ID_AC3, AV_CODEC_ID_PCM_S16LE};
 
 constexpr std::array kContainers = {
     Container{".mp4", "mp4", {"libx264", "mpeg4"}, {kSoundOfMp4, {"aac", "aac"}}},
     Container{".mov", "mov", {"libx264", "mpeg4"}, {kSoundOfMov, {"aac", "aac"}}},
     Container{".mkv", "matroska", {"libx264", "mpeg4"}, {kSoundOfMkv, {"aac", "aac"}}},
     Container{".webm", "webm", {"libvpx", "libvpx-vp9"}, {kSoundOfWebm, {"libopus", "libvorbis"}}},
-    Container{".avi", "avi", {"mpeg4", "mpeg4"}, {kSoundOfAvi, {"pcm_s16le", "pcm_s16le"}}},
+    Container{".avi", "avi", {"mpeg4", "mpeg4"}, {{}, {"pcm_s16le", "pcm_s16le"}}},
 };
-
-/// Seconds. A codec's first packet only primes its decoder, and comes before the first frame.
-constexpr double kPriming = 0.05;
 
 const Container& container_for(const std::filesystem::path& file) {
   const auto* found = std::ranges::find(kContainers, extension_of(file), &Container::extension);
@@ -93,6 +89,7 @@ class Writer final : public VideoWriter {
     if (format_ == nullptr) return;
     const ErrorCapture quiet;
     encoder_.reset();
+    sound_writers_.clear();
     av().avio_closep(&format_->pb);
     av().avformat_free_context(format_);
   }
@@ -137,7 +134,7 @@ class Writer final : public VideoWriter {
   [[nodiscard]] double first_time(double of_frames,
                                   const std::vector<SoundQueue::Packet>& earlier) const {
     const bool is_earlier =
-        writing_.start == 0 && !earlier.empty() && earlier[0].time < of_frames - 4 * kPriming;
+        writing_.start == 0 && !earlier.empty() && earlier[0].time < of_frames - kPrimingSeconds;
     return is_earlier ? earlier[0].time : of_frames;
   }
 
@@ -153,12 +150,9 @@ class Writer final : public VideoWriter {
   }
 
   void write_sound(const std::vector<SoundQueue::Packet>& packets) {
-    // Only MP4 can say that a packet is not to be heard; the others would start the picture late.
-    const bool has_edit_list = container_.extension == ".mp4" || container_.extension == ".mov";
     for (const auto& [track, time, data] : packets) {
       const auto writer = sound_writers_.find(track);
-      if (writer == sound_writers_.end() || time < first_time_ - (has_edit_list ? 4 : 1) * kPriming)
-        continue;
+      if (writer == sound_writers_.end() || time < first_time_ - kPrimingSeconds) continue;
       check(writer->second.write(*data, time - first_time_));
     }
   }

@@ -38,8 +38,8 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
   }
 
   /**
-   * Faces: look at every angle, in ten times the time; automatic means for blurred, where a film's
-   * frames take turns.
+   * Faces: look at every angle, in over ten times the time; automatic means for blurred, where a
+   * film's frames take turns.
    */
   public DetectCall turned(boolean value) {
     return set("turned", value);

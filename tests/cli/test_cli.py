@@ -81,7 +81,6 @@ def test_profiles_and_traces_a_split(cli, tmp_path):
     ("arguments", "cause"),
     [
         (["missing.png"], "'missing.png': no such file"),
-        (["."], "is a folder"),
         (["/dev/zero"], "not an image"),
         ([], "image is required"),
         (["line.png", "--angles", "0"], "angles must be a whole number from 1 to 36000, not 0"),

@@ -11,6 +11,7 @@
 #include "image/transforms/shrink.h"
 #include "ops/card/exposure.h"
 #include "ops/card/hulls.h"
+#include "ops/card/neighbours.h"
 #include "ops/card/quad_scorer.h"
 
 namespace inspan {
@@ -18,7 +19,6 @@ namespace {
 
 constexpr std::size_t kWorkingSide = 560;  // Cards are sought in about this many pixels a side.
 constexpr double kMinPixels = 200;         // Of a card, at that size.
-constexpr double kSureOdds = 4;
 constexpr int kWeakEdge = 10;
 constexpr int kStrongEdge = 24;
 constexpr int kMinChange = 8;  // Grey levels, from the background.
@@ -43,19 +43,6 @@ void add_level_quads(const Array& grey, const CardShape& shape, std::vector<Quad
     add_blob_quads(above_level(grey, level, true, job), shape, quads, job);
 }
 
-/// Of a grid of points on the quad.
-template <class Test>
-double share_where(const Quad& quad, const Test& test) {
-  constexpr int kSide = 8;
-  const Homography place = Homography::onto(quad, {kSide, kSide});
-  int count = 0;
-  for (int y = 0; y < kSide; ++y) {
-    for (int x = 0; x < kSide; ++x)
-      count += test(place({static_cast<double>(x), static_cast<double>(y)})) ? 1 : 0;
-  }
-  return static_cast<double>(count) / (kSide * kSide);
-}
-
 /// Drops those that are a part of a better one, or hold it.
 std::vector<CardOutline> distinct(std::vector<CardOutline> outlines) {
   const auto lies_on = [](const CardOutline& one, const CardOutline& other) {
@@ -70,27 +57,6 @@ std::vector<CardOutline> distinct(std::vector<CardOutline> outlines) {
       kept.push_back(one);
   }
   return kept;
-}
-
-/// A card's sides may run on to those of the next card, or to a line in the table's grain. Such an
-/// outline is larger than the card's own, and the ground shows in it.
-bool takes_in_ground(const CardOutline& whole, const std::vector<CardOutline>& all,
-                     const PixelSampler& sampler) {
-  constexpr double kFarSurer = 12;
-  const CardOutline* surest = nullptr;
-  for (const CardOutline& one : all) {
-    const double share = area_of(one.quad) / area_of(whole.quad);
-    if (one.log_odds <=
-            (surest != nullptr ? surest->log_odds : std::min(whole.log_odds, kSureOdds)) ||
-        share > 0.9 ||
-        share_where(one.quad, [&](Point point) { return holds(whole.quad, point); }) <= 0.7)
-      continue;
-    if (one.log_odds > whole.log_odds + kFarSurer && share > 0.1) return true;
-    // One that is less sure may be a box that is printed on it.
-    if (one.log_odds > whole.log_odds || is_of_one_paper(whole.quad, one.quad, sampler))
-      surest = &one;
-  }
-  return surest != nullptr && has_band_of_ground(whole.quad, surest->quad, sampler);
 }
 
 std::vector<Quad> quads_of_lines(const Array& image, const Array& edges, const Array& smooth,
@@ -169,10 +135,7 @@ std::vector<CardOutline> outlines_in(const Array& image, const std::optional<Arr
   std::erase_if(outlines, [&](const CardOutline& one) {
     return std::isinf(one.log_odds) || confidence_of(one) < parameters.min_confidence;
   });
-  const std::vector<CardOutline> all = outlines;
-  std::erase_if(outlines,
-                [&](const CardOutline& one) { return takes_in_ground(one, all, sampler); });
-  outlines = distinct(std::move(outlines));
+  outlines = distinct(without_neighbours(outlines, shape, sampler));
   for (CardOutline& one : outlines) {
     const Quad whole = with_stripes(one.quad, sampler);
     if (shape.fits(whole)) one.quad = whole;

@@ -80,18 +80,6 @@ struct Side {
   double strength = 0;   ///< Each bordered probe counts by the logarithm of its slope.
 };
 
-/// Of each channel.
-Rgb median_of(const std::vector<Rgb>& colours) {
-  Rgb median{};
-  std::vector<float> levels(colours.size());
-  for (int channel = 0; channel < 3; ++channel) {
-    std::ranges::transform(colours, levels.begin(), [&](Rgb colour) { return colour[channel]; });
-    std::ranges::nth_element(levels, levels.begin() + std::ssize(levels) / 2);
-    median[channel] = levels[levels.size() / 2];
-  }
-  return median;
-}
-
 /// Most cards are light, are mostly of their rim's colour, and have some print.
 double odds_of_face(const Quad& quad, Rgb paper, double bordered, const PixelSampler& sampler) {
   constexpr int kSide = 13;
@@ -247,7 +235,18 @@ std::optional<Line> stripe_beyond(const Quad& quad, std::size_t side, const Pixe
                                                                     : std::nullopt;
 }
 
-constexpr double kRim = 3;  // Pixels inwards.
+}  // namespace
+
+Rgb median_of(const std::vector<Rgb>& colours) {
+  Rgb median{};
+  std::vector<float> levels(colours.size());
+  for (int channel = 0; channel < 3; ++channel) {
+    std::ranges::transform(colours, levels.begin(), [&](Rgb colour) { return colour[channel]; });
+    std::ranges::nth_element(levels, levels.begin() + std::ssize(levels) / 2);
+    median[channel] = levels[levels.size() / 2];
+  }
+  return median;
+}
 
 std::vector<Rgb> colours_beside(const Quad& quad, double inwards, const PixelSampler& sampler) {
   std::vector<Rgb> colours;
@@ -258,39 +257,6 @@ std::vector<Rgb> colours_beside(const Quad& quad, double inwards, const PixelSam
       colours.push_back(sampler.nearest(probe_of(quad.at(at), to, probe) + step));
   }
   return colours;
-}
-
-}  // namespace
-
-bool is_of_one_paper(const Quad& one, const Quad& other, const PixelSampler& sampler) {
-  return are_alike(median_of(colours_beside(one, kRim, sampler)),
-                   median_of(colours_beside(other, kRim, sampler)));
-}
-
-bool has_band_of_ground(const Quad& quad, const Quad& part, const PixelSampler& sampler) {
-  constexpr double kOutside = 5;  // Pixels.
-  constexpr int kBands = 160;
-  constexpr int kAlongBand = 12;
-  const std::vector<Rgb> around = colours_beside(quad, -kOutside, sampler);
-  const Rgb paper = median_of(colours_beside(part, kRim, sampler));
-  const auto is_ground = [&](Point place) {
-    const Rgb own = sampler.nearest(place);
-    // Wood and carpet vary, but less than they differ from the card.
-    const auto is_like = [&](Rgb one) {
-      return are_alike(own, one) || contrast(own, one) < 0.35F * contrast(own, paper);
-    };
-    return !holds(part, place) && 10 * std::ranges::count_if(around, is_like) >= std::ssize(around);
-  };
-  for (const Quad& turned : {quad, Quad{quad[1], quad[2], quad[3], quad[0]}}) {
-    const Homography place = Homography::onto(turned, {kBands, kAlongBand});
-    for (int band = 5; band + 5 < kBands; ++band) {
-      int others = 0;
-      for (int at = 0; at < kAlongBand && others < 3; ++at)
-        others += is_ground(place({static_cast<double>(band), static_cast<double>(at)})) ? 0 : 1;
-      if (others < 3) return true;
-    }
-  }
-  return false;
 }
 
 Quad with_stripes(Quad quad, const PixelSampler& sampler) {
@@ -311,7 +277,14 @@ Quad with_stripes(Quad quad, const PixelSampler& sampler) {
         ending += are_alike(sampler.between(point - step), sampler.between(point + step)) ? 0 : 1;
       }
     }
-    if (ending > kAtEachEnd) quad = whole;
+    // The gap to the next card is a band too, but has paper beyond it.
+    const Point middle = 0.5 * (whole.at(first) + whole.at((first + 1) % 4));
+    const Point outwards = -3 * Line::through(quad.at(first), quad.at((first + 1) % 4)).normal();
+    const bool is_gap =
+        are_alike(sampler.between(middle + outwards), median_of(colours_beside(quad, 3, sampler)));
+    const CardOutline with = judged(whole, sampler);
+    if (ending > kAtEachEnd || (!is_gap && with.weakest > 0.75 && with.log_odds > 2 * kSureOdds))
+      quad = whole;
   }
   return quad;
 }

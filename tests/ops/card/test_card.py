@@ -71,8 +71,11 @@ def playing_cards(ground, gap):
 @pytest.mark.parametrize("gap", [8, 20, 45])
 def test_cards_side_by_side_stay_apart(ground, gap):
     image, boxes = playing_cards(ground, gap)
-    centres = sorted(np.rint(card.centre / 5).tolist() for card in inspan.card(image).cards)
-    assert centres == sorted([round((x + 64.5) / 5), round((y + 89.5) / 5)] for x, y in boxes)
+    cards = inspan.card(image).cards
+    assert len(cards) == 4
+    for box in boxes:
+        corners = np.add(box, [(0, 0), (130, 0), (130, 180), (0, 180)]) - 0.5
+        assert any(is_right([card], corners, 2) for card in cards)
 
 
 @pytest.mark.parametrize("grid", [(1, 2), (3, 3)])

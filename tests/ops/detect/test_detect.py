@@ -139,7 +139,7 @@ def test_deep_and_transparent_images_are_seen_as_in_a_viewer(couple):
 
 
 def test_pictures(couple, tmp_path):
-    found = inspan.detect(couple, picture=True, blurred=True, crops=True)
+    found = inspan.detect(couple, cascade="face", picture=True, blurred=True, crops=True)
     inside = np.zeros(couple.shape[:2], bool)
     for (x, y, w, h), crop in zip(found.boxes, found.crops, strict=True):
         assert np.array_equal(crop, couple[y : y + h, x : x + w])
@@ -148,7 +148,9 @@ def test_pictures(couple, tmp_path):
     assert np.array_equal(found.blurred[~inside], couple[~inside])
     assert len(inspan.detect(found.blurred, min_size=60).boxes) == 0
 
-    written = inspan.detect(couple, blurred=tmp_path / "b.png", crops=tmp_path / "crops")
+    written = inspan.detect(
+        couple, cascade="face", blurred=tmp_path / "b.png", crops=tmp_path / "crops"
+    )
     assert written.blurred is None
     assert np.array_equal(inspan.read_image(tmp_path / "b.png"), found.blurred)
     assert np.array_equal(inspan.read_image(tmp_path / "crops/001.png"), found.crops[1])

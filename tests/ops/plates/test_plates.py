@@ -136,7 +136,8 @@ def test_an_image_gives_its_picture_and_crops(cli, server, tmp_path):
     contents = saved(street({"KX58 RTZ": (60, 100)}), "PNG")
     (tmp_path / "car.png").write_bytes(contents)
     done = cli("plates", "car.png", "--picture", "seen.png", "--crops", "crops")
-    assert ("KX58RTZ" in done.stdout, done.stderr) == (True, "")
+    assert "KX58RTZ" in done.stdout
+    assert done.stderr.endswith("inspan models get plates\n")
     assert inspan.read_image(tmp_path / "seen.png").shape == (480, 640, 3)
     assert texts(inspan.plates(tmp_path / "crops/000.png")) == ["KX58RTZ"]
     assert server.call("plates", {"image": contents})[1]["plates"][0]["text"] == "KX58RTZ"

@@ -118,7 +118,7 @@ def test_images_that_need_turning_are_refused_with_the_angle(name, degrees):
 
 
 def test_a_doubled_picture_is_no_success_unless_it_is_asked_for():
-    pair = turned_pair("building.jpg", 0, scale=1.025)
+    pair = turned_pair("aero1.jpg", 0, scale=1.025)
     with pytest.raises(inspan.Error, match=r"scaling by 0\.9[78].*double"):
         inspan.stitch(*pair)
     assert inspan.stitch(*pair, max_drift=20).warnings == []

@@ -20,7 +20,7 @@ from support import photographs
 
 FOLDER = SAMPLES.parent / "photographs"
 DEFACE = SAMPLES.parent / "deface/bin/deface"
-CHANGES = {
+CHANGES: dict[str, dict[str, float]] = {
     "plain": {},
     "turned by 30": {"degrees": 30},
     "turned by 90": {"degrees": 90},

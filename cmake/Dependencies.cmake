@@ -31,6 +31,7 @@ need(DEFLATE_LIBRARY APT libdeflate-dev CONDA libdeflate)
 find_library(WEBP_LIBRARY webp)
 need(WEBP_LIBRARY APT libwebp-dev CONDA libwebp-base)
 find_path(WEBP_INCLUDE_DIR webp/decode.h)
+need(WEBP_INCLUDE_DIR APT libwebp-dev CONDA libwebp-base)
 
 # Only the headers of these are used. libcurl is opened when a server is first called.
 set(boost_package libboost-dev)

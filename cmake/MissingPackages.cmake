@@ -19,6 +19,7 @@ function(refuse_if_packages_are_missing)
   # Those of Ubuntu 22.04 and Debian 11 are too old.
   if("${os_ID} ${os_ID_LIKE}" MATCHES "debian|ubuntu" AND NOT system MATCHES "ubuntu-2[0-3]|debian-1[01]"
      AND NOT DEFINED ENV{CONDA_PREFIX})
+    list(REMOVE_DUPLICATES missing_APT)
     list(JOIN missing_APT " " packages)
     set(command "sudo apt-get install ${packages}")
   else()

@@ -64,7 +64,9 @@ CALLS = {
     "hough of an array": lambda at: at.hough(
         speckles(50, 60)[::-1], threshold=999, split=[50, 50], devices="cpu,opencl:0"
     ),
-    "detect": lambda at: at.detect(FACES.read_bytes(), min_size=(20, 20), crops=True, blurred=True),
+    "detect": lambda at: at.detect(
+        FACES.read_bytes(), min_size=(20, 20), crops=True, blurred=True, cascade="face"
+    ),
     "detect nothing": lambda at: at.detect(
         np.zeros((50, 50)), cascade=inspan.Cascade(LBP), crops=True
     ),

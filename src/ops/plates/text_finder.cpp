@@ -137,7 +137,7 @@ TextLine fitted_to_strokes(const TextLine& core, const Array& grey) {
   std::vector<float> middle(profile.begin() + kMiddle - 6, profile.begin() + kMiddle + 6);
   std::ranges::nth_element(middle, middle.begin() + 6);
   // Outwards, to halfway between the middle's strokes and the calmest row.
-  const auto reach = [&](auto from, auto to) {
+  const auto reach = [&](const auto& from, const auto& to) {
     const float least = (middle[6] + *std::min_element(from + kSurelyInside, to)) / 2;
     return static_cast<double>(
         std::find_if(from + kSurelyInside + 1, to, [&](float sum) { return sum <= least; }) - from);

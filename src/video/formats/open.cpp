@@ -45,7 +45,7 @@ struct Opener {
 
   /// As one frame, if a video is asked for.
   [[nodiscard]] ImageOrVideo still(std::string_view contents) const {
-    const Array image = load_image(contents, opening.name, job);
+    Array image = load_image(contents, opening.name, job);
     if (!wants_video) return image;
     const ImageSize size = image_size(image.shape());
     return frames_of_array(image.reshape({1, size.height, size.width, size.channels}),

@@ -74,6 +74,7 @@ std::vector<Quad> row_in(const Quad& quad, const PixelSampler& sampler) {
 /// Cards that lie close together look less like cards than the block that they make.
 std::vector<CardOutline> divided(const CardOutline& whole, const CardShape& shape,
                                  const PixelSampler& sampler) {
+  if (whole.log_odds < kSureOdds) return {whole};
   std::vector<Quad> quads;
   for (const Quad& column : row_in(whole.quad, sampler))
     std::ranges::copy(row_in(turned(column), sampler), std::back_inserter(quads));
@@ -82,16 +83,20 @@ std::vector<CardOutline> divided(const CardOutline& whole, const CardShape& shap
   for (const Quad& quad : quads) {
     CardOutline& part = parts.emplace_back(judged(snapped(quad, sampler, 1), sampler));
     if (!shape.fits(part.quad) || part.weakest < 0.5) return {whole};
-    part.log_odds = std::max(part.log_odds, std::min(whole.log_odds, kSureOdds));
+    part.log_odds = std::max(part.log_odds, kSureOdds);
   }
   return parts;
 }
 
-bool takes_in_ground(const CardOutline& whole, const std::vector<CardOutline>& all,
+struct PaperOutline : CardOutline {
+  Rgb paper;
+};
+
+bool takes_in_ground(const PaperOutline& whole, const std::vector<PaperOutline>& all,
                      const PixelSampler& sampler) {
   constexpr double kFarSurer = 12;
-  const CardOutline* surest = nullptr;
-  for (const CardOutline& one : all) {
+  const PaperOutline* surest = nullptr;
+  for (const PaperOutline& one : all) {
     const double share = area_of(one.quad) / area_of(whole.quad);
     if (one.log_odds <=
             (surest != nullptr ? surest->log_odds : std::min(whole.log_odds, kSureOdds)) ||
@@ -100,13 +105,11 @@ bool takes_in_ground(const CardOutline& whole, const std::vector<CardOutline>& a
       continue;
     if (one.log_odds > whole.log_odds + kFarSurer && share > 0.1) return true;
     // One that is less sure may be a box that is printed on it.
-    if (one.log_odds > whole.log_odds ||
-        are_alike(paper_of(whole.quad, sampler), paper_of(one.quad, sampler)))
-      surest = &one;
+    if (one.log_odds > whole.log_odds || are_alike(whole.paper, one.paper)) surest = &one;
   }
   if (surest == nullptr) return false;
   const auto is_beside = [&](Point place) { return !holds(surest->quad, place); };
-  const Rgb paper = paper_of(surest->quad, sampler);
+  const Rgb paper = surest->paper;
   return bands_of_ground(whole.quad, paper, 2, sampler, is_beside).any() ||
          bands_of_ground(turned(whole.quad), paper, 2, sampler, is_beside).any();
 }
@@ -115,11 +118,13 @@ bool takes_in_ground(const CardOutline& whole, const std::vector<CardOutline>& a
 
 std::vector<CardOutline> without_neighbours(const std::vector<CardOutline>& outlines,
                                             const CardShape& shape, const PixelSampler& sampler) {
-  std::vector<CardOutline> all;
-  for (const CardOutline& one : outlines)
-    std::ranges::copy(divided(one, shape, sampler), std::back_inserter(all));
+  std::vector<PaperOutline> all;
+  for (const CardOutline& one : outlines) {
+    for (const CardOutline& part : divided(one, shape, sampler))
+      all.push_back({part, paper_of(part.quad, sampler)});
+  }
   std::vector<CardOutline> kept;
-  std::ranges::remove_copy_if(all, std::back_inserter(kept), [&](const CardOutline& one) {
+  std::ranges::remove_copy_if(all, std::back_inserter(kept), [&](const PaperOutline& one) {
     return takes_in_ground(one, all, sampler);
   });
   return kept;

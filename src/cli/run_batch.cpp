@@ -82,11 +82,7 @@ class Batch {
   }
 
   static std::filesystem::path in_made_folder(const std::filesystem::path& file) {
-    std::error_code error;
-    std::filesystem::create_directories(file.parent_path(), error);
-    if (error)
-      fail(ErrorCode::io_failure, "cannot make {}: {}", quote(file.parent_path().native()),
-           lower_case(error.message()));
+    make_folder(file.parent_path());
     return file;
   }
 

@@ -69,14 +69,11 @@ void get_model(const NamedModel& model) {
   print(fmt::format("{}: {}, {}\nlicence: {}\n", model.name, model.summary, size_in_words(model),
                     model.licence));
   const std::filesystem::path folder = model_folder();
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error)
-    fail(ErrorCode::io_failure, "cannot make {}: {}", quote(folder.native()),
-         lower_case(error.message()));
+  make_folder(folder);
   for (const ModelFile& file : model.files) {
     const std::filesystem::path target = folder / file.name;
-    const bool is_there = std::filesystem::file_size(target, error) == file.bytes &&
+    std::error_code ignored;
+    const bool is_there = std::filesystem::file_size(target, ignored) == file.bytes &&
                           sha256({read_file(target, file.bytes)}) == file.sha256;
     if (!is_there) {
       require_writable(target);

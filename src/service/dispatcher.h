@@ -24,9 +24,9 @@ class Dispatcher {
 
   /// Throws busy if the client's queue, or all of them together, are full.
   void require_room(const std::string& client) const;
-  /// The ticket's on_end is called once: with `cancelled` if it was, or the server is ending.
   /// Throws if it brings a model, and clients' own code is not allowed.
   void require_allowed(const WorkerRequest& work) const;
+  /// The ticket's on_end is called once: with `cancelled` if it was, or the server is ending.
   void submit(std::shared_ptr<Ticket> ticket);
   /// Ends waiting tickets that are cancelled or too late.
   void sweep();

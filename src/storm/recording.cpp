@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "core/fail.h"
+#include "core/files/staging.h"
 #include "core/text.h"
 
 namespace inspan::storm {
@@ -78,12 +79,7 @@ void GrowingFile::cannot_write() const {
 
 void require_folder(const fs::path& folder, std::string_view flag) {
   if (folder.empty()) fail(ErrorCode::invalid_argument, "{} must name a folder", flag);
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) {
-    fail(ErrorCode::invalid_argument, "cannot make {}: {}", quote(folder.native()),
-         lower_case(error.message()));
-  }
+  make_folder(folder, ErrorCode::invalid_argument);
 }
 
 }  // namespace inspan::storm

@@ -114,6 +114,12 @@ void require_new_folder(const fs::path& folder) {
   const StagedFolder trial(folder);
 }
 
+void make_folder(const fs::path& folder, ErrorCode code) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail(code, "cannot make {}: {}", quote(folder.native()), lower_case(error.message()));
+}
+
 void require_separate(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
   for (auto path = outputs.begin(); path != outputs.end(); ++path) {
     const auto is_it = [&](const fs::path& other) { return is_same_file(*path, other); };

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/files/files.h"
+#include "inspan/error.h"
 
 namespace inspan {
 
@@ -19,6 +20,9 @@ void require_writable(const std::filesystem::path& file);
 
 /// The same for a folder, which must be absent or empty.
 void require_new_folder(const std::filesystem::path& folder);
+
+/// With its parents, unless it is there. Throws `code` if it cannot be made.
+void make_folder(const std::filesystem::path& folder, ErrorCode code = ErrorCode::io_failure);
 
 /// Throws if two of the outputs are one file, or one is an input.
 void require_separate(const std::vector<std::filesystem::path>& outputs,

@@ -6,7 +6,6 @@
 namespace inspan {
 namespace {
 
-constexpr double kRim = 3;      // Pixels inwards.
 constexpr double kOutside = 5;  // Pixels.
 constexpr int kBands = 160;
 constexpr int kAlongBand = 12;
@@ -17,10 +16,6 @@ using Bands = std::bitset<kBands>;
 
 Quad turned(const Quad& quad) {
   return {quad[1], quad[2], quad[3], quad[0]};
-}
-
-Rgb paper_of(const Quad& quad, const PixelSampler& sampler) {
-  return median_of(colours_beside(quad, kRim, sampler));
 }
 
 /// Those that have the colours of what lies around it, at all but `most_others` of their points.

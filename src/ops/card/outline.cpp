@@ -80,6 +80,18 @@ struct Side {
   double strength = 0;   ///< Each bordered probe counts by the logarithm of its slope.
 };
 
+/// Of each channel.
+Rgb median_of(const std::vector<Rgb>& colours) {
+  Rgb median{};
+  std::vector<float> levels(colours.size());
+  for (int channel = 0; channel < 3; ++channel) {
+    std::ranges::transform(colours, levels.begin(), [&](Rgb colour) { return colour[channel]; });
+    std::ranges::nth_element(levels, levels.begin() + std::ssize(levels) / 2);
+    median[channel] = levels[levels.size() / 2];
+  }
+  return median;
+}
+
 /// Most cards are light, are mostly of their rim's colour, and have some print.
 double odds_of_face(const Quad& quad, Rgb paper, double bordered, const PixelSampler& sampler) {
   constexpr int kSide = 13;
@@ -237,17 +249,6 @@ std::optional<Line> stripe_beyond(const Quad& quad, std::size_t side, const Pixe
 
 }  // namespace
 
-Rgb median_of(const std::vector<Rgb>& colours) {
-  Rgb median{};
-  std::vector<float> levels(colours.size());
-  for (int channel = 0; channel < 3; ++channel) {
-    std::ranges::transform(colours, levels.begin(), [&](Rgb colour) { return colour[channel]; });
-    std::ranges::nth_element(levels, levels.begin() + std::ssize(levels) / 2);
-    median[channel] = levels[levels.size() / 2];
-  }
-  return median;
-}
-
 std::vector<Rgb> colours_beside(const Quad& quad, double inwards, const PixelSampler& sampler) {
   std::vector<Rgb> colours;
   for (std::size_t at = 0; at < 4; ++at) {
@@ -257,6 +258,11 @@ std::vector<Rgb> colours_beside(const Quad& quad, double inwards, const PixelSam
       colours.push_back(sampler.nearest(probe_of(quad.at(at), to, probe) + step));
   }
   return colours;
+}
+
+Rgb paper_of(const Quad& quad, const PixelSampler& sampler) {
+  constexpr double kRim = 3;  // Pixels inwards.
+  return median_of(colours_beside(quad, kRim, sampler));
 }
 
 Quad with_stripes(Quad quad, const PixelSampler& sampler) {
@@ -280,8 +286,7 @@ Quad with_stripes(Quad quad, const PixelSampler& sampler) {
     // The gap to the next card is a band too, but has paper beyond it.
     const Point middle = 0.5 * (whole.at(first) + whole.at((first + 1) % 4));
     const Point outwards = -3 * Line::through(quad.at(first), quad.at((first + 1) % 4)).normal();
-    const bool is_gap =
-        are_alike(sampler.between(middle + outwards), median_of(colours_beside(quad, 3, sampler)));
+    const bool is_gap = are_alike(sampler.between(middle + outwards), paper_of(quad, sampler));
     const CardOutline with = judged(whole, sampler);
     if (ending > kAtEachEnd || (!is_gap && with.weakest > 0.75 && with.log_odds > 2 * kSureOdds))
       quad = whole;

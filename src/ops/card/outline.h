@@ -38,8 +38,8 @@ std::vector<Quad> resized(const Quad& quad, const PixelSampler& sampler);
 /// A card has a sharp, straight edge all round, and a rim of plain colour inside that.
 CardOutline judged(const Quad& quad, const PixelSampler& sampler);
 
-/// Of each channel.
-Rgb median_of(const std::vector<Rgb>& colours);
+/// The colour of its rim.
+Rgb paper_of(const Quad& quad, const PixelSampler& sampler);
 
 /// All round, so many pixels inside the sides.
 std::vector<Rgb> colours_beside(const Quad& quad, double inwards, const PixelSampler& sampler);

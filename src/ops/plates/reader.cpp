@@ -45,10 +45,6 @@ Job::PartOf one_rank_below(Job& job) {
   return {.whole = job, .threads = job.threads(), .ranks_below = 1};
 }
 
-bool is_same_place(const Box& one, const Box& other) {
-  return area_of(intersection(one, other)) > 0.4 * std::min(area_of(one), area_of(other));
-}
-
 bool reads_like_fence(std::string_view text) {
   return text.find_first_not_of("1IJLMTUW") == std::string_view::npos;
 }

@@ -52,8 +52,6 @@ std::unique_ptr<PlateReader> tesseract_reader(const PlatesParameters& parameters
 Job::PartOf one_rank_below(Job& job);
 /// Its part that lies in the image.
 Box bounds_of(const Quad& quad, const Box& image);
-/// Whether two boxes show the same plate.
-bool is_same_place(const Box& one, const Box& other);
 /// Fences, grilles and pillars read as a few signs.
 bool reads_like_fence(std::string_view text);
 void sort_observations(std::vector<Observation>& observations);

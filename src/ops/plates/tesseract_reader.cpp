@@ -17,6 +17,10 @@ Array inverted(const Array& grey, Job& job) {
                     job);
 }
 
+bool is_same_place(const Box& one, const Box& other) {
+  return area_of(intersection(one, other)) > 0.4 * std::min(area_of(one), area_of(other));
+}
+
 class TesseractReader final : public PlateReader {
  public:
   explicit TesseractReader(const PlatesParameters& parameters)

@@ -55,7 +55,9 @@ mkdir "$folder/kernels"
 # Debian's OpenCL loader also finds the drivers of a machine that has none.
 opencl=$(dpkg -L ocl-icd-libopencl1 | grep 'libOpenCL.so.1$')
 for library in $(ldd build/bin/inspan "$module" | grep -o '\s/[^ ]*' | sort -u) "$opencl"; do
-  package=$(dpkg -S "*/$(basename "$(readlink -f "$library")")" | grep -v '^diversion' | head -n 1)
+  # dpkg may know it without /usr, and a cross compiler's has the same name in another folder.
+  file=$(readlink -f "$library")
+  package=$(dpkg -S "*${file#/usr}" | grep -v '^diversion' | head -n 1)
   package=${package%%:*}
   case $package/$(basename "$library") in
     libc6/ld-*) place=runtime/ld.so ;;

@@ -9,6 +9,8 @@ tar --extract --file "$archive" --directory "$folder" --strip-components 1
 export PYTHON="$PWD/build/bundle/venv/bin/python" POCL_CACHE_DIR="$PWD/build/pocl-cache"
 export OCL_ICD_VENDORS="$PWD/build/tests/pocl" INSPAN_CUDA_LIBRARY=absent INSPAN_TOKEN_DIR="$folder"
 cd "$folder"
+# In lib/ they would take the place of the machine's own, which its drivers need.
+ls runtime/libc.so.6 runtime/libm.so.6 runtime/libstdc++.so.6 runtime/libgcc_s.so.1 >/dev/null
 
 if ./benchmark --out refused 2>refusal || ! grep -q "No card works" refusal; then
   echo "The bundle did not fail without a card" >&2

@@ -123,7 +123,7 @@ nb::object request(Client& client, const std::string& method, const std::string&
 void bind_remote(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<Client>(module, "Client")
-      .def(nb::init<std::string, std::string, std::string>())
+      .def(nb::init<std::string, std::string, std::string, std::string>())
       .def("with_deadline", &Client::with_deadline, "seconds"_a)
       .def("request", request, "method"_a, "path"_a, "type"_a = "", "body"_a.none() = nb::none());
   nb::class_<RemoteCall>(module, "RemoteCall")

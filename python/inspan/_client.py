@@ -114,11 +114,18 @@ class Job(Generic[Finished]):
 class Client(Operations):
     """A server. Its operations take and give what the local ones do. Any thread may call it."""
 
-    def __init__(self, url: str, *, key: str | None = None, ca_file: Path | None = None) -> None:
-        if not isinstance(url, str) or not isinstance(key, str | None):
-            raise Error("the server's address and key must be str")
+    def __init__(
+        self,
+        url: str,
+        *,
+        key: str | None = None,
+        ca_file: Path | None = None,
+        pin: str | None = None,
+    ) -> None:
+        if not isinstance(url, str) or not all(isinstance(one, str | None) for one in (key, pin)):
+            raise Error("the server's address and key must be str, as must a pin")
         self.url = url
-        self._server = _native.Client(url, key or "", os.fspath(ca_file or ""))
+        self._server = _native.Client(url, key or "", os.fspath(ca_file or ""), pin or "")
         self._route = _Route(self._server, {})
 
     def __repr__(self) -> str:
@@ -183,14 +190,17 @@ class Client(Operations):
         return OnServer(Kernel(**definition)).__get__(self)
 
 
-def connect(url: str, *, key: str | None = None, ca_file: Path | None = None) -> Client:
+def connect(
+    url: str, *, key: str | None = None, ca_file: Path | None = None, pin: str | None = None
+) -> Client:
     """Checks that the server answers and takes the key.
 
     Args:
         url: Such as "http://127.0.0.1:8080".
         key: Its API key; else INSPAN_KEY.
         ca_file: Certificates to trust in place of the system's; else INSPAN_CA_FILE.
+        pin: What `inspan certificate` prints on the server; else INSPAN_PIN.
     """
-    client = Client(url, key=key, ca_file=ca_file)
+    client = Client(url, key=key, ca_file=ca_file, pin=pin)
     client._server.request("GET", "/v2")
     return client

@@ -131,11 +131,25 @@ struct ServeArguments {
 };
 int run_server(const ServeArguments& arguments);
 
+/// The one that was typed, or else the usual one.
+std::filesystem::path state_folder(const Typed& typed);
+
 struct KeysArguments {
   std::string action;
-  std::string client;
+  std::string name;
   Typed state;
 };
 int run_keys(const KeysArguments& arguments);
+
+struct JobsArguments {
+  std::string action = "list";
+  std::vector<std::string> words;
+  Typed client;
+  Typed state;
+  bool json = false;
+};
+int run_jobs(const JobsArguments& arguments);
+
+int run_certificate(const Typed& state);
 
 }  // namespace inspan

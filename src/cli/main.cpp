@@ -71,7 +71,9 @@ void add_state(CLI::App& command, Typed& target) {
 
 void declare_service(CLI::App& command, ServeArguments& arguments) {
   ServiceSettings& settings = arguments.settings;
-  command.add_option("--host", settings.host, "Any but loopback needs keys (default: 127.0.0.1)")
+  command
+      .add_option("--host", settings.host,
+                  "Any but loopback needs keys, and is served with TLS (default: 127.0.0.1)")
       ->type_name("ADDRESS");
   command.add_option("--port", arguments.port, "0 picks a free one (default: 8080)")
       ->type_name("N");
@@ -83,6 +85,13 @@ void declare_service(CLI::App& command, ServeArguments& arguments) {
   command.add_option("--private-key", settings.private_key, "Its key, unless the same file has it")
       ->type_name("FILE")
       ->needs(certificate);
+  CLI::Option* tls =
+      command.add_flag("--tls", settings.wants_tls,
+                       "Serve HTTPS even on loopback, with a certificate of its own making");
+  command
+      .add_flag("--behind-proxy", settings.is_behind_proxy,
+                "A proxy ends TLS, so serve plain HTTP on any address")
+      ->excludes(tls);
   command.add_flag("--kernels", settings.has_kernels, "Run clients' own kernels, in a sandbox");
   command
       .add_flag("--child", arguments.is_child,
@@ -99,6 +108,29 @@ void declare_service(CLI::App& command, ServeArguments& arguments) {
              help_for(limit))
         ->group("Limits");
   }
+}
+
+void declare_keys(CLI::App& command, KeysArguments& arguments) {
+  command
+      .add_option("action", arguments.action,
+                  "add and replace print a new key; remove also deletes all of its work")
+      ->required()
+      ->check(CLI::IsMember({"add", "list", "replace", "remove"}));
+  command.add_option("client", arguments.name, "Whose key it is")->type_name("NAME");
+  add_state(command, arguments.state);
+}
+
+void declare_jobs(CLI::App& command, JobsArguments& arguments) {
+  command
+      .add_option(
+          "action", arguments.action,
+          "remove also deletes results; give FROM TO passes jobs and kernels to another client")
+      ->check(CLI::IsMember({"list", "cancel", "remove", "give"}));
+  command.add_option("ids", arguments.words, "Only these jobs")->type_name("ID");
+  add_text(command, "--client", arguments.client, "NAME",
+           "Only this client's: a key's name, or uid:N");
+  add_state(command, arguments.state);
+  command.add_flag("--json", arguments.json, "List them as JSON");
 }
 
 std::string placeholder_for(const Parameter& parameter) {
@@ -409,13 +441,15 @@ int run(int argc, char** argv) {
                 spout);
 
   KeysArguments keys;
-  CLI::App& manage =
-      command("keys", "Add, list or remove a server's API keys", [&] { return run_keys(keys); });
-  manage.add_option("action", keys.action, "add prints a new key")
-      ->required()
-      ->check(CLI::IsMember({"add", "list", "remove"}));
-  manage.add_option("client", keys.client, "Whose key it is")->type_name("NAME");
-  add_state(manage, keys.state);
+  declare_keys(command("keys", "Manage a server's API keys", [&] { return run_keys(keys); }), keys);
+  JobsArguments jobs;
+  declare_jobs(command("jobs", "List or cancel the jobs of a server's clients",
+                       [&] { return run_jobs(jobs); }),
+               jobs);
+  Typed state;
+  add_state(command("certificate", "Print the pin of a server's own certificate, for INSPAN_PIN",
+                    [&] { return run_certificate(state); }),
+            state);
 
   std::string shell;
   const auto print_script = [&] {

@@ -28,7 +28,7 @@ class Batch {
         shared_(call_arguments(operation, arguments, {})),
         report_(operation, arguments, files_, whole_) {
     if (arguments.server) {
-      client_.emplace(*arguments.server, "", "");
+      client_.emplace(*arguments.server, "", "", "");
     } else {
       choose_devices(whole_);
       load_parameters();
@@ -89,9 +89,12 @@ class Batch {
   FileOutcome outcome_of(const BatchFiles::Item& item) {
     RunOptions options = run_options(arguments_);
     if (!client_) options.threads = threads_;
-    options.on_progress = [this](const Progress& /*progress*/) {
+    options.on_progress = [this](const Progress& progress) {
       DeferredInterrupts::check();
       whole_.checkpoint();
+      if (!progress.stage.starts_with(kQueuedStage)) return;
+      const std::scoped_lock lock(mutex_);
+      if (!std::exchange(has_told_of_waiting_, true)) bar_.show(progress);
     };
     FileOutcome outcome{.began = whole_.seconds()};
     Job job(std::move(options));
@@ -158,6 +161,7 @@ class Batch {
   const OperationArguments& arguments_;
   std::mutex mutex_;
   ProgressBar bar_;
+  bool has_told_of_waiting_ = false;
   Job whole_;
   BatchFiles files_;
   CallArguments shared_;

@@ -72,7 +72,7 @@ class Command {
 
   /// As a job, which has no limit on its wait and survives a restart of the server.
   int run_on_server(const std::string& url, const CallArguments& arguments) {
-    Client client(url, "", "");
+    Client client(url, "", "", "");
     CallForm call(operation_, arguments, job_.options(), job_);
     if (operation_.takes_stream()) {
       const FormPart& input = *find_part(call.form(), operation_.inputs[0].name);

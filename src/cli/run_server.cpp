@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
-#include <set>
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
@@ -13,6 +12,7 @@
 #include "core/system/thread_pool.h"
 #include "core/text.h"
 #include "io/json.h"
+#include "service/memory_budget.h"
 #include "service/service.h"
 #include "service/store/keys.h"
 
@@ -20,13 +20,6 @@ namespace inspan {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path state_folder(const Typed& typed) {
-  if (typed) return *typed;
-  if (const auto base = environment("XDG_STATE_HOME")) return fs::path(*base) / "inspan";
-  if (const auto home = environment("HOME")) return fs::path(*home) / ".local/state/inspan";
-  fail(ErrorCode::invalid_argument, "there is no home folder; give --state");
-}
 
 std::size_t scale_of(const ServeLimit& limit) {
   return std::string_view(limit.unit) == "MIB" ? kMebibyte : 1;
@@ -70,14 +63,19 @@ void serve_parent(ServiceSettings settings) {
 const std::vector<ServeLimit>& serve_limits() {
   using S = ServiceSettings;
   static const std::vector<ServeLimit> limits = {
-      {"workers", "N", "Calls and jobs that run at once (default: the threads, and at least 4)", 1,
-       1024, &S::workers},
+      {"workers", "N",
+       "A client's calls and jobs that run at once (default: the threads, and at least 4)", 1, 1024,
+       &S::workers},
       {"queue", "N", "Calls and jobs that a client may have waiting", 1, 1e6, &S::queue},
       {"rate", "N", "A client's requests a second (default: 1000 with keys, else any)", 1, 1e9,
        &S::rate},
       {"max-body", "MIB", "A request, also when it is unpacked", 1, 4096, &S::body_bytes},
-      {"max-memory", "MIB", "What one call or job may use (default: half the memory)", 16, 1e9,
-       &S::memory_bytes},
+      {"memory-budget", "MIB", "The server and its workers together (default: 80% of the memory)",
+       256, 1e9, &S::budget_bytes},
+      {"disk-budget", "MIB", "All clients' files in the state folder (default: what the disk has)",
+       1, 1e9, &S::disk_bytes},
+      {"max-memory", "MIB", "What one call or job may use (default: five eighths of the budget)",
+       16, 1e9, &S::memory_bytes},
       {"max-arrays", "MIB", "What a client keeps in memory", 0, 1e9, &S::array_bytes},
       {"max-storage", "MIB", "A client's jobs on the disk", 0, 1e9, &S::storage_bytes},
       {"call-seconds", "S", "A call, with its wait", 0.01, 1e9, &S::call_seconds},
@@ -109,11 +107,12 @@ int run_server(const ServeArguments& arguments) {
       resolve_threads(arguments.threads ? parse_threads(*arguments.threads) : 0));
   // More workers than cores, so that a few long requests do not hold up the short ones.
   settings.workers = std::max(settings.workers, settings.threads);
-  settings.memory_bytes = physical_memory_bytes() / 2;
+  settings.budget_bytes = physical_memory_bytes() / 5 * 4;
+  settings.memory_bytes = SIZE_MAX;
   if (arguments.is_child) {  // It has no other clients to protect.
     settings.rate = 1'000'000'000;
     settings.body_bytes = 4096 * kMebibyte;
-    settings.array_bytes = settings.memory_bytes;
+    settings.array_bytes = settings.budget_bytes;
     settings.call_seconds = settings.job_seconds;
   }
   for (const ServeLimit& limit : serve_limits()) {
@@ -125,25 +124,13 @@ int run_server(const ServeArguments& arguments) {
       settings.*std::get<1>(limit.setting) = real_number(limit.flag, *typed, limit.min, limit.max);
     }
   }
+  settings.memory_bytes =
+      std::min(settings.memory_bytes, MemoryBudget::largest_work(settings.budget_bytes));
+  settings.body_bytes = std::min(settings.body_bytes, settings.budget_bytes / 2);
   if (arguments.is_child) return serve_parent(settings), 0;
   settings.state = state_folder(arguments.state);
   run_service(settings,
               [](const std::string& url) { print(fmt::format("listening on {}\n", url)); });
-  return 0;
-}
-
-int run_keys(const KeysArguments& arguments) {
-  if (arguments.client.empty() != (arguments.action == "list")) {
-    fail(ErrorCode::invalid_argument,
-         "use 'inspan keys add NAME', 'inspan keys remove NAME' or 'inspan keys list'");
-  }
-  Database database(state_folder(arguments.state));
-  if (arguments.action == "add") print(add_key(database, arguments.client) + "\n");
-  if (arguments.action == "remove") remove_key(database, arguments.client);
-  if (arguments.action != "list") return 0;
-  std::set<std::string> clients;
-  for (const auto& [hash, client] : clients_with_keys(database)) clients.insert(client);
-  for (const std::string& client : clients) print(client + "\n");
   return 0;
 }
 

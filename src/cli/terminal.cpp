@@ -13,6 +13,7 @@
 #include "core/fail.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "remote/client.h"
 
 namespace inspan {
 namespace {
@@ -93,6 +94,11 @@ void ProgressBar::show(const Progress& progress) {
   constexpr double kQuietSeconds = 0.2;
   constexpr std::size_t kWidth = 24;
   const double elapsed = steady_seconds() - start_;
+  if (progress.stage.starts_with(kQueuedStage)) {
+    if (std::exchange(waiting_, progress.stage) == progress.stage) return;
+    erase();
+    return print_aside(printable(progress.stage) + "\n");
+  }
   if (!is_terminal_ || elapsed < kQuietSeconds) return;
   const auto filled = static_cast<std::size_t>(progress.fraction * kWidth);
   const bool is_endless = progress.frames > 0 && progress.fraction == 0;

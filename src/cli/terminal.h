@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "inspan/run.h"
@@ -38,6 +39,7 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { erase(); }
 
+  /// Where a job waits gets a line of its own, terminal or not.
   void show(const Progress& progress);
   void erase();
   /// Before printing. If that goes to a terminal too, the bar is drawn no more.
@@ -47,6 +49,7 @@ class ProgressBar {
   bool is_terminal_;
   bool is_shown_ = false;
   double start_;
+  std::string waiting_;
 };
 
 }  // namespace inspan

@@ -17,6 +17,7 @@
 #include "core/numbers.h"
 #include "core/profiler.h"
 #include "core/system/simd.h"
+#include "inspan/array.h"
 #include "inspan/run.h"
 
 namespace inspan {
@@ -112,6 +113,12 @@ class Job {
   /// stays.
   void leave_note(std::string_view kind, std::string note);
   [[nodiscard]] std::string note(std::string_view kind) const;
+
+  /// Tells of the main result before it is computed. The caller's check may refuse it by throwing.
+  void announce(DType dtype, const Shape& shape) const {
+    if (check_result) check_result(dtype, shape);
+  }
+  std::function<void(DType dtype, const Shape& shape)> check_result;
 
   void warn(std::string warning);
   /// Notes that a device did this much of the work, in any unit that the whole job shares.

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
@@ -88,8 +89,13 @@ std::optional<std::string> device_visibility() {
   return text + join(cuda::toolkit_folders(), "\n");
 }
 
-std::vector<std::string> compiler_folders() {
-  return cuda::toolkit_folders();
+std::vector<std::string> driver_folders() {
+  std::vector<std::string> folders;
+  const std::string loaders_path = environment("LD_LIBRARY_PATH").value_or("");
+  for (const std::string_view folder : split(loaders_path, ':')) folders.emplace_back(folder);
+  folders.emplace_back("/usr/local/nvidia/lib64");  // Where containers keep the driver.
+  std::ranges::move(cuda::toolkit_folders(), std::back_inserter(folders));
+  return folders;
 }
 
 }  // namespace inspan

@@ -37,7 +37,7 @@ void stop_opening_drivers();
 /// child that was forked after a driver was opened, which is shown none.
 std::optional<std::string> device_visibility();
 
-/// Those searched for the run-time compiler that CUDA devices need, besides the loader's path.
-std::vector<std::string> compiler_folders();
+/// Those in which NVIDIA's driver and run-time compiler may lie, besides the system's own.
+std::vector<std::string> driver_folders();
 
 }  // namespace inspan

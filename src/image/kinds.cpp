@@ -13,6 +13,7 @@
 #include "inspan/functions.h"
 #include "io/array_text.h"
 #include "io/npy.h"
+#include "schema/operation.h"
 
 namespace inspan {
 
@@ -110,18 +111,23 @@ constexpr DataKind kImage{
       return load_image(sources[0], context.job);
     },
     .holds = [](const Value& value) { return std::holds_alternative<Array>(value); },
+    .formats = ".png,.jpg,.webp,.tif,.bmp,.pnm,.npy",
     .require_extension = require_image_extension,
     .write = stage_image,
 };
 
-constexpr DataKind kImages{
-    .name = "images", .arity = DataKind::Arity::list, .load = load_images, .write = write_images};
+constexpr DataKind kImages{.name = "images",
+                           .arity = DataKind::Arity::list,
+                           .load = load_images,
+                           .formats = ".png",
+                           .write = write_images};
 
 constexpr DataKind kArray{
     .name = "array",
     .load = [](std::span<const Source> sources, const LoadContext& context) -> Value {
       return load_array(sources[0], context.job);
     },
+    .formats = ".npy,.csv,.tsv,.png,.tif",
     .require_extension =
         [](const std::filesystem::path& file) {
           if (!is_table(file)) require_image_extension(file);
@@ -131,6 +137,11 @@ constexpr DataKind kArray{
 
 constexpr DataKind kNamedArrays{
     .name = "named_arrays", .arity = DataKind::Arity::named, .load = load_named_arrays};
+
+const DataKind* file_kind_of(const Output& output) {
+  const bool is_array = output.kind == Output::Kind::value || output.kind == Output::Kind::table;
+  return is_array ? &kArray : output.kind.data;
+}
 
 Array load_image(const Source& source, Job& job) {
   if (const Array* array = source.array()) return widened(*array);

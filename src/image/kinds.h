@@ -9,6 +9,8 @@
 
 namespace inspan {
 
+struct Output;
+
 class StagedFolder;
 
 /// An Array.
@@ -30,5 +32,8 @@ std::string encode_array(const Array& array, const std::filesystem::path& path);
 /// As PREFIX000.png and so on.
 void add_images(StagedFolder& folder, std::string_view prefix, const std::vector<Array>& images,
                 std::string_view profile = {});
+
+/// The kind that writes the output as a file: for a table or a value, kArray. Null if none does.
+const DataKind* file_kind_of(const Output& output);
 
 }  // namespace inspan

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -13,5 +14,8 @@ inline bool is_gzip(std::string_view bytes) {
 
 /// Every member, as gunzip gives them; or a zlib stream. Errors give the cause but not the name.
 std::string gunzip(std::string_view bytes, std::size_t max_bytes, Job& job);
+/// The same, a piece at a time.
+void gunzip(std::string_view bytes, std::size_t max_bytes, Job& job,
+            const std::function<void(std::string_view)>& take);
 
 }  // namespace inspan

@@ -22,9 +22,9 @@ constexpr std::string_view kOutputPrefix = "outputs.";
 
 std::string_view media_type_of(const std::string& file_name) {
   static const std::map<std::string, std::string_view> kTypes = {
-      {".png", "image/png"},  {".jpg", "image/jpeg"}, {".jpeg", "image/jpeg"},
-      {".tif", "image/tiff"}, {".mp4", "video/mp4"},  {".webm", "video/webm"},
-      {".npy", kNpyType}};
+      {".png", "image/png"},   {".jpg", "image/jpeg"},  {".jpeg", "image/jpeg"},
+      {".webp", "image/webp"}, {".bmp", "image/bmp"},   {".tif", "image/tiff"},
+      {".mp4", "video/mp4"},   {".webm", "video/webm"}, {".npy", kNpyType}};
   const auto known = kTypes.find(extension_of(file_name));
   return known == kTypes.end() ? "application/octet-stream" : known->second;
 }
@@ -142,6 +142,7 @@ std::string_view sidecar_ending_of(const Output& output, const FormPart& file) {
 
 Content json_answer(const Operation& operation, const Answer& answer) {
   JsonOverrides overrides = answer.kept;
+  std::map<std::string, Json> names;
   for (const FormPart& file : answer.files) {
     std::string& json = overrides[file.name];
     const std::string url =
@@ -149,7 +150,10 @@ Content json_answer(const Operation& operation, const Answer& answer) {
     if (const std::string_view ending = sidecar_ending_of(operation.output(file.name), file);
         !ending.empty()) {
       json += fmt::format(R"(,"{}{}":{})", file.name, ending, url);  // A member of its own.
-    } else if (!operation.output(file.name).is_list()) {
+      continue;
+    }
+    names[file.name].push_back(file.file_name.value_or(""));
+    if (!operation.output(file.name).is_list()) {
       json.insert(0, url);
     } else if (json.empty()) {
       json = "[" + url + "]";
@@ -157,6 +161,8 @@ Content json_answer(const Operation& operation, const Answer& answer) {
       json.insert(json.size() - 1, "," + url);
     }
   }
+  for (const auto& [output, own] : names)
+    overrides[output] += fmt::format(R"(,"{}.names":{})", output, dump(own));
   return {.pieces = {result_json(operation, answer.outputs, answer.result, overrides)}};
 }
 

@@ -21,10 +21,10 @@ struct Answer {
   JsonOverrides kept{};
 };
 
-/// Files become data URLs.
 /// Such as ".aux.xml" if the file is a sidecar of the output's own; else empty.
 std::string_view sidecar_ending_of(const Output& output, const FormPart& file);
 
+/// Files become data URLs, with their names under OUTPUT.names.
 Content json_answer(const Operation& operation, const Answer& answer);
 /// The JSON in the part "result", and each array, image and file in a part of its own.
 Content form_answer(const Operation& operation, const Answer& answer);

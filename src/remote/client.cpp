@@ -75,6 +75,10 @@ class Follower {
     if (kind == "end") has_result_ = event.value("state", "") == "done";
     if (kind == "progress") {
       stage_ = event.value("stage", "");
+      if (event.contains("place")) {
+        stage_ = fmt::format("{}: number {} in your line, waiting for {}", kQueuedStage,
+                             event.value("place", 0), event.value("waits_for", ""));
+      }
       job_.begin_stage(stage_, kSteps);
       job_.advance(
           static_cast<std::size_t>(std::clamp(event.value("progress", 0.0), 0.0, 1.0) * kSteps));

@@ -10,12 +10,16 @@
 
 namespace inspan {
 
+/// How the stage of a job that waits begins. The rest says where it waits.
+constexpr std::string_view kQueuedStage = "queued on the server";
+
 /// Calls a server. Its errors are thrown with their own codes and words. The job gives progress
 /// and cancellation. Any thread may call it.
 class Client {
  public:
-  Client(std::string_view url, std::string key, std::string ca_file)
-      : http_(std::make_shared<HttpClient>(url, std::move(key), std::move(ca_file))) {}
+  Client(std::string_view url, std::string key, std::string ca_file, std::string pin)
+      : http_(std::make_shared<HttpClient>(url, std::move(key), std::move(ca_file),
+                                           std::move(pin))) {}
 
   /// The same server, for calls that stop waiting this long after their job began.
   [[nodiscard]] Client with_deadline(double seconds) const;

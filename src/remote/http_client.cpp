@@ -98,6 +98,14 @@ class Transfer {
     curl().curl_easy_setopt(easy_, option, setting);
   }
 
+  /// The server's public key is then all that is checked.
+  void pin(const std::string& hash) {
+    if (curl().curl_easy_setopt(easy_, CURLOPT_PINNEDPUBLICKEY, hash.c_str()) != CURLE_OK)
+      fail(ErrorCode::invalid_argument, "this libcurl cannot pin a key; use INSPAN_CA_FILE");
+    set(CURLOPT_SSL_VERIFYPEER, 0L);
+    set(CURLOPT_SSL_VERIFYHOST, 0L);
+  }
+
   void add_header(const std::string& header) {
     headers_ = curl().curl_slist_append(headers_, header.c_str());
   }
@@ -114,8 +122,12 @@ class Transfer {
     const CURLMsg* end = curl().curl_multi_info_read(connections_, &running);
     const CURLcode code = end != nullptr ? end->data.result : CURLE_FAILED_INIT;
     if (code != CURLE_OK) {
-      fail(ErrorCode::io_failure, "no answer from {}: {}", server,
-           cause_[0] != '\0' ? cause_.data() : curl().curl_easy_strerror(code));
+      const bool may_pin = code == CURLE_PEER_FAILED_VERIFICATION && !request_.path.empty();
+      fail(ErrorCode::io_failure, "no answer from {}: {}{}", server,
+           cause_[0] != '\0' ? cause_.data() : curl().curl_easy_strerror(code),
+           may_pin ? "; for a server's own certificate, set INSPAN_PIN to what 'inspan "
+                     "certificate' prints there"
+                   : "");
     }
     const char* type = info<const char*>(CURLINFO_CONTENT_TYPE);
     return {info<long>(CURLINFO_RESPONSE_CODE), type != nullptr ? type : "",
@@ -198,7 +210,9 @@ class Transfer {
 bool is_loopback(std::string_view url) {
   const std::string_view rest = url.substr(url.find("://") + 3);
   const std::string_view host = rest.substr(0, rest.find_first_of(":/"));
-  return host == "127.0.0.1" || host == "localhost" || rest.starts_with("[::1]");
+  const bool is_numeric = host.find_first_not_of("0123456789.") == std::string_view::npos;
+  return (is_numeric && host.starts_with("127.")) || host == "localhost" ||
+         rest.starts_with("[::1]");
 }
 
 }  // namespace
@@ -229,10 +243,11 @@ void download(const std::string& url, const std::function<void(std::string_view)
     fail(ErrorCode::io_failure, "{} answered with the status {}", shown, status);
 }
 
-HttpClient::HttpClient(std::string_view url, std::string key, std::string ca_file)
+HttpClient::HttpClient(std::string_view url, std::string key, std::string ca_file, std::string pin)
     : url_(trim(url)),
       key_(trim(key.empty() ? environment("INSPAN_KEY").value_or("") : std::move(key))),
       ca_file_(ca_file.empty() ? environment("INSPAN_CA_FILE").value_or("") : std::move(ca_file)),
+      pin_(trim(pin.empty() ? environment("INSPAN_PIN").value_or("") : std::move(pin))),
       generation_(fork_generation()) {
   const bool has_scheme = url_.find("://") != std::string::npos;
   if (url_.empty() || url_.find_first_of("@?# ") != std::string::npos ||
@@ -240,10 +255,23 @@ HttpClient::HttpClient(std::string_view url, std::string key, std::string ca_fil
     fail(ErrorCode::invalid_argument,
          "the server must be an address such as http://127.0.0.1:8080, with no password in it");
   }
-  if (!has_scheme) url_.insert(0, "http://");
+  if (!has_scheme) {
+    const bool is_plain = pin_.empty() && (key_.empty() || is_loopback("http://" + url_));
+    url_.insert(0, is_plain ? "http://" : "https://");
+  }
   while (url_.ends_with('/') && !url_.ends_with("://")) url_.pop_back();
   if (std::ranges::any_of(key_, [](char letter) { return letter <= ' ' || letter > '~'; })) {
     fail(ErrorCode::invalid_argument, "the key has a space or a character that no key has");
+  }
+  constexpr std::string_view kPinPrefix = "sha256//";  // libcurl takes anything else for a path.
+  if (!pin_.empty() && !pin_.starts_with(kPinPrefix))
+    fail(ErrorCode::invalid_argument, "a pin begins with {}; 'inspan certificate' prints it",
+         kPinPrefix);
+  if (!key_.empty() && url_.starts_with("http://") && !is_loopback(url_) &&
+      environment("INSPAN_PLAIN_HTTP") != "1") {
+    fail(ErrorCode::invalid_argument,
+         "the key would cross the network in clear; use https://, or set INSPAN_PLAIN_HTTP=1 if "
+         "the network itself is encrypted");
   }
 }
 
@@ -270,6 +298,7 @@ HttpClient::Response HttpClient::send(const Request& request) {
     transfer.set(CURLOPT_URL, (url_ + request.path).c_str());
     if (is_loopback(url_)) transfer.set(CURLOPT_PROXY, "");
     if (!ca_file_.empty()) transfer.set(CURLOPT_CAINFO, ca_file_.c_str());
+    if (!pin_.empty()) transfer.pin(pin_);
     if (!key_.empty()) transfer.add_header("Authorization: Bearer " + key_);
     response = transfer.run(url_);
   }

@@ -41,8 +41,9 @@ class HttpClient {
     double retry_seconds = 0;  ///< From Retry-After.
   };
 
-  /// An empty key or file of trusted certificates means INSPAN_KEY or INSPAN_CA_FILE.
-  HttpClient(std::string_view url, std::string key, std::string ca_file);
+  /// An empty key, file of trusted certificates or pin means INSPAN_KEY, INSPAN_CA_FILE or
+  /// INSPAN_PIN. Throws if the key would cross a network in clear.
+  HttpClient(std::string_view url, std::string key, std::string ca_file, std::string pin);
 
   /// Throws io_failure if there is no whole response.
   Response send(const Request& request);
@@ -55,6 +56,7 @@ class HttpClient {
   std::string url_;
   std::string key_;
   std::string ca_file_;
+  std::string pin_;
   std::mutex mutex_;
   std::vector<Handle> idle_;  // Each keeps its connection.
   unsigned generation_;       // Of forks.

@@ -3,6 +3,8 @@
 #include <array>
 
 #include "array/text/function_registry.h"
+#include "core/text.h"
+#include "image/kinds.h"
 #include "io/json_tree.h"
 #include "ops/catalog.h"
 #include "report/json.h"
@@ -18,6 +20,14 @@ std::string_view kind_name(KindOf<Plain> kind, const std::array<const char*, kCo
                               : plain_names.at(static_cast<std::size_t>(kind.plain));
 }
 
+/// What a form needs to know of a kind of data, so that it need know no kind by name.
+void add_handling(const DataKind& kind, Json& json) {
+  json["takes"] = &kind == &kText ? "text" : (kind.names_file != nullptr ? "name_or_file" : "file");
+  json["arity"] = std::array{"one", "list", "named"}.at(static_cast<std::size_t>(kind.arity));
+  if (!kind.sidecar_endings.empty()) json["sidecars"] = kind.sidecar_endings;
+  if (!kind.stream_formats.empty()) json["stream_formats"] = split(kind.stream_formats, ',');
+}
+
 Json parameter_json(const Parameter& parameter) {
   constexpr std::array kKinds = {"flag",     "integer", "real", "choice", "size", "box",
                                  "integers", "reals",   "text", "words",  "path"};
@@ -27,6 +37,7 @@ Json parameter_json(const Parameter& parameter) {
                {"default", scalar_json(parameter.default_value)},
                {"asks_for_output", parameter.asks_for_output}};
   if (parameter.kind == Parameter::Kind::choice) json["choices"] = parameter.choices;
+  if (parameter.kind.data != nullptr) add_handling(*parameter.kind.data, json);
   if (parameter.is_required) json["required"] = true;
   if (parameter.takes_number) json["takes_number"] = true;
   if (parameter.kind == Parameter::Kind::integer || parameter.kind == Parameter::Kind::real ||
@@ -48,6 +59,8 @@ Json output_json(const Output& output) {
                {"may_be_absent", output.may_be_absent}};
   if (output.kind == Output::Kind::table || output.dtype != DType::float64)
     json["dtype"] = name_of(output.dtype);
+  if (const DataKind* kind = file_kind_of(output)) json["formats"] = split(kind->formats, ',');
+  if (output.is_list()) json["arity"] = "list";
   if (output.kind == Output::Kind::records) {
     json["record"] = output.record;
     json["fields"] = list_of(output.fields, output_json);
@@ -56,8 +69,13 @@ Json output_json(const Output& output) {
 }
 
 Json describe(const Operation* operation) {
-  const auto input_json = [](const Input& input) -> Json {
-    return {{"name", input.name}, {"kind", input.kind->name}, {"help", input.help}};
+  const auto input_json = [](const Input& input) {
+    Json json = {{"name", input.name},
+                 {"kind", input.kind->name},
+                 {"help", input.help},
+                 {"required", !input.is_optional}};
+    add_handling(*input.kind, json);
+    return json;
   };
   const auto field_json = [](const Example::value_type& field) -> Json {
     const bool is_file = field.second.starts_with('@');

@@ -61,18 +61,6 @@ void append_nested(std::string& text, std::span<const T> values, std::span<const
   text += ']';
 }
 
-void require_few_enough(const Output& output, const Array& array) {
-  constexpr std::size_t kMaxItems = std::size_t{1} << 24;
-  Shape lists = array.shape();  // An empty array may still have many empty lists.
-  lists.erase(std::ranges::find(lists, 0), lists.end());
-  const bool is_unbounded = output.kind == Output::Kind::value ||
-                            (output.kind.data != nullptr && output.kind.data->to_array != nullptr);
-  if (!is_unbounded || element_count(lists) <= kMaxItems) return;
-  fail(ErrorCode::too_large,
-       "JSON takes at most 2^24 elements, and the {} has the shape {}; ask for it as .npy",
-       output.name, to_text(array.shape()));
-}
-
 /// JSON has no words for them, so they become null.
 std::vector<std::string> with_nulls_explained(const Operation& operation, const Values& outputs,
                                               const JsonOverrides& overrides,
@@ -136,7 +124,7 @@ void append_output(std::string& text, const Output& output, const Value& value) 
   } else if (output.kind == kImage) {
     append_image(text, *array);
   } else {
-    require_few_enough(output, *array);
+    require_fit_for_json(output, array->shape());
     append_array(text, *array);
   }
 }
@@ -190,6 +178,18 @@ Json run_json(const RunReport& run) {
 }
 
 }  // namespace
+
+void require_fit_for_json(const Output& output, const Shape& shape) {
+  constexpr std::size_t kMaxItems = std::size_t{1} << 24;
+  Shape lists = shape;  // An empty array may still have many empty lists.
+  lists.erase(std::ranges::find(lists, 0), lists.end());
+  const bool is_unbounded = output.kind == Output::Kind::value ||
+                            (output.kind.data != nullptr && output.kind.data->to_array != nullptr);
+  if (!is_unbounded || element_count(lists) <= kMaxItems) return;
+  fail(ErrorCode::too_large,
+       "JSON takes at most 2^24 elements, and the {} has the shape {}; ask for it as .npy",
+       output.name, to_text(shape));
+}
 
 std::string result_json(const Operation& operation, const Values& outputs, const Result& result,
                         const JsonOverrides& overrides) {

@@ -16,6 +16,8 @@ namespace inspan {
 /// JSON that stands in for some outputs, by their names.
 using JsonOverrides = std::map<std::string, std::string, std::less<>>;
 
+/// Throws too_large if an array of that shape would be refused as this output.
+void require_fit_for_json(const Output& output, const Shape& shape);
 /// The outputs that are present, then `warnings` and `run`. Images become PNG data URLs.
 std::string result_json(const Operation& operation, const Values& outputs, const Result& result,
                         const JsonOverrides& overrides = {});

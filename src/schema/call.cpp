@@ -50,6 +50,11 @@ void Call::load(const std::string& name, const DataKind& kind, const std::vector
   arguments_.values[name] = std::move(value);
 }
 
+void Call::add_path(const std::string& output, std::filesystem::path path) {
+  arguments_.paths[output] = std::move(path);
+  arguments_.values[output] = true;
+}
+
 void Call::require_writable_paths() const {
   for (const auto& [name, path] : arguments_.paths) {
     const Output& output = operation_.output(name);

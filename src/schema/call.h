@@ -28,6 +28,9 @@ class Call {
   /// With the sources loaded.
   [[nodiscard]] const Values& arguments() const { return arguments_.values; }
 
+  /// Asks for one more output as a file, whose format may depend on what was loaded.
+  void add_path(const std::string& output, std::filesystem::path path);
+
   /// The hooks are called only if the input is a stream. It runs once.
   Values run(const RecordHooks& hooks = {});
   /// Stages the outputs that were asked for as files, and takes them out of `outputs`. Objects that

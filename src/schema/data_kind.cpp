@@ -30,7 +30,8 @@ Value load_pairs(std::span<const Source> sources, const LoadContext& /*context*/
 
 constexpr DataKind kText{.name = "text", .load = load_text};
 
-constexpr DataKind kDocument{.name = "document", .load = load_text, .write = write_text};
+constexpr DataKind kDocument{
+    .name = "document", .load = load_text, .formats = ".json", .write = write_text};
 
 constexpr DataKind kPairTable{.name = "table", .load = load_pairs, .holds = [](const Value& value) {
                                 return std::holds_alternative<Array>(value);

@@ -70,6 +70,10 @@ struct DataKind {
   /// file's.
   bool (*names_file)(const std::string& text) = nullptr;
 
+  /// Extensions with commas, the usual one first: those to offer for an output of this kind, and
+  /// for the outputs of an operation whose input of this kind is a stream.
+  std::string_view formats{};
+  std::string_view stream_formats{};
   /// Throws unless `write` knows the extension.
   void (*require_extension)(const std::filesystem::path& file) = nullptr;
   void (*write)(const Value& value, const std::filesystem::path& target, StagedOutputs& staged,

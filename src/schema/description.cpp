@@ -19,6 +19,12 @@ void DescriptionBase::optional_input(const char* name, const DataKind& kind, con
   operation_.inputs.push_back({.name = name, .kind = &kind, .help = help, .is_optional = true});
 }
 
+void DescriptionBase::layout(std::initializer_list<const char*> outputs, DType dtype,
+                             std::size_t axes) {
+  for (const char* name : outputs)
+    std::ranges::find(operation_.outputs, name, &Output::name)->layout = {dtype, axes};
+}
+
 void DescriptionBase::limits(std::initializer_list<const char*> sentences) {
   operation_.limits.assign(sentences.begin(), sentences.end());
 }

@@ -84,6 +84,8 @@ class DescriptionBase {
 
   void input(const char* name, const DataKind& kind, const char* help);
   void optional_input(const char* name, const DataKind& kind, const char* help);
+  /// For outputs that are arrays of the same type and axes, whatever the arguments.
+  void layout(std::initializer_list<const char*> outputs, DType dtype, std::size_t axes);
   void limits(std::initializer_list<const char*> sentences);
   void example(std::initializer_list<std::pair<const char*, const char*>> fields);
   void kernel(KernelSource source);

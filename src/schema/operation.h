@@ -99,6 +99,12 @@ struct Output {
   std::vector<Output> fields{};  ///< Of records.
   std::string record{};          ///< The name of their class.
 
+  struct Layout {
+    DType dtype;
+    std::size_t axes;
+  };
+  std::optional<Layout> layout{};  ///< Of an array, unless it depends on the arguments.
+
   /// Whether it is written as a folder of files.
   [[nodiscard]] bool is_list() const {
     return kind.data != nullptr && kind.data->arity == DataKind::Arity::list;

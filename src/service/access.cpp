@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "core/hash.h"
 #include "core/text.h"
+#include "service/clients.h"
 #include "service/store/keys.h"
 
 namespace inspan {
@@ -10,17 +11,30 @@ namespace inspan {
 Access::Access(const ServiceSettings& settings, Database& database, bool is_loopback)
     : settings_(settings), database_(database) {
   reload();
-  if (is_loopback || needs_keys_) return;
+  // Through a proxy, everyone would come as its user.
+  if ((is_loopback && !settings.is_behind_proxy) || needs_keys_) return;
   fail(ErrorCode::invalid_argument,
-       "listening on {} needs API keys: run 'inspan keys add NAME' with the same --state",
-       settings.host);
+       "listening {} needs API keys: run 'inspan keys add NAME' with the same --state",
+       is_loopback ? "behind a proxy" : "on " + settings.host);
 }
 
-void Access::reload() {
+std::vector<std::string> Access::reload() {
   auto clients = clients_with_keys(database_);
+  std::set<std::string> present;
+  for (const auto& [hash, client] : clients) present.insert(client);
   const std::scoped_lock lock(mutex_);
-  clients_ = std::move(clients);
+  std::vector<std::string> gone;
+  for (const auto& [hash, client] : std::exchange(clients_, std::move(clients))) {
+    if (!present.contains(client)) gone.push_back(client);
+  }
+  removed_.insert(gone.begin(), gone.end());
   if (!clients_.empty()) needs_keys_ = true;
+  return gone;
+}
+
+bool Access::is_removed(const std::string& client) const {
+  const std::scoped_lock lock(mutex_);
+  return removed_.contains(client);
 }
 
 // A web page can make its visitor's browser call 127.0.0.1, directly or under a name of its own. It
@@ -43,7 +57,7 @@ std::size_t Access::rate() const {
 std::string Access::admit(const HttpRequest& request) {
   constexpr std::string_view kScheme = "bearer ";
   const std::scoped_lock lock(mutex_);
-  std::string client = kLocalClient;
+  std::string client;
   if (needs_keys_) {
     const std::string_view given = request.header("authorization");
     if (lower_case(given.substr(0, kScheme.size())) != kScheme) {
@@ -54,6 +68,12 @@ std::string Access::admit(const HttpRequest& request) {
     if (known == clients_.end())
       fail(ErrorCode::unauthorized, "the key is not one of this server's");
     client = known->second;
+  } else if (request.user) {
+    client = client_of_user(*request.user);
+  } else {
+    fail(ErrorCode::forbidden,
+         "the system does not tell which user is calling, so this server needs keys: run 'inspan "
+         "keys add NAME'");
   }
   const auto most = static_cast<double>(rate());
   if (most == 0) return client;

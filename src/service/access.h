@@ -2,7 +2,9 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "service/http.h"
 #include "service/store/database.h"
@@ -12,15 +14,15 @@ namespace inspan {
 /// Who is calling, and whether they may.
 class Access {
  public:
-  /// The one client of a server that has no keys.
-  static constexpr const char* kLocalClient = "local";
   static constexpr std::size_t kRateWithKeys = 1000;
 
   /// Throws if the server can be reached from other machines and has no key.
   Access(const ServiceSettings& settings, Database& database, bool is_loopback);
 
-  /// Takes up keys that were added or removed. Once there has been one, all requests need one.
-  void reload();
+  /// Takes up keys that were added or removed, and gives the clients who have lost theirs. Once
+  /// there has been one, all requests need one.
+  std::vector<std::string> reload();
+  [[nodiscard]] bool is_removed(const std::string& client) const;
 
   /// Throws forbidden if a page of another site is behind the request.
   void check_site(const HttpRequest& request) const;
@@ -39,7 +41,8 @@ class Access {
   const ServiceSettings& settings_;
   Database& database_;
   std::atomic<bool> needs_keys_{false};
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  std::set<std::string> removed_;
   std::map<std::string, std::string> clients_;  // By their keys' hashes.
   std::map<std::string, Bucket> buckets_;
 };

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -10,14 +11,27 @@
 #include "service/fair_queue.h"
 #include "service/log.h"
 #include "service/metrics.h"
-#include "service/workers/worker_pool.h"
+#include "service/store/disk_budget.h"
+#include "service/supervisor.h"
 
 namespace inspan {
 
 /// Gives tickets to workers, and makes up for workers that are lost. Any thread may call it.
 class Dispatcher {
  public:
-  Dispatcher(const ServiceSettings& settings, WorkerPool& workers, Metrics& metrics, Log& log);
+  /// What it works with. All must outlive it.
+  struct Parts {
+    const ServiceSettings& settings;
+    WorkerPool& workers;
+    Supervisor& supervisor;
+    TimeUsed& time;
+    MemoryBudget& memory;
+    DiskBudget& disk;
+    Metrics& metrics;
+    Log& log;
+  };
+
+  explicit Dispatcher(const Parts& parts);
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
   ~Dispatcher() { close(); }
@@ -28,7 +42,7 @@ class Dispatcher {
   void require_allowed(const WorkerRequest& work) const;
   /// The ticket's on_end is called once: with `cancelled` if it was, or the server is ending.
   void submit(std::shared_ptr<Ticket> ticket);
-  /// Ends waiting tickets that are cancelled or too late.
+  /// Ends waiting tickets that are cancelled or too late, and starts those whose time has come.
   void sweep();
 
   /// No more jobs start. After so long, all that still runs or waits is cancelled.
@@ -45,26 +59,26 @@ class Dispatcher {
 
  private:
   void serve();
-  WorkerResponse run(Ticket& ticket, const std::function<void()>& charge);
-  WorkerResponse run_sandboxed(Ticket& ticket, const Worker::Watch& watch);
-  WorkerResponse attempt(Ticket& ticket, const Worker::Watch& watch);
+  // These two need the lock.
+  void keep_spare_thread();
+  [[nodiscard]] std::size_t threads_for(const Ticket& ticket) const;
+  /// Nothing if it must wait for memory, and start again.
+  std::optional<WorkerResponse> run(Ticket& ticket, MemoryBudget::Hold& memory);
+  WorkerResponse run_sandboxed(Ticket& ticket, MemoryBudget::Hold& memory);
+  WorkerResponse attempt(Ticket& ticket, MemoryBudget::Hold& memory);
   [[nodiscard]] std::optional<Error> reason_to_stop(const Ticket& ticket) const;
 
-  const ServiceSettings& settings_;
-  WorkerPool& workers_;
-  Metrics& metrics_;
-  Log& log_;
+  Parts parts_;
   Sharing sharing_{Sharing::Setup::of_machine()};
 
   mutable std::mutex mutex_;
   std::condition_variable has_work_;
-  FairQueue queue_;
-  std::size_t running_ = 0;
-  std::size_t running_jobs_ = 0;
+  FairQueue queue_{parts_.settings.workers, parts_.time, parts_.memory};
+  std::set<std::string> brief_callers_;  // Whose last call was brief.
   double mean_seconds_ = 0;
   bool is_closed_ = false;
   std::atomic<double> drained_by_{INFINITY};
-  std::vector<std::thread> threads_;
+  std::vector<std::thread> threads_;  // None ends early: a sandbox dies with its parent thread.
 };
 
 }  // namespace inspan

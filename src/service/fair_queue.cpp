@@ -2,59 +2,145 @@
 
 #include <algorithm>
 
+#include "core/numbers.h"
+
 namespace inspan {
+namespace {
+
+constexpr std::size_t kBytesOfFreshWorker = 16 * kMebibyte;
+
+std::size_t lane_of(bool is_job) {
+  return is_job ? 1 : 0;
+}
+
+}  // namespace
 
 void FairQueue::push(std::shared_ptr<Ticket> ticket) {
-  const Rank rank{ticket->priority, ticket->is_job, pushed_++};
-  Waiting& waiting = clients_[ticket->client].waiting;
+  if (ticket->arrival == 0) ticket->arrival = ++pushed_;
+  const Rank rank{ticket->priority, ticket->is_job, ticket->arrival};
+  Waiting& waiting = clients_[ticket->client].waiting.at(lane_of(ticket->is_job));
   waiting.emplace(rank, std::move(ticket));
   ++size_;
 }
 
-std::shared_ptr<Ticket> FairQueue::pop(bool may_be_job, double now) {
+std::size_t FairQueue::brief(double now) const {
+  return static_cast<std::size_t>(
+      std::distance(starts_.upper_bound(now - kBriefSeconds), starts_.end()));
+}
+
+bool FairQueue::has_worker_for(const Client& client, bool is_job, double now) const {
+  // One worker is kept from jobs, so that a client's short call never waits for its long jobs.
+  const std::size_t max_jobs = std::max<std::size_t>(workers_ - 1, 1);
+  if (client.all_running() >= workers_) return false;
+  if (is_job && (holds_jobs_ || client.running[1] >= max_jobs)) return false;
+  if (running() < workers_ && (!is_job || running_jobs_ < max_jobs)) return true;
+  const std::size_t share = std::max<std::size_t>(workers_ / clients_.size(), 1);
+  return client.running.at(lane_of(is_job)) < share && brief(now) < workers_;
+}
+
+bool FairQueue::has_memory_for(const Client& client, const Ticket& ticket) const {
+  // Otherwise a client whose waiting inputs fill its share would never get rid of them.
+  if (ticket.needed_bytes == 0 && client.all_running() == 0) return true;
+  return memory_.would_grant(ticket.client, std::max(ticket.needed_bytes, kBytesOfFreshWorker));
+}
+
+std::optional<FairQueue::Waiting::iterator> FairQueue::next_of(Client& client, double now) {
+  std::optional<Waiting::iterator> best;
+  for (const bool is_job : {false, true}) {
+    Waiting& waiting = client.waiting.at(lane_of(is_job));
+    if (waiting.empty() || !has_worker_for(client, is_job, now)) continue;
+    // What waits for much memory holds up nothing behind it.
+    const auto first = std::ranges::find_if(waiting, [&](const auto& entry) {
+      return entry.second->needed_bytes == 0 || has_memory_for(client, *entry.second);
+    });
+    if (first == waiting.end() || !has_memory_for(client, *first->second)) continue;
+    if (!best || first->first < (*best)->first) best = first;
+  }
+  return best;
+}
+
+std::optional<FairQueue::Waiting::iterator> FairQueue::next(double now) {
   // What has just started has not been charged yet.
   constexpr double kSecondsForRunning = 0.05;
-  Client* chosen = nullptr;
-  Waiting::iterator next;
+  std::optional<Waiting::iterator> chosen;
   double least = INFINITY;
   for (auto& [name, client] : clients_) {
-    const auto first = std::ranges::find_if(
-        client.waiting, [&](const auto& entry) { return may_be_job || !entry.second->is_job; });
-    if (first == client.waiting.end()) continue;
+    const auto own = next_of(client, now);
+    if (!own) continue;
     const double used =
-        client.used_at(now) + kSecondsForRunning * static_cast<double>(client.running);
-    if (used < least) std::tie(least, chosen, next) = std::tuple(used, &client, first);
+        time_.of(name, now) + kSecondsForRunning * static_cast<double>(client.all_running());
+    if (used < least) std::tie(least, chosen) = std::tuple(used, own);
   }
-  if (chosen == nullptr) return nullptr;
-  ++chosen->running;
+  return chosen;
+}
+
+std::shared_ptr<Ticket> FairQueue::pop(double now) {
+  const auto chosen = next(now);
+  if (!chosen) return nullptr;
+  std::shared_ptr<Ticket> ticket = (*chosen)->second;
+  Client& client = clients_.at(ticket->client);
+  const std::size_t lane = lane_of(ticket->is_job);
+  client.waiting.at(lane).erase(*chosen);
   --size_;
-  return std::move(chosen->waiting.extract(next).mapped());
+  ticket->is_first = client.running.at(lane)++ == 0;
+  ticket->started = now;
+  starts_.insert(now);
+  running_jobs_ += lane;
+  return ticket;
 }
 
-void FairQueue::charge(const std::string& client, double seconds, double now) {
-  Client& charged = clients_[client];
-  charged.used = charged.used_at(now) + seconds;
-  charged.since = now;
+void FairQueue::finish(const Ticket& ticket) {
+  const std::size_t lane = lane_of(ticket.is_job);
+  --clients_.at(ticket.client).running.at(lane);
+  starts_.erase(starts_.find(ticket.started));
+  running_jobs_ -= lane;
+  forget_idle_clients();
 }
 
-void FairQueue::finish(const std::string& client) {
-  --clients_[client].running;
+void FairQueue::forget_idle_clients() {
+  std::erase_if(clients_, [](const auto& entry) {
+    return entry.second.all_running() + entry.second.all_waiting() == 0;
+  });
 }
 
 std::vector<std::shared_ptr<Ticket>> FairQueue::remove_if(
     const std::function<bool(const Ticket&)>& is_over) {
   std::vector<std::shared_ptr<Ticket>> removed;
   for (auto& [name, client] : clients_) {
-    size_ -= std::erase_if(client.waiting, [&](const auto& entry) {
-      return is_over(*entry.second) && (removed.push_back(entry.second), true);
-    });
+    for (Waiting& waiting : client.waiting) {
+      size_ -= std::erase_if(waiting, [&](const auto& entry) {
+        return is_over(*entry.second) && (removed.push_back(entry.second), true);
+      });
+    }
   }
+  forget_idle_clients();
   return removed;
+}
+
+bool FairQueue::tell_places(double now) {
+  bool lacks_memory = false;
+  for (const auto& [name, client] : clients_) {
+    for (const bool is_job : {false, true}) {
+      const Waiting& waiting = client.waiting.at(lane_of(is_job));
+      if (waiting.empty()) continue;
+      const bool has_worker = has_worker_for(client, is_job, now);
+      const bool is_short = has_worker && !has_memory_for(client, *waiting.begin()->second);
+      lacks_memory = lacks_memory || is_short;
+      const char* cause = client.all_running() > 0 ? "your other work" : "a worker";
+      std::size_t place = 0;
+      for (const auto& [rank, ticket] : waiting) {
+        ++place;
+        if (ticket->on_waiting && (is_short || !has_worker))
+          ticket->on_waiting(place, is_short ? "memory" : cause);
+      }
+    }
+  }
+  return lacks_memory;
 }
 
 std::size_t FairQueue::size_of(const std::string& client) const {
   const auto found = clients_.find(client);
-  return found == clients_.end() ? 0 : found->second.waiting.size();
+  return found == clients_.end() ? 0 : found->second.all_waiting();
 }
 
 }  // namespace inspan

@@ -1,73 +1,77 @@
 #pragma once
 
-#include <atomic>
-#include <cmath>
+#include <array>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
 
-#include "service/worker_request.h"
+#include "service/ticket.h"
+#include "service/time_used.h"
 
 namespace inspan {
 
-/// A request on its way through the server.
-struct Ticket {
-  static constexpr int kUsualPriority = 5;
-
-  std::string client;
-  std::string id;  ///< The request's or the job's, for the log.
-  WorkerRequest work{};
-  bool is_job = false;
-  int priority = kUsualPriority;  ///< 1 is the top.
-  double deadline = INFINITY;     ///< On the steady clock.
-  std::function<bool()> is_cancelled = [] { return false; };
-
-  // These are called on the dispatcher's threads. The first is called before each attempt.
-  std::function<void(Ticket&)> on_start{};
-  std::function<void(std::string_view stage, double fraction)> on_progress{};
-  std::function<void(std::string_view output, std::string_view json)> on_record{};
-  std::function<void(WorkerResponse)> on_end{};
-};
-
 /// The next ticket is that of the client who has lately used the least time; among a client's own,
-/// the one of the top priority, then a call before a job, then the oldest. For one thread at a
-/// time.
+/// the one of the top priority, then a call before a job, then the oldest. When all workers are
+/// taken by long work, a client below its share of them gets more. For one thread at a time.
 class FairQueue {
  public:
-  /// Time that was used counts half after this long.
-  static constexpr double kHalfLifeSeconds = 60;
+  /// Work that has run for less will probably make way by ending.
+  static constexpr double kBriefSeconds = 0.1;
+
+  FairQueue(std::size_t workers, const TimeUsed& time, const MemoryBudget& memory)
+      : workers_(workers), time_(time), memory_(memory) {}
 
   void push(std::shared_ptr<Ticket> ticket);
-  /// Null if there is none. It counts as running until `finish`.
-  std::shared_ptr<Ticket> pop(bool may_be_job, double now);
-  void charge(const std::string& client, double seconds, double now);
-  void finish(const std::string& client);
+  [[nodiscard]] bool has_next(double now) { return next(now).has_value(); }
+  /// Null if none may start. It counts as running until `finish`.
+  std::shared_ptr<Ticket> pop(double now);
+  void finish(const Ticket& ticket);
   std::vector<std::shared_ptr<Ticket>> remove_if(const std::function<bool(const Ticket&)>& is_over);
+
+  /// No job starts any more.
+  void hold_jobs() { holds_jobs_ = true; }
+  /// Tells each waiting job its place among its client's. Gives whether anything waits for memory.
+  bool tell_places(double now);
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t size_of(const std::string& client) const;
+  [[nodiscard]] std::size_t running() const { return starts_.size(); }
+  /// How many of those have only just begun.
+  [[nodiscard]] std::size_t brief(double now) const;
 
  private:
   using Rank = std::tuple<int, bool, std::uint64_t>;
   using Waiting = std::map<Rank, std::shared_ptr<Ticket>>;
 
+  /// Calls, then jobs.
   struct Client {
-    [[nodiscard]] double used_at(double now) const {
-      return used * std::exp2((since - now) / kHalfLifeSeconds);
-    }
+    [[nodiscard]] std::size_t all_running() const { return running[0] + running[1]; }
+    [[nodiscard]] std::size_t all_waiting() const { return waiting[0].size() + waiting[1].size(); }
 
-    Waiting waiting;
-    std::size_t running = 0;
-    double used = 0;
-    double since = 0;
+    std::array<Waiting, 2> waiting;
+    std::array<std::size_t, 2> running{};
   };
 
-  std::map<std::string, Client> clients_;
+  [[nodiscard]] bool has_worker_for(const Client& client, bool is_job, double now) const;
+  [[nodiscard]] bool has_memory_for(const Client& client, const Ticket& ticket) const;
+  std::optional<Waiting::iterator> next_of(Client& client, double now);
+  std::optional<Waiting::iterator> next(double now);
+  void forget_idle_clients();
+
+  std::size_t workers_;
+  const TimeUsed& time_;
+  const MemoryBudget& memory_;
+  std::map<std::string, Client> clients_;  // Those with any work.
+  std::multiset<double> starts_;
+  std::size_t running_jobs_ = 0;
   std::size_t size_ = 0;
   std::uint64_t pushed_ = 0;
+  bool holds_jobs_ = false;
 };
 
 }  // namespace inspan

@@ -13,11 +13,13 @@
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <csignal>
+#include <map>
 #include <set>
 
 #include "core/fail.h"
 #include "core/files/files.h"
 #include "core/text.h"
+#include "service/peer_users.h"
 
 namespace inspan {
 namespace {
@@ -36,7 +38,7 @@ constexpr std::chrono::milliseconds kTick(50);
 constexpr std::size_t kTicksBetweenSweeps = 5;
 constexpr std::uint32_t kMaxHeaderBytes = 32 << 10;
 constexpr std::size_t kMaxConnections = 10'000;
-constexpr std::size_t kBodiesHeldAtOnce = 8;  // Of the largest size.
+constexpr std::size_t kSmallestCountedAnswer = 16 << 10;  // The socket takes less at once.
 
 class Connection;
 
@@ -44,18 +46,19 @@ class Connection;
 
 /// Everything here but `open` belongs to the network's one thread.
 struct HttpServer::Network {
-  explicit Network(const ServiceSettings& chosen);
-  void set_up_tls();
+  Network(const ServiceSettings& chosen, MemoryBudget& memory);
   void accept();
+  void make_room();
   void tick();
   void wait_for_signal();
 
   const ServiceSettings& settings;
+  MemoryBudget& budget;
+  PeerUsers users;
   const HttpHandlers* handlers = nullptr;
   std::set<Connection*> connections;
   std::set<std::shared_ptr<Connection>> waiting_streams;
   std::atomic<std::size_t> open{0};
-  std::size_t body_bytes_held = 0;
   std::size_t ticks = 0;
   bool is_accepting = false;
   std::optional<double> drained_by;
@@ -82,7 +85,6 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() {
-    hold_body_bytes(0);
     network_.connections.erase(this);
     --network_.open;
   }
@@ -106,7 +108,19 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const bool is_cut_short =
         network_.drained_by && (!is_answering_ || stream_ || now > *network_.drained_by);
     const bool has_left = may_leave && poll(&peer, 1, 0) > 0;
-    if (now < deadline_ && !is_cut_short && !has_left) return;
+    const bool is_uploading = exchange_ != nullptr && !is_read_;
+    const MemoryBudget::Hold* memory =
+        is_uploading ? exchange_->request.memory.get() : answer_memory_.get();
+    const bool is_refused =
+        (memory != nullptr && memory->is_revoked()) ||
+        ((is_answering_ || is_uploading) && network_.handlers->is_removed(client_));
+    if (now >= deadline_ || is_cut_short || has_left || is_refused) close();
+  }
+
+  /// Its last client, or else its address.
+  [[nodiscard]] const std::string& owner() const { return client_.empty() ? peer_ : client_; }
+
+  void close() {
     if (exchange_ != nullptr) exchange_->is_abandoned = true;
     Failure ignored;
     std::ignore = socket_.close(ignored);
@@ -117,12 +131,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const std::optional<std::string> more = stream_();
     if (!more) {
       stream_ = nullptr;
-      write({"0\r\n\r\n"}, &Connection::on_responded);
+      write({knows_chunks_ ? "0\r\n\r\n" : ""}, &Connection::on_responded);
     } else if (more->empty()) {
       deadline_ = INFINITY;
       network_.waiting_streams.insert(shared_from_this());
     } else {
-      write({fmt::format("{:x}\r\n{}\r\n", more->size(), *more)},
+      write({knows_chunks_ ? fmt::format("{:x}\r\n{}\r\n", more->size(), *more) : *more},
             &Connection::write_more_of_stream);
     }
   }
@@ -168,13 +182,6 @@ class Connection : public std::enable_shared_from_this<Connection> {
                  start + kFreeTransferSeconds + static_cast<double>(bytes) / kMinBytesPerSecond);
   }
 
-  /// Only what has arrived counts, so a client cannot hold memory by promising a body.
-  bool hold_body_bytes(std::size_t bytes) {
-    network_.body_bytes_held += bytes - std::exchange(body_bytes_, bytes);
-    return bytes < kMaxHeaderBytes ||
-           network_.body_bytes_held <= kBodiesHeldAtOnce * network_.settings.body_bytes;
-  }
-
   void begin_request() {
     parser_ = std::make_unique<Parser>();
     parser_->header_limit(kMaxHeaderBytes);
@@ -204,7 +211,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
                     "the request is not valid HTTP: " + failure.message());
     }
     if (parser_->is_header_done() && !had_header) return on_header();
-    if (had_header && !note_body(parser_->get().body().size())) return;
+    if (had_header &&
+        !note_body(parser_->get().body().size(), 2 * parser_->get().body().capacity()))
+      return;
     if (!parser_->is_done()) return read(incoming_.data(), incoming_.size(), &Connection::parse);
     exchange_->request.body = std::move(parser_->get().body());
     hand_over();
@@ -213,21 +222,43 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void on_header() {
     const auto& header = parser_->get();
     HttpRequest& request = exchange_->request;
-    const std::string_view target = header.target();
+    std::string_view target = header.target();
+    // RFC 9112, 3.2.2: the authority of an absolute target stands for the Host.
+    if (const std::size_t slashes = target.find("://");
+        slashes != std::string_view::npos && !target.starts_with('/')) {
+      target.remove_prefix(slashes + 3);
+      const std::string_view authority = target.substr(0, target.find_first_of("/?"));
+      request.headers.emplace_back("host", authority);
+      target.remove_prefix(authority.size());
+    }
     request.method = header.method_string();
     request.path = target.substr(0, target.find('?'));
     request.query = target.substr(std::min(request.path.size() + 1, target.size()));
+    if (request.path.empty()) request.path = "/";
     request.peer = peer_;
+    if (!user_ && network_.address.address().is_loopback())
+      user_ = network_.users.of(socket_.native_handle());
+    request.user = user_;
+    knows_chunks_ = header.version() >= 11;
     request.start = steady_seconds();
     for (const auto& field : header)
       request.headers.emplace_back(lower_case(field.name_string()), field.value());
     is_read_ = parser_->is_done();
-    if (std::optional<HttpResponse> response = network_.handlers->screen(request))
-      return respond(std::move(*response));
-    if (!is_read_ && lower_case(request.header("expect")) == "100-continue") {
+    std::optional<HttpResponse> response = network_.handlers->screen(request);
+    client_ = request.client;
+    if (response) return respond(std::move(*response));
+    if (is_read_) return hand_over();
+    request.memory = new_hold();
+    if (!note_body(0, parser_->content_length().value_or(0))) return;
+    if (knows_chunks_ && lower_case(request.header("expect")) == "100-continue") {
       return write({"HTTP/1.1 100 Continue\r\n\r\n"}, &Connection::begin_body);
     }
     begin_body(0);
+  }
+
+  std::unique_ptr<MemoryBudget::Hold> new_hold() {
+    return std::make_unique<MemoryBudget::Hold>(network_.budget, client_,
+                                                MemoryBudget::Use::transfer);
   }
 
   void begin_body(std::size_t /*written*/) {
@@ -241,22 +272,40 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const std::size_t taken =
         unparsed_.copy(const_cast<char*>(body.view.begin()), body.view.size());
     unparsed_.erase(0, taken);
+    body_bytes_ = 0;
     read_body(taken);
   }
 
   void read_body(std::size_t arrived) {
     const std::string_view body = exchange_->request.body.view;
-    if (!note_body(body_bytes_ + arrived)) return;
+    if (!note_body(body_bytes_ += arrived, body.size())) return;
     if (body_bytes_ == body.size()) return hand_over();
     read(const_cast<char*>(body.begin()) + body_bytes_, body.size() - body_bytes_,
          &Connection::read_body);
   }
 
-  bool note_body(std::size_t bytes) {
-    note_transfer(exchange_->request.start, bytes);
-    if (hold_body_bytes(bytes)) return true;
-    refuse(ErrorCode::busy, "the server holds too many uploads");
-    return false;
+  /// False if it has been refused.
+  bool note_body(std::size_t arrived, std::size_t room) {
+    note_transfer(exchange_->request.start, arrived);
+    try {
+      exchange_->request.memory->ask_for(room);
+      return true;
+    } catch (const Error& error) {
+      respond(error_response(error));
+      return false;
+    }
+  }
+
+  /// What can be fetched again must fit the client's share. The rest is in memory already.
+  void count_answer(const HttpRequest& request, HttpResponse& response) {
+    const std::size_t bytes = size_of(response.content.pieces);
+    if (bytes < kSmallestCountedAnswer || response.is_kept) return;
+    answer_memory_ = new_hold();
+    try {
+      request.method == "GET" ? answer_memory_->ask_for(bytes) : answer_memory_->resize(bytes);
+    } catch (const Error& error) {
+      response = error_response(error);
+    }
   }
 
   void hand_over() {
@@ -280,15 +329,19 @@ class Connection : public std::enable_shared_from_this<Connection> {
     is_answering_ = true;
     const std::shared_ptr<Exchange> exchange = std::exchange(exchange_, nullptr);
     const HttpRequest& request = exchange->request;
-    keeps_alive_ = is_read_ && parser_->keep_alive() && !network_.drained_by;
+    count_answer(request, response);
+    // In HTTP/1.0, only the connection's end tells that of a stream.
+    keeps_alive_ = is_read_ && parser_->keep_alive() && !network_.drained_by &&
+                   (knows_chunks_ || !response.stream);
     const std::size_t bytes = size_of(response.content.pieces);
     std::string head = fmt::format(
         "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nX-Content-Type-Options: nosniff\r\nCache-Control: "
-        "no-store\r\n{}\r\nConnection: {}\r\n",
+        "no-store\r\n{}Connection: {}\r\n",
         response.status,
         std::string_view(http::obsolete_reason(http::int_to_status(response.status))),
         response.content.type,
-        response.stream ? "Transfer-Encoding: chunked" : fmt::format("Content-Length: {}", bytes),
+        response.stream ? (knows_chunks_ ? "Transfer-Encoding: chunked\r\n" : "")
+                        : fmt::format("Content-Length: {}\r\n", bytes),
         keeps_alive_ ? "keep-alive" : "close");
     if (!request.id.empty()) response.headers.emplace_back("X-Request-Id", request.id);
     for (const auto& [name, value] : response.headers)
@@ -300,13 +353,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
     write(std::move(pieces),
           stream_ ? &Connection::write_more_of_stream : &Connection::on_responded);
-    hold_body_bytes(0);
+    parser_.reset();  // With any body that came in chunks.
     network_.handlers->on_answered(request, response.status, bytes);
   }
 
   void on_responded(std::size_t /*written*/) {
     is_answering_ = false;
     outgoing_.clear();
+    answer_memory_.reset();
     if (network_.drained_by) return;
     if (keeps_alive_) return begin_request();
     // Closing with input unread resets the connection, and the client would lose the answer.
@@ -324,24 +378,28 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Tcp::socket socket_;
   std::optional<asio::ssl::stream<Tcp::socket&>> tls_;
   std::string peer_;
+  std::optional<uid_t> user_;
+  std::string client_;
   std::array<char, 16 << 10> incoming_;
   std::string unparsed_;
   std::unique_ptr<Parser> parser_;
   std::shared_ptr<Exchange> exchange_;
   std::shared_ptr<Connection> waiting_self_;
   Pieces outgoing_;
+  std::unique_ptr<MemoryBudget::Hold> answer_memory_;
   std::function<std::optional<std::string>()> stream_;
   double deadline_ = INFINITY;
   std::size_t body_bytes_ = 0;
   bool is_read_ = false;
   bool is_answering_ = false;
   bool keeps_alive_ = false;
+  bool knows_chunks_ = true;
 };
 
 }  // namespace
 
-HttpServer::Network::Network(const ServiceSettings& chosen) : settings(chosen) {
-  if (!settings.certificate.empty()) set_up_tls();
+HttpServer::Network::Network(const ServiceSettings& chosen, MemoryBudget& memory)
+    : settings(chosen), budget(memory) {
   Failure failure;
   const auto host =
       asio::ip::make_address(settings.host == "localhost" ? "127.0.0.1" : settings.host, failure);
@@ -357,14 +415,12 @@ HttpServer::Network::Network(const ServiceSettings& chosen) : settings(chosen) {
   }
 }
 
-void HttpServer::Network::set_up_tls() {
-  asio::ssl::context& context = tls.emplace(asio::ssl::context::tls_server);
+void HttpServer::use_tls(const std::string& certificate, const std::string& key_file) {
+  asio::ssl::context& context = network_->tls.emplace(asio::ssl::context::tls_server);
   SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
-  const std::string& key_file =
-      settings.private_key.empty() ? settings.certificate : settings.private_key;
   Failure failure;
-  if (context.use_certificate_chain(asio::buffer(read_document(settings.certificate)), failure)) {
-    fail(ErrorCode::bad_input, "{} is not a certificate in PEM: {}", quote(settings.certificate),
+  if (context.use_certificate_chain(asio::buffer(read_document(certificate)), failure)) {
+    fail(ErrorCode::bad_input, "{} is not a certificate in PEM: {}", quote(certificate),
          failure.message());
   }
   if (context.use_private_key(asio::buffer(read_document(key_file)), asio::ssl::context::pem,
@@ -386,12 +442,24 @@ void HttpServer::Network::accept() {
   });
 }
 
+/// At the cost of whoever has most connections.
+void HttpServer::Network::make_room() {
+  std::map<std::string_view, std::vector<Connection*>> by_owner;
+  for (Connection* connection : connections) by_owner[connection->owner()].push_back(connection);
+  const std::vector<Connection*>& most =
+      std::ranges::max_element(by_owner, {}, [](const auto& own) {
+        return own.second.size();
+      })->second;
+  for (Connection* connection : std::span(most).first(most.size() / 8)) connection->close();
+}
+
 void HttpServer::Network::tick() {
   if (drained_by && connections.empty()) return;
   ticker.expires_after(kTick);
   ticker.async_wait([this](Failure /*cancelled*/) { tick(); });
+  if (connections.size() >= kMaxConnections) make_room();
   if (!is_accepting) accept();
-  if (++ticks % kTicksBetweenSweeps == 0 || drained_by) {
+  if (++ticks % kTicksBetweenSweeps == 0 || drained_by || budget.has_revoked()) {
     const double now = steady_seconds();
     for (Connection* connection : connections) connection->check(now);
   }
@@ -409,8 +477,8 @@ void HttpServer::Network::wait_for_signal() {
   });
 }
 
-HttpServer::HttpServer(const ServiceSettings& settings)
-    : network_(std::make_unique<Network>(settings)) {}
+HttpServer::HttpServer(const ServiceSettings& settings, MemoryBudget& budget)
+    : network_(std::make_unique<Network>(settings, budget)) {}
 
 HttpServer::~HttpServer() = default;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +14,7 @@
 
 #include "inspan/error.h"
 #include "io/bytes.h"
+#include "service/memory_budget.h"
 #include "service/settings.h"
 
 namespace inspan {
@@ -31,8 +34,10 @@ struct HttpRequest {
   std::string query;
   HttpHeaders headers;
   std::string peer;
+  std::optional<uid_t> user;  ///< At the other end, if that is on this machine.
   Bytes body;
-  double start = 0;  ///< On the steady clock.
+  std::shared_ptr<MemoryBudget::Hold> memory;  ///< For the body, if it has one.
+  double start = 0;                            ///< On the steady clock.
 
   // The screen fills these in.
   std::string id;
@@ -48,6 +53,7 @@ struct HttpResponse {
   /// Instead of the content's pieces. It is polled on the network's thread: it gives an empty text
   /// while there is no more yet, and nothing at the end.
   std::function<std::optional<std::string>()> stream{};
+  bool is_kept = false;  ///< So the budget has its bytes already.
 };
 
 inline HttpResponse json_response(std::string json, unsigned status = 200) {
@@ -70,11 +76,13 @@ struct Exchange {
 
 /// Each is called on the network's one thread, and must be quick.
 struct HttpHandlers {
+  /// Whether the client's key has been removed. Its connections are then closed.
+  std::function<bool(const std::string& client)> is_removed;
   /// Sees the headers, and may answer at once.
   std::function<std::optional<HttpResponse>(HttpRequest&)> screen;
   /// Memory for a body, which is written to.
   std::function<Bytes(const HttpRequest&, std::size_t bytes)> room_for;
-  std::function<void(std::shared_ptr<Exchange>)> handle;
+  std::function<void(const std::shared_ptr<Exchange>&)> handle;
   std::function<void(const HttpRequest&, unsigned status, std::size_t bytes)> on_answered;
   /// No more requests will come. Those that have come should be answered within the time.
   std::function<void(double seconds)> on_signal;
@@ -83,10 +91,13 @@ struct HttpHandlers {
 class HttpServer {
  public:
   /// Listens, or throws.
-  explicit HttpServer(const ServiceSettings& settings);
+  HttpServer(const ServiceSettings& settings, MemoryBudget& budget);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
+
+  /// Before it runs. Throws unless these are a certificate and its key.
+  void use_tls(const std::string& certificate, const std::string& key_file);
 
   [[nodiscard]] std::string url() const;
   [[nodiscard]] bool is_loopback() const;

@@ -1,14 +1,19 @@
 #include "service/io_pool.h"
 
+#include <ctime>
 #include <utility>
 
+#include "core/numbers.h"
 #include "core/system/thread_pool.h"
+#include "service/workers/usage.h"
 
 namespace inspan {
+namespace {
 
-IoPool::IoPool(std::size_t threads) {
-  while (threads_.size() < threads) threads_.push_back(start_thread([this] { serve(); }));
-}
+constexpr std::size_t kChoresOfClient = 3;
+constexpr std::size_t kMaxChoreThreads = 256;
+
+}  // namespace
 
 IoPool::~IoPool() {
   {
@@ -19,23 +24,43 @@ IoPool::~IoPool() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void IoPool::add(std::function<void()> chore) {
-  {
-    const std::scoped_lock lock(mutex_);
-    waiting_.push_back(std::move(chore));
+void IoPool::add(const std::string& client, std::function<void()> chore) {
+  const std::scoped_lock lock(mutex_);
+  lines_[client].waiting.push_back(std::move(chore));
+  begin_next(client);
+  try {
+    if (threads_.size() < std::min(begun_, kMaxChoreThreads))
+      threads_.push_back(start_thread([this] { serve(); }));
+  } catch (const std::system_error&) {
+    if (threads_.empty()) throw;
   }
   changed_.notify_one();
 }
 
+void IoPool::begin_next(const std::string& client) {
+  Line& line = lines_[client];
+  if (line.waiting.empty() || line.begun == kChoresOfClient) return;
+  ready_.emplace_back(client, std::move(line.waiting.front()));
+  line.waiting.pop_front();
+  ++line.begun;
+  ++begun_;
+}
+
 void IoPool::serve() {
+  std::unique_lock lock(mutex_);
   while (true) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return is_closing_ || !waiting_.empty(); });
-    if (waiting_.empty()) return;
-    const std::function<void()> chore = std::move(waiting_.front());
-    waiting_.pop_front();
+    changed_.wait(lock, [&] { return is_closing_ || !ready_.empty(); });
+    if (ready_.empty()) return;
+    auto [client, chore] = std::move(ready_.front());
+    ready_.pop_front();
     lock.unlock();
-    chore();
+    const double before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    std::exchange(chore, nullptr)();
+    time_.charge(client, seconds_on(CLOCK_THREAD_CPUTIME_ID) - before, steady_seconds());
+    lock.lock();
+    --lines_[client].begun;
+    --begun_;
+    begin_next(client);
   }
 }
 

@@ -3,30 +3,45 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
+#include <string>
 #include <thread>
 #include <vector>
 
+#include "service/time_used.h"
+
 namespace inspan {
 
-/// Threads for what would hold up the network's: the disk, and large bodies.
+/// Threads for what would hold up the network's: the disk, and large bodies. A client gets only a
+/// few at a time, so it waits for no chores but its own.
 class IoPool {
  public:
-  explicit IoPool(std::size_t threads);
+  explicit IoPool(TimeUsed& time) : time_(time) {}
   IoPool(const IoPool&) = delete;
   IoPool& operator=(const IoPool&) = delete;
   /// Finishes them all.
   ~IoPool();
 
   /// It must not throw.
-  void add(std::function<void()> chore);
+  void add(const std::string& client, std::function<void()> chore);
 
  private:
+  struct Line {
+    std::deque<std::function<void()>> waiting;
+    std::size_t begun = 0;
+  };
+  using Chore = std::pair<std::string, std::function<void()>>;
+
+  void begin_next(const std::string& client);
   void serve();
 
+  TimeUsed& time_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::function<void()>> waiting_;
+  std::map<std::string, Line> lines_;
+  std::deque<Chore> ready_;
+  std::size_t begun_ = 0;
   bool is_closing_ = false;
   std::vector<std::thread> threads_;
 };

@@ -4,7 +4,7 @@
 
 #include "core/fail.h"
 #include "core/hash.h"
-#include "service/store/keys.h"
+#include "service/clients.h"
 
 namespace inspan {
 namespace {
@@ -26,27 +26,48 @@ std::string fingerprint_of(const WorkerRequest& work) {
   return sha256(views);
 }
 
-/// What a row costs, so that small jobs too are bounded by the limit on storage.
-std::int64_t bytes_with_row(std::size_t bytes, const JobRecord& job) {
-  return static_cast<std::int64_t>(bytes + job.kernel.size() + 8192);
+/// The names of its files, or else its text.
+std::string input_of(const WorkerRequest& work) {
+  constexpr std::size_t kLongestInput = 200;
+  constexpr std::size_t kMostNames = 3;
+  const Operation& operation = work.operation();
+  std::vector<std::string> names;
+  std::size_t more = 0;
+  for (const FormPart& part : work.form) {
+    const DataKind* kind = operation.kind_of(part.name);
+    const bool is_named_array = operation.named_arrays() != nullptr && part.file_name;
+    if (kind == nullptr && !is_named_array) continue;
+    std::string name = std::filesystem::path(part.file_name.value_or("")).filename();
+    if (kind == &kText && name.empty()) name = part.content.view.substr(0, kLongestInput);
+    if (name.empty()) continue;
+    if (names.size() == kMostNames) {
+      ++more;
+    } else {
+      names.push_back(name.substr(0, kLongestInput));
+    }
+  }
+  return join(names, ", ") + (more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
+void mark_cancelled(LiveJob& live) {
+  live.is_cancelled = true;
+  live.change([&](JobRecord& job) {
+    if (job.state != "cancelled") job.end("cancelled", live.event_bytes());
+  });
 }
 
 }  // namespace
 
 void Jobs::resume() {
+  store_.tidy();
+  store_.count();
   const std::scoped_lock lock(mutex_);
-  for (const JobRecord& job : store_.select("finished = 0 ORDER BY created")) {
-    log_.write("info", "job_resumed", {{"id", job.id}, {"client", job.client}});
-    queue(job);
+  for (JobRecord& job : store_.select("finished = 0 ORDER BY created")) {
+    log_.write("info", "job_resumed", {{"id", job.id}, {"client", client_name(job.client)}});
+    const bool was_running = std::exchange(job.state, "queued") == "running";
+    job.started = 0;
+    queue(job, was_running);
   }
-}
-
-void Jobs::require_storage(const std::string& client, std::int64_t more_bytes) {
-  if (more_bytes <= 0 ||
-      store_.bytes_of(client) + static_cast<std::size_t>(more_bytes) <= settings_.storage_bytes)
-    return;
-  fail(ErrorCode::too_large, "your jobs may take {} MiB; delete some with ?forget=true",
-       settings_.storage_bytes / kMebibyte);
 }
 
 std::optional<JobRecord> Jobs::earlier(const JobRecord& job) {
@@ -85,8 +106,11 @@ JobRecord Jobs::submit(const std::string& client, WorkerRequest work,
   dispatcher_.require_allowed(work);
   const Content input = encode_form(work.form);
   job.media_type = input.type;
-  job.bytes = bytes_with_row(size_of(input.pieces), job);
-  require_storage(client, job.bytes);
+  job.input = input_of(work);
+  const std::size_t bytes = size_of(input.pieces) + job.kernel.size() + JobStore::kRowBytes;
+  job.bytes = static_cast<std::int64_t>(bytes);
+  DiskBudget::Claim writing(disk_, client);
+  writing.resize(bytes);
   store_.write(job.id, File::input, input.pieces);
 
   lock.lock();
@@ -96,7 +120,8 @@ JobRecord Jobs::submit(const std::string& client, WorkerRequest work,
       return std::move(*same);
     }
     dispatcher_.require_room(client);
-    store_.save(job);
+    store_.add(job);
+    writing.release();
   } catch (const Error&) {
     store_.discard(job.id, File::input);
     throw;
@@ -115,9 +140,12 @@ void Jobs::load_order(const JobRecord& job, WorkerRequest& work) const {
   if (options.keeps) work.keep_as = job.id;
 }
 
-void Jobs::queue(const JobRecord& job) {
+void Jobs::queue(const JobRecord& job, bool is_stored_as_running) {
   const auto live = live_[job.id] =
-      std::make_shared<LiveJob>(job, store_.path_of(job.id, File::events));
+      std::make_shared<LiveJob>(job, store_.path_of(job.id, File::events), disk_);
+  live->is_stored_as_running = is_stored_as_running;
+  // It was cancelled when the disk had no room to say so.
+  if (!std::filesystem::exists(store_.path_of(job.id, File::input))) mark_cancelled(*live);
   auto ticket = std::make_shared<Ticket>(Ticket{
       .client = job.client,
       .id = job.id,
@@ -126,6 +154,16 @@ void Jobs::queue(const JobRecord& job) {
       .priority = static_cast<int>(job.priority),
       .deadline = job.deadline > 0 ? steady_seconds() + job.deadline - unix_seconds() : INFINITY});
   ticket->is_cancelled = [live] { return live->is_cancelled.load(); };
+  ticket->on_waiting = [live](std::size_t place, std::string_view waits_for) {
+    live->change([&](JobRecord& waiting) {
+      if (waiting.finished > 0) return;
+      waiting.state = "queued";
+      waiting.stage.clear();
+      waiting.progress = 0;
+      waiting.place = place;
+      waiting.waits_for = waits_for;
+    });
+  };
   ticket->on_start = [this, live](Ticket& started) {
     started.deadline = std::min(started.deadline, steady_seconds() + settings_.job_seconds);
     live->begin_attempt();
@@ -152,8 +190,9 @@ void Jobs::end(LiveJob& live, WorkerResponse response) {
   if (is_shutdown) return;  // It stays on the disk as it was queued.
   try {
     if (!response.error && !live.is_cancelled) {
-      require_storage(before.client,
-                      bytes_with_row(size_of(response.content.pieces), before) - before.bytes);
+      // The result takes the place of the input.
+      const std::size_t bytes = size_of(response.content.pieces) + JobStore::kRowBytes;
+      live.claim_disk(bytes - std::min(bytes, static_cast<std::size_t>(before.bytes)));
       store_.write(before.id, File::result, response.content.pieces);
       arrays_.add(before.client, response.kept);
     }
@@ -164,16 +203,16 @@ void Jobs::end(LiveJob& live, WorkerResponse response) {
   const std::scoped_lock lock(mutex_);
   JobRecord job = live.record();
   if (job.finished == 0) {
-    job.finished = unix_seconds();
-    job.state = response.error ? "failed" : "done";
+    // Records that have filled the client's room would keep its next job out.
+    const bool drops_events = response.error && (response.error->code() == ErrorCode::too_large ||
+                                                 response.error->code() == ErrorCode::io_failure);
+    if (drops_events) store_.discard(job.id, File::events);
+    job.end(response.error ? "failed" : "done",
+            (drops_events ? 0 : live.event_bytes()) +
+                (response.error ? 0 : size_of(response.content.pieces)));
     job.error_code = response.error ? name_of(response.error->code()) : "";
     job.error = response.error ? response.error->what() : "";
-    job.progress = response.error ? 0 : 1;
-    job.stage.clear();
     job.media_type = response.content.type;
-    job.kernel.clear();
-    job.bytes = bytes_with_row(
-        live.event_bytes() + (response.error ? 0 : size_of(response.content.pieces)), job);
     live.change([&](JobRecord& held) { held = job; });
   }
   if (job.state != "done") store_.discard(job.id, File::result);
@@ -181,7 +220,7 @@ void Jobs::end(LiveJob& live, WorkerResponse response) {
   if (!settings_.is_quiet || job.state == "failed") {
     log_.write("info", "job_ended",
                {{"id", job.id},
-                {"client", job.client},
+                {"client", client_name(job.client)},
                 {"operation", job.operation},
                 {"state", job.state},
                 {"code", job.error_code}});
@@ -191,13 +230,19 @@ void Jobs::end(LiveJob& live, WorkerResponse response) {
 }
 
 // Until the end is saved the input stays, so that a crash runs the job again.
-void Jobs::settle(const LiveJob& live) {
+void Jobs::settle(LiveJob& live) {
   const JobRecord job = live.record();
   try {
-    live.is_forgotten ? store_.remove(job.id) : store_.save(job);
+    if (live.is_forgotten) {
+      store_.remove(job.id);
+    } else if (!store_.update(job) && !live.is_cancelled) {  // The operator was quicker.
+      mark_cancelled(live);
+      for (const File file : {File::events, File::result}) store_.discard(job.id, file);
+    }
   } catch (const Error&) {
     return;  // The sweep tries again.
   }
+  live.release_disk();
   store_.discard(job.id, File::input);
   live_.erase(job.id);
 }
@@ -208,15 +253,17 @@ std::shared_ptr<LiveJob> Jobs::find(const std::string& client, const std::string
     if (live->second->record().client == client && !live->second->is_forgotten) return live->second;
   } else if (const auto found = store_.select("id = ? AND client = ?", {id, client});
              !found.empty()) {
-    return std::make_shared<LiveJob>(found[0], store_.path_of(id, File::events));
+    return std::make_shared<LiveJob>(found[0], store_.path_of(id, File::events), disk_);
   }
   fail(ErrorCode::not_found, "there is no job {}; it may have expired", quote(id));
 }
 
-std::vector<JobRecord> Jobs::list(const std::string& client, std::size_t most) {
+std::vector<JobRecord> Jobs::list(const std::string& client, std::size_t most,
+                                  std::size_t skipped) {
   const std::scoped_lock lock(mutex_);
-  std::vector<JobRecord> jobs = store_.select("client = ? ORDER BY created DESC LIMIT ?",
-                                              {client, static_cast<std::int64_t>(most)});
+  std::vector<JobRecord> jobs =
+      store_.select("client = ? ORDER BY created DESC LIMIT ? OFFSET ?",
+                    {client, static_cast<std::int64_t>(most), static_cast<std::int64_t>(skipped)});
   for (JobRecord& job : jobs) {
     if (const auto live = live_.find(job.id); live != live_.end()) job = live->second->record();
   }
@@ -232,18 +279,15 @@ Content Jobs::result_of(const JobRecord& job) const {
 JobRecord Jobs::cancel(const std::string& client, const std::string& id, bool forgets) {
   const std::shared_ptr<LiveJob> live = find(client, id);
   std::unique_lock lock(mutex_);
-  JobRecord job = live->record();
-  if (job.finished == 0) {
-    job.state = "cancelled";
-    job.progress = 0;
-    job.stage.clear();
-    job.finished = unix_seconds();
-    job.kernel.clear();
-    job.bytes = bytes_with_row(live->event_bytes(), job);
-    if (!forgets) store_.save(job);  // First, so that a crash cannot bring it back.
-    live->is_cancelled = true;
-    live->change([&](JobRecord& held) { held = job; });
+  if (live->record().finished == 0) {
+    mark_cancelled(*live);
+    store_.discard(id, File::input);  // So that nothing can bring it back.
+    try {
+      if (!forgets) store_.update(live->record());
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is saved again at its end.
+    }
   }
+  JobRecord job = live->record();
   if (forgets) {
     live->is_forgotten = true;
     store_.remove(id);
@@ -251,6 +295,27 @@ JobRecord Jobs::cancel(const std::string& client, const std::string& id, bool fo
   lock.unlock();
   dispatcher_.sweep();
   return job;
+}
+
+void Jobs::follow_operator() {
+  store_.count();
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, live] : live_) {
+    const std::vector<JobRecord> stored = store_.select("id = ?", {id});
+    if (stored.empty()) live->is_forgotten = true;
+    if (stored.empty() || stored[0].finished > 0) mark_cancelled(*live);
+  }
+}
+
+void Jobs::note_running(LiveJob& live) {
+  const JobRecord job = live.record();
+  if (job.finished > 0 || live.is_stored_as_running == (job.state == "running")) return;
+  try {
+    store_.update(job);
+    live.is_stored_as_running = job.state == "running";
+  } catch (const Error&) {
+    return;  // Only the operator's list is behind.
+  }
 }
 
 void Jobs::sweep() {
@@ -261,6 +326,8 @@ void Jobs::sweep() {
       settle(*live);
     } else if (live->is_abandoned() && !live->is_forgotten) {
       abandoned.push_back(live->record());
+    } else {
+      note_running(*live);
     }
   }
   lock.unlock();

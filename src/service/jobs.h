@@ -18,11 +18,12 @@ namespace inspan {
 class Jobs {
  public:
   Jobs(const ServiceSettings& settings, JobStore& store, Dispatcher& dispatcher, ArrayStore& arrays,
-       Metrics& metrics, Log& log)
+       DiskBudget& disk, Metrics& metrics, Log& log)
       : settings_(settings),
         store_(store),
         dispatcher_(dispatcher),
         arrays_(arrays),
+        disk_(disk),
         metrics_(metrics),
         log_(log) {}
 
@@ -36,27 +37,30 @@ class Jobs {
 
   std::shared_ptr<LiveJob> find(const std::string& client, const std::string& id);
   /// The newest first.
-  std::vector<JobRecord> list(const std::string& client, std::size_t most);
+  std::vector<JobRecord> list(const std::string& client, std::size_t most, std::size_t skipped);
   /// Throws the job's error, or conflict if it has not ended.
   Content result_of(const JobRecord& job) const;
   /// Does nothing to one that has ended, unless it is also to be forgotten.
   JobRecord cancel(const std::string& client, const std::string& id, bool forgets);
 
+  /// Ends those that the operator has cancelled or removed in the database.
+  void follow_operator();
   /// Removes those that have expired or been abandoned, and saves ends that a full disk refused.
   void sweep();
 
  private:
-  void require_storage(const std::string& client, std::int64_t more_bytes);
   std::optional<JobRecord> earlier(const JobRecord& job);
-  void queue(const JobRecord& job);
+  void queue(const JobRecord& job, bool is_stored_as_running = false);
   void load_order(const JobRecord& job, WorkerRequest& work) const;
   void end(LiveJob& live, WorkerResponse response);
-  void settle(const LiveJob& live);
+  void settle(LiveJob& live);
+  void note_running(LiveJob& live);
 
   const ServiceSettings& settings_;
   JobStore& store_;
   Dispatcher& dispatcher_;
   ArrayStore& arrays_;
+  DiskBudget& disk_;
   Metrics& metrics_;
   Log& log_;
   std::mutex mutex_;                                      // Held while a row is written.

@@ -11,6 +11,11 @@
 
 namespace inspan {
 
+std::string place_json(const JobRecord& job) {
+  return job.place == 0 ? ""
+                        : fmt::format(R"(,"place":{},"waits_for":"{}")", job.place, job.waits_for);
+}
+
 JobRecord LiveJob::record() const {
   const std::scoped_lock lock(mutex_);
   return record_;
@@ -31,6 +36,7 @@ void LiveJob::begin_attempt() {
   change([](JobRecord& job) {
     if (job.finished > 0) return;
     job.state = "running";
+    job.place = 0;
     if (job.started == 0) job.started = unix_seconds();
   });
 }
@@ -38,6 +44,7 @@ void LiveJob::begin_attempt() {
 void LiveJob::add_record(std::string_view output, std::string_view json) {
   if (++records_of_attempt_ <= records_written_) return;
   const std::string line = fmt::format("{{\"event\":\"{}\",\"record\":{}}}\n", output, json);
+  claim_disk(line.size());
   const FileDescriptor& file =
       appended_ ? *appended_ : appended_.emplace(events_, O_WRONLY | O_CREAT | O_TRUNC);
   errno = ENOSPC;  // A short write sets none.
@@ -73,9 +80,9 @@ class LiveJob::Follower {
     std::string text;
     if (read_records(job.finished > 0 ? SIZE_MAX : job_->event_bytes(), text)) return text;
     has_ended_ = job.finished > 0;
-    text = fmt::format("{{\"event\":\"{}\",\"state\":\"{}\",\"stage\":{},\"progress\":{}}}\n",
+    text = fmt::format("{{\"event\":\"{}\",\"state\":\"{}\",\"stage\":{},\"progress\":{}{}}}\n",
                        has_ended_ ? "end" : "progress", job.state, json_string(job.stage),
-                       job.progress);
+                       job.progress, place_json(job));
     if (text == last_line_ && steady_seconds() - last_sent_ < kLongestSilence) return "";
     last_sent_ = steady_seconds();
     return last_line_ = text;
@@ -84,7 +91,7 @@ class LiveJob::Follower {
  private:
   /// False if there was nothing left to read.
   bool read_records(std::size_t end, std::string& text) {
-    constexpr std::size_t kStep = kMebibyte;
+    constexpr std::size_t kStep = 64 << 10;  // A follower that does not read holds this much.
     if (offset_ >= end) return false;
     const FileDescriptor& file = file_ ? *file_ : file_.emplace(job_->events_, O_RDONLY);
     text.resize(std::min(end - offset_, kStep));

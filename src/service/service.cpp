@@ -1,7 +1,5 @@
 #include "service/service.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -9,30 +7,59 @@
 #include "core/fail.h"
 #include "core/system/thread_pool.h"
 #include "schedule/tokens/policy.h"
+#include "service/certificate.h"
+#include "service/clients.h"
 #include "service/io_pool.h"
 #include "service/routes/router.h"
+#include "service/store/reserve.h"
+#include "service/store/state_lock.h"
 
 namespace inspan {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kChoreThreads = 8;
 constexpr std::chrono::milliseconds kBetweenSweeps(100);
-constexpr std::size_t kSweepsBetweenTidying = 10;
+constexpr std::size_t kSweepsBetweenTidying = 5;
 
-/// The lock lasts as long as the descriptor.
-void take_over(const FileDescriptor& folder, const fs::path& state) {
-  if (flock(folder.number(), LOCK_EX | LOCK_NB) != 0) {
+void take_over(const StateLock& lock, const fs::path& state) {
+  if (!lock.is_held()) {
     fail(ErrorCode::io_failure, "another server is using {}; give this one its own --state",
          quote(state.native()));
   }
   std::error_code ignored;
-  fs::remove_all(state / "scratch", ignored);
+  // The folder itself stays, as a full disk has no room for a new one.
+  for (const fs::directory_entry& left : fs::directory_iterator(state / "scratch", ignored))
+    fs::remove_all(left, ignored);
   for (const char* clients_data : {"jobs", "scratch", "cache"}) {
     fs::create_directory(state / clients_data, ignored);
     fs::permissions(state / clients_data, fs::perms::owner_all, ignored);
   }
+  fill_reserve(state);
+}
+
+/// Gives the certificate's pin, or nothing for plain HTTP.
+std::string set_up_tls(HttpServer& http, const ServiceSettings& settings) {
+  if (!settings.certificate.empty()) {
+    http.use_tls(settings.certificate,
+                 settings.private_key.empty() ? settings.certificate : settings.private_key);
+    return pin_of(settings.certificate);
+  }
+  if (!settings.wants_tls && (http.is_loopback() || settings.is_behind_proxy)) return {};
+  const OwnCertificate own(settings.state);
+  http.use_tls(own.certificate, own.private_key);
+  return pin_of(own.certificate);
+}
+
+/// Takes up what `inspan keys` and `inspan jobs` have done.
+void follow_operator(Service& service) {
+  for (const std::string& client : service.access.reload()) {
+    service.log.write("info", "key_removed", {{"client", client_name(client)}});
+    service.arrays.remove_all_of(client);
+    service.kernels.remove_all_of(client);
+    service.job_store.remove_all_of(client);  // It may have sent more in the meantime.
+  }
+  service.jobs.follow_operator();
 }
 
 void prepare_process(const fs::path& state) {
@@ -56,7 +83,8 @@ class Housekeeping {
         [&] {
           service.arrays.sweep();
           service.workers.sweep();
-          service.access.reload();
+          if (service.database.has_changed()) follow_operator(service);
+          fill_reserve(service.settings.state);
           service.jobs.sweep();
         },
         service.log);
@@ -101,23 +129,21 @@ void run_service(ServiceSettings settings,
   settings.state = fs::absolute(settings.state);
   prepare_process(settings.state);
   SharedBlocks blocks;
-  HttpServer http(settings);
+  MemoryBudget memory(settings.budget_bytes);
+  HttpServer http(settings, memory);
   Database database(settings.state);
-  const FileDescriptor folder(settings.state, O_RDONLY | O_DIRECTORY);
-  take_over(folder, settings.state);
+  const StateLock lock(settings.state);
+  take_over(lock, settings.state);
 
-  Service service(settings, http, database, blocks);
+  Service service(settings, http, database, blocks, memory);
+  const std::string pin = set_up_tls(http, settings);
   const ClosesDispatcher closer{service.dispatcher};
   if (settings.has_kernels) service.kernels.load();
   service.jobs.resume();
   const Housekeeping housekeeping(service);
-  IoPool io_pool(kChoreThreads);
-  if (!http.is_loopback() && settings.certificate.empty()) {
-    service.log.write(
-        "warning", "no_tls",
-        {{"cause", "keys and data cross the network in the clear; see --certificate"}});
-  }
-  service.log.write("info", "listening", {{"url", http.url()}, {"version", version()}});
+  IoPool io_pool(service.time);
+  service.log.write("info", "listening",
+                    {{"url", http.url()}, {"version", version()}, {"pin", pin}});
   on_listening(http.url());
   http.run(route_requests(service, io_pool));
   while (service.dispatcher.load().running > 0) std::this_thread::sleep_for(kBetweenSweeps);

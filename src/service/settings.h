@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -17,6 +18,8 @@ struct ServiceSettings {
   std::string certificate{};
   std::string private_key{};
   std::string policy{};
+  bool wants_tls = false;  ///< Even on loopback.
+  bool is_behind_proxy = false;
   bool has_kernels = false;
   bool is_quiet = false;
 
@@ -26,6 +29,8 @@ struct ServiceSettings {
   std::size_t rate = 0;  ///< Requests a second for each client. 0: by whether there are keys.
 
   std::size_t body_bytes = 256 * kMebibyte;
+  std::size_t budget_bytes = SIZE_MAX;
+  std::size_t disk_bytes = SIZE_MAX;
   std::size_t memory_bytes = 0;
   std::size_t array_bytes = 2048 * kMebibyte;
   std::size_t storage_bytes = 16384 * kMebibyte;
@@ -39,7 +44,7 @@ struct ServiceSettings {
   double drain_seconds = 30;
 
   [[nodiscard]] std::size_t result_bytes() const {
-    return std::max(4 * body_bytes, 256 * kMebibyte);
+    return std::min(std::max(4 * body_bytes, 256 * kMebibyte), budget_bytes / 2);
   }
 };
 

@@ -17,7 +17,7 @@ namespace inspan {
 namespace {
 
 constexpr std::size_t kLongestOption = 4096;
-constexpr std::size_t kItemsBeforeForm = 9;
+constexpr std::size_t kItemsBeforeForm = 10;
 constexpr std::size_t kItemsInPart = 4;
 
 /// A kernel that is called again keeps its compiled programs.
@@ -80,7 +80,8 @@ Pieces WorkerRequest::to_message() const {
                     reports ? "1" : "",
                     std::to_string(threads),
                     devices,
-                    warning};
+                    warning,
+                    becomes_json ? "1" : ""};
   for (const FormPart& part : form) {
     message.insert(message.end(), {part.name, part.content,
                                    part.file_name ? "@" + *part.file_name : "", part.npy_header});
@@ -99,6 +100,7 @@ WorkerRequest WorkerRequest::from_message(const Pieces& message) {
                      static_cast<Format>(number(3)),
                      message.at(4).text(),
                      number(5) == 1,
+                     number(9) == 1,
                      number(6),
                      message.at(7).text(),
                      message.at(8).text()};

@@ -21,8 +21,9 @@ struct WorkerRequest {
   std::shared_ptr<const UserKernel> kernel{};  ///< Null for what is built in.
   Form form{};
   Format format = Format::json;
-  std::string keep_as{};  ///< Not empty: arrays stay on the server, under ids that begin so.
-  bool reports = false;   ///< Progress and records, while it runs.
+  std::string keep_as{};      ///< Not empty: arrays stay on the server, under ids that begin so.
+  bool reports = false;       ///< Progress and records, while it runs.
+  bool becomes_json = false;  ///< The server will turn its main result into that.
 
   // The dispatcher fills these in.
   std::size_t threads = 1;  ///< The most.

@@ -53,6 +53,7 @@ constexpr DataKind kStructure{
       return Object(structure_from(sources[0], context));
     },
     .holds = [](const Value& value) { return object_if<Structure>(value) != nullptr; },
+    .formats = ".pdb,.cif,.dcd,.npy",
     .require_extension = require_structure_extension,
     .write = stage_structure,
     .to_array =

@@ -29,6 +29,7 @@ constexpr DataKind kTerrain{
     .sidecars_of = raster_sidecars_of,
     .drop_sidecars = drop_raster_sidecars,
     .holds = [](const Value& value) { return object_if<Terrain>(value) != nullptr; },
+    .formats = ".tif,.npy,.csv,.tsv,.xyz",
     .require_extension = require_terrain_extension,
     .write = stage_terrain,
     .to_array = [](const Value& value,

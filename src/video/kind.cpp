@@ -76,7 +76,9 @@ bool connect_video(Value& input, const StreamOutputs& outputs, const LoadContext
 
 }  // namespace
 
-constexpr DataKind kImageOrVideo{
-    .name = "image_or_video", .load = load_image_or_video, .connect = connect_video};
+constexpr DataKind kImageOrVideo{.name = "image_or_video",
+                                 .load = load_image_or_video,
+                                 .connect = connect_video,
+                                 .stream_formats = ".mp4,.webm,.mov,.mkv,.avi"};
 
 }  // namespace inspan

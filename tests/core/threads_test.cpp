@@ -33,6 +33,17 @@ TEST(Cores, FollowTheTightestCgroupAbove) {
   EXPECT_EQ(cgroup_cpu_quota(root.path()), 0.5);
 }
 
+TEST(Memory, FollowsTheTightestCgroupOfEitherVersion) {
+  const TemporaryFolder root;
+  root.write("proc/self/cgroup", "0::/pods/a\n7:memory:/docker/abc\n");
+  root.write("sys/fs/cgroup/pods/a/memory.max", "max\n");
+  EXPECT_EQ(cgroup_memory_limit(root.path()), std::nullopt);
+  root.write("sys/fs/cgroup/pods/memory.max", "8589934592\n");
+  EXPECT_EQ(cgroup_memory_limit(root.path()), 0x1p33);
+  root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "1073741824\n");
+  EXPECT_EQ(cgroup_memory_limit(root.path()), 0x1p30);
+}
+
 TEST(Cores, FollowAVersion1CgroupMountedAtItsTop) {
   const TemporaryFolder root;
   root.write("proc/self/cgroup", "5:cpuset:/x\n4:cpu,cpuacct:/docker/abc\n");

@@ -23,6 +23,8 @@ class BufferPool {
   /// Uninitialised, aligned memory that returns to the pool, which must outlive it.
   std::shared_ptr<void> acquire(std::size_t bytes);
   [[nodiscard]] std::size_t idle_bytes() const;
+  /// Frees idle blocks until no more than so much is left.
+  void trim(std::size_t keep_bytes) noexcept;
 
   /// Whether it came from a pool and nothing else holds it, so that it may be written again.
   static bool is_sole_owner(const std::shared_ptr<const void>& memory);
@@ -43,7 +45,6 @@ class BufferPool {
 
   void* take_idle(std::size_t bytes);
   void release(Block block) noexcept;
-  void trim(std::size_t keep_bytes) noexcept;
 
   std::size_t max_idle_bytes_;
   mutable std::mutex mutex_;

@@ -39,9 +39,13 @@ int affinity_cores() {
   return CPU_COUNT_S(sizeof mask, mask.data());
 }
 
-}  // namespace
+std::optional<double> memory_in(const fs::path& folder, bool version2) {
+  return parse_number<double>(
+      contents_of(folder / (version2 ? "memory.max" : "memory.limit_in_bytes")));
+}
 
-std::optional<double> cgroup_cpu_quota(const fs::path& root) {
+std::optional<double> tightest_limit(const fs::path& root, std::string_view controller,
+                                     std::optional<double> (*limit_in)(const fs::path&, bool)) {
   std::optional<double> tightest;
   const std::string memberships = contents_of(root / "proc/self/cgroup");
   for (const std::string_view line : split(memberships, '\n')) {
@@ -49,20 +53,30 @@ std::optional<double> cgroup_cpu_quota(const fs::path& root) {
     if (fields.size() < 3) continue;
     const bool version2 = fields[1].empty();
     const auto controllers = split(fields[1], ',');
-    if (!version2 && std::ranges::find(controllers, "cpu") == controllers.end()) continue;
+    if (!version2 && std::ranges::find(controllers, controller) == controllers.end()) continue;
 
     // A container may see its own group at the mount's top, so every level is tried.
-    const fs::path mount = root / "sys/fs/cgroup" / (version2 ? "" : "cpu");
+    const fs::path mount = root / "sys/fs/cgroup" / (version2 ? "" : controller);
     fs::path group = fs::path(line.substr(fields[0].size() + fields[1].size() + 2)).relative_path();
     while (true) {
-      if (const auto quota = quota_in(mount / group, version2)) {
-        tightest = std::min(*quota, tightest.value_or(*quota));
+      if (const auto limit = limit_in(mount / group, version2)) {
+        tightest = std::min(*limit, tightest.value_or(*limit));
       }
       if (group.empty()) break;
       group = group.parent_path();
     }
   }
   return tightest;
+}
+
+}  // namespace
+
+std::optional<double> cgroup_cpu_quota(const fs::path& root) {
+  return tightest_limit(root, "cpu", quota_in);
+}
+
+std::optional<double> cgroup_memory_limit(const fs::path& root) {
+  return tightest_limit(root, "memory", memory_in);
 }
 
 int usable_cores() {
@@ -103,8 +117,9 @@ std::string cpu_name() {
 static std::size_t memory_limit = SIZE_MAX;
 
 std::size_t physical_memory_bytes() {
-  return std::min(memory_limit,
-                  static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)));
+  static const double of_cgroup = cgroup_memory_limit("/").value_or(INFINITY);
+  const auto of_machine = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return std::min(memory_limit, static_cast<std::size_t>(std::min(of_cgroup, of_machine)));
 }
 
 void limit_memory(std::size_t bytes) {

@@ -110,6 +110,10 @@ class AlignDescription final : public Description<AlignParameters, AlignResult> 
     output_on_request(&P::picture, &R::picture, {"picture", kImage, "The two chains, superposed"});
 
     kernel(align_kernel());
+    layout({"picture"}, DType::uint8, 3);
+    layout({"rotation"}, DType::float64, 2);
+    layout({"translation"}, DType::float64, 1);
+    layout({"superposed"}, DType::float32, 3);
     limits({"A chain has 3 to 10,000 residues"});
     example({{"query", "@one.pdb"}, {"target", "@other.pdb"}});
     samples(align_samples);

@@ -83,6 +83,8 @@ struct BlobsDescription final : Description<BlobsParameters, BlobsResult> {
                        .dtype = DType::int32});
     output_on_request(&P::picture, &R::picture, {"picture", kImage, "Each blob in a colour"});
     kernel(runs_kernel());
+    layout({"picture"}, DType::uint8, 3);
+    layout({"labels"}, DType::int32, 2);
     limits({kImageLimit, "It has at most 10,000,000 blobs"});
     example({{"image", "@mask.png"}, {"min_area", "20"}});
     samples(blobs_samples);

@@ -107,6 +107,7 @@ struct CardDescription final : Description<CardParameters, CardResult> {
     output_on_request(&P::picture, &R::picture,
                       {"picture", kImage, "The image with the cards outlined"});
 
+    layout({"picture"}, DType::uint8, 3);
     limits({kImageLimit});
     example({{"image", "@photo.jpg"}, {"rectified", "true"}});
     kernel(exposure_kernel());

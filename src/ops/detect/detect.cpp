@@ -145,6 +145,7 @@ class DetectDescription final : public VideoDescription<DetectParameters, Detect
 
     stream_parameters();
     kernel(scan_kernel());
+    layout({"picture", "blurred"}, DType::uint8, 3);
     limits({kImageLimit, "A cascade's file has at most 64 MiB, and a model's 2 GiB",
             "At most 4,000,000 windows are accepted in one image"});
     example({{"image", "@photo.jpg"}, {"cascade", "face"}});

@@ -33,6 +33,7 @@ struct EdgesDescription final : FilterDescription<EdgesParameters> {
     kernel(strengths_kernel());
     kernel(hysteresis_kernel());
     kernel(channels_kernel());
+    layout({"image", "picture"}, DType::uint8, 2);
     samples([]() -> std::vector<Sample> {
       const auto of = [](const ImageSize& size) -> Values {
         return {

@@ -32,6 +32,7 @@ EvalResult evaluate_text(const std::vector<Value>& inputs, const EvalParameters&
   if (parameters.explain) {
     result.explanation = explain(expression, parameters.source);
   } else {
+    job.announce(expression.dtype(), expression.shape());
     result.value = expression.eval();
   }
   return result;
@@ -59,6 +60,7 @@ class EvalDescription final : public Description<EvalParameters, EvalResult> {
                              .kind = Kind::text,
                              .help = "With explain, in place of the value",
                              .may_be_absent = true});
+    layout({"shape"}, DType::int64, 1);
     limits({"An expression has at most 100,000 bytes and 200 levels",
             "An array has at most 32 axes and 2^40 elements"});
     example({{"expression", "mean(sin(a) + 4)"}, {"a", "@values.npy"}});

@@ -17,6 +17,7 @@ struct GreyDescription final : FilterDescription<GreyParameters> {
   GreyDescription()
       : FilterDescription("grey", "Turn an image into 8-bit grey", make_grey, "The grey image") {
     kernel(grey_kernel());
+    layout({"image", "picture"}, DType::uint8, 2);
     samples([]() -> std::vector<Sample> {
       return {{"noise", {{"image", noise_image({67, 9, 3}, 3)}}},
               {"720p", {{"image", noise_image({1280, 720, 3}, 4)}}, false}};

@@ -154,6 +154,9 @@ class HoughDescription final : public Description<HoughParameters, HoughResult> 
 
     kernel(vote_kernel());
     kernel(peaks_kernel());
+    layout({"picture"}, DType::uint8, 3);
+    layout({"accumulator"}, DType::int32, 2);
+    layout({"accumulator_image", "edge_map"}, DType::uint8, 2);
     limits({kImageLimit, "The votes take at most 2^28 cells"});
     example({{"image", "@photo.jpg"}, {"angles", "360"}});
     samples(hough_samples);

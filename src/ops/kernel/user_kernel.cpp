@@ -150,10 +150,12 @@ void UserKernel::describe() {
         input.name, input.extents ? "@" + input.name + ".npy" : input.default_text.value_or("1"));
   }
   for (const Declaration& output : signature_.outputs) {
-    operation_.outputs.push_back({.name = output.name,
-                                  .kind = Output::Kind::value,
-                                  .help = output.type_text,
-                                  .dtype = output.dtype});
+    operation_.outputs.push_back(
+        {.name = output.name,
+         .kind = Output::Kind::value,
+         .help = output.type_text,
+         .dtype = output.dtype,
+         .layout = {{output.dtype, output.extents ? output.extents->size() : 0}}});
   }
   operation_.body = [this](const Values& arguments, Job& job) { return run(arguments, job); };
 }

@@ -85,6 +85,7 @@ struct PlatesDescription final : VideoDescription<PlatesParameters, PlatesResult
     output(&R::reader, {"reader", Kind::text, "Which one read them: network or tesseract"});
 
     stream_parameters();
+    layout({"picture"}, DType::uint8, 3);
     limits({kImageLimit, "There are at most 1,000 formats, of 3 to 12 characters",
             "At most 400 places in an image are examined"});
     example({{"image", "@car.jpg"}, {"formats", "##@@@##"}});

@@ -102,6 +102,7 @@ void compare_in_memory(const Comparison& frames, Pairing& pairing, const RmsdPar
   if (parameters.cutoff) {
     keep_close_pairs(frames, pairing, *parameters.cutoff, result, job);
   } else if (pairing.form == Form::matrix) {
+    job.announce(DType::float32, {pairing.rows().size(), pairing.columns().size()});
     result.rmsd = rmsd_matrix(frames, pairing.rows(), pairing.columns(), job);
   } else if (pairing.form == Form::single) {
     result.rmsd = Array::copy(std::array{frames.rmsd(pairing.pairs[0])}, {});
@@ -204,6 +205,9 @@ class RmsdDescription final : public Description<RmsdParameters, RmsdResult> {
                       {"picture", kImage, "A plot, or a matrix's heat map"});
 
     kernel(rmsd_kernel());
+    layout({"picture"}, DType::uint8, 3);
+    layout({"rmsf"}, DType::float64, 1);
+    layout({"superposed"}, DType::float32, 3);
     limits({"A frame has at most 50 million atoms", "A cutoff gives at most 10^8 pairs"});
     example({{"structures", "@ensemble.pdb"}, {"all_pairs", "true"}});
     samples(rmsd_samples);

@@ -204,6 +204,7 @@ class SearchDescription final : public Description<SearchParameters, SearchResul
     output(&R::query_length, {"query_length", Kind::integer, "Its residues that have a C-alpha"});
     output_on_request(&P::picture, &R::picture,
                       {"picture", kImage, "The parts of the query that the best hits cover"});
+    layout({"picture"}, DType::uint8, 3);
     limits({"A chain has 3 to 10,000 residues"});
     example({{"query", "@one.pdb"}, {"index", "@chains.index"}, {"top", "10"}});
     samples(search_samples);

@@ -161,6 +161,7 @@ struct StitchDescription final : Description<StitchParameters, StitchResult> {
 
     kernel(differences_kernel());
     kernel(shrink_kernel());
+    layout({"shift"}, DType::int32, 1);
     limits({kImageLimit, "So has the picture", "There are at most 1,000 images"});
     example({{"left", "@left.jpg"}, {"right", "@right.jpg"}, {"picture", "true"}});
     samples(stitch_samples);

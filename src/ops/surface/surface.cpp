@@ -237,6 +237,7 @@ class SurfaceDescription final : public Description<SurfaceParameters, SurfaceRe
            "Of the heights, instead of what the model says");
     choice("xy_unit", &P::xy_unit, {"auto", "m", "ft", "us-ft", "km", "cm", "mm"},
            "Of x and y, where no CRS states it");
+    layout({"height", "slope", "aspect"}, DType::float64, 2);
     limits({"A grid that is returned must fit in half the memory"});
     example({{"model", "@model.json"}, {"slope", "true"}});
     samples(surface_samples);

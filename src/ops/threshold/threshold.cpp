@@ -38,6 +38,7 @@ struct ThresholdDescription final : FilterDescription<ThresholdParameters, Thres
            "For uneven light: count the level from the image blurred with this sigma");
     flag("invert", &P::invert, "Swap black and white");
     output(&ThresholdResult::level, {"level", Output::Kind::integer, "The level that was used"});
+    layout({"image", "picture"}, DType::uint8, 2);
     samples([]() -> std::vector<Sample> {
       return {{"local", {{"image", patchwork({67, 9}, 7)}, {"local", 1.5}, {"invert", true}}},
               {"720p", {{"image", patchwork({1280, 720}, 8)}}, false}};

@@ -288,6 +288,9 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
     choice("xy_unit", &P::xy_unit, {"auto", "m", "ft", "us-ft", "km", "cm", "mm"},
            "Of x and y, where no CRS states it");
     kernel(sums_kernel());
+    layout({"picture"}, DType::uint8, 3);
+    layout({"coefficients", "trend", "residual"}, DType::float64, 2);
+    layout({"origin", "scale"}, DType::float64, 1);
     limits({"The degree is at most 40 in each variable"});
     example({{"data", "@heights.tif"}, {"degree", "8"}});
     samples(trend_samples);

@@ -1,117 +1,119 @@
-// Turns a result into elements. Text only ever becomes a text node.
+// Turns outcomes into elements.
+
+import { make } from "./dom.js";
+import { downloadButton, downloadLink, urlOf, zipButtons } from "./downloads.js";
+import { jsonOf } from "./server.js";
+import { csvOf, tableElements, tableOf, textOf } from "./tables.js";
 
 /**
- * @typedef {{name: string, kind: string, help: string, columns: string[],
- *   fields?: Output[]}} Output
+ * @typedef {import("./server.js").Output} Output
+ * @typedef {import("./outcome.js").Outcome} Outcome
  */
 
-const MOST_ROWS = 200;
-const MOST_COLUMNS = 20;
+const MOST_FIGURES = 24;
+const LONGEST_FACT = 60;
 
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
- * @param {(Node | string)[]} children
- * @returns {HTMLElementTagNameMap[Tag]}
- */
-export function make(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
+/** @type {Output} */
+const PROFILE = {
+  name: "profile",
+  kind: "table",
+  help: "Where the time went",
+  columns: ["name", "device", "calls", "seconds", "share"],
+  on_request: true,
+};
 
 /**
- * @param {unknown} value
- * @returns {string}
+ * @param {Output} output
+ * @param {File} file
  */
-function asText(value) {
-  if (Array.isArray(value)) return `[${value.slice(0, MOST_COLUMNS).map(asText).join(", ")}]`;
-  if (typeof value === "number" && !Number.isInteger(value)) return `${+value.toPrecision(6)}`;
-  return value === undefined ? "" : String(value);
+function figure({ name, help }, file) {
+  const caption = make("figcaption", {}, make("b", {}, name), ` ${help} `, downloadLink(file));
+  if (file.type === "") return make("figure", {}, caption);
+  const view = file.type.startsWith("video/")
+    ? make("video", { src: urlOf(file), controls: true, ariaLabel: help })
+    : make("img", { src: urlOf(file), alt: help });
+  return make("figure", {}, view, caption);
 }
 
 /**
  * @param {Output} output
- * @param {any[]} items
- * @returns {HTMLElement[]}
+ * @param {Outcome} outcome
  */
-function table(output, items) {
-  const columns = output.fields?.map((field) => field.name) ?? output.columns;
-  const rows = items.slice(0, MOST_ROWS).map((item) => {
-    /** @type {unknown[]} */
-    const cells = output.fields
-      ? columns.map((name) => item[name])
-      : [item].flat().slice(0, MOST_COLUMNS);
-    return make("tr", {}, ...cells.map((cell) => make("td", {}, asText(cell))));
-  });
-  const head = make("thead", {}, make("tr", {}, ...columns.map((name) => make("th", {}, name))));
-  const isCut = items.length > MOST_ROWS || items[0]?.length > MOST_COLUMNS;
-  const count = make("small", {}, ` ${items.length} rows${isCut ? ", shown in part" : ""}`);
+function figures(output, { stem, files }) {
+  const own = files.get(output.name) ?? [];
+  const shown = own.slice(0, MOST_FIGURES).map((file) => figure(output, file));
+  if (output.arity !== "list" || own.length < 2) return shown;
+  const count = `${output.name}: ${shown.length} of ${own.length} are shown. `;
   return [
-    make("h3", { title: output.help }, output.name, count),
-    make("div", { className: "rows" }, make("table", {}, head, make("tbody", {}, ...rows))),
+    make("div", { className: "gallery" }, ...shown),
+    make("p", { className: "quiet" }, count, ...zipButtons(`${stem}-${output.name}`, own)),
   ];
 }
 
-/**
- * @param {string} name
- * @param {string} url
- * @returns {HTMLElement}
- */
-function file(name, url) {
-  if (url.startsWith("data:image/png;")) return make("img", { src: url, alt: name });
-  if (url.startsWith("data:video/")) return make("video", { src: url, controls: true });
-  return download(name, url);
-}
-
-/**
- * @param {string} name
- * @param {string} url
- * @returns {HTMLElement}
- */
-function download(name, url) {
-  return make("p", {}, make("a", { href: url, download: name }, `Download ${name}`));
+/** @param {{seconds: number, devices: {id: string}[]}} run */
+function timingOf({ seconds, devices }) {
+  const where = devices.length > 0 ? ` on ${devices.map(({ id }) => id).join(", ")}` : "";
+  return `${(1e3 * seconds).toFixed(1)} ms${where} `;
 }
 
 /**
  * @param {Output[]} outputs
- * @param {Record<string, any>} result
+ * @param {Outcome} outcome
  * @returns {HTMLElement[]}
  */
-export function resultElements(outputs, result) {
-  /** @type {Map<string, HTMLElement>} By URL, as a picture may be the main result again. */
-  const files = new Map();
+export function resultElements(outputs, outcome) {
+  const { stem, values, files } = outcome;
   const facts = [];
   const tables = [];
   for (const output of outputs) {
-    const value = result[output.name];
-    if (value === undefined || (output.kind === "document" && typeof value === "object")) continue;
-    const isText = output.kind === "text" || output.kind === "sequence";
-    const urls = isText ? [] : [value].flat().filter((one) => `${one}`.startsWith("data:"));
-    if (urls.length > 0) {
-      for (const url of urls.slice(0, MOST_COLUMNS)) files.set(url, file(output.name, url));
-    } else if (Array.isArray(value) && (output.kind !== "array" || value.flat().length > 4)) {
-      tables.push(...table(output, value));
-    } else if (isText && value.length > 60) {
-      tables.push(make("h3", {}, output.name), make("pre", {}, value));
+    const { name, help } = output;
+    const value = values[name];
+    if (value === undefined || files.get(name)?.length) continue;
+    const text = Array.isArray(value) ? "" : textOf(value?.handle ?? value);
+    if (Array.isArray(value)) {
+      tables.push(...tableElements(output, tableOf(output, value), `${stem}-${name}.csv`));
+    } else if (text.length > LONGEST_FACT) {
+      const link = downloadLink(new File([text], `${stem}-${name}.txt`));
+      const about = make("p", { className: "quiet" }, `${help} `, link);
+      tables.push(make("h3", {}, name), about, make("pre", { tabIndex: 0 }, text));
     } else {
-      const shown = asText(value?.handle ?? value);
-      facts.push(
-        make("div", { title: output.help }, make("dt", {}, output.name), make("dd", {}, shown)),
-      );
+      facts.push(make("div", { title: help }, make("dt", {}, name), make("dd", {}, text)));
     }
   }
-  /** @type {string[]} */
-  const warnings = result.warnings;
-  const whole = URL.createObjectURL(
-    new Blob([JSON.stringify(result)], { type: "application/json" }),
-  );
+  /** @type {{warnings?: string[], run?: any}} */
+  const { warnings = [], run } = values;
+  if (run?.profile) {
+    const rows = run.profile.by_path.map(Object.values);
+    tables.push(...tableElements(PROFILE, tableOf(PROFILE, rows), `${stem}-profile.csv`));
+  }
+  const whole = downloadButton(`${stem}.json`, () => new Blob([jsonOf(values)]));
   return [
     ...warnings.map((warning) => make("p", { className: "warning" }, warning)),
-    ...files.values(),
+    ...outputs.flatMap((output) => figures(output, outcome)),
     make("dl", {}, ...facts),
     ...tables,
-    download("result.json", whole),
+    ...(run ? [make("p", { className: "quiet" }, timingOf(run), whole)] : []),
   ];
+}
+
+/**
+ * For a run on several files: one table of each kind, and all files in an archive.
+ * @param {Output[]} outputs
+ * @param {Outcome[]} outcomes
+ */
+export function summaryElements(outputs, outcomes) {
+  const files = outcomes.flatMap((outcome) => [...outcome.files.values()].flat());
+  const tables = outputs.flatMap((output) => {
+    const given = outcomes.filter(({ values, files }) => {
+      return Array.isArray(values[output.name]) && !files.get(output.name)?.length;
+    });
+    if (given.length === 0) return [];
+    const parts = given.map(({ values }) => tableOf(output, values[output.name]));
+    const { columns } = parts.find(({ rows }) => rows.length > 0) ?? parts[0];
+    const rows = parts.flatMap((part, at) => part.rows.map((row) => [given[at].job.input, ...row]));
+    const table = { columns: columns.length > 0 ? ["file", ...columns] : [], rows };
+    files.push(new File([csvOf(table)], `${output.name}.csv`));
+    return [tableElements(output, table, `${output.name}.csv`)];
+  });
+  return [make("p", {}, ...zipButtons("results", files)), ...(tables[0] ?? [])];
 }

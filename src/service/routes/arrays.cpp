@@ -6,6 +6,15 @@
 namespace inspan {
 namespace {
 
+/// What a form may have besides its file.
+constexpr std::size_t kBytesAroundFile = 16384;
+
+void screen_upload(Service& service, const HttpRequest& request) {
+  const std::size_t stated =
+      parse_number<std::size_t>(request.header("content-length")).value_or(0);
+  service.arrays.require_room(request.client, stated - std::min(stated, kBytesAroundFile));
+}
+
 HttpResponse upload(Service& service, const HttpRequest& request) {
   const double seconds =
       number_argument(request, "ttl", ArrayStore::kUsualSeconds, 0.001, 7 * 86400);
@@ -13,7 +22,8 @@ HttpResponse upload(Service& service, const HttpRequest& request) {
   if (lower_case(request.header("content-type")).starts_with(kFormType)) {
     const Form form = parse_form(request.header("content-type"), request.body);
     // A larger form would stay in memory whole, though only the file is counted.
-    if (form.size() != 1 || request.body.view.size() > size_of(form[0].pieces()) + 16384) {
+    if (form.size() != 1 ||
+        request.body.view.size() > size_of(form[0].pieces()) + kBytesAroundFile) {
       fail(ErrorCode::invalid_argument, "the form must hold one file and nothing else");
     }
     kept = form[0];
@@ -26,6 +36,7 @@ HttpResponse upload(Service& service, const HttpRequest& request) {
   }
   kept.name = random_hex(24);
   kept.file_name = kept.file_name.value_or("");
+  request.memory->resize(0);  // It is about to count as kept.
   service.arrays.add(request.client, {kept}, seconds);
   HttpResponse response = json_response(handle_json(kept.name, kept), 201);
   response.headers.emplace_back("Location", "/v1/arrays/" + kept.name);
@@ -39,7 +50,8 @@ HttpResponse list_arrays(Service& service, const HttpRequest& request) {
 HttpResponse download(Service& service, const HttpRequest& request) {
   const FormPart kept = service.arrays.use(request.client, request.captures[0]);
   return {.content = {std::string(kept.is_array() ? kNpyType : "application/octet-stream"),
-                      kept.pieces()}};
+                      kept.pieces()},
+          .is_kept = true};
 }
 
 HttpResponse remove_array(Service& service, const HttpRequest& request) {
@@ -50,7 +62,7 @@ HttpResponse remove_array(Service& service, const HttpRequest& request) {
 }  // namespace
 
 std::vector<Route> array_routes() {
-  return {{"POST", "/v1/arrays", Route::Kind::quick, upload},
+  return {{"POST", "/v1/arrays", Route::Kind::quick, upload, nullptr, screen_upload},
           {"GET", "/v1/arrays", Route::Kind::quick, list_arrays},
           {"GET", "/v1/arrays/{id}", Route::Kind::quick, download},
           {"DELETE", "/v1/arrays/{id}", Route::Kind::slow, remove_array}};

@@ -85,6 +85,7 @@ void run_for(Service& service, const ExchangePtr& exchange, WorkerRequest work,
              .priority = options.run.priority != 0 ? options.run.priority : Ticket::kUsualPriority,
              .deadline = steady_seconds() + seconds,
              .is_cancelled = [exchange] { return exchange->is_abandoned.load(); },
+             .input = request.memory,
              .on_end =
                  [&service, exchange, finish = std::move(finish)](WorkerResponse response) {
                    try {

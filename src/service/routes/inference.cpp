@@ -53,12 +53,35 @@ void infer(Service& service, const ExchangePtr& exchange) {
   const HttpRequest& request = exchange->request;
   const WorkerRequest model = model_of(service, request);
   const std::string_view length = request.header("inference-header-content-length");
-  InferenceRequest asked(model.operation(), request.body,
-                         length.empty() ? request.body.view.size()
-                                        : parse_number<std::size_t>(length).value_or(SIZE_MAX));
+  const std::size_t json_bytes = length.empty()
+                                     ? request.body.view.size()
+                                     : parse_number<std::size_t>(length).value_or(SIZE_MAX);
+  // A digit and a comma become a node, a pointer and an element of eight bytes.
+  constexpr std::size_t kParsedBytes = 24;
+  const std::size_t body_bytes = request.body.view.size();
+  const bool is_counted =
+      request.memory != nullptr && json_bytes <= std::min(body_bytes, kLargestJson);
+  if (is_counted) {
+    const std::size_t needed = body_bytes + kParsedBytes * json_bytes;
+    if (needed > MemoryBudget::largest_work(service.settings.budget_bytes))
+      fail(ErrorCode::too_large,
+           "the JSON is too large for this server's memory; send the tensors as binary data");
+    request.memory->ask_for(needed);
+  }
+  InferenceRequest asked(model.operation(), request.body, json_bytes);
+  if (is_counted) {
+    std::size_t copied = 0;
+    for (const FormPart& part : asked.form)
+      copied += part.content.owner == request.body.owner ? 0 : part.content.view.size();
+    request.memory->resize(body_bytes + copied);
+  }
   WorkerRequest work = model;
   work.form = std::exchange(asked.form, {});
   work.format = WorkerRequest::Format::multipart;
+  const std::string& main = model.operation().outputs[0].name;
+  work.becomes_json = asked.outputs.empty()
+                          ? !asked.is_binary
+                          : std::ranges::count(asked.outputs, std::pair(main, false)) > 0;
   run_for(service, exchange, std::move(work),
           [model, asked = std::move(asked)](const Content& content) {
             const Answer answer =

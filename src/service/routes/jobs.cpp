@@ -10,6 +10,7 @@ std::string job_opening(const Service& service, const JobRecord& job) {
   std::string json = fmt::format(
       R"({{"id":"{}","operation":{},"state":"{}","progress":{},"stage":{},"priority":{})", job.id,
       json_string(job.operation), job.state, job.progress, json_string(job.stage), job.priority);
+  json += fmt::format(R"(,"input":{}{})", json_string(job.input), place_json(job));
   const double expires = job.finished > 0 ? job.finished + service.settings.expiry_seconds : 0;
   for (const auto& [name, time] : {std::pair("created", job.created),
                                    {"deadline", job.deadline},
@@ -32,6 +33,14 @@ JobRecord named_job(Service& service, const HttpRequest& request) {
   return service.jobs.find(request.client, request.captures[0])->record();
 }
 
+void screen_job(Service& service, const HttpRequest& request) {
+  screen_form(service, request);
+  // One that is sent again gives the earlier job, and needs no room.
+  if (!request.header("idempotency-key").empty()) return;
+  DiskBudget::Claim(service.disk, request.client)
+      .resize(parse_number<std::size_t>(request.header("content-length")).value_or(0));
+}
+
 HttpResponse submit(Service& service, const HttpRequest& request) {
   constexpr std::size_t kLongestKey = 255;
   const std::string key(request.header("idempotency-key"));
@@ -46,8 +55,9 @@ HttpResponse submit(Service& service, const HttpRequest& request) {
 
 HttpResponse list_jobs(Service& service, const HttpRequest& request) {
   const auto most = static_cast<std::size_t>(number_argument(request, "limit", 100, 1, 10'000));
+  const auto skipped = static_cast<std::size_t>(number_argument(request, "offset", 0, 0, 1e15));
   std::vector<std::string> described;
-  for (const JobRecord& job : service.jobs.list(request.client, most))
+  for (const JobRecord& job : service.jobs.list(request.client, most, skipped))
     described.push_back(job_opening(service, job) + "}");
   return json_response(fmt::format(R"({{"jobs":[{}]}})", join(described, ",")));
 }
@@ -81,7 +91,7 @@ HttpResponse cancel(Service& service, const HttpRequest& request) {
 std::vector<Route> job_routes() {
   constexpr Route::Kind kSlow = Route::Kind::slow;
   return {{"GET", "/v1/jobs", kSlow, list_jobs},
-          {"POST", "/v1/jobs/{name}", kSlow, submit, nullptr, screen_form},
+          {"POST", "/v1/jobs/{name}", kSlow, submit, nullptr, screen_job},
           {"GET", "/v1/jobs/{id}", kSlow, show_job},
           {"DELETE", "/v1/jobs/{id}", kSlow, cancel},
           {"GET", "/v1/jobs/{id}/result", kSlow, result},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.h"
+#include "image/kinds.h"
 #include "io/json_tree.h"
 #include "ops/catalog.h"
 #include "remote/form.h"
@@ -35,7 +36,7 @@ Json parameter_schema(const Parameter& parameter) {
   if (parameter.kind == Kind::flag) schema = typed("boolean");
   if (parameter.takes_number) schema["type"] = {"boolean", "integer"};
   if (parameter.asks_for_output)
-    schema = {{"type", {"boolean", "string"}}, {"pattern", "^\\.[A-Za-z0-9]+$"}};
+    schema = {{"type", {"boolean", "string"}}, {"pattern", "^(file|\\.[A-Za-z0-9]+)$"}};
   if (parameter.kind == Kind::integer || parameter.kind == Kind::real) {
     schema = {{"type", parameter.kind == Kind::real ? "number" : "integer"},
               {"minimum", parameter.min},
@@ -67,6 +68,11 @@ Json form_schema(const Operation& operation, const Json& options) {
   for (const Parameter& parameter : operation.parameters) {
     schema["properties"][parameter.name] = parameter_schema(parameter);
     if (parameter.is_required) schema["required"].push_back(parameter.name);
+  }
+  for (const Output& output : operation.outputs) {
+    if (output.on_request || file_kind_of(output) == nullptr) continue;
+    schema["properties"][output.name + ".as"] = {
+        {"type", "string"}, {"description", "An extension, to get that output as a file"}};
   }
   schema["properties"].update(options);
   return schema;

@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "io/gzip.h"
+#include "service/clients.h"
 
 namespace inspan {
 namespace {
@@ -13,7 +14,7 @@ const std::vector<Route>& all_routes() {
   static const std::vector<Route> routes = [] {
     std::vector<Route> all;
     for (const auto& some : {call_routes(), job_routes(), array_routes(), kernel_routes(),
-                             inference_routes(), status_routes()}) {
+                             inference_routes(), status_routes(), console_routes()}) {
       all.insert(all.end(), some.begin(), some.end());
     }
     return all;
@@ -89,16 +90,33 @@ HttpResponse failure_response(const Service& service) {
   return response;
 }
 
-void unpack(const Service& service, HttpRequest& request) {
+Bytes room_for(Service& service, const HttpRequest& request, std::size_t bytes) {
+  // Tensors follow the JSON, and need no copy if they are aligned.
+  return service.blocks.acquire(
+      bytes,
+      parse_number<std::uint32_t>(request.header("inference-header-content-length")).value_or(0));
+}
+
+void unpack(Service& service, HttpRequest& request) {
   const std::string encoding = lower_case(request.header("content-encoding"));
-  if (encoding.empty() || encoding == "identity") return;
+  if (encoding.empty() || encoding == "identity" || request.memory == nullptr) return;
   if (encoding != "gzip" && encoding != "deflate") {
     fail(ErrorCode::unsupported_format, "Content-Encoding must be gzip or deflate, not {}",
          quote(encoding));
   }
   Job job({.threads = 1});
   try {
-    request.body = gunzip(request.body.view, service.settings.body_bytes, job);
+    // It is measured first, so that it takes no memory before it has been granted.
+    std::size_t bytes = 0;
+    gunzip(request.body.view, service.settings.body_bytes, job,
+           [&](std::string_view piece) { bytes += piece.size(); });
+    request.memory->ask_for(request.memory->bytes() + bytes);
+    const Bytes room = room_for(service, request, bytes);
+    char* to = SharedBlocks::writable(room);
+    gunzip(request.body.view, bytes, job,
+           [&](std::string_view piece) { to += piece.copy(to, piece.size()); });
+    request.body = room;
+    request.memory->resize(bytes);
   } catch (const Error& error) {
     fail(error.code(), "the body: {}", error.what());
   }
@@ -107,6 +125,7 @@ void unpack(const Service& service, HttpRequest& request) {
 void answer(Service& service, const ExchangePtr& exchange) {
   const Route& route = *exchange->request.route;
   try {
+    if (exchange->is_abandoned) fail(ErrorCode::cancelled, "cancelled");
     unpack(service, exchange->request);
     route.answer != nullptr ? exchange->respond(route.answer(service, exchange->request))
                             : route.answer_later(service, exchange);
@@ -121,7 +140,7 @@ void record(Service& service, const HttpRequest& request, unsigned status, std::
   service.log.write(
       status >= 500 ? "error" : "info", "request",
       {{"id", request.id},
-       {"client", request.client},
+       {"client", client_name(request.client)},
        {"peer", request.peer},
        {"method", std::string_view(request.method).substr(0, 16)},
        {"path", std::string_view(request.path).substr(0, 200)},
@@ -136,6 +155,7 @@ void record(Service& service, const HttpRequest& request, unsigned status, std::
 
 HttpHandlers route_requests(Service& service, IoPool& io_pool) {
   return {
+      .is_removed = [&](const std::string& client) { return service.access.is_removed(client); },
       .screen = [&](HttpRequest& request) -> std::optional<HttpResponse> {
         try {
           return screen(service, request);
@@ -143,22 +163,16 @@ HttpHandlers route_requests(Service& service, IoPool& io_pool) {
           return failure_response(service);
         }
       },
-      .room_for =
-          [&](const HttpRequest& request, std::size_t bytes) {
-            // Tensors follow the JSON, and need no copy if they are aligned.
-            return service.blocks.acquire(
-                bytes,
-                parse_number<std::uint32_t>(request.header("inference-header-content-length"))
-                    .value_or(0));
-          },
+      .room_for = [&](const HttpRequest& request,
+                      std::size_t bytes) { return room_for(service, request, bytes); },
       .handle =
-          [&](ExchangePtr exchange) {
+          [&](const ExchangePtr& exchange) {
             const HttpRequest& request = exchange->request;
             const bool is_quick = request.route->kind != Route::Kind::slow &&
                                   request.body.view.size() < SharedBlocks::kSmallest &&
                                   request.header("content-encoding").empty();
             if (is_quick) return answer(service, exchange);
-            io_pool.add([&service, exchange = std::move(exchange)] { answer(service, exchange); });
+            io_pool.add(request.client, [&service, exchange] { answer(service, exchange); });
           },
       .on_answered = [&](const HttpRequest& request, unsigned status,
                          std::size_t bytes) { record(service, request, status, bytes); },

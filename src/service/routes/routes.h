@@ -16,23 +16,27 @@ namespace inspan {
 /// The server's parts, each after those that it uses.
 struct Service {
   Service(const ServiceSettings& chosen, const HttpServer& server, Database& state,
-          SharedBlocks& shared)
-      : settings(chosen), http(server), database(state), blocks(shared) {}
+          SharedBlocks& shared, MemoryBudget& budget)
+      : settings(chosen), http(server), database(state), blocks(shared), memory(budget) {}
 
   const ServiceSettings& settings;
   const HttpServer& http;
   Database& database;
   SharedBlocks& blocks;
+  MemoryBudget& memory;
+  DiskBudget disk{settings};
+  TimeUsed time;
   double start = steady_seconds();
   Log log;
   Metrics metrics;
   Access access{settings, database, http.is_loopback()};
-  ArrayStore arrays{settings};
+  ArrayStore arrays{settings, memory};
   KernelStore kernels{database};
-  JobStore job_store{database, settings.state};
+  JobStore job_store{database, settings.state, &disk};
   WorkerPool workers{settings, blocks};
-  Dispatcher dispatcher{settings, workers, metrics, log};
-  Jobs jobs{settings, job_store, dispatcher, arrays, metrics, log};
+  Supervisor supervisor{settings, memory, time, workers, blocks};
+  Dispatcher dispatcher{{settings, workers, supervisor, time, memory, disk, metrics, log}};
+  Jobs jobs{settings, job_store, dispatcher, arrays, disk, metrics, log};
 };
 
 using ExchangePtr = std::shared_ptr<Exchange>;
@@ -61,6 +65,7 @@ std::vector<Route> array_routes();
 std::vector<Route> kernel_routes();
 std::vector<Route> inference_routes();
 std::vector<Route> status_routes();
+std::vector<Route> console_routes();
 
 /// For a built-in operation, or one of the client's kernels. Throws not_found.
 WorkerRequest worker_request_for(const Service& service, const std::string& client,

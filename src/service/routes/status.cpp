@@ -1,40 +1,15 @@
-// What the server says of itself: health, load, metrics, its contract and its console.
+// What the server says of itself: health, load, metrics and its contract.
 
 #include <unistd.h>
 
 #include "io/json_tree.h"
+#include "service/clients.h"
 #include "service/routes/openapi.h"
 #include "service/routes/routes.h"
+#include "service/workers/usage.h"
 
 namespace inspan {
 namespace {
-
-constexpr std::string_view kPage =
-#include "service/console/index.html.inc"
-    ;
-constexpr std::string_view kScript =
-#include "service/console/console.js.inc"
-    ;
-constexpr std::string_view kResultsScript =
-#include "service/console/results.js.inc"
-    ;
-constexpr std::string_view kStyle =
-#include "service/console/console.css.inc"
-    ;
-
-HttpResponse show_console(Service& /*service*/, const HttpRequest& request) {
-  const std::string& path = request.path;
-  if (path.ends_with(".css")) return {200, {"text/css; charset=utf-8", {{kStyle, nullptr}}}};
-  if (path.ends_with(".js"))
-    return {200,
-            {"text/javascript; charset=utf-8",
-             {{path == "/console.js" ? kScript : kResultsScript, nullptr}}}};
-  return {200,
-          {"text/html; charset=utf-8", {{kPage, nullptr}}},
-          {{"Content-Security-Policy",
-            "default-src 'self'; img-src 'self' data: blob:; media-src data: blob:; base-uri "
-            "'none'; form-action 'none'; frame-ancestors 'none'"}}};
-}
 
 // A server that drains has closed its port, so one that answers is ready.
 HttpResponse say_healthy(Service& /*service*/, const HttpRequest& /*request*/) {
@@ -49,7 +24,8 @@ HttpResponse show_status(Service& service, const HttpRequest& request) {
   const Dispatcher::Load load = service.dispatcher.load();
   const Metrics::Totals totals = service.metrics.totals();
   return json_response(dump({{"version", version()},
-                             {"client", request.client},
+                             {"client", client_name(request.client)},
+                             {"memory_bytes", service.memory.used()},
                              {"uptime_seconds", steady_seconds() - service.start},
                              {"workers", service.settings.workers},
                              {"running", load.running},
@@ -90,6 +66,7 @@ HttpResponse show_metrics(Service& service, const HttpRequest& /*request*/) {
        {service.metrics.text() + gauge("inspan_queued", "Calls and jobs that wait.", load.queued) +
         gauge("inspan_running", "Calls and jobs that run.", load.running) +
         gauge("inspan_connections", "Open connections.", service.http.connections()) +
+        gauge("inspan_memory_bytes", "All that counts against the budget.", service.memory.used()) +
         gauge("inspan_kept_bytes", "In arrays that clients keep.", service.arrays.bytes()) +
         gauge("process_resident_memory_bytes", "Of the server, without its workers.",
               ResidentBytes(getpid()).all) +
@@ -114,6 +91,7 @@ std::string limits_json(const Service& service) {
   return dump({{"body_bytes", settings.body_bytes},
                {"result_bytes", settings.result_bytes()},
                {"memory_bytes", settings.memory_bytes},
+               {"memory_budget_bytes", settings.budget_bytes},
                {"form_parts", kMaxFormParts},
                {"json_depth", kDeepestJson},
                {"requests_per_second", service.access.rate()},
@@ -137,11 +115,7 @@ std::vector<Route> status_routes() {
           {"GET", "/v1/status", Kind::quick, show_status},
           {"GET", "/v1/devices", Kind::slow, show_devices},
           {"GET", "/metrics", Kind::slow, show_metrics},
-          {"GET", "/openapi.json", Kind::slow, show_contract},
-          {"GET", "/", Kind::open, show_console},
-          {"GET", "/console.js", Kind::open, show_console},
-          {"GET", "/results.js", Kind::open, show_console},
-          {"GET", "/console.css", Kind::open, show_console}};
+          {"GET", "/openapi.json", Kind::slow, show_contract}};
 }
 
 }  // namespace inspan

@@ -11,6 +11,9 @@
 
 namespace inspan {
 
+/// As a tree, JSON takes up to eight times its size.
+constexpr std::size_t kLargestJson = 64 * kMebibyte;
+
 struct InferenceRequest {
   /// `json_bytes` is how much of the body is JSON. Throws.
   InferenceRequest(const Operation& operation, const Bytes& body, std::size_t json_bytes);

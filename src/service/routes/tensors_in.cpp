@@ -8,6 +8,7 @@
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "io/base64.h"
 #include "io/json_tree.h"
 #include "io/npy.h"
 #include "service/routes/tensors.h"
@@ -16,8 +17,6 @@ namespace inspan {
 namespace {
 
 constexpr std::size_t kMaxAxes = 32;
-/// As a tree, JSON takes up to eight times its size.
-constexpr std::size_t kLargestJson = 64 * kMebibyte;
 
 [[noreturn]] void reject(const std::string& cause) {
   fail(ErrorCode::invalid_argument, "{}", cause);
@@ -105,10 +104,18 @@ void append_element(const Json& element, SampleType type, const std::string& nam
   append(element.get<std::int64_t>());
 }
 
+/// MLServer's clients say so. Their other content types need no decoding.
+bool is_base64(const Json& parameters) {
+  return parameters.contains("content_type") && parameters["content_type"] == "base64";
+}
+
 class TensorReader {
  public:
-  TensorReader(const Operation& operation, Bytes binary, Form& form)
-      : operation_(operation), binary_(std::move(binary)), form_(form) {}
+  TensorReader(const Operation& operation, Bytes binary, Form& form, bool all_say_base64)
+      : operation_(operation),
+        binary_(std::move(binary)),
+        form_(form),
+        all_say_base64_(all_say_base64) {}
 
   void read(const Json& tensor) {
     name_ = text_member(tensor, "name");
@@ -126,6 +133,8 @@ class TensorReader {
     if (!raw && tensor.contains("data")) flatten(tensor["data"], elements);
     if (!raw && elements.size() != element_count(shape)) wrong_size(shape);
     const std::string datatype = text_member(tensor, "datatype");
+    says_base64_ =
+        is_base64(member(tensor, "parameters", Json::value_t::object)) || all_say_base64_;
     datatype == "BYTES" ? add_texts(shape, raw, elements)
                         : add_array(sample_type(datatype), shape, raw, elements);
   }
@@ -151,6 +160,19 @@ class TensorReader {
     return taken;
   }
 
+  /// JSON cannot hold a file's bytes, so base64 is taken for one even if nothing says so.
+  void add_text(const Bytes& text, bool is_from_json) {
+    const DataKind* kind = operation_.kind_of(name_);
+    const bool is_file = kind != nullptr && kind != &kText && kind->names_file == nullptr;
+    std::string_view coded = text.view;
+    if (is_file && coded.starts_with("data:")) coded.remove_prefix(coded.find(',') + 1);
+    const bool is_handle = text.view.starts_with(kHandlePrefix);
+    std::optional<std::string> decoded;
+    if ((says_base64_ && !is_handle) || (is_file && is_from_json)) decoded = from_base64(coded);
+    if (says_base64_ && !is_handle && !decoded) reject(quote(name_) + " is not base64");
+    form_.push_back({name_, decoded ? Bytes(*std::move(decoded)) : text});
+  }
+
   /// Binary elements are files. Those in JSON are fields, which may be handles.
   void add_texts(const Shape& shape, const std::optional<Bytes>& raw,
                  const std::vector<const Json*>& elements) {
@@ -158,7 +180,7 @@ class TensorReader {
       fail(ErrorCode::too_large, "there are more than {} texts", kMaxFormParts);
     for (const Json* element : elements) {
       if (!element->is_string()) reject(quote(name_) + " must hold strings");
-      form_.push_back({name_, element->get<std::string>()});
+      add_text(element->get<std::string>(), true);
     }
     if (!raw) return;
     std::string_view rest = raw->view;
@@ -167,7 +189,7 @@ class TensorReader {
       if (rest.copy(reinterpret_cast<char*>(&length), sizeof length) < sizeof length ||
           length > rest.size() - sizeof length)
         wrong_size(shape);
-      form_.push_back({name_, raw->slice(rest.substr(sizeof length, length))});
+      add_text(raw->slice(rest.substr(sizeof length, length)), false);
       rest.remove_prefix(sizeof length + length);
     }
     if (!rest.empty()) wrong_size(shape);
@@ -197,6 +219,8 @@ class TensorReader {
   Bytes binary_;
   Form& form_;
   std::string name_;
+  bool all_say_base64_;
+  bool says_base64_ = false;
 };
 
 }  // namespace
@@ -213,13 +237,15 @@ InferenceRequest::InferenceRequest(const Operation& operation, const Bytes& body
       parse_json_object(with_words_quoted(body.view.substr(0, json_bytes)), "the request");
   if (const Json& given = member(json, "id", Json::value_t::string); given.is_string()) id = given;
 
-  TensorReader reader(operation, body.slice(body.view.substr(json_bytes)), form);
+  TensorReader reader(operation, body.slice(body.view.substr(json_bytes)), form,
+                      is_base64(member(json, "parameters", Json::value_t::object)));
   for (const Json& tensor : member(json, "inputs", Json::value_t::array)) reader.read(tensor);
   reader.finish();
 
   for (const auto& [name, value] : member(json, "parameters", Json::value_t::object).items()) {
     if (value.is_structured() || value.is_null())
       reject(fmt::format("the parameter {} must be a string, a number or a boolean", quote(name)));
+    if (name == "content_type") continue;
     if (name == "format") reject("the protocol has a format of its own");
     if (name == "binary_data_output") {
       is_binary = value == true;

@@ -65,6 +65,8 @@ std::optional<Tensor> tensor_of(const Output& output, const Answer& answer) {
     for (const Array& image : *images) tensor.texts.emplace_back(encode_npy(image));
     return tensor;
   }
+  if (const auto* texts = std::get_if<std::vector<std::string>>(&value))
+    return Tensor{.texts = {texts->begin(), texts->end()}};
   const auto* records = std::get_if<std::shared_ptr<const Records>>(&value);
   if (records == nullptr) return std::nullopt;
   tensor.is_text = true;
@@ -112,11 +114,19 @@ Json input_metadata(const Input& input) {
 
 Json output_metadata(const Output& output) {
   using Kind = Output::Kind;
-  if (output.kind == kImage) return metadata(output.name, "UINT8", {-1, -1, -1});
-  if (output.kind == kStructure) return metadata(output.name, "FP32", {-1, -1, 3});
-  if (output.kind == kTerrain) return metadata(output.name, "FP64", {-1, -1});
-  if (output.kind == kArray || output.kind == Kind::value)
-    return metadata(output.name, datatype_of(output.dtype), {-1});
+  if (output.layout) {
+    return metadata(output.name, datatype_of(output.layout->dtype),
+                    output.layout->axes == 0 ? std::vector<std::int64_t>{1}
+                                             : std::vector<std::int64_t>(output.layout->axes, -1));
+  }
+  // The protocol has no words for a type or a number of axes that varies.
+  if (output.kind == kImage || output.kind == kArray || output.kind == Kind::value ||
+      output.kind == kStructure || output.kind == kTerrain) {
+    Json usual =
+        metadata(output.name, output.kind == kImage ? "UINT8" : datatype_of(output.dtype), {-1});
+    usual["parameters"] = {{"follows_inputs", true}};
+    return usual;
+  }
   switch (output.kind.plain) {
     case Kind::flag:
       return metadata(output.name, "BOOL", {1});
@@ -128,8 +138,10 @@ Json output_metadata(const Output& output) {
       if (output.columns.size() == 1) return metadata(output.name, datatype_of(output.dtype), {-1});
       return metadata(output.name, datatype_of(output.dtype), {-1, std::ssize(output.columns)});
     default:
-      return metadata(output.name, "BYTES",
-                      {output.kind == Kind::records || output.is_list() ? -1 : 1});
+      return metadata(
+          output.name, "BYTES",
+          {output.kind == Kind::records || output.kind == Kind::texts || output.is_list() ? -1
+                                                                                          : 1});
   }
 }
 

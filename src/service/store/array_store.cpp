@@ -1,7 +1,6 @@
 #include "service/store/array_store.h"
 
 #include "core/fail.h"
-#include "core/system/cpu.h"
 #include "core/text.h"
 #include "remote/answer.h"
 
@@ -14,21 +13,47 @@ std::size_t ArrayStore::bytes_of(const Entries& entries) {
   return bytes;
 }
 
+/// Needs the lock.
+void ArrayStore::require_within_limits(const std::string& client, std::size_t count,
+                                       std::size_t bytes) {
+  const Entries& entries = by_client_[client];
+  if (entries.size() + count <= kMaxForClient && bytes_of(entries) + bytes <= settings_.array_bytes)
+    return;
+  fail(ErrorCode::too_large, "you may keep {} arrays of {} MiB in all; delete some", kMaxForClient,
+       settings_.array_bytes / kMebibyte);
+}
+
+void ArrayStore::require_room(const std::string& client, std::size_t bytes) {
+  MemoryBudget::Hold(budget_, client, MemoryBudget::Use::kept).ask_for(bytes);
+  const std::scoped_lock lock(mutex_);
+  require_within_limits(client, 1, bytes);
+}
+
 void ArrayStore::add(const std::string& client, const Form& parts, double seconds) {
+  // A call or a download may go on using what has been deleted, so the hold goes with the bytes.
+  struct Counted {
+    Counted(std::shared_ptr<const void> bytes, MemoryBudget& budget, const std::string& client)
+        : owner(std::move(bytes)), hold(budget, client, MemoryBudget::Use::kept) {}
+    std::shared_ptr<const void> owner;
+    MemoryBudget::Hold hold;
+  };
   if (parts.empty()) return;
   Entries added;
-  for (const FormPart& part : parts) added[part.name] = {part, seconds, steady_seconds() + seconds};
-  if (bytes() + bytes_of(added) > physical_memory_bytes() / 2) {
-    fail(ErrorCode::busy, "the server's memory for arrays is full");
+  for (FormPart part : parts) {
+    const auto counted = std::make_shared<Counted>(part.content.owner, budget_, client);
+    counted->hold.ask_for(size_of(part.pieces()));
+    part.content.owner = counted;
+    added[part.name] = {part, seconds, steady_seconds() + seconds};
   }
   const std::scoped_lock lock(mutex_);
-  Entries& entries = by_client_[client];
-  if (entries.size() + added.size() > kMaxForClient ||
-      bytes_of(entries) + bytes_of(added) > settings_.array_bytes) {
-    fail(ErrorCode::too_large, "you may keep {} arrays of {} MiB in all; delete some",
-         kMaxForClient, settings_.array_bytes / kMebibyte);
-  }
-  entries.merge(added);
+  require_within_limits(client, added.size(), bytes_of(added));
+  by_client_[client].merge(added);
+}
+
+void ArrayStore::remove_all_of(const std::string& client) {
+  decltype(by_client_)::node_type removed;  // Its memory goes after the lock.
+  const std::scoped_lock lock(mutex_);
+  removed = by_client_.extract(client);
 }
 
 ArrayStore::Entries::iterator ArrayStore::find(const std::string& client, const std::string& id) {

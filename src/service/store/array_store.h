@@ -5,6 +5,7 @@
 #include <string>
 
 #include "remote/form.h"
+#include "service/memory_budget.h"
 #include "service/settings.h"
 
 namespace inspan {
@@ -16,13 +17,17 @@ class ArrayStore {
   static constexpr double kUsualSeconds = 3600;
   static constexpr std::size_t kMaxForClient = 1000;
 
-  explicit ArrayStore(const ServiceSettings& settings) : settings_(settings) {}
+  ArrayStore(const ServiceSettings& settings, MemoryBudget& budget)
+      : settings_(settings), budget_(budget) {}
 
+  /// Throws too_large unless the client could keep so much more.
+  void require_room(const std::string& client, std::size_t bytes);
   /// Keeps all under their names, or throws too_large and keeps none.
   void add(const std::string& client, const Form& parts, double seconds = kUsualSeconds);
   /// These throw not_found, also for what is another client's.
   FormPart use(const std::string& client, const std::string& id);
   void remove(const std::string& client, const std::string& id);
+  void remove_all_of(const std::string& client);
   /// Puts what is kept in the place of each field that is a handle.
   void resolve(const std::string& client, Form& form);
 
@@ -39,9 +44,11 @@ class ArrayStore {
   using Entries = std::map<std::string, Entry>;
 
   Entries::iterator find(const std::string& client, const std::string& id);
+  void require_within_limits(const std::string& client, std::size_t count, std::size_t bytes);
   static std::size_t bytes_of(const Entries& entries);
 
   const ServiceSettings& settings_;
+  MemoryBudget& budget_;
   mutable std::mutex mutex_;
   std::map<std::string, Entries> by_client_;
 };

@@ -10,6 +10,7 @@
 #include "core/files/staging.h"
 #include "core/text.h"
 #include "remote/call_form.h"
+#include "service/log.h"
 
 namespace inspan {
 namespace {
@@ -24,23 +25,34 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
-JobStore::JobStore(Database& database, const fs::path& state)
-    : database_(database), folder_(state / "jobs") {
-  std::error_code error;
-  fs::create_directory(folder_, error);
-  if (error)
-    fail(ErrorCode::io_failure, "cannot make {}: {}", quote(folder_.native()),
-         lower_case(error.message()));
+void JobRecord::end(std::string_view how, std::size_t file_bytes) {
+  state = how;
+  finished = unix_seconds();
+  progress = how == "done" ? 1 : 0;
+  stage.clear();
+  kernel.clear();
+  place = 0;
+  bytes = static_cast<std::int64_t>(file_bytes + JobStore::kRowBytes);
+}
+
+void JobStore::tidy() {
+  make_folder(folder_);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     const auto rows =
-        database.run("SELECT finished > 0 FROM jobs WHERE id = ?", {entry.path().stem().native()});
+        database_.run("SELECT finished > 0 FROM jobs WHERE id = ?", {entry.path().stem().native()});
     const bool is_input = entry.path().extension() == ".input";
-    if (rows.empty() || is_input == (rows[0].whole(0) == 1)) fs::remove(entry, error);
+    std::error_code ignored;
+    if (rows.empty() || is_input == (rows[0].whole(0) == 1)) fs::remove(entry, ignored);
   }
+}
+
+void JobStore::count() {
+  const std::scoped_lock lock(mutex_);
+  std::map<std::string, std::int64_t> sums;
   for (const Database::Row& row :
-       database.run("SELECT client, sum(bytes) FROM jobs GROUP BY client")) {
-    bytes_by_client_[row.text(0)] = row.whole(1);
-  }
+       database_.run("SELECT client, sum(bytes) FROM jobs GROUP BY client"))
+    sums[row.text(0)] = row.whole(1);
+  budget_->set_stored(sums);
 }
 
 fs::path JobStore::path_of(const std::string& id, File file) const {
@@ -75,15 +87,27 @@ void JobStore::discard(const std::string& id, File file) const {
   unlink(path_of(id, file).c_str());
 }
 
-void JobStore::save(const JobRecord& job) {
+void JobStore::add(const JobRecord& job) {
+  const std::scoped_lock lock(mutex_);
+  database_.run("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                {job.id, job.client, job.operation, job.state, job.priority, job.created,
+                 job.deadline, job.started, job.finished, job.media_type, job.bytes, job.error_code,
+                 job.error, job.idempotency_key, job.fingerprint, job.kernel, job.input});
+  budget_->add_stored(job.client, job.bytes);
+}
+
+bool JobStore::update(const JobRecord& job) {
   const std::scoped_lock lock(mutex_);
   const auto before = database_.run("SELECT bytes FROM jobs WHERE id = ?", {job.id});
-  database_.run(
-      "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      {job.id, job.client, job.operation, job.state, job.priority, job.created, job.deadline,
-       job.started, job.finished, job.media_type, job.bytes, job.error_code, job.error,
-       job.idempotency_key, job.fingerprint, job.kernel});
-  bytes_by_client_[job.client] += job.bytes - (before.empty() ? 0 : before[0].whole(0));
+  const auto write = job.state == "cancelled" ? &Database::insist : &Database::run;
+  const auto changed = (database_.*write)(
+      "UPDATE jobs SET state = ?, started = ?, finished = ?, media_type = ?, bytes = ?, "
+      "error_code = ?, error = ?, kernel = ? WHERE id = ? AND finished = 0 RETURNING id",
+      {job.state, job.started, job.finished, job.media_type, job.bytes, job.error_code, job.error,
+       job.kernel, job.id});
+  if (changed.empty()) return false;
+  if (budget_ != nullptr) budget_->add_stored(job.client, job.bytes - before.at(0).whole(0));
+  return true;
 }
 
 void JobStore::remove(const std::string& id) {
@@ -91,9 +115,23 @@ void JobStore::remove(const std::string& id) {
   for (const File file : {File::input, File::events, File::result}) discard(id, file);
   const std::scoped_lock lock(mutex_);
   for (const Database::Row& row :
-       database_.run("DELETE FROM jobs WHERE id = ? RETURNING client, bytes", {id})) {
-    bytes_by_client_[row.text(0)] -= row.whole(1);
+       database_.insist("DELETE FROM jobs WHERE id = ? RETURNING client, bytes", {id})) {
+    if (budget_ != nullptr) budget_->add_stored(row.text(0), -row.whole(1));
   }
+}
+
+void JobStore::remove_all_of(const std::string& client) {
+  for (const Database::Row& row : database_.run("SELECT id FROM jobs WHERE client = ?", {client})) {
+    for (const File file : {File::input, File::events, File::result}) discard(row.text(0), file);
+  }
+  // A few at a time, so that the log needs little room.
+  while (!database_
+              .insist("DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE client = ? LIMIT "
+                      "32) RETURNING id",
+                      {client})
+              .empty())
+    continue;
+  if (budget_ != nullptr) count();
 }
 
 std::vector<JobRecord> JobStore::select(std::string_view condition,
@@ -103,15 +141,10 @@ std::vector<JobRecord> JobStore::select(std::string_view condition,
        database_.run(fmt::format("SELECT * FROM jobs WHERE {}", condition), values)) {
     jobs.push_back({row.text(0), row.text(1), row.text(2), row.text(3), row.whole(4), row.real(5),
                     row.real(6), row.real(7), row.real(8), row.text(9), row.whole(10), row.text(11),
-                    row.text(12), row.text(13), row.text(14), row.text(15),
+                    row.text(12), row.text(13), row.text(14), row.text(15), row.text(16),
                     row.text(3) == "done" ? 1.0 : 0.0});
   }
   return jobs;
-}
-
-std::size_t JobStore::bytes_of(const std::string& client) {
-  const std::scoped_lock lock(mutex_);
-  return static_cast<std::size_t>(bytes_by_client_[client]);
 }
 
 }  // namespace inspan

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "io/bytes.h"
 #include "service/store/database.h"
+#include "service/store/disk_budget.h"
 
 namespace inspan {
 
@@ -16,7 +16,7 @@ struct JobRecord {
   std::string id;
   std::string client;
   std::string operation;
-  std::string state = "queued";  ///< "running" is never stored: after a crash, it starts again.
+  std::string state = "queued";  ///< "running" is stored only for the operator to see.
   std::int64_t priority = 0;
   double created = 0;
   double deadline = 0;
@@ -29,10 +29,16 @@ struct JobRecord {
   std::string idempotency_key{};
   std::string fingerprint{};  ///< Of the request that came with that key.
   std::string kernel{};       ///< Its definition, which may be deleted before the job runs.
+  std::string input{};        ///< What it works on, for people.
 
   // Not stored.
   double progress = 0;
   std::string stage{};
+  std::size_t place = 0;  ///< Among its client's jobs that wait, from 1; 0 if not known.
+  std::string waits_for{};
+
+  /// Ends it in that state, with nothing on the disk but so many bytes and its row.
+  void end(std::string_view how, std::size_t file_bytes);
 };
 
 /// Jobs on the disk: a row each, and files that count only while the row exists. Any thread may
@@ -41,8 +47,17 @@ class JobStore {
  public:
   enum class File : std::uint8_t { input, events, result };
 
-  /// Removes what a crash has left behind.
-  JobStore(Database& database, const std::filesystem::path& state);
+  /// What a row costs, so that small jobs too are bounded by the limit on storage.
+  static constexpr std::size_t kRowBytes = 8192;
+
+  /// Only a server has a budget.
+  JobStore(Database& database, const std::filesystem::path& state, DiskBudget* budget = nullptr)
+      : database_(database), folder_(state / "jobs"), budget_(budget) {}
+
+  /// Removes what a crash has left behind. For a server that is starting.
+  void tidy();
+  /// Tells the budget what is stored.
+  void count();
 
   /// Whole and lasting, or not at all. Errors name no path.
   void write(const std::string& id, File file, const Pieces& contents) const;
@@ -50,20 +65,22 @@ class JobStore {
   [[nodiscard]] std::filesystem::path path_of(const std::string& id, File file) const;
   void discard(const std::string& id, File file) const;
 
-  void save(const JobRecord& job);
+  void add(const JobRecord& job);
+  /// Saves its state, unless its row has ended or gone, as by the operator's hand: then false.
+  bool update(const JobRecord& job);
+  /// These work on a full disk too.
   void remove(const std::string& id);
+  void remove_all_of(const std::string& client);
 
   /// `condition` is what follows WHERE.
   std::vector<JobRecord> select(std::string_view condition,
                                 const std::vector<Database::Cell>& values = {});
-  /// What the client's jobs take on the disk.
-  std::size_t bytes_of(const std::string& client);
 
  private:
   Database& database_;
   std::filesystem::path folder_;
-  std::mutex mutex_;  // Keeps the sums in step with the rows.
-  std::map<std::string, std::int64_t> bytes_by_client_;
+  DiskBudget* budget_;
+  std::mutex mutex_;  // Keeps the budget in step with the rows.
 };
 
 }  // namespace inspan

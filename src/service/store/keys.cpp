@@ -13,30 +13,52 @@
 #include "service/log.h"
 
 namespace inspan {
+namespace {
 
-std::string add_key(Database& database, const std::string& client) {
+std::string new_key() {
+  return "inspan_" + random_hex(64);
+}
+
+const Database::Row& row_of(const std::string& name, const std::vector<Database::Row>& found) {
+  if (found.empty()) fail(ErrorCode::not_found, "{} has no key", quote(name));
+  return found[0];
+}
+
+}  // namespace
+
+std::string add_key(Database& database, const std::string& name) {
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 ||
            std::string_view("_-.@").find(static_cast<char>(letter)) != std::string_view::npos;
   };
-  if (client.empty() || client.size() > 64 || !std::ranges::all_of(client, is_plain)) {
+  if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, is_plain)) {
     fail(ErrorCode::invalid_argument,
-         "{} cannot name a client: use up to 64 letters, digits and _ - . @", quote(client));
+         "{} cannot name a client: use up to 64 letters, digits and _ - . @", quote(name));
   }
-  std::string key = "inspan_" + random_hex(64);
+  std::string key = new_key();
   if (database
-          .run("INSERT OR IGNORE INTO keys VALUES (?, ?, ?) RETURNING client",
-               {client, sha256({key}), unix_seconds()})
+          .run("INSERT OR IGNORE INTO keys VALUES (?, ?, ?, ?) RETURNING name",
+               {name, sha256({key}), unix_seconds(), name + "#" + random_hex(12)})
           .empty()) {
-    fail(ErrorCode::conflict, "{} has a key; remove it first", quote(client));
+    fail(ErrorCode::conflict, "{0} has a key; 'inspan keys replace {1}' gives it another",
+         quote(name), name);
   }
   return key;
 }
 
-void remove_key(Database& database, const std::string& client) {
-  if (database.run("DELETE FROM keys WHERE client = ? RETURNING client", {client}).empty()) {
-    fail(ErrorCode::not_found, "{} has no key", quote(client));
-  }
+std::string replace_key(Database& database, const std::string& name) {
+  std::string key = new_key();
+  row_of(name, database.insist("UPDATE keys SET sha256 = ? WHERE name = ? RETURNING name",
+                               {sha256({key}), name}));
+  return key;
+}
+
+void remove_key(Database& database, const std::string& name) {
+  row_of(name, database.insist("DELETE FROM keys WHERE name = ? RETURNING name", {name}));
+}
+
+std::string client_of_key(Database& database, const std::string& name) {
+  return row_of(name, database.run("SELECT client FROM keys WHERE name = ?", {name})).text(0);
 }
 
 std::map<std::string, std::string> clients_with_keys(Database& database) {

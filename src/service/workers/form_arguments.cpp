@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "image/kinds.h"
 #include "service/worker_request.h"
 
 namespace inspan {
@@ -17,6 +18,17 @@ Source source_of(std::string name, const FormPart& part) {
   return {std::move(name), part.content, part.file_name};
 }
 
+std::string file_name_for(const std::string& output, std::string_view extension) {
+  constexpr std::size_t kLongestExtension = 16;
+  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0; };
+  if (!extension.starts_with('.') || extension.size() > kLongestExtension ||
+      !std::ranges::all_of(extension.substr(1), is_plain)) {
+    fail(ErrorCode::invalid_argument, "the format of {} must be an extension such as .png, not {}",
+         output, quote(extension));
+  }
+  return output + std::string(extension);
+}
+
 }  // namespace
 
 FormArguments::FormArguments(const Operation& operation, const Form& form, int threads)
@@ -27,6 +39,8 @@ FormArguments::FormArguments(const Operation& operation, const Form& form, int t
     const DataKind* kind = operation.kind_of(part.name.substr(0, dot));
     if (kind != nullptr && std::ranges::count(kind->sidecar_endings, part.name.substr(dot)) > 0) {
       sidecars[part.name.substr(0, dot)][part.name.substr(dot)] = part.content;
+    } else if (part.name.substr(dot) == ".as") {
+      read_conversion(part);
     } else if (is_parameter(part)) {
       read_parameter(part);
     } else if (!CallOptions::has(operation, part)) {
@@ -77,20 +91,24 @@ void FormArguments::read_parameter(const FormPart& part) {
     written[parameter.name] = part.content;
     call.values[parameter.name] = parameter.name;
   } else if (parameter.asks_for_output && text.starts_with('.')) {
-    ask_for_file(parameter, text);
+    call.paths[parameter.name] = file_name_for(parameter.name, text);
+  } else if (parameter.asks_for_output && text == "file") {
+    in_usual_format.push_back(parameter.name);
   } else {
     call.values[parameter.name] = parameter.parse(text);
   }
 }
 
-void FormArguments::ask_for_file(const Parameter& parameter, std::string_view extension) {
-  constexpr std::size_t kLongestExtension = 16;
-  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0; };
-  if (extension.size() > kLongestExtension || !std::ranges::all_of(extension.substr(1), is_plain)) {
-    fail(ErrorCode::invalid_argument, "{} must be true, false or an extension such as .png, not {}",
-         parameter.name, quote(extension));
+void FormArguments::read_conversion(const FormPart& part) {
+  const std::string name = part.name.substr(0, part.name.find('.'));
+  const auto output = std::ranges::find(operation_.outputs, name, &Output::name);
+  const DataKind* kind = output != operation_.outputs.end() ? file_kind_of(*output) : nullptr;
+  if (kind == nullptr || kind->require_extension == nullptr || output->on_request) {
+    fail(ErrorCode::invalid_argument, "{} is no array that {} always gives", quote(name),
+         operation_.name);
   }
-  call.paths[parameter.name] = parameter.name + std::string(extension);
+  if (part.content.view.empty()) return;  // A blank box.
+  kind->require_extension(converted[name] = file_name_for(name, part.content.view));
 }
 
 }  // namespace inspan

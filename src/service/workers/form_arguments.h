@@ -17,11 +17,15 @@ struct FormArguments {
   CallArguments call;
   /// For parameters that name a file which the operation writes: what it holds before.
   std::map<std::string, Bytes> written;
+  /// Outputs on request that are wanted as files, in whichever format suits the input.
+  std::vector<std::string> in_usual_format;
+  /// The other outputs that are wanted as files.
+  OutputPaths converted;
 
  private:
   [[nodiscard]] bool is_parameter(const FormPart& part) const;
   void read_parameter(const FormPart& part);
-  void ask_for_file(const Parameter& parameter, std::string_view extension);
+  void read_conversion(const FormPart& part);
 
   const Operation& operation_;
 };

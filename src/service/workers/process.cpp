@@ -13,7 +13,6 @@
 #include "core/fail.h"
 #include "core/files/files.h"
 #include "core/numbers.h"
-#include "core/text.h"
 
 namespace inspan {
 namespace {
@@ -24,15 +23,6 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
   pointers.push_back(nullptr);
   return pointers;
-}
-
-std::vector<std::size_t> numbers_in(const std::filesystem::path& file) {
-  const std::string text = try_read_file(file).value_or("");
-  std::vector<std::size_t> numbers;
-  for (const std::string_view word : split(text, ' ')) {
-    if (const auto number = parse_number<std::size_t>(word)) numbers.push_back(*number);
-  }
-  return numbers;
 }
 
 }  // namespace
@@ -77,13 +67,12 @@ void Process::close_inherited() {
 }
 
 bool Process::is_alive() {
-  int status = 0;
-  if (!status_ && waitpid(id_, &status, WNOHANG) != 0) status_ = status;
-  return !status_;
+  if (!has_ended_ && waitpid(id_, &status_, WNOHANG) != 0) has_ended_ = true;
+  return !has_ended_;
 }
 
 void Process::signal(int number) const {
-  if (!status_) kill(id_, number);
+  if (!has_ended_) kill(id_, number);
 }
 
 int Process::end(double seconds) {
@@ -97,37 +86,8 @@ int Process::end(double seconds) {
   wait(seconds);
   signal(SIGKILL);
   wait(kSecondsToDie);
-  return *(status_ = status_.value_or(SIGKILL));
-}
-
-ResidentBytes::ResidentBytes(pid_t process) {
-  const std::vector<std::size_t> pages = numbers_in(fmt::format("/proc/{}/statm", process));
-  if (pages.size() < 3) return;
-  all = pages[1] * static_cast<std::size_t>(getpagesize());
-  shared = std::min(all, pages[2] * static_cast<std::size_t>(getpagesize()));
-}
-
-std::size_t Process::own_bytes() const {
-  const ResidentBytes resident(id_);
-  return resident.all - resident.shared;
-}
-
-std::size_t Process::family_bytes() const {
-  namespace fs = std::filesystem;
-  constexpr std::size_t kLargestFamily = 32;
-  std::vector<pid_t> family = {id_};
-  std::size_t bytes = 0;
-  for (std::size_t at = 0; at < family.size(); ++at) {
-    if (family.size() > kLargestFamily) return SIZE_MAX;
-    bytes += ResidentBytes(family[at]).all;
-    std::error_code gone;
-    for (fs::directory_iterator thread(fmt::format("/proc/{}/task", family[at]), gone);
-         !gone && thread != fs::directory_iterator(); thread.increment(gone)) {
-      for (const std::size_t child : numbers_in(thread->path() / "children"))
-        family.push_back(static_cast<pid_t>(child));
-    }
-  }
-  return bytes;
+  if (!has_ended_.exchange(true)) status_ = SIGKILL;
+  return status_;
 }
 
 }  // namespace inspan

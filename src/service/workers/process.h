@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include <cstddef>
+#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,25 +36,16 @@ class Process {
   /// The other end, which the caller must close.
   [[nodiscard]] int socket() const { return socket_; }
   bool is_alive();
+  /// Any thread may call it.
   void signal(int number) const;
   /// Kills it unless it ends within the time. Gives its status, as waitpid does.
   int end(double seconds = 0);
 
-  /// What it holds, without memory that is shared or a file's.
-  [[nodiscard]] std::size_t own_bytes() const;
-  /// All that it and its descendants hold; SIZE_MAX if they are more than a compiler needs.
-  [[nodiscard]] std::size_t family_bytes() const;
-
  private:
   pid_t id_ = 0;
   int socket_ = -1;
-  std::optional<int> status_;
-};
-
-struct ResidentBytes {
-  explicit ResidentBytes(pid_t process);
-  std::size_t all = 0;
-  std::size_t shared = 0;
+  int status_ = 0;
+  std::atomic<bool> has_ended_{false};
 };
 
 }  // namespace inspan

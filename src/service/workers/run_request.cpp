@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "core/elements.h"
 #include "core/fail.h"
 #include "core/files/staging.h"
+#include "core/text.h"
+#include "image/kinds.h"
 #include "remote/answer.h"
 #include "remote/call_form.h"
 #include "report/json.h"
@@ -52,12 +55,18 @@ RunOptions options_for(const WorkerRequest& work, const RequestContext& context)
   return options;
 }
 
+bool is_sent_as_json(const WorkerRequest& work) {
+  return (work.format == WorkerRequest::Format::json || work.becomes_json) && work.keep_as.empty();
+}
+
 /// A short request could otherwise ask for all the memory or disk.
-void refuse_vast_grids(const Values& outputs) {
+void refuse_vast_grids(const WorkerRequest& work, const OutputPaths& paths, const Values& outputs) {
   constexpr std::size_t kMaxCells = std::size_t{1} << 27U;
   for (const auto& [name, value] : outputs) {
     const auto* terrain = object_if<Terrain>(value);
     const Grid grid = terrain != nullptr ? terrain->source()->grid.value_or(Grid()) : Grid();
+    if (is_sent_as_json(work) && !paths.contains(name))
+      require_fit_for_json(work.operation().output(name), {grid.rows, grid.columns});
     if (grid.rows * grid.columns <= kMaxCells) continue;
     fail(ErrorCode::too_large, "{} would have {} x {} cells; the limit is 2^27", name, grid.rows,
          grid.columns);
@@ -89,28 +98,49 @@ Answer answer_to(const WorkerRequest& work, const RequestContext& context, Job& 
   const Operation& operation = work.operation();
   std::optional<ScratchFolder> scratch;
   FormArguments arguments(operation, work.form, job.threads());
-  const OutputPaths paths = arguments.call.paths;
-  if (!paths.empty() || !arguments.written.empty()) scratch.emplace(context.scratch);
+  OutputPaths paths = arguments.call.paths;
+  if (!paths.empty() || !arguments.written.empty() || !arguments.in_usual_format.empty() ||
+      !arguments.converted.empty())
+    scratch.emplace(context.scratch);
+  const Output& main = operation.outputs[0];
+  job.check_result = [&, is_file = arguments.converted.contains(main.name)](DType dtype,
+                                                                            const Shape& shape) {
+    if (is_sent_as_json(work) && !is_file) require_fit_for_json(main, shape);
+    context.require_room_for(element_count(shape) * size_of(dtype));
+  };
   for (const auto& [name, before] : arguments.written)
     StagedFile(name, before.view, StagedFile::Sync::no).publish();
 
   StagedOutputs staged;
   Call call(operation, std::move(arguments.call), staged, job);
-  const bool reports =
-      work.reports && std::ranges::any_of(call.arguments(), [](const auto& argument) {
-        return object_if<VideoInput>(argument.second) != nullptr;
-      });
+  const bool is_video = std::ranges::any_of(call.arguments(), [](const auto& argument) {
+    return object_if<VideoInput>(argument.second) != nullptr;
+  });
+  for (const std::string& name : arguments.in_usual_format) {
+    const Output& output = operation.output(name);
+    const std::string_view formats = is_video && !output.is_list()
+                                         ? operation.inputs[0].kind->stream_formats
+                                         : output.kind.data->formats;
+    call.add_path(name, paths[name] = name + std::string(split(formats, ',')[0]));
+  }
+  const bool reports = work.reports && is_video;
   const auto frames = std::make_shared<PlainRecords>();
   Answer answer{call.run(reports ? reporting_hooks(operation, context, *frames) : RecordHooks()),
                 {}};
   if (reports) answer.outputs["frames"] = frames;
-  refuse_vast_grids(answer.outputs);
+  refuse_vast_grids(work, paths, answer.outputs);
   call.stage(answer.outputs);
+  for (const auto& [name, path] : arguments.converted) {
+    Value& value = answer.outputs.at(name);
+    if (!std::holds_alternative<Array>(value)) continue;
+    file_kind_of(operation.output(name))
+        ->write(std::exchange(value, {}), paths[name] = path, staged, job);
+  }
   staged.publish();
 
   for (const auto& [name, path] : paths) {
     // Sidecars go first, so that a client which keeps an output's last file keeps the right one.
-    for (const std::string_view ending : operation.output(name).kind.data->sidecar_endings) {
+    for (const std::string_view ending : file_kind_of(operation.output(name))->sidecar_endings) {
       if (const fs::path sidecar = path.native() + std::string(ending); fs::exists(sidecar))
         add_files(name, sidecar, answer.files);
     }
@@ -146,6 +176,12 @@ Form take_kept(const WorkerRequest& work, Answer& answer) {
 }
 
 }  // namespace
+
+void RequestContext::require_room_for(std::size_t bytes) const {
+  if (bytes <= result_bytes) return;
+  fail(ErrorCode::too_large, "the result has {} MiB; the server's limit is {}",
+       ceil_div(bytes, kMebibyte), result_bytes / kMebibyte);
+}
 
 WorkerResponse run_request(const WorkerRequest& work, const RequestContext& context) {
   if (work.kind == WorkerRequest::Kind::ping) return {};

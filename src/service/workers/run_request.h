@@ -8,6 +8,10 @@
 namespace inspan {
 
 struct RequestContext {
+  /// Throws if a result of that size is beyond the limit.
+  void require_room_for(std::size_t bytes) const;
+
+  std::size_t result_bytes = 0;
   std::string policy;             ///< For a form that names none.
   std::filesystem::path scratch;  ///< A folder that it may make, and then removes.
   std::function<void(const Progress&)> on_progress;

@@ -56,8 +56,8 @@ bool add_gpus(std::vector<std::string>& words) {
   return words.size() > before;
 }
 
-/// By name: those of this process that are not the system's, as from a wheel or conda, NVRTC and
-/// ONNX Runtime.
+/// By name: those of this process that are not the system's, as from a wheel or conda, NVIDIA's
+/// driver, NVRTC and ONNX Runtime.
 std::map<fs::path, fs::path> private_libraries() {
   std::vector<fs::path> files;
   dl_iterate_phdr(
@@ -66,13 +66,16 @@ std::map<fs::path, fs::path> private_libraries() {
         return 0;
       },
       &files);
-  std::vector<std::string> folders = compiler_folders();
+  std::vector<std::string> folders = driver_folders();
   if (const auto named = environment("INSPAN_NVRTC_LIBRARY"))
-    folders = {fs::path(*named).parent_path()};
+    folders.insert(folders.begin(), fs::path(*named).parent_path());
   std::error_code ignored;
   for (const std::string& folder : folders) {
     for (const fs::directory_entry& file : fs::directory_iterator(folder, ignored)) {
-      if (file.path().filename().native().starts_with("libnvrtc")) files.push_back(file);
+      const std::string name = file.path().filename();
+      if (name.starts_with("libnvrtc") || name.starts_with("libcuda.") ||
+          name.starts_with("libnvidia-"))
+        files.push_back(file);
     }
   }
   std::map<fs::path, fs::path> by_name;

@@ -36,12 +36,14 @@ Bytes SharedBlocks::acquire(std::size_t bytes, std::size_t aligned_at) {
     std::shared_ptr<void> memory = acquire_memory(needed);
     return {{static_cast<char*>(memory.get()) + skipped, bytes}, memory};
   }
-  const Block block = take(round_up(needed, std::bit_floor(needed) / 4));
+  const std::size_t unused = round_up(needed, std::bit_floor(needed) / 4) - needed;
+  const Block block = take(needed + unused, unused);
   return {{block.memory + skipped, bytes},
-          std::shared_ptr<char>(block.memory, [this, block](char* /*memory*/) { release(block); })};
+          std::shared_ptr<char>(
+              block.memory, [this, block, unused](char* /*memory*/) { release(block, unused); })};
 }
 
-SharedBlocks::Block SharedBlocks::take(std::size_t bytes) {
+SharedBlocks::Block SharedBlocks::take(std::size_t bytes, std::size_t unused) {
   const std::scoped_lock lock(mutex_);
   Block block;
   const auto found = std::find_if(idle_.rbegin(), idle_.rend(),
@@ -63,15 +65,28 @@ SharedBlocks::Block SharedBlocks::take(std::size_t bytes) {
     }
     block = {++made_, descriptor, static_cast<char*>(memory), bytes};
   }
+  unused_bytes_ += unused;
   return in_use_[block.memory] = block;
 }
 
-void SharedBlocks::release(const Block& block) {
+void SharedBlocks::release(const Block& block, std::size_t unused) {
   std::unique_lock lock(mutex_);
   in_use_.erase(block.memory);
   idle_.push_back(block);
   idle_bytes_ += block.bytes;
-  while (idle_bytes_ > kMaxIdleBytes || idle_.size() > kMaxIdleBlocks) {
+  unused_bytes_ -= unused;
+  lock.unlock();
+  trim(kMaxIdleBytes);
+}
+
+std::size_t SharedBlocks::spare_bytes() const {
+  const std::scoped_lock lock(mutex_);
+  return idle_bytes_ + unused_bytes_;
+}
+
+void SharedBlocks::trim(std::size_t keep_bytes) {
+  std::unique_lock lock(mutex_);
+  while (idle_bytes_ > keep_bytes || idle_.size() > kMaxIdleBlocks) {
     const Block oldest = idle_.front();
     idle_.pop_front();
     idle_bytes_ -= oldest.bytes;

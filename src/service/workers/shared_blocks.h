@@ -40,14 +40,20 @@ class SharedBlocks {
   /// The block in which they lie.
   std::optional<Block> find(std::string_view bytes) const;
 
+  /// Of idle blocks, and the unused ends of the others.
+  [[nodiscard]] std::size_t spare_bytes() const;
+  void free_idle() { trim(0); }
+
  private:
-  Block take(std::size_t bytes);
-  void release(const Block& block);
+  Block take(std::size_t bytes, std::size_t unused);
+  void release(const Block& block, std::size_t unused);
+  void trim(std::size_t keep_bytes);
 
   mutable std::mutex mutex_;
   std::map<const char*, Block> in_use_;
   std::deque<Block> idle_;  // Oldest first.
   std::size_t idle_bytes_ = 0;
+  std::size_t unused_bytes_ = 0;
   std::uint64_t made_ = 0;
 };
 

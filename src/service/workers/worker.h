@@ -14,14 +14,15 @@ namespace inspan {
 
 /// A worker had to be ended, or ended by itself. `what` completes "the worker ...".
 struct WorkerLost : std::runtime_error {
-  enum class Cause : std::uint8_t { killed, crashed, hung, memory, time, stopped };
+  enum class Cause : std::uint8_t { killed, crashed, hung, memory, time, stopped, evicted };
   WorkerLost(Cause why, const std::string& words) : std::runtime_error(words), cause(why) {}
   [[nodiscard]] const char* cause_name() const;
 
   Cause cause;
 };
 
-/// The server's side of a process that runs requests, one at a time. For one thread at a time.
+/// The server's side of a process that runs requests, one at a time. For one thread at a time,
+/// but for the calls that say otherwise.
 class Worker {
  public:
   struct Watch {
@@ -29,6 +30,11 @@ class Worker {
     std::function<bool()> should_stop = [] { return false; };
     std::function<void(std::string_view stage, double fraction)> on_progress{};
     std::function<void(std::string_view output, std::string_view json)> on_record{};
+    /// Told what its files take on the disk so far, and of each part of its result.
+    std::function<void(std::size_t bytes)> on_files{};
+    std::function<void(std::size_t bytes)> on_result{};
+    /// While this holds, the result is not written.
+    std::function<bool()> lacks_memory = [] { return false; };
   };
 
   /// With a client, it runs in a sandbox for that client alone, and nothing that it sends is
@@ -49,10 +55,22 @@ class Worker {
   bool is_fit();
   [[nodiscard]] bool is_within_memory() const;
 
+  // One other thread may call these during a run. A sandbox counts with all of its processes.
+  [[nodiscard]] std::size_t bytes() const;
+  [[nodiscard]] double cpu_seconds() const;
+  [[nodiscard]] std::size_t ready_threads() const;
+  void pause(bool pauses);
+  [[nodiscard]] bool is_paused() const { return is_paused_; }
+  /// Kills it for its memory.
+  void evict();
+
  private:
   WorkerResponse converse(const WorkerRequest& work);
   WorkerResponse read_end(const Pieces& message);
+  [[nodiscard]] std::vector<pid_t> processes() const;
+  Bytes room_for_result(std::size_t bytes);
   void check();
+  void check_files(double now);
   [[noreturn]] void explain_end();
 
   const ServiceSettings& settings_;
@@ -66,7 +84,11 @@ class Worker {
   double began_ = born_;
   double last_heard_ = born_;
   double last_checked_ = born_;
+  double files_due_ = 0;
   double driver_seconds_ = 0;
+  double paused_in_driver_ = 0;  // Seconds of those.
+  std::atomic<bool> is_paused_{false};
+  std::atomic<bool> is_evicted_{false};
   std::optional<double> told_to_stop_;
   bool is_spoilt_ = false;
   bool is_idle_ = true;

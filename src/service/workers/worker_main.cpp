@@ -18,6 +18,7 @@
 #include "service/workers/process.h"
 #include "service/workers/run_request.h"
 #include "service/workers/sandbox.h"
+#include "service/workers/usage.h"
 
 namespace inspan {
 namespace {
@@ -30,7 +31,8 @@ class WorkerLoop {
  public:
   explicit WorkerLoop(const std::vector<std::string>& arguments)
       : is_sandboxed_(arguments.at(1) == "sandboxed"),
-        result_bytes_(parse_number<std::size_t>(arguments.at(3)).value_or(0)) {
+        spare_bytes_(parse_number<std::size_t>(arguments.at(6)).value_or(0)) {
+    context_.result_bytes = parse_number<std::size_t>(arguments.at(3)).value_or(0);
     context_.policy = arguments.at(4);
     context_.scratch = scratch_folder(arguments.at(5), getpid());
     context_.on_progress = [this](const Progress& progress) {
@@ -51,9 +53,13 @@ class WorkerLoop {
       Pieces message = channel_.receive();
       is_cancelled = false;
       is_busy_ = true;
-      const Pieces last = answer(std::move(message));
+      const double start = steady_seconds();
+      Pieces last = answer(std::move(message));
       is_busy_ = false;
-      send(last);
+      send(std::exchange(last, {}));
+      // What a brief request has touched is not worth the look.
+      if (steady_seconds() - start > 0.01 && ResidentBytes(getpid()).own() > spare_bytes_)
+        free_spare_memory(spare_bytes_ / 2);
     }
   }
 
@@ -97,10 +103,7 @@ class WorkerLoop {
       const WorkerResponse response = run_request(work, context_);
       std::size_t size = size_of(response.content.pieces);
       for (const FormPart& kept : response.kept) size += size_of(kept.pieces());
-      if (size > result_bytes_) {
-        fail(ErrorCode::too_large, "the result has {} MiB; the server's limit is {}",
-             ceil_div(size, kMebibyte), result_bytes_ / kMebibyte);
-      }
+      context_.require_room_for(size);
       Pieces done = {"done", spoilt(), response.content.type, hand_over(response.content.pieces)};
       for (const FormPart& kept : response.kept)
         done.insert(done.end(), {kept.name, hand_over(kept.pieces())});
@@ -114,7 +117,7 @@ class WorkerLoop {
   }
 
   bool is_sandboxed_;
-  std::size_t result_bytes_;
+  std::size_t spare_bytes_;
   std::size_t memory_bytes_ = 0;
   RequestContext context_;
   Channel channel_{Process::kSocket, {.takes_blocks = true}};
@@ -135,12 +138,15 @@ std::vector<std::string> worker_arguments(const ServiceSettings& settings, bool 
           std::to_string(is_sandboxed ? settings.kernel_memory_bytes : settings.memory_bytes),
           std::to_string(settings.result_bytes()),
           is_sandboxed ? "" : settings.policy,
-          is_sandboxed ? "/tmp" : settings.state.native()};
+          is_sandboxed ? "/tmp" : settings.state.native(),
+          std::to_string(spare_bytes_of_worker(settings))};
 }
 
 int run_worker(const std::vector<std::string>& arguments) {
   Process::close_inherited();
   prctl(PR_SET_NAME, "inspan-worker");  // Else ps would show "exe".
+  // One that is paused could not see the server go. A sandbox is killed with it.
+  if (arguments.at(1) != "sandboxed") prctl(PR_SET_PDEATHSIG, SIGCONT);
   std::signal(SIGUSR1, [](int /*signal*/) { is_cancelled = true; });
   // Never destroyed, as its other thread may outlive this one.
   static auto& loop = *new WorkerLoop(arguments);

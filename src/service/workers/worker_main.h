@@ -20,6 +20,11 @@ namespace inspan {
 /// The first argument of the program when it is a worker.
 constexpr const char* kWorkerCommand = "serve-worker";
 
+/// What a worker may keep between requests, for reuse.
+inline std::size_t spare_bytes_of_worker(const ServiceSettings& settings) {
+  return settings.budget_bytes / 32;
+}
+
 std::vector<std::string> worker_arguments(const ServiceSettings& settings, bool is_sandboxed);
 /// Takes what worker_arguments gave, and serves until the server has gone.
 int run_worker(const std::vector<std::string>& arguments);

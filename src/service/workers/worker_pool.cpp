@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "io/json_tree.h"
 #include "service/workers/sandbox.h"
+#include "service/workers/worker_main.h"
 
 namespace inspan {
 namespace {
@@ -86,13 +87,32 @@ void WorkerPool::sweep() {
   std::vector<std::unique_ptr<Worker>> ended;  // After the lock.
   const std::scoped_lock lock(mutex_);
   for (std::unique_ptr<Worker>& worker : idle_) {
+    const bool is_extra = std::cmp_greater(&idle_.back() - &worker, 2 * settings_.workers);
     const bool has_expired =
         worker->client()
             ? worker->idle_seconds() > kSandboxIdleSeconds || !worker->is_within_memory()
             : worker->idle_seconds() > kWorkerIdleSeconds && &worker != &idle_.back();
-    if (has_expired || !worker->is_fit()) ended.push_back(std::move(worker));
+    if (is_extra || has_expired || !worker->is_fit()) ended.push_back(std::move(worker));
   }
   std::erase(idle_, nullptr);
+}
+
+void WorkerPool::end_idle() {
+  std::vector<std::unique_ptr<Worker>> ended;  // After the lock.
+  const std::scoped_lock lock(mutex_);
+  for (std::unique_ptr<Worker>& worker : idle_) {
+    if (&worker == &idle_.back() && worker->bytes() <= spare_bytes_of_worker(settings_)) continue;
+    worker->evict();
+    ended.push_back(std::move(worker));
+  }
+  std::erase(idle_, nullptr);
+}
+
+std::size_t WorkerPool::idle_bytes() {
+  const std::scoped_lock lock(mutex_);
+  std::size_t sum = lister_bytes_;
+  for (const std::unique_ptr<Worker>& worker : idle_) sum += worker->bytes();
+  return sum;
 }
 
 std::string WorkerPool::devices_json() {
@@ -108,6 +128,7 @@ std::string WorkerPool::devices_json() {
       const WorkerResponse response = lister_->run({.kind = WorkerRequest::Kind::list_devices}, {});
       if (response.error) throw Error(*response.error);
       const std::scoped_lock lock(mutex_);
+      lister_bytes_ = lister_->bytes();
       return devices_json_ = joined(response.content.pieces).text();
     } catch (const WorkerLost& lost) {
       lister_.reset();

@@ -25,6 +25,10 @@ class WorkerPool {
   void release(std::unique_ptr<Worker> worker);
   /// Ends those that are long idle, and idle sandboxes that grow.
   void sweep();
+  /// Ends all that are idle but the last, which the next small call will want.
+  void end_idle();
+  /// Of all that run no request.
+  std::size_t idle_bytes();
 
   /// As `inspan devices --json`, from a worker of its own: the server opens no driver. While
   /// another thread is asking, the last answer.
@@ -38,6 +42,7 @@ class WorkerPool {
   std::mutex mutex_;
   std::vector<std::unique_ptr<Worker>> idle_;  // The last was used last.
   std::string devices_json_;
+  std::size_t lister_bytes_ = 0;
   std::mutex listing_;  // Taken before mutex_.
   std::unique_ptr<Worker> lister_;
 };

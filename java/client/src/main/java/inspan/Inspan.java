@@ -31,8 +31,15 @@ public final class Inspan extends Operations implements Closeable {
     return connect(url, System.getenv("INSPAN_KEY"));
   }
 
+  /** With the pin in INSPAN_PIN, if there is one. */
   public static Inspan connect(URI url, String key) {
-    return connect(url, key, HttpClient.newBuilder());
+    String pin = Objects.requireNonNullElse(System.getenv("INSPAN_PIN"), "");
+    return connect(url, key, pin.isBlank() ? HttpClient.newBuilder() : pinned(pin));
+  }
+
+  /** For {@code connect}: trusts only the server where {@code inspan certificate} prints this. */
+  public static HttpClient.Builder pinned(String pin) {
+    return HttpClient.newBuilder().sslContext(Pin.contextFor(pin.strip()));
   }
 
   /** The builder may have a proxy, or certificates to trust. */

@@ -53,6 +53,14 @@ final class Transport {
     if (!this.key.matches("[!-~]*")) {
       throw new InspanException("invalid_argument", "the key has characters that no key has");
     }
+    boolean isLoopback = url.getHost().matches("localhost|127(\\.\\d+){3}|\\[::1]");
+    boolean isClear = url.getScheme().equals("http") && !isLoopback;
+    if (isClear && !this.key.isEmpty() && !"1".equals(System.getenv("INSPAN_PLAIN_HTTP"))) {
+      throw new InspanException(
+          "invalid_argument",
+          "the key would cross the network in clear; use https://, or set INSPAN_PLAIN_HTTP=1 if"
+              + " the network itself is encrypted");
+    }
     this.child = child;
     // Handing each buffer to another thread would double the time of a transfer.
     this.client = builder.version(HttpClient.Version.HTTP_1_1).executor(Runnable::run).build();

@@ -17,6 +17,7 @@ FORM_TYPE = f"multipart/form-data; boundary={BOUNDARY}"
 class Served(NamedTuple):
     port: int
     process: int
+    keys: tuple[str, ...] = ()
 
     @property
     def url(self) -> str:
@@ -27,15 +28,20 @@ class Served(NamedTuple):
 
 
 @contextmanager
-def inspan_server(*flags: str) -> Iterator[Served]:
+def inspan_server(*flags: str, clients: int = 0) -> Iterator[Served]:
     with tempfile.TemporaryDirectory(dir=BUILD) as state:
+        adding = [str(BUILD / "bin/inspan"), "keys", "add", "--state", state]
+        keys = tuple(
+            subprocess.check_output([*adding, f"client{at}"], text=True).strip()
+            for at in range(clients)
+        )
         command = [str(BUILD / "bin/inspan"), "serve", "--port", "0", "--state", state, *flags]
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         ) as process:
             assert process.stdout is not None
             try:
-                yield Served(int(process.stdout.readline().rsplit(":", 1)[1]), process.pid)
+                yield Served(int(process.stdout.readline().rsplit(":", 1)[1]), process.pid, keys)
             finally:
                 process.terminate()
 

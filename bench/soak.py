@@ -1,37 +1,24 @@
-"""Ten minutes of jobs and calls while workers are killed; INSPAN_SOAK_SECONDS changes that."""
+"""Ten minutes of eight clients while workers are killed; INSPAN_SOAK_SECONDS changes that."""
 
 import contextlib
+import json
+import multiprocessing
 import os
 import random
 import signal
-import statistics
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-import inspan
-from servers import inspan_server
-from timing import SAMPLES, at_most
+from servers import Served, inspan_server
+from soak_clients import CLIENTS, LARGEST_BODY, MIB, Tally
+from timing import at_most
 
-VALUES = np.random.default_rng(1).random(500_000)
-ENSEMBLE = SAMPLES.parent / "structures/2sdf.pdb.gz"
-CLIP = {"cascade": "face_lbp", "min_size": 80, "end": 1}
-# Each operation with its arguments, and the part of its result that is compared.
-WORK: list[tuple[str, object, dict[str, Any], Callable[[Any], object]]] = [
-    ("hough", SAMPLES / "sudoku.png", {}, lambda result: result.lines.tobytes()),
-    ("eval", "sort(a)", {"a": VALUES}, lambda result: result.value.tobytes()),
-    ("rmsd", ENSEMBLE, {"devices": "cpu"}, lambda result: result.rmsd.tobytes()),
-    (
-        "detect",
-        SAMPLES / "Megamind.avi",
-        CLIP,
-        lambda result: [one.boxes.tolist() for one in result.frames],
-    ),
-]
+BUDGET_MIB = 2048
+SECONDS_BETWEEN_KILLS = 2
+SECONDS_BETWEEN_SAMPLES = 0.02
 
 
 def workers_of(server: int) -> list[int]:
@@ -39,65 +26,76 @@ def workers_of(server: int) -> list[int]:
     return [int(word) for file in lists for word in file.read_text().split()]
 
 
-def megabytes(process: int) -> float:
-    """Its share of all that it maps; 0 if it has gone."""
-    with contextlib.suppress(OSError, IndexError):
-        return (
-            int(Path(f"/proc/{process}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
-            * 1024
-            / 1e6
-        )
-    return 0
+def memory_of(server: int) -> int:
+    """Each process's own bytes, the blocks that they share, and the most that one maps of files."""
+    own = mapped = 0
+    for process in server, *workers_of(server):
+        with contextlib.suppress(OSError, IndexError):
+            status = Path(f"/proc/{process}/status").read_text()
+            own += 1024 * int(status.split("RssAnon:")[1].split()[0])
+            mapped = max(mapped, 1024 * int(status.split("RssFile:")[1].split()[0]))
+    for descriptor in os.scandir(f"/proc/{server}/fd"):
+        with contextlib.suppress(OSError):
+            if os.readlink(descriptor).startswith("/memfd:"):
+                own += 512 * descriptor.stat().st_blocks
+    return own + mapped
 
 
-def work_until(end: float, url: str, seed: int, expected: list[object]) -> tuple[int, int, int]:
-    """Gives how many jobs and calls it made, and how many were lost or wrong."""
-    chance, client = random.Random(seed), inspan.connect(url)
-    jobs = calls = bad = 0
+def seconds_of(server: Served, key: str) -> float:
+    """Of a core, as the server reads them from its workers' clocks."""
+    with contextlib.closing(server.connect()) as connection:
+        connection.request("GET", "/v1/status", headers={"Authorization": f"Bearer {key}"})
+        return float(json.load(connection.getresponse())["client_seconds"])
+
+
+def act(client: Callable[[Tally], None], tally: Tally) -> Tally:
+    client(tally)
+    return tally
+
+
+def watch(server: Served, end: float) -> tuple[int, int]:
+    """Gives the most memory that it saw, and how many workers it killed."""
+    chance = random.Random(0)
+    peak = kills = 0
+    next_kill = time.monotonic()
     while time.monotonic() < end:
-        at = chance.randrange(len(WORK))
-        name, first, keywords, part = WORK[at]
-        try:
-            if chance.random() < 0.7:
-                jobs += 1
-                result = client.submit(getattr(inspan, name), first, **keywords).result()
-            else:
-                calls += 1
-                result = getattr(client, name)(first, **keywords)
-            bad += part(result) != expected[at]
-        except inspan.Error as error:
-            print(f"{name}: {error}")
-            bad += 1
-    return jobs, calls, bad
+        time.sleep(SECONDS_BETWEEN_SAMPLES)
+        peak = max(peak, memory_of(server.process))
+        if time.monotonic() < next_kill:
+            continue
+        next_kill += chance.expovariate(1 / SECONDS_BETWEEN_KILLS)
+        with contextlib.suppress(ProcessLookupError, IndexError):
+            os.kill(chance.choice(workers_of(server.process)), signal.SIGKILL)
+            kills += 1
+    return peak, kills
 
 
 def main() -> None:
     seconds = float(os.environ.get("INSPAN_SOAK_SECONDS", 600))
-    expected = [
-        part(getattr(inspan, name)(first, **keywords)) for name, first, keywords, part in WORK
-    ]
-    chance = random.Random(0)
-    samples = []
-    kills = 0
-    with inspan_server("--expiry-seconds", "10") as server, ThreadPoolExecutor(6) as pool:
+    flags = ["--memory-budget", str(BUDGET_MIB), "--max-body", str(LARGEST_BODY // MIB)]
+    with (
+        inspan_server(*flags, "--expiry-seconds", "120", clients=len(CLIENTS)) as server,
+        multiprocessing.get_context("spawn").Pool(len(CLIENTS)) as pool,
+    ):
         end = time.monotonic() + seconds
-        clients = [pool.submit(work_until, end, server.url, seed, expected) for seed in range(6)]
-        while time.monotonic() < end:
-            time.sleep(chance.expovariate(2))
-            workers = workers_of(server.process)
-            descriptors = len(list(Path(f"/proc/{server.process}/fd").iterdir()))
-            samples.append((megabytes(server.process), sum(map(megabytes, workers)), descriptors))
-            with contextlib.suppress(ProcessLookupError, IndexError):
-                os.kill(chance.choice(workers), signal.SIGKILL)
-                kills += 1
-        jobs, calls, bad = map(sum, zip(*(each.result() for each in clients), strict=True))
-    print(f"{seconds:.0f} s: {jobs} jobs, {calls} calls, {kills} workers killed")
-    print(f"lost or wrong: {at_most(bad, 0)}")
-    fifths = [samples[at * len(samples) // 5 : (at + 1) * len(samples) // 5] for at in range(5)]
-    medians = [
-        [statistics.median(row[column] for row in rows) for rows in fifths] for column in range(3)
-    ]
-    for label, row in zip(["server, MB", "workers, MB", "descriptors"], medians, strict=True):
-        print(f"{label + ', by fifths:':<26}" + "".join(f"{value:8.1f}" for value in row))
-    growth = medians[0][4] / medians[0][1]
-    print(f"the server's memory, last fifth over second: {at_most(growth, 1.1)}")
+        parts = [
+            (one, Tally(server, key, end)) for one, key in zip(CLIENTS, server.keys, strict=True)
+        ]
+        acting = pool.starmap_async(act, parts, chunksize=1)
+        peak, kills = watch(server, end)
+        used = [seconds_of(server, key) for key in server.keys]
+        tallies = acting.get(timeout=600)
+    cores = len(os.sched_getaffinity(0))
+    print(
+        f"{seconds:.0f} s, {kills} workers killed; their work took {sum(used) / seconds / cores:.0%} of {cores} cores"
+    )
+    print(f"{'client':<18}{'jobs':>7}{'calls':>7}{'of the time':>13}")
+    for client, tally, own in zip(CLIENTS, tallies, used, strict=True):
+        print(f"{client.__name__:<18}{tally.jobs:7}{tally.calls:7}{own / sum(used):13.1%}")
+    print(f"lost or wrong: {at_most(sum(tally.bad for tally in tallies), 0)}")
+    for name, times in tallies[0].seconds.items():
+        median, high = np.percentile(times, [50, 99])
+        print(
+            f"the quiet client's {name}, s: median {median:.3f}, most {max(times):.3f}, 99th percentile {at_most(float(high), 1)}"
+        )
+    print(f"the peak of all memory, MiB: {at_most(peak / MIB, BUDGET_MIB)}")

@@ -33,7 +33,11 @@ std::string input_of(const WorkerRequest& work) {
   const Operation& operation = work.operation();
   std::vector<std::string> names;
   std::size_t more = 0;
-  for (const FormPart& part : work.form) {
+  Form form = work.form;
+  std::ranges::stable_sort(form, {}, [&](const FormPart& part) {
+    return std::ranges::find(operation.inputs, part.name, &Input::name);
+  });
+  for (const FormPart& part : form) {
     const DataKind* kind = operation.kind_of(part.name);
     const bool is_named_array = operation.named_arrays() != nullptr && part.file_name;
     if (kind == nullptr && !is_named_array) continue;

@@ -16,13 +16,20 @@ class TimeUsed {
   void charge(const std::string& client, double seconds, double now) {
     const std::scoped_lock lock(mutex_);
     Use& use = clients_[client];
-    use = {use.at(now) + seconds, now};
+    use = {use.at(now) + seconds, now, use.total + seconds};
   }
 
   [[nodiscard]] double of(const std::string& client, double now) const {
     const std::scoped_lock lock(mutex_);
     const auto found = clients_.find(client);
     return found == clients_.end() ? 0 : found->second.at(now);
+  }
+
+  /// Since the start, with nothing forgotten.
+  [[nodiscard]] double total_of(const std::string& client) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = clients_.find(client);
+    return found == clients_.end() ? 0 : found->second.total;
   }
 
  private:
@@ -33,6 +40,7 @@ class TimeUsed {
 
     double seconds = 0;
     double since = 0;
+    double total = 0;
   };
 
   mutable std::mutex mutex_;

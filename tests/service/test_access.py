@@ -1,5 +1,11 @@
+import base64
+import hashlib
+import json
+import os
+import signal
 import socket
 import subprocess
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -91,6 +97,77 @@ def test_tls(cli, cli_json, tmp_path, monkeypatch):
         assert "needs a key" in cli("eval", "1", "--server", server.url, status=2).stderr
         monkeypatch.setenv("INSPAN_KEY", key)
         assert cli_json("eval", "6 * 7", "--server", server.url)["value"] == 42
+
+
+@pytest.mark.parametrize("flags", [["--tls"], ["--host", "0.0.0.0"]])
+def test_a_server_makes_a_certificate_that_clients_pin(cli, cli_json, tmp_path, monkeypatch, flags):
+    key = add_key(tmp_path, "lab")
+    pin = cli("certificate", "--state", tmp_path).stdout.strip()
+    public = subprocess.check_output(
+        ["openssl", "pkey", "-pubout", "-outform", "DER", "-in", tmp_path / "private-key.pem"]
+    )
+    assert pin == "sha256//" + base64.b64encode(hashlib.sha256(public).digest()).decode()
+    assert (tmp_path / "private-key.pem").stat().st_mode & 0o077 == 0
+    with Server(*flags, state=tmp_path) as server:
+        assert server.url.startswith("https://")
+        url = f"https://127.0.0.1:{server.port}"
+        for trust in {"pin": pin}, {"ca_file": tmp_path / "certificate.pem"}:
+            assert inspan.connect(url, key=key, **trust).eval("6 * 7").value == 42
+        with pytest.raises(inspan.Error, match="INSPAN_PIN"):
+            inspan.connect(url, key=key)
+        with pytest.raises(inspan.Error, match="pinned"):
+            inspan.connect(url, key=key, pin="sha256//" + "A" * 43 + "=")
+        monkeypatch.setenv("INSPAN_KEY", key)
+        monkeypatch.setenv("INSPAN_PIN", pin)
+        assert cli_json("eval", "6 * 7", "--server", f"localhost:{server.port}")["value"] == 42
+
+
+def test_a_key_crosses_a_network_in_clear_only_if_both_sides_say_so(cli, tmp_path, monkeypatch):
+    assert (
+        "needs API keys"
+        in cli("serve", "--behind-proxy", "--port", 0, "--state", "s", status=2).stderr
+    )
+    key = add_key(tmp_path, "lab")
+    with Server("--host", "0.0.0.0", "--behind-proxy", state=tmp_path) as server:
+        assert server.url.startswith("http://0.0.0.0")  # Which is no loopback address by its name.
+        with pytest.raises(inspan.Error, match="in clear"):
+            inspan.connect(server.url, key=key)
+        assert not any(line["event"] == "request" for line in server.log())
+        monkeypatch.setenv("INSPAN_PLAIN_HTTP", "1")
+        monkeypatch.setenv("no_proxy", "*")
+        assert inspan.connect(server.url, key=key).eval("6 * 7").value == 42
+
+
+def test_without_keys_each_unix_user_is_a_client(server):
+    if os.geteuid() != 0:
+        pytest.skip("only root can be another user")
+
+    def ask_as(user, path):
+        os.seteuid(user)
+        try:
+            connection = server.connect()
+            connection.connect()
+        finally:
+            os.seteuid(0)
+        with closing(connection):
+            connection.request("GET", path)
+            return json.load(connection.getresponse())
+
+    id = server.wait(server.submit("hough", LINE))["id"]
+    assert ask_as(4321, "/v1/status")["client"] == "uid:4321"
+    assert ask_as(4321, "/v1/jobs") == {"jobs": []}
+    assert ask_as(4321, f"/v1/jobs/{id}")["code"] == "not_found"
+    assert ask_as(0, f"/v1/jobs/{id}")["state"] == "done"
+
+
+def test_a_caller_who_has_hung_up_is_not_taken_for_root():
+    with Server() as server:
+        server.process.send_signal(signal.SIGSTOP)
+        with socket.create_connection(("127.0.0.1", server.port)) as connection:
+            connection.sendall(b"GET /v1/status HTTP/1.1\r\n\r\n")
+        server.process.send_signal(signal.SIGCONT)
+        (line,) = wait_until(lambda: [one for one in server.log() if one["event"] == "request"])
+        assert (line["client"], line["status"]) == ("", 403)
 
 
 def test_no_field_or_upload_makes_it_open_a_path_or_url(server, tmp_path):

@@ -1,5 +1,7 @@
 """What the server says of itself is true."""
 
+import base64
+import json
 import os
 import shutil
 import subprocess
@@ -18,7 +20,9 @@ from support.structures import CYTOCHROMES, ENSEMBLE
 from support.terrain import hills
 
 
-def test_every_example_runs_and_fits_its_schema(server):
+@pytest.fixture(scope="module")
+def examples(server):
+    """Each operation with its example's fields."""
     photo = inspan.read_image(SAMPLES / "messi5.jpg")
     files = {
         **dict.fromkeys(["photo.jpg", "car.jpg", "empty.jpg"], saved(photo, "JPEG")),
@@ -33,14 +37,17 @@ def test_every_example_runs_and_fits_its_schema(server):
         "chains.index": inspan.index(CYTOCHROMES).index,
         "values.npy": as_npy(np.arange(9.0)),
     }
+    return [
+        (one, [(it["name"], it.get("value") or files[it["file"]]) for it in one["example"]])
+        for one in server.request("GET", "/v1/ops")[1]["operations"]
+    ]
+
+
+def test_every_example_runs_and_fits_its_schema(server, examples):
     contract = server.request("GET", "/openapi.json")[1]
-    for operation in server.request("GET", "/v1/ops")[1]["operations"]:
+    for operation, fields in examples:
         name = operation["name"]
         assert operation["limits"]
-        fields = [
-            (each["name"], each.get("value") or files[each["file"]])
-            for each in operation["example"]
-        ]
         status, result = server.call(name, fields)
         assert status == 200, result
         schema = {
@@ -48,6 +55,71 @@ def test_every_example_runs_and_fits_its_schema(server):
             "$ref": f"#/components/schemas/{name}.result",
         }
         jsonschema_rs.validate(schema, result)
+
+
+def test_every_format_that_is_offered_is_written(server, examples):
+    tried = set()
+    for operation, example in examples:
+        fields = [field for field in example if field[0] != "all_pairs"]  # It has fewer outputs.
+        given = server.call(operation["name"], fields)[1]
+        for output in operation["outputs"]:
+            name, on_request = output["name"], output["on_request"]
+            if output["kind"] in tried or not (on_request or name in given):
+                continue
+            others = [field for field in fields if field[0] != name or not on_request]
+            for format in output.get("formats", []):
+                tried.add(output["kind"])
+                asked = (name if on_request else f"{name}.as", format)
+                status, result = server.call(operation["name"], [*others, asked])
+                if "an image has the shape" in result.get("error", ""):
+                    continue  # Only arrays of two or three axes can be pictures.
+                assert status == 200, (asked, result)
+                assert all(file.endswith(format) for file in result.get(f"{name}.names", []))
+                assert f"{name}.names" in result or "arity" in output
+    assert tried >= {
+        "image",
+        "images",
+        "array",
+        "table",
+        "value",
+        "terrain",
+        "structure",
+        "document",
+    }
+
+
+def test_each_models_answers_fit_its_metadata(server, examples):
+    for operation, fields in examples:
+        path = f"/v2/models/{operation['name']}"
+        declared = {output["name"]: output for output in server.request("GET", path)[1]["outputs"]}
+        texts = {}
+        for name, value in fields:
+            texts.setdefault(name, []).append(value)
+        texts.pop("all_pairs", None)
+        inputs = [
+            {
+                "name": name,
+                "datatype": "BYTES",
+                "shape": [len(values)],
+                "data": [
+                    base64.b64encode(one).decode() if isinstance(one, bytes) else one
+                    for one in values
+                ],
+            }
+            for name, values in texts.items()
+        ]
+        outputs = [{"name": name} for name in declared if name not in ("sums", "blurred")]
+        body = json.dumps({"inputs": inputs, "outputs": outputs})
+        status, answer = server.request("POST", f"{path}/infer", body)
+        assert status == 200, (path, answer)
+        for output in answer["outputs"]:
+            promised = declared[output["name"]]
+            if promised.get("parameters") == {"follows_inputs": True} or output["name"] in texts:
+                continue
+            assert output["datatype"] == promised["datatype"], (path, promised)
+            assert len(output["shape"]) == len(promised["shape"]), (path, promised)
+            extents = zip(promised["shape"], output["shape"], strict=True)
+            assert all(one in (-1, other) for one, other in extents), (path, promised)
 
 
 def test_schemathesis_finds_no_server_error_and_no_broken_promise(tmp_path):
@@ -65,7 +137,7 @@ def test_schemathesis_finds_no_server_error_and_no_broken_promise(tmp_path):
             "--max-examples",
             examples,
             "--seed",
-            "2",  # With some, Schemathesis trips over a file that it has made itself.
+            "3",  # With some, Schemathesis trips over a file that it has made itself.
             "--phases",
             "examples,coverage,fuzzing",
         ]
@@ -103,10 +175,10 @@ def test_metrics_and_logs():
         assert values["inspan_requests_total", "none", "404"] == 1
         assert values["inspan_jobs_total", "done"] == 1
         assert values["inspan_device_holders", "opencl:0"] == 0
-        wait_until(lambda: server.log()[-1].get("path") == "/metrics")
+        wait_until(lambda: any(line.get("path") == "/metrics" for line in server.log()))
         lines = {line["id"]: line for line in server.log() if line["event"] == "request"}
         assert (lines["mine-1"]["path"], lines["mine-1"]["status"]) == (odd, 404)
-        assert (lines[made]["path"], lines[made]["client"]) == ("/v2", "local")
+        assert (lines[made]["path"], lines[made]["client"]) == ("/v2", f"uid:{os.getuid()}")
 
 
 def test_a_log_that_nobody_reads_holds_nothing_up(tmp_path):

@@ -1,5 +1,6 @@
 """The Open Inference Protocol, through Triton's own client."""
 
+import base64
 import json
 
 import numpy as np
@@ -40,6 +41,24 @@ def test_health_and_metadata(client):
         "datatype": "FP64",
         "shape": [-1, 3],
     }
+
+
+@pytest.mark.parametrize(
+    ("prefix", "of_tensor", "of_request"),
+    [
+        ("", {}, {}),
+        ("data:image/png;base64,", {}, {"content_type": "np"}),
+        ("", {"content_type": "base64"}, {}),
+        ("", {}, {"content_type": "base64"}),
+    ],
+)
+def test_a_file_in_base64(server, prefix, of_tensor, of_request):
+    photo = SAMPLES / "sudoku.png"
+    data = [prefix + base64.b64encode(photo.read_bytes()).decode()]
+    image = {"name": "image", "datatype": "BYTES", "shape": [1], "data": data}
+    body = {"inputs": [image | {"parameters": of_tensor}], "parameters": of_request}
+    answer = server.request("POST", "/v2/models/hough/infer", json.dumps(body))[1]
+    assert answer["outputs"][0]["data"] == inspan.hough(photo).lines.ravel().tolist()
 
 
 @pytest.mark.parametrize("binary", [True, False])

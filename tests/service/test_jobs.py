@@ -22,6 +22,7 @@ from support.program import (
     children_of,
     form,
     skip_without_sandbox,
+    state_of,
     wait_until,
 )
 
@@ -165,10 +166,7 @@ def test_acknowledged_jobs_survive_kill_9(tmp_path):
 
 
 def is_running(process):
-    try:
-        return Path(f"/proc/{process}/stat").read_text().split()[2] != "Z"
-    except OSError:
-        return False
+    return state_of(process) not in ("", "Z")
 
 
 def test_the_command_line_follows_its_job_through_a_restart(tmp_path):
@@ -206,10 +204,8 @@ def test_a_full_disk_fails_that_request_and_damages_nothing(tmp_path):
         state = Path(f"/proc/{process}/root{tmp_path}")
         before = server.wait(server.submit("hough", LINE))
         status, answer = server.post("/v1/jobs/hough", {"image": bytes(5 << 20)})
-        assert (status, answer["error"]) == (
-            507,
-            "the server could not store the job: no space left on device",
-        )
+        assert status == 507
+        assert "disk is too full" in answer["error"]
         vast = server.wait(server.submit("eval", {"expression": "arange(10**6)", "format": "npy"}))
         assert (vast["state"], vast["code"]) == ("failed", "io_failure")
 
@@ -249,7 +245,7 @@ def test_storage_is_bounded_for_each_client():
 
 def test_the_state_of_a_later_version_is_refused_untouched(cli, tmp_path):
     with closing(sqlite3.connect(tmp_path / "inspan.db")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     before = (tmp_path / "inspan.db").read_bytes()
     assert "later inspan" in cli("serve", "--port", 0, "--state", tmp_path, status=2).stderr
     assert (tmp_path / "inspan.db").read_bytes() == before

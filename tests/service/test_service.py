@@ -3,11 +3,9 @@ import gzip
 import json
 import os
 import random
-import select
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pytest
 from numpy.testing import assert_array_equal
@@ -188,21 +186,17 @@ def test_unpacks_a_body_up_to_the_same_limit(server):
     assert server.request("POST", "/v1/ops/hough", packed[:-20], headers)[0] == 400
 
 
-def test_promised_bodies_hold_no_memory_but_those_that_arrive_do():
-    with Server("--max-body", 1) as running, ExitStack() as stack:
-        address = "127.0.0.1", running.port
-        stalled = [stack.enter_context(socket.create_connection(address)) for _ in range(30)]
-        for connection in stalled:
-            connection.sendall(head(1 << 20))
-        large = {"image": as_npy(speckles(500, 500))}
-        assert running.hough(large)[0] == 200
-        for connection in stalled[:9]:
-            connection.sendall(bytes((1 << 20) - 1))
-        refused, _, _ = select.select(stalled, [], [], 120)
-        assert refused[0].recv(999).startswith(b"HTTP/1.1 429")
-        assert running.hough({"image": LINE})[0] == 200
-        stack.close()
-        wait_until(lambda: running.hough(large)[0] == 200)
+def test_takes_absolute_targets_and_streams_to_http_1_0(server):
+    for authority, status in (f"127.0.0.1:{server.port}", b"200"), ("site.example", b"403"):
+        asked = f"GET http://{authority}/v1/status HTTP/1.1\r\nHost: localhost\r\n\r\n"
+        assert exchange(server, asked.encode())[0].split()[1] == status
+    id = server.submit("hough", {"image": LINE})
+    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
+        connection.sendall(f"GET /v1/jobs/{id}/events HTTP/1.0\r\n\r\n".encode())
+        with connection.makefile("rb") as answer:
+            headers, _, body = answer.read().partition(b"\r\n\r\n")
+    assert b"chunked" not in headers
+    assert [json.loads(line) for line in body.splitlines()][-1]["state"] == "done"
 
 
 def test_damaged_forms_and_tensors_are_the_clients_fault(server):

@@ -87,6 +87,24 @@ def descendants_of(process, words):
     return found
 
 
+def state_of(process):
+    """The letter that ps shows; empty if it has gone."""
+    try:
+        return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0]
+    except OSError:
+        return ""
+
+
+def memory_of(server):
+    """The bytes of a server and its workers, with what they share counted once."""
+    total = 0
+    for process in server, *children_of(server):
+        with contextlib.suppress(OSError, IndexError):
+            summary = Path(f"/proc/{process}/smaps_rollup").read_text()
+            total += 1024 * int(summary.split("Pss:")[1].split()[0])
+    return total
+
+
 def add_key(state, client):
     return subprocess.check_output(
         [PROGRAM, "keys", "add", client, "--state", state], text=True

@@ -111,7 +111,7 @@ class AlignDescription final : public Description<AlignParameters, AlignResult> 
 
     kernel(align_kernel());
     layout({"picture"}, DType::uint8, 3);
-    layout({"rotation"}, DType::float64, 2);
+    layout({"rotation", "distances"}, DType::float64, 2);
     layout({"translation"}, DType::float64, 1);
     layout({"superposed"}, DType::float32, 3);
     limits({"A chain has 3 to 10,000 residues"});

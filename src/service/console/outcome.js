@@ -64,7 +64,7 @@ function filesInJson({ name, kind, formats }, values) {
  * @returns {Promise<Outcome>}
  */
 export async function outcomeOf(job, outputs) {
-  const stem = job.input.match(/^([^,/\\]+)\.[A-Za-z0-9]+(,|$)/)?.[1] ?? job.operation;
+  const stem = job.input.match(/^([^,/\\]+)\.[A-Za-z]\w*(,|$)/)?.[1] ?? job.operation;
   let values = job.result ?? {};
   /** @type {(output: Output) => [BlobPart, string][]} */
   let filesOf = (output) => filesInJson(output, values);

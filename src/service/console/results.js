@@ -50,6 +50,13 @@ function figures(output, { stem, files }) {
   ];
 }
 
+/**
+ * @param {Output} output
+ * @param {unknown[]} items
+ */
+const isBrief = ({ kind }, items) =>
+  kind === "array" && items.length <= 4 && !Array.isArray(items[0]);
+
 /** @param {{seconds: number, devices: {id: string}[]}} run */
 function timingOf({ seconds, devices }) {
   const where = devices.length > 0 ? ` on ${devices.map(({ id }) => id).join(", ")}` : "";
@@ -69,8 +76,9 @@ export function resultElements(outputs, outcome) {
     const { name, help } = output;
     const value = values[name];
     if (value === undefined || files.get(name)?.length) continue;
-    const text = Array.isArray(value) ? "" : textOf(value?.handle ?? value);
-    if (Array.isArray(value)) {
+    const isTable = Array.isArray(value) && !isBrief(output, value);
+    const text = isTable ? "" : textOf(value?.handle ?? value);
+    if (isTable) {
       tables.push(...tableElements(output, tableOf(output, value), `${stem}-${name}.csv`));
     } else if (text.length > LONGEST_FACT) {
       const link = downloadLink(new File([text], `${stem}-${name}.txt`));

@@ -6,7 +6,7 @@ import { jsonOf } from "./server.js";
 
 /**
  * @typedef {import("./server.js").Output} Output
- * @typedef {{columns: string[], rows: unknown[][]}} Table
+ * @typedef {{columns: string[], rows: unknown[][], records?: number}} Table
  */
 
 const MOST_ROWS = 200;
@@ -48,7 +48,7 @@ export function tableOf(output, items) {
       }),
     );
   });
-  return { columns: fields.flatMap(namesOf), rows };
+  return { columns: fields.flatMap(namesOf), rows, records: items.length };
 }
 
 /** @param {unknown} cell */
@@ -81,7 +81,9 @@ const amount = (count, most, noun) =>
 export function tableElements({ name, help }, table, fileName) {
   const shown = table.rows.slice(0, MOST_ROWS).map((row) => row.slice(0, MOST_COLUMNS).map(textOf));
   const width = table.rows[0]?.length ?? 0;
+  const { records = table.rows.length } = table;
   const extent = [
+    ...(records !== table.rows.length ? [amount(records, Infinity, "record")] : []),
     amount(table.rows.length, MOST_ROWS, "row"),
     ...(width > MOST_COLUMNS ? [amount(width, MOST_COLUMNS, "column")] : []),
     ...(shown.flat().some((text) => text.length > LONGEST_CELL) ? ["long cells cut short"] : []),

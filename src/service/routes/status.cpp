@@ -25,6 +25,7 @@ HttpResponse show_status(Service& service, const HttpRequest& request) {
   const Metrics::Totals totals = service.metrics.totals();
   return json_response(dump({{"version", version()},
                              {"client", client_name(request.client)},
+                             {"client_seconds", service.time.total_of(request.client)},
                              {"memory_bytes", service.memory.used()},
                              {"uptime_seconds", steady_seconds() - service.start},
                              {"workers", service.settings.workers},

@@ -96,6 +96,24 @@ class LifetimeTest {
   }
 
   @Test
+  void pinsServerAndSendsNoKeyInClear() throws Exception {
+    String pin = Support.run("certificate", "--state", state).inputReader().readLine();
+    Process server = Support.run("serve", "--tls", "--port", 0, "--state", state);
+    try {
+      URI url = URI.create(server.inputReader().readLine().replace("listening on ", ""));
+      try (Inspan right = Inspan.connect(url, null, Inspan.pinned(pin));
+          Inspan wrong = Inspan.connect(url, null, Inspan.pinned("sha256//other"))) {
+        assertFalse(right.devices().isEmpty());
+        assertFails("io_failure", "pinned", wrong::devices);
+      }
+      URI plain = URI.create("http://0.0.0.0:" + url.getPort());
+      assertFails("invalid_argument", "in clear", () -> Inspan.connect(plain, "key"));
+    } finally {
+      server.destroy();
+    }
+  }
+
+  @Test
   void childEndsAndCleansUpWhenItsParentsPipeCloses() throws Exception {
     Process child = Support.run("serve", "--child", "--port", 0);
     JsonObject facts = Transport.parse(child.inputReader().readLine());

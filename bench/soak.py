@@ -34,9 +34,9 @@ def memory_of(server: int) -> int:
             status = Path(f"/proc/{process}/status").read_text()
             own += 1024 * int(status.split("RssAnon:")[1].split()[0])
             mapped = max(mapped, 1024 * int(status.split("RssFile:")[1].split()[0]))
-    for descriptor in os.scandir(f"/proc/{server}/fd"):
+    for descriptor in Path(f"/proc/{server}/fd").iterdir():
         with contextlib.suppress(OSError):
-            if os.readlink(descriptor).startswith("/memfd:"):
+            if descriptor.readlink().name.startswith("memfd:"):
                 own += 512 * descriptor.stat().st_blocks
     return own + mapped
 
@@ -87,7 +87,8 @@ def main() -> None:
         tallies = acting.get(timeout=600)
     cores = len(os.sched_getaffinity(0))
     print(
-        f"{seconds:.0f} s, {kills} workers killed; their work took {sum(used) / seconds / cores:.0%} of {cores} cores"
+        f"{seconds:.0f} s, {kills} workers killed; "
+        f"their work took {sum(used) / seconds / cores:.0%} of {cores} cores"
     )
     print(f"{'client':<18}{'jobs':>7}{'calls':>7}{'of the time':>13}")
     for client, tally, own in zip(CLIENTS, tallies, used, strict=True):
@@ -96,6 +97,7 @@ def main() -> None:
     for name, times in tallies[0].seconds.items():
         median, high = np.percentile(times, [50, 99])
         print(
-            f"the quiet client's {name}, s: median {median:.3f}, most {max(times):.3f}, 99th percentile {at_most(float(high), 1)}"
+            f"the quiet client's {name}, s: median {median:.3f}, most {max(times):.3f}, "
+            f"99th percentile {at_most(float(high), 1)}"
         )
     print(f"the peak of all memory, MiB: {at_most(peak / MIB, BUDGET_MIB)}")

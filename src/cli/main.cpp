@@ -113,7 +113,7 @@ void declare_service(CLI::App& command, ServeArguments& arguments) {
 void declare_keys(CLI::App& command, KeysArguments& arguments) {
   command
       .add_option("action", arguments.action,
-                  "add and replace print a new key; remove also deletes all of its work")
+                  "add and replace print a new key; remove also ends its calls and jobs")
       ->required()
       ->check(CLI::IsMember({"add", "list", "replace", "remove"}));
   command.add_option("client", arguments.name, "Whose key it is")->type_name("NAME");

@@ -13,7 +13,6 @@
 #include "service/certificate.h"
 #include "service/clients.h"
 #include "service/store/job_store.h"
-#include "service/store/kernel_store.h"
 #include "service/store/keys.h"
 #include "service/store/state_lock.h"
 
@@ -73,18 +72,11 @@ std::vector<JobRecord> chosen_jobs(JobStore& store, const JobsArguments& argumen
   return jobs;
 }
 
-void cancel_jobs(JobStore& store, std::vector<JobRecord> jobs, bool forgets) {
+void cancel_jobs(JobStore& store, const std::vector<JobRecord>& jobs, bool forgets) {
   std::size_t count = 0;
-  for (JobRecord& job : jobs) {
-    if (forgets) {
-      store.remove(job.id);
-    } else {
-      job.end("cancelled", 0);
-      if (!store.update(job)) continue;
-      store.discard(job.id, JobStore::File::input);
-      store.discard(job.id, JobStore::File::events);
-    }
-    ++count;
+  for (const JobRecord& job : jobs) {
+    if (forgets) store.remove(job.id);
+    if (forgets || store.cancel(job)) ++count;
   }
   print(fmt::format("{} {} of {} jobs\n", forgets ? "removed" : "cancelled", count, jobs.size()));
 }
@@ -94,16 +86,17 @@ void give_jobs(Database& database, const fs::path& state, const std::vector<std:
     fail(ErrorCode::invalid_argument, "use 'inspan jobs give FROM TO', each a key's name or uid:N");
   const StateLock lock(state);
   if (!lock.is_held()) fail(ErrorCode::conflict, "stop the server first");
-  const auto client_named = [&](const std::string& name) {
-    const auto user = name.starts_with("uid:") ? parse_number<uid_t>(name.substr(4)) : std::nullopt;
-    return user ? client_of_user(*user) : client_of_key(database, name);
-  };
-  const std::vector<Database::Cell> clients = {client_named(names[1]), client_named(names[0])};
-  // A kernel stays where it is if the other client has one of that name and version.
+  const auto user =
+      names[1].starts_with("uid:") ? parse_number<uid_t>(names[1].substr(4)) : std::nullopt;
+  const std::string heir = user ? client_of_user(*user) : client_of_key(database, names[1]);
+  // From every key that has had the name. A kernel stays if the heir has one of its name and
+  // version.
   const auto move = [&](const char* table) {
     return database
-        .run(fmt::format("UPDATE OR IGNORE {} SET client = ? WHERE client = ? RETURNING 1", table),
-             clients)
+        .run(fmt::format("UPDATE OR IGNORE {} SET client = ?1 WHERE client != ?1 AND "
+                         "instr(client || '#', ?2 || '#') = 1 RETURNING 1",
+                         table),
+             {heir, names[0]})
         .size();
   };
   print(fmt::format("gave {} jobs and {} kernels\n", move("jobs"), move("kernels")));
@@ -131,8 +124,7 @@ int run_keys(const KeysArguments& arguments) {
   if (arguments.action == "remove") {
     const std::string client = client_of_key(database, name);
     remove_key(database, name);
-    JobStore(database, state).remove_all_of(client);
-    KernelStore(database).remove_all_of(client);
+    JobStore(database, state).cancel_all_of(client);
   }
   if (arguments.action != "list") return 0;
   std::set<std::string> names;
@@ -146,14 +138,14 @@ int run_jobs(const JobsArguments& arguments) {
   Database database(state);
   JobStore store(database, state);
   if (arguments.action == "give") return give_jobs(database, state, arguments.words), 0;
-  std::vector<JobRecord> jobs = chosen_jobs(store, arguments);
+  const std::vector<JobRecord> jobs = chosen_jobs(store, arguments);
   if (arguments.action == "list") {
     print(arguments.json ? jobs_json(jobs) : jobs_table(jobs));
     return 0;
   }
   if (arguments.words.empty() && !arguments.client)
     fail(ErrorCode::invalid_argument, "give the jobs' ids, or --client NAME for all of a client's");
-  cancel_jobs(store, std::move(jobs), arguments.action == "remove");
+  cancel_jobs(store, jobs, arguments.action == "remove");
   return 0;
 }
 

@@ -10,7 +10,6 @@
 namespace inspan {
 namespace {
 
-constexpr std::size_t kChoresOfClient = 3;
 constexpr std::size_t kMaxChoreThreads = 256;
 
 }  // namespace
@@ -39,7 +38,7 @@ void IoPool::add(const std::string& client, std::function<void()> chore) {
 
 void IoPool::begin_next(const std::string& client) {
   Line& line = lines_[client];
-  if (line.waiting.empty() || line.begun == kChoresOfClient) return;
+  if (line.waiting.empty() || line.begun == chores_of_client_) return;
   ready_.emplace_back(client, std::move(line.waiting.front()));
   line.waiting.pop_front();
   ++line.begun;

@@ -17,7 +17,8 @@ namespace inspan {
 /// few at a time, so it waits for no chores but its own.
 class IoPool {
  public:
-  explicit IoPool(TimeUsed& time) : time_(time) {}
+  IoPool(std::size_t chores_of_client, TimeUsed& time)
+      : chores_of_client_(chores_of_client), time_(time) {}
   IoPool(const IoPool&) = delete;
   IoPool& operator=(const IoPool&) = delete;
   /// Finishes them all.
@@ -36,6 +37,7 @@ class IoPool {
   void begin_next(const std::string& client);
   void serve();
 
+  std::size_t chores_of_client_;
   TimeUsed& time_;
   std::mutex mutex_;
   std::condition_variable changed_;

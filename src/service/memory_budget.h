@@ -58,6 +58,7 @@ class MemoryBudget {
   explicit MemoryBudget(std::size_t bytes)
       : all_(bytes), lent_up_to_(bytes / 4 * 3), reclaimed_above_(bytes / 8 * 7) {}
 
+  /// To a worker.
   [[nodiscard]] bool would_grant(const std::string& client, std::size_t more) const;
   /// What belongs to no client: the server itself, and idle workers and blocks.
   void set_overhead(std::size_t bytes);
@@ -72,12 +73,21 @@ class MemoryBudget {
 
  private:
   struct Account {
-    std::size_t revocable = 0;
+    /// Transfers weigh more: they can be sent again, while a worker's work would be lost.
+    static constexpr std::size_t kWeightOfTransfers = 4;
+
+    std::size_t& bytes_of(Use use);
+    [[nodiscard]] std::size_t weight() const { return workers + kWeightOfTransfers * transfers; }
+    /// What would be left if it were cut down to that weight.
+    [[nodiscard]] std::size_t bytes_within(std::size_t most) const;
+
+    std::size_t transfers = 0;
+    std::size_t workers = 0;
     std::size_t kept = 0;
     std::list<Hold*> holds;  // The newest first.
   };
 
-  [[nodiscard]] bool is_within_share(const Account* account, std::size_t more) const;
+  [[nodiscard]] bool is_within_share(const Account* account, Use use, std::size_t more) const;
 
   std::size_t all_;
   std::size_t lent_up_to_;

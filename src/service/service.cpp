@@ -19,6 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t kChoresOfClient = 4;
 constexpr std::chrono::milliseconds kBetweenSweeps(100);
 constexpr std::size_t kSweepsBetweenTidying = 5;
 
@@ -56,8 +57,7 @@ void follow_operator(Service& service) {
   for (const std::string& client : service.access.reload()) {
     service.log.write("info", "key_removed", {{"client", client_name(client)}});
     service.arrays.remove_all_of(client);
-    service.kernels.remove_all_of(client);
-    service.job_store.remove_all_of(client);  // It may have sent more in the meantime.
+    service.job_store.cancel_all_of(client);  // It may have sent more in the meantime.
   }
   service.jobs.follow_operator();
 }
@@ -141,11 +141,12 @@ void run_service(ServiceSettings settings,
   if (settings.has_kernels) service.kernels.load();
   service.jobs.resume();
   const Housekeeping housekeeping(service);
-  IoPool io_pool(service.time);
+  IoPool io_pool(kChoresOfClient, service.time);
+  IoPool unpackers(1, service.time);  // They keep a core busy, and cannot be paused.
   service.log.write("info", "listening",
                     {{"url", http.url()}, {"version", version()}, {"pin", pin}});
   on_listening(http.url());
-  http.run(route_requests(service, io_pool));
+  http.run(route_requests(service, io_pool, unpackers));
   while (service.dispatcher.load().running > 0) std::this_thread::sleep_for(kBetweenSweeps);
   service.log.write("info", "stopped", {});
 }

@@ -14,6 +14,7 @@ from support.program import (
     Server,
     add_key,
     children_of,
+    descendants_of,
     skip_without_sandbox,
     wait_until,
 )
@@ -184,3 +185,16 @@ def test_kernels_are_off_unless_enabled_and_need_a_sandbox(server, cli, monkeypa
         monkeypatch.setenv("INSPAN_BWRAP", absent)
         refused = cli("serve", "--kernels", "--port", 0, "--state", "state", status=1)
         assert "needs a sandbox" in refused.stderr
+
+
+def test_the_sandbox_has_a_driver_from_the_loaders_path_and_nothing_else_of_it(tmp_path):
+    skip_without_sandbox()
+    drivers = {"libcuda.so.1", "libnvidia-ptxjitcompiler.so.1"}
+    for name in *drivers, "private.txt":
+        (tmp_path / name).touch()
+    with Server("--kernels", LD_LIBRARY_PATH=str(tmp_path)) as server:
+        inspan.connect(server.url).register(inspan.Kernel(SIGNATURE, SCALE))
+        worker = descendants_of(server.process.pid, "/.sandbox/inspan")[-1]
+        seen = {file.name for file in Path(f"/proc/{worker}/root/.sandbox/lib").iterdir()}
+    assert drivers <= seen
+    assert "private.txt" not in seen

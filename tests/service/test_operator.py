@@ -58,13 +58,13 @@ def test_any_job_is_listed_and_cancelled(cli, cli_json, tmp_path):
         assert [file.name for file in (tmp_path / "s/jobs").iterdir()] == [f"{done}.result"]
 
 
-def test_removing_a_key_ends_its_work_and_leaves_nothing_to_inherit(cli, tmp_path):
+def test_removing_a_key_ends_its_work_which_only_the_operator_can_pass_on(cli, tmp_path):
     skip_without_sandbox()
     with Server("--kernels", state=tmp_path, key=add_key(tmp_path, "ada")) as old:
         inspan.connect(old.url, key=old.key).register(
             inspan.Kernel("x: float32[n] -> y: float32[n]", "x + x", name="twice")
         )
-        old.wait(old.submit("hough", LINE))
+        done = old.wait(old.submit("hough", LINE))
         old.request("POST", "/v1/arrays", LINE["image"])
         for _ in range(5):
             old.submit("eval", ENDLESS)
@@ -80,7 +80,14 @@ def test_removing_a_key_ends_its_work_and_leaves_nothing_to_inherit(cli, tmp_pat
         for kind in "jobs", "arrays", "kernels":
             assert new.request("GET", f"/v1/{kind}")[1][kind] == []
         assert b"\ninspan_kept_bytes 0\n" in new.fetch("GET", "/metrics")[2]
-        assert not list((tmp_path / "jobs").iterdir())
+    assert (
+        cli("jobs", "give", "ada", "ada", "--state", tmp_path).stdout
+        == "gave 6 jobs and 1 kernels\n"
+    )
+    with Server(state=tmp_path, key=new.key) as new:
+        assert new.job(done["id"]) == done
+        states = [job["state"] for job in new.request("GET", "/v1/jobs")[1]["jobs"]]
+        assert states == ["cancelled"] * 5 + ["done"]
 
 
 def test_a_replaced_key_keeps_its_work(cli, tmp_path):

@@ -153,7 +153,7 @@ void record(Service& service, const HttpRequest& request, unsigned status, std::
 
 }  // namespace
 
-HttpHandlers route_requests(Service& service, IoPool& io_pool) {
+HttpHandlers route_requests(Service& service, IoPool& io_pool, IoPool& unpackers) {
   return {
       .is_removed = [&](const std::string& client) { return service.access.is_removed(client); },
       .screen = [&](HttpRequest& request) -> std::optional<HttpResponse> {
@@ -168,11 +168,13 @@ HttpHandlers route_requests(Service& service, IoPool& io_pool) {
       .handle =
           [&](const ExchangePtr& exchange) {
             const HttpRequest& request = exchange->request;
+            const bool is_packed = !request.header("content-encoding").empty();
             const bool is_quick = request.route->kind != Route::Kind::slow &&
-                                  request.body.view.size() < SharedBlocks::kSmallest &&
-                                  request.header("content-encoding").empty();
+                                  request.body.view.size() < SharedBlocks::kSmallest && !is_packed;
             if (is_quick) return answer(service, exchange);
-            io_pool.add(request.client, [&service, exchange] { answer(service, exchange); });
+            (is_packed ? unpackers : io_pool).add(request.client, [&service, exchange] {
+              answer(service, exchange);
+            });
           },
       .on_answered = [&](const HttpRequest& request, unsigned status,
                          std::size_t bytes) { record(service, request, status, bytes); },

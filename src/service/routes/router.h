@@ -6,6 +6,6 @@
 namespace inspan {
 
 /// Admits each request, finds its route, and records its answer. They refer to the arguments.
-HttpHandlers route_requests(Service& service, IoPool& io_pool);
+HttpHandlers route_requests(Service& service, IoPool& io_pool, IoPool& unpackers);
 
 }  // namespace inspan

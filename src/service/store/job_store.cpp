@@ -120,18 +120,15 @@ void JobStore::remove(const std::string& id) {
   }
 }
 
-void JobStore::remove_all_of(const std::string& client) {
-  for (const Database::Row& row : database_.run("SELECT id FROM jobs WHERE client = ?", {client})) {
-    for (const File file : {File::input, File::events, File::result}) discard(row.text(0), file);
-  }
-  // A few at a time, so that the log needs little room.
-  while (!database_
-              .insist("DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE client = ? LIMIT "
-                      "32) RETURNING id",
-                      {client})
-              .empty())
-    continue;
-  if (budget_ != nullptr) count();
+bool JobStore::cancel(JobRecord job) {
+  job.end("cancelled", 0);
+  if (!update(job)) return false;
+  for (const File file : {File::input, File::events}) discard(job.id, file);
+  return true;
+}
+
+void JobStore::cancel_all_of(const std::string& client) {
+  for (const JobRecord& job : select("client = ? AND finished = 0", {client})) cancel(job);
 }
 
 std::vector<JobRecord> JobStore::select(std::string_view condition,

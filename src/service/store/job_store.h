@@ -70,7 +70,9 @@ class JobStore {
   bool update(const JobRecord& job);
   /// These work on a full disk too.
   void remove(const std::string& id);
-  void remove_all_of(const std::string& client);
+  /// For the operator, whom a running server then follows. False if it had ended.
+  bool cancel(JobRecord job);
+  void cancel_all_of(const std::string& client);
 
   /// `condition` is what follows WHERE.
   std::vector<JobRecord> select(std::string_view condition,

@@ -78,10 +78,4 @@ void KernelStore::remove(const std::string& client, std::string_view name) {
                  kernels_.upper_bound({client, last.name, last.version}));
 }
 
-void KernelStore::remove_all_of(const std::string& client) {
-  const std::scoped_lock both(writing_, mutex_);
-  std::erase_if(kernels_, [&](const auto& entry) { return std::get<0>(entry.first) == client; });
-  database_.insist("DELETE FROM kernels WHERE client = ?", {client});
-}
-
 }  // namespace inspan

@@ -31,7 +31,6 @@ class KernelStore {
   std::pair<KernelPtr, bool> add(const std::string& client, KernelDefinition definition);
   /// Every version, unless `name` has one. Throws not_found.
   void remove(const std::string& client, std::string_view name);
-  void remove_all_of(const std::string& client);
 
  private:
   using Key = std::tuple<std::string, std::string, std::int64_t>;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <sys/socket.h>
 #include <sys/types.h>
 
 #include <cstdint>
@@ -19,6 +18,8 @@ class PeerUsers {
 
   /// Nothing if the other end is elsewhere or has been closed, or the kernel does not tell.
   std::optional<uid_t> of(int connection);
+  /// The same from /proc's table of all connections, for a kernel that has no sock_diag.
+  static std::optional<uid_t> listed_for(int connection);
 
  private:
   int kernel_;

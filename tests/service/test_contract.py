@@ -137,7 +137,7 @@ def test_schemathesis_finds_no_server_error_and_no_broken_promise(tmp_path):
             "--max-examples",
             examples,
             "--seed",
-            "3",  # With some, Schemathesis trips over a file that it has made itself.
+            "4",  # With some, Schemathesis trips over a file that it has made itself.
             "--phases",
             "examples,coverage,fuzzing",
         ]

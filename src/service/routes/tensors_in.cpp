@@ -163,7 +163,11 @@ class TensorReader {
   /// JSON cannot hold a file's bytes, so base64 is taken for one even if nothing says so.
   void add_text(const Bytes& text, bool is_from_json) {
     const DataKind* kind = operation_.kind_of(name_);
-    const bool is_file = kind != nullptr && kind != &kText && kind->names_file == nullptr;
+    constexpr std::size_t kLongestWord =
+        64;  // Such as a number or an option, in a named array's place.
+    const bool is_file =
+        kind != nullptr ? kind != &kText && kind->names_file == nullptr
+                        : operation_.named_arrays() != nullptr && text.view.size() > kLongestWord;
     std::string_view coded = text.view;
     if (is_file && coded.starts_with("data:")) coded.remove_prefix(coded.find(',') + 1);
     const bool is_handle = text.view.starts_with(kHandlePrefix);

@@ -117,7 +117,9 @@ int run_keys(const KeysArguments& arguments) {
     fail(ErrorCode::invalid_argument,
          "use 'inspan keys list', or 'inspan keys add NAME', also with replace or remove");
   }
-  const fs::path state = state_folder(arguments.state);
+  const bool must_exist = arguments.action != "add" && arguments.state;
+  const fs::path state =
+      must_exist ? existing_state(arguments.state) : state_folder(arguments.state);
   Database database(state);
   if (arguments.action == "add") print(add_key(database, name) + "\n");
   if (arguments.action == "replace") print(replace_key(database, name) + "\n");

@@ -52,7 +52,7 @@ std::optional<Error> Dispatcher::reason_to_stop(const Ticket& ticket) const {
   const double now = steady_seconds();
   if (ticket.is_cancelled()) return Error(ErrorCode::cancelled, "cancelled");
   if (ticket.input != nullptr && ticket.input->is_revoked())
-    return Error(ErrorCode::busy, "your waiting calls passed your share of the server's memory");
+    return Error(ErrorCode::busy, "your calls passed your share of the server's memory");
   if (now >= ticket.deadline)
     return Error(ErrorCode::deadline_exceeded,
                  "its deadline, or the server's limit on time, has passed");
@@ -65,7 +65,7 @@ void Dispatcher::sweep() {
   const auto over = queue_.remove_if([&](const Ticket& ticket) {
     return reason_to_stop(ticket) || (ticket.is_job && drained_by_ < INFINITY);
   });
-  if (queue_.tell_places(steady_seconds())) parts_.supervisor.note_want_of_memory();
+  queue_.tell_places(steady_seconds());
   if (queue_.has_next(steady_seconds())) has_work_.notify_one();
   lock.unlock();
   for (const auto& ticket : over) {
@@ -151,6 +151,23 @@ void Dispatcher::serve() {
   }
 }
 
+std::optional<WorkerResponse> Dispatcher::after_eviction(Ticket& ticket) const {
+  const std::size_t most = MemoryBudget::largest_work(parts_.settings.budget_bytes);
+  const std::size_t input = ticket.input != nullptr ? ticket.input->bytes() : 0;
+  const std::size_t seen = ticket.most_bytes;
+  if (seen + input > most) {
+    return WorkerResponse{
+        .error =
+            Error(ErrorCode::too_large, fmt::format("the work, with its input and its result, "
+                                                    "needed more than the server's limit of {} MiB",
+                                                    most / kMebibyte))};
+  }
+  // It may not have reached its peak, but must not wait for more than can be had.
+  const std::size_t room = std::min(most, parts_.memory.room_for_one());
+  ticket.needed_bytes = std::clamp(room - std::min(room, input), seen, seen + seen / 4);
+  return std::nullopt;
+}
+
 std::optional<WorkerResponse> Dispatcher::run(Ticket& ticket, MemoryBudget::Hold& memory) {
   const auto failure = [](ErrorCode code, const std::string& message) {
     return WorkerResponse{.error = Error(code, message)};
@@ -169,15 +186,7 @@ std::optional<WorkerResponse> Dispatcher::run(Ticket& ticket, MemoryBudget::Hold
       return response;
     } catch (const WorkerLost& lost) {
       if (lost.cause == Cause::stopped) continue;
-      if (lost.cause == Cause::evicted) {
-        const std::size_t most = MemoryBudget::largest_work(parts_.settings.budget_bytes);
-        ticket.needed_bytes = std::min(memory.bytes() + memory.bytes() / 4, most);
-        if (memory.bytes() <= most) return std::nullopt;
-        return failure(
-            ErrorCode::too_large,
-            fmt::format("the work and its result needed more than the server's limit of {} MiB",
-                        most / kMebibyte));
-      }
+      if (lost.cause == Cause::evicted) return after_eviction(ticket);
       const bool is_kernel = ticket.work.needs_sandbox();
       const std::string own =
           ticket.work.kernel != nullptr ? "the kernel " + ticket.work.operation_name : "the model";

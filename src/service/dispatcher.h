@@ -64,6 +64,7 @@ class Dispatcher {
   [[nodiscard]] std::size_t threads_for(const Ticket& ticket) const;
   /// Nothing if it must wait for memory, and start again.
   std::optional<WorkerResponse> run(Ticket& ticket, MemoryBudget::Hold& memory);
+  std::optional<WorkerResponse> after_eviction(Ticket& ticket) const;
   WorkerResponse run_sandboxed(Ticket& ticket, MemoryBudget::Hold& memory);
   WorkerResponse attempt(Ticket& ticket, MemoryBudget::Hold& memory);
   [[nodiscard]] std::optional<Error> reason_to_stop(const Ticket& ticket) const;

@@ -117,25 +117,20 @@ std::vector<std::shared_ptr<Ticket>> FairQueue::remove_if(
   return removed;
 }
 
-bool FairQueue::tell_places(double now) {
-  bool lacks_memory = false;
+void FairQueue::tell_places(double now) {
   for (const auto& [name, client] : clients_) {
-    for (const bool is_job : {false, true}) {
-      const Waiting& waiting = client.waiting.at(lane_of(is_job));
-      if (waiting.empty()) continue;
-      const bool has_worker = has_worker_for(client, is_job, now);
-      const bool is_short = has_worker && !has_memory_for(client, *waiting.begin()->second);
-      lacks_memory = lacks_memory || is_short;
-      const char* cause = client.all_running() > 0 ? "your other work" : "a worker";
-      std::size_t place = 0;
-      for (const auto& [rank, ticket] : waiting) {
-        ++place;
-        if (ticket->on_waiting && (is_short || !has_worker))
-          ticket->on_waiting(place, is_short ? "memory" : cause);
-      }
+    const Waiting& jobs = client.waiting[1];
+    if (jobs.empty()) continue;
+    const char* cause = client.all_running() > 0 ? "your other work" : "a worker";
+    if (has_worker_for(client, true, now)) {
+      if (has_memory_for(client, *jobs.begin()->second)) continue;  // It is about to start.
+      cause = "memory";
+    }
+    std::size_t place = 0;
+    for (const auto& [rank, ticket] : jobs) {
+      if (ticket->on_waiting) ticket->on_waiting(++place, cause);
     }
   }
-  return lacks_memory;
 }
 
 std::size_t FairQueue::size_of(const std::string& client) const {

@@ -35,8 +35,8 @@ class FairQueue {
 
   /// No job starts any more.
   void hold_jobs() { holds_jobs_ = true; }
-  /// Tells each waiting job its place among its client's. Gives whether anything waits for memory.
-  bool tell_places(double now);
+  /// Tells each waiting job its place among its client's.
+  void tell_places(double now);
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t size_of(const std::string& client) const;

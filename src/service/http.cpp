@@ -117,8 +117,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (now >= deadline_ || is_cut_short || has_left || is_refused) close();
   }
 
-  /// Its last client, or else its address.
-  [[nodiscard]] const std::string& owner() const { return client_.empty() ? peer_ : client_; }
+  /// Empty until it has shown whose it is.
+  [[nodiscard]] const std::string& client() const { return client_; }
+  [[nodiscard]] double opened() const { return opened_; }
 
   void close() {
     if (exchange_ != nullptr) exchange_->is_abandoned = true;
@@ -211,11 +212,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
                     "the request is not valid HTTP: " + failure.message());
     }
     if (parser_->is_header_done() && !had_header) return on_header();
-    if (had_header &&
-        !note_body(parser_->get().body().size(), 2 * parser_->get().body().capacity()))
+    if (had_header && !note_body(parser_->get().body().size(), 2 * parser_->get().body().size()))
       return;
     if (!parser_->is_done()) return read(incoming_.data(), incoming_.size(), &Connection::parse);
     exchange_->request.body = std::move(parser_->get().body());
+    exchange_->request.memory->resize(exchange_->request.body.view.size());
     hand_over();
   }
 
@@ -388,6 +389,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Pieces outgoing_;
   std::unique_ptr<MemoryBudget::Hold> answer_memory_;
   std::function<std::optional<std::string>()> stream_;
+  double opened_ = steady_seconds();
   double deadline_ = INFINITY;
   std::size_t body_bytes_ = 0;
   bool is_read_ = false;
@@ -442,15 +444,16 @@ void HttpServer::Network::accept() {
   });
 }
 
-/// At the cost of whoever has most connections.
+/// Closes the oldest connections of the client who has most. Those of no client count as one's.
 void HttpServer::Network::make_room() {
   std::map<std::string_view, std::vector<Connection*>> by_owner;
-  for (Connection* connection : connections) by_owner[connection->owner()].push_back(connection);
-  const std::vector<Connection*>& most =
-      std::ranges::max_element(by_owner, {}, [](const auto& own) {
-        return own.second.size();
-      })->second;
-  for (Connection* connection : std::span(most).first(most.size() / 8)) connection->close();
+  for (Connection* connection : connections) by_owner[connection->client()].push_back(connection);
+  std::vector<Connection*>& most = std::ranges::max_element(by_owner, {}, [](const auto& own) {
+                                     return own.second.size();
+                                   })->second;
+  std::ranges::sort(most, {}, &Connection::opened);
+  for (Connection* connection : std::span(most).first(ceil_div(most.size(), 8)))
+    connection->close();
 }
 
 void HttpServer::Network::tick() {

@@ -17,22 +17,27 @@ namespace inspan {
 /// few at a time, so it waits for no chores but its own.
 class IoPool {
  public:
-  IoPool(std::size_t chores_of_client, TimeUsed& time)
-      : chores_of_client_(chores_of_client), time_(time) {}
+  struct Chore {
+    std::function<void()> run;  ///< It must not throw.
+    /// Whether running it would now only end it, and free what it holds.
+    std::function<bool()> is_over;
+  };
+
+  IoPool(std::size_t chores_of_client, TimeUsed& time);
   IoPool(const IoPool&) = delete;
   IoPool& operator=(const IoPool&) = delete;
   /// Finishes them all.
   ~IoPool();
 
-  /// It must not throw.
-  void add(const std::string& client, std::function<void()> chore);
+  void add(const std::string& client, Chore chore);
+  /// Runs, out of turn, those that are over.
+  void sweep();
 
  private:
   struct Line {
-    std::deque<std::function<void()>> waiting;
+    std::deque<Chore> waiting;
     std::size_t begun = 0;
   };
-  using Chore = std::pair<std::string, std::function<void()>>;
 
   void begin_next(const std::string& client);
   void serve();
@@ -42,7 +47,7 @@ class IoPool {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::map<std::string, Line> lines_;
-  std::deque<Chore> ready_;
+  std::deque<std::pair<std::string, Chore>> ready_;
   std::size_t begun_ = 0;
   bool is_closing_ = false;
   std::vector<std::thread> threads_;

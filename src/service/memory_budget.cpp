@@ -57,6 +57,11 @@ void MemoryBudget::Hold::ask_for(std::size_t bytes) {
            "your share of the server's memory for kept arrays is {} MiB; delete some",
            share / kMebibyte);
     }
+  } else if (bytes > budget_.lent_up_to_) {
+    fail(ErrorCode::too_large,
+         "the request would take {} MiB of the server's memory, which lends {}; send arrays in "
+         "binary, unpacked and with their length",
+         ceil_div(bytes, kMebibyte), budget_.lent_up_to_ / kMebibyte);
   } else if (is_revoked_ || (more > 0 && !budget_.is_within_share(account_, use_, more))) {
     fail(ErrorCode::busy, "{} MiB more would pass your share of the server's memory",
          ceil_div(more, kMebibyte));
@@ -84,9 +89,14 @@ bool MemoryBudget::would_grant(const std::string& client, std::size_t more) cons
   return is_within_share(found != accounts_.end() ? &found->second : nullptr, Use::worker, more);
 }
 
-void MemoryBudget::set_overhead(std::size_t bytes) {
+std::size_t MemoryBudget::room_for_one() const {
   const std::scoped_lock lock(mutex_);
-  used_ += bytes - std::exchange(overhead_, bytes);
+  return lent_up_to_ - std::min(lent_up_to_, overhead_ + kept_);
+}
+
+void MemoryBudget::set_overhead(std::size_t needed, std::size_t spare) {
+  const std::scoped_lock lock(mutex_);
+  used_ += needed + spare - std::exchange(overhead_, needed) - std::exchange(spare_, spare);
 }
 
 void MemoryBudget::reclaim() {

@@ -30,7 +30,7 @@ class MemoryBudget {
     Hold& operator=(const Hold&) = delete;
     ~Hold();
 
-    /// Throws busy, or too_large for what is kept, if the client may not have so much now.
+    /// Throws busy if the client may not have so much now, and too_large if waiting will not help.
     void ask_for(std::size_t bytes);
     /// For memory that is in use already.
     void resize(std::size_t bytes);
@@ -60,8 +60,11 @@ class MemoryBudget {
 
   /// To a worker.
   [[nodiscard]] bool would_grant(const std::string& client, std::size_t more) const;
-  /// What belongs to no client: the server itself, and idle workers and blocks.
-  void set_overhead(std::size_t bytes);
+  /// What the one client at work could be granted.
+  [[nodiscard]] std::size_t room_for_one() const;
+  /// What belongs to no client. The spare part is freed when the budget is tight, so it keeps
+  /// nobody out.
+  void set_overhead(std::size_t needed, std::size_t spare);
   /// Revokes holds until the rest is within the bound.
   void reclaim();
 
@@ -95,6 +98,7 @@ class MemoryBudget {
   mutable std::mutex mutex_;
   std::map<std::string, Account> accounts_;
   std::size_t overhead_ = 0;
+  std::size_t spare_ = 0;
   std::size_t kept_ = 0;
   std::atomic<std::size_t> used_{0};
   std::atomic<std::size_t> revoked_{0};

@@ -52,15 +52,27 @@ std::string set_up_tls(HttpServer& http, const ServiceSettings& settings) {
   return pin_of(own.certificate);
 }
 
-/// Takes up what `inspan keys` and `inspan jobs` have done.
-void follow_operator(Service& service) {
-  for (const std::string& client : service.access.reload()) {
-    service.log.write("info", "key_removed", {{"client", client_name(client)}});
-    service.arrays.remove_all_of(client);
-    service.job_store.cancel_all_of(client);  // It may have sent more in the meantime.
+/// Takes up what `inspan keys` and `inspan jobs` have done. What fails is tried again.
+class OperatorFollower {
+ public:
+  void follow(Service& service) {
+    is_behind_ = service.database.has_changed() || is_behind_;
+    if (!is_behind_) return;
+    for (std::string& client : service.access.reload()) {
+      service.log.write("info", "key_removed", {{"client", client_name(client)}});
+      service.arrays.remove_all_of(client);
+      removed_.push_back(std::move(client));
+    }
+    // They may have sent more in the meantime.
+    for (; !removed_.empty(); removed_.pop_back()) service.job_store.cancel_all_of(removed_.back());
+    service.jobs.follow_operator();
+    is_behind_ = false;
   }
-  service.jobs.follow_operator();
-}
+
+ private:
+  bool is_behind_ = false;
+  std::vector<std::string> removed_;
+};
 
 void prepare_process(const fs::path& state) {
   setenv("INSPAN_CACHE_DIR", (state / "cache").c_str(), 1);
@@ -76,14 +88,21 @@ void prepare_process(const fs::path& state) {
 /// for the disk.
 class Housekeeping {
  public:
-  explicit Housekeeping(Service& service) {
-    every(1, [&] { service.dispatcher.sweep(); }, service.log);
+  Housekeeping(Service& service, IoPool& io_pool, IoPool& unpackers) {
+    every(
+        1,
+        [&] {
+          service.dispatcher.sweep();
+          io_pool.sweep();
+          unpackers.sweep();
+        },
+        service.log);
     every(
         kSweepsBetweenTidying,
         [&] {
           service.arrays.sweep();
           service.workers.sweep();
-          if (service.database.has_changed()) follow_operator(service);
+          operator_.follow(service);
           fill_reserve(service.settings.state);
           service.jobs.sweep();
         },
@@ -110,6 +129,7 @@ class Housekeeping {
     }));
   }
 
+  OperatorFollower operator_;
   std::atomic<bool> is_ending_{false};
   std::vector<std::thread> threads_;
 };
@@ -140,9 +160,9 @@ void run_service(ServiceSettings settings,
   const ClosesDispatcher closer{service.dispatcher};
   if (settings.has_kernels) service.kernels.load();
   service.jobs.resume();
-  const Housekeeping housekeeping(service);
   IoPool io_pool(kChoresOfClient, service.time);
   IoPool unpackers(1, service.time);  // They keep a core busy, and cannot be paused.
+  const Housekeeping housekeeping(service, io_pool, unpackers);
   service.log.write("info", "listening",
                     {{"url", http.url()}, {"version", version()}, {"pin", pin}});
   on_listening(http.url());

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/memory/buffer_pool.h"
+#include "core/system/per_process.h"
 #include "core/system/thread_pool.h"
 #include "service/workers/usage.h"
 
@@ -33,7 +35,7 @@ std::set<std::string> clients_to_run(std::vector<CoreClaim> claims, double cores
   return chosen;
 }
 
-Supervisor::Run::Run(Supervisor& supervisor, const Ticket& ticket, Worker& worker,
+Supervisor::Run::Run(Supervisor& supervisor, Ticket& ticket, Worker& worker,
                      MemoryBudget::Hold& memory)
     : supervisor_(supervisor), ticket_(ticket), worker_(worker), memory_(memory) {
   const std::scoped_lock lock(supervisor_.mutex_);
@@ -54,7 +56,14 @@ Supervisor::Run::~Run() {
 void Supervisor::Run::add_memory(std::size_t bytes) {
   const std::scoped_lock lock(supervisor_.mutex_);
   result_bytes_ += bytes;
-  memory_.resize(std::max(worker_.bytes() + result_bytes_, ticket_.needed_bytes));
+  measure_memory();
+}
+
+void Supervisor::Run::measure_memory() {
+  const std::size_t bytes = worker_.bytes() + result_bytes_;
+  was_measured_ = true;
+  ticket_.most_bytes = std::max(ticket_.most_bytes, bytes);
+  memory_.resize(std::max(bytes, ticket_.needed_bytes));
 }
 
 void Supervisor::Run::charge(double now) {
@@ -94,9 +103,7 @@ void Supervisor::watch() {
       const bool turn_is_over = now - turn_began >= kSecondsOfTurn;
       if (turn_is_over) turn_began = now;
       if (overhead_has_changed_.exchange(false) || turn_is_over) measure_overhead();
-      if (wants_memory_.exchange(false) || memory_.is_over() ||
-          (turn_is_over && memory_.is_tight()))
-        free_idle_memory();
+      if (memory_.is_over() || (turn_is_over && memory_.is_tight())) free_idle_memory();
 
       std::unique_lock lock(mutex_);
       watch_memory(now);
@@ -111,8 +118,10 @@ void Supervisor::watch() {
 }
 
 void Supervisor::measure_overhead() {
-  memory_.set_overhead(ResidentBytes(getpid()).own() + workers_.idle_bytes() +
-                       blocks_.spare_bytes());
+  const std::size_t own = ResidentBytes(getpid()).own();
+  const std::size_t pooled = std::min(own, per_process<BufferPool>().idle_bytes());
+  memory_.set_overhead(own - pooled + blocks_.unused_bytes(),
+                       pooled + workers_.idle_bytes() + blocks_.idle_bytes());
 }
 
 void Supervisor::free_idle_memory() {
@@ -126,9 +135,7 @@ void Supervisor::watch_memory(double now) {
   const double brief = std::chrono::duration<double>(kBetweenMeasurements).count() / 2;
   for (Run* run : runs_) {
     if (run->worker_.is_paused() || now - run->ticket_.started < brief) continue;
-    run->was_measured_ = true;
-    run->memory_.resize(
-        std::max(run->worker_.bytes() + run->result_bytes_, run->ticket_.needed_bytes));
+    run->measure_memory();
   }
   if (memory_.is_over()) memory_.reclaim();
   for (Run* run : runs_) {

@@ -31,7 +31,7 @@ class Supervisor {
   /// A worker's run of a ticket, under watch until this is destroyed.
   class Run {
    public:
-    Run(Supervisor& supervisor, const Ticket& ticket, Worker& worker, MemoryBudget::Hold& memory);
+    Run(Supervisor& supervisor, Ticket& ticket, Worker& worker, MemoryBudget::Hold& memory);
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
     ~Run();
@@ -43,11 +43,12 @@ class Supervisor {
 
    private:
     friend Supervisor;
+    void measure_memory();
     void charge(double now);
     [[nodiscard]] bool is_overdue(double now) const;
 
     Supervisor& supervisor_;
-    const Ticket& ticket_;
+    Ticket& ticket_;
     Worker& worker_;
     MemoryBudget::Hold& memory_;
     std::list<Run*>::iterator place_;
@@ -65,9 +66,6 @@ class Supervisor {
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor();
-
-  /// Idle workers and blocks then go, though the budget is not yet tight.
-  void note_want_of_memory() { wants_memory_ = true; }
 
  private:
   void watch();
@@ -89,7 +87,6 @@ class Supervisor {
   bool has_paused_ = false;
   bool is_closing_ = false;
   std::atomic<bool> overhead_has_changed_{false};
-  std::atomic<bool> wants_memory_{false};
   std::thread thread_;
 };
 

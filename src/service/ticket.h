@@ -30,7 +30,8 @@ struct Ticket {
   std::function<void(std::string_view output, std::string_view json)> on_record{};
   std::function<void(WorkerResponse)> on_end{};
 
-  /// What it is known to need, once it has had to give its memory back.
+  std::size_t most_bytes = 0;  ///< That its worker was seen to have.
+  /// What it waits for, once it has had to give its memory back.
   std::size_t needed_bytes = 0;
 
   // The queue fills these in.

@@ -114,7 +114,7 @@ def test_making_and_rearranging(name, arguments):
         (lambda a: inspan.zeros([1] * 33), "32 axes"),
         (lambda a: inspan.zeros((2**30, 2**30)), "too many elements"),
         (lambda a: inspan.zeros((0, 2**40, 2**40)), "too many elements"),
-        (lambda a: np.asarray(inspan.ones(2**40)), "this machine has"),
+        (lambda a: np.asarray(inspan.ones(2**40)), "this process may have"),
         (lambda a: inspan.bincount([10**12]), "limit is 2^28"),
         (lambda a: inspan.array(np.ma.masked_less([1, 2], 2)), "masked"),
     ],

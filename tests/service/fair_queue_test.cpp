@@ -96,7 +96,7 @@ TEST_F(Queueing, WhatWaitsForMemorySaysSoAndHoldsUpNothing) {
   };
   push("one", "small");
   EXPECT_EQ(start_all(0), "small");
-  EXPECT_TRUE(queue.tell_places(0));
+  queue.tell_places(0);
   EXPECT_EQ(told, "1 memory");
   other.resize(0);
   EXPECT_EQ(start_all(0), "large");

@@ -38,7 +38,7 @@ TEST(MemoryBudget, LeavesRoomToKeepForEachNewcomer) {
     EXPECT_THROW(hold.ask_for(share + 1), Error);
     hold.ask_for(share);
   }
-  budget.set_overhead(3000);
+  budget.set_overhead(3000, 0);
   budget.reclaim();
   EXPECT_FALSE(budget.has_revoked());
 }

@@ -104,6 +104,30 @@ def test_work_that_does_not_fit_together_runs_in_turn(greedy):
         assert job["result"]["value"] == 12e6 * (12e6 - 1) / 2
 
 
+def test_what_the_server_keeps_for_reuse_keeps_nobody_out():
+    if SANITIZED:
+        pytest.skip("a sanitizer's own memory would fill the budget")
+    with Server("--memory-budget", BUDGET) as server:
+        for size in 200, 160, 200:
+            fields = {"expression": "max(a)", "a": as_npy(np.ones(size * MIB, np.uint8))}
+            status, answer = server.call("eval", fields)
+            assert (status, answer.get("error")) == (200, None)
+
+
+def test_tensors_in_json_count_as_they_are_parsed(greedy):
+    def infer(name, count):
+        tensor = {"name": name, "datatype": "BYTES", "shape": [count], "data": [""] * count}
+        status, answer = greedy.request(
+            "POST", "/v2/models/eval/infer", json.dumps({"inputs": [tensor]})
+        )
+        return status, answer["error"]
+
+    assert infer("a" * 100_000, 45_000) == (400, "a tensor's name has at most 256 bytes")
+    status, error = infer("a", 6_000_000)
+    assert status == 413
+    assert "server's memory" in error
+
+
 def test_kept_arrays_leave_room_for_other_clients(greedy):
     array = as_npy(np.zeros(30 * MIB, np.uint8))
     answers = [greedy.request("POST", "/v1/arrays", array) for _ in range(7)]

@@ -13,11 +13,11 @@ from playwright.sync_api import expect, sync_playwright
 
 import inspan
 from support.detection import MEGAMIND
-from support.images import as_npy, column_40, opened, saved
+from support.images import as_npy, as_tiff, column_40, opened, saved
 from support.program import ENDLESS, SAMPLES, Server, add_key, skip_without_sandbox
 from support.scenes import card_scene, photograph, plate_scene
 from support.structures import CYTOCHROMES
-from support.terrain import hills, write_ascii_grid
+from support.terrain import hills, scattered, write_ascii_grid
 
 MARKUP = "<img src=x onerror=alert(1)>"
 DROP = """(files) => {
@@ -158,9 +158,8 @@ def test_a_video_gives_only_the_blurred_video_whatever_its_name(open_console, se
     expect(page.locator("#result video")).to_have_js_property("videoWidth", 720)
     expect(page.locator("figcaption").first).to_contain_text("blurred The image or video with")
     expect(page.locator("#result h3").first).to_contain_text("frames")
-    stem = "clip" if "." in name else "detect"
-    assert download(page, f"{stem}-blurred.mp4")[4:8] == b"ftyp"
-    with zipfile.ZipFile(io.BytesIO(download(page, f"{stem}-crops.zip"))) as crops:
+    assert download(page, "clip-blurred.mp4")[4:8] == b"ftyp"
+    with zipfile.ZipFile(io.BytesIO(download(page, "clip-crops.zip"))) as crops:
         assert crops.testzip() is None
         assert len(crops.namelist()) > 2
 
@@ -211,8 +210,59 @@ def test_many_files_give_one_table_and_one_archive(open_console, server):
             "'=one.png,40,0,100",
             "ünï.png,40,0,100",
         ]
+        assert archive.read("files.csv").decode().splitlines()[2].startswith("ünï.png,")
+        assert "not an image" in archive.read("files.csv").decode().splitlines()[3]
     page.locator("#result summary").last.click()
     expect(page.locator("#result img")).to_be_visible()
+
+
+def test_a_batch_shows_its_warnings(open_console, server):
+    page = open_console(server)
+    pick(page, "detect")
+    film = MEGAMIND.read_bytes()
+    drop(page, {"cut.avi": film[:100_000], "photo.jpg": (SAMPLES / "messi5.jpg").read_bytes()})
+    fill(page, "Parameters", cascade="face_lbp", min_size="100")
+    run(page)
+    expect(page.locator("#result .warning").first).to_contain_text("cut.avi: ")
+    assert "complete" in download(page, "files.csv").decode().splitlines()[0]
+
+
+def test_sending_goes_on_while_another_job_is_looked_at(open_console):
+    with Server("--workers", 1, "--queue", 1) as server:
+        server.wait(server.submit("eval", {"expression": "6 * 7"}))
+        blocker = server.wait(server.submit("eval", ENDLESS), ["running"])["id"]
+        page = open_console(server)
+        pick(page, "grey")
+        drop(page, {f"{name}.png": saved(column_40(), "PNG") for name in "abc"})
+        run(page)
+        expect(page.locator("#run")).to_have_text("Sending 2 of 3")
+        assert page.url.endswith("&unsent=2")
+        page.locator("#jobs li", has_text="6 * 7").get_by_role("button", name="Show").click()
+        expect(page.locator("#result dd").first).to_have_text("42")
+        server.request("DELETE", f"/v1/jobs/{blocker}")
+        expect(page.locator("#subject")).to_have_text("3 done, 0 failed")
+        page.evaluate("id => location.hash = id", blocker)
+        expect(page.locator("#result .problem")).to_have_text("Cancelled")
+        expect(page.locator("#name")).to_have_text("eval")
+
+
+def test_each_raster_gets_its_own_sidecars_and_points_a_table(open_console, server):
+    page = open_console(server)
+    pick(page, "trend")
+    raster = as_tiff(hills())
+    worlds = {f"dem.{year}.tfw": f"1\n0\n0\n-1\n{year}\n0\n".encode() for year in (1000, 2000)}
+    drop(page, {"dem.1000.tif": raster} | worlds)
+    run(page)
+    expect(page.locator("#result .problem")).to_contain_text("dem.2000.tfw has the name of no")
+    drop(page, {"dem.1000.tif": raster, "dem.2000.tif": raster} | worlds)
+    run(page)
+    rows = download(page, "origin.csv").decode().splitlines()
+    assert [rows[0], rows[2]] == ["dem.1000.tif,1039.5", "dem.2000.tif,2039.5"]
+
+    drop(page, {"points.csv": "\n".join(",".join(map(str, row)) for row in scattered(99)).encode()})
+    fill(page, "Outputs", residual="file")
+    run(page)
+    assert len(download(page, "points-residual.csv").splitlines()) == 100
 
 
 def test_figures_are_exact_and_a_cut_says_so(open_console, server):
@@ -316,6 +366,7 @@ def test_on_a_phone_and_by_keyboard(open_console, server):
                 return
         pytest.fail(f"{selector} cannot be reached")
 
+    page.on("filechooser", lambda _: None)  # Playwright takes a moment to start catching them.
     tab_to("[type=file]")
     with page.expect_file_chooser() as choosing:
         page.keyboard.press("Enter")
@@ -347,6 +398,15 @@ def test_dropped_files_find_their_fields(open_console, server):
     for name in "one.pdb", "other.pdb":
         drop(page, {name: b""})
     expect(held("structures")).to_have_text(["one.pdb", "other.pdb"])
+
+    pick(page, "search")
+    drop(page, dict.fromkeys(["all.index", "one.cif", "other.cif"], b""))
+    expect(held("query")).to_have_text(["one.cif", "other.cif"])
+    expect(held("index")).to_have_text(["all.index"])
+    pick(page, "eval")
+    drop(page, dict.fromkeys(["x-1.npy", "x.1.npy"], b""))
+    names = page.locator(".files input").evaluate_all("all => all.map(it => it.value)")
+    assert names == ["x_1", "x_1_"]
 
     pick(page, "detect")
     drop(page, {"messi.jpg": (SAMPLES / "messi5.jpg").read_bytes()})

@@ -1,9 +1,12 @@
 """One client's work does not keep another's waiting. bench/soak.py has the times."""
 
+import resource
+import socket
 import subprocess
 from contextlib import ExitStack, closing
 
 import numpy as np
+import pytest
 
 import inspan
 from support.images import as_npy, column_40
@@ -60,6 +63,20 @@ def test_a_queue_that_is_full_for_all_still_takes_a_newcomer(tmp_path):
             client.wait(client.submit("eval", ENDLESS), ["running"])
             client.submit("eval", ENDLESS)
         assert server.hough(LINE)[0] == 200
+
+
+def test_silent_connections_make_way_for_a_client():
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if most_files < 11_000:
+        pytest.skip("this user cannot open enough files")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    with Server() as server, ExitStack() as stack:
+        address = "127.0.0.1", server.port
+        silent = [stack.enter_context(socket.create_connection(address)) for _ in range(10_000)]
+        assert server.hough(LINE)[0] == 200
+        assert silent[0].recv(1) == b""
+        silent[-1].sendall(b"GET /v2 HTTP/1.1\r\n\r\n")
+        assert silent[-1].recv(99).startswith(b"HTTP/1.1 200")
 
 
 def test_long_work_takes_turns_and_is_never_paused_alone(tmp_path):

@@ -24,7 +24,8 @@ namespace {
 void require_room(const Node& node) {
   static const std::size_t memory = physical_memory_bytes();
   if (node.bytes() <= memory) return;
-  fail(ErrorCode::too_large, "an array of {} and shape {} needs {} MiB, and this machine has {}",
+  fail(ErrorCode::too_large,
+       "an array of {} and shape {} needs {} MiB, and this process may have {}",
        name_of(node.dtype), to_text(node.shape), node.bytes() / kMebibyte, memory / kMebibyte);
 }
 

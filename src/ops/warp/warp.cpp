@@ -47,6 +47,12 @@ ImageResult project(const std::vector<Value>& inputs, const WarpParameters& para
     fail(ErrorCode::invalid_argument, "the numbers are too large or too small to warp by");
   const auto fill =
       parameters.extend ? std::nullopt : std::optional(static_cast<std::uint8_t>(parameters.fill));
+  if (size.width > 0 && size.height > 0) {
+    Shape shape = image.shape();
+    shape[0] = static_cast<std::size_t>(size.height);
+    shape[1] = static_cast<std::size_t>(size.width);
+    job.announce(image.dtype(), shape);
+  }
   return filter_result(resampled(image, to_source, size, fill, job), parameters.picture);
 }
 

@@ -1,10 +1,10 @@
 // The console: signing in, choosing an operation, and running it.
 
-import { byId, make, setText } from "./dom.js";
+import { byId, make, messageOf, setText } from "./dom.js";
 import { OperationForm } from "./form.js";
 import { showJobs } from "./job_list.js";
 import { showDevices, showLoad } from "./load.js";
-import { follow, operations, submit } from "./runs.js";
+import { follow, followAddress, operations, submit } from "./runs.js";
 import { ask, patiently, pause, signOut } from "./server.js";
 
 /** @typedef {import("./server.js").Field} Field */
@@ -68,8 +68,10 @@ async function open() {
   byId("sign-in").hidden = true;
   byId("sign-out").hidden = !sessionStorage.getItem("key");
   byId("main").hidden = false;
-  const ids = location.hash.match(/[0-9a-f]{24}/g);
-  if (ids) follow(ids);
+  const goToAddress = () =>
+    followAddress((name) => choose(forms.find((form) => form.operation.name === name) ?? forms[0]));
+  addEventListener("hashchange", goToAddress);
+  goToAddress();
   watch();
 }
 
@@ -99,8 +101,15 @@ byId("call").addEventListener("submit", async (event) => {
   event.preventDefault();
   const button = byId("run");
   if (!chosen || button.ariaDisabled === "true") return;
-  Object.assign(button, { ariaDisabled: "true", textContent: "Sending…" });
-  await Promise.all([submit(chosen.operation, chosen.filledForms()), pause(SECONDS_BETWEEN_RUNS)]);
+  button.ariaDisabled = "true";
+  try {
+    await Promise.all([
+      submit(chosen.operation, chosen.filledForms()),
+      pause(SECONDS_BETWEEN_RUNS),
+    ]);
+  } catch (problem) {
+    follow([], [{ name: "", text: messageOf(problem) }]);
+  }
   Object.assign(button, { ariaDisabled: "false", textContent: "Run" });
 });
 

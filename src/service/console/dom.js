@@ -26,7 +26,4 @@ export function setText(element, text) {
 }
 
 /** @param {unknown} problem */
-export function problemElement(problem) {
-  const text = problem instanceof Error ? problem.message : String(problem);
-  return make("p", { className: "problem", role: "alert" }, text);
-}
+export const messageOf = (problem) => (problem instanceof Error ? problem.message : `${problem}`);

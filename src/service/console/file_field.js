@@ -6,8 +6,11 @@ import { make } from "./dom.js";
 
 const WORLD_FILE = /\.(tfw|tiff?w|pgw|pngw|jgw|jpe?gw|bpw|gfw)$/i;
 
-/** @param {File} file */
-const stemOf = (file) => file.name.split(".")[0];
+/** @param {string} name */
+const withoutExtension = (name) => name.replace(/\.[^.]*$/, "");
+
+/** @param {string} name */
+const extensionOf = (name) => name.slice(withoutExtension(name).length).toLowerCase();
 
 export class FileField {
   /** @type {{file: File, key: HTMLInputElement}[]} */
@@ -49,18 +52,20 @@ export class FileField {
     const areSidecars = files.every((file) => this.#sidecarEnding(file));
     if (!this.adds && !areSidecars) this.#entries = [];
     for (const file of files) {
-      const value = stemOf(file)
+      const isNamed = this.field.arity === "named";
+      if (isNamed) this.#entries = this.#entries.filter((entry) => entry.file.name !== file.name);
+      let value = withoutExtension(file.name)
         .replace(/\W/g, "_")
         .replace(/^(?=\d|$)/, "_");
+      while (isNamed && this.#entries.some(({ key }) => key.value === value)) value += "_";
       const key = make("input", { value, ariaLabel: `The name of ${file.name}`, required: true });
-      if (this.field.arity === "named")
-        this.#entries = this.#entries.filter((entry) => entry.key.value !== value);
       this.#entries.push({ file, key });
     }
     this.#draw();
   }
 
   /**
+   * Throws if a sidecar belongs to no file.
    * @param {FormData} form
    * @param {File[]} files Some of its own.
    */
@@ -69,8 +74,12 @@ export class FileField {
       const { name, arity } = this.field;
       const ending = this.#sidecarEnding(file);
       if (files.includes(file)) form.append(arity === "named" ? key.value : name, file);
-      if (ending && files.some((one) => stemOf(one) === stemOf(file)))
-        form.append(name + ending, file);
+      if (!ending) continue;
+      const base = file.name.replace(WORLD_FILE, ".wld").slice(0, -ending.length);
+      /** @param {File} other */
+      const isOwner = (other) => [other.name, withoutExtension(other.name)].includes(base);
+      if (!this.files.some(isOwner)) throw new Error(`${file.name} has the name of no other file.`);
+      if (files.some(isOwner)) form.append(name + ending, file);
     }
   }
 
@@ -101,11 +110,26 @@ export class FileField {
 }
 
 /**
- * Gives files that were dropped beside the fields to those that are empty, in order.
+ * Gives files that were dropped beside the fields to the one whose example has their extension, or
+ * else to those that are empty, in order.
  * @param {File[]} files
  * @param {FileField[]} fields
+ * @param {{name: string, file?: string}[]} example
+ * @returns {void}
  */
-export function deal(files, fields) {
+export function deal(files, fields, example) {
+  /** @param {FileField} one */
+  const usualOf = (one) =>
+    extensionOf(example.find(({ name }) => name === one.field.name)?.file ?? "");
+  for (const field of fields.length > 1 ? fields : []) {
+    const others = fields.filter((other) => other !== field);
+    const own = files.filter((file) => extensionOf(file.name) === usualOf(field));
+    if (own.length === 0 || !usualOf(field) || others.map(usualOf).includes(usualOf(field)))
+      continue;
+    field.take(own);
+    const rest = files.filter((file) => !own.includes(file));
+    return rest.length > 0 ? deal(rest, others, example) : undefined;
+  }
   const list = fields.find((field) => field.adds);
   const singles = fields.filter((field) => !field.adds);
   const empty = singles.filter((field) => field.files.length === 0);

@@ -50,25 +50,24 @@ const isPicture = (output) => output.formats?.[0] === ".png";
 
 /** @param {Operation} operation */
 function outputElements({ inputs, outputs }) {
-  /** @type {HTMLSelectElement[]} */
-  const pictures = [];
   const asked = outputs.filter((output) => output.on_request);
-  const onRequest = asked.map((output) => {
+  const selects = asked.map((output) => {
     const ofStream = output.arity === "list" ? [] : (inputs[0]?.stream_formats ?? []);
     const select = selectElement(output.name, "no", [...(output.formats ?? []), ...ofStream]);
     select.add(make("option", { value: "file" }, "yes"), 1);
-    if (isPicture(output) && output.arity !== "list") pictures.push(select);
-    return labelled(output, select);
+    return select;
   });
-  // The first picture is shown unasked, until the user chooses one: it may show what another hides.
-  if (pictures.length > 0 && !isPicture(outputs[0])) pictures[0].value = "file";
-  let hasChosen = false;
-  for (const select of pictures) {
+  // A picture comes unasked until the user chooses an output, which may hide what that shows.
+  /** @type {HTMLSelectElement | undefined} */
+  let unasked = selects[asked.findIndex((one) => isPicture(one) && one.arity !== "list")];
+  if (unasked && !isPicture(outputs[0])) unasked.value = "file";
+  for (const select of selects) {
     select.addEventListener("change", () => {
-      if (!hasChosen && select !== pictures[0]) pictures[0].value = "";
-      hasChosen = true;
+      if (unasked && select !== unasked) unasked.value = "";
+      unasked = undefined;
     });
   }
+  const onRequest = asked.map((output, at) => labelled(output, selects[at]));
   const given = outputs
     .filter(({ on_request, formats }) => !on_request && formats)
     .map((one) => labelled(one, selectElement(`${one.name}.as`, "in the page", one.formats ?? [])));
@@ -108,7 +107,7 @@ export class OperationForm {
    */
   takeDrop(files, target) {
     const field = this.#fields.find(({ element }) => element.contains(target));
-    field ? field.take(files) : deal(files, this.inputFields);
+    field ? field.take(files) : deal(files, this.inputFields, this.operation.example);
   }
 
   /** One for each job. */

@@ -5,6 +5,7 @@ import { jsonOf, parseExactly, request } from "./server.js";
 /**
  * @typedef {import("./server.js").Job} Job
  * @typedef {import("./server.js").Output} Output
+ * @typedef {import("./server.js").Operation} Operation
  * @typedef {{job: Job, stem: string, values: Record<string, any>,
  *   files: Map<string, File[]>}} Outcome
  */
@@ -60,11 +61,15 @@ function filesInJson({ name, kind, formats }, values) {
 
 /**
  * @param {Job} job One that is done.
- * @param {Output[]} outputs
+ * @param {Operation | undefined} operation
+ * @param {string[]} taken The stems of other jobs' files.
  * @returns {Promise<Outcome>}
  */
-export async function outcomeOf(job, outputs) {
-  const stem = job.input.match(/^([^,/\\]+)\.[A-Za-z]\w*(,|$)/)?.[1] ?? job.operation;
+export async function outcomeOf(job, operation, taken) {
+  const outputs = operation?.outputs ?? [];
+  const input = operation?.inputs[0]?.takes === "text" ? "" : job.input.split(", ")[0];
+  const short = input.replace(/(.)\.\w+(\.gz)?$/, "$1") || job.operation;
+  const stem = taken.includes(short) ? input : short;
   let values = job.result ?? {};
   /** @type {(output: Output) => [BlobPart, string][]} */
   let filesOf = (output) => filesInJson(output, values);
@@ -83,7 +88,9 @@ export async function outcomeOf(job, outputs) {
   const files = new Map(
     outputs.map((output) => [
       output.name,
-      filesOf(output).map(([contents, name]) => fileOf(contents, `${stem}-${name}`)),
+      filesOf(output).map(([contents, name]) =>
+        fileOf(contents, output.kind === "bytes" ? `${stem}.${output.name}` : `${stem}-${name}`),
+      ),
     ]),
   );
   return { job, stem, values, files };

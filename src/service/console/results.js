@@ -8,6 +8,8 @@ import { csvOf, tableElements, tableOf, textOf } from "./tables.js";
 /**
  * @typedef {import("./server.js").Output} Output
  * @typedef {import("./outcome.js").Outcome} Outcome
+ * @typedef {import("./tables.js").Table} Table
+ * @typedef {{name: string, text: string}} Failure
  */
 
 const MOST_FIGURES = 24;
@@ -105,23 +107,66 @@ export function resultElements(outputs, outcome) {
 }
 
 /**
+ * A row for each file, with its single figures and whatever went wrong.
+ * @param {Output[]} outputs
+ * @param {Outcome[]} outcomes
+ * @param {Failure[]} failures
+ */
+function figuresTable(outputs, outcomes, failures) {
+  const names = outputs
+    .filter(({ kind }) => ["flag", "integer", "real", "text", "value"].includes(kind))
+    .map(({ name }) => name)
+    .filter((name) => outcomes.some((outcome) => figureOf(outcome, name) !== undefined));
+  const rows = [
+    ...outcomes.map((outcome) => [
+      outcome.job.input,
+      ...names.map((name) => figureOf(outcome, name)),
+      (outcome.values.warnings ?? []).join("; "),
+    ]),
+    ...failures.map(({ name, text }) => [name, ...names.map(() => undefined), text]),
+  ];
+  return { columns: ["file", ...names, "problem"], rows };
+}
+
+/**
+ * @param {Outcome} outcome
+ * @param {string} name
+ */
+const figureOf = ({ values, files }, name) =>
+  Array.isArray(values[name]) || files.get(name)?.length ? undefined : values[name];
+
+/**
  * For a run on several files: one table of each kind, and all files in an archive.
  * @param {Output[]} outputs
  * @param {Outcome[]} outcomes
+ * @param {Failure[]} failures
  */
-export function summaryElements(outputs, outcomes) {
+export function summaryElements(outputs, outcomes, failures) {
   const files = outcomes.flatMap((outcome) => [...outcome.files.values()].flat());
-  const tables = outputs.flatMap((output) => {
+  /** @type {(output: {name: string, help: string}, table: Table) => HTMLElement[]} */
+  const add = (output, table) => {
+    files.push(new File([csvOf(table)], `${output.name}.csv`));
+    return tableElements(output, table, `${output.name}.csv`);
+  };
+  const each = { name: "files", help: "Each file's figures" };
+  const tables = add(each, figuresTable(outputs, outcomes, failures));
+  for (const output of outputs) {
     const given = outcomes.filter(({ values, files }) => {
       return Array.isArray(values[output.name]) && !files.get(output.name)?.length;
     });
-    if (given.length === 0) return [];
-    const parts = given.map(({ values }) => tableOf(output, values[output.name]));
-    const { columns } = parts.find(({ rows }) => rows.length > 0) ?? parts[0];
+    const all = given.flatMap(({ values }) => values[output.name]);
+    const parts = given.map(({ values }) => tableOf(output, values[output.name], all));
     const rows = parts.flatMap((part, at) => part.rows.map((row) => [given[at].job.input, ...row]));
-    const table = { columns: columns.length > 0 ? ["file", ...columns] : [], rows };
-    files.push(new File([csvOf(table)], `${output.name}.csv`));
-    return [tableElements(output, table, `${output.name}.csv`)];
-  });
-  return [make("p", {}, ...zipButtons("results", files)), ...(tables[0] ?? [])];
+    if (rows.length === 0) continue;
+    const { columns } = parts[0];
+    tables.push(...add(output, { columns: columns.length > 0 ? ["file", ...columns] : [], rows }));
+  }
+  const warnings = outcomes.flatMap(({ job, values }) =>
+    (values.warnings ?? []).map((/** @type {string} */ one) => `${job.input}: ${one}`),
+  );
+  return [
+    ...warnings.map((warning) => make("p", { className: "warning" }, warning)),
+    make("p", {}, ...zipButtons("results", files)),
+    ...tables,
+  ];
 }

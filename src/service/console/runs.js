@@ -1,6 +1,6 @@
 // Sends jobs, and follows them in the result's card. The address names them, so a reload goes on.
 
-import { byId, make, problemElement, setText } from "./dom.js";
+import { byId, make, messageOf, setText } from "./dom.js";
 import { forgetDownloads } from "./downloads.js";
 import { outcomeOf } from "./outcome.js";
 import { resultElements, summaryElements } from "./results.js";
@@ -9,6 +9,7 @@ import { ask, patiently, pause } from "./server.js";
 /**
  * @typedef {import("./server.js").Job} Job
  * @typedef {import("./server.js").Operation} Operation
+ * @typedef {import("./results.js").Failure} Failure
  */
 
 /** @type {Map<string, Operation>} By name; a kernel's highest version. */
@@ -28,8 +29,11 @@ function bringIntoView() {
   if (top < 0 || top > innerHeight / 2) byId("result-card").scrollIntoView();
 }
 
-/** Clears the card, and stops following what it showed. */
-function begin() {
+/**
+ * Clears the card, and stops following what it showed.
+ * @param {(operation: string) => void} [onKnown]
+ */
+function begin(onKnown) {
   following.abort();
   following = new AbortController();
   forgetDownloads();
@@ -41,7 +45,7 @@ function begin() {
   bringIntoView();
   /** @param {string} text */
   const tell = (text) => setText(words, text);
-  return { signal: following.signal, waiting, bar, tell };
+  return { signal: following.signal, waiting, bar, tell, onKnown };
 }
 
 /**
@@ -49,11 +53,14 @@ function begin() {
  * @param {ReturnType<typeof begin>} view
  * @param {string} prefix
  */
-async function untilEnded(id, { signal, bar, tell }, prefix) {
+async function untilEnded(id, view, prefix) {
+  const { signal, bar, tell } = view;
   for (let seconds = 0.03; ; seconds = Math.min(2 * seconds, 0.5)) {
     /** @type {Job} */
     const job = await patiently(() => ask(`v1/jobs/${id}`), tell, signal);
     signal.throwIfAborted();
+    view.onKnown?.(job.operation);
+    view.onKnown = undefined;
     if (!isLive(job)) return job;
     tell(`${prefix}${job.input || job.operation}: ${job.stage || stateOf(job)}`);
     bar.value = job.progress;
@@ -61,17 +68,38 @@ async function untilEnded(id, { signal, bar, tell }, prefix) {
   }
 }
 
+/** @param {Failure} failure */
+const failureElement = ({ name, text }) =>
+  make("p", { className: "problem", role: "alert" }, name ? `${name}: ${text}` : text);
+
 /**
  * @param {string[]} ids
- * @param {HTMLElement[]} problems Of files that could not be sent.
+ * @param {number} unsent How many files a reload now would leave out.
  */
-export async function follow(ids, problems = []) {
-  history.replaceState(null, "", `#${ids.join(",")}`);
-  const view = begin();
-  view.waiting.after(...problems);
-  const isOne = ids.length + problems.length === 1;
+function showInAddress(ids, unsent = 0) {
+  history.replaceState(null, "", `#${ids.join(",")}${unsent > 0 ? `&unsent=${unsent}` : ""}`);
+}
+
+/** @param {(operation: string) => void} onKnown Told what the address's jobs run. */
+export function followAddress(onKnown) {
+  const ids = location.hash.match(/[0-9a-f]{24}/g);
+  const unsent = location.hash.match(/unsent=(\d+)/)?.[1];
+  const text = `The page was left before ${unsent} more files were sent.`;
+  if (ids) follow(ids, unsent ? [{ name: "", text }] : [], onKnown);
+}
+
+/**
+ * @param {string[]} ids
+ * @param {Failure[]} failures Of files that could not be sent.
+ * @param {(operation: string) => void} [onKnown]
+ */
+export async function follow(ids, failures = [], onKnown) {
+  showInAddress(ids);
+  const view = begin(onKnown);
+  view.waiting.after(...failures.map(failureElement));
+  const isOne = ids.length + failures.length === 1;
+  /** @type {import("./outcome.js").Outcome[]} */
   const outcomes = [];
-  let failed = problems.length;
   for (const [at, id] of ids.entries()) {
     let name = id;
     try {
@@ -79,40 +107,48 @@ export async function follow(ids, problems = []) {
       name = job.input || job.operation;
       if (isOne) setText(byId("subject"), [job.operation, job.input].filter(Boolean).join(": "));
       if (job.state !== "done") throw new Error(job.error ?? "Cancelled");
-      const outputs = operations.get(job.operation)?.outputs ?? [];
-      const outcome = await patiently(() => outcomeOf(job, outputs), view.tell, view.signal);
+      const operation = operations.get(job.operation);
+      const stems = outcomes.map(({ stem }) => stem);
+      const outcome = await patiently(
+        () => outcomeOf(job, operation, stems),
+        view.tell,
+        view.signal,
+      );
       view.signal.throwIfAborted();
       outcomes.push(outcome);
+      const elements = () => resultElements(operation?.outputs ?? [], outcome);
       const details = make("details", {}, make("summary", {}, name));
-      const draw = () => details.append(...resultElements(outputs, outcome));
-      details.addEventListener("toggle", draw, { once: true });
-      byId("result").append(...(isOne ? resultElements(outputs, outcome) : [details]));
+      details.addEventListener("toggle", () => details.append(...elements()), { once: true });
+      byId("result").append(...(isOne ? elements() : [details]));
     } catch (problem) {
       if (view.signal.aborted) return;
-      const element = problemElement(problem);
-      if (!isOne) element.prepend(`${name}: `);
-      byId("result").append(element);
-      ++failed;
+      const failure = { name: isOne ? "" : name, text: messageOf(problem) };
+      failures.push(failure);
+      byId("result").append(failureElement(failure));
     }
   }
   const outputs = operations.get(outcomes[0]?.job.operation)?.outputs ?? [];
-  view.waiting.replaceWith(...(isOne ? [] : summaryElements(outputs, outcomes)));
-  if (!isOne) setText(byId("subject"), `${outcomes.length} done, ${failed} failed`);
+  view.waiting.replaceWith(...(isOne ? [] : summaryElements(outputs, outcomes, failures)));
+  if (!isOne) setText(byId("subject"), `${outcomes.length} done, ${failures.length} failed`);
   bringIntoView();
 }
 
 /**
- * Returns once all are sent.
+ * Returns once all are sent, whatever is looked at meanwhile, and then follows them.
  * @param {Operation} operation
  * @param {FormData[]} forms
  */
 export async function submit({ name, version }, forms) {
-  const { tell, signal } = begin();
+  const { tell } = begin();
   byId("result-title").focus({ preventScroll: true });
+  /** @type {string[]} */
   const ids = [];
-  const problems = [];
+  const failures = [];
   for (const [at, body] of forms.entries()) {
-    tell(forms.length > 1 ? `Sending ${at + 1} of ${forms.length}` : "Sending");
+    const words = forms.length > 1 ? `Sending ${at + 1} of ${forms.length}` : "Sending";
+    tell(words);
+    setText(byId("run"), words);
+    showInAddress(ids, forms.length - at);
     // With it, a form that is sent again makes no second job.
     const headers = { "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") };
     const files = [...body.values()].filter((value) => value instanceof File);
@@ -120,13 +156,10 @@ export async function submit({ name, version }, forms) {
     try {
       // A file that has changed since it was chosen would fail as a lost connection does.
       await Promise.all(files.map((file) => file.slice(0, 1).arrayBuffer()));
-      ids.push((await patiently(send, tell, signal)).id);
+      ids.push((await patiently(send, tell)).id);
     } catch (problem) {
-      if (signal.aborted) return;
-      const element = problemElement(problem);
-      if (forms.length > 1) element.prepend(`${files[0].name}: `);
-      problems.push(element);
+      failures.push({ name: forms.length > 1 ? files[0].name : "", text: messageOf(problem) });
     }
   }
-  if (!signal.aborted) follow(ids, problems);
+  follow(ids, failures);
 }

@@ -8,7 +8,7 @@
  * @typedef {{name: string, kind: string, help: string, columns: string[], on_request: boolean,
  *   formats?: string[], arity?: "list", fields?: Output[]}} Output
  * @typedef {{name: string, version: number, summary: string, inputs: Field[], parameters: Field[],
- *   outputs: Output[]}} Operation
+ *   outputs: Output[], example: {name: string, file?: string}[]}} Operation
  * @typedef {{id: string, operation: string, input: string, state: string, progress: number,
  *   stage: string, created: number, place?: number, waits_for?: string, error?: string,
  *   result?: Record<string, any> | null}} Job

@@ -27,12 +27,13 @@ const hasRows = ({ kind }) => kind === "table" || kind === "texts";
  * A record has a row for each row of its own tables, which repeats its single values.
  * @param {Output} output
  * @param {any[]} items
+ * @param {any[]} all The records whose fields decide the columns.
  * @returns {Table}
  */
-export function tableOf(output, items) {
+export function tableOf(output, items, all = items) {
   if (!output.fields) return { columns: output.columns, rows: items.map(cellsOf) };
   const fields = output.fields.filter(
-    ({ name }) => items.length === 0 || items.some((item) => name in item),
+    ({ name }) => all.length === 0 || all.some((item) => name in item),
   );
   /** @param {Output} field */
   const namesOf = (field) => (field.columns.length > 0 ? field.columns : [field.name]);
@@ -55,7 +56,7 @@ export function tableOf(output, items) {
 function csvCell(cell) {
   // A spreadsheet would run such a text as a formula.
   const isFormula = typeof cell === "string" && /^[=+\-@\t\r]/.test(cell);
-  const text = (isFormula ? "'" : "") + (cell === null ? "nan" : textOf(cell));
+  const text = (isFormula ? "'" : "") + textOf(cell);
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
@@ -81,6 +82,8 @@ const amount = (count, most, noun) =>
 export function tableElements({ name, help }, table, fileName) {
   const shown = table.rows.slice(0, MOST_ROWS).map((row) => row.slice(0, MOST_COLUMNS).map(textOf));
   const width = table.rows[0]?.length ?? 0;
+  const hasNulls = table.rows.some((row) => row.includes(null));
+  const about = hasNulls ? `${help}. A file from Outputs says what each null stands for` : help;
   const { records = table.rows.length } = table;
   const extent = [
     ...(records !== table.rows.length ? [amount(records, Infinity, "record")] : []),
@@ -103,7 +106,7 @@ export function tableElements({ name, help }, table, fileName) {
     make(
       "p",
       { className: "quiet" },
-      `${help} `,
+      `${about} `,
       downloadButton(fileName, () => csvOf(table)),
     ),
     make("div", { className: "rows", tabIndex: 0, role: "region", ariaLabel: name }, grid),

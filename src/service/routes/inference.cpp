@@ -61,18 +61,13 @@ void infer(Service& service, const ExchangePtr& exchange) {
   const std::size_t body_bytes = request.body.view.size();
   const bool is_counted =
       request.memory != nullptr && json_bytes <= std::min(body_bytes, kLargestJson);
-  if (is_counted) {
-    const std::size_t needed = body_bytes + kParsedBytes * json_bytes;
-    if (needed > MemoryBudget::largest_work(service.settings.budget_bytes))
-      fail(ErrorCode::too_large,
-           "the JSON is too large for this server's memory; send the tensors as binary data");
-    request.memory->ask_for(needed);
-  }
+  if (is_counted) request.memory->ask_for(body_bytes + kParsedBytes * json_bytes);
   InferenceRequest asked(model.operation(), request.body, json_bytes);
   if (is_counted) {
     std::size_t copied = 0;
     for (const FormPart& part : asked.form)
-      copied += part.content.owner == request.body.owner ? 0 : part.content.view.size();
+      copied += sizeof part + part.name.size() +
+                (part.content.owner == request.body.owner ? 0 : part.content.view.size());
     request.memory->resize(body_bytes + copied);
   }
   WorkerRequest work = model;
@@ -82,12 +77,20 @@ void infer(Service& service, const ExchangePtr& exchange) {
   work.becomes_json = asked.outputs.empty()
                           ? !asked.is_binary
                           : std::ranges::count(asked.outputs, std::pair(main, false)) > 0;
-  run_for(service, exchange, std::move(work),
-          [model, asked = std::move(asked)](const Content& content) {
-            const Answer answer =
-                read_answer(model.operation(), parse_form(content.type, joined(content.pieces)));
-            return inference_response(model.operation(), asked, answer);
-          });
+  run_for(
+      service, exchange, std::move(work),
+      [&service, client = request.client, model, asked = std::move(asked)](const Content& content) {
+        // The answer is made here, in copies. As text, a byte may take four.
+        const bool has_text =
+            asked.outputs.empty()
+                ? !asked.is_binary
+                : !std::ranges::all_of(asked.outputs, &std::pair<std::string, bool>::second);
+        MemoryBudget::Hold writing(service.memory, client, MemoryBudget::Use::transfer);
+        writing.ask_for(has_text ? 12 * size_of(content.pieces) : 0);
+        const Answer answer =
+            read_answer(model.operation(), parse_form(content.type, joined(content.pieces)));
+        return inference_response(model.operation(), asked, answer);
+      });
 }
 
 }  // namespace

@@ -48,6 +48,8 @@ HttpResponse submit(Service& service, const HttpRequest& request) {
     fail(ErrorCode::invalid_argument, "an idempotency key has at most {} bytes", kLongestKey);
   const JobRecord job =
       service.jobs.submit(request.client, worker_request_of_form(service, request), key);
+  // Its key may have gone while its input was being written.
+  if (service.access.is_removed(request.client)) service.jobs.cancel(request.client, job.id, true);
   HttpResponse response = json_response(job_opening(service, job) + "}", 202);
   response.headers.emplace_back("Location", "/v1/jobs/" + job.id);
   return response;

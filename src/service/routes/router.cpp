@@ -122,10 +122,16 @@ void unpack(Service& service, HttpRequest& request) {
   }
 }
 
+bool is_revoked(const HttpRequest& request) {
+  return request.memory != nullptr && request.memory->is_revoked();
+}
+
 void answer(Service& service, const ExchangePtr& exchange) {
   const Route& route = *exchange->request.route;
   try {
     if (exchange->is_abandoned) fail(ErrorCode::cancelled, "cancelled");
+    if (is_revoked(exchange->request))
+      fail(ErrorCode::busy, "your requests passed your share of the server's memory");
     unpack(service, exchange->request);
     route.answer != nullptr ? exchange->respond(route.answer(service, exchange->request))
                             : route.answer_later(service, exchange);
@@ -172,9 +178,12 @@ HttpHandlers route_requests(Service& service, IoPool& io_pool, IoPool& unpackers
             const bool is_quick = request.route->kind != Route::Kind::slow &&
                                   request.body.view.size() < SharedBlocks::kSmallest && !is_packed;
             if (is_quick) return answer(service, exchange);
-            (is_packed ? unpackers : io_pool).add(request.client, [&service, exchange] {
-              answer(service, exchange);
-            });
+            (is_packed ? unpackers : io_pool)
+                .add(request.client, {[&service, exchange] { answer(service, exchange); },
+                                      [exchange] {
+                                        return exchange->is_abandoned ||
+                                               is_revoked(exchange->request);
+                                      }});
           },
       .on_answered = [&](const HttpRequest& request, unsigned status,
                          std::size_t bytes) { record(service, request, status, bytes); },

@@ -118,7 +118,10 @@ class TensorReader {
         all_say_base64_(all_say_base64) {}
 
   void read(const Json& tensor) {
+    constexpr std::size_t kLongestName = 256;  // Each of its texts gets a copy.
     name_ = text_member(tensor, "name");
+    if (name_.size() > kLongestName)
+      reject(fmt::format("a tensor's name has at most {} bytes", kLongestName));
     Shape shape;
     for (const Json& extent : member(tensor, "shape", Json::value_t::array)) {
       if (!extent.is_number_unsigned() || shape.size() == kMaxAxes) {

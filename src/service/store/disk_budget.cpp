@@ -16,7 +16,7 @@ void DiskBudget::Claim::resize(std::size_t bytes) {
   const std::scoped_lock lock(budget_.mutex_);
   Account& account = budget_.accounts_[client_];
   const std::size_t held = account.stored + account.claimed + more;
-  if (is_for_job_ && held > settings.storage_bytes) {
+  if (is_for_job_ && held - account.claimed_for_calls > settings.storage_bytes) {
     fail(ErrorCode::too_large, "your jobs may take {} MiB; delete some with ?forget=true",
          settings.storage_bytes / kMebibyte);
   }
@@ -29,13 +29,16 @@ void DiskBudget::Claim::resize(std::size_t bytes) {
         ceil_div(held, kMebibyte));
   }
   account.claimed += more;
+  account.claimed_for_calls += is_for_job_ ? 0 : more;
   bytes_ = bytes;
 }
 
 void DiskBudget::Claim::release() noexcept {
   if (bytes_ == 0) return;
   const std::scoped_lock lock(budget_.mutex_);
-  budget_.accounts_.find(client_)->second.claimed -= std::exchange(bytes_, 0);
+  Account& account = budget_.accounts_.find(client_)->second;
+  account.claimed_for_calls -= is_for_job_ ? 0 : bytes_;
+  account.claimed -= std::exchange(bytes_, 0);
 }
 
 std::size_t DiskBudget::free_bytes() const {

@@ -43,6 +43,7 @@ class DiskBudget {
   struct Account {
     std::size_t stored = 0;
     std::size_t claimed = 0;
+    std::size_t claimed_for_calls = 0;  // Of that.
   };
 
   [[nodiscard]] std::size_t free_bytes() const;

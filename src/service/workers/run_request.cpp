@@ -128,6 +128,11 @@ Answer answer_to(const WorkerRequest& work, const RequestContext& context, Job& 
   Answer answer{call.run(reports ? reporting_hooks(operation, context, *frames) : RecordHooks()),
                 {}};
   if (reports) answer.outputs["frames"] = frames;
+  for (const std::string& name : arguments.in_usual_format) {
+    const auto* terrain = object_if<Terrain>(answer.outputs.at(name));
+    if (terrain != nullptr && !terrain->source()->grid)
+      call.add_path(name, paths[name] = name + ".csv");
+  }
   refuse_vast_grids(work, paths, answer.outputs);
   call.stage(answer.outputs);
   for (const auto& [name, path] : arguments.converted) {

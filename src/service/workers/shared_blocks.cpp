@@ -79,11 +79,6 @@ void SharedBlocks::release(const Block& block, std::size_t unused) {
   trim(kMaxIdleBytes);
 }
 
-std::size_t SharedBlocks::spare_bytes() const {
-  const std::scoped_lock lock(mutex_);
-  return idle_bytes_ + unused_bytes_;
-}
-
 void SharedBlocks::trim(std::size_t keep_bytes) {
   std::unique_lock lock(mutex_);
   while (idle_bytes_ > keep_bytes || idle_.size() > kMaxIdleBlocks) {

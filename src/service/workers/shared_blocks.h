@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -40,8 +41,9 @@ class SharedBlocks {
   /// The block in which they lie.
   std::optional<Block> find(std::string_view bytes) const;
 
-  /// Of idle blocks, and the unused ends of the others.
-  [[nodiscard]] std::size_t spare_bytes() const;
+  [[nodiscard]] std::size_t idle_bytes() const { return idle_bytes_; }
+  /// At the ends of blocks that are in use.
+  [[nodiscard]] std::size_t unused_bytes() const { return unused_bytes_; }
   void free_idle() { trim(0); }
 
  private:
@@ -52,8 +54,8 @@ class SharedBlocks {
   mutable std::mutex mutex_;
   std::map<const char*, Block> in_use_;
   std::deque<Block> idle_;  // Oldest first.
-  std::size_t idle_bytes_ = 0;
-  std::size_t unused_bytes_ = 0;
+  std::atomic<std::size_t> idle_bytes_{0};
+  std::atomic<std::size_t> unused_bytes_{0};
   std::uint64_t made_ = 0;
 };
 

@@ -39,7 +39,8 @@ final class Pin extends X509ExtendedTrustManager {
   @Override
   public void checkServerTrusted(X509Certificate[] chain, String type) throws CertificateException {
     try {
-      byte[] hash = MessageDigest.getInstance("SHA-256").digest(chain[0].getPublicKey().getEncoded());
+      byte[] hash =
+          MessageDigest.getInstance("SHA-256").digest(chain[0].getPublicKey().getEncoded());
       if (!pin.equals(PREFIX + Base64.getEncoder().encodeToString(hash))) {
         throw new CertificateException("the server's public key is not the pinned one");
       }

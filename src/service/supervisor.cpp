@@ -69,10 +69,9 @@ void Supervisor::Run::measure_memory() {
 void Supervisor::Run::charge(double now) {
   const double passed = now - std::exchange(charged_at_, now);
   if (worker_.is_paused()) return;
-  const double before = std::exchange(cpu_seconds_, worker_.cpu_seconds());
   active_seconds_ += passed;
-  supervisor_.time_.charge(ticket_.client, std::max(cpu_seconds_ - before, kLeastCores * passed),
-                           now);
+  supervisor_.time_.charge(ticket_.client,
+                           std::max(worker_.take_cpu_seconds(), kLeastCores * passed), now);
 }
 
 bool Supervisor::Run::is_overdue(double now) const {

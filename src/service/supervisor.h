@@ -54,7 +54,6 @@ class Supervisor {
     std::list<Run*>::iterator place_;
     std::size_t result_bytes_ = 0;
     double charged_at_ = steady_seconds();
-    double cpu_seconds_ = worker_.cpu_seconds();
     double active_seconds_ = 0;
     double cores_ = 1;
     bool was_measured_ = false;

@@ -82,10 +82,10 @@ std::size_t Worker::bytes() const {
   return sum;
 }
 
-double Worker::cpu_seconds() const {
+double Worker::take_cpu_seconds() {
   double sum = 0;
   for (const pid_t process : processes()) sum += cpu_seconds_of(process);
-  return sum;
+  return sum - std::exchange(cpu_seconds_, sum);
 }
 
 std::size_t Worker::ready_threads() const {

@@ -57,7 +57,8 @@ class Worker {
 
   // One other thread may call these during a run. A sandbox counts with all of its processes.
   [[nodiscard]] std::size_t bytes() const;
-  [[nodiscard]] double cpu_seconds() const;
+  /// Since the last call.
+  double take_cpu_seconds();
   [[nodiscard]] std::size_t ready_threads() const;
   void pause(bool pauses);
   [[nodiscard]] bool is_paused() const { return is_paused_; }
@@ -84,6 +85,7 @@ class Worker {
   double began_ = born_;
   double last_heard_ = born_;
   double last_checked_ = born_;
+  double cpu_seconds_ = 0;
   double files_due_ = 0;
   double driver_seconds_ = 0;
   double paused_in_driver_ = 0;  // Seconds of those.

@@ -37,14 +37,14 @@ public final class Inspan extends Operations implements Closeable {
     return connect(url, key, pin.isBlank() ? HttpClient.newBuilder() : pinned(pin));
   }
 
-  /** For {@code connect}: trusts only the server where {@code inspan certificate} prints this. */
-  public static HttpClient.Builder pinned(String pin) {
-    return HttpClient.newBuilder().sslContext(Pin.contextFor(pin.strip()));
-  }
-
   /** The builder may have a proxy, or certificates to trust. */
   public static Inspan connect(URI url, String key, HttpClient.Builder http) {
     return new Inspan(new Transport(url, key, http, null));
+  }
+
+  /** For {@code connect}: trusts only the server where {@code inspan certificate} prints this. */
+  public static HttpClient.Builder pinned(String pin) {
+    return HttpClient.newBuilder().sslContext(Pin.contextFor(pin.strip()));
   }
 
   /** How long a silent, busy or restarting server is waited for; by default a minute. */

@@ -38,7 +38,7 @@ def offered(shell, line, folder):
         ("detect --cascade face_a", "face_alt face_alt2"),
         ("detect --policy g", "gpu-always"),
         ("bolt --stage ", "search find read tracks"),
-        ("keys ", "add list remove"),
+        ("keys ", "add list remove replace"),
         ("keys add ", ""),
         ("hough ", ""),
         ("hough --out ", ""),

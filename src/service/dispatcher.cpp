@@ -135,7 +135,7 @@ void Dispatcher::serve() {
           ticket->work.kernel != nullptr ? "kernel" : ticket->work.operation_name,
           response->error ? name_of(response->error->code()) : "done", seconds);
       ticket->is_cancelled = nullptr;  // With the request that these two keep.
-      std::exchange(ticket->on_end, nullptr)(*std::move(response));
+      std::exchange(ticket->on_end, nullptr)(std::move(*response));
     }
     memory.reset();
 

@@ -279,7 +279,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void read_body(std::size_t arrived) {
     const std::string_view body = exchange_->request.body.view;
-    if (!note_body(body_bytes_ += arrived, body.size())) return;
+    body_bytes_ += arrived;
+    if (!note_body(body_bytes_, body.size())) return;
     if (body_bytes_ == body.size()) return hand_over();
     read(const_cast<char*>(body.begin()) + body_bytes_, body.size() - body_bytes_,
          &Connection::read_body);

@@ -1,5 +1,6 @@
 #include "service/fair_queue.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "service/supervisor.h"

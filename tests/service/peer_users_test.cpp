@@ -9,6 +9,7 @@ namespace {
 
 TEST(PeerUsers, BothOfTheKernelsWaysNameTheUserUntilItsSocketIsClosed) {
   const int listener = socket(AF_INET, SOCK_STREAM, 0);
+  if (listener < 0) FAIL() << "no socket";
   sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
   socklen_t size = sizeof address;
   auto* plain = reinterpret_cast<sockaddr*>(&address);

@@ -91,10 +91,11 @@ std::shared_ptr<Ticket> FairQueue::pop(double now) {
 
 void FairQueue::finish(const Ticket& ticket) {
   const std::size_t lane = lane_of(ticket.is_job);
-  --clients_.at(ticket.client).running.at(lane);
+  Client& client = clients_.at(ticket.client);
+  --client.running.at(lane);
   starts_.erase(starts_.find(ticket.started));
   running_jobs_ -= lane;
-  forget_idle_clients();
+  if (client.all_running() + client.all_waiting() == 0) clients_.erase(ticket.client);
 }
 
 void FairQueue::forget_idle_clients() {

@@ -70,7 +70,11 @@ void Jobs::resume() {
     log_.write("info", "job_resumed", {{"id", job.id}, {"client", client_name(job.client)}});
     const bool was_running = std::exchange(job.state, "queued") == "running";
     job.started = 0;
-    queue(job, was_running);
+    const auto live = make_live(job);
+    live->is_stored_as_running = was_running;
+    // It was cancelled when the disk had no room to say so.
+    if (!std::filesystem::exists(store_.path_of(job.id, File::input))) mark_cancelled(*live);
+    queue(job, live);
   }
 }
 
@@ -131,7 +135,7 @@ JobRecord Jobs::submit(const std::string& client, WorkerRequest work,
     throw;
   }
   metrics_.count_job(job.state);
-  queue(job);
+  queue(job, make_live(job));
   return job;
 }
 
@@ -144,12 +148,12 @@ void Jobs::load_order(const JobRecord& job, WorkerRequest& work) const {
   if (options.keeps) work.keep_as = job.id;
 }
 
-void Jobs::queue(const JobRecord& job, bool is_stored_as_running) {
-  const auto live = live_[job.id] =
-      std::make_shared<LiveJob>(job, store_.path_of(job.id, File::events), disk_);
-  live->is_stored_as_running = is_stored_as_running;
-  // It was cancelled when the disk had no room to say so.
-  if (!std::filesystem::exists(store_.path_of(job.id, File::input))) mark_cancelled(*live);
+std::shared_ptr<LiveJob> Jobs::make_live(const JobRecord& job) {
+  return live_[job.id] =
+             std::make_shared<LiveJob>(job, store_.path_of(job.id, File::events), disk_);
+}
+
+void Jobs::queue(const JobRecord& job, const std::shared_ptr<LiveJob>& live) {
   auto ticket = std::make_shared<Ticket>(Ticket{
       .client = job.client,
       .id = job.id,

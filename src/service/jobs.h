@@ -50,7 +50,8 @@ class Jobs {
 
  private:
   std::optional<JobRecord> earlier(const JobRecord& job);
-  void queue(const JobRecord& job, bool is_stored_as_running = false);
+  std::shared_ptr<LiveJob> make_live(const JobRecord& job);
+  void queue(const JobRecord& job, const std::shared_ptr<LiveJob>& live);
   void load_order(const JobRecord& job, WorkerRequest& work) const;
   void end(LiveJob& live, WorkerResponse response);
   void settle(LiveJob& live);

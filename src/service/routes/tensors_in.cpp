@@ -166,8 +166,8 @@ class TensorReader {
   /// JSON cannot hold a file's bytes, so base64 is taken for one even if nothing says so.
   void add_text(const Bytes& text, bool is_from_json) {
     const DataKind* kind = operation_.kind_of(name_);
-    constexpr std::size_t kLongestWord =
-        64;  // Such as a number or an option, in a named array's place.
+    // Such as a number or an option, in a named array's place.
+    constexpr std::size_t kLongestWord = 64;
     const bool is_file =
         kind != nullptr ? kind != &kText && kind->names_file == nullptr
                         : operation_.named_arrays() != nullptr && text.view.size() > kLongestWord;

@@ -32,6 +32,13 @@ find_library(WEBP_LIBRARY webp)
 need(WEBP_LIBRARY APT libwebp-dev CONDA libwebp-base)
 find_path(WEBP_INCLUDE_DIR webp/decode.h)
 need(WEBP_INCLUDE_DIR APT libwebp-dev CONDA libwebp-base)
+find_package(Freetype QUIET)
+need(FREETYPE_FOUND APT libfreetype-dev CONDA freetype)
+# The pictures' font, which is compiled in.
+find_file(FONT_FILE DejaVuSans.ttf
+          PATHS ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH ENV CONDA_PREFIX /usr/share
+          PATH_SUFFIXES fonts fonts/truetype/dejavu fonts/dejavu-sans-fonts fonts/TTF)
+need(FONT_FILE APT fonts-dejavu-core CONDA font-ttf-dejavu)
 
 # Only the headers of these are used. libcurl is opened when a server is first called.
 set(boost_package libboost-dev)

@@ -31,5 +31,7 @@ install(FILES packaging/completion/inspan DESTINATION ${share}/bash-completion/c
 install(FILES packaging/completion/_inspan DESTINATION ${share}/zsh/vendor-completions)
 install(FILES packaging/completion/inspan.fish DESTINATION ${share}/fish/vendor_completions.d)
 install(FILES LICENSE TYPE DOC RENAME copyright)
+# Slim systems drop it. The font holds the same text.
+install(FILES /usr/share/doc/fonts-dejavu-core/copyright TYPE DOC RENAME copyright.dejavu OPTIONAL)
 
 include(cmake/Package.cmake)

@@ -44,8 +44,8 @@ target_include_directories(inspan_engine SYSTEM PRIVATE
 target_link_libraries(inspan_engine
   PUBLIC inspan_base
   PRIVATE highway gemmi Eigen3::Eigen nlohmann_json::nlohmann_json PNG::PNG JPEG::JPEG TIFF::TIFF
-          ZLIB::ZLIB pugixml::pugixml OpenSSL::Crypto ${DEFLATE_LIBRARY} ${WEBP_LIBRARY} ${CMAKE_DL_LIBS}
-          $<$<BOOL:${ICONV_LIBRARY}>:${ICONV_LIBRARY}>)
+          ZLIB::ZLIB pugixml::pugixml OpenSSL::Crypto ${DEFLATE_LIBRARY} ${WEBP_LIBRARY}
+          ${FREETYPE_LIBRARIES} ${CMAKE_DL_LIBS} $<$<BOOL:${ICONV_LIBRARY}>:${ICONV_LIBRARY}>)
 # For core/system/static_guards.cpp.
 target_link_options(inspan_engine INTERFACE
   LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)
@@ -56,6 +56,9 @@ set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/reduce.cpp array/
 # Unless it is unrolled and vectorised, it is too slow even for the sanitizers' tests.
 set_source_files_properties(terrain/polynomial/multi_double_matrix.cpp PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(structure/formats/cif_table.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
+set_source_files_properties(draw/font.cpp PROPERTIES OBJECT_DEPENDS ${FONT_FILE}
+  COMPILE_OPTIONS -isystem${FREETYPE_INCLUDE_DIR_ft2build}
+  COMPILE_DEFINITIONS INSPAN_FONT_FILE="${FONT_FILE}")
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS INSPAN_VERSION="${PROJECT_VERSION}")
 

@@ -10,7 +10,7 @@ headers="libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev opencl-c-headers 
   libtomlplusplus-dev gemmi-dev tao-pegtl-dev libcurl4-openssl-dev"
 [ "$(uname -m)" != x86_64 ] || headers="$headers libxbyak-dev"
 libraries="zlib1g-dev libpng-dev libjpeg-dev libtiff-dev libpugixml-dev libsqlite3-dev libssl-dev
-  libdeflate-dev libwebp-dev"
+  libdeflate-dev libwebp-dev libfreetype-dev fonts-dejavu-core"
 boost=libboost-dev
 gdal="gdal-bin"
 tesseract=libtesseract5

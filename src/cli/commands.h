@@ -104,6 +104,7 @@ struct SimulateArguments {
   Typed threads;
   Typed out;
   Typed picture;
+  Typed picture_size;
   bool json = false;
 };
 int run_simulation(const SimulateArguments& arguments);

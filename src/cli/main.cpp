@@ -10,6 +10,7 @@
 #include "cli/terminal.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "draw/picture_size.h"
 #include "image/cascade/cascade.h"
 #include "image/kinds.h"
 #include "ops/catalog.h"
@@ -61,6 +62,7 @@ void declare_simulation(CLI::App& command, SimulateArguments& arguments) {
   add_threads(command, arguments.threads);
   add_text(command, "--out", arguments.out, "FILE", "The table, as .json, .csv or .tsv");
   add_text(command, "--picture", arguments.picture, "FILE", "The chart, as .svg or an image");
+  add_text(command, "--picture-size", arguments.picture_size, "WxH", kPictureSizeHelp);
   command.add_flag("--json", arguments.json, "Print JSON");
 }
 

@@ -6,8 +6,10 @@
 #include "core/files/staging.h"
 #include "core/system/cpu.h"
 #include "core/text.h"
+#include "draw/picture_size.h"
 #include "image/formats/files.h"
 #include "report/simulation_report.h"
+#include "schema/operation.h"
 
 namespace inspan {
 namespace {
@@ -52,7 +54,14 @@ std::vector<SimulationReport::Row> rows_of(const SimulateArguments& arguments) {
   return rows;
 }
 
+std::optional<Size> picture_size_of(const SimulateArguments& arguments) {
+  if (!arguments.picture_size) return std::nullopt;
+  const Parameter described{"picture_size", Parameter::Kind::size, kPictureSizeHelp};
+  return std::get<Size>(described.parse(*arguments.picture_size));
+}
+
 void check_files(const SimulateArguments& arguments) {
+  check_picture_size(picture_size_of(arguments));
   std::vector<std::filesystem::path> files;
   if (arguments.out) {
     const std::string extension = extension_of(files.emplace_back(*arguments.out));
@@ -85,8 +94,10 @@ void write_files(const SimulateArguments& arguments, const SimulationReport& rep
   if (arguments.picture) {
     const std::string extension = extension_of(*arguments.picture);
     const BarChart chart = report.chart();
-    staged.add_file(*arguments.picture,
-                    extension == ".svg" ? chart.svg() : encode_image(chart.pixels(), extension));
+    const std::optional<Size> size = picture_size_of(arguments);
+    staged.add_file(*arguments.picture, extension == ".svg"
+                                            ? chart.svg(size)
+                                            : encode_image(chart.pixels(size), extension));
   }
   staged.publish();
 }

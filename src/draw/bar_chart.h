@@ -1,10 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "inspan/array.h"
+#include "inspan/box.h"
 
 namespace inspan {
 
@@ -20,9 +21,9 @@ struct BarChart {
     std::vector<Bar> bars;
   };
 
-  [[nodiscard]] std::string svg() const;
+  [[nodiscard]] std::string svg(std::optional<Size> wanted) const;
   /// RGB.
-  [[nodiscard]] Array pixels() const;
+  [[nodiscard]] Array pixels(std::optional<Size> wanted) const;
 
   std::string title;
   std::vector<Group> groups;

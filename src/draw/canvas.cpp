@@ -40,6 +40,13 @@ double Canvas::default_thickness() const {
   return std::max(1.0, std::sqrt(static_cast<double>(width_ * height_)) / 450);
 }
 
+void Canvas::blend(std::int32_t x, std::int32_t y, Colour colour, double cover) {
+  if (cover <= 0 || static_cast<std::size_t>(x) >= width_ || static_cast<std::size_t>(y) >= height_)
+    return;
+  std::uint8_t* pixel = pixel_at(x, y);
+  std::ranges::copy(mixed({pixel[0], pixel[1], pixel[2]}, colour, std::min(cover, 1.0)), pixel);
+}
+
 void Canvas::draw_line(Point from, Point to, Colour colour, double thickness) {
   // Walks along the longer axis, which is called x from here on.
   const bool is_steep = std::abs(to.y - from.y) > std::abs(to.x - from.x);
@@ -55,19 +62,15 @@ void Canvas::draw_line(Point from, Point to, Colour colour, double thickness) {
     const double centre = from.y + slope * (static_cast<double>(x) - from.x);
     const Range across = covered(centre - reach, centre + reach, is_steep ? width_ : height_);
     for (std::size_t y = across.begin; y < across.end; ++y) {
-      const double cover = std::clamp(reach - std::abs(static_cast<double>(y) - centre), 0.0, 1.0);
-      std::uint8_t* pixel = &rgb_[3 * (is_steep ? x * width_ + y : y * width_ + x)];
-      for (std::size_t channel = 0; channel < colour.size(); ++channel) {
-        pixel[channel] = static_cast<std::uint8_t>(
-            std::lround(pixel[channel] + cover * (colour[channel] - pixel[channel])));
-      }
+      blend(static_cast<std::int32_t>(is_steep ? y : x),
+            static_cast<std::int32_t>(is_steep ? x : y), colour,
+            reach - std::abs(static_cast<double>(y) - centre));
     }
   }
 }
 
 Box Canvas::clipped(const Box& box) const {
-  return intersection(
-      box, {0, 0, static_cast<std::int32_t>(width_), static_cast<std::int32_t>(height_)});
+  return intersection(box, {0, 0, size().width, size().height});
 }
 
 void Canvas::draw_outline(std::span<const Point> corners, Colour colour, double thickness) {
@@ -80,6 +83,39 @@ void Canvas::fill(const Box& box, Colour colour) {
   for (std::int32_t y = part.y; y < part.y + part.height; ++y) {
     for (std::int32_t x = part.x; x < part.x + part.width; ++x) {
       std::ranges::copy(colour, pixel_at(x, y));
+    }
+  }
+}
+
+void Canvas::fill_disc(Point centre, double radius, Colour colour) {
+  const std::int32_t reach = nearest_pixel(radius + 1);
+  const Box part = clipped({nearest_pixel(centre.x) - reach, nearest_pixel(centre.y) - reach,
+                            2 * reach + 1, 2 * reach + 1});
+  for (std::int32_t y = part.y; y < part.y + part.height; ++y) {
+    for (std::int32_t x = part.x; x < part.x + part.width; ++x)
+      blend(x, y, colour, radius + 0.5 - std::hypot(x - centre.x, y - centre.y));
+  }
+}
+
+void Canvas::fill_convex(std::span<const Point> corners, Colour colour) {
+  Box bounds{nearest_pixel(corners[0].x), nearest_pixel(corners[0].y), 1, 1};
+  for (const auto& [x, y] : corners)
+    bounds = union_of(bounds, {nearest_pixel(x) - 1, nearest_pixel(y) - 1, 3, 3});
+  const Box part = clipped(bounds);
+  for (std::int32_t y = part.y; y < part.y + part.height; ++y) {
+    for (std::int32_t x = part.x; x < part.x + part.width; ++x) {
+      // Inside, the pixel lies on the same hand of every side.
+      double least = HUGE_VAL;
+      double most = -HUGE_VAL;
+      for (std::size_t at = 0; at < corners.size(); ++at) {
+        const Point from = corners[at];
+        const Point to = corners[(at + 1) % corners.size()];
+        const double beside = ((to.x - from.x) * (y - from.y) - (to.y - from.y) * (x - from.x)) /
+                              std::hypot(to.x - from.x, to.y - from.y);
+        least = std::min(least, beside);
+        most = std::max(most, beside);
+      }
+      blend(x, y, colour, std::max(least, -most) + 0.5);
     }
   }
 }

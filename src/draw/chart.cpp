@@ -1,38 +1,34 @@
 #include "draw/chart.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
-#include "draw/text.h"
+#include "draw/picture_size.h"
+#include "draw/ticks.h"
 
 namespace inspan {
 namespace {
 
-constexpr std::int32_t kDot = 2;
+constexpr double kUsualEm = 16;
+constexpr double kLeastEm = 8;
+// In ems.
+constexpr double kTick = 0.35;
+constexpr double kBarGap = 0.9;
+constexpr double kBarWidth = 1.1;
 
-std::vector<double> ticks_of(const Chart::Scale& scale) {
-  if (scale.name.empty()) return {};
-  const auto [low, high] = std::minmax(scale.first, scale.last);
-  const double least = std::max((high - low) / 7, scale.is_whole ? 1.0 : 1e-9);
-  double step = std::pow(10, std::floor(std::log10(least)));
-  for (const double factor : {2.0, 2.5, 2.0}) step *= step < least ? factor : 1;
-  std::vector<double> ticks;
-  for (auto count = std::llround(std::ceil(low / step)); static_cast<double>(count) * step <= high;
-       ++count) {
-    ticks.push_back(static_cast<double>(count) * step);
-  }
-  return ticks;
-}
-
-std::int32_t pixel(double place) {
-  return static_cast<std::int32_t>(std::lround(place));
+/// By the sheet's area, as far as its tighter side allows.
+double em_for(Size size, Size usual) {
+  const double across = static_cast<double>(size.width) / usual.width;
+  const double down = static_cast<double>(size.height) / usual.height;
+  return std::max(kLeastEm,
+                  kUsualEm * std::min(std::sqrt(across * down), 1.15 * std::min(across, down)));
 }
 
 }  // namespace
 
-Chart::Chart(Size size) : canvas(size) {}
+Chart::Chart(std::optional<Size> wanted, Size usual)
+    : canvas(picture_size_for(wanted, usual)), font(em_for(canvas.size(), usual)) {}
 
 Point Chart::place(const Box& area, const Scale& across, const Scale& up, double x, double y) {
   return {area.x + (area.width - 1) * (x - across.first) / (across.last - across.first),
@@ -42,40 +38,115 @@ Point Chart::place(const Box& area, const Scale& across, const Scale& up, double
 Colour Chart::heat(double share) {
   constexpr std::array<Colour, 5> kStops = {
       {{25, 20, 80}, {45, 90, 160}, {35, 155, 150}, {130, 205, 85}, {252, 240, 100}}};
-  const double place = std::clamp(share, 0.0, 0.9999) * (kStops.size() - 1);
-  const auto stop = static_cast<std::size_t>(place);
-  Colour colour;
-  for (std::size_t at = 0; at < 3; ++at) {
-    colour[at] = static_cast<std::uint8_t>(
-        std::lerp(kStops[stop][at], kStops[stop + 1][at], place - std::floor(place)));
+  return colour_along(kStops, share);
+}
+
+double Chart::pen(double usual) const {
+  return std::max(usual * font.em() / kUsualEm, std::min(usual, 1.0));
+}
+
+Box Chart::room() const {
+  const std::int32_t margin = ems(0.8);
+  const auto [width, height] = canvas.size();
+  return {margin, margin, std::max(1, width - 2 * margin), std::max(1, height - 2 * margin)};
+}
+
+std::vector<Chart::Tick> Chart::ticks_of(const Scale& scale, double length, bool is_across) const {
+  const auto [low, high] = std::minmax(scale.first, scale.last);
+  if (scale.name.empty() || !std::isnormal(high - low)) return {};
+  // Beyond twelve digits, ticks would differ only by rounding.
+  const double least = std::max({(high - low) / 9, scale.is_whole ? 1.0 : 1e-300,
+                                 1e-12 * std::max(std::abs(low), std::abs(high))});
+  std::vector<Tick> crowded;
+  for (double step = scale.step > 0 ? scale.step : round_step(least);;
+       step = scale.step > 0 ? 2 * step : round_step(1.5 * step)) {
+    std::vector<Tick> ticks;
+    for (const double value : multiples_between(step, low, high))
+      ticks.push_back({value, scale.text ? scale.text(value, step) : tick_text(value, step)});
+    if (ticks.empty() && !crowded.empty()) return {crowded[crowded.size() / 2]};
+    const double needed = is_across ? widest_of(ticks) + 1.2 * font.em() : 2.2 * font.em();
+    if (ticks.size() < 2 || length * step / (high - low) >= needed) return ticks;
+    crowded = std::move(ticks);
   }
-  return colour;
+}
+
+double Chart::widest_of(const std::vector<Tick>& ticks) const {
+  double widest = 0;
+  for (const Tick& tick : ticks) widest = std::max(widest, font.width_of(tick.text));
+  return widest;
+}
+
+std::int32_t Chart::width_beside(const Scale& up, std::int32_t height) const {
+  if (up.name.empty()) return 0;
+  return nearest_pixel(widest_of(ticks_of(up, height, false))) + ems(kTick + 1.9);
+}
+
+Box Chart::area_in(const Box& room, const Scale& across, const Scale& up) const {
+  const std::int32_t top = up.name.empty() ? 0 : ems(0.4);
+  const std::int32_t height = room.height - top - (across.name.empty() ? 0 : ems(kTick + 2.8));
+  const std::int32_t left = width_beside(up, height);
+  // The last tick's text may reach beyond the frame.
+  const std::int32_t right = std::max(
+      0, nearest_pixel(widest_of(ticks_of(across, room.width - left, true)) / 2) - ems(0.6));
+  return {room.x + left, room.y + top, std::max(2, room.width - left - right), std::max(2, height)};
+}
+
+std::int32_t Chart::colour_bar_width(const Scale& scale, std::int32_t height) const {
+  return ems(kBarGap + kBarWidth) + width_beside(scale, height);
+}
+
+void Chart::draw_heading(Box& room, std::string_view text, Colour colour) {
+  write({static_cast<double>(room.x), room.y + 0.5 * font.em()}, font.within(text, room.width), 0,
+        colour);
+  const std::int32_t line = std::min(ems(1.5), room.height - 1);
+  room.y += line;
+  room.height -= line;
+}
+
+void Chart::draw_upright_axis(const Box& area, const Scale& up, int side) {
+  const std::int32_t line = nearest_pixel(pen(1));
+  const std::int32_t edge = side < 0 ? area.x - line : area.x + area.width + line;
+  const std::vector<Tick> ticks = ticks_of(up, area.height, false);
+  for (const auto& [value, text] : ticks) {
+    const double y = place(area, {}, up, 0, value).y;
+    canvas.fill(
+        {side < 0 ? edge - ems(kTick) : edge, nearest_pixel(y) - line / 2, ems(kTick), line}, kInk);
+    write({edge + side * (kTick + 0.25) * font.em(), y}, text, side < 0 ? 1 : 0);
+  }
+  const double middle = centre_of(area).y;
+  font.write(canvas, {edge + side * (widest_of(ticks) + (kTick + 1.25) * font.em()), middle},
+             font.within(up.name, 2 * std::min(middle, canvas.size().height - middle)), kInk,
+             {.anchor = 0.5, .angle = std::numbers::pi / 2});
 }
 
 void Chart::draw_axes(const Box& area, const Scale& across, const Scale& up) {
-  canvas.draw_box({area.x - 1, area.y - 1, area.width + 2, area.height + 2}, kInk, 1);
-  const double bottom = area.y + area.height;
-  for (const double tick : ticks_of(across)) {
-    const double x = place(area, across, up, tick, 0).x;
-    canvas.fill({pixel(x), pixel(bottom), 1, 7}, kInk);
-    write({x, bottom + 20}, fmt::format("{:.10g}", tick), 0.5);
+  const std::int32_t line = nearest_pixel(pen(1));
+  canvas.draw_box({area.x - line, area.y - line, area.width + 2 * line, area.height + 2 * line},
+                  kInk, line);
+  const std::int32_t bottom = area.y + area.height + line;
+  for (const auto& [value, text] : ticks_of(across, area.width, true)) {
+    const double x = place(area, across, up, value, 0).x;
+    canvas.fill({nearest_pixel(x) - line / 2, bottom, line, ems(kTick)}, kInk);
+    write({x, bottom + (kTick + 0.7) * font.em()}, text, 0.5);
   }
-  for (const double tick : ticks_of(up)) {
-    const double y = place(area, across, up, 0, tick).y;
-    canvas.fill({area.x - 7, pixel(y), 7, 1}, kInk);
-    write({area.x - 10.0, y}, fmt::format("{:.10g}", tick), 1);
-  }
-  write({area.x + area.width / 2.0, bottom + 50}, across.name, 0.5);
-  write({area.x - 70.0, area.y - 26.0}, up.name);
+  write({centre_of(area).x, bottom + (kTick + 2.15) * font.em()}, across.name, 0.5);
+  draw_upright_axis(area, up, -1);
+}
+
+void Chart::draw_colour_bar(const Box& area, const Scale& scale, const Ramp& ramp) {
+  const Box bar{area.x + area.width + ems(kBarGap), area.y, ems(kBarWidth), area.height};
+  for (std::int32_t y = 0; y < bar.height; ++y)
+    canvas.fill({bar.x, bar.y + y, bar.width, 1}, ramp(1 - y / std::max(bar.height - 1.0, 1.0)));
+  draw_axes(bar, {}, {});
+  draw_upright_axis(bar, scale, 1);
 }
 
 void Chart::draw_dot(Point centre, Colour colour) {
-  canvas.fill({pixel(centre.x) - 2, pixel(centre.y) - 2, 5, 5}, colour);
+  canvas.fill_disc(centre, pen(3), colour);
 }
 
 void Chart::write(Point at, std::string_view text, double anchor, Colour colour) {
-  const double width = static_cast<double>(text.size()) * kLetterWidth * kDot;
-  draw_text(canvas, pixel(at.x - anchor * width), pixel(at.y) - kLetterHeight, text, colour, kDot);
+  font.write(canvas, at, text, colour, {.anchor = anchor});
 }
 
 }  // namespace inspan

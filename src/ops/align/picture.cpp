@@ -9,8 +9,6 @@
 namespace inspan {
 namespace {
 
-constexpr std::int32_t kSide = 900;
-
 /// By rows: the axes of the most, the middle and the least spread.
 Matrix3 principal_axes(std::span<const Vector3> points, const Vector3& centre) {
   Matrix3 spread = RigidTransform().rotation;
@@ -38,7 +36,8 @@ struct Bond {
 
 }  // namespace
 
-Array draw_alignment(const Chain& query, const Chain& target, const Alignment& alignment) {
+Array draw_alignment(const Chain& query, const Chain& target, const Alignment& alignment,
+                     std::optional<Size> size) {
   const Vector3 centre = centre_of(target.points);
   const Matrix3 axes = principal_axes(target.points, centre);
   std::vector<Bond> bonds;
@@ -56,27 +55,38 @@ Array draw_alignment(const Chain& query, const Chain& target, const Alignment& a
   add(query, alignment.motion, &Alignment::Pair::query, Chart::kOrange);
   add(target, {}, &Alignment::Pair::target, Chart::kBlue);
   std::ranges::sort(bonds, {}, [](const Bond& bond) { return bond.from.z + bond.to.z; });
-  double reach = 1;
+  Point reach{1, 1};
   for (const auto& [from, to, colour] : bonds) {
-    reach = std::max({reach, std::abs(from.x), std::abs(from.y), std::abs(to.x), std::abs(to.y)});
+    reach = {std::max({reach.x, std::abs(from.x), std::abs(to.x)}),
+             std::max({reach.y, std::abs(from.y), std::abs(to.y)})};
   }
 
-  Chart chart({kSide, kSide + 50});
-  const auto place = [&](const Vector3& point) {
-    return Chart::place({20, 70, kSide - 40, kSide - 40}, {-reach, reach}, {-reach, reach}, point.x,
-                        point.y);
+  Chart chart(size, {900, 950});
+  Box room = chart.room();
+  const auto caption = [&](const char* role, const Chain& chain, double score, Colour colour) {
+    chart.draw_heading(
+        room, fmt::format("{}: {} residues, TM-score {:.3f}", role, chain.points.size(), score),
+        colour);
   };
-  for (const auto& [from, to, colour] : bonds) {
-    chart.canvas.draw_line(place(from), place(to), colour, length(to - from) < 4.5 ? 4 : 1);
+  caption("Query", query, alignment.tm_query, Chart::kOrange);
+  caption("Target", target, alignment.tm_target, Chart::kBlue);
+  Chart::Scale across{-reach.x, reach.x, "Along the target's first axis (Å)"};
+  Chart::Scale up{-reach.y, reach.y, "Along its second axis (Å)"};
+  // Both axes have one scale, so the frame is laid out again once their ends are known.
+  Box area;
+  for (int round = 0; round < 2; ++round) {
+    area = chart.area_in(room, across, up);
+    const double half_pixel = 1.06 * std::max(reach.x / area.width, reach.y / area.height);
+    across.first = -(across.last = half_pixel * area.width);
+    up.first = -(up.last = half_pixel * area.height);
   }
-  chart.write(
-      {20, 22},
-      fmt::format("query:  {} residues, tm-score {:.3f}", query.points.size(), alignment.tm_query),
-      0, Chart::kOrange);
-  chart.write({20, 46},
-              fmt::format("target: {} residues, tm-score {:.3f}", target.points.size(),
-                          alignment.tm_target),
-              0, Chart::kBlue);
+  chart.draw_axes(area, across, up);
+  for (const auto& [from, to, colour] : bonds) {
+    const double pen = chart.pen(length(to - from) < 4.5 ? 4 : 1);
+    const Point end = Chart::place(area, across, up, to.x, to.y);
+    chart.canvas.draw_line(Chart::place(area, across, up, from.x, from.y), end, colour, pen);
+    chart.canvas.fill_disc(end, pen / 2, colour);
+  }
   return std::move(chart.canvas).finish();
 }
 

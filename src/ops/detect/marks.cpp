@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "draw/text.h"
+#include "draw/font.h"
 #include "image/grey.h"
 
 namespace inspan {
@@ -19,7 +19,7 @@ Array with_outlines(const Array& image, const std::vector<Detection>& found) {
   for (const Detection& one : found) {
     canvas.draw_box(one.box, kGreen, canvas.default_thickness());
     if (!one.label.empty() && one.label != "face")
-      draw_label(canvas, one.box, one.label, kGreen, canvas.default_thickness());
+      draw_label(canvas, Font(11 * canvas.default_thickness()), one.box, one.label, kGreen);
   }
   return std::move(canvas).finish();
 }

@@ -6,7 +6,7 @@
 
 #include "core/boxes.h"
 #include "core/system/packages.h"
-#include "draw/text.h"
+#include "draw/font.h"
 #include "image/grey.h"
 #include "image/transforms/warp.h"
 
@@ -65,7 +65,8 @@ Array with_plates(const Array& image, const std::vector<Observation>& observatio
   Canvas canvas(visible(image));
   for (const Observation& one : observations) {
     canvas.draw_outline(one.corners, kGreen, canvas.default_thickness());
-    draw_label(canvas, one.plate.box, one.plate.text, kGreen, 1 + canvas.default_thickness());
+    draw_label(canvas, Font(9 + 9 * canvas.default_thickness()), one.plate.box, one.plate.text,
+               kGreen);
   }
   return std::move(canvas).finish();
 }

@@ -1,6 +1,6 @@
 #include "ops/plates/samples.h"
 
-#include "draw/text.h"
+#include "draw/font.h"
 #include "ops/plates/reader.h"
 
 namespace inspan {
@@ -13,7 +13,7 @@ std::vector<Sample> plates_samples() {
   canvas.fill({0, 0, 256, 116}, {90, 90, 90});
   canvas.fill(kPlate, {245, 245, 245});
   canvas.draw_box(kPlate, kBlack, 2);
-  draw_text(canvas, kPlate.x + 16, kPlate.y + 7, "KTE4737", kBlack, 3);
+  Font(30).write(canvas, centre_of(kPlate), "KTE4737", kBlack, {.anchor = 0.5});
   return {{.name = "one plate",
            .arguments = {{"image", std::move(canvas).finish()},
                          {"min_confidence", 0.0},

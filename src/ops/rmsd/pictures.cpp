@@ -7,74 +7,79 @@
 namespace inspan {
 namespace {
 
-constexpr const char* kUnit = "rmsd (angstroms)";
+constexpr const char* kUnit = "RMSD (Å)";
 
 /// Each column of pixels shows the whole span of its values, so that no spike is lost.
-Array plot(std::span<const float> values, double largest, const char* across) {
-  constexpr Box kArea{90, 50, 860, 400};
+Array plot(std::span<const float> values, double largest, const char* across,
+           std::optional<Size> size) {
   const auto last = static_cast<double>(std::max<std::size_t>(values.size(), 2) - 1);
-  Chart chart({1000, 530});
+  Chart chart(size, {1000, 530});
   const Chart::Scale x{0, last, across, true};
   const Chart::Scale y{0, largest * 1.05, kUnit};
-  chart.draw_axes(kArea, x, y);
+  const Box area = chart.area_in(chart.room(), x, y);
+  chart.draw_axes(area, x, y);
   const auto point = [&](std::size_t at, float value) {
-    return Chart::place(kArea, x, y, static_cast<double>(at), value);
+    return Chart::place(area, x, y, static_cast<double>(at), value);
   };
-  const std::size_t run = ceil_div(std::max<std::size_t>(values.size(), 1), kArea.width);
+  const std::size_t run =
+      ceil_div(std::max<std::size_t>(values.size(), 1), static_cast<std::size_t>(area.width));
   for (std::size_t at = 0; at < values.size(); at += run) {
     const std::size_t end = std::min(values.size(), at + run);
     const auto [low, high] = std::ranges::minmax(values.subspan(at, end - at));
     const std::size_t next = std::min(end, values.size() - 1);
-    chart.canvas.draw_line(point(at, low), point(at, high), Chart::kBlue, 2);
+    chart.canvas.draw_line(point(at, low), point(at, high), Chart::kBlue, chart.pen(2));
     chart.canvas.draw_line(point(end - 1, values[end - 1]), point(next, values[next]), Chart::kBlue,
-                           2);
+                           chart.pen(2));
     if (values.size() <= 100) chart.draw_dot(point(at, low), Chart::kBlue);
   }
   return std::move(chart.canvas).finish();
 }
 
 /// A pixel shows the mean of its cells.
-Array heat_map(const Array& matrix, double largest) {
-  constexpr std::size_t kSide = 700;
-  constexpr Box kArea{110, 50, kSide, kSide};
-  constexpr Box kKey{900, 50, 24, kSide};
+Array heat_map(const Array& matrix, double largest, std::optional<Size> size) {
   const std::span<const float> values = matrix.values<float>();
   const std::size_t rows = matrix.shape()[0];
   const std::size_t columns = matrix.shape()[1];
-  const auto cells_of = [](std::int32_t pixel, std::size_t count) {
+  const auto cells_of = [](std::int32_t pixel, std::int32_t pixels, std::size_t count) {
     const auto at = static_cast<std::size_t>(pixel);
-    return Range{at * count / kSide, std::max(at * count / kSide + 1, (at + 1) * count / kSide)};
+    const auto side = static_cast<std::size_t>(pixels);
+    return Range{at * count / side, std::max(at * count / side + 1, (at + 1) * count / side)};
   };
-  Chart chart({1030, 830});
-  for (std::int32_t y = 0; y < kArea.height; ++y) {
-    for (std::int32_t x = 0; x < kArea.width; ++x) {
-      const Range down = cells_of(y, rows);
-      const Range across = cells_of(x, columns);
+  Chart chart(size, {940, 830});
+  const Chart::Scale x_axis{-0.5, static_cast<double>(columns) - 0.5, "frame", true};
+  const Chart::Scale y_axis{static_cast<double>(rows) - 0.5, -0.5, "frame", true};
+  const Chart::Scale key{0, largest, kUnit};
+  Box room = chart.room();
+  room.width -= chart.colour_bar_width(key, room.height);
+  const Box area = chart.area_in(room, x_axis, y_axis);
+  for (std::int32_t y = 0; y < area.height; ++y) {
+    for (std::int32_t x = 0; x < area.width; ++x) {
+      const Range down = cells_of(y, area.height, rows);
+      const Range across = cells_of(x, area.width, columns);
       double sum = 0;
       for (std::size_t row = down.begin; row < down.end; ++row) {
         for (const float value : values.subspan(row * columns + across.begin, across.size()))
           sum += value;
       }
       const double mean = sum / static_cast<double>(down.size() * across.size());
-      chart.canvas.fill({kArea.x + x, kArea.y + y, 1, 1}, Chart::heat(mean / largest));
+      chart.canvas.fill({area.x + x, area.y + y, 1, 1}, Chart::heat(mean / largest));
     }
-    chart.canvas.fill({kKey.x, kKey.y + y, kKey.width, 1}, Chart::heat(1 - y / (kSide - 1.0)));
   }
-  chart.draw_axes(kArea, {-0.5, static_cast<double>(columns) - 0.5, "frame", true},
-                  {static_cast<double>(rows) - 0.5, -0.5, "frame", true});
-  chart.draw_axes(kKey, {}, {0, largest, kUnit});
+  chart.draw_axes(area, x_axis, y_axis);
+  chart.draw_colour_bar(area, key);
   return std::move(chart.canvas).finish();
 }
 
 }  // namespace
 
-Array draw_rmsd(const Array& rmsd, const char* across) {
+Array draw_rmsd(const Array& rmsd, const char* across, std::optional<Size> size) {
   if (rmsd.ndim() == 0)
     return draw_rmsd(Array::copy(std::array{static_cast<float>(rmsd.values<double>()[0])}, {1}),
-                     across);
+                     across, size);
   double largest = 0.01;
   for (const float value : rmsd.values<float>()) largest = std::max<double>(largest, value);
-  return rmsd.ndim() == 2 ? heat_map(rmsd, largest) : plot(rmsd.values<float>(), largest, across);
+  return rmsd.ndim() == 2 ? heat_map(rmsd, largest, size)
+                          : plot(rmsd.values<float>(), largest, across, size);
 }
 
 }  // namespace inspan

@@ -6,29 +6,43 @@
 
 namespace inspan {
 
-Array draw_hits(std::span<const SearchHit> hits, std::size_t query_length) {
+Array draw_hits(std::span<const SearchHit> hits, std::size_t query_length,
+                std::optional<Size> size) {
   constexpr std::size_t kMaxRows = 40;
-  constexpr std::int32_t kRow = 22;
+  constexpr std::int32_t kUsualRow = 22;
   hits = hits.first(std::min(hits.size(), kMaxRows));
-  const Box area{320, 20, 660, kRow * static_cast<std::int32_t>(hits.size()) + 6};
-  Chart chart({1020, area.height + 100});
-  const Chart::Scale across{0, static_cast<double>(query_length), "residue of the query", true};
+  const auto count = static_cast<std::int32_t>(hits.size());
+  Chart chart(size, {1020, kUsualRow * count + 106});
+  Box room = chart.room();
+  const double left = room.x;
+  const std::int32_t names = std::min(chart.ems(17), room.width / 2);
+  chart.write({left + names - chart.ems(0.6), room.y + 0.5 * chart.font.em()}, "TM-score", 1);
+  chart.draw_heading(room, "Hit");
+  const Chart::Scale across{0, static_cast<double>(query_length), "Residue of the query", true};
+  const Box area =
+      chart.area_in({room.x + names, room.y, room.width - names, room.height}, across, {});
   chart.draw_axes(area, across, {});
   const auto pixel = [&](double residue) {
-    return static_cast<std::int32_t>(Chart::place(area, across, {}, residue, 0).x);
+    return nearest_pixel(Chart::place(area, across, {}, residue, 0).x);
   };
-  std::int32_t top = area.y + 6;
+  const double row = static_cast<double>(area.height) / std::max(count, 1);
+  const Font font(std::min(chart.font.em(), 0.9 * row));
+  double middle = area.y + row / 2;
   for (const SearchHit& hit : hits) {
-    chart.write({10, top + 8.0}, fmt::format("{:.15} {:.2}", hit.name, hit.chain));
-    chart.write({area.x - 10.0, top + 8.0}, fmt::format("{:.3f}", hit.tm_query), 1);
+    font.write(chart.canvas, {left, middle},
+               font.within(fmt::format("{} {}", hit.name, hit.chain), names - 4.5 * font.em()),
+               Chart::kInk);
+    font.write(chart.canvas, {left + names - chart.ems(0.6), middle},
+               fmt::format("{:.3f}", hit.tm_query), Chart::kInk, {.anchor = 1});
     auto residue = static_cast<double>(hit.query_start - 1);
     for (std::size_t at = 0; at < hit.query_row.size(); ++at) {
       if (hit.query_row[at] == '-') continue;
-      const std::int32_t left = pixel(residue);
-      const Box mark{left, top, std::max(1, pixel(++residue) - left), kRow - 6};
+      const std::int32_t start = pixel(residue);
+      const Box mark{start, nearest_pixel(middle - 0.35 * row),
+                     std::max(1, pixel(++residue) - start), std::max(1, nearest_pixel(0.7 * row))};
       if (hit.target_row[at] != '-') chart.canvas.fill(mark, Chart::heat(1 - hit.tm_query));
     }
-    top += kRow;
+    middle += row;
   }
   return std::move(chart.canvas).finish();
 }

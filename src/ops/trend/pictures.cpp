@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "draw/text.h"
+#include "draw/font.h"
 
 namespace inspan {
 namespace {
@@ -111,9 +111,9 @@ Array picture_of(const std::vector<Fit>& fits, Interval heights, bool is_y_down,
     const std::int32_t left = static_cast<std::int32_t>(at % kMaxInRow) * kPanelWidth + kMargin;
     const std::int32_t top = static_cast<std::int32_t>(at / kMaxInRow) * kPanelHeight;
     const TrendFit& figures = fits[at].figures;
-    draw_text(canvas, left, top + 10,
-              fmt::format("degree {} x {}", figures.degree_x, figures.degree_y), {}, 2);
-    draw_text(canvas, left, top + 32, fmt::format("rms {:.5g}", figures.rms), {}, 2);
+    Font(16).write(canvas, {left + 0.0, top + 17.0},
+                   fmt::format("degree {} x {}", figures.degree_x, figures.degree_y), {});
+    Font(16).write(canvas, {left + 0.0, top + 39.0}, fmt::format("rms {:.5g}", figures.rms), {});
     draw(canvas, left, top + kCaption, Relief(fits[at].model, heights, is_y_down, job), is_shaded);
   }
   return std::move(canvas).finish();

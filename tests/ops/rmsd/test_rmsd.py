@@ -291,7 +291,7 @@ def test_the_pictures_show_the_values():
     plot = inspan.rmsd([one] * 5000 + [other] + [one] * 5000, picture=True).picture.astype(int)
     columns = np.flatnonzero((plot[200, :, 2] - plot[200, :, 0]) > 60)
     assert 1 <= len(columns) <= 4
-    assert abs(columns.mean() - 520) < 5
+    assert abs(columns.mean() - 515) < 5
 
 
 def test_over_http(server):

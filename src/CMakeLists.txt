@@ -51,7 +51,7 @@ target_link_options(inspan_engine INTERFACE
   LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)
 # Nothing reads errno or floating-point exceptions, and keeping them stops loops being vectorised.
 set_source_files_properties(array/cpu/arithmetic.cpp array/cpu/reduce.cpp array/cpu/scan.cpp
-  array/primitives/sort/sort_row.cpp terrain/polynomial/row_loops.cpp ops/rmsd/loops.cpp
+  array/primitives/sort/sort_row.cpp terrain/polynomial/row_loops.cpp structure/rmsd/loops.cpp
   ops/stitch/blend.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;-fopenmp-simd")
 # Unless it is unrolled and vectorised, it is too slow even for the sanitizers' tests.
 set_source_files_properties(terrain/polynomial/multi_double_matrix.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -22,13 +22,13 @@ INPUTS = {
     "terrain": ("ImageSource | None = None", "as_terrain({})"),
     "document": ("Path | bytes", "as_document({})"),
     "structure": ("ImageSource", "as_source({})"),
-    "structures": ("ImageSource | Iterable[ImageSource]", 'as_sources({}, more, "{}")'),
+    "structures": ("ImageSource | Iterable[ImageSource]", 'as_sources({0}, {2}, "{1}")'),
     "images": ("ImageSource", "[as_source(one) for one in {}]"),
     "index": ("Path | bytes", "as_source({})"),
     "named_arrays": ("Mapping[str, ImageSource] | None = None", "as_named_arrays({}, named)"),
 }
 # Where it is not the operation's name.
-PAGES = {"eval": "arrays.md", "surface": "trend.md", "index": "search.md"} | dict.fromkeys(
+PAGES = {"eval": "arrays.md", "surface": "trend.md", "index": "search.md", "cluster": "clustering.md"} | dict.fromkeys(
     ["grey", "subtract", "threshold", "blur", "edges", "blobs", "warp"], "stages.md"
 )
 # Where the array language has the operation's name.
@@ -66,6 +66,7 @@ OUTPUT_TYPES = {
     "value": "Any",
     "terrain": "NDArray[np.float64]",
     "document": "str",
+    "lines": "str",
     "structure": "NDArray[np.float32]",
     "sequence": "str",
     "bytes": "bytes",
@@ -209,7 +210,8 @@ def python_function(operation: Described) -> list[str]:
     takes_more = inputs[-1]["kind"] == "structures"
     entries[len(inputs) : len(inputs)] = [("more", "Further ones")] * takes_more
     rest = [each for each in inputs if each["kind"] == "images"]
-    handed = [INPUTS[each["kind"]][1].format(each["name"], operation["name"]) for each in inputs]
+    more = "more" if takes_more else "()"
+    handed = [INPUTS[i["kind"]][1].format(i["name"], operation["name"], more) for i in inputs]
     return [
         f"def {function_name(operation)}(",
         *(f"    {each['name']}: {INPUTS[each['kind']][0]}," for each in inputs if each not in rest),

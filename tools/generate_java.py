@@ -27,7 +27,7 @@ GETTERS = {
     "images": ("List<NdArray>", "arrays"),
     "bytes": ("byte[]", "bytes"),
     "texts": ("List<String>", "texts"),
-    **dict.fromkeys(("text", "document", "sequence"), ("String", "text")),
+    **dict.fromkeys(("text", "document", "sequence", "lines"), ("String", "text")),
     **dict.fromkeys(("array", "image", "value", "terrain", "structure"), ("NdArray", "array")),
 }
 IMPORTS = {
@@ -129,13 +129,17 @@ def call_class(operation: Described) -> str:
     return source_file(operation["summary"], declaration, members)
 
 
-def starter(operation: Described, inputs: list[Described]) -> list[str]:
+def starter(operation: Described, inputs: list[Described], takes_many: bool = False) -> list[str]:
     name, help = class_name(operation), operation["summary"]
     arguments, body = [], [f"{name} call = new {name}(transport);"]
     for each in inputs:
         key, kind = each["name"], each["kind"]
         if kind == "named_arrays":
             help += ". Each array is given with set(name, data)"
+        elif kind in LISTS and each is not inputs[-1]:
+            arguments.append(f"{'List<Data>' if takes_many else 'Data'} {key}")
+            given = f"{key}.toArray(new Data[0])" if takes_many else f"new Data[] {{{key}}}"
+            body.append(f'call.setAll("{key}", {given}, true);')
         elif kind in LISTS:
             arguments.append(f"Data... {key}")
             body.append(f'call.setAll("{key}", {key}, {str(kind == "structures").lower()});')
@@ -152,6 +156,8 @@ def files(operations: list[Described]) -> dict[str, str]:
     members += ["Operations(Transport transport) {", "  this.transport = transport;", "}"]
     for operation in operations:
         members += starter(operation, operation["inputs"])
+        if any(each["kind"] in LISTS for each in operation["inputs"][:-1]):
+            members += starter(operation, operation["inputs"], takes_many=True)
         if operation["inputs"][0]["kind"] == "terrain":
             members += starter(operation, [])
     help = "Each begins a call, with the inputs that docs/reference.md describes"

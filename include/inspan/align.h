@@ -5,6 +5,7 @@
 #include <string>
 
 #include "inspan/array.h"
+#include "inspan/box.h"
 #include "inspan/run.h"
 #include "inspan/structure.h"
 
@@ -20,6 +21,8 @@ struct AlignParameters {
   // Each of these asks for the output of the same name.
   bool superposed = false;
   bool picture = false;
+
+  std::optional<Size> picture_size{};
 };
 
 struct AlignResult : Result {

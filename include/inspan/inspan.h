@@ -6,6 +6,7 @@
 #include "inspan/box.h"
 #include "inspan/card.h"
 #include "inspan/cascade.h"
+#include "inspan/cluster.h"
 #include "inspan/detect.h"
 #include "inspan/devices.h"
 #include "inspan/error.h"

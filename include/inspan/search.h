@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "inspan/array.h"
+#include "inspan/box.h"
 #include "inspan/run.h"
 #include "inspan/structure.h"
 
@@ -18,7 +19,7 @@ class IndexReader;
 /// An index as it was when it was opened. Copies share it; any thread may search it.
 class INSPAN_API StructureIndex {
  public:
-  /// Maps the file. Throws if it is no index, or damaged.
+  /// Maps the file, or the shards in a folder that Spark wrote. Throws if it is no index, or damaged.
   static StructureIndex open(const std::filesystem::path& path);
   static StructureIndex from_bytes(std::string contents);
 
@@ -36,6 +37,7 @@ class INSPAN_API StructureIndex {
 struct IndexParameters {
   std::optional<std::string> out{};
   bool replace = false;
+  std::optional<double> min_plddt{};
 };
 
 struct SkippedFile {
@@ -64,6 +66,11 @@ struct SearchParameters {
   bool thorough = false;
 
   bool picture = false;  ///< Asks for the output of the same name.
+
+  std::optional<double> max_evalue{};
+  std::optional<double> min_plddt{};
+  std::optional<Size> picture_size{};
+  bool blast = false;  ///< Asks for the output of the same name.
 };
 
 struct SearchHit {
@@ -86,20 +93,35 @@ struct SearchHit {
   /// Where the rows begin, from 1 along each chain.
   std::int64_t query_start = 0;
   std::int64_t target_start = 0;
+  std::string query;
+  std::string query_chain;
+  double evalue = 0;
+  std::int64_t query_end = 0;
+  std::int64_t target_end = 0;
 };
 
 struct SearchResult : Result {
-  std::vector<SearchHit> hits;  ///< By the mean of both TM-scores, best first.
+  std::vector<SearchHit> hits;  ///< Query by query, best first.
   std::int64_t entries = 0;
   std::int64_t shortlisted = 0;
   std::string query_chain;
   std::int64_t query_length = 0;
   Array picture;
+  std::int64_t queries = 0;
+  std::optional<std::string> blast;
 };
 
 /// Finds the chains that are most like the query. The result is the same on every device, split
 /// and thread count.
 INSPAN_API SearchResult search(const Structure& query, const StructureIndex& index,
+                               const SearchParameters& parameters = {},
+                               const RunOptions& options = {});
+/// Each gets the hits that it would alone. They may be folders.
+INSPAN_API SearchResult search(const std::vector<Structure>& queries, const StructureIndex& index,
+                               const SearchParameters& parameters = {},
+                               const RunOptions& options = {});
+/// With every entry of `queries`. The same index twice gives all against all.
+INSPAN_API SearchResult search(const StructureIndex& queries, const StructureIndex& index,
                                const SearchParameters& parameters = {},
                                const RunOptions& options = {});
 

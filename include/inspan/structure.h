@@ -17,12 +17,12 @@ class INSPAN_API Structure {
  public:
   /// Atoms x 3, or frames x atoms x 3, in angstroms.
   static Structure coordinates(const Array& positions);
-  /// PDB, mmCIF, XTC, DCD or .npy, perhaps gzipped; for `index` also a folder.
+  /// In a format of docs/structures.md; for `index` and `search` also a folder.
   static Structure file(const std::filesystem::path& path);
 
   /// float32, frames x atoms x 3. docs/structures.md describes selections.
   [[nodiscard]] Array to_array(std::string_view selection = "all") const;
-  /// As .pdb, .cif, .dcd or .npy; whole or not at all.
+  /// As .pdb, .cif, .xtc, .dcd or .npy; whole or not at all.
   void write(const std::filesystem::path& path) const;
 
   /// Internal.

@@ -89,7 +89,7 @@ def as_sources(first: object, more: Sequence[object], operation: str) -> list[ob
     if isinstance(first, list | tuple):
         are_files = any(isinstance(one, str | os.PathLike | bytes | bytearray) for one in first)
         shapes = {getattr(one, "shape", ()) for one in first}
-        are_chains = operation == "index" and any(len(shape) > 1 for shape in shapes)
+        are_chains = operation in ("index", "search") and any(len(shape) > 1 for shape in shapes)
         if are_files or are_chains or len(shapes) != 1:
             return [as_source(one) for one in (*first, *more)]
     return [as_source(one) for one in (first, *more)]

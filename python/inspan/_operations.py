@@ -36,6 +36,9 @@ __all__ = [
     "BlurResult",
     "Card",
     "CardResult",
+    "Cluster",
+    "ClusterMember",
+    "ClusterResult",
     "DetectResult",
     "DetectedFrame",
     "EdgesResult",
@@ -43,6 +46,7 @@ __all__ = [
     "GreyResult",
     "HoughResult",
     "IndexResult",
+    "MeasuredAtom",
     "Plate",
     "PlateFrame",
     "PlateTrack",
@@ -63,6 +67,7 @@ __all__ = [
     "blobs",
     "blur",
     "card",
+    "cluster",
     "detect",
     "edges",
     "eval",
@@ -1143,12 +1148,35 @@ def surface(
 
 
 @dataclass(slots=True, eq=False)
+class MeasuredAtom:
+    """One of rmsd's rmsf_atoms.
+
+    Attributes:
+        index: Its place in a frame, from 0.
+        chain: Its chain.
+        segment: Its segment.
+        residue_name: Such as MET.
+        residue_number: As the file has it.
+        insertion: The residue's insertion code.
+        name: Such as CA; empty if the atoms have none.
+    """
+
+    index: int
+    chain: str
+    segment: str
+    residue_name: str
+    residue_number: int
+    insertion: str
+    name: str
+
+
+@dataclass(slots=True, eq=False)
 class RmsdResult(Result):
     """What rmsd returns.
 
     Attributes:
         rmsd: In angstroms: one value, one for each frame or pair, or a matrix.
-        indices: With a cutoff: the frames of each value. Columns: first, second.
+        indices: With a cutoff or pairs: the frames of each value. Columns: first, second.
         atoms: How many were superposed.
         measured_atoms: How many were measured, if others.
         frames: Of the structure that moves.
@@ -1158,6 +1186,10 @@ class RmsdResult(Result):
         rmsf: How far each measured atom strays from its mean place.
         superposed: The moved frames, with all their atoms.
         picture: A plot, or a matrix's heat map.
+        frame_numbers: Of a series: the frame of each value. Columns: frame.
+        times: Its time in picoseconds, if the file has that. Columns: time_ps.
+        pair_times: The same for indices. Columns: first_time_ps, second_time_ps.
+        rmsf_atoms: With rmsf: the atom of each of its values.
     """
 
     rmsd: Any
@@ -1171,9 +1203,14 @@ class RmsdResult(Result):
     rmsf: NDArray[Any] | None
     superposed: NDArray[np.float32] | None
     picture: NDArray[np.uint8] | None
+    frame_numbers: NDArray[np.int32] | None
+    times: NDArray[np.float64] | None
+    pair_times: NDArray[np.float64] | None
+    rmsf_atoms: list[MeasuredAtom] | None
 
 
 def _finish_rmsd(fields: list[Any]) -> RmsdResult:
+    fields[16] = as_records(MeasuredAtom, fields[16])
     fields[2] = as_value(fields[2])
     return RmsdResult(*fields)
 
@@ -1195,6 +1232,12 @@ def rmsd(
     rmsf: bool | Path = False,
     superposed: bool | Path = False,
     picture: bool | Path = False,
+    subset: str | None = None,
+    join: bool = False,
+    start: int = 0,
+    stop: int | None = None,
+    stride: int = 1,
+    picture_size: int | Sequence[int] | None = None,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -1206,11 +1249,12 @@ def rmsd(
     """Superpose structures, and measure how they differ.
 
     Args:
-        structures: One ensemble or trajectory, or two structures: PDB, mmCIF, XTC, DCD or .npy.
+        structures: One ensemble or trajectory, two structures, or the parts of a run: PDB, mmCIF,
+            GRO, XTC, TRR, DCD, NetCDF or .npy.
         more: Further ones.
         select: The atoms that are superposed, such as 'backbone and chain A'.
         measure: The atoms that are then measured, if others.
-        topology: A PDB or mmCIF file that names a trajectory's atoms.
+        topology: A PDB, mmCIF, GRO, PSF or prmtop file that names a trajectory's atoms.
         reference: The frame of the first structure that the others are laid on, from 0.
         all_pairs: Every frame against every frame.
         paired: Each frame of the first structure against the same of the second.
@@ -1222,6 +1266,13 @@ def rmsd(
         rmsf: Also give: How far each measured atom strays from its mean place.
         superposed: Also give: The moved frames, with all their atoms.
         picture: Also give: A plot, or a matrix's heat map.
+        subset: The topology's atoms that the trajectory has, if its count does not tell them.
+        join: The inputs are the parts of one run, in order.
+        start: The first frame to use, from 0.
+        stop: Stop before this frame.
+        stride: Use one frame in so many.
+        picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
+            other.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -1249,6 +1300,12 @@ def rmsd(
             "rmsf": as_request(rmsf),
             "superposed": as_request(superposed),
             "picture": as_request(picture),
+            "subset": subset,
+            "join": join,
+            "start": start,
+            "stop": stop,
+            "stride": stride,
+            "picture_size": as_list(picture_size),
         },
         devices,
         split,
@@ -1317,6 +1374,7 @@ def align(
     target_model: int = 1,
     superposed: bool | Path = False,
     picture: bool | Path = False,
+    picture_size: int | Sequence[int] | None = None,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -1336,6 +1394,8 @@ def align(
         target_model: The same for the target.
         superposed: Also give: The query's whole model, so moved.
         picture: Also give: The two chains, superposed.
+        picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
+            other.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -1355,6 +1415,7 @@ def align(
             "target_model": target_model,
             "superposed": as_request(superposed),
             "picture": as_request(picture),
+            "picture_size": as_list(picture_size),
         },
         devices,
         split,
@@ -1408,6 +1469,7 @@ def index(
     *more: ImageSource,
     out: Path | None = None,
     replace: bool = False,
+    min_plddt: float | None = None,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -1423,6 +1485,7 @@ def index(
         more: Further ones.
         out: The index file; one that exists is added to.
         replace: Make that index anew instead.
+        min_plddt: Leave out the residues of predicted models that have a lower pLDDT, such as 70.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -1438,6 +1501,7 @@ def index(
         {
             "out": as_request(out),
             "replace": replace,
+            "min_plddt": min_plddt,
         },
         devices,
         split,
@@ -1473,6 +1537,11 @@ class SearchHit:
         translation: The t of that.
         query_start: The residue at which query_row begins, from 1 along the chain.
         target_start: The same for target_row.
+        query: The query's name, as the hit's is made.
+        query_chain: Its chain.
+        evalue: How many entries of other folds are expected to score so well.
+        query_end: The residue at which query_row ends.
+        target_end: The same for target_row.
     """
 
     name: str
@@ -1493,6 +1562,11 @@ class SearchHit:
     translation: NDArray[Any]
     query_start: int
     target_start: int
+    query: str
+    query_chain: str
+    evalue: float
+    query_end: int
+    target_end: int
 
 
 @dataclass(slots=True, eq=False)
@@ -1500,12 +1574,14 @@ class SearchResult(Result):
     """What search returns.
 
     Attributes:
-        hits: By the mean of both TM-scores, best first.
+        hits: Query by query, and for each by the mean of both TM-scores, best first.
         entries: The chains in the index.
-        shortlisted: Those that were aligned.
-        query_chain: The chain that was used.
+        shortlisted: Those that were aligned, over all queries.
+        query_chain: The chain of the first query.
         query_length: Its residues that have a C-alpha.
         picture: The parts of the query that the best hits cover.
+        queries: How many chains were searched with.
+        blast: The hits in BLAST's twelve columns; - prints only these.
     """
 
     hits: list[SearchHit]
@@ -1514,6 +1590,8 @@ class SearchResult(Result):
     query_chain: str
     query_length: int
     picture: NDArray[np.uint8] | None
+    queries: int
+    blast: str | None
 
 
 def _finish_search(fields: list[Any]) -> SearchResult:
@@ -1522,7 +1600,7 @@ def _finish_search(fields: list[Any]) -> SearchResult:
 
 
 def search(
-    query: ImageSource,
+    query: ImageSource | Iterable[ImageSource],
     index: Path | bytes,
     *,
     top: int = 100,
@@ -1531,6 +1609,10 @@ def search(
     shortlist: int | None = None,
     thorough: bool = False,
     picture: bool | Path = False,
+    max_evalue: float | None = None,
+    min_plddt: float | None = None,
+    picture_size: int | Sequence[int] | None = None,
+    blast: bool | Path = False,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -1542,14 +1624,19 @@ def search(
     """Find the chains in an index that are most like a protein.
 
     Args:
-        query: A PDB or mmCIF file, or a .npy file of C-alphas.
+        query: PDB or mmCIF files, .npy files of C-alphas, folders of them, or an index.
         index: What the operation index made.
-        top: The most hits.
-        chain: Of the query; its first protein chain unless given.
+        top: The most hits of a query.
+        chain: Of a query's file, or * for all; its first protein chain unless given.
         min_tm: Leave out hits with a lower tm_query.
         shortlist: How many of the index's best entries are aligned.
         thorough: Align the hits again as align would.
         picture: Also give: The parts of the query that the best hits cover.
+        max_evalue: Leave out hits with a higher E-value.
+        min_plddt: Leave out a predicted query's residues with a lower pLDDT, such as 70.
+        picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
+            other.
+        blast: Also give: The hits in BLAST's twelve columns; - prints only these.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -1561,7 +1648,7 @@ def search(
     return call(
         "search",
         _finish_search,
-        (as_source(query), as_source(index)),
+        (as_sources(query, (), "search"), as_source(index)),
         {
             "top": top,
             "chain": chain,
@@ -1569,6 +1656,169 @@ def search(
             "shortlist": shortlist,
             "thorough": thorough,
             "picture": as_request(picture),
+            "max_evalue": max_evalue,
+            "min_plddt": min_plddt,
+            "picture_size": as_list(picture_size),
+            "blast": as_request(blast),
+        },
+        devices,
+        split,
+        policy,
+        priority,
+        threads,
+        profile,
+        on_progress,
+    )
+
+
+@dataclass(slots=True, eq=False)
+class ClusterMember:
+    """One of cluster's members.
+
+    Attributes:
+        frame: A frame's number, from 0.
+        time_ps: Its time, if the file has that.
+        name: A chain's name in the index.
+        chain: Its letter.
+        cluster: From 0, the largest first.
+        representative: The cluster's central frame, or the place of its longest chain among the
+            members.
+        rmsd: Of a frame from its representative.
+        representative_name: For a chain.
+        representative_chain: Its letter.
+        tm_member: Their TM-score by the member's length.
+        tm_representative: And by the representative's.
+    """
+
+    frame: int | None
+    time_ps: float | None
+    name: str | None
+    chain: str | None
+    cluster: int
+    representative: int
+    rmsd: float | None
+    representative_name: str | None
+    representative_chain: str | None
+    tm_member: float | None
+    tm_representative: float | None
+
+
+@dataclass(slots=True, eq=False)
+class Cluster:
+    """One of cluster's clusters.
+
+    Attributes:
+        cluster: From 0, the largest first.
+        size: Its members.
+        representative: The cluster's central frame, or the place of its longest chain among the
+            members.
+        time_ps: Of that frame.
+        name: Of that chain.
+        chain: Its letter.
+    """
+
+    cluster: int
+    size: int
+    representative: int
+    time_ps: float | None
+    name: str | None
+    chain: str | None
+
+
+@dataclass(slots=True, eq=False)
+class ClusterResult(Result):
+    """What cluster returns.
+
+    Attributes:
+        members: Each frame or chain, in the order of the input.
+        clusters: The largest first.
+        atoms: How many of a frame were compared.
+        complete: False if a trajectory is cut short.
+        representatives: Each cluster's central frame with all its atoms, laid on the first.
+        picture: The clusters over time, or their sizes.
+    """
+
+    members: list[ClusterMember]
+    clusters: list[Cluster]
+    atoms: int | None
+    complete: bool
+    representatives: NDArray[np.float32] | None
+    picture: NDArray[np.uint8] | None
+
+
+def _finish_cluster(fields: list[Any]) -> ClusterResult:
+    fields[2] = as_records(ClusterMember, fields[2])
+    fields[3] = as_records(Cluster, fields[3])
+    return ClusterResult(*fields)
+
+
+def cluster(
+    structures: ImageSource | Iterable[ImageSource],
+    *more: ImageSource,
+    cutoff: float | None = None,
+    select: str = "ca",
+    topology: ImageSource | None = None,
+    subset: str | None = None,
+    join: bool = False,
+    start: int = 0,
+    stop: int | None = None,
+    stride: int = 1,
+    min_tm: float | None = None,
+    representatives: bool | Path = False,
+    picture: bool | Path = False,
+    picture_size: int | Sequence[int] | None = None,
+    devices: Sequence[str] | str = "auto",
+    split: Sequence[float] | str | None = None,
+    policy: str | None = None,
+    priority: int | None = None,
+    threads: int | None = None,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> ClusterResult:
+    """Group a trajectory's frames, or an index's chains, by shape.
+
+    Args:
+        structures: A trajectory or ensemble, the parts of a run, or an index.
+        more: Further ones.
+        cutoff: Frames: the largest RMSD from a representative, in angstroms; 2 unless given.
+        select: Frames: the atoms that are compared.
+        topology: A PDB, mmCIF, GRO, PSF or prmtop file that names a trajectory's atoms.
+        subset: The topology's atoms that the trajectory has, if its count does not tell them.
+        join: The inputs are the parts of one run, in order.
+        start: The first frame to use, from 0.
+        stop: Stop before this frame.
+        stride: Use one frame in so many.
+        min_tm: Index: the least TM-score with a representative, by both lengths; 0.5 unless given.
+        representatives: Also give: Each cluster's central frame with all its atoms, laid on the
+            first.
+        picture: Also give: The clusters over time, or their sizes.
+        picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
+            other.
+        devices: "auto", or ids such as "cpu,opencl:0".
+        split: Per cent for each device; else balanced.
+        policy: How devices are shared, such as "tokens:2"; else adaptive.
+        priority: This stage's rank under the policy priority; 1 is the top.
+        threads: CPU threads; else INSPAN_THREADS, or every usable core.
+        profile: Fill the result's run.profile.
+        on_progress: Called with the stage and its fraction done.
+    """
+    return call(
+        "cluster",
+        _finish_cluster,
+        (as_sources(structures, more, "cluster"),),
+        {
+            "cutoff": cutoff,
+            "select": select,
+            "topology": as_file(topology),
+            "subset": subset,
+            "join": join,
+            "start": start,
+            "stop": stop,
+            "stride": stride,
+            "min_tm": min_tm,
+            "representatives": as_request(representatives),
+            "picture": as_request(picture),
+            "picture_size": as_list(picture_size),
         },
         devices,
         split,
@@ -2134,6 +2384,7 @@ class Operations:
     align = OnServer(align)
     index = OnServer(index)
     search = OnServer(search)
+    cluster = OnServer(cluster)
     eval = OnServer(eval)
     grey = OnServer(grey)
     subtract_image = OnServer(subtract_image)

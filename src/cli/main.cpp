@@ -262,10 +262,15 @@ void declare_operation(CLI::App& command, const Operation& operation,
       continue;
     }
     if (input.is_list()) {
-      command.add_option(input.name, arguments.listed_inputs, input.help)
+      std::string help = input.help;
+      for (const Input* later = &input; later != &operation.inputs.back();) {
+        ++later;
+        help += fmt::format(". Then the {}: {}", later->name, later->help);
+      }
+      command.add_option(input.name, arguments.listed_inputs, help)
           ->required(!input.is_optional)
           ->type_name("FILE");
-      continue;
+      break;
     }
     command
         .add_option(input.name, arguments.inputs[input.name], input.help + "; - is standard input")

@@ -23,7 +23,13 @@ constexpr std::size_t kMaxShownBesideFile = std::size_t{1} << 20U;
 OutputFiles::OutputFiles(const Operation& operation, const OperationArguments& arguments)
     : operation_(operation), trace_(arguments.trace), tracks_(arguments.tracks) {
   for (const auto& [output, file] : arguments.output_files) {
-    if (file) pictures_[output] = *file;
+    if (file == "-" && operation.output(output).kind == kBlastTable) {
+      if (arguments.json)
+        fail(ErrorCode::invalid_argument, "--{} - needs standard output to itself", output);
+      printed_ = output;
+    } else if (file) {
+      pictures_[output] = *file;
+    }
   }
   const auto points = arguments.parameters.find("points");
   const bool gives_table = operation.outputs[0].kind == Output::Kind::table &&
@@ -60,9 +66,13 @@ void OutputFiles::place_main(const std::string& file, bool gives_table) {
   if (terrain != operation_.outputs.end() && is_grid) return place_beside(terrain->name, file);
   const bool is_picture =
       is_image_extension(extension) || (operation_.takes_stream() && is_video_extension(extension));
+  if (const auto blast = first_output_of(kBlastTable);
+      blast != operation_.outputs.end() && extension == ".m8") {
+    return place_beside(blast->name, file);
+  }
   const auto structure = first_output_of(kStructure);
   if (structure != operation_.outputs.end() &&
-      (extension == ".pdb" || extension == ".cif" || extension == ".dcd")) {
+      (extension == ".pdb" || extension == ".cif" || extension == ".xtc" || extension == ".dcd")) {
     return place_beside(structure->name, file);
   }
   if (is_picture && !gives_image() &&
@@ -138,8 +148,12 @@ void OutputFiles::write(Values& outputs, const Result& result, StagedOutputs& st
     const auto* array = std::get_if<Array>(&main_output);
     const std::size_t max_shown = operation_.named_arrays() != nullptr ? 0 : kMaxShownBesideFile;
     if (gives_image() || (gives_value() && array != nullptr && array->ndim() > 0 &&
-                          (max_shown == 0 || array->size() > max_shown)))
+                          (max_shown == 0 || array->size() > max_shown))) {
       main_output = {};
+      for (const Output& output : operation_.outputs) {
+        if (gives_value() && output.kind == Output::Kind::table) outputs.at(output.name) = {};
+      }
+    }
   }
   DeferredInterrupts::check();
 }

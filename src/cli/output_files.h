@@ -21,6 +21,8 @@ class OutputFiles {
   [[nodiscard]] const OutputPaths& pictures() const { return pictures_; }
   /// What --out names, unless that is a picture.
   [[nodiscard]] const Typed& main() const { return main_; }
+  /// The output that goes to standard output, in place of the summary.
+  [[nodiscard]] const Typed& printed() const { return printed_; }
   [[nodiscard]] bool empty() const { return pictures_.empty() && !main_ && !trace_ && !tracks_; }
 
   /// Stages them all. An image or an expression's value that
@@ -43,6 +45,7 @@ class OutputFiles {
   const Operation& operation_;
   OutputPaths pictures_;
   Typed main_;
+  Typed printed_;
   Typed trace_;
   Typed tracks_;
 };

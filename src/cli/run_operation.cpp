@@ -48,6 +48,7 @@ class Command {
 
   int run() {
     CallArguments call = call_arguments(operation_, arguments_, files_.pictures());
+    if (files_.printed()) call.values[*files_.printed()] = true;
     files_.require_separate_from(call);
     return arguments_.server ? run_on_server(*arguments_.server, call) : run_here(std::move(call));
   }
@@ -145,7 +146,9 @@ class Command {
     const bool is_json = arguments_.json || arguments_.json_lines;
     if (is_json && !video_) print(result_json(operation_, outputs, result) + "\n");
     tell_of(result.warnings);
-    if (!is_json && !(video_ && video_->is_printed())) {
+    if (files_.printed()) {
+      print(std::get<std::string>(outputs.at(*files_.printed())));
+    } else if (!is_json && !(video_ && video_->is_printed())) {
       print((video_ ? video_->for_people(outputs) : table_for_people(operation_, outputs)) +
             run_summary(result.run));
     }
@@ -196,8 +199,18 @@ CallArguments call_arguments(const Operation& operation, const OperationArgument
     call.sources.push_back(input.kind == &kText ? text_source(name, text)
                                                 : file_source(name, text));
   }
-  for (const std::string& file : typed.listed_inputs)
-    call.sources.push_back(file_source(operation.inputs.back().name, file));
+  // The inputs after a list take its last words.
+  const std::vector<std::string>& listed = typed.listed_inputs;
+  const auto list = std::ranges::find_if(operation.inputs, &Input::is_list);
+  if (!listed.empty() && std::ssize(listed) < operation.inputs.end() - list) {
+    fail(ErrorCode::invalid_argument, "{} needs its {} and then its {}", operation.name, list->name,
+         operation.inputs.back().name);
+  }
+  for (std::size_t at = 0; at < listed.size(); ++at) {
+    const auto from_end = static_cast<std::ptrdiff_t>(listed.size() - at);
+    const auto input = from_end < operation.inputs.end() - list ? operation.inputs.end() - from_end : list;
+    call.sources.push_back(file_source(input->name, listed[at]));
+  }
   for (const std::string& word : typed.named_inputs) {
     const auto [name, file] = split_named_input(word);
     const std::string& input = operation.inputs.back().name;

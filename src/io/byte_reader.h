@@ -38,6 +38,13 @@ struct ByteReader {
     return value;
   }
 
+  /// One of eight bytes.
+  [[nodiscard]] std::uint64_t wide_number(std::size_t offset) const {
+    const std::uint64_t first = number(offset, 4);
+    const std::uint64_t second = number(offset + 4, 4);
+    return is_big_endian ? first << 32U | second : second << 32U | first;
+  }
+
   [[nodiscard]] float real(std::size_t offset) const {
     return std::bit_cast<float>(number(offset, 4));
   }
@@ -45,6 +52,10 @@ struct ByteReader {
 
 inline void append_little_endian(std::string& bytes, std::size_t value, std::size_t size) {
   for (std::size_t at = 0; at < size; ++at) bytes += static_cast<char>(value >> (8 * at));
+}
+
+inline void append_big_endian(std::string& bytes, std::size_t value, std::size_t size) {
+  for (std::size_t at = size; at-- > 0;) bytes += static_cast<char>(value >> (8 * at));
 }
 
 }  // namespace inspan

@@ -182,7 +182,7 @@ Content form_answer(const Operation& operation, const Answer& answer) {
       for (const Array& image : *images) add(FormPart::of_array(output.name, image));
     }
     const auto* text = std::get_if<std::string>(&value);
-    if (text != nullptr && (output.kind == kDocument || output.kind == Output::Kind::bytes)) {
+    if (text != nullptr && (output.kind.data != nullptr || output.kind == Output::Kind::bytes)) {
       add({output.name, *text, ""});
     }
   }

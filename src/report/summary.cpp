@@ -103,7 +103,7 @@ std::string table_for_people(const Operation& operation, const Values& outputs) 
     facts.push_back(
         fmt::format("image: {} x {} pixels (--out writes it)", main->shape()[1], main->shape()[0]));
   }
-  if (!excerpt.title.empty())
+  if (!excerpt.title.empty() && operation.outputs[0].kind != Output::Kind::value)
     facts.push_back(fmt::format("{}: {}", excerpt.title, excerpt.table.rows()));
   for (const Output& output : operation.outputs) {
     using Kind = Output::Kind;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "io/table_cell.h"
 #include "report/delimited.h"
 
 namespace inspan {

@@ -47,7 +47,67 @@ void check_size(const Ensemble& ensemble, const Chain& chain) {
   }
 }
 
+bool is_kept(char letter) {
+  return letter < 'a';
+}
+
 }  // namespace
+
+std::size_t count_kept(std::string_view sequence) {
+  return static_cast<std::size_t>(std::ranges::count_if(sequence, is_kept));
+}
+
+std::vector<std::int32_t> Chain::kept_places() const {
+  std::vector<std::int32_t> places;
+  places.reserve(sequence.size());
+  for (std::size_t at = 0; at < sequence.size(); ++at) {
+    if (is_kept(sequence[at])) places.push_back(static_cast<std::int32_t>(at));
+  }
+  return places;
+}
+
+std::vector<Vector3> Chain::kept_points() const {
+  if (count_kept(sequence) == points.size()) return points;
+  std::vector<Vector3> kept;
+  for (const std::int32_t place : kept_places())
+    kept.push_back(points[static_cast<std::size_t>(place)]);
+  return kept;
+}
+
+std::size_t count_chains(const Ensemble& ensemble) {
+  return all_chains(ensemble, 0).size();
+}
+
+void mark_low_confidence(std::vector<Chain>& chains, const Ensemble& ensemble, double min_plddt,
+                         Job& job) {
+  std::map<std::string, std::vector<float>> values;
+  float lowest = INFINITY;
+  float highest = 0;
+  const Topology none;
+  for (const Atom& atom : ensemble.topology(0) != nullptr ? *ensemble.topology(0) : none) {
+    if (!atom.is_alpha_carbon()) continue;
+    values[atom.chain].push_back(atom.b_factor);
+    lowest = std::min(lowest, atom.b_factor);
+    highest = std::max(highest, atom.b_factor);
+  }
+  if (ensemble.is_experimental || lowest < 0 || highest == 0 || highest > 100) {
+    job.warn("structures that are experimental, or have no pLDDT, were kept whole");
+    return;
+  }
+  // ESMFold's run from 0 to 1.
+  const auto least = static_cast<float>(highest <= 1 ? min_plddt / 100 : min_plddt);
+  for (Chain& chain : chains) {
+    const std::vector<float>& own = values.at(chain.name);
+    for (std::size_t at = 0; at < own.size(); ++at) {
+      if (own[at] < least) chain.sequence[at] = static_cast<char>(std::tolower(chain.sequence[at]));
+    }
+  }
+  std::erase_if(chains, [](const Chain& chain) { return count_kept(chain.sequence) < kShortestChain; });
+  if (!chains.empty()) return;
+  fail(ErrorCode::bad_input,
+       "{}: under {} residues have a pLDDT of {:g}; if those are B-factors, give no min_plddt",
+       ensemble.name, kShortestChain, min_plddt);
+}
 
 std::vector<Chain> chains_of(const Ensemble& ensemble, std::size_t frame) {
   std::vector<Chain> chains = all_chains(ensemble, frame);

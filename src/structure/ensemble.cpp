@@ -3,6 +3,7 @@
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/memory/buffer.h"
+#include "core/text.h"
 #include "structure/chosen_atoms.h"
 
 namespace inspan {
@@ -31,7 +32,7 @@ class ArrayEnsemble final : public Ensemble {
   }
 
   [[nodiscard]] std::size_t atoms(std::size_t /*frame*/) const override { return atoms_; }
-  [[nodiscard]] Positions positions(std::size_t frame,
+  [[nodiscard]] Positions positions(std::size_t frame, const AtomIndices* /*wanted*/,
                                     std::vector<float>& /*scratch*/) const override {
     if (array_.dtype() == DType::float32) {
       return array_.values<float>().subspan(3 * atoms_ * frame, 3 * atoms_);
@@ -44,30 +45,30 @@ class ArrayEnsemble final : public Ensemble {
   std::size_t atoms_ = 0;
 };
 
-class Renamed final : public EnsembleView {
+class ChosenFrames final : public EnsembleView {
  public:
-  Renamed(EnsemblePtr base, EnsemblePtr named)
-      : EnsembleView(std::move(base)), named_(std::move(named)) {}
-
-  [[nodiscard]] const Topology* topology(std::size_t /*frame*/) const override {
-    return named_->topology(0);
+  ChosenFrames(EnsemblePtr base, std::vector<std::size_t> chosen)
+      : EnsembleView(std::move(base)), chosen_(std::move(chosen)) {
+    frames = chosen_.size();
   }
 
  private:
-  EnsemblePtr named_;
+  [[nodiscard]] std::size_t in_base(std::size_t frame) const override { return chosen_[frame]; }
+
+  std::vector<std::size_t> chosen_;
 };
 
 class Moved final : public EnsembleView {
  public:
-  Moved(EnsemblePtr base, std::size_t first, std::vector<RigidTransform> motions)
-      : EnsembleView(std::move(base), first), motions_(std::move(motions)) {
+  Moved(EnsemblePtr base, std::vector<RigidTransform> motions)
+      : EnsembleView(std::move(base)), motions_(std::move(motions)) {
     frames = motions_.size();
     is_superposed = true;
   }
 
-  [[nodiscard]] Positions positions(std::size_t frame, std::vector<float>& scratch) const override {
+  [[nodiscard]] Positions positions(std::size_t frame, const AtomIndices* /*wanted*/, std::vector<float>& scratch) const override {
     scratch.clear();
-    for (const Vector3& point : base_->points(first_ + frame))
+    for (const Vector3& point : base_->points(frame))
       append_floats(scratch, motions_[frame](point));
     return std::span<const float>(scratch);
   }
@@ -88,7 +89,24 @@ class Opened final : public StructureSource {
   EnsemblePtr ensemble_;
 };
 
+class OpenedIndex final : public StructureSource {
+ public:
+  explicit OpenedIndex(StructureIndex index) : StructureSource(""), index_(std::move(index)) {}
+
+  [[nodiscard]] EnsemblePtr open(Job& /*job*/, std::size_t /*most_frames*/) const override {
+    fail(ErrorCode::invalid_argument, "an index has no frames");
+  }
+  [[nodiscard]] std::optional<StructureIndex> index() const override { return index_; }
+
+ private:
+  StructureIndex index_;
+};
+
 }  // namespace
+
+Structure structure_of(StructureIndex index) {
+  return Structure(std::make_shared<OpenedIndex>(std::move(index)));
+}
 
 std::vector<Vector3> Ensemble::points(std::size_t frame, const AtomIndices* chosen) const {
   std::vector<float> scratch;
@@ -98,25 +116,25 @@ std::vector<Vector3> Ensemble::points(std::size_t frame, const AtomIndices* chos
         for (std::size_t at = 0; at < points.size(); ++at) {
           const std::size_t atom = chosen != nullptr ? (*chosen)[at] : at;
           const auto [x, y, z] = points[at] = point_at(xyz.data(), atom);
-          for (const double number : {x, y, z}) {
-            if (std::abs(number) <= kLargestCoordinate) continue;
+          for (const double coordinate : {x, y, z}) {
+            if (std::abs(coordinate) <= kLargestCoordinate) continue;
             fail(ErrorCode::bad_input,
                  "{}: atom {} of frame {} has the coordinate {}; it must be a number within {:g}",
-                 name, atom, frame, number, kLargestCoordinate);
+                 name, atom, number(frame), coordinate, kLargestCoordinate);
           }
         }
       },
-      positions(frame, scratch));
+      positions(frame, chosen, scratch));
   return points;
 }
 
-EnsembleView::EnsembleView(EnsemblePtr base, std::size_t first)
-    : base_(std::move(base)), first_(first) {
+EnsembleView::EnsembleView(EnsemblePtr base) : base_(std::move(base)) {
   name = base_->name;
-  frames = base_->frames - first;
+  frames = base_->frames;
   is_trajectory = base_->is_trajectory;
   is_superposed = base_->is_superposed;
   is_complete = base_->is_complete;
+  is_experimental = base_->is_experimental;
 }
 
 std::shared_ptr<Ensemble> ensemble_of_array(const Array& positions, std::string name) {
@@ -127,22 +145,24 @@ Structure structure_of(EnsemblePtr ensemble) {
   return Structure(std::make_shared<Opened>(std::move(ensemble)));
 }
 
-EnsemblePtr with_topology(const EnsemblePtr& ensemble, const EnsemblePtr& named) {
-  if (named->topology(0) == nullptr) {
-    fail(ErrorCode::invalid_argument, "the topology {} names no atoms; give a PDB or mmCIF file",
-         named->name);
-  }
-  for (std::size_t frame = 0; frame < ensemble->frames; ++frame) {
-    if (named->atoms(0) == ensemble->atoms(frame)) continue;
-    fail(ErrorCode::bad_input, "the topology {} has {} atoms, and {} has {}", named->name,
-         named->atoms(0), ensemble->name, ensemble->atoms(frame));
-  }
-  return std::make_shared<Renamed>(ensemble, named);
+EnsemblePtr with_frames(const EnsemblePtr& ensemble, std::vector<std::size_t> chosen) {
+  return std::make_shared<ChosenFrames>(ensemble, std::move(chosen));
 }
 
-EnsemblePtr moved(const EnsemblePtr& ensemble, std::size_t first,
-                  std::vector<RigidTransform> motions) {
-  return std::make_shared<Moved>(ensemble, first, std::move(motions));
+EnsemblePtr moved(const EnsemblePtr& ensemble, std::vector<RigidTransform> motions) {
+  return std::make_shared<Moved>(ensemble, std::move(motions));
+}
+
+double rounded(double number, int digits) {
+  return parse_number<double>(fmt::format("{:.{}g}", number, digits)).value_or(number);
+}
+
+std::optional<double> decimal_time(const Ensemble& ensemble, std::size_t frame) {
+  const std::optional<double> time = ensemble.time(frame);
+  if (!time || !(std::abs(*time) < 1e30)) return std::nullopt;
+  if (*time == std::rint(*time)) return time;
+  const auto single = static_cast<float>(*time);
+  return single == *time ? parse_number<double>(fmt::format("{}", single)) : rounded(*time, 13);
 }
 
 Array array_of(const Ensemble& ensemble, std::string_view selection, Job& job) {

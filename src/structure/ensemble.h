@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/job.h"
-#include "inspan/structure.h"
+#include "inspan/search.h"
 #include "structure/geometry.h"
 #include "structure/periodic_box.h"
 
@@ -57,8 +57,9 @@ class Ensemble {
   virtual ~Ensemble() = default;
 
   [[nodiscard]] virtual std::size_t atoms(std::size_t frame) const = 0;
-  /// They may lie in `scratch`.
-  [[nodiscard]] virtual Positions positions(std::size_t frame,
+  /// Of all atoms, but only the `wanted` ones need be right, unless that is null. They may lie in
+  /// `scratch`.
+  [[nodiscard]] virtual Positions positions(std::size_t frame, const AtomIndices* wanted,
                                             std::vector<float>& scratch) const = 0;
   /// Null if the atoms have no names. Frames with the same atoms give the same pointer.
   [[nodiscard]] virtual const Topology* topology(std::size_t /*frame*/) const { return nullptr; }
@@ -67,41 +68,57 @@ class Ensemble {
     return std::nullopt;
   }
 
+  /// In picoseconds.
+  [[nodiscard]] virtual std::optional<double> time(std::size_t /*frame*/) const {
+    return std::nullopt;
+  }
+  /// What the user calls a frame: its place before any were left out.
+  [[nodiscard]] virtual std::size_t number(std::size_t frame) const { return frame; }
+
   /// All the atoms if `chosen` is null. Throws unless they are numbers within the limit.
   [[nodiscard]] std::vector<Vector3> points(std::size_t frame,
                                             const AtomIndices* chosen = nullptr) const;
 
   std::string name;  ///< For messages.
-  std::size_t frames = 0;
+  std::size_t frames = 0;  ///< 0 for a file of names alone, whose frame 0 has no positions.
   bool is_trajectory = false;  ///< So atoms without names cannot be taken for C-alphas.
   bool is_superposed =
       false;  ///< So its molecules are whole, and its boxes no longer lie as its atoms do.
   bool is_complete = true;  ///< False if the file is cut short.
+  bool is_experimental = false;  ///< By the file's own word, so its B-factors are no pLDDT.
 };
 
 using EnsemblePtr = std::shared_ptr<const Ensemble>;
 
-/// Another ensemble's frames, from `first` on. What derives from it changes some part of them.
+/// Another ensemble's frames. What derives from it changes some part of them.
 class EnsembleView : public Ensemble {
  public:
-  explicit EnsembleView(EnsemblePtr base, std::size_t first = 0);
+  explicit EnsembleView(EnsemblePtr base);
 
   [[nodiscard]] std::size_t atoms(std::size_t frame) const override {
-    return base_->atoms(first_ + frame);
+    return base_->atoms(in_base(frame));
   }
-  [[nodiscard]] Positions positions(std::size_t frame, std::vector<float>& scratch) const override {
-    return base_->positions(first_ + frame, scratch);
+  [[nodiscard]] Positions positions(std::size_t frame, const AtomIndices* wanted,
+                                    std::vector<float>& scratch) const override {
+    return base_->positions(in_base(frame), wanted, scratch);
   }
   [[nodiscard]] const Topology* topology(std::size_t frame) const override {
-    return base_->topology(first_ + frame);
+    return base_->topology(in_base(frame));
   }
   [[nodiscard]] std::optional<PeriodicBox> box(std::size_t frame) const override {
-    return base_->box(first_ + frame);
+    return base_->box(in_base(frame));
+  }
+  [[nodiscard]] std::optional<double> time(std::size_t frame) const override {
+    return base_->time(in_base(frame));
+  }
+  [[nodiscard]] std::size_t number(std::size_t frame) const override {
+    return base_->number(in_base(frame));
   }
 
  protected:
+  [[nodiscard]] virtual std::size_t in_base(std::size_t frame) const { return frame; }
+
   EnsemblePtr base_;
-  std::size_t first_;
 };
 
 class StructureSource {
@@ -111,12 +128,15 @@ class StructureSource {
   StructureSource& operator=(const StructureSource&) = delete;
   virtual ~StructureSource() = default;
 
-  /// Frames after the first `max_frames` may be left out. Errors begin with the name.
+  /// Frames after the first `max_frames` may be left out. With 0, a file of names alone will do.
+  /// Errors begin with the name.
   [[nodiscard]] virtual EnsemblePtr open(Job& job, std::size_t max_frames = SIZE_MAX) const = 0;
   /// If it is a folder: the files in it and below it, in the order of their paths.
   [[nodiscard]] virtual std::optional<std::vector<Structure>> members(Job& /*job*/) const {
     return std::nullopt;
   }
+  /// If it is an index of chains, or a folder of an index's shards.
+  [[nodiscard]] virtual std::optional<StructureIndex> index() const { return std::nullopt; }
 
   std::string file_name;  ///< As it was given; empty for an array.
   bool is_file = false;   ///< On this machine.
@@ -124,12 +144,18 @@ class StructureSource {
 
 std::shared_ptr<Ensemble> ensemble_of_array(const Array& positions, std::string name);
 Structure structure_of(EnsemblePtr ensemble);
+/// For an input that may be an index.
+Structure structure_of(StructureIndex index);
 
-/// With the names of the atoms in the first frame of `named`. Throws if the counts differ.
-EnsemblePtr with_topology(const EnsemblePtr& ensemble, const EnsemblePtr& named);
-/// A frame for each motion, from the frame `first` on.
-EnsemblePtr moved(const EnsemblePtr& ensemble, std::size_t first,
-                  std::vector<RigidTransform> motions);
+/// Those frames, in that order.
+EnsemblePtr with_frames(const EnsemblePtr& ensemble, std::vector<std::size_t> chosen);
+/// A frame for each motion, from the first on.
+EnsemblePtr moved(const EnsemblePtr& ensemble, std::vector<RigidTransform> motions);
+
+/// To so many significant decimal digits.
+double rounded(double number, int digits);
+/// A frame's time as a table has it: 0.3, where the file has the nearest float32.
+std::optional<double> decimal_time(const Ensemble& ensemble, std::size_t frame);
 
 /// As Structure::to_array gives it.
 Array array_of(const Ensemble& ensemble, std::string_view selection, Job& job);

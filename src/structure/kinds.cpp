@@ -1,6 +1,10 @@
 #include "structure/kinds.h"
 
+#include <fmt/ranges.h>
+
 #include "core/elements.h"
+#include "core/text.h"
+#include "image/kinds.h"
 #include "schema/operation.h"
 #include "structure/formats/files.h"
 
@@ -45,6 +49,24 @@ Value load_index(std::span<const Source> sources, const LoadContext& /*context*/
   return Object(StructureIndex::from_bytes(source.bytes().text()));
 }
 
+void stage_labelled(const Value& value, const std::filesystem::path& target, StagedOutputs& staged,
+                    Job& job) {
+  const auto& [values, columns, labels] = object_in<LabelledArray>(value);
+  const std::string extension = extension_of(target);
+  if (extension != ".csv" && extension != ".tsv") return kArray.write(values, target, staged, job);
+  const std::string separator = extension == ".csv" ? "," : "\t";
+  std::string text;
+  for (const LabelledArray::Label& label : labels) text += label.name + separator;
+  text += join(columns, separator) + '\n';
+  const std::span<const double> numbers = values.values<double>();
+  for (std::size_t row = 0; row < numbers.size() / columns.size(); ++row) {
+    for (const LabelledArray::Label& label : labels) text += label.cell(row) + separator;
+    fmt::format_to(std::back_inserter(text), "{}\n",
+                   fmt::join(numbers.subspan(row * columns.size(), columns.size()), separator));
+  }
+  staged.add_file(target, text);
+}
+
 }  // namespace
 
 constexpr DataKind kStructure{
@@ -53,7 +75,7 @@ constexpr DataKind kStructure{
       return Object(structure_from(sources[0], context));
     },
     .holds = [](const Value& value) { return object_if<Structure>(value) != nullptr; },
-    .formats = ".pdb,.cif,.dcd,.npy",
+    .formats = ".pdb,.cif,.xtc,.dcd,.npy",
     .require_extension = require_structure_extension,
     .write = stage_structure,
     .to_array =
@@ -68,5 +90,21 @@ constexpr DataKind kStructures{.name = "structures",
                                .files_in = structure_files_in};
 
 constexpr DataKind kStructureIndex{.name = "index", .load = load_index};
+
+constexpr DataKind kLabelledArray{
+    .name = "array",
+    .formats = ".npy,.csv,.tsv",
+    .require_extension = [](const std::filesystem::path& file) { kArray.require_extension(file); },
+    .write = stage_labelled,
+    .to_array = [](const Value& value,
+                   Job& /*job*/) { return object_in<LabelledArray>(value).values; },
+};
+
+constexpr DataKind kBlastTable{
+    .name = "lines",
+    .formats = ".m8",
+    .write = [](const Value& value, const std::filesystem::path& target, StagedOutputs& staged,
+                Job& /*job*/) { staged.add_file(target, std::get<std::string>(value)); },
+};
 
 }  // namespace inspan

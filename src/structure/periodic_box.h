@@ -16,6 +16,7 @@ class PeriodicBox {
   /// y.
   static std::optional<PeriodicBox> of_cell(const std::array<double, 6>& cell);
 
+  [[nodiscard]] const Matrix3& vectors() const { return vectors_; }
   [[nodiscard]] std::array<double, 6> cell() const;
   /// The least distance between opposite faces.
   [[nodiscard]] double width() const { return width_; }

@@ -17,8 +17,15 @@ std::string usual_short_name(const std::string& name) {
       {"LYN", "LYS"}, {"SOL", "HOH"}, {"TIP", "HOH"}, {"SPC", "HOH"}, {"T3P", "HOH"},
       {"T4P", "HOH"}, {"ADE", "A"},   {"CYT", "C"},   {"GUA", "G"},   {"THY", "DT"},
       {"URA", "U"},   {"WAT", "HOH"}};
-  const auto found = usual.find(name);
-  return found != usual.end() ? found->second : name;
+  if (const auto found = usual.find(name); found != usual.end()) return found->second;
+  // AMBER marks the ends of a strand, as in DA5 or RU3, and once began RNA's names with R.
+  std::string_view base = name;
+  if (base.size() > 1 && (base.ends_with('5') || base.ends_with('3'))) base.remove_suffix(1);
+  const std::string_view sugar = base.size() == 2 ? base.substr(0, 1) : "";
+  const bool is_nucleotide = !base.empty() && base.size() <= 2 &&
+                             std::string_view("ACGTU").find(base.back()) != std::string::npos &&
+                             (sugar.empty() || sugar == "D" || sugar == "R");
+  return is_nucleotide ? std::string(base.substr(sugar == "R" ? 1 : 0)) : name;
 }
 
 bool is_standard_amino_acid(const std::string& name) {

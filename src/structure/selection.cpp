@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -20,6 +21,11 @@ bool is_backbone(const Atom& atom) {
          (atom.name == "N" || atom.name == "CA" || atom.name == "C" || atom.name == "O");
 }
 
+bool is_nucleic_backbone(const Atom& atom) {
+  static const std::set<std::string> names = {"P", "O5'", "C5'", "C4'", "C3'", "O3'"};
+  return atom.kind == Kind::nucleic && names.contains(replace_all(atom.name, '*', '\''));
+}
+
 bool is_hydrogen(const Atom& atom) {
   return atom.element == "H" || atom.element == "D";
 }
@@ -29,6 +35,7 @@ const std::map<std::string, bool (*)(const Atom&), std::less<>>& classes() {
       {"all", [](const Atom&) { return true; }},
       {"ca", [](const Atom& atom) { return atom.is_alpha_carbon(); }},
       {"backbone", is_backbone},
+      {"nucleic_backbone", is_nucleic_backbone},
       {"sidechain",
        [](const Atom& atom) {
          return atom.kind == Kind::protein && !is_backbone(atom) && atom.name != "OXT" &&
@@ -60,7 +67,9 @@ std::vector<std::string> words_of(std::string_view text) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text), words_(words_of(text)) {}
+  /// `backbone` is what that word stands for.
+  Parser(std::string_view text, std::string_view backbone)
+      : text_(text), backbone_(backbone), words_(words_of(text)) {}
 
   Test parse() {
     Test test = joined("or", 0);
@@ -119,11 +128,12 @@ class Parser {
     if (take("resname")) return named(&Atom::residue_name, false);
     if (take("element")) return named(&Atom::element, false);
     if (take("chain")) return named(&Atom::chain, true);
+    if (take("segment") || take("segid")) return named(&Atom::segment, false);
     if (take("resid")) return numbered(false);
     if (take("index")) return numbered(true);
-    const auto known = classes().find(next());
+    const auto known = classes().find(next() == "backbone" ? std::string(backbone_) : next());
     if (known == classes().end()) {
-      std::vector<std::string> names = {"name", "resname", "element", "chain", "resid", "index"};
+      std::vector<std::string> names = {"name", "resname", "element", "chain", "segment", "resid", "index"};
       for (const auto& [name, test] : classes()) names.push_back(name);
       reject("one of " + join(names, ", "));
     }
@@ -167,6 +177,7 @@ class Parser {
   }
 
   std::string_view text_;
+  std::string_view backbone_;
   std::vector<std::string> words_;
   std::size_t at_ = 0;
 };
@@ -177,8 +188,8 @@ Selection::Selection(std::string_view text) : text_(text) {
   if (text.size() > kLongestSelection) {
     fail(ErrorCode::too_large, "a selection may have {} characters", kLongestSelection);
   }
-  Parser parser(text);
-  test_ = parser.parse();
+  Parser parser(text, "backbone");
+  tests_ = {parser.parse(), Parser(text, "nucleic_backbone").parse()};
   needs_names_ = parser.needs_names;
   needs_alpha_carbons_ = parser.needs_alpha_carbons;
 }
@@ -192,15 +203,19 @@ AtomIndices Selection::in(const Ensemble& ensemble, std::size_t frame) const {
   }
   const Atom nameless{
       .name = "CA", .residue_name = {}, .chain = {}, .element = {}, .kind = Kind::protein};
-  AtomIndices indices;
-  for (std::size_t at = 0, count = ensemble.atoms(frame); at < count; ++at) {
-    if (test_(atoms != nullptr ? (*atoms)[at] : nameless, at)) {
-      indices.push_back(static_cast<std::uint32_t>(at));
+  for (const Test& test : tests_) {
+    AtomIndices indices;
+    for (std::size_t at = 0, count = ensemble.atoms(frame); at < count; ++at) {
+      if (test(atoms != nullptr ? (*atoms)[at] : nameless, at))
+        indices.push_back(static_cast<std::uint32_t>(at));
     }
+    if (!indices.empty()) return indices;
   }
-  if (!indices.empty()) return indices;
-  fail(ErrorCode::bad_input, "the selection {} has none of the {} atoms of {}", quote(text_),
-       ensemble.atoms(frame), ensemble.name);
+  const bool suggests_backbone = needs_alpha_carbons_ && atoms != nullptr &&
+                                 std::ranges::any_of(*atoms, is_nucleic_backbone);
+  fail(ErrorCode::bad_input, "the selection {} has none of the {} atoms of {}{}", quote(text_),
+       ensemble.atoms(frame), ensemble.name,
+       suggests_backbone ? "; for a nucleic acid, select backbone" : "");
 }
 
 }  // namespace inspan

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -22,7 +23,8 @@ class Selection {
 
  private:
   std::string text_;
-  Test test_;
+  /// The second serves if the first chooses nothing. Its backbone is that of nucleic acids.
+  std::array<Test, 2> tests_;
   bool needs_names_ = false;
   bool needs_alpha_carbons_ = false;
 };

@@ -51,4 +51,13 @@ Structure structure_of(const std::vector<std::vector<Vector3>>& frames) {
   return Structure::coordinates(Array::copy(numbers, {frames.size(), frames[0].size(), 3}));
 }
 
+Structure synthetic_ensemble(std::size_t frames, std::size_t atoms) {
+  std::vector<std::vector<Vector3>> all;
+  all.reserve(frames);
+  for (unsigned frame = 0; frame < frames; ++frame) {
+    all.push_back(perturbed(synthetic_chain(atoms, frame % 5 == 4 ? frame : 0), 1.5, frame));
+  }
+  return structure_of(all);
+}
+
 }  // namespace inspan

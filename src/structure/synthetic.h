@@ -17,4 +17,7 @@ std::vector<Vector3> perturbed(std::span<const Vector3> points, double noise, un
 /// Frames of equally many points.
 Structure structure_of(const std::vector<std::vector<Vector3>>& frames);
 
+/// Disturbed copies of one chain, and every fifth a chain of its own.
+Structure synthetic_ensemble(std::size_t frames, std::size_t atoms);
+
 }  // namespace inspan

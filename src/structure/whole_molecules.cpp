@@ -262,7 +262,7 @@ class WholeMolecules final : public EnsembleView {
   WholeMolecules(EnsemblePtr base, const std::vector<const Selection*>& needed)
       : EnsembleView(std::move(base)) {
     for (std::size_t frame = 0; frame < frames; ++frame) {
-      if (molecules_.contains(topology(frame))) continue;
+      if (parts_.contains(topology(frame))) continue;
       const std::optional<PeriodicBox> own = box(frame);
       if (!own) continue;
       std::vector<bool> is_needed(atoms(frame), needed.empty());
@@ -270,24 +270,40 @@ class WholeMolecules final : public EnsembleView {
         for (const std::uint32_t atom : selection->in(*this, frame)) is_needed[atom] = true;
       }
       std::vector<float> scratch;
-      molecules_[topology(frame)] =
-          MoleculeFinder(read(frame, scratch), *own, std::move(is_needed)).in(topology(frame));
+      Parts& parts = parts_[topology(frame)];
+      parts.molecules = MoleculeFinder(read(frame, nullptr, scratch), *own, std::move(is_needed))
+                            .in(topology(frame));
+      for (const Molecule& molecule : parts.molecules) {
+        for (const Link& link : molecule.links) parts.atoms.push_back(link.atom);
+      }
+      std::ranges::sort(parts.atoms);
     }
   }
 
-  [[nodiscard]] Positions positions(std::size_t frame, std::vector<float>& scratch) const override {
-    const std::span<const float> xyz = read(frame, scratch);
+  /// The selections hold whatever is wanted.
+  [[nodiscard]] Positions positions(std::size_t frame, const AtomIndices* wanted,
+                                    std::vector<float>& scratch) const override {
     const std::optional<PeriodicBox> own = box(frame);
-    return own ? FrameMender(xyz, scratch, *own).mend(molecules_.at(topology(frame))) : xyz;
+    if (!own) return base_->positions(frame, wanted, scratch);
+    const Parts& parts = parts_.at(topology(frame));
+    return FrameMender(read(frame, wanted != nullptr ? &parts.atoms : nullptr, scratch), scratch,
+                       *own)
+        .mend(parts.molecules);
   }
 
  private:
+  struct Parts {
+    std::vector<Molecule> molecules;
+    AtomIndices atoms;  // That they link.
+  };
+
   /// Only arrays have float64, and they have no box.
-  std::span<const float> read(std::size_t frame, std::vector<float>& scratch) const {
-    return std::get<std::span<const float>>(base_->positions(frame, scratch));
+  std::span<const float> read(std::size_t frame, const AtomIndices* wanted,
+                              std::vector<float>& scratch) const {
+    return std::get<std::span<const float>>(base_->positions(frame, wanted, scratch));
   }
 
-  std::map<const Topology*, std::vector<Molecule>> molecules_;
+  std::map<const Topology*, Parts> parts_;
 };
 
 }  // namespace

@@ -31,7 +31,7 @@ _PLAIN_TYPES = {
     "texts": "array<string>",
     "images": "array<binary>",
     **dict.fromkeys(["image", "bytes"], "binary"),
-    **dict.fromkeys(["text", "document", "sequence"], "string"),
+    **dict.fromkeys(["text", "document", "sequence", "lines"], "string"),
 }
 _WHOLE_TYPES = {"int32": "int", "int64": "bigint"}
 _ROWS_TO_TRY = 16

@@ -1,4 +1,5 @@
 #include "inspan/align.h"
+#include "draw/picture_size.h"
 #include "image/kinds.h"
 #include "ops/align/picture.h"
 #include "ops/catalog.h"
@@ -14,6 +15,7 @@ namespace {
 
 AlignResult align_chains(const std::vector<Value>& inputs, const AlignParameters& parameters,
                          Job& job) {
+  check_picture_size(parameters.picture_size);
   const auto query_frame = static_cast<std::size_t>(parameters.query_model - 1);
   const auto target_frame = static_cast<std::size_t>(parameters.target_model - 1);
   const EnsemblePtr moving =
@@ -23,7 +25,7 @@ AlignResult align_chains(const std::vector<Value>& inputs, const AlignParameters
   const Chain query = chain_of(*moving, query_frame, parameters.query_chain);
   const Chain target = chain_of(*fixed, target_frame, parameters.target_chain);
   const Alignment alignment =
-      align_best(Trace(query.points), {Trace(target.points)}, 1, Effort::thorough, job)[0]
+      align_best(Trace(query.points), {Trace(target.points)}, {}, Effort::thorough, job)[0]
           .alignment;
 
   std::vector<std::int32_t> residues;
@@ -49,8 +51,8 @@ AlignResult align_chains(const std::vector<Value>& inputs, const AlignParameters
   result.rotation = rotations_of({&alignment.motion, 1}, {});
   result.translation = translations_of({&alignment.motion, 1}, {});
   if (parameters.superposed)
-    result.superposed = structure_of(moved(moving, query_frame, {alignment.motion}));
-  if (parameters.picture) result.picture = draw_alignment(query, target, alignment);
+    result.superposed = structure_of(moved(with_frames(moving, {query_frame}), {alignment.motion}));
+  if (parameters.picture) result.picture = draw_alignment(query, target, alignment, parameters.picture_size);
   return result;
 }
 
@@ -108,6 +110,7 @@ class AlignDescription final : public Description<AlignParameters, AlignResult> 
     output_on_request(&P::superposed, &R::superposed,
                       {"superposed", kStructure, "The query's whole model, so moved"});
     output_on_request(&P::picture, &R::picture, {"picture", kImage, "The two chains, superposed"});
+    setting("picture_size", &P::picture_size, Parameter::Kind::size, kPictureSizeHelp);
 
     kernel(align_kernel());
     layout({"picture"}, DType::uint8, 3);

@@ -1,11 +1,10 @@
-#include <set>
-
 #include "core/fail.h"
 #include "core/text.h"
 #include "ops/catalog.h"
 #include "ops/index/index_builder.h"
 #include "schema/description.h"
 #include "structure/kinds.h"
+#include "structure/named_files.h"
 #include "structure/synthetic.h"
 #include "structure/whole_molecules.h"
 
@@ -17,43 +16,7 @@ static Values fields_of(const SkippedFile& skipped) {
 
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t kFilesAtOnce = 512;
-
-/// Other endings stay, as they are a part of names such as d1dy9.1.
-std::string name_without_extensions(const std::string& file) {
-  static const std::set<std::string> known = {".gz",   ".pdb", ".ent", ".cif",  ".mmcif",
-                                              ".pdbx", ".atm", ".npy", ".pdb1", ".txt"};
-  fs::path name = fs::path(file).filename();
-  while (known.contains(lower_case(name.extension().native()))) name = name.stem();
-  return name;
-}
-
-struct IndexedFile {
-  Structure structure;
-  bool was_named = false;  ///< By the caller, not found in a folder.
-};
-
-/// Each file once, and never the index itself.
-std::vector<IndexedFile> sources_in(const std::vector<Structure>& given,
-                                    const std::optional<std::string>& out, Job& job) {
-  std::error_code ignored;
-  std::set<fs::path> seen;
-  if (out) seen.insert(fs::absolute(*out, ignored).lexically_normal());
-  std::vector<IndexedFile> sources;
-  for (const Structure& structure : given) {
-    const std::optional<std::vector<Structure>> members = structure.source().members(job);
-    for (const Structure& one : members.value_or(std::vector{structure})) {
-      const StructureSource& source = one.source();
-      if (source.is_file &&
-          !seen.insert(fs::absolute(source.file_name, ignored).lexically_normal()).second)
-        continue;
-      sources.push_back({one, !members});
-    }
-  }
-  return sources;
-}
 
 struct FileChains {
   std::vector<NewEntry> entries;
@@ -61,24 +24,24 @@ struct FileChains {
   bool is_from_file = false;
 };
 
-FileChains read_chains(const IndexedFile& given, std::size_t number, const IndexBuilder& builder,
-                       Job& job) {
+FileChains read_chains(const NamedFile& given, std::optional<double> min_plddt, const IndexBuilder& builder, Job& job) {
   const StructureSource& source = given.structure.source();
-  const std::string file = source.file_name.empty() ? std::to_string(number) : source.file_name;
   FileChains reading;
   try {
     Job part(Job::PartOf{job});
     const index_format::Origin origin = builder.origin_of(source);
     reading.is_from_file = source.is_file ? origin != 0 : !source.file_name.empty();
-    for (const Chain& chain : chains_of(*made_whole(source.open(part, 1)), 0)) {
-      reading.entries.emplace_back(chain, name_without_extensions(file), file, origin);
-    }
+    const EnsemblePtr ensemble = made_whole(source.open(part, 1));
+    std::vector<Chain> chains = chains_of(*ensemble, 0);
+    if (min_plddt) mark_low_confidence(chains, *ensemble, *min_plddt, part);
+    for (const Chain& chain : chains)
+      reading.entries.emplace_back(chain, given.name(), given.file, origin);
   } catch (const Error& error) {
     job.checkpoint();
     if (given.was_named && error.code() == ErrorCode::not_found) throw;
     const std::string_view cause = error.what();
-    const std::string opening = quote(file) + ": ";
-    reading.skipped = {file,
+    const std::string opening = quote(given.file) + ": ";
+    reading.skipped = {given.file,
                        std::string(cause.substr(cause.starts_with(opening) ? opening.size() : 0))};
   }
   return reading;
@@ -87,15 +50,14 @@ FileChains read_chains(const IndexedFile& given, std::size_t number, const Index
 IndexResult build_index(const std::vector<Value>& inputs, const IndexParameters& parameters,
                         Job& job) {
   IndexBuilder builder(parameters, job);
-  const std::vector<IndexedFile> sources =
-      sources_in(object_in<std::vector<Structure>>(inputs[0]), parameters.out, job);
+  const std::vector<NamedFile> sources = files_among(object_in<std::vector<Structure>>(inputs[0]), parameters.out, job);
   std::vector<SkippedFile>& skipped = builder.result.skipped;
   job.begin_stage("index", sources.size());
   for (std::size_t first = 0; first < sources.size(); first += kFilesAtOnce) {
     std::vector<FileChains> readings(std::min(kFilesAtOnce, sources.size() - first));
     job.parallel_for(readings.size(), 1, [&](Range one) {
       readings[one.begin] =
-          read_chains(sources[first + one.begin], first + one.begin, builder, job);
+          read_chains(sources[first + one.begin], parameters.min_plddt, builder, job);
       job.advance(1);
     });
     for (FileChains& reading : readings) {
@@ -133,6 +95,8 @@ class IndexDescription final : public Description<IndexParameters, IndexResult> 
     setting("out", &IndexParameters::out, Parameter::Kind::path,
             "The index file; one that exists is added to");
     flag("replace", &IndexParameters::replace, "Make that index anew instead");
+    number("min_plddt", &IndexParameters::min_plddt, 0, 100,
+           "Leave out the residues of predicted models that have a lower pLDDT, such as 70");
 
     output(&R::skipped,
            {.name = "skipped",

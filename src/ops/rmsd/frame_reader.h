@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/rmsd/batches.h"
+#include "structure/rmsd/batches.h"
 #include "ops/rmsd/pairing.h"
 
 namespace inspan {
@@ -15,6 +15,8 @@ class FrameReader {
 
   [[nodiscard]] std::size_t fitted_atoms() const { return choices_.front()[0].count(); }
   [[nodiscard]] std::size_t measured_atoms() const { return choices_.back()[0].count(); }
+  /// Of the last side.
+  [[nodiscard]] const ChosenAtoms& measured() const { return choices_.back().back(); }
 
   /// Frames of the first side, and then frames of the last, by their numbers in the files.
   Comparison read(Range fixed, Range moving, Job& job);

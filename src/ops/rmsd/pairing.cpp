@@ -4,34 +4,10 @@
 
 #include "core/elements.h"
 #include "core/fail.h"
+#include "structure/trajectories.h"
 
 namespace inspan {
 namespace {
-
-std::vector<EnsemblePtr> open_all(const std::vector<Structure>& structures,
-                                  const std::optional<Structure>& topology, Job& job) {
-  if (structures.empty() || structures.size() > 2) {
-    fail(ErrorCode::invalid_argument, "rmsd takes one ensemble or two structures, not {}",
-         structures.size());
-  }
-  std::vector<EnsemblePtr> opened;
-  opened.reserve(2);
-  for (const Structure& structure : structures) opened.push_back(structure.source().open(job));
-  EnsemblePtr named = topology ? topology->source().open(job, 1) : nullptr;
-  const auto lacks_names = [](const EnsemblePtr& one) { return one->topology(0) == nullptr; };
-  // A PDB file's own names stand, unless the topology could be meant for nothing else.
-  const bool renames = named != nullptr && std::ranges::none_of(opened, lacks_names);
-  for (std::size_t at = 0; at < opened.size(); ++at) {
-    const EnsemblePtr other = opened[opened.size() - 1 - at];
-    if (named != nullptr && (renames || lacks_names(opened[at]))) {
-      opened[at] = with_topology(opened[at], named);
-    } else if (lacks_names(opened[at]) && !lacks_names(other) &&
-               other->atoms(0) == opened[at]->atoms(0)) {
-      opened[at] = with_topology(opened[at], other);
-    }
-  }
-  return opened;
-}
 
 std::uint32_t narrow(std::size_t frame) {
   return static_cast<std::uint32_t>(frame);
@@ -46,7 +22,22 @@ Pairing::Pairing(const std::vector<Structure>& structures, const RmsdParameters&
   if (std::ranges::count(ways, true) > 1) {
     fail(ErrorCode::invalid_argument, "give only one of all_pairs, paired, pairs and reference");
   }
-  for (const EnsemblePtr& ensemble : open_all(structures, parameters.topology, job)) {
+  const auto choice = TrajectoryChoice::in(parameters);
+  if (parameters.pairs && choice.leaves_frames_out())
+    fail(ErrorCode::invalid_argument, "pairs names its frames, so it takes no start, stop or stride");
+  if (structures.size() > 2 && !choice.join) {
+    fail(ErrorCode::invalid_argument,
+         "rmsd takes one ensemble or two structures, not {}; set join for the parts of one run",
+         structures.size());
+  }
+  std::vector<EnsemblePtr> opened = choice.open(structures, job);
+  // The reference may be a frame that is left out.
+  if (opened.size() == 1 && parameters.reference && choice.leaves_frames_out())
+    opened.push_back(opened[0]);
+  for (const EnsemblePtr& whole : opened) {
+    const bool is_reference =
+        opened.size() == 2 && (whole->frames == 1 || (sides.empty() && parameters.reference));
+    const EnsemblePtr ensemble = is_reference ? whole : choice.sliced(whole);
     sides.push_back({ensemble, {0, ensemble->frames}});
   }
   if (parameters.pairs) {
@@ -110,8 +101,8 @@ void Pairing::against_reference(std::optional<std::int64_t> reference, Job& job)
       std::swap(sides[0], sides[1]);
     } else {
       job.warn(fmt::format(
-          "{} has {} frames and {} has {}; the first of each were compared. See paired, all_pairs "
-          "and reference",
+          "{} has {} frames and {} has {}; the first of each were compared. See paired, all_pairs, "
+          "reference and join",
           sides[0].ensemble->name, rows().size(), sides[1].ensemble->name, columns().size()));
       sides[1].frames = {0, 1};
     }

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "inspan/rmsd.h"
-#include "ops/rmsd/loops.h"
+#include "structure/rmsd/loops.h"
 
 namespace inspan {
 
@@ -20,7 +20,10 @@ struct Pairing {
 
   [[nodiscard]] Range rows() const { return {0, sides[0].frames.size()}; }
   [[nodiscard]] Range columns() const;
-  /// The number that a frame has in its own file.
+  [[nodiscard]] const Ensemble& ensemble_of(std::size_t frame) const {
+    return *sides[frame < rows().end ? 0 : 1].ensemble;
+  }
+  /// The number that a frame has in that.
   [[nodiscard]] std::size_t own_number(std::size_t frame) const;
 
   Form form = Form::list;

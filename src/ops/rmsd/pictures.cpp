@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "draw/chart.h"
+#include "structure/frame_axis.h"
 
 namespace inspan {
 namespace {
@@ -10,16 +10,15 @@ namespace {
 constexpr const char* kUnit = "RMSD (Å)";
 
 /// Each column of pixels shows the whole span of its values, so that no spike is lost.
-Array plot(std::span<const float> values, double largest, const char* across,
+Array plot(std::span<const float> values, double largest, const FrameAxis& across,
            std::optional<Size> size) {
-  const auto last = static_cast<double>(std::max<std::size_t>(values.size(), 2) - 1);
   Chart chart(size, {1000, 530});
-  const Chart::Scale x{0, last, across, true};
+  const Chart::Scale x = across.for_points();
   const Chart::Scale y{0, largest * 1.05, kUnit};
   const Box area = chart.area_in(chart.room(), x, y);
   chart.draw_axes(area, x, y);
   const auto point = [&](std::size_t at, float value) {
-    return Chart::place(area, x, y, static_cast<double>(at), value);
+    return Chart::place(area, x, y, across.places[at], value);
   };
   const std::size_t run =
       ceil_div(std::max<std::size_t>(values.size(), 1), static_cast<std::size_t>(area.width));
@@ -36,7 +35,7 @@ Array plot(std::span<const float> values, double largest, const char* across,
 }
 
 /// A pixel shows the mean of its cells.
-Array heat_map(const Array& matrix, double largest, std::optional<Size> size) {
+Array heat_map(const Array& matrix, double largest, const Pairing& pairing, std::optional<Size> size) {
   const std::span<const float> values = matrix.values<float>();
   const std::size_t rows = matrix.shape()[0];
   const std::size_t columns = matrix.shape()[1];
@@ -46,8 +45,9 @@ Array heat_map(const Array& matrix, double largest, std::optional<Size> size) {
     return Range{at * count / side, std::max(at * count / side + 1, (at + 1) * count / side)};
   };
   Chart chart(size, {940, 830});
-  const Chart::Scale x_axis{-0.5, static_cast<double>(columns) - 0.5, "frame", true};
-  const Chart::Scale y_axis{static_cast<double>(rows) - 0.5, -0.5, "frame", true};
+  const Chart::Scale x_axis = FrameAxis(*pairing.sides.back().ensemble).for_cells();
+  Chart::Scale y_axis = FrameAxis(*pairing.sides.front().ensemble).for_cells();
+  std::swap(y_axis.first, y_axis.last);
   const Chart::Scale key{0, largest, kUnit};
   Box room = chart.room();
   room.width -= chart.colour_bar_width(key, room.height);
@@ -72,14 +72,18 @@ Array heat_map(const Array& matrix, double largest, std::optional<Size> size) {
 
 }  // namespace
 
-Array draw_rmsd(const Array& rmsd, const char* across, std::optional<Size> size) {
-  if (rmsd.ndim() == 0)
-    return draw_rmsd(Array::copy(std::array{static_cast<float>(rmsd.values<double>()[0])}, {1}),
-                     across, size);
+Array draw_rmsd(const RmsdResult& result, const Pairing& pairing, std::optional<Size> size) {
+  const Array& given = result.rmsd;
+  const Array rmsd =
+      given.ndim() > 0 ? given
+                       : Array::copy(std::array{static_cast<float>(given.values<double>()[0])}, {1});
   double largest = 0.01;
   for (const float value : rmsd.values<float>()) largest = std::max<double>(largest, value);
-  return rmsd.ndim() == 2 ? heat_map(rmsd, largest, size)
-                          : plot(rmsd.values<float>(), largest, across, size);
+  if (rmsd.ndim() == 2) return heat_map(rmsd, largest, pairing, size);
+  return plot(rmsd.values<float>(), largest,
+              result.frame_numbers ? FrameAxis(*pairing.sides.back().ensemble)
+                                   : FrameAxis("Pair", rmsd.size()),
+              size);
 }
 
 }  // namespace inspan

@@ -2,12 +2,11 @@
 
 #include <optional>
 
-#include "inspan/array.h"
-#include "inspan/box.h"
+#include "ops/rmsd/pairing.h"
 
 namespace inspan {
 
-/// A plot of one value or a series, or a heat map of a matrix. `across` names a series's axis.
-Array draw_rmsd(const Array& rmsd, const char* across, std::optional<Size> size = {});
+/// A plot of one value or a series, or a heat map of a matrix.
+Array draw_rmsd(const RmsdResult& result, const Pairing& pairing, std::optional<Size> size);
 
 }  // namespace inspan

@@ -1,16 +1,30 @@
 #include "core/fail.h"
 #include "core/text.h"
+#include "draw/picture_size.h"
 #include "image/kinds.h"
 #include "ops/catalog.h"
 #include "ops/rmsd/frame_reader.h"
 #include "ops/rmsd/pictures.h"
-#include "ops/rmsd/rmsd_tasks.h"
+#include "structure/rmsd/rmsd_tasks.h"
 #include "ops/rmsd/samples.h"
+#include "ops/rmsd/tables.h"
 #include "schema/description.h"
 #include "structure/kinds.h"
+#include "structure/trajectory_description.h"
 #include "structure/whole_molecules.h"
 
 namespace inspan {
+
+static Values fields_of(const MeasuredAtom& atom) {
+  return {{"index", atom.index},
+          {"chain", atom.chain},
+          {"segment", atom.segment},
+          {"residue_name", atom.residue_name},
+          {"residue_number", atom.residue_number},
+          {"insertion", atom.insertion},
+          {"name", atom.name}};
+}
+
 namespace {
 
 using Form = Pairing::Form;
@@ -72,7 +86,7 @@ void add_motions(const Comparison& frames, const Pairing& pairing, const RmsdPar
                                motions, job);
   }
   if (parameters.superposed) {
-    result.superposed = structure_of(moved(pairing.sides.back().ensemble, 0, std::move(motions)));
+    result.superposed = structure_of(moved(pairing.sides.back().ensemble, std::move(motions)));
   }
 }
 
@@ -83,12 +97,6 @@ void keep_close_pairs(const Comparison& frames, Pairing& pairing, double cutoff,
                          ? close_in_matrix(frames, pairing.rows(), pairing.columns(), cutoff, job)
                          : close_in_list(frames, pairing.pairs, cutoff, job);
   pairing.pairs = std::move(close.pairs);
-  Buffer<std::int32_t> indices(2 * pairing.pairs.size());
-  for (std::size_t at = 0; at < pairing.pairs.size(); ++at) {
-    indices[2 * at] = static_cast<std::int32_t>(pairing.own_number(pairing.pairs[at].fixed));
-    indices[2 * at + 1] = static_cast<std::int32_t>(pairing.own_number(pairing.pairs[at].moving));
-  }
-  result.indices = std::move(indices).into_array({pairing.pairs.size(), 2});
   result.rmsd = Array::copy(close.rmsd, {close.rmsd.size()});
 }
 
@@ -114,6 +122,7 @@ void compare_in_memory(const Comparison& frames, Pairing& pairing, const RmsdPar
 }
 
 RmsdResult compare(const std::vector<Value>& inputs, const RmsdParameters& parameters, Job& job) {
+  check_picture_size(parameters.picture_size);
   const Selection selection(parameters.select);
   const std::optional<Selection> measure(parameters.measure);
   Pairing pairing(object_in<std::vector<Structure>>(inputs[0]), parameters, job);
@@ -134,12 +143,8 @@ RmsdResult compare(const std::vector<Value>& inputs, const RmsdParameters& param
     job.warn(fmt::format("{} has fewer than 3 atoms, which do not fix a rotation",
                          quote(parameters.select)));
   }
-  for (const auto& [ensemble, needed] : pairing.sides) {
-    if (ensemble->is_complete) continue;
-    result.complete = false;
-    job.warn(fmt::format("{} is cut short or damaged after {} frames", ensemble->name,
-                         ensemble->frames));
-  }
+  for (const Pairing::Side& side : pairing.sides)
+    result.complete = result.complete && side.ensemble->is_complete;
 
   if ((pairing.form == Form::series || parameters.paired) && !parameters.cutoff &&
       !needs_motions(parameters)) {
@@ -148,29 +153,27 @@ RmsdResult compare(const std::vector<Value>& inputs, const RmsdParameters& param
     compare_in_memory(reader.read_all(job), pairing, parameters, result, job);
   }
 
-  if (parameters.picture) {
-    result.picture =
-        draw_rmsd(result.rmsd, parameters.cutoff || parameters.pairs ? "pair" : "frame");
-  }
+  add_frame_labels(pairing, parameters.cutoff || parameters.pairs, result);
+  if (parameters.rmsf) result.rmsf_atoms = atoms_of(reader.measured());
+  if (parameters.picture) result.picture = draw_rmsd(result, pairing, parameters.picture_size);
   return result;
 }
 
-class RmsdDescription final : public Description<RmsdParameters, RmsdResult> {
+class RmsdDescription final : public TrajectoryDescription<RmsdParameters, RmsdResult> {
  public:
   RmsdDescription()
-      : Description("rmsd", "Superpose structures, and measure how they differ", compare) {
+      : TrajectoryDescription("rmsd", "Superpose structures, and measure how they differ", compare) {
     using P = RmsdParameters;
     using R = RmsdResult;
     using Kind = Output::Kind;
     input("structures", kStructures,
-          "One ensemble or trajectory, or two structures: PDB, mmCIF, XTC, DCD or .npy");
+          "One ensemble or trajectory, two structures, or the parts of a run: PDB, mmCIF, GRO, XTC, TRR, DCD, NetCDF or .npy");
 
     setting("select", &P::select, Parameter::Kind::words,
             "The atoms that are superposed, such as 'backbone and chain A'");
     setting("measure", &P::measure, Parameter::Kind::words,
             "The atoms that are then measured, if others");
-    setting("topology", &P::topology, kStructure,
-            "A PDB or mmCIF file that names a trajectory's atoms");
+    topology_parameter();
     number("reference", &P::reference, 0, 1e9,
            "The frame of the first structure that the others are laid on, from 0");
     flag("all_pairs", &P::all_pairs, "Every frame against every frame");
@@ -185,7 +188,7 @@ class RmsdDescription final : public Description<RmsdParameters, RmsdResult> {
                       "In angstroms: one value, one for each frame or pair, or a matrix"});
     optional_output(&R::indices, {.name = "indices",
                                   .kind = Kind::table,
-                                  .help = "With a cutoff: the frames of each value",
+                                  .help = "With a cutoff or pairs: the frames of each value",
                                   .columns = {"first", "second"},
                                   .dtype = DType::int32});
     output(&R::atoms, {"atoms", Kind::integer, "How many were superposed"});
@@ -193,16 +196,37 @@ class RmsdDescription final : public Description<RmsdParameters, RmsdResult> {
                     {"measured_atoms", Kind::integer, "How many were measured, if others"});
     output(&R::frames, {"frames", Kind::integer, "Of the structure that moves"});
     output(&R::complete, {"complete", Kind::flag, "False if a trajectory is cut short"});
-    output_on_request(&P::rotations, &R::rotations,
-                      {"rotations", kArray, "For each value, R of R p + t, which moves the frame"});
-    output_on_request(&P::translations, &R::translations,
-                      {"translations", kArray, "For each value, t"});
-    output_on_request(&P::rmsf, &R::rmsf,
-                      {"rmsf", kArray, "How far each measured atom strays from its mean place"});
+    labelled_output(&P::rotations, &R::rotations, "rotations",
+                    "For each value, R of R p + t, which moves the frame", rotation_table);
+    labelled_output(&P::translations, &R::translations, "translations", "For each value, t",
+                    translation_table);
+    labelled_output(&P::rmsf, &R::rmsf, "rmsf",
+                    "How far each measured atom strays from its mean place", rmsf_table);
     output_on_request(&P::superposed, &R::superposed,
                       {"superposed", kStructure, "The moved frames, with all their atoms"});
     output_on_request(&P::picture, &R::picture,
                       {"picture", kImage, "A plot, or a matrix's heat map"});
+
+    trajectory_parameters();
+    setting("picture_size", &P::picture_size, Parameter::Kind::size, kPictureSizeHelp);
+    optional_output(&R::frame_numbers,
+                    whole_table("frame_numbers", "Of a series: the frame of each value", {"frame"}));
+    optional_output(&R::times, {"times", Kind::table,
+                                "Its time in picoseconds, if the file has that", {"time_ps"}});
+    optional_output(&R::pair_times, {"pair_times", Kind::table, "The same for indices",
+                                     {"first_time_ps", "second_time_ps"}});
+    optional_output(&R::rmsf_atoms,
+                    {.name = "rmsf_atoms",
+                     .kind = Kind::records,
+                     .help = "With rmsf: the atom of each of its values",
+                     .fields = {{"index", Kind::integer, "Its place in a frame, from 0"},
+                                {"chain", Kind::text, "Its chain"},
+                                {"segment", Kind::text, "Its segment"},
+                                {"residue_name", Kind::text, "Such as MET"},
+                                {"residue_number", Kind::integer, "As the file has it"},
+                                {"insertion", Kind::text, "The residue's insertion code"},
+                                {"name", Kind::text, "Such as CA; empty if the atoms have none"}},
+                     .record = "MeasuredAtom"});
 
     kernel(rmsd_kernel());
     layout({"picture"}, DType::uint8, 3);
@@ -212,6 +236,22 @@ class RmsdDescription final : public Description<RmsdParameters, RmsdResult> {
     example({{"structures", "@ensemble.pdb"}, {"all_pairs", "true"}});
     samples(rmsd_samples);
   }
+
+ private:
+  /// An array on request, which a CSV or TSV file has beside the labels of its rows.
+  void labelled_output(bool RmsdParameters::* asked, Array RmsdResult::* member, const char* name,
+                       const char* help, LabelledArray (*label)(const RmsdResult&)) {
+    flag(name, asked, help).asks_for_output = true;
+    const auto get = [=](const void* from) -> Value {
+      const auto& result = *static_cast<const RmsdResult*>(from);
+      return (result.*member).shape() == Array().shape() ? Value() : Object(label(result));
+    };
+    const auto set = [=](void* to, const Value& value) {
+      static_cast<RmsdResult*>(to)->*member = object_in<LabelledArray>(value).values;
+    };
+    Output& added = add_output({name, kLabelledArray, help}, {get, set});
+    added.on_request = added.may_be_absent = true;
+  }
 };
 
 }  // namespace
@@ -220,15 +260,19 @@ const Operation& rmsd_operation() {
   return described<RmsdDescription>().operation();
 }
 
+RmsdResult rmsd(const std::vector<Structure>& structures, const RmsdParameters& parameters,
+                const RunOptions& options) {
+  return described<RmsdDescription>().call({Object(structures)}, parameters, options);
+}
+
 RmsdResult rmsd(const Structure& ensemble, const RmsdParameters& parameters,
                 const RunOptions& options) {
-  return described<RmsdDescription>().call({Object(std::vector{ensemble})}, parameters, options);
+  return rmsd(std::vector{ensemble}, parameters, options);
 }
 
 RmsdResult rmsd(const Structure& first, const Structure& second, const RmsdParameters& parameters,
                 const RunOptions& options) {
-  return described<RmsdDescription>().call({Object(std::vector{first, second})}, parameters,
-                                           options);
+  return rmsd(std::vector{first, second}, parameters, options);
 }
 
 }  // namespace inspan

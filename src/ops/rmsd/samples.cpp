@@ -4,15 +4,6 @@
 
 namespace inspan {
 
-Structure synthetic_ensemble(std::size_t frames, std::size_t atoms) {
-  std::vector<std::vector<Vector3>> all;
-  all.reserve(frames);
-  for (unsigned frame = 0; frame < frames; ++frame) {
-    all.push_back(perturbed(synthetic_chain(atoms, frame % 5 == 4 ? frame : 0), 1.5, frame));
-  }
-  return structure_of(all);
-}
-
 std::vector<Sample> rmsd_samples() {
   const auto sample = [](const char* name, std::vector<Structure> structures, bool all_pairs,
                          bool is_small) {

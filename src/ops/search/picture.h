@@ -10,6 +10,6 @@ namespace inspan {
 
 /// A row for each of the first hits, marked where it covers the query.
 Array draw_hits(std::span<const SearchHit> hits, std::size_t query_length,
-                std::optional<Size> size = {});
+                std::optional<Size> size);
 
 }  // namespace inspan

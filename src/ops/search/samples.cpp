@@ -22,7 +22,7 @@ std::vector<Sample> search_samples() {
   const std::string segment = encode_segment(entries);
   const std::string index = encode_header(sizeof(index_format::Header) + segment.size()) + segment;
   return {{"twelve chains",
-           {{"query", Object(structure_of({query}))},
+           {{"query", Object(std::vector{structure_of({query})})},
             {"index", Object(StructureIndex::from_bytes(index))},
             {"top", std::int64_t{1}}},
            false}};

@@ -121,7 +121,7 @@ Json output_metadata(const Output& output) {
   }
   // The protocol has no words for a type or a number of axes that varies.
   if (output.kind == kImage || output.kind == kArray || output.kind == Kind::value ||
-      output.kind == kStructure || output.kind == kTerrain) {
+      output.kind == kLabelledArray || output.kind == kStructure || output.kind == kTerrain) {
     Json usual =
         metadata(output.name, output.kind == kImage ? "UINT8" : datatype_of(output.dtype), {-1});
     usual["parameters"] = {{"follows_inputs", true}};

@@ -9,6 +9,7 @@
 #include "image/kinds.h"
 #include "remote/answer.h"
 #include "remote/call_form.h"
+#include "report/delimited.h"
 #include "report/json.h"
 #include "service/workers/form_arguments.h"
 #include "terrain/source.h"
@@ -136,10 +137,19 @@ Answer answer_to(const WorkerRequest& work, const RequestContext& context, Job& 
   refuse_vast_grids(work, paths, answer.outputs);
   call.stage(answer.outputs);
   for (const auto& [name, path] : arguments.converted) {
-    Value& value = answer.outputs.at(name);
+    const Value& value = answer.outputs.at(name);
     if (!std::holds_alternative<Array>(value)) continue;
-    file_kind_of(operation.output(name))
-        ->write(std::exchange(value, {}), paths[name] = path, staged, job);
+    const std::string extension = extension_of(paths[name] = path);
+    if (name == main.name && main.kind == Output::Kind::value &&
+        (extension == ".csv" || extension == ".tsv") &&
+        !table_columns(operation, answer.outputs).empty()) {
+      staged.add_file(path, delimited_table(operation, answer.outputs, extension == ".csv" ? ',' : '\t'));
+    } else {
+      file_kind_of(operation.output(name))->write(value, path, staged, job);
+    }
+  }
+  for (const auto& [name, path] : arguments.converted) {
+    if (paths.contains(name)) answer.outputs.at(name) = {};
   }
   staged.publish();
 

@@ -195,7 +195,8 @@ class ActiveTargets {
 }  // namespace
 
 std::vector<AlignedTarget> align_best(const Trace& query, std::vector<Trace> targets,
-                                      std::size_t top, Effort effort, Job& job) {
+                                      Wanted wanted, Effort effort, Job& job) {
+  const std::size_t top = wanted.top;
   if (targets.empty()) return {};
   std::size_t longest = 0;
   for (const Trace& target : targets) longest = std::max(longest, target.points.size());

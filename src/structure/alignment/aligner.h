@@ -12,9 +12,14 @@ struct AlignedTarget {
   Alignment alignment;
 };
 
+struct Wanted {
+  std::size_t top = 1;
+  double mean_tm = 0;  ///< Targets that will not reach it may be left out.
+};
+
 /// The alignments of the `top` targets that suit the query best, by mean_tm. Targets that fall
 /// far behind are dropped on the way.
 std::vector<AlignedTarget> align_best(const Trace& query, std::vector<Trace> targets,
-                                      std::size_t top, Effort effort, Job& job);
+                                      Wanted wanted, Effort effort, Job& job);
 
 }  // namespace inspan

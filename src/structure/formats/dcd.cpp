@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <numbers>
 
 #include "io/byte_reader.h"
 #include "structure/formats/formats.h"
+#include "structure/formats/packed_numbers.h"
 
 namespace inspan {
 namespace {
@@ -25,6 +25,15 @@ class Dcd final : public Ensemble {
     has_cell_ = is_charmm && control(10) != 0;
     axes_ = is_charmm && control(11) == 1 ? 4 : 3;
     const std::size_t fixed_atoms = control(8);
+    const double step = is_charmm ? std::bit_cast<float>(control(9))
+                                  : std::bit_cast<double>(file_.wide_number(controls + 36));
+    // Programs that convert a trajectory write a step of 1 as a placeholder.
+    if (step > 0 && step < 1e12 && step != 1 && control(2) > 0) {
+      // The conversion to float32 has spoilt the later digits of a round number.
+      const double round = rounded(step * kPicosecondsInAkma, 6);
+      first_time_ = control(1) * round;
+      interval_ = control(2) * round;
+    }
 
     take_record(start_, 84);
     read_title();
@@ -49,7 +58,7 @@ class Dcd final : public Ensemble {
   [[nodiscard]] std::optional<PeriodicBox> box(std::size_t frame) const override {
     if (!has_cell_) return std::nullopt;
     const auto number = [&](std::size_t at) {
-      return std::bit_cast<double>(wide_at(start_of(frame) + marker_bytes_ + 8 * at));
+      return std::bit_cast<double>(file_.wide_number(start_of(frame) + marker_bytes_ + 8 * at));
     };
     std::array<double, 6> cell = {number(0), number(2), number(5), number(4), number(3), number(1)};
     const std::span angles = std::span(cell).last(3);
@@ -63,11 +72,16 @@ class Dcd final : public Ensemble {
                                      {number(3), number(4), number(5)}}});
   }
 
-  [[nodiscard]] Positions positions(std::size_t frame, std::vector<float>& scratch) const override {
+  [[nodiscard]] std::optional<double> time(std::size_t frame) const override {
+    if (interval_ == 0) return std::nullopt;
+    return first_time_ + interval_ * static_cast<double>(frame);
+  }
+
+  [[nodiscard]] Positions positions(std::size_t frame, const AtomIndices* wanted, std::vector<float>& scratch) const override {
     scratch.resize(3 * atoms_);
     try {
-      if (frame > 0 && !free_atoms_.empty()) read_frame(0, scratch);
-      read_frame(frame, scratch);
+      if (frame > 0 && !free_atoms_.empty()) read_frame(0, wanted, scratch);
+      read_frame(frame, wanted, scratch);
     } catch (const Error& error) {
       fail(error.code(), "{}, frame {}: {}", name, frame, error.what());
     }
@@ -75,14 +89,8 @@ class Dcd final : public Ensemble {
   }
 
  private:
-  [[nodiscard]] std::uint64_t wide_at(std::size_t offset) const {
-    const std::uint64_t first = file_.number(offset, 4);
-    const std::uint64_t second = file_.number(offset + 4, 4);
-    return file_.is_big_endian ? first << 32U | second : second << 32U | first;
-  }
-
   [[nodiscard]] std::size_t marker_at(std::size_t offset) const {
-    return marker_bytes_ == 4 ? file_.number(offset, 4) : wide_at(offset);
+    return marker_bytes_ == 4 ? file_.number(offset, 4) : file_.wide_number(offset);
   }
 
   /// Moves past a record of this size, and gives the offset of its contents.
@@ -126,19 +134,17 @@ class Dcd final : public Ensemble {
   }
 
   /// Later frames leave out the fixed atoms.
-  void read_frame(std::size_t frame, std::vector<float>& positions) const {
+  void read_frame(std::size_t frame, const AtomIndices* wanted, std::vector<float>& positions) const {
     const bool is_whole = frame == 0 || free_atoms_.empty();
     const std::size_t count = is_whole ? atoms_ : free_atoms_.size();
     std::size_t offset = start_of(frame);
     if (has_cell_) take_record(offset, kCellBytes);
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const char* numbers = &file_.bytes[take_record(offset, 4 * count)];
-      for (std::size_t at = 0; at < count; ++at) {
-        std::uint32_t word = 0;
-        std::memcpy(&word, numbers + 4 * at, 4);
+      for_each_atom(is_whole ? wanted : nullptr, count, [&](std::size_t at) {
         positions[3 * (is_whole ? at : free_atoms_[at]) + axis] =
-            std::bit_cast<float>(file_.is_big_endian ? __builtin_bswap32(word) : word);
-      }
+            real_at<float>(numbers + 4 * at, file_.is_big_endian);
+      });
     }
   }
 
@@ -152,6 +158,8 @@ class Dcd final : public Ensemble {
   std::size_t start_ = 0;
   std::size_t first_bytes_ = 0;
   std::size_t later_bytes_ = 0;
+  double first_time_ = 0;
+  double interval_ = 0;  // 0 if the file has no times.
 };
 
 }  // namespace

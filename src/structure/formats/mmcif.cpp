@@ -139,6 +139,8 @@ std::shared_ptr<Ensemble> read_mmcif(std::string_view text, std::size_t max_fram
     if (table.rows() > 0) {
       const std::shared_ptr<Ensemble> models = models_in(table, box_in(text), max_frames, job);
       models->is_superposed = text.substr(0, 100).find(kSuperposedTitle) != std::string_view::npos;
+      if (const std::size_t method = text.find("_exptl.method"); method != std::string_view::npos)
+        models->is_experimental = names_experiment(text.substr(method, 160));
       return models;
     }
   } catch (const Error&) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/fail.h"
+#include "core/text.h"
 #include "structure/residue_names.h"
 
 namespace inspan {
@@ -114,11 +115,25 @@ bool is_same_atom(const Atom& one, const Site& other) {
 
 }  // namespace
 
-void Models::add(std::vector<Site> sites, const std::optional<PeriodicBox>& box) {
+std::optional<double> time_in_title(std::string_view title) {
+  const std::size_t mark = title.rfind(" t=");
+  if (mark == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = trim(title.substr(mark + 3));
+  const std::optional<double> time = parse_number<double>(rest.substr(0, rest.find(' ')));
+  return time && std::isfinite(*time) ? time : std::nullopt;
+}
+
+bool names_experiment(std::string_view method) {
+  const std::string words = lower_case(method);
+  return std::ranges::any_of(std::array{"diffraction", "nmr", "electron", "scattering"},
+                             [&](const char* word) { return words.find(word) != std::string::npos; });
+}
+
+void Models::add(std::vector<Site> sites, const std::optional<PeriodicBox>& box, std::optional<double> time) {
   if (sites.size() > kMaxAtoms)
     fail(ErrorCode::too_large, "a model has more than {} atoms", kMaxAtoms);
   if (std::ranges::any_of(sites, &Site::alternate)) drop_later_alternates(sites);
-  Model model{nullptr, {}, box};
+  Model model{nullptr, {}, box, time};
   model.positions.reserve(3 * sites.size());
   for (const Site& site : sites) append_floats(model.positions, site.position);
   if (topologies_.empty() || !std::ranges::equal(topologies_.back(), sites, is_same_atom)) {

@@ -7,7 +7,7 @@
 
 namespace inspan {
 
-/// An atom as a PDB or mmCIF file gives it.
+/// An atom as a file of text gives it.
 struct Site {
   Atom atom;
   Vector3 position;
@@ -19,16 +19,23 @@ struct Site {
   bool follows_ter = false;
 };
 
+/// The time in a title that GROMACS wrote, such as "Protein t= 20.00000 step= 10000".
+std::optional<double> time_in_title(std::string_view title);
+
+/// Whether a file's stated method is one of measuring, not of predicting.
+bool names_experiment(std::string_view method);
+
 /// The models of such a file.
 class Models final : public Ensemble {
  public:
   /// Keeps the first of alternate locations, and finds out what each residue is.
-  void add(std::vector<Site> sites, const std::optional<PeriodicBox>& box);
+  void add(std::vector<Site> sites, const std::optional<PeriodicBox>& box,
+           std::optional<double> time = {});
 
   [[nodiscard]] std::size_t atoms(std::size_t frame) const override {
     return models_[frame].atoms->size();
   }
-  [[nodiscard]] Positions positions(std::size_t frame,
+  [[nodiscard]] Positions positions(std::size_t frame, const AtomIndices* /*wanted*/,
                                     std::vector<float>& /*scratch*/) const override {
     return std::span<const float>(models_[frame].positions);
   }
@@ -38,12 +45,16 @@ class Models final : public Ensemble {
   [[nodiscard]] std::optional<PeriodicBox> box(std::size_t frame) const override {
     return models_[frame].box;
   }
+  [[nodiscard]] std::optional<double> time(std::size_t frame) const override {
+    return models_[frame].time;
+  }
 
  private:
   struct Model {
     const Topology* atoms = nullptr;
     std::vector<float> positions;
     std::optional<PeriodicBox> box;
+    std::optional<double> time;
   };
 
   std::deque<Topology> topologies_;

@@ -11,6 +11,8 @@
 #include "io/npy.h"
 #include "structure/formats/files.h"
 #include "structure/formats/formats.h"
+#include "structure/index/index_files.h"
+#include "structure/index/index_format.h"
 
 namespace inspan {
 namespace {
@@ -18,6 +20,41 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kLargestInMemory = 2048 * kMebibyte;
+
+/// What is known but not read gets the command that converts it.
+void refuse_if_known(std::string_view bytes) {
+  const auto refuse = [](const char* format, const char* command) {
+    fail(ErrorCode::unsupported_format, "it is {}; convert it with: {}", format, command);
+  };
+  // A TPR begins with a version, as an XDR string with two lengths.
+  if (bytes.starts_with('\0') && bytes.size() > 16 && bytes.substr(8, 8) == "VERSION ")
+    refuse("a GROMACS run input (TPR)", "gmx editconf -f topol.tpr -o topol.gro");
+  if (bytes.starts_with("\x89HDF")) {
+    refuse("HDF5 or NetCDF-4",
+           "nccopy -k 64-bit-offset in.nc out.nc, or for MDTraj's .h5: mdconvert in.h5 -o out.xtc");
+  }
+  if (bytes.starts_with("BZh")) refuse("compressed with bzip2", "bunzip2 --keep FILE");
+  if (bytes.starts_with(index_format::kMagic))
+    fail(ErrorCode::unsupported_format, "it is an index, which only search and cluster take");
+}
+
+std::shared_ptr<Ensemble> read_text(std::string_view text, std::size_t max_frames, Job& job) {
+  const std::string_view start = text.substr(0, 65536);
+  if (start.substr(0, 4096).find('\0') != std::string_view::npos)
+    fail(ErrorCode::unsupported_format, "it is none of {}, plain or gzipped", kStructureFormats);
+  if (is_psf(text)) return read_psf(text, job);
+  if (is_prmtop(text)) return read_prmtop(text, job);
+  if (is_gro(text)) return read_gro(text, max_frames, job);
+  if (start.find("[ moleculetype ]") != std::string_view::npos ||
+      start.find("[ molecules ]") != std::string_view::npos) {
+    fail(ErrorCode::unsupported_format,
+         "it is a GROMACS force-field topology; give the system's .gro or .pdb file instead");
+  }
+  if (!is_mmcif(text)) return read_pdb(text, max_frames, job);
+  if (text.size() > kLargestInMemory)
+    fail(ErrorCode::too_large, "an mmCIF file may have {} MiB", kLargestInMemory / kMebibyte);
+  return read_mmcif(text, max_frames, job);
+}
 
 std::shared_ptr<Ensemble> read_bytes(std::string_view bytes, std::shared_ptr<const void> owner,
                                      std::size_t max_frames, Job& job) {
@@ -30,15 +67,11 @@ std::shared_ptr<Ensemble> read_bytes(std::string_view bytes, std::shared_ptr<con
   if (bytes.starts_with(kNpyMagic)) return ensemble_of_array(widened(decode_npy(bytes, owner)), "");
   if (is_xtc(bytes)) return read_xtc(bytes, owner, job);
   if (is_dcd(bytes)) return read_dcd(bytes, owner);
+  if (is_trr(bytes)) return read_trr(bytes, owner, job);
+  if (is_netcdf(bytes)) return read_netcdf(bytes, owner);
+  refuse_if_known(bytes);
   TextDecoder decoder;
-  const std::string_view text = decoder.decode(bytes);
-  if (text.substr(0, 4096).find('\0') != std::string_view::npos) {
-    fail(ErrorCode::unsupported_format, "it is not PDB, mmCIF, XTC, DCD or .npy, plain or gzipped");
-  }
-  if (!is_mmcif(text)) return read_pdb(text, max_frames, job);
-  if (text.size() > kLargestInMemory)
-    fail(ErrorCode::too_large, "an mmCIF file may have {} MiB", kLargestInMemory / kMebibyte);
-  return read_mmcif(text, max_frames, job);
+  return read_text(decoder.decode(bytes), max_frames, job);
 }
 
 /// Names the file in errors.
@@ -50,7 +83,11 @@ class Unopened : public StructureSource {
     const ProfileScope scope(job.profiler(), "read");
     const std::string name = file_name.empty() && !is_file ? "the structure" : quote(file_name);
     try {
-      const std::shared_ptr<Ensemble> ensemble = read(max_frames, job);
+      const std::shared_ptr<Ensemble> ensemble = read(std::max<std::size_t>(max_frames, 1), job);
+      if (ensemble->frames == 0 && max_frames > 0) {
+        fail(ErrorCode::bad_input,
+             "it names atoms but has no coordinates; give it as the topology of a trajectory");
+      }
       ensemble->name = name;
       return ensemble;
     } catch (const Error& error) {
@@ -67,6 +104,11 @@ class InMemory final : public Unopened {
  public:
   InMemory(std::string_view contents, std::string name)
       : Unopened(std::move(name)), contents_(contents) {}
+
+  [[nodiscard]] std::optional<StructureIndex> index() const override {
+    if (!contents_.starts_with(index_format::kMagic)) return std::nullopt;
+    return StructureIndex::from_bytes(std::string(contents_));
+  }
 
  private:
   std::shared_ptr<Ensemble> read(std::size_t max_frames, Job& job) const override {
@@ -88,6 +130,10 @@ class OnDisk final : public Unopened {
     std::vector<Structure> files;
     add_members(file_name, files, job);
     return files;
+  }
+
+  [[nodiscard]] std::optional<StructureIndex> index() const override {
+    return holds_index(file_name) ? std::optional(StructureIndex::open(file_name)) : std::nullopt;
   }
 
  private:

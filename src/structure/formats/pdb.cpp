@@ -35,8 +35,12 @@ class PdbReader {
       read_cell(line);
     } else if (record == "EXPDTA" || record == "SCALE1") {
       is_crystal_ = true;
-    } else if (record == "TITLE" && line.find(kSuperposedTitle) != std::string_view::npos) {
-      models->is_superposed = true;
+      if (record == "EXPDTA") models->is_experimental = names_experiment(line.substr(6));
+    } else if (record == "HEADER" && line.find("ASTRAL") != std::string_view::npos) {
+      models->is_experimental = true;  // A domain that is cut from an entry of the PDB.
+    } else if (record == "TITLE") {
+      if (line.find(kSuperposedTitle) != std::string_view::npos) models->is_superposed = true;
+      if (const std::optional<double> time = time_in_title(line)) next_time_ = time;
     } else if (line.find('\x1b') != std::string_view::npos) {
       fail(ErrorCode::bad_input, "line {} holds a terminal's colour codes: {}", number,
            quote(line));
@@ -53,7 +57,7 @@ class PdbReader {
     flush();
     if (sites_.empty()) return;
     name_chains(sites_);
-    models->add(std::exchange(sites_, {}), is_crystal_ ? std::nullopt : box_);
+    models->add(std::exchange(sites_, {}), is_crystal_ ? std::nullopt : box_, time_);
   }
 
   std::shared_ptr<Models> models = std::make_shared<Models>();
@@ -71,7 +75,9 @@ class PdbReader {
       return parse_number<double>(field(at, size)).value_or(0);
     };
     const std::string_view group = field(55, 11);
-    box_ = group.empty() || group == "P 1" || group == "P1"
+    const bool has_symmetry = !group.empty() && group != "P 1" && group != "P1";
+    if (has_symmetry) models->is_experimental = true;
+    box_ = !has_symmetry
                ? PeriodicBox::of_cell({number(6, 9), number(15, 9), number(24, 9), number(33, 7),
                                        number(40, 7), number(47, 7)})
                : std::nullopt;
@@ -86,6 +92,7 @@ class PdbReader {
       fail(ErrorCode::bad_input, "line {}: columns {} to {} should be a coordinate, not {}", number,
            column + 1, column + 8, quote(field));
     }
+    if (sites_.empty() && batch_.empty()) time_ = std::exchange(next_time_, std::nullopt);
     const std::size_t start = batch_.size();
     batch_.append(line.substr(0, kLineBytes - 1)).resize(start + kLineBytes, ' ');
     char* own = &batch_[start];
@@ -142,6 +149,8 @@ class PdbReader {
   bool has_met_ter_ = false;
   std::optional<PeriodicBox> box_;
   bool is_crystal_ = false;
+  std::optional<double> time_;
+  std::optional<double> next_time_;
 };
 
 }  // namespace
@@ -160,7 +169,7 @@ std::shared_ptr<Ensemble> read_pdb(std::string_view text, std::size_t max_frames
     fail(ErrorCode::bad_input, "the PDB file is damaged: {}", quote(error.what()));
   }
   if (reader.models->frames > 0) return reader.models;
-  fail(ErrorCode::unsupported_format, "it has no ATOM records, and is not mmCIF, XTC, DCD or .npy");
+  fail(ErrorCode::unsupported_format, "it has no ATOM records, and is none of {}", kStructureFormats);
 }
 
 }  // namespace inspan

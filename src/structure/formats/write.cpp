@@ -10,6 +10,7 @@
 #include "io/byte_reader.h"
 #include "io/npy.h"
 #include "structure/formats/files.h"
+#include "structure/formats/formats.h"
 
 namespace inspan {
 namespace {
@@ -28,7 +29,7 @@ struct Frame {
   [[nodiscard]] const Topology& atoms() const {
     if (const Topology* own = ensemble.topology(number)) return *own;
     fail(ErrorCode::invalid_argument,
-         "the atoms have no names; give a topology, or write .dcd or .npy");
+         "the atoms have no names; give a topology, or write .xtc, .dcd or .npy");
   }
 
   void require_same_atoms() const {
@@ -135,10 +136,35 @@ void append_record(std::string& bytes, std::string_view contents) {
   append_little_endian(bytes, contents.size(), 4);
 }
 
+/// DCD has times as whole multiples of a step. This gives the step in picoseconds, the first frame's
+/// multiple and that between frames, if the times fit such.
+std::optional<std::tuple<double, std::size_t, std::size_t>> dcd_steps(const Ensemble& ensemble) {
+  const std::size_t last = ensemble.frames - 1;
+  const double first = ensemble.time(0).value_or(NAN);
+  const double interval = (ensemble.time(last).value_or(NAN) - first) / static_cast<double>(last);
+  if (!(interval > 0 && first >= 0)) return std::nullopt;
+  const auto is_near = [&](double time, double other) {
+    return std::abs(time - other) <= 1e-4 * interval + 3e-7 * other;
+  };
+  for (std::size_t frame = 0; frame < last; ++frame) {
+    if (!is_near(ensemble.time(frame).value_or(NAN), first + interval * static_cast<double>(frame)))
+      return std::nullopt;
+  }
+  for (std::size_t between = 1; between <= 10000; ++between) {
+    const double step = interval / static_cast<double>(between);
+    const double before = std::rint(first / step);
+    if (is_near(before * step, first) && before < 1e9)
+      return std::tuple(step, static_cast<std::size_t>(before), between);
+  }
+  return std::nullopt;
+}
+
 std::string dcd_header(const Ensemble& ensemble, std::size_t atoms) {
   std::array<std::size_t, 20> controls = {ensemble.frames, 0, 1, ensemble.frames};
   controls[10] = ensemble.box(0) ? 1 : 0;
-  controls[9] = std::bit_cast<std::uint32_t>(1.0F);  // The time step.
+  double step = kPicosecondsInAkma;  // A placeholder.
+  if (const auto steps = dcd_steps(ensemble)) std::tie(step, controls[1], controls[2]) = *steps;
+  controls[9] = std::bit_cast<std::uint32_t>(static_cast<float>(step / kPicosecondsInAkma));
   controls[19] = 24;                                 // CHARMM's version.
   std::string first = "CORD";
   for (const std::size_t control : controls) append_little_endian(first, control, 4);
@@ -178,6 +204,11 @@ std::string as_dcd(const Frame& frame) {
   return bytes;
 }
 
+std::string as_xtc(const Frame& frame) {
+  frame.require_same_atoms();
+  return encode_xtc_frame(frame.ensemble, frame.number, frame.points);
+}
+
 std::string as_npy(const Frame& frame) {
   frame.require_same_atoms();
   std::string bytes =
@@ -194,10 +225,11 @@ Encoder encoder_for(const std::filesystem::path& file) {
   const std::string extension = extension_of(file);
   if (extension == ".pdb") return as_pdb;
   if (extension == ".cif") return as_mmcif;
+  if (extension == ".xtc") return as_xtc;
   if (extension == ".dcd") return as_dcd;
   if (extension == ".npy") return as_npy;
   fail(ErrorCode::invalid_argument,
-       "cannot write {}: a structure's extension must be .pdb, .cif, .dcd or .npy",
+       "cannot write {}: a structure's extension must be .pdb, .cif, .xtc, .dcd or .npy",
        quote(file.native()));
 }
 

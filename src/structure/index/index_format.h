@@ -14,6 +14,8 @@
 // rising order, and one more that marks the end; the entries' text; the postings; x, y and z of
 // each residue in float32; a letter for each residue; and, from version 2 on, an Origin for each
 // entry, a CRC-32 of those, and one of each block of postings.
+//
+// A residue whose letter is in lower case is left out: the terms and places are those of the rest.
 
 namespace inspan::index_format {
 

@@ -1,6 +1,5 @@
 #include "structure/index/index_reader.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,7 +7,6 @@
 
 #include "core/fail.h"
 #include "core/hash.h"
-#include "core/system/cpu.h"
 #include "core/text.h"
 #include "structure/index/terms.h"
 
@@ -59,11 +57,6 @@ bool has_right_checksums(const IndexReader::Segment& segment, Range terms) {
   return true;
 }
 
-std::shared_ptr<const IndexReader> reader_owning(std::string contents, std::string name) {
-  const auto owner = std::make_shared<const std::string>(std::move(contents));
-  return std::make_shared<IndexReader>(*owner, owner, std::move(name));
-}
-
 }  // namespace
 
 IndexReader::IndexReader(std::string_view bytes, std::shared_ptr<const void> owner,
@@ -86,6 +79,22 @@ IndexReader::IndexReader(std::string_view bytes, std::shared_ptr<const void> own
     bytes_ += add_segment(bytes.substr(bytes_, end - bytes_));
 }
 
+IndexReader::IndexReader(std::vector<std::shared_ptr<const IndexReader>> shards, std::string name)
+    : name_(std::move(name)) {
+  for (const std::shared_ptr<const IndexReader>& shard : shards) {
+    for (const Segment& segment : shard->segments_)
+      segments_.emplace_back(segment).first_entry += entries_;
+    pages_.insert(pages_.end(), shard->pages_.begin(), shard->pages_.end());
+    entries_ += shard->entries_;
+    bytes_ += shard->bytes_;
+  }
+  owner_ = std::make_shared<decltype(shards)>(std::move(shards));
+}
+
+void IndexReader::watch_in(Job& job) const {
+  for (const MappedFilePtr& file : pages_) job.watch(file);
+}
+
 std::shared_ptr<const IndexReader> IndexReader::of_file(const FileDescriptor& file,
                                                         const std::filesystem::path& path) {
   // The header is read before the size: a writer may commit at any time, but never takes any back.
@@ -100,7 +109,7 @@ std::shared_ptr<const IndexReader> IndexReader::of_file(const FileDescriptor& fi
   auto reader =
       std::make_shared<IndexReader>(pages->bytes(), pages, quote(path.native()),
                                     has_header ? std::optional(header.committed) : std::nullopt);
-  reader->pages_ = std::move(pages);
+  reader->pages_ = {std::move(pages)};
   return reader;
 }
 
@@ -151,7 +160,7 @@ std::size_t IndexReader::add_segment(std::string_view rest) {
 }
 
 void IndexReader::require_sound_postings(const Segment& segment, Range terms) const {
-  if (version_ < 2 ? !has_consistent_postings(segment, terms)
+  if (segment.origins.empty() ? !has_consistent_postings(segment, terms)
                    : !has_right_checksums(segment, terms))
     fail_damaged("its lists of terms have changed");
 }
@@ -173,6 +182,14 @@ IndexReader::Label IndexReader::label(std::size_t entry) const {
           segment.origins.empty() ? 0 : segment.origins[entry - segment.first_entry]};
 }
 
+bool IndexReader::has_siblings(std::size_t entry) const {
+  const Label own = label(entry);
+  const auto is_sibling = [&](std::size_t other) {
+    return other < entries_ && label(other).file == own.file && label(other).chain != own.chain;
+  };
+  return is_sibling(entry - 1) || is_sibling(entry + 1);
+}
+
 Chain IndexReader::chain(std::size_t entry) const {
   const Segment& segment = segment_of(entry);
   const Entry& stored = segment.entries[entry - segment.first_entry];
@@ -180,7 +197,7 @@ Chain IndexReader::chain(std::size_t entry) const {
                                                         stored.residues * std::size_t{12});
   const std::string_view letters = segment.letters.substr(stored.first_residue, stored.residues);
   const std::span<const float> numbers = records_at<float>(points, 0, points.size() / 4);
-  if (checksum_of(letters, checksum_of(points)) != stored.checksum ||
+  if (checksum_of(letters, checksum_of(points)) != stored.checksum || count_kept(letters) < kShortestChain ||
       !std::ranges::all_of(numbers,
                            [](float number) { return std::abs(number) <= kLargestCoordinate; })) {
     fail_damaged(fmt::format("the chain of {} has changed", quote(label(entry).name)));
@@ -190,24 +207,6 @@ Chain IndexReader::chain(std::size_t entry) const {
   for (std::size_t at = 0; at < letters.size(); ++at)
     chain.points.push_back(point_at(numbers.data(), at));
   return chain;
-}
-
-StructureIndex StructureIndex::open(const std::filesystem::path& path) {
-  std::string name = quote(path.native());
-  try {
-    std::error_code ignored;
-    if (std::filesystem::is_other(path, ignored)) {
-      return StructureIndex(reader_owning(read_file(path, physical_memory_bytes() / 2), name));
-    }
-    return StructureIndex(IndexReader::of_file(FileDescriptor(path, O_RDONLY), path));
-  } catch (const Error& error) {
-    if (std::string_view(error.what()).starts_with(name)) throw;
-    fail(error.code(), "{}: {}", name, error.what());
-  }
-}
-
-StructureIndex StructureIndex::from_bytes(std::string contents) {
-  return StructureIndex(reader_owning(std::move(contents), "the data given as index"));
 }
 
 std::size_t StructureIndex::entries() const {

@@ -42,12 +42,14 @@ class IndexReader {
   /// number. Errors begin with the name.
   IndexReader(std::string_view bytes, std::shared_ptr<const void> owner, std::string name,
               std::optional<std::uint64_t> committed = {});
+  /// Their entries in a row. It has no version.
+  IndexReader(std::vector<std::shared_ptr<const IndexReader>> shards, std::string name);
   /// A regular file, as far as it is committed.
   static std::shared_ptr<const IndexReader> of_file(const FileDescriptor& file,
                                                     const std::filesystem::path& path);
 
-  /// Null unless it is a mapped file.
-  [[nodiscard]] const MappedFilePtr& pages() const { return pages_; }
+  /// The job then fails if a mapped file is cut short.
+  void watch_in(Job& job) const;
   [[nodiscard]] std::uint32_t version() const { return version_; }
   /// Those of these terms, by their places. They are most of the file, so their reader checks them.
   void require_sound_postings(const Segment& segment, Range terms) const;
@@ -56,6 +58,8 @@ class IndexReader {
   [[nodiscard]] std::size_t entries() const { return entries_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
   [[nodiscard]] Label label(std::size_t entry) const;
+  /// Whether its file gave other chains too.
+  [[nodiscard]] bool has_siblings(std::size_t entry) const;
   /// Throws if it is damaged.
   [[nodiscard]] Chain chain(std::size_t entry) const;
 
@@ -65,7 +69,7 @@ class IndexReader {
   [[nodiscard]] const Segment& segment_of(std::size_t entry) const;
 
   std::shared_ptr<const void> owner_;
-  MappedFilePtr pages_;
+  std::vector<MappedFilePtr> pages_;
   std::string name_;
   std::uint32_t version_ = 0;
 

@@ -32,7 +32,7 @@ IndexWriter::IndexWriter(const std::filesystem::path& path, bool replaces, Job& 
     return;
   }
   existing_ = IndexReader::of_file(*locked_, path);
-  job.watch(existing_->pages());
+  existing_->watch_in(job);
   end_ = existing_->bytes();
   if (size > end_) require(ftruncate(output(), static_cast<off_t>(end_)) == 0);  // Of a killed run.
 }

@@ -68,7 +68,7 @@ NewEntry::NewEntry(const Chain& chain, std::string own_name, std::string own_fil
       file(std::move(own_file)),
       origin(own_origin),
       letters(chain.sequence),
-      terms(terms_of(chain.points)) {
+      terms(terms_of(chain.kept_points())) {
   points = bytes_of(flattened(chain.points));
   checksum = checksum_of(letters, checksum_of(points));
 }

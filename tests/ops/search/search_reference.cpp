@@ -15,7 +15,7 @@ Values index_reference(const Values& arguments) {
 
 /// The entries are as long as the query, and the best is a close copy, so residues pair in order.
 Values search_reference(const Values& arguments) {
-  const Points query = frames_of(object_in<Structure>(arguments.at("query")))[0];
+  const Points query = frames_of(object_in<std::vector<Structure>>(arguments.at("query"))[0])[0];
   const IndexReader& index = object_in<StructureIndex>(arguments.at("index")).reader();
   Values best = {{"tm_query", 0.0}};
   for (std::size_t entry = 0; entry < index.entries(); ++entry) {

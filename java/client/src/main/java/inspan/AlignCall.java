@@ -50,6 +50,11 @@ public final class AlignCall extends Call<AlignCall, AlignCall.Outputs> {
     return writeTo("picture", path, false);
   }
 
+  /** In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the other. */
+  public AlignCall pictureSize(int... value) {
+    return set("picture_size", value);
+  }
+
   /** What align gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {

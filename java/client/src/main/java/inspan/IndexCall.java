@@ -22,6 +22,11 @@ public final class IndexCall extends Call<IndexCall, IndexCall.Outputs> {
     return set("replace", value);
   }
 
+  /** Leave out the residues of predicted models that have a lower pLDDT, such as 70. */
+  public IndexCall minPlddt(double value) {
+    return set("min_plddt", value);
+  }
+
   /** What index gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {

@@ -2,6 +2,8 @@
 
 package inspan;
 
+import java.util.List;
+
 /** Each begins a call, with the inputs that docs/reference.md describes. */
 public abstract class Operations {
   final Transport transport;
@@ -92,8 +94,23 @@ public abstract class Operations {
   /** Find the chains in an index that are most like a protein. */
   public SearchCall search(Data query, Data index) {
     SearchCall call = new SearchCall(transport);
-    call.set("query", query);
+    call.setAll("query", new Data[] {query}, true);
     call.set("index", index);
+    return call;
+  }
+
+  /** Find the chains in an index that are most like a protein. */
+  public SearchCall search(List<Data> query, Data index) {
+    SearchCall call = new SearchCall(transport);
+    call.setAll("query", query.toArray(new Data[0]), true);
+    call.set("index", index);
+    return call;
+  }
+
+  /** Group a trajectory's frames, or an index's chains, by shape. */
+  public ClusterCall cluster(Data... structures) {
+    ClusterCall call = new ClusterCall(transport);
+    call.setAll("structures", structures, true);
     return call;
   }
 

@@ -2,7 +2,9 @@
 
 package inspan;
 
+import com.google.gson.JsonObject;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Superpose structures, and measure how they differ. */
 public final class RmsdCall extends Call<RmsdCall, RmsdCall.Outputs> {
@@ -20,7 +22,7 @@ public final class RmsdCall extends Call<RmsdCall, RmsdCall.Outputs> {
     return set("measure", value);
   }
 
-  /** A PDB or mmCIF file that names a trajectory's atoms. */
+  /** A PDB, mmCIF, GRO, PSF or prmtop file that names a trajectory's atoms. */
   public RmsdCall topology(Data value) {
     return set("topology", value);
   }
@@ -105,6 +107,36 @@ public final class RmsdCall extends Call<RmsdCall, RmsdCall.Outputs> {
     return writeTo("picture", path, false);
   }
 
+  /** The topology's atoms that the trajectory has, if its count does not tell them. */
+  public RmsdCall subset(String value) {
+    return set("subset", value);
+  }
+
+  /** The inputs are the parts of one run, in order. */
+  public RmsdCall join(boolean value) {
+    return set("join", value);
+  }
+
+  /** The first frame to use, from 0. */
+  public RmsdCall start(long value) {
+    return set("start", value);
+  }
+
+  /** Stop before this frame. */
+  public RmsdCall stop(long value) {
+    return set("stop", value);
+  }
+
+  /** Use one frame in so many. */
+  public RmsdCall stride(long value) {
+    return set("stride", value);
+  }
+
+  /** In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the other. */
+  public RmsdCall pictureSize(int... value) {
+    return set("picture_size", value);
+  }
+
   /** What rmsd gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {
@@ -116,7 +148,9 @@ public final class RmsdCall extends Call<RmsdCall, RmsdCall.Outputs> {
       return array("rmsd");
     }
 
-    /** With a cutoff: the frames of each value. Columns: first, second. It may be absent. */
+    /**
+     * With a cutoff or pairs: the frames of each value. Columns: first, second. It may be absent.
+     */
     public NdArray indices() {
       return table("indices", true, 2);
     }
@@ -164,6 +198,68 @@ public final class RmsdCall extends Call<RmsdCall, RmsdCall.Outputs> {
     /** A plot, or a matrix's heat map. It may be absent. */
     public NdArray picture() {
       return array("picture");
+    }
+
+    /** Of a series: the frame of each value. Columns: frame. It may be absent. */
+    public NdArray frameNumbers() {
+      return table("frame_numbers", true, 1);
+    }
+
+    /** Its time in picoseconds, if the file has that. Columns: time_ps. It may be absent. */
+    public NdArray times() {
+      return table("times", false, 1);
+    }
+
+    /** The same for indices. Columns: first_time_ps, second_time_ps. It may be absent. */
+    public NdArray pairTimes() {
+      return table("pair_times", false, 2);
+    }
+
+    /** With rmsf: the atom of each of its values. It may be absent. */
+    public List<MeasuredAtom> rmsfAtoms() {
+      return records("rmsf_atoms", MeasuredAtom::new);
+    }
+  }
+
+  /** One of the rmsf_atoms. */
+  public static final class MeasuredAtom extends Fields {
+    private MeasuredAtom(JsonObject given) {
+      super(given);
+    }
+
+    /** Its place in a frame, from 0. */
+    public long index() {
+      return integer("index");
+    }
+
+    /** Its chain. */
+    public String chain() {
+      return text("chain");
+    }
+
+    /** Its segment. */
+    public String segment() {
+      return text("segment");
+    }
+
+    /** Such as MET. */
+    public String residueName() {
+      return text("residue_name");
+    }
+
+    /** As the file has it. */
+    public long residueNumber() {
+      return integer("residue_number");
+    }
+
+    /** The residue's insertion code. */
+    public String insertion() {
+      return text("insertion");
+    }
+
+    /** Such as CA; empty if the atoms have none. */
+    public String name() {
+      return text("name");
     }
   }
 }

@@ -12,12 +12,12 @@ public final class SearchCall extends Call<SearchCall, SearchCall.Outputs> {
     super(transport, "search", Outputs::new);
   }
 
-  /** The most hits. */
+  /** The most hits of a query. */
   public SearchCall top(long value) {
     return set("top", value);
   }
 
-  /** Of the query; its first protein chain unless given. */
+  /** Of a query's file, or * for all; its first protein chain unless given. */
   public SearchCall chain(String value) {
     return set("chain", value);
   }
@@ -47,13 +47,38 @@ public final class SearchCall extends Call<SearchCall, SearchCall.Outputs> {
     return writeTo("picture", path, false);
   }
 
+  /** Leave out hits with a higher E-value. */
+  public SearchCall maxEvalue(double value) {
+    return set("max_evalue", value);
+  }
+
+  /** Leave out a predicted query's residues with a lower pLDDT, such as 70. */
+  public SearchCall minPlddt(double value) {
+    return set("min_plddt", value);
+  }
+
+  /** In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the other. */
+  public SearchCall pictureSize(int... value) {
+    return set("picture_size", value);
+  }
+
+  /** The hits in BLAST's twelve columns; - prints only these. */
+  public SearchCall blast(boolean value) {
+    return set("blast", value);
+  }
+
+  /** The same, written to a file. */
+  public SearchCall blast(Path path) {
+    return writeTo("blast", path, false);
+  }
+
   /** What search gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {
       super(given);
     }
 
-    /** By the mean of both TM-scores, best first. */
+    /** Query by query, and for each by the mean of both TM-scores, best first. */
     public List<SearchHit> hits() {
       return records("hits", SearchHit::new);
     }
@@ -63,12 +88,12 @@ public final class SearchCall extends Call<SearchCall, SearchCall.Outputs> {
       return integer("entries");
     }
 
-    /** Those that were aligned. */
+    /** Those that were aligned, over all queries. */
     public long shortlisted() {
       return integer("shortlisted");
     }
 
-    /** The chain that was used. */
+    /** The chain of the first query. */
     public String queryChain() {
       return text("query_chain");
     }
@@ -81,6 +106,16 @@ public final class SearchCall extends Call<SearchCall, SearchCall.Outputs> {
     /** The parts of the query that the best hits cover. It may be absent. */
     public NdArray picture() {
       return array("picture");
+    }
+
+    /** How many chains were searched with. */
+    public long queries() {
+      return integer("queries");
+    }
+
+    /** The hits in BLAST's twelve columns; - prints only these. It may be absent. */
+    public String blast() {
+      return text("blast");
     }
   }
 
@@ -178,6 +213,31 @@ public final class SearchCall extends Call<SearchCall, SearchCall.Outputs> {
     /** The same for target_row. */
     public long targetStart() {
       return integer("target_start");
+    }
+
+    /** The query's name, as the hit's is made. */
+    public String query() {
+      return text("query");
+    }
+
+    /** Its chain. */
+    public String queryChain() {
+      return text("query_chain");
+    }
+
+    /** How many entries of other folds are expected to score so well. */
+    public double evalue() {
+      return real("evalue");
+    }
+
+    /** The residue at which query_row ends. */
+    public long queryEnd() {
+      return integer("query_end");
+    }
+
+    /** The same for target_row. */
+    public long targetEnd() {
+      return integer("target_end");
     }
   }
 }

@@ -1,8 +1,8 @@
-#include "ops/rmsd/rmsd_tasks.h"
+#include "structure/rmsd/rmsd_tasks.h"
 
 #include <bit>
 
-#include "ops/rmsd/samples.h"
+#include "structure/synthetic.h"
 
 namespace inspan {
 namespace {
@@ -22,9 +22,9 @@ KernelSource rmsd_kernel() {
 // Each part uses those before it.
 #include "structure/eigenvalue.cl.inc"
 //
-#include "ops/rmsd/solve.cl.inc"
+#include "structure/rmsd/solve.cl.inc"
 //
-#include "ops/rmsd/rmsd.cl.inc"
+#include "structure/rmsd/rmsd.cl.inc"
   };
 }
 

@@ -1,11 +1,11 @@
-#include "ops/rmsd/batches.h"
+#include "structure/rmsd/batches.h"
 
 #include <algorithm>
 #include <mutex>
 
 #include "core/fail.h"
 #include "core/system/cpu.h"
-#include "ops/rmsd/rmsd_tasks.h"
+#include "structure/rmsd/rmsd_tasks.h"
 #include "schedule/executor.h"
 
 namespace inspan {
@@ -137,13 +137,11 @@ Array rmsd_matrix(const Comparison& frames, Range rows, Range columns, Job& job)
   return std::move(matrix).into_array({rows.size(), width});
 }
 
-ClosePairs close_in_matrix(const Comparison& frames, Range rows, Range columns, double cutoff,
-                           Job& job) {
-  using Found = std::tuple<std::uint32_t, std::uint32_t, float>;
-  std::vector<Found> all;
+void for_each_close_pair(const Comparison& frames, Range rows, Range columns, double cutoff,
+                         Job& job, const std::function<void(std::span<const ClosePair>)>& take) {
   std::mutex mutex;
   for_each_tile(frames, rows, columns, job, [&](std::span<const Tile> tiles) {
-    std::vector<Found> own;
+    std::vector<ClosePair> own;
     for (const Tile& tile : tiles) {
       if (!has_any_below(tile, static_cast<float>(cutoff + 2 * kMaxError))) continue;
       for (std::size_t row = 0; row < tile.rows.size(); ++row) {
@@ -152,18 +150,26 @@ ClosePairs close_in_matrix(const Comparison& frames, Range rows, Range columns, 
           auto [first, second] = tile.pair(row, column);
           settle(frames, {first, second}, value, cutoff);
           if (value <= cutoff)
-            own.emplace_back(std::min(first, second), std::max(first, second), value);
+            own.push_back({std::min(first, second), std::max(first, second), value});
         }
       }
     }
     const std::scoped_lock lock(mutex);
+    take(own);
+  });
+}
+
+ClosePairs close_in_matrix(const Comparison& frames, Range rows, Range columns, double cutoff,
+                           Job& job) {
+  std::vector<ClosePair> all;
+  for_each_close_pair(frames, rows, columns, cutoff, job, [&](std::span<const ClosePair> own) {
     if (all.size() + own.size() > kMaxClosePairs) {
       fail(ErrorCode::too_large, "more than {} pairs are within the cutoff; lower it",
            kMaxClosePairs);
     }
     all.insert(all.end(), own.begin(), own.end());
   });
-  std::ranges::sort(all);
+  std::ranges::sort(all, {}, [](const ClosePair& one) { return std::pair(one.first, one.second); });
   ClosePairs close;
   for (const auto& [first, second, value] : all) {
     close.pairs.push_back({first, second});

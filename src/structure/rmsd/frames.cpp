@@ -1,4 +1,4 @@
-#include "ops/rmsd/frames.h"
+#include "structure/rmsd/frames.h"
 
 #include "core/fail.h"
 #include "core/system/cpu.h"
@@ -41,6 +41,20 @@ Frames::Frames(const std::vector<Part>& parts, Job& job)
   }
 }
 
+Frames::Frames(const Frames& all, std::span<const std::uint32_t> chosen)
+    : atoms_(all.atoms_),
+      stride_(all.stride_),
+      simd_(all.simd_),
+      numbers_(3 * stride_ * chosen.size()),
+      squares_(chosen.size()),
+      centres_(chosen.size()) {
+  for (std::size_t at = 0; at < chosen.size(); ++at) {
+    std::copy_n(all.frame_at(chosen[at]), 3 * stride_, &numbers_[3 * stride_ * at]);
+    squares_[at] = all.squares_[chosen[at]];
+    centres_[at] = all.centres_[chosen[at]];
+  }
+}
+
 void Frames::fill(const Part& part, std::size_t first, Job& job) {
   const Ensemble& ensemble = part.atoms.ensemble();
   const std::size_t all_atoms = ensemble.atoms(part.frames.begin);
@@ -50,7 +64,7 @@ void Frames::fill(const Part& part, std::size_t first, Job& job) {
     std::vector<double> room;
     for (std::size_t at = range.begin; at < range.end; ++at) {
       const std::size_t frame = part.frames.begin + at;
-      Positions positions = ensemble.positions(frame, scratch);
+      Positions positions = ensemble.positions(frame, is_whole ? nullptr : &part.atoms.in(frame), scratch);
       if (!is_whole) {
         positions = std::visit([&](auto all) { return gathered(all, part.atoms.in(frame), room); },
                                positions);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/rmsd/frames.h"
+#include "structure/rmsd/frames.h"
 #include "schedule/tasks/task.h"
 
 namespace inspan {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/memory/buffer.h"
-#include "ops/rmsd/loops.h"
+#include "structure/rmsd/loops.h"
 #include "structure/chosen_atoms.h"
 
 namespace inspan {
@@ -19,6 +19,8 @@ class Frames {
 
   /// The parts' frames in a row. Throws if a coordinate is no number.
   Frames(const std::vector<Part>& parts, Job& job);
+  /// A copy of some, in this order.
+  Frames(const Frames& all, std::span<const std::uint32_t> chosen);
 
   [[nodiscard]] std::size_t atoms() const { return atoms_; }
   [[nodiscard]] std::span<const float> numbers() const { return numbers_.span(); }

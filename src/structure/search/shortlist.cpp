@@ -1,4 +1,4 @@
-#include "ops/search/shortlist.h"
+#include "structure/search/shortlist.h"
 
 #include <algorithm>
 #include <bit>
@@ -61,7 +61,7 @@ std::vector<QueryTerm> weighted_terms(const IndexReader& index, std::span<const 
 
 /// An entry has a count for each band of offsets, two places wide. It scores its best two in a row.
 void vote(const IndexReader& index, const Segment& segment, const std::vector<QueryTerm>& terms,
-          std::uint32_t places, Candidate* candidates) {
+          std::uint32_t places, bool is_checked, Candidate* candidates) {
   static const auto kDamping = [] {
     std::array<float, index_format::kMaxRepeats + 1> weights{};
     for (std::size_t at = 1; at < weights.size(); ++at)
@@ -76,13 +76,10 @@ void vote(const IndexReader& index, const Segment& segment, const std::vector<Qu
                      2;
   }
   std::vector<float> votes(firsts[segment.entries.size()] + 1024 + places);
-  // A small index is checked whole, so that its damage shows whatever the query.
-  const bool is_small = index.bytes() <= 32 * kMebibyte;
-  if (is_small) index.require_sound_postings(segment, {0, segment.terms.size() - 1});
   for_shared_terms(
       terms, segment, [&](const QueryTerm& own, const Term& stored, std::uint32_t end) {
         const auto term = static_cast<std::size_t>(&stored - segment.terms.data());
-        if (!is_small) index.require_sound_postings(segment, {term, term + 1});
+        if (!is_checked) index.require_sound_postings(segment, {term, term + 1});
         for (const std::uint32_t lead : own.leads) {
           for (const Posting posting :
                segment.postings.subspan(stored.first_posting, end - stored.first_posting)) {
@@ -102,18 +99,37 @@ void vote(const IndexReader& index, const Segment& segment, const std::vector<Qu
 
 }  // namespace
 
-std::vector<Candidate> shortlist(const IndexReader& index, std::span<const Vector3> query,
-                                 std::size_t count, Job& job) {
+Prefilter::Prefilter(const IndexReader& index, std::size_t queries, Job& job)
+    : index_(index),
+      lengths_(index.entries()),
+      // A small index is checked whole, so that its damage shows whatever the query.
+      is_checked_(queries > 4 || index.bytes() <= 32 * kMebibyte) {
+  index.watch_in(job);
+  job.parallel_for(index.segments().size(), 1, [&](Range one) {
+    const Segment& segment = index.segments()[one.begin];
+    if (is_checked_) index.require_sound_postings(segment, {0, segment.terms.size() - 1});
+    std::ranges::transform(segment.entries, &lengths_[segment.first_entry], [&](const auto& entry) {
+      return static_cast<std::uint32_t>(std::max(
+          count_kept(segment.letters.substr(entry.first_residue, entry.residues)), kShortestChain));
+    });
+  });
+}
+
+std::vector<Candidate> Prefilter::scores(std::span<const Vector3> query, Job& job) const {
   const ProfileScope scope(job.profiler(), "shortlist");
   const auto places = static_cast<std::uint32_t>(query.size() / kResiduesInPlace);
-  const std::vector<QueryTerm> terms = weighted_terms(index, query, places);
-  std::vector<Candidate> candidates(index.entries());
-  job.begin_stage("shortlist", index.segments().size());
-  job.parallel_for(index.segments().size(), 1, [&](Range range) {
-    const Segment& segment = index.segments()[range.begin];
-    vote(index, segment, terms, places, &candidates[segment.first_entry]);
-    job.advance(1);
+  const std::vector<QueryTerm> terms = weighted_terms(index_, query, places);
+  std::vector<Candidate> candidates(index_.entries());
+  job.parallel_for(index_.segments().size(), 1, [&](Range range) {
+    const Segment& segment = index_.segments()[range.begin];
+    vote(index_, segment, terms, places, is_checked_, &candidates[segment.first_entry]);
   });
+  // A long chain gets more votes by chance.
+  for (auto& [entry, score] : candidates) score /= std::sqrt(static_cast<float>(lengths_[entry]));
+  return candidates;
+}
+
+std::vector<Candidate> shortlist(std::vector<Candidate> candidates, std::size_t count) {
   count = std::min(count, candidates.size());
   std::ranges::partial_sort(candidates, candidates.begin() + static_cast<std::ptrdiff_t>(count), {},
                             [](const Candidate& one) { return std::pair(-one.score, one.entry); });

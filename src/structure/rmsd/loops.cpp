@@ -1,10 +1,10 @@
-#include "ops/rmsd/loops.h"
+#include "structure/rmsd/loops.h"
 
 #include <algorithm>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "ops/rmsd/loops.cpp"
+#define HWY_TARGET_INCLUDE "structure/rmsd/loops.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -16,7 +16,7 @@ namespace {
 // These need the words above.
 #include "structure/eigenvalue.cl"
 // And this one the eigenvalue.
-#include "ops/rmsd/solve.cl"
+#include "structure/rmsd/solve.cl"
 
 namespace hn = hwy::HWY_NAMESPACE;
 constexpr std::size_t kVectors = kTilePairs / LANES;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "ops/rmsd/frames.h"
+#include "structure/rmsd/frames.h"
 
 namespace inspan {
 
@@ -23,6 +23,12 @@ struct ClosePairs {
   std::vector<float> rmsd;
 };
 
+struct ClosePair {
+  std::uint32_t first = 0;  ///< The lower.
+  std::uint32_t second = 0;
+  float rmsd = 0;
+};
+
 Buffer<float> rmsd_of_pairs(const Comparison& frames, std::span<const FramePair> pairs, Job& job);
 
 /// Equal ranges give a matrix that is exactly symmetric.
@@ -32,6 +38,9 @@ Array rmsd_matrix(const Comparison& frames, Range rows, Range columns, Job& job)
 /// symmetric one, those above the diagonal.
 ClosePairs close_in_matrix(const Comparison& frames, Range rows, Range columns, double cutoff,
                            Job& job);
+/// The same in any order, and without keeping them. `take` runs on one thread at a time.
+void for_each_close_pair(const Comparison& frames, Range rows, Range columns, double cutoff,
+                         Job& job, const std::function<void(std::span<const ClosePair>)>& take);
 /// The same for a list, in its order.
 ClosePairs close_in_list(const Comparison& frames, std::span<const FramePair> pairs, double cutoff,
                          Job& job);

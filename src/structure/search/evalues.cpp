@@ -1,0 +1,54 @@
+#include "structure/search/evalues.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace inspan {
+namespace {
+
+// The upper tail of a pair's mean TM-score is Gumbel's. Its location and the logarithm of its scale
+// are sums of the terms below. bench/evalues.py fits these weights, and docs/search.md says on what.
+constexpr std::array kLocationWeights = {0.3, 0.0, 0.0, 0.0, 0.0, 0.0};
+constexpr std::array kScaleWeights = {-3.3, 0.0, 0.0, 0.0, 0.0, 0.0};
+
+std::array<double, 6> length_terms(double one, double other) {
+  // Beyond the lengths that it was fitted to, the nearest stand in.
+  const double size = std::log(std::clamp(std::min(one, other), 10.0, 600.0) / 150);
+  const double ratio = std::min(std::abs(std::log(one / other)), 3.0);
+  return {1, size, ratio, size * size, size * ratio, ratio * ratio};
+}
+
+}  // namespace
+
+ChanceScores::ChanceScores(std::size_t query_length, std::span<const std::uint32_t> lengths) {
+  std::vector<std::size_t> counts;
+  for (const std::uint32_t length : lengths) {
+    if (length >= counts.size()) counts.resize(length + std::size_t{1});
+    ++counts[length];
+  }
+  // A group spans 3% of its length.
+  for (std::size_t first = 1, end = 2; first < counts.size(); first = end, end += 1 + end / 32) {
+    Group group;
+    for (std::size_t length = first; length < std::min(end, counts.size()); ++length)
+      group.entries += static_cast<double>(counts[length]);
+    if (group.entries == 0) continue;
+    const std::array terms =
+        length_terms(static_cast<double>(query_length), static_cast<double>(first + end - 1) / 2);
+    for (std::size_t at = 0; at < terms.size(); ++at) {
+      group.location += kLocationWeights[at] * terms[at];
+      group.scale += kScaleWeights[at] * terms[at];
+    }
+    group.scale = std::exp(group.scale);
+    groups_.push_back(group);
+  }
+}
+
+double ChanceScores::evalue(double mean_tm) const {
+  double sum = 0;
+  for (const auto& [entries, location, scale] : groups_)
+    sum -= entries * std::expm1(-std::exp((location - mean_tm) / scale));
+  return sum;
+}
+
+}  // namespace inspan

@@ -10,6 +10,7 @@ from functools import partial
 import arrays
 import clusters
 import detect
+import evalues
 import everyday
 import hough
 import inspan
@@ -22,6 +23,7 @@ import service
 import sharing
 import soak
 import storm_parts
+import trajectories
 import trend
 import vision
 import wheels
@@ -47,8 +49,11 @@ BENCHMARKS: dict[str, Callable[[], object]] = {
     "photographs": photographs.main,
     "trend": trend.main,
     "rmsd": proteins.rmsd,
+    "trajectories": trajectories.main,
     "search": proteins.search,
+    "all-against-all": proteins.all_against_all,
     "retrieval": retrieval.main,
+    "evalues": evalues.main,
     "limits": limits.shares,
     "growth": limits.growth,
     "placement": placement,

@@ -95,6 +95,35 @@ def many_chains(files: list[Path], index: Path) -> None:
         )
 
 
+def made_up_chains(real: list[Points], count: int) -> list[Points]:
+    """Disturbed pieces of real chains. SCOPe40's lengths are about log-normal, with mean 174."""
+    random = np.random.default_rng(1)
+    real = sorted(real, key=len)
+    lengths = [len(chain) for chain in real]
+    chains = []
+    for drawn in random.lognormal(4.977, 0.61, count):
+        length = int(np.clip(round(drawn), 10, lengths[-1]))
+        chain = real[random.integers(np.searchsorted(lengths, length), len(real))]
+        piece = chain[random.integers(len(chain) - length + 1) :][:length]
+        chains.append(piece + random.normal(0, 0.3, piece.shape).astype(np.float32))
+    return chains
+
+
+def all_against_all() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        real = [alpha_carbons(file) for file in unpack_chains(Path(folder))]
+        chains, index = made_up_chains(real, 11_000), Path(folder, "index")
+        inspan.index(chains, out=index)
+        print(f"11,000 made-up chains of {np.mean([len(one) for one in chains]):.0f} residues")
+        for title, arguments in {
+            "all against all, to a table": ("search", index, index, "--blast", "-"),
+            "cluster": ("cluster", index, "--json"),
+        }.items():
+            words = [BUILD / "bin/inspan", *arguments, "--threads", "1", "--devices", "cpu"]
+            took = seconds(partial(subprocess.run, words, check=True, stdout=subprocess.DEVNULL))
+            print(f"{title}, 1 thread: {took:.0f} s, {1e3 * took / len(chains):.1f} ms a chain")
+
+
 def search() -> None:
     random = np.random.default_rng(1)
     with tempfile.TemporaryDirectory() as folder:

@@ -21,8 +21,12 @@ class Labels:
     def __init__(self, files: list[Path]) -> None:
         with (LABELLED / "scop_ca_labels.tsv").open() as table:
             known = {row["domain"]: row["sccs"] for row in csv.DictReader(table, delimiter="\t")}
-        levels = [known.get(file.stem, "a.1.1").split(".") for file in files]  # Or a globin.
-        folds, superfamilies = (np.array([".".join(one[:n]) for one in levels]) for n in (2, 3))
+        levels = [known.get(file.stem, "a.1.1.2").split(".") for file in files]  # Or a globin.
+        folds, superfamilies, families = (
+            np.array([".".join(one[:n]) for one in levels]) for n in (2, 3, 4)
+        )
+        self.folds = folds
+        self.family = families[:, None] == families
         self.strangers = folds[:, None] != folds
         self.mates = (superfamilies[:, None] == superfamilies) & ~np.eye(len(files), dtype=bool)
         self.queries = np.flatnonzero(self.mates.any(1))
@@ -31,10 +35,18 @@ class Labels:
             [zlib.crc32(fold.encode()) % 2 == 1 and fold != "a.1" for fold in folds]
         )
 
-    def found_first(self, scores: NDArray[np.float64]) -> NDArray[np.int64]:
-        """For each query, the mates that lie ahead of every chain of another fold."""
+    def found_first(self, scores: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """The mates that lie ahead of every chain of another fold."""
         bars = np.where(self.strangers, scores, 0).max(1, keepdims=True)
-        return np.asarray((self.mates & (scores > bars)).sum(1))
+        return np.asarray(self.mates & (scores > bars))
+
+    def sensitivity(self, scores: NDArray[np.float64]) -> list[float]:
+        """Their mean share for a query: of its family, and of the rest of its superfamily."""
+        found, shares = self.found_first(scores), []
+        for wanted in self.mates & self.family, self.mates & ~self.family:
+            rows = wanted.any(1)
+            shares.append(float(np.mean((found & wanted)[rows].sum(1) / wanted[rows].sum(1))))
+        return shares
 
     def recall(self, scores: NDArray[np.float64]) -> str:
         ranks = (-scores).argsort(1).argsort(1)[self.mates & self.held_out[:, None]]
@@ -59,6 +71,10 @@ def scores_by(
 def beside_tm_align(files: list[Path], labels: Labels) -> None:
     """TM-align meets every mate but only our four best strangers, which can only flatter it."""
     ours = scores_by(lambda hit: (hit.tm_query + hit.tm_target) / 2, files, labels.queries, 100)
+    family, superfamily = labels.sensitivity(ours)
+    print(
+        f"sensitivity up to the first false hit: family {family:.3f}, superfamily {superfamily:.3f}"
+    )
     tried = labels.mates.copy()
     for query in labels.queries:
         tried[query, np.argsort(-ours[query] * labels.strangers[query])[:4]] = True

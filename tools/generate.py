@@ -28,9 +28,12 @@ INPUTS = {
     "named_arrays": ("Mapping[str, ImageSource] | None = None", "as_named_arrays({}, named)"),
 }
 # Where it is not the operation's name.
-PAGES = {"eval": "arrays.md", "surface": "trend.md", "index": "search.md", "cluster": "clustering.md"} | dict.fromkeys(
-    ["grey", "subtract", "threshold", "blur", "edges", "blobs", "warp"], "stages.md"
-)
+PAGES = {
+    "eval": "arrays.md",
+    "surface": "trend.md",
+    "index": "search.md",
+    "cluster": "clustering.md",
+} | dict.fromkeys(["grey", "subtract", "threshold", "blur", "edges", "blobs", "warp"], "stages.md")
 # Where the array language has the operation's name.
 FUNCTIONS = {"subtract": "subtract_image"}
 # For each kind of parameter: its type, how it is handed over, and its values in words.

@@ -19,7 +19,8 @@ class IndexReader;
 /// An index as it was when it was opened. Copies share it; any thread may search it.
 class INSPAN_API StructureIndex {
  public:
-  /// Maps the file, or the shards in a folder that Spark wrote. Throws if it is no index, or damaged.
+  /// Maps the file, or the shards in a folder that Spark wrote. Throws if it is no index, or
+  /// damaged.
   static StructureIndex open(const std::filesystem::path& path);
   static StructureIndex from_bytes(std::string contents);
 

@@ -208,7 +208,8 @@ CallArguments call_arguments(const Operation& operation, const OperationArgument
   }
   for (std::size_t at = 0; at < listed.size(); ++at) {
     const auto from_end = static_cast<std::ptrdiff_t>(listed.size() - at);
-    const auto input = from_end < operation.inputs.end() - list ? operation.inputs.end() - from_end : list;
+    const auto input =
+        from_end < operation.inputs.end() - list ? operation.inputs.end() - from_end : list;
     call.sources.push_back(file_source(input->name, listed[at]));
   }
   for (const std::string& word : typed.named_inputs) {

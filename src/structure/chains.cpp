@@ -102,7 +102,8 @@ void mark_low_confidence(std::vector<Chain>& chains, const Ensemble& ensemble, d
       if (own[at] < least) chain.sequence[at] = static_cast<char>(std::tolower(chain.sequence[at]));
     }
   }
-  std::erase_if(chains, [](const Chain& chain) { return count_kept(chain.sequence) < kShortestChain; });
+  std::erase_if(chains,
+                [](const Chain& chain) { return count_kept(chain.sequence) < kShortestChain; });
   if (!chains.empty()) return;
   fail(ErrorCode::bad_input,
        "{}: under {} residues have a pLDDT of {:g}; if those are B-factors, give no min_plddt",

@@ -66,7 +66,8 @@ class Moved final : public EnsembleView {
     is_superposed = true;
   }
 
-  [[nodiscard]] Positions positions(std::size_t frame, const AtomIndices* /*wanted*/, std::vector<float>& scratch) const override {
+  [[nodiscard]] Positions positions(std::size_t frame, const AtomIndices* /*wanted*/,
+                                    std::vector<float>& scratch) const override {
     scratch.clear();
     for (const Vector3& point : base_->points(frame))
       append_floats(scratch, motions_[frame](point));

@@ -79,12 +79,12 @@ class Ensemble {
   [[nodiscard]] std::vector<Vector3> points(std::size_t frame,
                                             const AtomIndices* chosen = nullptr) const;
 
-  std::string name;  ///< For messages.
-  std::size_t frames = 0;  ///< 0 for a file of names alone, whose frame 0 has no positions.
+  std::string name;            ///< For messages.
+  std::size_t frames = 0;      ///< 0 for a file of names alone, whose frame 0 has no positions.
   bool is_trajectory = false;  ///< So atoms without names cannot be taken for C-alphas.
   bool is_superposed =
       false;  ///< So its molecules are whole, and its boxes no longer lie as its atoms do.
-  bool is_complete = true;  ///< False if the file is cut short.
+  bool is_complete = true;       ///< False if the file is cut short.
   bool is_experimental = false;  ///< By the file's own word, so its B-factors are no pLDDT.
 };
 

@@ -16,8 +16,8 @@ FrameAxis::FrameAxis(const Ensemble& ensemble) : places(ensemble.frames) {
   for (std::size_t frame = 0; frame < ensemble.frames; ++frame) {
     places[frame] = static_cast<double>(ensemble.number(frame));
     times[frame] = ensemble.time(frame).value_or(NAN);
-    do_rise = do_rise && std::abs(times[frame]) < 1e30 &&
-              (frame == 0 || times[frame] > times[frame - 1]);
+    do_rise =
+        do_rise && std::abs(times[frame]) < 1e30 && (frame == 0 || times[frame] > times[frame - 1]);
   }
   scale_ = numbers_ = {places.front(), places.back(), "Frame", true};
   if (!do_rise) return;
@@ -35,7 +35,8 @@ Chart::Scale FrameAxis::for_points() const {
 
 Chart::Scale FrameAxis::for_cells() const {
   const auto step_of = [&](const Chart::Scale& scale) {
-    return places.size() < 2 ? 1 : (scale.last - scale.first) / static_cast<double>(places.size() - 1);
+    return places.size() < 2 ? 1
+                             : (scale.last - scale.first) / static_cast<double>(places.size() - 1);
   };
   const bool is_even = std::ranges::adjacent_find(places, [&](double one, double next) {
                          return std::abs(next - one - step_of(scale_)) > 0.1 * step_of(scale_);

@@ -28,8 +28,9 @@ std::vector<NamedFile> files_among(const std::vector<Structure>& given,
     for (const Structure& one : members.value_or(std::vector{structure})) {
       const StructureSource& source = one.source();
       if (source.is_file && !seen.insert(in_full(source.file_name)).second) continue;
-      files.push_back(
-          {one, source.file_name.empty() ? std::to_string(files.size()) : source.file_name, !members});
+      files.push_back({one,
+                       source.file_name.empty() ? std::to_string(files.size()) : source.file_name,
+                       !members});
     }
   }
   return files;

@@ -133,7 +133,8 @@ class Parser {
     if (take("index")) return numbered(true);
     const auto known = classes().find(next() == "backbone" ? std::string(backbone_) : next());
     if (known == classes().end()) {
-      std::vector<std::string> names = {"name", "resname", "element", "chain", "segment", "resid", "index"};
+      std::vector<std::string> names = {"name",    "resname", "element", "chain",
+                                        "segment", "resid",   "index"};
       for (const auto& [name, test] : classes()) names.push_back(name);
       reject("one of " + join(names, ", "));
     }
@@ -211,8 +212,8 @@ AtomIndices Selection::in(const Ensemble& ensemble, std::size_t frame) const {
     }
     if (!indices.empty()) return indices;
   }
-  const bool suggests_backbone = needs_alpha_carbons_ && atoms != nullptr &&
-                                 std::ranges::any_of(*atoms, is_nucleic_backbone);
+  const bool suggests_backbone =
+      needs_alpha_carbons_ && atoms != nullptr && std::ranges::any_of(*atoms, is_nucleic_backbone);
   fail(ErrorCode::bad_input, "the selection {} has none of the {} atoms of {}{}", quote(text_),
        ensemble.atoms(frame), ensemble.name,
        suggests_backbone ? "; for a nucleic acid, select backbone" : "");

@@ -33,10 +33,10 @@ EnsemblePtr renamed_by_part(const EnsemblePtr& ensemble, const Topology& all,
 
 /// What people keep of a trajectory, as GROMACS's groups and cpptraj's strip give it.
 std::set<AtomIndices> usual_parts(const Topology& atoms, std::size_t count) {
-
   using AtomTest = std::function<bool(const Atom&)>;
   std::vector<std::size_t> sizes(atoms.back().residue + std::size_t{1});
   for (const Atom& atom : atoms) ++sizes[atom.residue];
+  const AtomTest uncapped = [](const Atom& atom) { return atom.kind == Atom::Kind::protein; };
   const AtomTest protein = [](const Atom& atom) {
     static const std::set<std::string> caps = {"ACE", "NME", "NMA", "NAC", "NH2", "NHE"};
     return atom.kind == Atom::Kind::protein || caps.contains(atom.residue_name);
@@ -53,8 +53,9 @@ std::set<AtomIndices> usual_parts(const Topology& atoms, std::size_t count) {
     };
   };
   std::set<AtomIndices> parts;
-  for (const AtomTest& test : {protein, nucleic, polymer, solute, not_water, named({"CA"}),
-                           named({"N", "CA", "C"}), named({"N", "CA", "C", "O"})}) {
+  for (const AtomTest& test :
+       {protein, uncapped, nucleic, polymer, solute, not_water, named({"CA"}),
+        named({"N", "CA", "C"}), named({"N", "CA", "C", "O"})}) {
     for (const bool keeps_hydrogens : {true, false}) {
       AtomIndices part;
       for (std::uint32_t at = 0; at < atoms.size() && part.size() <= count; ++at) {
@@ -81,7 +82,9 @@ bool forms_chains(const Ensemble& ensemble) {
       const Vector3 step = points[at] - points[before];
       const double distance = box ? std::min(length(step), box->shortest(step)) : length(step);
       ++steps;
-      right += (is_sugar ? distance > 4.5 && distance < 7.5 : distance > 2.7 && distance < 4.3) ? 1U : 0U;
+      right += (is_sugar ? distance > 4.5 && distance < 7.5 : distance > 2.7 && distance < 4.3)
+                   ? 1U
+                   : 0U;
     }
     before = at;
   }

@@ -16,8 +16,9 @@ class Joined final : public Ensemble {
     for (std::size_t at = 0; at < parts.size(); ++at) {
       const Ensemble& part = *parts[at];
       if (part.atoms(0) != parts[0]->atoms(0) && (lacks_names(part) || lacks_names(*parts[0]))) {
-        fail(ErrorCode::bad_input, "{} has {} atoms and {} has {}, so they are not parts of one run",
-             parts[0]->name, parts[0]->atoms(0), part.name, part.atoms(0));
+        fail(ErrorCode::bad_input,
+             "{} has {} atoms and {} has {}, so they are not parts of one run", parts[0]->name,
+             parts[0]->atoms(0), part.name, part.atoms(0));
       }
       parts_.push_back({parts[at], frames});
       frames += at + 1 < parts.size() ? frames_before(part, *parts[at + 1], job) : part.frames;
@@ -63,7 +64,7 @@ class Joined final : public Ensemble {
   static std::size_t frames_before(const Ensemble& part, const Ensemble& next, Job& job) {
     const double resumed = next.time(0).value_or(NAN);
     if (!(resumed <= part.time(part.frames - 1).value_or(NAN))) return part.frames;
-    for (std::size_t frame = part.frames - 1; frame > 0; --frame) {
+    for (std::size_t frame = part.frames - 1; frame > 0 && resumed > part.time(0); --frame) {
       if (part.time(frame) != resumed) continue;
       if (frame + 1 < part.frames) {
         job.warn(fmt::format("{} begins at {:g} ps, and so replaces the last {} frames of {}",
@@ -71,8 +72,10 @@ class Joined final : public Ensemble {
       }
       return frame;
     }
-    job.warn(fmt::format("{} begins at {:g} ps, before the end of {}; all frames are kept, in the "
-                         "order given", next.name, resumed, part.name));
+    job.warn(
+        fmt::format("{} begins at {:g} ps, before the end of {}; all frames are kept, in the "
+                    "order given",
+                    next.name, resumed, part.name));
     return part.frames;
   }
 

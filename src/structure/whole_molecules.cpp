@@ -149,19 +149,71 @@ struct Body {
   }
 };
 
+/// Pairs of anchors that hold all polymers together, or nothing if they do not all touch. While
+/// those stay in contact, a frame needs no search for what touches what.
+std::optional<std::vector<Link>> contacts_between(std::span<const Molecule> polymers,
+                                                  std::span<const float> xyz) {
+  constexpr std::size_t kMaxPolymers = 256;
+  if (polymers.size() > kMaxPolymers) return std::nullopt;
+  const auto gap = [&](Link link) {
+    return squared(point_at(xyz.data(), link.atom) - point_at(xyz.data(), link.parent));
+  };
+  const auto nearest = [&](const Molecule& among, std::uint32_t to) {
+    return std::ranges::min(among.anchors, {}, [&](std::uint32_t own) { return gap({own, to}); });
+  };
+  // Prim's tree. A pair is found by going back and forth, from either end of a chain and its
+  // middle.
+  std::vector<Link> contacts;
+  std::map<const Molecule*, std::optional<Link>> outside;
+  for (const Molecule& polymer : polymers.subspan(1)) outside[&polymer];
+  for (const Molecule* last = polymers.data(); !outside.empty();) {
+    for (auto& [polymer, best] : outside) {
+      const AtomIndices& own = polymer->anchors;
+      for (Link link : {Link{own.front()}, Link{own[own.size() / 2]}, Link{own.back()}}) {
+        for (int round = 0; round < 3; ++round) {
+          link.parent = nearest(*last, link.atom);
+          link.atom = nearest(*polymer, link.parent);
+        }
+        if (!best || gap(link) < gap(*best)) best = link;
+      }
+    }
+    const auto next = std::ranges::min_element(
+        outside, {}, [&](const auto& one) { return gap(one.second.value_or(Link())); });
+    contacts.push_back(next->second.value_or(Link()));
+    if (!(gap(contacts.back()) < kContact * kContact)) return std::nullopt;
+    last = next->first;
+    outside.erase(next);
+  }
+  return contacts;
+}
+
+/// What the first frame tells of a topology.
+struct Parts {
+  std::vector<Molecule> molecules;
+  AtomIndices atoms;  ///< That they link.
+  std::optional<std::vector<Link>> contacts;
+
+  [[nodiscard]] std::span<const Molecule> polymers() const {
+    return {molecules.begin(), std::ranges::partition_point(molecules, &Molecule::is_polymer)};
+  }
+};
+
 class FrameMender {
  public:
   FrameMender(std::span<const float> xyz, std::vector<float>& scratch, const PeriodicBox& box)
       : xyz_(xyz), scratch_(scratch), box_(box) {}
 
-  std::span<const float> mend(std::span<const Molecule> molecules) && {
-    for (const Molecule& molecule : molecules) join(molecule);
-    const auto polymers =
-        static_cast<std::size_t>(std::ranges::count_if(molecules, &Molecule::is_polymer));
-    if (polymers == 0 || molecules.size() == 1) return xyz_;
-    const Body solute = gather(molecules.first(polymers));
-    for (const Molecule& molecule : molecules.subspan(polymers)) {
-      Body body = body_of(molecule);
+  std::span<const float> mend(const Parts& parts) && {
+    for (const Molecule& molecule : parts.molecules) join(molecule);
+    const std::span<const Molecule> polymers = parts.polymers();
+    const std::span<const Molecule> others = std::span(parts.molecules).subspan(polymers.size());
+    const bool do_touch = parts.contacts && std::ranges::all_of(*parts.contacts, [&](Link link) {
+                            return squared(step_of(link)) < kContact * kContact;
+                          });
+    if (polymers.empty() || (do_touch && others.empty())) return xyz_;
+    const Body solute = do_touch ? body_of(polymers) : gather(polymers);
+    for (const Molecule& molecule : others) {
+      Body body = body_of({&molecule, 1});
       if (is_near(body, solute)) continue;
       const Vector3 by_centres = box_.shift_for(body.centre - solute.centre);
       const bool is_water = molecule.kind == Atom::Kind::water;
@@ -190,18 +242,25 @@ class FrameMender {
     for (Vector3& point : body.points) point += shift;
   }
 
+  [[nodiscard]] Vector3 step_of(Link link) const {
+    return point_at(xyz_.data(), link.atom) - point_at(xyz_.data(), link.parent);
+  }
+
   void join(const Molecule& molecule) {
-    for (const auto [atom, parent] : molecule.links) {
-      const Vector3 step = point_at(xyz_.data(), atom) - point_at(xyz_.data(), parent);
-      if (squared(step) > kLongestLink * kLongestLink) move(atom, box_.shift_for(step));
+    for (const Link link : molecule.links) {
+      const Vector3 step = step_of(link);
+      if (squared(step) > kLongestLink * kLongestLink) move(link.atom, box_.shift_for(step));
     }
   }
 
-  [[nodiscard]] Body body_of(const Molecule& molecule) const {
-    Body body{{&molecule}};
-    body.points.reserve(molecule.anchors.size());
-    for (const std::uint32_t atom : molecule.anchors)
-      body.points.push_back(point_at(xyz_.data(), atom));
+  [[nodiscard]] Body body_of(std::span<const Molecule> molecules) const {
+    Body body;
+    body.points.reserve(molecules[0].anchors.size());
+    for (const Molecule& molecule : molecules) {
+      body.molecules.push_back(&molecule);
+      for (const std::uint32_t atom : molecule.anchors)
+        body.points.push_back(point_at(xyz_.data(), atom));
+    }
     body.measure();
     return body;
   }
@@ -230,7 +289,7 @@ class FrameMender {
   /// Those that touch as they lie stay so: a file may state a box that its atoms were never in.
   Body gather(std::span<const Molecule> polymers) {
     std::vector<Body> bodies;
-    for (const Molecule& polymer : polymers) bodies.push_back(body_of(polymer));
+    for (const Molecule& polymer : polymers) bodies.push_back(body_of({&polymer, 1}));
     const bool are_in_place =
         std::ranges::all_of(bodies, [&](const Body& one) { return is_near(one, bodies[0]); });
     for (std::size_t at = 0; at < bodies.size(); ++at) {
@@ -277,6 +336,10 @@ class WholeMolecules final : public EnsembleView {
         for (const Link& link : molecule.links) parts.atoms.push_back(link.atom);
       }
       std::ranges::sort(parts.atoms);
+      if (parts.polymers().empty()) continue;
+      parts.contacts = contacts_between(
+          parts.polymers(),
+          FrameMender(read(frame, &parts.atoms, scratch), scratch, *own).mend(parts));
     }
   }
 
@@ -288,15 +351,10 @@ class WholeMolecules final : public EnsembleView {
     const Parts& parts = parts_.at(topology(frame));
     return FrameMender(read(frame, wanted != nullptr ? &parts.atoms : nullptr, scratch), scratch,
                        *own)
-        .mend(parts.molecules);
+        .mend(parts);
   }
 
  private:
-  struct Parts {
-    std::vector<Molecule> molecules;
-    AtomIndices atoms;  // That they link.
-  };
-
   /// Only arrays have float64, and they have no box.
   std::span<const float> read(std::size_t frame, const AtomIndices* wanted,
                               std::vector<float>& scratch) const {

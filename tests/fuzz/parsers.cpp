@@ -92,6 +92,9 @@ void read_index(Text bytes, Job& /*job*/) {
 void read_frames(const EnsemblePtr& ensemble, Job& job) {
   for (std::size_t frame = 0; frame < std::min<std::size_t>(ensemble->frames, 4); ++frame) {
     static_cast<void>(ensemble->box(frame));
+    static_cast<void>(decimal_time(*ensemble, frame));
+    const AtomIndices some = {static_cast<std::uint32_t>(ensemble->atoms(frame) / 2)};
+    static_cast<void>(ensemble->points(frame, &some));
     static_cast<void>(ensemble->points(frame));
   }
   array_of(*ensemble, "ca", job);
@@ -178,6 +181,14 @@ const std::map<std::string, Parser>& parsers() {
        [](Text bytes, Job& job) {
          if (is_dcd(bytes)) read_frames(read_dcd(bytes, nullptr), job);
        }},
+      {"trr", [](Text bytes, Job& job) { read_frames(read_trr(bytes, nullptr, job), job); }},
+      {"netcdf",
+       [](Text bytes, Job& job) {
+         if (is_netcdf(bytes)) read_frames(read_netcdf(bytes, nullptr), job);
+       }},
+      {"gro", [](Text bytes, Job& job) { read_frames(read_gro(bytes, SIZE_MAX, job), job); }},
+      {"psf", [](Text bytes, Job& job) { read_psf(bytes, job); }},
+      {"prmtop", [](Text bytes, Job& job) { read_prmtop(bytes, job); }},
       {"index", read_index},
       {"selection", read_selection},
       {"expression", read_expression},

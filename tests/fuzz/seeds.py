@@ -19,6 +19,7 @@ from support.images import as_npy, column_40
 from support.kernels import SCALE, SIGNATURE
 from support.networks import colour_finder
 from support.program import FORM_TYPE, ROOT, Server, form
+from support.simulations import gro_of, prmtop_of, psf_of, solvated
 from support.structures import atom_line, pdb_of, random_walks
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (5, 7, 3), dtype=np.uint8)
@@ -91,6 +92,7 @@ def all_seeds():
     groups = gemmi.MmcifOutputGroups(False, atoms=True, block_name=True, group_pdb=True, cell=True)
     fit = inspan.trend(points=POINTS, degree=1, model=True)
     rows = "".join(f"{x},{y},{z}\n" for x, y, z in POINTS)
+    peptide = solvated(residues=2, waters=1).topology
     return {
         "png": pictures("PNG", ["1", "L", "LA", "P", "RGB", "RGBA"], compress_level=0)
         + pictures("PNG", ["RGB"], exif=turned()),
@@ -117,6 +119,11 @@ def all_seeds():
         "mmcif": [gemmi.read_pdb_string(pdb).make_mmcif_document(groups).as_string()],
         "xtc": list(trajectories(".xtc")),
         "dcd": list(trajectories(".dcd")),
+        "trr": list(trajectories(".trr")),
+        "netcdf": list(trajectories(".nc")),
+        "gro": [gro_of(peptide, random_walks(2, peptide.n_atoms))],
+        "psf": [psf_of(peptide)],
+        "prmtop": [prmtop_of(peptide)],
         "index": [inspan.index([random_walks(1, 20, seed)[0] for seed in (1, 2)]).index],
         "selection": ["(backbone or name C* N) and chain A and not resid 1 to 5", "index 0-1"],
         "expression": [

@@ -24,6 +24,7 @@ Values plates_reference(const Values& arguments);
 Values surface_reference(const Values& arguments);
 Values index_reference(const Values& arguments);
 Values search_reference(const Values& arguments);
+Values cluster_reference(const Values& arguments);
 
 /// A reference may leave out fields, as it may outputs.
 inline Value records_of(std::vector<Values> rows) {

@@ -42,7 +42,7 @@ const Reference& reference_of(const Operation& operation) {
       {"blur", {blur_reference}},           {"edges", {edges_reference}},
       {"blobs", {blobs_reference}},         {"warp", {warp_reference}},
       {"stitch", {stitch_reference}},       {"card", {card_reference, 0.3}},
-      {"plates", {plates_reference}}};
+      {"plates", {plates_reference}},       {"cluster", {cluster_reference, 1e-4}}};
   return references.at(operation.name);
 }
 

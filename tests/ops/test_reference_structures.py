@@ -127,3 +127,34 @@ def test_search_puts_the_superfamily_first():
     assert hits[1].tm_query == pytest.approx(0.75239, abs=0.002)
     hits = inspan.search(REFERENCE / "globins/d1asha_", index, top=40).hits
     assert sum("globins" in hit.file for hit in hits if hit.tm_query > 0.63) == 26
+
+
+def test_sensitivity_and_evalues_on_labelled_domains():
+    index = inspan.index([REFERENCE / "scop_ca", REFERENCE / "globins"]).index
+    labels = {row["domain"]: row["sccs"].split(".") for row in rows_of("scop_ca_labels.tsv")}
+    hits = inspan.search(index, index, top=60).hits
+    names = list(dict.fromkeys(hit.query for hit in hits))
+    levels = {name: labels.get(name, ["a", "1", "1", "2"]) for name in names}  # Or a globin.
+    found, ended, false = set(), set(), []
+    for hit in hits:
+        if levels[hit.query][:2] != levels[hit.name][:2]:
+            ended.add(hit.query)
+            false.append(hit.evalue)
+        elif hit.query not in ended:
+            found.add((hit.query, hit.name))
+
+    def sensitivity(is_wanted):
+        rows = [
+            [
+                (one, other) in found
+                for other in names
+                if other != one and is_wanted(levels[one], levels[other])
+            ]
+            for one in names
+        ]
+        return np.mean([np.mean(row) for row in rows if row])
+
+    assert sensitivity(lambda one, other: one == other) >= 0.95
+    assert sensitivity(lambda one, other: one[:3] == other[:3] and one != other) >= 0.70
+    for most in 0.1, 1, 10:
+        assert 1 / 3 < np.less(false, most).sum() / len(names) / most < 3

@@ -170,9 +170,18 @@ def test_a_sharded_index_gives_the_hits_of_a_whole_one(spark, tmp_path):
         inspan.spark.search(spark, query, shards, top=6),
         inspan.search(query, alone.index, top=6),
     )
-    for hit in *found.hits, *expected.hits:
-        hit.index_score = 0  # It weighs a term by how rare it is in the shard.
+    for hit, alike in zip(found.hits, expected.hits, strict=True):
+        assert hit.evalue == pytest.approx(alike.evalue, rel=0.9)  # By the shard's lengths.
+        hit.evalue = alike.evalue
+        hit.index_score = alike.index_score  # It weighs a term by how rare it is in the shard.
     assert (plain(found.hits), found.entries) == (plain(expected.hits), expected.entries)
+
+    whole = inspan.search(alone.index, alone.index, top=4, blast=True)
+    for queries in shards, folder, sorted(folder.glob("[!.]*")):
+        found = inspan.spark.search(spark, queries, shards, top=4, blast=tmp_path / "all.m8")
+        assert (found.queries, (tmp_path / "all.m8").read_text()) == (whole.queries, whole.blast)
+        assert [hit.evalue for hit in found.hits] == [hit.evalue for hit in whole.hits]
+        assert bool(found.warnings) == (queries != shards)
 
     next(shards.glob("*.index")).unlink()
     with pytest.raises(inspan.Error, match=r"\.index"):

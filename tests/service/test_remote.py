@@ -98,6 +98,11 @@ CALLS = {
     "align": lambda at: at.align(ONE, OTHER, picture=True),
     "index": lambda at: at.index(CYTOCHROMES),
     "search": lambda at: at.search(ONE, inspan.index(CYTOCHROMES).index, top=4),
+    "search for several": lambda at: at.search(
+        [ONE, OTHER], inspan.index(CYTOCHROMES).index, top=2, blast=True
+    ),
+    "cluster of frames": lambda at: at.cluster(ENSEMBLE, cutoff=3, representatives=True),
+    "cluster of chains": lambda at: at.cluster(inspan.index(CYTOCHROMES).index, min_tm=0.95),
     "eval": lambda at: at.eval("log(a - keep) * n", a=np.float32([[0, 1, 5]]), keep=1, n=0.1),
     "eval to a number": lambda at: at.eval(
         "sum(a) + source", {"source": 2**60 + 1}, a=inspan.arange(4)

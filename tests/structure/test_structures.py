@@ -124,7 +124,7 @@ GOOD = pdb_of(WALK)
     [
         (b"", "empty"),
         (b"<html>404</html>", "no ATOM records"),
-        (b"\x89PNG\0\0", "not PDB, mmCIF"),
+        (b"\x89PNG\0\0", "none of PDB, mmCIF"),
         (GOOD[:-25].encode(), "line 12 is cut short"),
         ((GOOD[:30] + "********" + GOOD[38:]).encode(), "line 1: columns 31 to 38"),
         ((GOOD[:38] + "     nan" + GOOD[46:]).encode(), "line 1: columns 39 to 46"),

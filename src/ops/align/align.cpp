@@ -52,7 +52,8 @@ AlignResult align_chains(const std::vector<Value>& inputs, const AlignParameters
   result.translation = translations_of({&alignment.motion, 1}, {});
   if (parameters.superposed)
     result.superposed = structure_of(moved(with_frames(moving, {query_frame}), {alignment.motion}));
-  if (parameters.picture) result.picture = draw_alignment(query, target, alignment, parameters.picture_size);
+  if (parameters.picture)
+    result.picture = draw_alignment(query, target, alignment, parameters.picture_size);
   return result;
 }
 

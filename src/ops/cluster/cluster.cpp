@@ -73,7 +73,8 @@ Output optional_field(const char* name, Output::Kind kind, const char* help) {
 class ClusterDescription final : public TrajectoryDescription<ClusterParameters, ClusterResult> {
  public:
   ClusterDescription()
-      : TrajectoryDescription("cluster", "Group a trajectory's frames, or an index's chains, by shape",
+      : TrajectoryDescription("cluster",
+                              "Group a trajectory's frames, or an index's chains, by shape",
                               find_clusters) {
     using P = ClusterParameters;
     using R = ClusterResult;
@@ -92,32 +93,32 @@ class ClusterDescription final : public TrajectoryDescription<ClusterParameters,
     const Output representative = {
         "representative", Kind::integer,
         "The cluster's central frame, or the place of its longest chain among the members"};
-    output(&R::members,
-           {.name = "members",
-            .kind = Kind::records,
-            .help = "Each frame or chain, in the order of the input",
-            .fields = {optional_field("frame", Kind::integer, "A frame's number, from 0"),
-                       optional_field("time_ps", Kind::real, "Its time, if the file has that"),
-                       optional_field("name", Kind::text, "A chain's name in the index"),
-                       optional_field("chain", Kind::text, "Its letter"), number_field,
-                       representative,
-                       optional_field("rmsd", Kind::real, "Of a frame from its representative"),
-                       optional_field("representative_name", Kind::text, "For a chain"),
-                       optional_field("representative_chain", Kind::text, "Its letter"),
-                       optional_field("tm_member", Kind::real, "Their TM-score by the member's length"),
-                       optional_field("tm_representative", Kind::real, "And by the representative's")},
-            .record = "ClusterMember"});
-    output(&R::clusters,
-           {.name = "clusters",
-            .kind = Kind::records,
-            .help = "The largest first",
-            .fields = {number_field,
-                       {"size", Kind::integer, "Its members"},
-                       representative,
-                       optional_field("time_ps", Kind::real, "Of that frame"),
-                       optional_field("name", Kind::text, "Of that chain"),
-                       optional_field("chain", Kind::text, "Its letter")},
-            .record = "Cluster"});
+    output(
+        &R::members,
+        {.name = "members",
+         .kind = Kind::records,
+         .help = "Each frame or chain, in the order of the input",
+         .fields = {optional_field("frame", Kind::integer, "A frame's number, from 0"),
+                    optional_field("time_ps", Kind::real, "Its time, if the file has that"),
+                    optional_field("name", Kind::text, "A chain's name in the index"),
+                    optional_field("chain", Kind::text, "Its letter"), number_field, representative,
+                    optional_field("rmsd", Kind::real, "Of a frame from its representative"),
+                    optional_field("representative_name", Kind::text, "For a chain"),
+                    optional_field("representative_chain", Kind::text, "Its letter"),
+                    optional_field("tm_member", Kind::real,
+                                   "Their TM-score by the member's length"),
+                    optional_field("tm_representative", Kind::real, "And by the representative's")},
+         .record = "ClusterMember"});
+    output(&R::clusters, {.name = "clusters",
+                          .kind = Kind::records,
+                          .help = "The largest first",
+                          .fields = {number_field,
+                                     {"size", Kind::integer, "Its members"},
+                                     representative,
+                                     optional_field("time_ps", Kind::real, "Of that frame"),
+                                     optional_field("name", Kind::text, "Of that chain"),
+                                     optional_field("chain", Kind::text, "Its letter")},
+                          .record = "Cluster"});
     optional_output(&R::atoms, {"atoms", Kind::integer, "How many of a frame were compared"});
     output(&R::complete, {"complete", Kind::flag, "False if a trajectory is cut short"});
     output_on_request(&P::representatives, &R::representatives,

@@ -7,8 +7,8 @@
 namespace inspan {
 namespace {
 
-/// Close pairs are kept once there are so few for each frame. Until then a cluster has twice as many
-/// members, which repays comparing them again with all that are left.
+/// Close pairs are kept once there are so few for each frame. Until then a cluster has twice as
+/// many members, which repays comparing them again with all that are left.
 constexpr std::size_t kPairsForFrame = 128;
 constexpr std::uint32_t kUnassigned = UINT32_MAX;
 
@@ -77,7 +77,8 @@ class Gromos {
     for (const FramePair pair : close_in_list(frames_, row, cutoff_, job_).pairs)
       members.push_back(pair.moving);
     for (const std::uint32_t member : members) representatives_[member] = centre;
-    std::erase_if(left_, [&](std::uint32_t frame) { return representatives_[frame] != kUnassigned; });
+    std::erase_if(left_,
+                  [&](std::uint32_t frame) { return representatives_[frame] != kUnassigned; });
     return members;
   }
 

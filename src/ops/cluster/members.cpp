@@ -30,8 +30,8 @@ std::vector<std::uint32_t> number_clusters(std::span<const std::uint32_t> repres
     ClusterMember& centre = result.members[at];
     centre.cluster = std::ssize(result.clusters);
     centre.representative = centre.frame.value_or(at);
-    result.clusters.push_back(
-        {centre.cluster, sizes[at], centre.representative, centre.time_ps, centre.name, centre.chain});
+    result.clusters.push_back({centre.cluster, sizes[at], centre.representative, centre.time_ps,
+                               centre.name, centre.chain});
   }
   for (std::size_t at = 0; at < representatives.size(); ++at) {
     const ClusterMember& centre = result.members[representatives[at]];
@@ -53,9 +53,11 @@ ClusterResult cluster_frames(const std::vector<Structure>& structures,
   const Selection selection(parameters.select);
   const auto choice = TrajectoryChoice::in(parameters);
   if (structures.size() > 1 && !choice.join) {
-    fail(ErrorCode::invalid_argument,
-         "cluster takes one trajectory or index, not {}; set join for the parts of one run, or make "
-         "an index of different proteins", structures.size());
+    fail(
+        ErrorCode::invalid_argument,
+        "cluster takes one trajectory or index, not {}; set join for the parts of one run, or make "
+        "an index of different proteins",
+        structures.size());
   }
   const EnsemblePtr wrapped = choice.sliced(choice.open(structures, job).back());
   const EnsemblePtr ensemble = made_whole(wrapped, {&selection});
@@ -71,9 +73,10 @@ ClusterResult cluster_frames(const std::vector<Structure>& structures,
   result.members.resize(ensemble->frames);
   job.parallel_for(ensemble->frames, 256, [&](Range range) {
     for (std::size_t at = range.begin; at < range.end; ++at) {
-      result.members[at] = {.frame = ensemble->number(at),
-                            .time_ps = decimal_time(*ensemble, at),
-                            .rmsd = frames.rmsd({representatives[at], static_cast<std::uint32_t>(at)})};
+      result.members[at] = {
+          .frame = ensemble->number(at),
+          .time_ps = decimal_time(*ensemble, at),
+          .rmsd = frames.rmsd({representatives[at], static_cast<std::uint32_t>(at)})};
     }
   });
   if (std::ranges::any_of(result.members, [](const ClusterMember& one) { return !one.time_ps; })) {
@@ -83,11 +86,13 @@ ClusterResult cluster_frames(const std::vector<Structure>& structures,
   if (parameters.representatives) {
     std::vector<RigidTransform> motions;
     motions.reserve(centres.size());
-    for (const std::uint32_t centre : centres) motions.push_back(frames.fitted.fit({centres[0], centre}));
-    result.representatives = structure_of(
-        moved(with_frames(made_whole(wrapped), {centres.begin(), centres.end()}), std::move(motions)));
+    for (const std::uint32_t centre : centres)
+      motions.push_back(frames.fitted.fit({centres[0], centre}));
+    result.representatives = structure_of(moved(
+        with_frames(made_whole(wrapped), {centres.begin(), centres.end()}), std::move(motions)));
   }
-  if (parameters.picture) result.picture = draw_timeline(result, *ensemble, parameters.picture_size);
+  if (parameters.picture)
+    result.picture = draw_timeline(result, *ensemble, parameters.picture_size);
   return result;
 }
 
@@ -103,7 +108,8 @@ ClusterResult cluster_chains(const IndexReader& index, const ClusterParameters& 
   if (index.entries() == 0) fail(ErrorCode::bad_input, "the index is empty");
   ClusterResult result;
   std::vector<std::uint32_t> representatives;
-  for (const ChainLink& link : greedy_chain_clusters(index, parameters.min_tm.value_or(kUsualTm), job)) {
+  for (const ChainLink& link :
+       greedy_chain_clusters(index, parameters.min_tm.value_or(kUsualTm), job)) {
     const IndexReader::Label label = index.label(representatives.size());
     representatives.push_back(link.representative);
     result.members.push_back({.name = std::string(label.name),

@@ -7,6 +7,7 @@ namespace inspan {
 
 ClusterResult cluster_frames(const std::vector<Structure>& structures,
                              const ClusterParameters& parameters, Job& job);
-ClusterResult cluster_chains(const IndexReader& index, const ClusterParameters& parameters, Job& job);
+ClusterResult cluster_chains(const IndexReader& index, const ClusterParameters& parameters,
+                             Job& job);
 
 }  // namespace inspan

@@ -16,9 +16,10 @@ Chart::Scale cluster_rows(Chart& chart, Box& room, const ClusterResult& result,
                           std::string_view members) {
   const std::size_t rows = std::min(result.clusters.size(), kClustersShown);
   chart.draw_heading(
-      room, fmt::format("{} {} in {} cluster{}{}", result.members.size(), members,
-                        result.clusters.size(), result.clusters.size() == 1 ? "" : "s",
-                        rows < result.clusters.size() ? fmt::format(", the largest {} shown", rows) : ""));
+      room, fmt::format(
+                "{} {} in {} cluster{}{}", result.members.size(), members, result.clusters.size(),
+                result.clusters.size() == 1 ? "" : "s",
+                rows < result.clusters.size() ? fmt::format(", the largest {} shown", rows) : ""));
   return {static_cast<double>(rows) - 0.5, -0.5, "Cluster", true};
 }
 
@@ -26,9 +27,9 @@ Chart::Scale cluster_rows(Chart& chart, Box& room, const ClusterResult& result,
 void fill_between(Chart& chart, Point from, Point to, Colour colour) {
   const std::int32_t left = nearest_pixel(from.x);
   const std::int32_t top = nearest_pixel(from.y);
-  chart.canvas.fill({left, top, std::max(1, nearest_pixel(to.x) - left),
-                     std::max(1, nearest_pixel(to.y) - top)},
-                    colour);
+  chart.canvas.fill(
+      {left, top, std::max(1, nearest_pixel(to.x) - left), std::max(1, nearest_pixel(to.y) - top)},
+      colour);
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ struct FileChains {
   bool is_from_file = false;
 };
 
-FileChains read_chains(const NamedFile& given, std::optional<double> min_plddt, const IndexBuilder& builder, Job& job) {
+FileChains read_chains(const NamedFile& given, std::optional<double> min_plddt,
+                       const IndexBuilder& builder, Job& job) {
   const StructureSource& source = given.structure.source();
   FileChains reading;
   try {
@@ -50,7 +51,8 @@ FileChains read_chains(const NamedFile& given, std::optional<double> min_plddt, 
 IndexResult build_index(const std::vector<Value>& inputs, const IndexParameters& parameters,
                         Job& job) {
   IndexBuilder builder(parameters, job);
-  const std::vector<NamedFile> sources = files_among(object_in<std::vector<Structure>>(inputs[0]), parameters.out, job);
+  const std::vector<NamedFile> sources =
+      files_among(object_in<std::vector<Structure>>(inputs[0]), parameters.out, job);
   std::vector<SkippedFile>& skipped = builder.result.skipped;
   job.begin_stage("index", sources.size());
   for (std::size_t first = 0; first < sources.size(); first += kFilesAtOnce) {

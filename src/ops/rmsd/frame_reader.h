@@ -1,7 +1,7 @@
 #pragma once
 
-#include "structure/rmsd/batches.h"
 #include "ops/rmsd/pairing.h"
+#include "structure/rmsd/batches.h"
 
 namespace inspan {
 

@@ -24,7 +24,8 @@ Pairing::Pairing(const std::vector<Structure>& structures, const RmsdParameters&
   }
   const auto choice = TrajectoryChoice::in(parameters);
   if (parameters.pairs && choice.leaves_frames_out())
-    fail(ErrorCode::invalid_argument, "pairs names its frames, so it takes no start, stop or stride");
+    fail(ErrorCode::invalid_argument,
+         "pairs names its frames, so it takes no start, stop or stride");
   if (structures.size() > 2 && !choice.join) {
     fail(ErrorCode::invalid_argument,
          "rmsd takes one ensemble or two structures, not {}; set join for the parts of one run",

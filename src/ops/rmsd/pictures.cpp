@@ -35,7 +35,8 @@ Array plot(std::span<const float> values, double largest, const FrameAxis& acros
 }
 
 /// A pixel shows the mean of its cells.
-Array heat_map(const Array& matrix, double largest, const Pairing& pairing, std::optional<Size> size) {
+Array heat_map(const Array& matrix, double largest, const Pairing& pairing,
+               std::optional<Size> size) {
   const std::span<const float> values = matrix.values<float>();
   const std::size_t rows = matrix.shape()[0];
   const std::size_t columns = matrix.shape()[1];
@@ -75,8 +76,9 @@ Array heat_map(const Array& matrix, double largest, const Pairing& pairing, std:
 Array draw_rmsd(const RmsdResult& result, const Pairing& pairing, std::optional<Size> size) {
   const Array& given = result.rmsd;
   const Array rmsd =
-      given.ndim() > 0 ? given
-                       : Array::copy(std::array{static_cast<float>(given.values<double>()[0])}, {1});
+      given.ndim() > 0
+          ? given
+          : Array::copy(std::array{static_cast<float>(given.values<double>()[0])}, {1});
   double largest = 0.01;
   for (const float value : rmsd.values<float>()) largest = std::max<double>(largest, value);
   if (rmsd.ndim() == 2) return heat_map(rmsd, largest, pairing, size);

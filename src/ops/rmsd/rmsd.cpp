@@ -5,11 +5,11 @@
 #include "ops/catalog.h"
 #include "ops/rmsd/frame_reader.h"
 #include "ops/rmsd/pictures.h"
-#include "structure/rmsd/rmsd_tasks.h"
 #include "ops/rmsd/samples.h"
 #include "ops/rmsd/tables.h"
 #include "schema/description.h"
 #include "structure/kinds.h"
+#include "structure/rmsd/rmsd_tasks.h"
 #include "structure/trajectory_description.h"
 #include "structure/whole_molecules.h"
 
@@ -162,12 +162,14 @@ RmsdResult compare(const std::vector<Value>& inputs, const RmsdParameters& param
 class RmsdDescription final : public TrajectoryDescription<RmsdParameters, RmsdResult> {
  public:
   RmsdDescription()
-      : TrajectoryDescription("rmsd", "Superpose structures, and measure how they differ", compare) {
+      : TrajectoryDescription("rmsd", "Superpose structures, and measure how they differ",
+                              compare) {
     using P = RmsdParameters;
     using R = RmsdResult;
     using Kind = Output::Kind;
     input("structures", kStructures,
-          "One ensemble or trajectory, two structures, or the parts of a run: PDB, mmCIF, GRO, XTC, TRR, DCD, NetCDF or .npy");
+          "One ensemble or trajectory, two structures, or the parts of a run: PDB, mmCIF, GRO, "
+          "XTC, TRR, DCD, NetCDF or .npy");
 
     setting("select", &P::select, Parameter::Kind::words,
             "The atoms that are superposed, such as 'backbone and chain A'");
@@ -209,12 +211,15 @@ class RmsdDescription final : public TrajectoryDescription<RmsdParameters, RmsdR
 
     trajectory_parameters();
     setting("picture_size", &P::picture_size, Parameter::Kind::size, kPictureSizeHelp);
-    optional_output(&R::frame_numbers,
-                    whole_table("frame_numbers", "Of a series: the frame of each value", {"frame"}));
-    optional_output(&R::times, {"times", Kind::table,
-                                "Its time in picoseconds, if the file has that", {"time_ps"}});
-    optional_output(&R::pair_times, {"pair_times", Kind::table, "The same for indices",
-                                     {"first_time_ps", "second_time_ps"}});
+    optional_output(
+        &R::frame_numbers,
+        whole_table("frame_numbers", "Of a series: the frame of each value", {"frame"}));
+    optional_output(
+        &R::times,
+        {"times", Kind::table, "Its time in picoseconds, if the file has that", {"time_ps"}});
+    optional_output(
+        &R::pair_times,
+        {"pair_times", Kind::table, "The same for indices", {"first_time_ps", "second_time_ps"}});
     optional_output(&R::rmsf_atoms,
                     {.name = "rmsf_atoms",
                      .kind = Kind::records,

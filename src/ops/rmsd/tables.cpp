@@ -12,9 +12,10 @@ template <class Number>
 void add_columns(const std::optional<Array>& table, const std::vector<std::string>& names,
                  LabelledArray& labelled) {
   for (std::size_t at = 0; table && at < names.size(); ++at) {
-    labelled.labels.push_back({names[at], [numbers = *table, at, width = names.size()](std::size_t row) {
-                                 return fmt::to_string(numbers.values<Number>()[row * width + at]);
-                               }});
+    labelled.labels.push_back(
+        {names[at], [numbers = *table, at, width = names.size()](std::size_t row) {
+           return fmt::to_string(numbers.values<Number>()[row * width + at]);
+         }});
   }
 }
 
@@ -43,7 +44,8 @@ void add_frame_labels(const Pairing& pairing, bool by_pairs, RmsdResult& result)
   std::vector<std::int32_t> numbers(pairing.columns().end);
   std::vector<double> times(numbers.size());
   bool has_times = true;
-  for (std::size_t frame = by_pairs ? 0 : pairing.columns().begin; frame < numbers.size(); ++frame) {
+  for (std::size_t frame = by_pairs ? 0 : pairing.columns().begin; frame < numbers.size();
+       ++frame) {
     const Ensemble& ensemble = pairing.ensemble_of(frame);
     numbers[frame] = static_cast<std::int32_t>(ensemble.number(pairing.own_number(frame)));
     if (!has_times) continue;

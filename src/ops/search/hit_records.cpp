@@ -17,7 +17,8 @@ std::string blast_name(const std::string& name, const std::string& chain, bool h
 
 }  // namespace
 
-SearchHit describe_hit(const Hit& hit, double evalue, const Query& query, const IndexReader& index) {
+SearchHit describe_hit(const Hit& hit, double evalue, const Query& query,
+                       const IndexReader& index) {
   const IndexReader::Label label = index.label(hit.candidate.entry);
   const Chain target = index.chain(hit.candidate.entry);
   const std::vector<std::int32_t> in_query = query.chain.kept_places();
@@ -58,7 +59,11 @@ SearchHit describe_hit(const Hit& hit, double evalue, const Query& query, const 
           .translation = translations_of({&alignment.motion, 1}, {}),
           .query_start = first.query + 1,
           .target_start = first.target + 1,
- .query = query.name, .query_chain = query.chain.name, .evalue = evalue, .query_end = last.query + 1, .target_end = last.target + 1};
+          .query = query.name,
+          .query_chain = query.chain.name,
+          .evalue = evalue,
+          .query_end = last.query + 1,
+          .target_end = last.target + 1};
 }
 
 std::string blast_line(const SearchHit& hit, const Query& query, const IndexReader& index,
@@ -105,11 +110,12 @@ Output hits_output() {
                      {"query_start", Kind::integer,
                       "The residue at which query_row begins, from 1 along the chain"},
                      {"target_start", Kind::integer, "The same for target_row"},
- {"query", Kind::text, "The query's name, as the hit's is made"},
- {"query_chain", Kind::text, "Its chain"},
- {"evalue", Kind::real, "How many entries of other folds are expected to score so well"},
- {"query_end", Kind::integer, "The residue at which query_row ends"},
- {"target_end", Kind::integer, "The same for target_row"}},
+                     {"query", Kind::text, "The query's name, as the hit's is made"},
+                     {"query_chain", Kind::text, "Its chain"},
+                     {"evalue", Kind::real,
+                      "How many entries of other folds are expected to score so well"},
+                     {"query_end", Kind::integer, "The residue at which query_row ends"},
+                     {"target_end", Kind::integer, "The same for target_row"}},
           .record = "SearchHit"};
 }
 
@@ -132,7 +138,11 @@ Values fields_of(const SearchHit& hit) {
           {"translation", hit.translation},
           {"query_start", hit.query_start},
           {"target_start", hit.target_start},
- {"query", hit.query}, {"query_chain", hit.query_chain}, {"evalue", hit.evalue}, {"query_end", hit.query_end}, {"target_end", hit.target_end}};
+          {"query", hit.query},
+          {"query_chain", hit.query_chain},
+          {"evalue", hit.evalue},
+          {"query_end", hit.query_end},
+          {"target_end", hit.target_end}};
 }
 
 }  // namespace inspan

@@ -16,6 +16,10 @@
 namespace inspan {
 namespace {
 
+std::size_t least_shortlist(const SearchParameters& parameters) {
+  return static_cast<std::size_t>(2 * std::max<std::int64_t>(parameters.top, 100));
+}
+
 /// By default a twentieth of the index, within bounds that keep a search near a second.
 std::vector<Candidate> candidates_for(std::span<const Vector3> query, const Prefilter& prefilter,
                                       const SearchParameters& parameters, Job& job) {
@@ -24,7 +28,7 @@ std::vector<Candidate> candidates_for(std::span<const Vector3> query, const Pref
   std::vector<Candidate> all = prefilter.scores(query, job);
   if (parameters.shortlist)
     return shortlist(std::move(all), static_cast<std::size_t>(*parameters.shortlist));
-  const auto least = static_cast<std::size_t>(2 * std::max<std::int64_t>(parameters.top, 100));
+  const std::size_t least = least_shortlist(parameters);
   const std::size_t most = std::max(least, std::min(all.size() / 20, kMaxCandidates));
   std::vector<Candidate> candidates = shortlist(std::move(all), most);
   std::size_t count = 0;
@@ -57,7 +61,9 @@ QueryHits search_for(const Query& query, const Prefilter& prefilter,
   const Wanted wanted{static_cast<std::size_t>(parameters.top)};
   std::vector<Candidate> candidates = candidates_for(points, prefilter, parameters, job);
   QueryHits found{{}, {}, candidates.size()};
-  std::vector<Hit> hits = best_hits(trace, index, candidates, wanted, Effort::quick, job);
+  const bool screens = !parameters.shortlist && candidates.size() > least_shortlist(parameters);
+  std::vector<Hit> hits =
+      best_hits(trace, index, candidates, wanted, screens ? Effort::screening : Effort::quick, job);
   if (parameters.thorough) {
     candidates.clear();
     for (const Hit& hit : hits) candidates.push_back(hit.candidate);
@@ -66,10 +72,12 @@ QueryHits search_for(const Query& query, const Prefilter& prefilter,
   const ChanceScores chance(points.size(), prefilter.lengths());
   for (const Hit& hit : hits) {
     const double evalue = chance.evalue(hit.alignment.mean_tm());
-    if (hit.alignment.tm_query < parameters.min_tm || evalue > parameters.max_evalue.value_or(evalue))
+    if (hit.alignment.tm_query < parameters.min_tm ||
+        evalue > parameters.max_evalue.value_or(evalue))
       continue;
     found.hits.push_back(describe_hit(hit, evalue, query, index));
-    if (parameters.blast) found.blast += blast_line(found.hits.back(), query, index, hit.candidate.entry);
+    if (parameters.blast)
+      found.blast += blast_line(found.hits.back(), query, index, hit.candidate.entry);
   }
   return found;
 }
@@ -80,7 +88,8 @@ SearchResult find_hits(const std::vector<Value>& inputs, const SearchParameters&
   const IndexReader& index = object_in<StructureIndex>(inputs[1]).reader();
   const Queries queries(object_in<std::vector<Structure>>(inputs[0]), parameters, job);
   if (parameters.picture && queries.size() > 1)
-    fail(ErrorCode::invalid_argument, "a picture shows one query, and there are {}", queries.size());
+    fail(ErrorCode::invalid_argument, "a picture shows one query, and there are {}",
+         queries.size());
   const Prefilter prefilter(index, queries.size(), job);
   std::vector<QueryHits> found(queries.size());
   std::atomic<std::size_t> bytes = 0;
@@ -124,7 +133,8 @@ class SearchDescription final : public Description<SearchParameters, SearchResul
     using P = SearchParameters;
     using R = SearchResult;
     using Kind = Output::Kind;
-    input("query", kStructures, "PDB or mmCIF files, .npy files of C-alphas, folders of them, or an index");
+    input("query", kStructures,
+          "PDB or mmCIF files, .npy files of C-alphas, folders of them, or an index");
     input("index", kStructureIndex, "What the operation index made");
 
     number("top", &P::top, 1, 1e6, "The most hits of a query");
@@ -136,7 +146,8 @@ class SearchDescription final : public Description<SearchParameters, SearchResul
 
     output(&R::hits, hits_output());
     output(&R::entries, {"entries", Kind::integer, "The chains in the index"});
-    output(&R::shortlisted, {"shortlisted", Kind::integer, "Those that were aligned, over all queries"});
+    output(&R::shortlisted,
+           {"shortlisted", Kind::integer, "Those that were aligned, over all queries"});
     output(&R::query_chain, {"query_chain", Kind::text, "The chain of the first query"});
     output(&R::query_length, {"query_length", Kind::integer, "Its residues that have a C-alpha"});
     output_on_request(&P::picture, &R::picture,
@@ -147,8 +158,9 @@ class SearchDescription final : public Description<SearchParameters, SearchResul
            "Leave out a predicted query's residues with a lower pLDDT, such as 70");
     setting("picture_size", &P::picture_size, Parameter::Kind::size, kPictureSizeHelp);
     output(&R::queries, {"queries", Kind::integer, "How many chains were searched with"});
-    output_on_request(&P::blast, &R::blast,
-                      {"blast", kBlastTable, "The hits in BLAST's twelve columns; - prints only these"});
+    output_on_request(
+        &P::blast, &R::blast,
+        {"blast", kBlastTable, "The hits in BLAST's twelve columns; - prints only these"});
     layout({"picture"}, DType::uint8, 3);
     limits({"A chain has 3 to 10,000 residues", "The hits take at most half of the memory"});
     example({{"query", "@one.pdb"}, {"index", "@chains.index"}, {"top", "10"}});

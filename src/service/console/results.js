@@ -74,10 +74,23 @@ export function resultElements(outputs, outcome) {
   const { stem, values, files } = outcome;
   const facts = [];
   const tables = [];
+  // A main value shares the rows of any tables, which say what each number is of.
+  const [main] = outputs;
+  const isLabelled = main.kind === "value" && Array.isArray(values[main.name]);
+  const labels = outputs.filter(({ kind, name }) => isLabelled && kind === "table" && values[name]);
+  if (labels.length > 0) {
+    const columns = [...labels.flatMap((label) => label.columns), main.name];
+    const rows = Array.from(values[main.name], (value, row) => [
+      ...labels.flatMap(({ name }) => values[name][row]),
+      value,
+    ]);
+    tables.push(...tableElements(main, { columns, rows }, `${stem}-${main.name}.csv`));
+    labels.push(main);
+  }
   for (const output of outputs) {
     const { name, help } = output;
     const value = values[name];
-    if (value === undefined || files.get(name)?.length) continue;
+    if (value === undefined || files.get(name)?.length || labels.includes(output)) continue;
     const isTable = Array.isArray(value) && !isBrief(output, value);
     const text = isTable ? "" : textOf(value?.handle ?? value);
     if (isTable) {

@@ -87,7 +87,8 @@ Json output_schema(const Output& output) {
   if (output.kind == Kind::flag) schema = typed("boolean");
   if (output.kind == Kind::integer) schema = typed("integer");
   if (output.kind == Kind::real) schema = {{"type", {"number", "null"}}};
-  if (output.kind == Kind::text || output.kind == Kind::sequence || output.kind == kBlastTable) schema = typed("string");
+  if (output.kind == Kind::text || output.kind == Kind::sequence || output.kind == kBlastTable)
+    schema = typed("string");
   if (output.kind == Kind::texts) schema = {{"type", "array"}, {"items", typed("string")}};
   if (output.kind == kDocument) schema = {{"type", {"object", "string"}}};
   if (output.kind == Kind::records)

@@ -143,7 +143,8 @@ Answer answer_to(const WorkerRequest& work, const RequestContext& context, Job& 
     if (name == main.name && main.kind == Output::Kind::value &&
         (extension == ".csv" || extension == ".tsv") &&
         !table_columns(operation, answer.outputs).empty()) {
-      staged.add_file(path, delimited_table(operation, answer.outputs, extension == ".csv" ? ',' : '\t'));
+      staged.add_file(path,
+                      delimited_table(operation, answer.outputs, extension == ".csv" ? ',' : '\t'));
     } else {
       file_kind_of(operation.output(name))->write(value, path, staged, job);
     }

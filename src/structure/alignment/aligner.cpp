@@ -15,47 +15,85 @@ constexpr std::size_t kShortestDomain = 70;
 
 /// Refines every pose that is left, and keeps the best.
 struct Stage {
+  std::vector<SeedKind> seeds{};  ///< Added first.
   bool is_coarse = false;
   double widening = 0;  ///< Added to d0, in angstroms: a smoother score has fewer false tops.
   int rounds = 1;
   int steps = 1;
   std::size_t poses_kept = 1;  ///< For each target.
   double targets_kept = 0;     ///< As a multiple of those wanted; 0 keeps all.
-};
-
-struct Schedule {
-  std::vector<SeedKind> seeds;
-  std::vector<Stage> stages;
+  double favourites = 0;       ///< The share of those that goes to the caller's first targets.
+  double targets_seeded = 1;   ///< The share of the targets that gets the seeds: the best so far.
 };
 
 /// Chosen on related and unrelated SCOPe domains; docs/speed.md has what they achieve.
-Schedule schedule_for(Effort effort, std::size_t shorter) {
+std::vector<Stage> schedule_for(Effort effort, std::size_t shorter) {
+  const std::vector<SeedKind> quick_seeds = {{.step = 2, .stride = 3, .seeds = 8},
+                                             {.step = 4, .stride = 4, .seeds = 8},
+                                             {.step = 7, .stride = 5, .seeds = 6}};
+  if (effort == Effort::screening) {
+    return {{.seeds = {{.step = 4, .stride = 4, .seeds = 3, .sparsity = 2}},
+             .is_coarse = true,
+             .widening = 4,
+             .steps = 3,
+             .poses_kept = 2,
+             .targets_kept = 1.2,
+             .favourites = 0.6},
+            {.seeds = {{.step = 2, .stride = 3, .seeds = 4, .sparsity = 2},
+                       {.step = 7, .stride = 4, .seeds = 2, .sparsity = 2}},
+             .is_coarse = true,
+             .widening = 3,
+             .steps = 3,
+             .poses_kept = 2,
+             .targets_kept = 1},
+            {.seeds = quick_seeds,
+             .is_coarse = true,
+             .widening = 3,
+             .steps = 3,
+             .poses_kept = 2,
+             .targets_seeded = 0.2},
+            {.is_coarse = true, .widening = 1, .steps = 2},
+            {.widening = 0.8, .steps = 3}};
+  }
   if (effort == Effort::quick) {
-    return {{{.step = 2, .stride = 3, .seeds = 8},
-             {.step = 4, .stride = 4, .seeds = 8},
-             {.step = 7, .stride = 5, .seeds = 6}},
-            {{.is_coarse = true, .widening = 3, .steps = 3, .poses_kept = 6, .targets_kept = 1.2},
-             {.is_coarse = true,
-              .widening = 1,
-              .rounds = 2,
-              .steps = 2,
-              .poses_kept = 2,
-              .targets_kept = 1},
-             {.widening = 0.8, .steps = 3}}};
+    return {{.seeds = quick_seeds,
+             .is_coarse = true,
+             .widening = 3,
+             .steps = 3,
+             .poses_kept = 6,
+             .targets_kept = 1.2},
+            {.is_coarse = true,
+             .widening = 1,
+             .rounds = 2,
+             .steps = 2,
+             .poses_kept = 2,
+             .targets_kept = 1},
+            {.widening = 0.8, .steps = 3}};
   }
   if (shorter < kShortestDomain) {  // Its d0 is so small that the score has many narrow tops.
-    return {
-        {{.step = 1, .zones = 16, .seeds = 96},
-         {.step = 2, .zones = 8, .seeds = 48},
-         {.step = 4, .zones = 4, .seeds = 16}},
-        {{.widening = 0.8, .rounds = 2, .steps = 2, .poses_kept = 32}, {.rounds = 2, .steps = 4}}};
+    return {{.seeds = {{.step = 1, .zones = 16, .seeds = 96},
+                       {.step = 2, .zones = 8, .seeds = 48},
+                       {.step = 4, .zones = 4, .seeds = 16}},
+             .widening = 0.8,
+             .rounds = 2,
+             .steps = 2,
+             .poses_kept = 32},
+            {.rounds = 2, .steps = 4}};
   }
-  return {{{.step = 2, .stride = 2, .zones = 2, .seeds = 24},
-           {.step = 4, .stride = 2, .zones = 2, .seeds = 24},
-           {.step = 8, .stride = 2, .zones = 2, .seeds = 16}},
-          {{.is_coarse = true, .widening = 2, .rounds = 2, .steps = 2, .poses_kept = 16},
-           {.is_coarse = true, .widening = 1, .steps = 2, .poses_kept = 8},
-           {.widening = 0.8, .rounds = 2, .steps = 2}}};
+  return {{.seeds = {{.step = 2, .stride = 2, .zones = 2, .seeds = 24},
+                     {.step = 4, .stride = 2, .zones = 2, .seeds = 24},
+                     {.step = 8, .stride = 2, .zones = 2, .seeds = 16}},
+           .is_coarse = true,
+           .widening = 2,
+           .rounds = 2,
+           .steps = 2,
+           .poses_kept = 16},
+          {.is_coarse = true, .widening = 1, .steps = 2, .poses_kept = 8},
+          {.widening = 0.8, .rounds = 2, .steps = 2}};
+}
+
+std::size_t share_of(std::size_t count, double share) {
+  return static_cast<std::size_t>(share * static_cast<double>(count));
 }
 
 bool are_alike(const Pose& one, const Pose& other) {
@@ -80,7 +118,7 @@ std::vector<Pose> best_apart(std::span<const Pose> given, std::size_t most) {
 /// The targets that are still in the running, by rising length, each with its poses, best first.
 class ActiveTargets {
  public:
-  ActiveTargets(const Trace& query, std::vector<Trace> targets, const Schedule& schedule, Job& job)
+  ActiveTargets(const Trace& query, std::vector<Trace> targets, Job& job)
       : query_(query),
         targets_(std::move(targets)),
         numbers_(targets_.size()),
@@ -90,10 +128,17 @@ class ActiveTargets {
     std::vector<std::size_t> order = numbers_;
     std::ranges::stable_sort(order, {}, [&](std::size_t at) { return targets_[at].points.size(); });
     keep(order);
-    poses_ = find_seeds(query_, targets_, forms_, schedule.seeds, job);
   }
 
   void run(Stage stage) {
+    if (!stage.seeds.empty()) {
+      std::vector<bool> are_chosen(targets_.size(), stage.targets_seeded == 1);
+      if (stage.targets_seeded < 1) {
+        for (const std::size_t at : best(share_of(targets_.size(), stage.targets_seeded), 0))
+          are_chosen[at] = true;
+      }
+      add_seeds(query_, targets_, forms_, stage.seeds, are_chosen, poses_, job_);
+    }
     if (stage.is_coarse &&
         std::min(query_.points.size(), targets_.back().points.size()) < kShortestCoarseChain) {
       stage.is_coarse = false;
@@ -113,19 +158,22 @@ class ActiveTargets {
     }
   }
 
-  void keep_best(std::size_t count) {
-    if (count >= targets_.size()) return;
-    std::vector<std::size_t> order(targets_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](std::size_t at) {
-      // A score is a sum over the pairs, by the shorter chain's d0.
-      return poses_[at][0].score * (1 / static_cast<double>(query_.points.size()) +
-                                    1 / static_cast<double>(targets_[at].points.size()));
-    });
-    order.resize(count);
-    std::ranges::sort(order);
+  /// Those with the caller's first numbers stay whatever they score.
+  void keep_best(std::size_t count, std::size_t favourites) {
+    if (count < targets_.size()) keep(best(count, favourites));
+  }
+
+  /// After a coarse stage, whose score has a term for one residue in three.
+  void keep_near(double mean_tm) {
+    constexpr double kLeastShare = 0.8;  // That a later stage was seen to make up for.
+    std::vector<std::size_t> order;
+    for (std::size_t at = 0; at < targets_.size(); ++at) {
+      if (kCoarseResidues * promise(at) >= kLeastShare * mean_tm) order.push_back(at);
+    }
     keep(order);
   }
+
+  [[nodiscard]] bool empty() const { return targets_.empty(); }
 
   /// The last stage must have kept one pose for each target.
   std::vector<AlignedTarget> finish() {
@@ -149,6 +197,24 @@ class ActiveTargets {
   }
 
  private:
+  /// A pose's score is a sum over the pairs, by the shorter chain's d0.
+  [[nodiscard]] double promise(std::size_t at) const {
+    return poses_[at][0].score * (0.5 / static_cast<double>(query_.points.size()) +
+                                  0.5 / static_cast<double>(targets_[at].points.size()));
+  }
+
+  /// Their places, in rising order.
+  [[nodiscard]] std::vector<std::size_t> best(std::size_t count, std::size_t favourites) const {
+    std::vector<std::size_t> order(targets_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t at) {
+      return std::pair(numbers_[at] < favourites, promise(at));
+    });
+    order.resize(count);
+    std::ranges::sort(order);
+    return order;
+  }
+
   void keep(const std::vector<std::size_t>& order) {
     const auto pick = [&]<class Item>(std::vector<Item>& items) {
       std::vector<Item> kept;
@@ -194,18 +260,20 @@ class ActiveTargets {
 
 }  // namespace
 
-std::vector<AlignedTarget> align_best(const Trace& query, std::vector<Trace> targets,
-                                      Wanted wanted, Effort effort, Job& job) {
+std::vector<AlignedTarget> align_best(const Trace& query, std::vector<Trace> targets, Wanted wanted,
+                                      Effort effort, Job& job) {
   const std::size_t top = wanted.top;
   if (targets.empty()) return {};
   std::size_t longest = 0;
   for (const Trace& target : targets) longest = std::max(longest, target.points.size());
-  const Schedule schedule = schedule_for(effort, std::min(query.points.size(), longest));
-  ActiveTargets race(query, std::move(targets), schedule, job);
-  for (const Stage& stage : schedule.stages) {
+  ActiveTargets race(query, std::move(targets), job);
+  for (const Stage& stage : schedule_for(effort, std::min(query.points.size(), longest))) {
     race.run(stage);
     if (stage.targets_kept == 0) continue;
-    race.keep_best(static_cast<std::size_t>(stage.targets_kept * static_cast<double>(top + 10)));
+    const std::size_t kept = share_of(top + 10, stage.targets_kept);
+    race.keep_best(kept, share_of(kept, stage.favourites));
+    if (wanted.mean_tm > 0) race.keep_near(wanted.mean_tm);
+    if (race.empty()) return {};
   }
   std::vector<AlignedTarget> aligned = race.finish();
   std::ranges::sort(aligned, {}, [](const AlignedTarget& one) {

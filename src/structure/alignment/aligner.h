@@ -5,7 +5,8 @@
 
 namespace inspan {
 
-enum class Effort : std::uint8_t { quick, thorough };
+/// Screening is for several times as many targets as are wanted, the most promising first.
+enum class Effort : std::uint8_t { screening, quick, thorough };
 
 struct AlignedTarget {
   std::size_t target = 0;
@@ -19,7 +20,7 @@ struct Wanted {
 
 /// The alignments of the `top` targets that suit the query best, by mean_tm. Targets that fall
 /// far behind are dropped on the way.
-std::vector<AlignedTarget> align_best(const Trace& query, std::vector<Trace> targets,
-                                      Wanted wanted, Effort effort, Job& job);
+std::vector<AlignedTarget> align_best(const Trace& query, std::vector<Trace> targets, Wanted wanted,
+                                      Effort effort, Job& job);
 
 }  // namespace inspan

@@ -48,8 +48,9 @@ std::vector<Match> best_apart(std::vector<Match> matches, const SeedKind& kind, 
   return chosen;
 }
 
-void add_seeds(const Trace& query, std::span<const Trace> targets, PackedForms& forms,
-               const SeedKind& kind, std::vector<std::vector<Pose>>& seeds, Job& job) {
+void add_seeds_of_kind(const Trace& query, std::span<const Trace> targets, PackedForms& forms,
+                       const SeedKind& kind, const std::vector<bool>& are_chosen,
+                       std::vector<std::vector<Pose>>& seeds, Job& job) {
   const auto form = kind.step == 1 ? &Trace::points : &Trace::smooth;
   const PackedTraces& packed = packed_once(targets, form, forms);
   const std::vector<float> fragments = fragments_of(query.*form, kind.step, kind.stride);
@@ -57,10 +58,12 @@ void add_seeds(const Trace& query, std::span<const Trace> targets, PackedForms& 
   std::vector<std::uint32_t> starts;
   std::vector<std::size_t> firsts(1);
   for (std::size_t target = 0; target < targets.size(); ++target) {
-    for (std::size_t at = 0;
-         at < fragments_in(targets[target].smooth.size(), kind.step, kind.stride); ++at) {
+    const std::size_t stride = kind.stride * kind.sparsity;
+    const std::size_t count =
+        are_chosen[target] ? fragments_in(targets[target].smooth.size(), kind.step, stride) : 0;
+    for (std::size_t at = 0; at < count; ++at) {
       starts.push_back(static_cast<std::uint32_t>(packed.firsts[target]) +
-                       static_cast<std::uint32_t>(at * kind.stride));
+                       static_cast<std::uint32_t>(at * stride));
     }
     firsts.push_back(starts.size());
   }
@@ -130,20 +133,19 @@ std::vector<float> fragments_of(std::span<const Vector3> points, std::size_t ste
   return numbers;
 }
 
-std::vector<std::vector<Pose>> find_seeds(const Trace& query, std::span<const Trace> targets,
-                                          PackedForms& forms, std::span<const SeedKind> kinds,
-                                          Job& job) {
-  std::vector<std::vector<Pose>> seeds(targets.size());
-  for (const SeedKind& kind : kinds) add_seeds(query, targets, forms, kind, seeds, job);
+void add_seeds(const Trace& query, std::span<const Trace> targets, PackedForms& forms,
+               std::span<const SeedKind> kinds, const std::vector<bool>& are_chosen,
+               std::vector<std::vector<Pose>>& seeds, Job& job) {
+  for (const SeedKind& kind : kinds)
+    add_seeds_of_kind(query, targets, forms, kind, are_chosen, seeds, job);
   job.parallel_for(targets.size(), 16, [&](Range range) {
     for (std::size_t at = range.begin; at < range.end; ++at) {
-      if (!seeds[at].empty() &&
-          std::min(query.points.size(), targets[at].points.size()) >= kTooShortForFragments)
-        continue;
+      const bool is_short =
+          std::min(query.points.size(), targets[at].points.size()) < kTooShortForFragments;
+      if (!seeds[at].empty() && !(is_short && are_chosen[at])) continue;
       add_slides(query.points, targets[at].points, kinds[0].seeds, seeds[at]);
     }
   });
-  return seeds;
 }
 
 }  // namespace inspan

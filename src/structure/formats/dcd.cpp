@@ -77,7 +77,8 @@ class Dcd final : public Ensemble {
     return first_time_ + interval_ * static_cast<double>(frame);
   }
 
-  [[nodiscard]] Positions positions(std::size_t frame, const AtomIndices* wanted, std::vector<float>& scratch) const override {
+  [[nodiscard]] Positions positions(std::size_t frame, const AtomIndices* wanted,
+                                    std::vector<float>& scratch) const override {
     scratch.resize(3 * atoms_);
     try {
       if (frame > 0 && !free_atoms_.empty()) read_frame(0, wanted, scratch);
@@ -134,7 +135,8 @@ class Dcd final : public Ensemble {
   }
 
   /// Later frames leave out the fixed atoms.
-  void read_frame(std::size_t frame, const AtomIndices* wanted, std::vector<float>& positions) const {
+  void read_frame(std::size_t frame, const AtomIndices* wanted,
+                  std::vector<float>& positions) const {
     const bool is_whole = frame == 0 || free_atoms_.empty();
     const std::size_t count = is_whole ? atoms_ : free_atoms_.size();
     std::size_t offset = start_of(frame);

@@ -125,11 +125,13 @@ std::optional<double> time_in_title(std::string_view title) {
 
 bool names_experiment(std::string_view method) {
   const std::string words = lower_case(method);
-  return std::ranges::any_of(std::array{"diffraction", "nmr", "electron", "scattering"},
-                             [&](const char* word) { return words.find(word) != std::string::npos; });
+  return std::ranges::any_of(
+      std::array{"diffraction", "nmr", "electron", "scattering"},
+      [&](const char* word) { return words.find(word) != std::string::npos; });
 }
 
-void Models::add(std::vector<Site> sites, const std::optional<PeriodicBox>& box, std::optional<double> time) {
+void Models::add(std::vector<Site> sites, const std::optional<PeriodicBox>& box,
+                 std::optional<double> time) {
   if (sites.size() > kMaxAtoms)
     fail(ErrorCode::too_large, "a model has more than {} atoms", kMaxAtoms);
   if (std::ranges::any_of(sites, &Site::alternate)) drop_later_alternates(sites);

@@ -77,10 +77,9 @@ class PdbReader {
     const std::string_view group = field(55, 11);
     const bool has_symmetry = !group.empty() && group != "P 1" && group != "P1";
     if (has_symmetry) models->is_experimental = true;
-    box_ = !has_symmetry
-               ? PeriodicBox::of_cell({number(6, 9), number(15, 9), number(24, 9), number(33, 7),
-                                       number(40, 7), number(47, 7)})
-               : std::nullopt;
+    box_ = !has_symmetry ? PeriodicBox::of_cell({number(6, 9), number(15, 9), number(24, 9),
+                                                 number(33, 7), number(40, 7), number(47, 7)})
+                         : std::nullopt;
   }
 
   void add_atom(std::string_view line, std::size_t number) {
@@ -169,7 +168,8 @@ std::shared_ptr<Ensemble> read_pdb(std::string_view text, std::size_t max_frames
     fail(ErrorCode::bad_input, "the PDB file is damaged: {}", quote(error.what()));
   }
   if (reader.models->frames > 0) return reader.models;
-  fail(ErrorCode::unsupported_format, "it has no ATOM records, and is none of {}", kStructureFormats);
+  fail(ErrorCode::unsupported_format, "it has no ATOM records, and is none of {}",
+       kStructureFormats);
 }
 
 }  // namespace inspan

@@ -136,8 +136,8 @@ void append_record(std::string& bytes, std::string_view contents) {
   append_little_endian(bytes, contents.size(), 4);
 }
 
-/// DCD has times as whole multiples of a step. This gives the step in picoseconds, the first frame's
-/// multiple and that between frames, if the times fit such.
+/// DCD has times as whole multiples of a step. This gives the step in picoseconds, the first
+/// frame's multiple and that between frames, if the times fit such.
 std::optional<std::tuple<double, std::size_t, std::size_t>> dcd_steps(const Ensemble& ensemble) {
   const std::size_t last = ensemble.frames - 1;
   const double first = ensemble.time(0).value_or(NAN);
@@ -165,7 +165,7 @@ std::string dcd_header(const Ensemble& ensemble, std::size_t atoms) {
   double step = kPicosecondsInAkma;  // A placeholder.
   if (const auto steps = dcd_steps(ensemble)) std::tie(step, controls[1], controls[2]) = *steps;
   controls[9] = std::bit_cast<std::uint32_t>(static_cast<float>(step / kPicosecondsInAkma));
-  controls[19] = 24;                                 // CHARMM's version.
+  controls[19] = 24;  // CHARMM's version.
   std::string first = "CORD";
   for (const std::size_t control : controls) append_little_endian(first, control, 4);
   std::string title;

@@ -58,7 +58,8 @@ class Xtc final : public Ensemble {
                        .step_bits = own.number(kHeaderBytes + 28, 4)};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       packing.lowest[axis] = static_cast<std::int32_t>(own.number(kHeaderBytes + 4 + 4 * axis, 4));
-      packing.highest[axis] = static_cast<std::int32_t>(own.number(kHeaderBytes + 16 + 4 * axis, 4));
+      packing.highest[axis] =
+          static_cast<std::int32_t>(own.number(kHeaderBytes + 16 + 4 * axis, 4));
     }
     scratch.resize(3 * atoms_);
     try {

@@ -105,13 +105,15 @@ struct Lattice {
       bits = bits_of(0) + bits_of(1) + bits_of(2);
       return;
     }
-    for (Uint128 cells = static_cast<Uint128>(ranges[0] * ranges[1]) * static_cast<Uint128>(ranges[2]);
+    for (Uint128 cells =
+             static_cast<Uint128>(ranges[0] * ranges[1]) * static_cast<Uint128>(ranges[2]);
          cells > 0; cells >>= 1U)
       ++bits;
   }
 
   [[nodiscard]] unsigned bits_of(std::size_t axis) const {
-    return std::min(static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(ranges[axis]))), 32U);
+    return std::min(static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(ranges[axis]))),
+                    32U);
   }
 
   [[nodiscard]] Triple point_at(const BitReader& reader, std::size_t bit) const {
@@ -137,7 +139,8 @@ struct Lattice {
 
 /// The longest of the step's coordinates.
 std::int64_t reach_between(const Triple& from, const Triple& to) {
-  return std::max({std::abs(to[0] - from[0]), std::abs(to[1] - from[1]), std::abs(to[2] - from[2])});
+  return std::max(
+      {std::abs(to[0] - from[0]), std::abs(to[1] - from[1]), std::abs(to[2] - from[2])});
 }
 
 /// The size that saves the most bits on the steps from each atom to the next.
@@ -147,7 +150,8 @@ std::uint32_t best_step_bits(std::span<const Triple> points, unsigned whole_bits
   // An odd stride that 3 and 5 do not divide meets every atom of a water.
   for (std::size_t at = 1; at < points.size(); at += points.size() / kSamples / 30 * 30 + 7) {
     const std::int64_t range = 2 * reach_between(points[at - 1], points[at]) + 1;
-    ++counts[static_cast<std::size_t>(std::ranges::upper_bound(kStepRanges, range) - kStepRanges.begin())];
+    ++counts[static_cast<std::size_t>(std::ranges::upper_bound(kStepRanges, range) -
+                                      kStepRanges.begin())];
   }
   std::uint32_t best = kMinStepBits;
   for (std::int64_t bits = kMinStepBits, fitting = 0, most = 0;
@@ -180,11 +184,13 @@ void unpack_xtc(const XtcPacking& packing, std::string_view bits, const AtomIndi
   std::uint32_t step_bits = packing.step_bits;
   std::size_t bit = 0;
   for (std::size_t atom = 0, steps = 0; atom < end;) {
-    // A flag says whether five bits follow, with a new count of steps and their next change in size.
+    // A flag says whether five bits follow, with a new count of steps and their next change in
+    // size.
     const auto head = static_cast<std::uint32_t>(reader.word_at(bit + lattice.bits) >> 58U);
     const std::uint32_t has_code = head >> 5U;
     const std::uint32_t coded_steps = (head & 31U) / 3;
-    steps ^= (steps ^ coded_steps) & (0 - std::size_t{has_code});  // A branch would be mispredicted.
+    steps ^=
+        (steps ^ coded_steps) & (0 - std::size_t{has_code});  // A branch would be mispredicted.
     const std::size_t first_step = bit + lattice.bits + 1 + 5 * std::size_t{has_code};
     const std::size_t last = atom + steps;
     if (last >= atoms) fail_damaged("XTC", "a frame has too many atoms");

@@ -161,7 +161,7 @@ std::size_t IndexReader::add_segment(std::string_view rest) {
 
 void IndexReader::require_sound_postings(const Segment& segment, Range terms) const {
   if (segment.origins.empty() ? !has_consistent_postings(segment, terms)
-                   : !has_right_checksums(segment, terms))
+                              : !has_right_checksums(segment, terms))
     fail_damaged("its lists of terms have changed");
 }
 
@@ -197,9 +197,10 @@ Chain IndexReader::chain(std::size_t entry) const {
                                                         stored.residues * std::size_t{12});
   const std::string_view letters = segment.letters.substr(stored.first_residue, stored.residues);
   const std::span<const float> numbers = records_at<float>(points, 0, points.size() / 4);
-  if (checksum_of(letters, checksum_of(points)) != stored.checksum || count_kept(letters) < kShortestChain ||
-      !std::ranges::all_of(numbers,
-                           [](float number) { return std::abs(number) <= kLargestCoordinate; })) {
+  if (checksum_of(letters, checksum_of(points)) != stored.checksum ||
+      count_kept(letters) < kShortestChain || !std::ranges::all_of(numbers, [](float number) {
+        return std::abs(number) <= kLargestCoordinate;
+      })) {
     fail_damaged(fmt::format("the chain of {} has changed", quote(label(entry).name)));
   }
   Chain chain{std::string(label(entry).chain), std::string(letters), {}};

@@ -5,8 +5,8 @@
 
 #include "core/fail.h"
 #include "core/system/cpu.h"
-#include "structure/rmsd/rmsd_tasks.h"
 #include "schedule/executor.h"
+#include "structure/rmsd/rmsd_tasks.h"
 
 namespace inspan {
 namespace {

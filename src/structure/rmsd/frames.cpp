@@ -64,7 +64,8 @@ void Frames::fill(const Part& part, std::size_t first, Job& job) {
     std::vector<double> room;
     for (std::size_t at = range.begin; at < range.end; ++at) {
       const std::size_t frame = part.frames.begin + at;
-      Positions positions = ensemble.positions(frame, is_whole ? nullptr : &part.atoms.in(frame), scratch);
+      Positions positions =
+          ensemble.positions(frame, is_whole ? nullptr : &part.atoms.in(frame), scratch);
       if (!is_whole) {
         positions = std::visit([&](auto all) { return gathered(all, part.atoms.in(frame), room); },
                                positions);

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "core/memory/buffer.h"
-#include "structure/rmsd/loops.h"
 #include "structure/chosen_atoms.h"
+#include "structure/rmsd/loops.h"
 
 namespace inspan {
 

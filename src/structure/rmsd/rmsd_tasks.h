@@ -1,7 +1,7 @@
 #pragma once
 
-#include "structure/rmsd/frames.h"
 #include "schedule/tasks/task.h"
+#include "structure/rmsd/frames.h"
 
 namespace inspan {
 

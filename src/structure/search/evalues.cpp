@@ -7,16 +7,19 @@
 namespace inspan {
 namespace {
 
-// The upper tail of a pair's mean TM-score is Gumbel's. Its location and the logarithm of its scale
-// are sums of the terms below. bench/evalues.py fits these weights, and docs/search.md says on what.
-constexpr std::array kLocationWeights = {0.3, 0.0, 0.0, 0.0, 0.0, 0.0};
-constexpr std::array kScaleWeights = {-3.3, 0.0, 0.0, 0.0, 0.0, 0.0};
+// The upper tail of the square of a pair's mean TM-score is Gumbel's. Its location and the
+// logarithm of its scale are sums of the terms below. bench/evalues.py fits these weights, and
+// docs/speed.md says on what.
+constexpr std::array kLocationWeights = {0.0317, -0.0138, -0.0607, 0.052, 0.1107, -0.1534};
+constexpr std::array kScaleWeights = {-4.4577, 0.0771, 2.9079, 0.2658, -2.0887, 0.8374};
 
 std::array<double, 6> length_terms(double one, double other) {
-  // Beyond the lengths that it was fitted to, the nearest stand in.
-  const double size = std::log(std::clamp(std::min(one, other), 10.0, 600.0) / 150);
-  const double ratio = std::min(std::abs(std::log(one / other)), 3.0);
-  return {1, size, ratio, size * size, size * ratio, ratio * ratio};
+  const double shorter = std::min(one, other);
+  const double likeness = shorter / std::max(one, other);
+  // Large domains are too few to tell that they score less by chance, and some do not.
+  const double size = std::log(std::clamp(shorter, 10.0, 150.0) / 150);
+  const double small = std::max(0.0, -size - std::log(3.0));  // Under 50 residues.
+  return {1, size, likeness, small, likeness * likeness, small * likeness};
 }
 
 }  // namespace
@@ -47,7 +50,7 @@ ChanceScores::ChanceScores(std::size_t query_length, std::span<const std::uint32
 double ChanceScores::evalue(double mean_tm) const {
   double sum = 0;
   for (const auto& [entries, location, scale] : groups_)
-    sum -= entries * std::expm1(-std::exp((location - mean_tm) / scale));
+    sum -= entries * std::expm1(-std::exp((location - mean_tm * mean_tm) / scale));
   return sum;
 }
 

@@ -7,7 +7,7 @@ namespace inspan {
 std::vector<Hit> best_hits(const Trace& query, const IndexReader& index,
                            std::span<const Candidate> candidates, Wanted wanted, Effort effort,
                            Job& job) {
-  const std::size_t at_once = effort == Effort::quick ? 8192 : 256;  // Bounds the memory.
+  const std::size_t at_once = effort == Effort::thorough ? 256 : 8192;  // Bounds the memory.
   std::vector<Hit> hits;
   for (std::size_t first = 0; first < candidates.size(); first += at_once) {
     std::vector<Trace> targets(std::min(at_once, candidates.size() - first));

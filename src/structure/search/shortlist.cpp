@@ -51,6 +51,11 @@ std::vector<QueryTerm> weighted_terms(const IndexReader& index, std::span<const 
                        entries[own.term] += stored.entries;
                      });
   }
+  // Terms that most entries have are two fifths of the votes, and add nothing to enough others.
+  const auto is_common = [&](const QueryTerm& own) {
+    return entries[own.term] > std::max(1000.0, 0.4 * static_cast<double>(index.entries()));
+  };
+  if (std::ranges::count_if(terms, std::not_fn(is_common)) >= 100) std::erase_if(terms, is_common);
   for (QueryTerm& own : terms) {
     const double rarity =
         rough_log(1 + 2 * static_cast<double>(index.entries()) / std::max(1.0, entries[own.term]));
@@ -76,18 +81,23 @@ void vote(const IndexReader& index, const Segment& segment, const std::vector<Qu
                      2;
   }
   std::vector<float> votes(firsts[segment.entries.size()] + 1024 + places);
-  for_shared_terms(
-      terms, segment, [&](const QueryTerm& own, const Term& stored, std::uint32_t end) {
-        const auto term = static_cast<std::size_t>(&stored - segment.terms.data());
-        if (!is_checked) index.require_sound_postings(segment, {term, term + 1});
-        for (const std::uint32_t lead : own.leads) {
-          for (const Posting posting :
-               segment.postings.subspan(stored.first_posting, end - stored.first_posting)) {
-            votes[firsts[posting >> 21U] + ((posting >> 10U & 2047U) + lead) / 2] +=
-                own.weight * kDamping[posting & index_format::kMaxRepeats];
-          }
-        }
-      });
+  for_shared_terms(terms, segment,
+                   [&](const QueryTerm& own, const Term& stored, std::uint32_t end) {
+                     const auto term = static_cast<std::size_t>(&stored - segment.terms.data());
+                     if (!is_checked) index.require_sound_postings(segment, {term, term + 1});
+                     const std::span postings =
+                         segment.postings.subspan(stored.first_posting, end - stored.first_posting);
+                     // In locals, as the compiler must take any vote for a change of them.
+                     const float weight = own.weight;
+                     const std::uint32_t* first = firsts.data();
+                     float* counts = votes.data();
+                     for (const std::uint32_t lead : own.leads) {
+                       for (const Posting posting : postings) {
+                         counts[first[posting >> 21U] + ((posting >> 10U & 2047U) + lead) / 2] +=
+                             weight * kDamping[posting & index_format::kMaxRepeats];
+                       }
+                     }
+                   });
   for (std::size_t at = 0; at < segment.entries.size(); ++at) {
     float best = 0;
     for (std::size_t band = firsts[at] + 1; band < firsts[at + 1]; ++band) {

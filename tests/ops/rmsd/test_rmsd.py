@@ -261,9 +261,9 @@ def test_bad_requests_are_refused_by_name(structures, parameters, message):
 def test_the_command_writes_its_files(cli, cli_json, tmp_path):
     whole = inspan.rmsd(ENSEMBLE, rotations=True, rmsf=True)
     cli("rmsd", ENSEMBLE, "--out", "r.csv", "--rotations", "turns.csv", "--rmsf", "f.npy")
-    assert np.allclose(np.loadtxt(tmp_path / "r.csv"), whole.rmsd)
+    assert np.allclose(np.loadtxt(tmp_path / "r.csv", delimiter=",", skiprows=1)[:, -1], whole.rmsd)
     assert np.allclose(
-        np.loadtxt(tmp_path / "turns.csv", delimiter=","), whole.rotations.reshape(-1, 9)
+        np.loadtxt(tmp_path / "turns.csv", delimiter=",", skiprows=1)[:, -9:], whole.rotations.reshape(-1, 9)
     )
     assert np.allclose(np.load(tmp_path / "f.npy"), whole.rmsf)
 

@@ -189,6 +189,13 @@ class OperationsTest {
         found.member("hits").toString());
     assertEquals("d1cih__", found.hits().get(0).name());
     assertEquals(1, found.hits().get(0).rotation().get(2, 2), 1e-4);
+
+    SearchCall.Outputs all =
+        inspan.search(List.of(Data.file(index)), Data.file(index)).top(2).blast(true).call();
+    assertEquals(made.entries(), all.queries());
+    assertEquals(all.hits().size(), all.blast().lines().count());
+    ClusterCall.Outputs groups = inspan.cluster(Data.file(index)).call();
+    assertEquals(made.entries(), groups.clusters().get(0).size());
   }
 
   @Test

@@ -1,4 +1,7 @@
-"""Gathers the cascades and the licences that a wheel carries: wheel_files.py CONDA_FOLDER OUT"""
+"""Gathers the cascades, LASzip and the licences that a wheel carries.
+
+wheel_files.py [--laszip] CONDA_FOLDER OUT, where the flag asks for that alone.
+"""
 
 import json
 import re
@@ -20,7 +23,7 @@ def copy_licences(environment: Path, out: Path) -> list[str]:
         lines.append(f"{package['name']} {package['version']}: {package['license']}\n")
         texts = Path(package["extracted_package_dir"], "info/licenses")
         if texts.exists():
-            shutil.copytree(texts, out / package["name"])
+            shutil.copytree(texts, out / package["name"], dirs_exist_ok=True)
     return lines
 
 
@@ -37,11 +40,18 @@ def copy_cascades(opencv: Path, out: Path) -> None:
         (out / "cascades" / f"{file.stem}.licence.txt").write_text(head)
 
 
+def copy_laszip(conda: Path, out: Path) -> None:
+    """With its licence. It is opened on first need, so a user may put another in its place."""
+    for library in conda.glob("laszip/lib/liblaszip.so.8"):
+        copy_licences(conda / "laszip", out / "licences")
+        shutil.copy(library, out)
+
+
 def main(conda: Path, out: Path) -> None:
     licences = out / "licences"
     lines = [
         line
-        for name in ("libraries", "headers", "cascades")
+        for name in ("libraries", "headers", "cascades", "laszip")
         for line in copy_licences(conda / name, licences)
     ]
     (licences / "README.txt").write_text("".join(lines) + "nanobind, pocketfft: BSD-3-Clause\n")
@@ -53,7 +63,8 @@ def main(conda: Path, out: Path) -> None:
     (nanobind,) = conda.glob("python3.11/lib/python3.11/site-packages/nanobind-*/licenses")
     shutil.copytree(nanobind, licences / "nanobind")
     copy_cascades(conda / "cascades", out)
+    copy_laszip(conda, out)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    (copy_laszip if sys.argv[1] == "--laszip" else main)(Path(sys.argv[-2]), Path(sys.argv[-1]))

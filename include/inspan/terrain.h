@@ -32,12 +32,12 @@ class INSPAN_API Terrain {
   static Terrain grid(const Array& heights, const GridPlace& place = {});
   /// Rows of x, y, z, and perhaps a weight.
   static Terrain points(const Array& rows);
-  /// A raster, a text file of points, a .npy file or saved sums. An operation opens it.
+  /// A raster, a file of points or polygons, a .npy file or saved sums. An operation opens it.
   static Terrain file(const std::filesystem::path& path);
 
   /// float64, laid out as `grid` or `points` takes it.
   [[nodiscard]] Array to_array() const;
-  /// As .tif, .npy, .csv or .xyz; whole or not at all.
+  /// As .tif, .npy, .csv, .xyz, .gpkg or .geojson; whole or not at all.
   void write(const std::filesystem::path& path) const;
 
   /// Internal.

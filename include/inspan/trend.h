@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "inspan/box.h"
 #include "inspan/run.h"
 #include "inspan/terrain.h"
 
@@ -43,6 +44,17 @@ struct TrendParameters {
   std::string height_unit = "auto";
   std::optional<bool> depth{};
   std::string xy_unit = "auto";
+
+  std::optional<std::string> crs{};
+  std::optional<Terrain> boundary{};
+  std::optional<std::string> boundary_layer{};
+  std::optional<std::string> layer{};
+  std::vector<std::int64_t> classes{};
+  std::optional<std::string> maps{};  ///< "height,residual,view"
+  std::optional<Size> picture_size{};
+  std::optional<double> exaggeration{};
+  bool residual_grid = false;
+  bool attributes = false;
 };
 
 struct TrendFit {
@@ -73,6 +85,8 @@ struct TrendResult : Result {
   std::optional<Terrain> residual;
   Array picture;
   std::optional<std::string> sums;
+  std::optional<Terrain> residual_grid;
+  std::optional<std::string> attributes;  ///< JSON: a list for each, in the residual's order.
 };
 
 /// Fits a polynomial surface by least squares.
@@ -96,6 +110,17 @@ struct SurfaceParameters {
   std::string decimal = "auto";
   std::string height_unit = "auto";
   std::string xy_unit = "auto";
+
+  std::optional<std::string> crs{};
+  std::optional<Terrain> boundary{};
+  std::optional<std::string> boundary_layer{};
+  std::optional<std::string> layer{};
+  std::vector<std::int64_t> classes{};
+  std::optional<std::string> maps{};  ///< "height,slope,aspect,view"
+  std::optional<Size> picture_size{};
+  std::optional<double> exaggeration{};
+  bool picture = false;
+  bool features = false;
 };
 
 struct SurfaceResult : Result {
@@ -104,6 +129,10 @@ struct SurfaceResult : Result {
   std::optional<Terrain> height;
   std::optional<Terrain> slope;
   std::optional<Terrain> aspect;
+  Array picture;
+  std::optional<Terrain> features;  ///< The points with `values` and their attributes, to write.
+  std::optional<std::vector<std::string>> names;
+  std::optional<std::string> attributes;  ///< JSON: a list for each.
 };
 
 /// Evaluates a model, given as the text of TrendResult::model.

@@ -893,9 +893,11 @@ class TrendResult(Result):
         scale: See origin.
         model: The surface, for the operation surface; given in any case.
         trend: The surface on a grid.
-        residual: The data less the surface.
-        picture: A map and a 3-D view for each degree.
+        residual: The data less the surface; of points, with their attributes, or as .tif a grid.
+        picture: Maps and a 3-D view for each degree.
         sums: Instead of a fit: this part's sums, to be merged with others.
+        residual_grid: The residual as a grid, also of points.
+        attributes: Of the residual's points: a list for each attribute.
     """
 
     fits: list[TrendFit]
@@ -912,6 +914,8 @@ class TrendResult(Result):
     residual: NDArray[np.float64] | None
     picture: NDArray[np.uint8] | None
     sums: str | None
+    residual_grid: NDArray[np.float64] | None
+    attributes: str | None
 
 
 def _finish_trend(fields: list[Any]) -> TrendResult:
@@ -949,6 +953,16 @@ def trend(
     height_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
     depth: bool | None = None,
     xy_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
+    crs: str | None = None,
+    boundary: ImageSource | None = None,
+    boundary_layer: str | None = None,
+    layer: str | None = None,
+    classes: int | Sequence[int] | None = None,
+    maps: str | Sequence[object] | None = None,
+    picture_size: int | Sequence[int] | None = None,
+    exaggeration: float | None = None,
+    residual_grid: bool | Path = False,
+    attributes: bool | Path = False,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -960,7 +974,8 @@ def trend(
     """Fit a polynomial surface to terrain.
 
     Args:
-        data: A raster, a text file of x, y, z, a .npy file or saved sums.
+        data: A raster; points as text, GeoPackage, Shapefile, GeoJSON, LAS or LAZ; a .npy file; or
+            saved sums.
         degree: In each variable; 3 unless given. Several make a sweep.
         degree_x: In x, instead of degree.
         degree_y: In y, instead of degree.
@@ -970,26 +985,42 @@ def trend(
         weighted: The points have a fourth column of weights.
         weights: For a grid: a grid of weights.
         points: Instead of data: rows of x, y, z.
-        columns: Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4.
+        columns: Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4. Of
+            features: the attributes of z and any weight.
         band: Of a raster; the first unless given. 1 also says that an array of three columns is a
             grid.
         no_data: A stored value that marks a missing height, beside the file's own.
         monomials: The coefficients: 'raw' in x and y themselves; 'auto' gives scaled ones if they
             are accurate.
-        extrapolate: Do not mask the trend and the picture outside the data.
-        cell: The spacing of the trend's grid, instead of the data's own.
-        style: Of the picture's map.
+        extrapolate: Do not mask the maps outside the data, but only outside any boundary.
+        cell: The spacing of the trend's grid, instead of the data's own; also of points'
+            residual_grid.
+        style: Of the picture's map of the heights.
         sum_words: Doubles in each saved sum: 1, which devices can make, 2 or 4.
         model: Also give: The surface, for the operation surface; given in any case.
         trend: Also give: The surface on a grid.
-        residual: Also give: The data less the surface.
-        picture: Also give: A map and a 3-D view for each degree.
+        residual: Also give: The data less the surface; of points, with their attributes, or as .tif
+            a grid.
+        picture: Also give: Maps and a 3-D view for each degree.
         sums: Also give: Instead of a fit: this part's sums, to be merged with others.
         decimal: Of a text file: its decimal mark; the other may then part thousands.
         geographic: x and y are degrees; automatic means as the CRS or the header says.
         height_unit: Of z, instead of what the file says.
         depth: z grows downwards; automatic means as the CRS or the header says.
         xy_unit: Of x and y, where no CRS states it.
+        crs: Of data that states none: a code such as EPSG:32632, WKT or a PROJ string.
+        boundary: Only what lies within: polygons as GeoPackage, Shapefile or GeoJSON in any CRS, or
+            rows of corners.
+        boundary_layer: Of the boundary's file, if several hold polygons.
+        layer: Of a GeoPackage or a zip archive, if several hold points.
+        classes: Of LAS points: those to take, as 2 for the ground; all but noise unless given.
+        maps: In the picture: of height, residual and view; all, or for a sweep all but the
+            residual.
+        picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
+            other.
+        exaggeration: Of the heights in the picture's 3-D view.
+        residual_grid: Also give: The residual as a grid, also of points.
+        attributes: Also give: Of the residual's points: a list for each attribute.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -1030,6 +1061,16 @@ def trend(
             "height_unit": height_unit,
             "depth": depth,
             "xy_unit": xy_unit,
+            "crs": crs,
+            "boundary": as_data(boundary),
+            "boundary_layer": boundary_layer,
+            "layer": layer,
+            "classes": as_list(classes),
+            "maps": as_list(maps),
+            "picture_size": as_list(picture_size),
+            "exaggeration": exaggeration,
+            "residual_grid": as_request(residual_grid),
+            "attributes": as_request(attributes),
         },
         devices,
         split,
@@ -1051,6 +1092,10 @@ class SurfaceResult(Result):
         height: On the grid; given if nothing else is asked for.
         slope: On the grid, in degrees from the level.
         aspect: On the grid: the way down, in degrees clockwise from north.
+        picture: Maps and a 3-D view, with any points.
+        features: The points with their values and attributes, as .gpkg, .geojson or .csv.
+        names: Of the points, if they have any. Columns: name.
+        attributes: Of the points: a list for each attribute.
     """
 
     values: NDArray[np.float64] | None
@@ -1058,6 +1103,10 @@ class SurfaceResult(Result):
     height: NDArray[np.float64] | None
     slope: NDArray[np.float64] | None
     aspect: NDArray[np.float64] | None
+    picture: NDArray[np.uint8] | None
+    features: NDArray[np.float64] | None
+    names: list[str] | None
+    attributes: str | None
 
 
 def _finish_surface(fields: list[Any]) -> SurfaceResult:
@@ -1080,6 +1129,16 @@ def surface(
     decimal: Literal["auto", "point", "comma"] = "auto",
     height_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
     xy_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
+    crs: str | None = None,
+    boundary: ImageSource | None = None,
+    boundary_layer: str | None = None,
+    layer: str | None = None,
+    classes: int | Sequence[int] | None = None,
+    maps: str | Sequence[object] | None = None,
+    picture_size: int | Sequence[int] | None = None,
+    exaggeration: float | None = None,
+    picture: bool | Path = False,
+    features: bool | Path = False,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -1092,12 +1151,12 @@ def surface(
 
     Args:
         model: A model from trend, or its whole result as JSON.
-        points: Evaluate at these: rows of x and y.
+        points: Evaluate at these: rows of x and y, or a GeoPackage, Shapefile, GeoJSON, LAS or LAZ.
         columns: Of a text file of points: those of x and y.
         like: Evaluate on this raster's grid.
         bounds: Of a new grid's cell centres: west,south,east,north; the data's unless given.
         cell: Its spacing; 500 cells along the longer side unless given.
-        extrapolate: Give values beyond the data's outline too.
+        extrapolate: Give values beyond the data's outline and the fit's boundary too.
         geographic: x and y are degrees; automatic means as the model says.
         height: Also give: On the grid; given if nothing else is asked for.
         slope: Also give: On the grid, in degrees from the level.
@@ -1105,6 +1164,19 @@ def surface(
         decimal: Of a text file of points: its decimal mark.
         height_unit: Of the heights, instead of what the model says.
         xy_unit: Of x and y, where no CRS states it.
+        crs: Of points or a model that state none: a code such as EPSG:4326, WKT or a PROJ string.
+        boundary: Only what lies within: polygons as GeoPackage, Shapefile or GeoJSON in any CRS, or
+            rows of corners.
+        boundary_layer: Of the boundary's file, if several hold polygons.
+        layer: Of a GeoPackage or a zip archive, if several hold points.
+        classes: Of LAS points: those to take, as 2 for the ground; all but noise unless given.
+        maps: In the picture: of height, slope, aspect and view; all unless given.
+        picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
+            other.
+        exaggeration: Of the heights in the picture's 3-D view.
+        picture: Also give: Maps and a 3-D view, with any points.
+        features: Also give: The points with their values and attributes, as .gpkg, .geojson or
+            .csv.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -1131,6 +1203,16 @@ def surface(
             "decimal": decimal,
             "height_unit": height_unit,
             "xy_unit": xy_unit,
+            "crs": crs,
+            "boundary": as_data(boundary),
+            "boundary_layer": boundary_layer,
+            "layer": layer,
+            "classes": as_list(classes),
+            "maps": as_list(maps),
+            "picture_size": as_list(picture_size),
+            "exaggeration": exaggeration,
+            "picture": as_request(picture),
+            "features": as_request(features),
         },
         devices,
         split,

@@ -58,6 +58,15 @@ void OutputFiles::place_main(const std::string& file, bool gives_table) {
   const auto terrain = first_output_of(kTerrain);
   const bool is_grid = extension.starts_with(".tif") || (extension == ".npy" && !gives_table);
   if (terrain != operation_.outputs.end() && is_grid) return place_beside(terrain->name, file);
+  // Points go with their attributes, which no table of numbers holds.
+  const auto has = [&](const char* output) {
+    return std::ranges::count(operation_.outputs, output, &Output::name) > 0;
+  };
+  const bool is_layer = extension == ".gpkg" || extension == ".geojson";
+  const bool is_table = gives_table && (extension == ".csv" || extension == ".tsv") &&
+                        !pictures_.contains("features");
+  if (has("features") && (is_layer || is_table)) return place_beside("features", file);
+  if (has("residual") && is_layer) return place_beside("residual", file);
   const bool is_picture =
       is_image_extension(extension) || (operation_.takes_stream() && is_video_extension(extension));
   const auto structure = first_output_of(kStructure);
@@ -65,10 +74,7 @@ void OutputFiles::place_main(const std::string& file, bool gives_table) {
       (extension == ".pdb" || extension == ".cif" || extension == ".dcd")) {
     return place_beside(structure->name, file);
   }
-  if (is_picture && !gives_image() &&
-      std::ranges::count(operation_.outputs, "picture", &Output::name) > 0) {
-    return place_beside("picture", file);
-  }
+  if (is_picture && !gives_image() && has("picture")) return place_beside("picture", file);
   if (!RecordWriter::knows(extension) && extension != ".npy" &&
       !((gives_value() || gives_image()) && is_picture)) {
     fail(ErrorCode::invalid_argument,

@@ -21,6 +21,7 @@
 #include "remote/http_client.h"
 #include "service/workers/worker_pool.h"
 #include "terrain/formats/gdal_api.h"
+#include "terrain/formats/las/las_records.h"
 #include "video/formats/video_codecs.h"
 
 namespace inspan {
@@ -77,6 +78,7 @@ std::vector<Finding> examine_all() {
                                            {"FFmpeg", describe_ffmpeg},
                                            {"GDAL", gdal::describe},
                                            {"LAPACK", lazy::describe_lapack},
+                                           {"LASzip", describe_laszip},
                                            {"libheif", describe_heif},
                                            {"ONNX", describe_onnx_runtime},
                                            {"face", model_named(kFaceModel)},

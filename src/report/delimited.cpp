@@ -37,16 +37,6 @@ std::string number_cell(const Column& column, std::size_t row) {
   return is_single ? fmt::format("{}", static_cast<float>(number)) : fmt::format("{}", number);
 }
 
-/// A spreadsheet would run a cell that begins as a formula does, but not after an apostrophe.
-std::string text_cell(const std::string& text) {
-  const bool looks_like_formula = text.find_first_of("=+-@\t\r") == 0;
-  std::string cell = (looks_like_formula ? "'" : "") + text;
-  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
-  std::string quoted = "\"";
-  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
-
 std::string delimited_table(const Operation& operation, const Values& outputs, char separator) {
   const std::vector<Column> columns = table_columns(operation, outputs);
   if (const Output& main = operation.outputs[0];

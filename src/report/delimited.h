@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "io/text_cell.h"
 #include "report/columns.h"
 
 // Results as CSV or TSV.
@@ -11,7 +12,6 @@ namespace inspan {
 
 /// With all its digits.
 std::string number_cell(const Column& column, std::size_t row);
-std::string text_cell(const std::string& text);
 
 /// A header, then every row with all its digits.
 std::string delimited_table(const Operation& operation, const Values& outputs, char separator);

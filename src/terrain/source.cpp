@@ -56,6 +56,8 @@ class ArraySource final : public TerrainSource {
 
   SourcePtr open(const ReadOptions& reading, Job& /*job*/) const override {
     if (reading.columns) fail(ErrorCode::invalid_argument, "columns is for text files, not arrays");
+    if (reading.layer || !reading.classes.empty())
+      fail(ErrorCode::invalid_argument, "an array has no layers and no classes");
     if (reading.band > 1) fail(ErrorCode::invalid_argument, "an array has only band 1");
     return (is_points_ && !reading.band) || reading.as_points ? open_points(reading)
                                                               : open_grid(reading);
@@ -150,6 +152,10 @@ void TerrainSource::read_points(const TakePoints& /*take*/, Job& /*job*/) const 
   fail(ErrorCode::bad_input, "points are needed here, not {}", grid ? "a grid" : "saved sums");
 }
 
+void TerrainSource::read_features(const TakeFeatures& take, Job& job) const {
+  read_points([&](const Array& points) { take(points, {}); }, job);
+}
+
 SourcePtr source_of_array(const Array& array, const GridPlace& place, bool is_points,
                           std::function<void()> after_reading) {
   return std::make_shared<ArraySource>(array, place, is_points, std::move(after_reading));
@@ -167,6 +173,10 @@ SourcePtr computed_points(std::function<void(const TerrainSource::TakePoints&, J
   auto source = std::make_shared<ComputedPoints>();
   source->compute = std::move(read);
   return source;
+}
+
+Array points_array(const std::vector<double>& numbers) {
+  return Array::copy(numbers, {numbers.size() / kPointWidth, kPointWidth});
 }
 
 Array rows_of(const Array& array, Range rows) {

@@ -5,11 +5,15 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "core/job.h"
 #include "core/numbers.h"
 #include "inspan/terrain.h"
+#include "terrain/attributes.h"
+#include "terrain/boundary.h"
 #include "terrain/units.h"
 
 namespace inspan {
@@ -52,15 +56,25 @@ struct ReadOptions {
   std::optional<std::int64_t> band{};
   std::optional<double> no_data{};
   std::string decimal = "auto";  ///< Or "point" or "comma".
+  std::optional<std::string> layer{};
+  std::vector<std::int64_t> classes{};  ///< Of LAS, from 0 to 255. Empty: all but noise.
+  bool as_boundary = false;             ///< Polygons are read where a file may have them.
 };
+
+/// Spark passes over a part whose error says so.
+constexpr std::string_view kNoValidHeight = "the data has no valid height";
+
+/// Those of some points: all of the first, then all of the next.
+using AttributeValues = std::span<const AttributeValue>;
 
 class TerrainSource;
 using SourcePtr = std::shared_ptr<const TerrainSource>;
 
-/// A grid, points or saved sums; or something that is one of those once it is opened.
+/// A grid, points, polygons or saved sums; or something that is one of those once it is opened.
 class TerrainSource : public std::enable_shared_from_this<TerrainSource> {
  public:
   using TakePoints = std::function<void(const Array& points)>;
+  using TakeFeatures = std::function<void(const Array& points, AttributeValues values)>;
 
   TerrainSource() = default;
   TerrainSource(const TerrainSource&) = delete;
@@ -75,8 +89,21 @@ class TerrainSource : public std::enable_shared_from_this<TerrainSource> {
   virtual Array read_rows(Range rows, Job& job) const;
   /// Of points, in blocks: float64 rows of x, y, z and a weight. x and y are finite; z need not be.
   virtual void read_points(const TakePoints& take, Job& job) const;
+  /// What its points carry beside their coordinates. A text file is read to find out.
+  virtual std::vector<Attribute> attributes(Job& /*job*/) const { return {}; }
+  /// The same points as read_points gives, with the values of those.
+  virtual void read_features(const TakeFeatures& take, Job& job) const;
+  /// For points that have a way to become a grid; else null.
+  virtual SourcePtr as_grid(Job& /*job*/) const { return nullptr; }
+
+  /// WKT, or empty.
+  [[nodiscard]] const std::string& crs() const { return grid ? grid->place.crs : points_crs; }
 
   std::optional<Grid> grid;
+  std::vector<Polygon> polygons;
+  std::string points_crs;  ///< Also of polygons.
+  Point first_point;       ///< Of a file's points.
+  bool lists_z = true;     ///< Whether a table of its points has a column of that name.
   std::optional<std::string> saved_sums;
   Units units;
 };
@@ -93,6 +120,8 @@ SourcePtr source_of_array(const Array& array, const GridPlace& place, bool is_po
 SourcePtr computed_grid(const Grid& grid, std::function<Array(Range rows, Job&)> rows);
 SourcePtr computed_points(std::function<void(const TerrainSource::TakePoints&, Job&)> read);
 
+/// Of numbers that are whole rows of kPointWidth.
+Array points_array(const std::vector<double>& numbers);
 /// Shares them.
 Array rows_of(const Array& array, Range rows);
 Array as_float64(const Array& array);

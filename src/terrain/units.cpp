@@ -29,6 +29,12 @@ constexpr std::array kUnits = {
 
 }  // namespace
 
+Units Units::of_crs(const std::string& wkt) {
+  return {.plane =
+              wkt.empty() ? Plane::unknown : (is_geographic(wkt) ? Plane::degrees : Plane::lengths),
+          .is_depth = lower_case(wkt).find(",down") != std::string::npos};
+}
+
 double metres_in(std::string_view unit) {
   for (const auto& [metres, names] : kUnits) {
     if (std::ranges::count(split(names, ','), lower_case(trim(unit)), lower_case) > 0)

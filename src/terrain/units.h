@@ -14,6 +14,9 @@ struct Units {
     unknown,  ///< A file that does not say.
   };
 
+  /// As far as the CRS, which may be empty, says whether they are degrees and depths.
+  static Units of_crs(const std::string& wkt);
+
   bool operator==(const Units&) const = default;
 
   void set_across(double metres) {

@@ -40,6 +40,7 @@ constexpr std::array kPackageNames = {
     PackageNames{"INSPAN_HEIF_LIBRARY", "libheif1", "libheif", "libheif", "libheif", "pillow-heif"},
     PackageNames{"INSPAN_ONNXRUNTIME_LIBRARY", nullptr, "onnxruntime", "onnxruntime-cpu",
                  "onnxruntime-cpp", "onnxruntime"},
+    PackageNames{"INSPAN_LASZIP_LIBRARY", nullptr, "laszip", "laszip", "laszip"},
 };
 
 std::string system_command(Package package, const PackageNames& names) {

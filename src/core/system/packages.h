@@ -21,6 +21,7 @@ enum class Package : std::uint8_t {
   lapack,
   heif,
   onnx_runtime,
+  laszip,
 };
 
 struct Distribution {

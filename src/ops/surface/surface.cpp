@@ -1,105 +1,67 @@
 // The operation that evaluates a model.
 
-#include <algorithm>
-#include <atomic>
 #include <cmath>
 
 #include "core/fail.h"
-#include "core/memory/buffer.h"
 #include "core/text.h"
+#include "draw/picture_size.h"
+#include "image/kinds.h"
 #include "inspan/trend.h"
 #include "ops/catalog.h"
-#include "ops/surface/ground.h"
+#include "ops/surface/picture.h"
 #include "schema/description.h"
+#include "terrain/attribute_columns.h"
 #include "terrain/formats/documents.h"
 #include "terrain/kind.h"
+#include "terrain/placing.h"
 #include "terrain/polynomial/maps.h"
 
 namespace inspan {
 namespace {
 
-constexpr std::size_t kAnglesInPart = 4096;
+SourcePtr open_points(const SurfaceParameters& parameters, Job& job) {
+  if (!parameters.points) return nullptr;
+  const ReadOptions reading{.as_points = true,
+                            .needs_heights = false,
+                            .columns = parameters.columns,
+                            .decimal = parameters.decimal,
+                            .layer = parameters.layer,
+                            .classes = parameters.classes};
+  return parameters.points->source()->open(reading, job);
+}
 
-Model model_for(std::string_view text, const SurfaceParameters& parameters) {
+/// Gives crs to whichever of the model and the points states none.
+void place_in_crs(Model& model, SourcePtr& points, const std::string& crs) {
+  const std::string wkt = wkt_of(crs);
+  const bool is_for_points = points != nullptr && points->crs().empty();
+  if (is_for_points) points = with_crs(points, wkt, "the table of points");
+  if (is_for_points && !model.crs.empty()) return;
+  const Coordinates plane =
+      with_crs({model.crs, model.units}, wkt, {model.x.origin(), model.y.origin()}, "the model");
+  model.crs = plane.crs;
+  model.units = plane.units;
+}
+
+/// `points` may be null.
+Model model_for(std::string_view text, SourcePtr& points, const SurfaceParameters& parameters,
+                Job& job) {
   Model model = read_model(text);
-  if (parameters.extrapolate) model.outline = nullptr;
+  if (parameters.extrapolate) {
+    model.outline = nullptr;
+    model.boundaries.clear();
+  }
+  if (parameters.crs) place_in_crs(model, points, *parameters.crs);
   if (parameters.geographic)
     model.units.plane = *parameters.geographic ? Units::Plane::degrees : Units::Plane::lengths;
   if (parameters.height_unit != "auto") model.units.up = metres_in(parameters.height_unit);
   if (parameters.xy_unit != "auto") model.units.set_across(metres_in(parameters.xy_unit));
+  if (parameters.boundary) {
+    model.boundaries.push_back(open_boundary(*parameters.boundary, parameters.boundary_layer,
+                                             {model.crs, model.units}, job));
+    static_cast<void>(extent_of(model));  // It throws if the boundary lies elsewhere.
+  }
   return model;
 }
-
-struct Evaluator {
-  explicit Evaluator(const Model& given)
-      : model(given),
-        along_x(given.slope_along(false)),
-        along_y(given.slope_along(true)),
-        ground(given) {}
-
-  Array table_at(const TerrainSource& source, Job& job) const {
-    constexpr std::size_t kColumns = 5;
-    std::vector<double> rows;
-    std::atomic<std::size_t> outside = 0;
-    source.read_points(
-        [&](const Array& points) {
-          const std::size_t count = points.shape()[0];
-          const Array table = heights_at(std::array{&model, &along_x, &along_y}, points, job);
-          const auto values = table.values<double>();
-          const std::size_t first = rows.size();
-          rows.resize(first + kColumns * count);
-          job.parallel_for(count, kAnglesInPart, [&](Range part) {
-            std::size_t masked = 0;
-            for (std::size_t at = part.begin; at < part.end; ++at) {
-              const double* point = &points.values<double>()[at * kPointWidth];
-              const bool is_masked = model.outline != nullptr &&
-                                     !model.outline->covers(model.own_x(point[0]), point[1]);
-              const auto value = [&](std::size_t which) {
-                return is_masked ? NAN : values[which * count + at];
-              };
-              const auto [slope, aspect] = ground.tilt(value(1), value(2), point[0], point[1]);
-              std::ranges::copy(std::array{point[0], point[1], value(0), slope, aspect},
-                                &rows[first + kColumns * at]);
-              masked += is_masked ? 1 : 0;
-            }
-            outside += masked;
-          });
-        },
-        job);
-    if (outside > 0) {
-      job.warn(
-          fmt::format("{} points lie beyond the data's outline and have no value; see extrapolate",
-                      outside.load()));
-    }
-    if (!ground.doubt().empty()) job.warn("there are no slopes and aspects, as " + ground.doubt());
-    return Array::copy(rows, {rows.size() / kColumns, kColumns});
-  }
-
-  [[nodiscard]] Terrain tilts_on(Grid grid, double SlopeAspect::* which) const {
-    if (!ground.doubt().empty()) fail(ErrorCode::invalid_argument, "{}", ground.doubt());
-    grid.height_unit = 0;
-    return Terrain(computed_grid(grid, [*this, grid, which](Range rows, Job& job) {
-      const Array across = heights_on(along_x, grid)->read_rows(rows, job);
-      const Array down = along_y.on_rows(grid, rows, job);
-      Buffer<double> angles(across.size());
-      job.parallel_for(angles.size(), kAnglesInPart, [&](Range part) {
-        for (std::size_t at = part.begin; at < part.end; ++at) {
-          const std::size_t row = rows.begin + at / grid.columns;
-          const std::size_t column = at % grid.columns;
-          angles[at] = ground.tilt(across.values<double>()[at], down.values<double>()[at],
-                                   grid.x_at(column, row), grid.y_at(row, column)).*
-                       which;
-        }
-      });
-      return std::move(angles).into_array(across.shape());
-    }));
-  }
-
-  Model model;
-  Model along_x;
-  Model along_y;
-  Ground ground;
-};
 
 Grid grid_like(const Terrain& like, const Model& model, Job& job) {
   std::optional<Grid> grid = like.source()->open({}, job)->grid;
@@ -121,7 +83,7 @@ Grid grid_like(const Terrain& like, const Model& model, Job& job) {
 
 Grid grid_for(const Model& model, const SurfaceParameters& parameters, Job& job) {
   if (parameters.like) return grid_like(*parameters.like, model, job);
-  if (!parameters.bounds) return grid_over(model.x, model.y, parameters.cell, model);
+  if (!parameters.bounds) return grid_of(model, parameters.cell);
   std::vector<double> sides;
   for (const std::string_view part : split(*parameters.bounds, ','))
     sides.push_back(parse_number<double>(part).value_or(NAN));
@@ -133,8 +95,24 @@ Grid grid_for(const Model& model, const SurfaceParameters& parameters, Job& job)
   return grid_over({sides[0], sides[2]}, {sides[1], sides[3]}, parameters.cell, model);
 }
 
-SurfaceResult evaluate(const std::vector<Value>& inputs, const SurfaceParameters& parameters,
-                       Job& job) {
+void add_at_points(const Evaluator& evaluator, const SourcePtr& points,
+                   const SurfaceParameters& parameters, Job& job, SurfaceResult& result) {
+  const Array& table = result.values.emplace(evaluator.table_at(*points, job));
+  result.count = static_cast<std::int64_t>(table.shape()[0]);
+  AttributeColumns columns(*points, job);
+  result.attributes = std::move(columns.json);
+  const std::optional<std::vector<std::string>>& names = result.names = std::move(columns.names);
+  if (parameters.features) result.features = Terrain(features_of(points, table, evaluator.model));
+  if (!parameters.picture) return;
+  std::vector<MapMarker> markers;
+  if (table.shape()[0] <= MapSheet::kMostMarkers) {
+    for (const Point place : evaluator.places_of(table, *points))
+      markers.push_back({place, names ? names->at(markers.size()) : ""});
+  }
+  result.picture = surface_picture(evaluator, std::nullopt, markers, parameters, job);
+}
+
+void check_choices(const SurfaceParameters& parameters) {
   const bool is_new_grid = parameters.bounds || parameters.cell;
   const bool wants_grid = parameters.height || parameters.slope || parameters.aspect;
   if ((parameters.like && is_new_grid) ||
@@ -142,38 +120,37 @@ SurfaceResult evaluate(const std::vector<Value>& inputs, const SurfaceParameters
     fail(ErrorCode::invalid_argument,
          "give only one of points, like, or bounds and cell; height, slope and aspect are grids");
   }
-  const Model model = model_for(std::get<std::string>(inputs[0]), parameters);
+  if (!parameters.points &&
+      (parameters.features || parameters.layer || !parameters.classes.empty()))
+    fail(ErrorCode::invalid_argument, "features, layer and classes need points");
+  if (parameters.boundary_layer && !parameters.boundary)
+    fail(ErrorCode::invalid_argument, "boundary_layer needs boundary");
+  check_picture_size(parameters.picture_size);
+}
+
+SurfaceResult evaluate(const std::vector<Value>& inputs, const SurfaceParameters& parameters,
+                       Job& job) {
+  check_choices(parameters);
+  SourcePtr points = open_points(parameters, job);
+  const Model model = model_for(std::get<std::string>(inputs[0]), points, parameters, job);
   SurfaceResult result;
-  if (parameters.points) {
-    const ReadOptions reading{.as_points = true,
-                              .needs_heights = false,
-                              .columns = parameters.columns,
-                              .decimal = parameters.decimal};
-    const SourcePtr points = parameters.points->source()->open(reading, job);
-    if (points->units.plane == Units::Plane::degrees && !model.crs.empty() &&
-        model.units.plane != Units::Plane::degrees) {
-      fail(ErrorCode::bad_input,
-           "the points are longitudes and latitudes, and the model is in {}; reproject them",
-           Crs(model.crs).name());
-    }
-    const double across = model.crs.empty()
-                              ? model.units.across
-                              : (points->units.across > 0 ? Crs(model.crs).across : 0);
-    if (across > 0 && points->units.across > 0 &&
-        std::abs(points->units.across / across - 1) > 1e-4)
-      fail(ErrorCode::bad_input, "the points are in units of {} m, and the model in units of {} m",
-           points->units.across, across);
-    result.values = Evaluator(model).table_at(*points, job);
-    result.count = static_cast<std::int64_t>(result.values->shape()[0]);
+  if (points != nullptr) {
+    add_at_points(Evaluator(model), points, parameters, job, result);
     return result;
   }
   const Grid grid = grid_for(model, parameters, job);
   result.count = static_cast<std::int64_t>(grid.rows * grid.columns);
-  if (parameters.height || !wants_grid) result.height = Terrain(heights_on(model, grid));
-  if (!parameters.slope && !parameters.aspect) return result;
+  const bool wants_others = parameters.slope || parameters.aspect || parameters.picture;
+  if (parameters.height || !wants_others) result.height = Terrain(heights_on(model, grid));
+  if (!wants_others) return result;
   const Evaluator evaluator(model);
-  if (parameters.slope) result.slope = evaluator.tilts_on(grid, &SlopeAspect::slope);
-  if (parameters.aspect) result.aspect = evaluator.tilts_on(grid, &SlopeAspect::aspect);
+  if (parameters.slope) result.slope = Terrain(evaluator.tilts_on(grid, &SlopeAspect::slope));
+  if (parameters.aspect) result.aspect = Terrain(evaluator.tilts_on(grid, &SlopeAspect::aspect));
+  if (parameters.picture) {
+    result.picture = surface_picture(
+        evaluator, parameters.like || parameters.bounds ? std::optional(grid) : std::nullopt, {},
+        parameters, job);
+  }
   return result;
 }
 
@@ -208,7 +185,8 @@ class SurfaceDescription final : public Description<SurfaceParameters, SurfaceRe
     using Kind = Output::Kind;
     input("model", kDocument, "A model from trend, or its whole result as JSON");
 
-    setting("points", &P::points, kTerrain, "Evaluate at these: rows of x and y");
+    setting("points", &P::points, kTerrain,
+            "Evaluate at these: rows of x and y, or a GeoPackage, Shapefile, GeoJSON, LAS or LAZ");
     setting("columns", &P::columns, Parameter::Kind::text,
             "Of a text file of points: those of x and y");
     setting("like", &P::like, kTerrain, "Evaluate on this raster's grid");
@@ -216,7 +194,8 @@ class SurfaceDescription final : public Description<SurfaceParameters, SurfaceRe
             "Of a new grid's cell centres: west,south,east,north; the data's unless given");
     number("cell", &P::cell, 1e-100, 1e100,
            "Its spacing; 500 cells along the longer side unless given");
-    flag("extrapolate", &P::extrapolate, "Give values beyond the data's outline too");
+    flag("extrapolate", &P::extrapolate,
+         "Give values beyond the data's outline and the fit's boundary too");
     flag("geographic", &P::geographic, "x and y are degrees; automatic means as the model says");
 
     optional_output(&R::values, {"values",
@@ -237,7 +216,26 @@ class SurfaceDescription final : public Description<SurfaceParameters, SurfaceRe
            "Of the heights, instead of what the model says");
     choice("xy_unit", &P::xy_unit, {"auto", "m", "ft", "us-ft", "km", "cm", "mm"},
            "Of x and y, where no CRS states it");
-    layout({"height", "slope", "aspect"}, DType::float64, 2);
+    setting("crs", &P::crs, Parameter::Kind::words,
+            "Of points or a model that state none: a code such as EPSG:4326, WKT or a PROJ string");
+    setting("boundary", &P::boundary, kTerrain, kBoundaryHelp);
+    setting("boundary_layer", &P::boundary_layer, Parameter::Kind::words, kBoundaryLayerHelp);
+    setting("layer", &P::layer, Parameter::Kind::words, kLayerHelp);
+    numbers("classes", &P::classes, 0, 255, kClassesHelp);
+    setting("maps", &P::maps, Parameter::Kind::text,
+            "In the picture: of height, slope, aspect and view; all unless given");
+    setting("picture_size", &P::picture_size, Parameter::Kind::size, kPictureSizeHelp);
+    number("exaggeration", &P::exaggeration, 1e-6, 1e6, kExaggerationHelp);
+    output_on_request(&P::picture, &R::picture,
+                      {"picture", kImage, "Maps and a 3-D view, with any points"});
+    output_on_request(&P::features, &R::features,
+                      {"features", kTerrain,
+                       "The points with their values and attributes, as .gpkg, .geojson or .csv"});
+    optional_output(&R::names, {"names", Kind::texts, "Of the points, if they have any", {"name"}});
+    optional_output(&R::attributes,
+                    {"attributes", kDocument, "Of the points: a list for each attribute"});
+    layout({"picture"}, DType::uint8, 3);
+    layout({"height", "slope", "aspect", "features"}, DType::float64, 2);
     limits({"A grid that is returned must fit in half the memory"});
     example({{"model", "@model.json"}, {"slope", "true"}});
     samples(surface_samples);

@@ -31,10 +31,11 @@ Sums sums_in(const Json& json) {
 
 }  // namespace
 
-std::string model_document(const Fit& fit) {
+std::string model_document(const Fit& fit, bool is_filled) {
   const Model& model = fit.model;
   Json json = document_heading(kModelFormat, model.x, model.y, model.base, model.crs, model.units,
                                *model.outline);
+  if (!model.boundaries.empty()) json["boundary"] = boundary_json(*model.boundaries[0], is_filled);
   json["count"] = fit.count;
   json["rms"] = fit.figures.rms;
   json["converged"] = fit.figures.converged;

@@ -10,7 +10,8 @@
 
 namespace inspan {
 
-std::string model_document(const Fit& fit);
+/// Its model has its outline, and any boundary. If that `is_filled`, it alone masks the maps.
+std::string model_document(const Fit& fit, bool is_filled);
 
 std::string sums_document(const Sums& sums);
 /// One for each line.

@@ -117,7 +117,7 @@ Observations::Observations(SourcePtr heights, SourcePtr weights, const Units& st
     fail(ErrorCode::bad_input, "the grid of weights is in another CRS than the data");
   const ProfileScope scope(job.profiler(), "survey");
   grid && !grid->is_rotated() ? survey_grid(*grid, job) : survey_points(job);
-  if (x.low > x.high) fail(ErrorCode::bad_input, "the data has no valid height");
+  if (x.low > x.high) fail(ErrorCode::bad_input, "{}", kNoValidHeight);
   for (const Interval& axis : {x, y}) {
     if (axis.scale() > 1e-100 && std::abs(axis.low) + std::abs(axis.high) < 1e100) continue;
     fail(ErrorCode::bad_input, "the coordinates from {} to {} are beyond 1e100, or within 1e-100",
@@ -125,7 +125,8 @@ Observations::Observations(SourcePtr heights, SourcePtr weights, const Units& st
   }
   const bool may_be_degrees = x.low >= -360 && x.high <= 360 && y.low >= -90 && y.high <= 90;
   // A CRS may count in grads, and a raster's outer cells may lie beyond the poles.
-  if (!may_be_degrees && (!grid || units.plane == Units::Plane::unknown))
+  if (!may_be_degrees &&
+      ((!grid && heights_->crs().empty()) || units.plane == Units::Plane::unknown))
     units.plane = Units::Plane::lengths;
   if (!grid && units.plane != Units::Plane::lengths && x.high - x.low > 180) join_across_seam(job);
   units.is_depth = units.is_depth && (grid || is_mostly_positive_);

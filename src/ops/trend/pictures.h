@@ -3,12 +3,16 @@
 #include <vector>
 
 #include "ops/trend/fit.h"
-#include "terrain/polynomial/maps.h"
+#include "terrain/pictures/map_sheet.h"
 
 namespace inspan {
 
-/// For each fit, side by side: a caption, a map and a view from the south-west. RGB.
-Array picture_of(const std::vector<Fit>& fits, Interval heights, bool is_y_down, bool is_shaded,
-                 Job& job);
+/// Those that the parameters ask for. Throws if one cannot be drawn, so call it before the fit.
+std::vector<MapTheme> trend_themes(const TrendParameters& parameters, bool has_data,
+                                   std::size_t fits);
+
+/// Those maps for each fit. `data` is null for saved sums. RGB.
+Array picture_of(const std::vector<Fit>& fits, const Observations* data,
+                 const TrendParameters& parameters, Job& job);
 
 }  // namespace inspan

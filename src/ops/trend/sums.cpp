@@ -237,7 +237,7 @@ Sums add_up(const Observations& data, const Reweighting& reweighting, Degrees de
     fail(ErrorCode::bad_input, "the heights are too large to square; is no_data missing?");
   }
   sums.is_separable = cells > 0 && sums.count == cells;
-  if (const std::optional<Grid>& grid = data.source()->grid) sums.crs = grid->place.crs;
+  sums.crs = data.source()->crs();
   sums.units = data.units;
   return sums;
 }

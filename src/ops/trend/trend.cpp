@@ -3,16 +3,22 @@
 #include <numeric>
 
 #include "core/fail.h"
+#include "draw/picture_size.h"
 #include "image/kinds.h"
 #include "inspan/trend.h"
 #include "ops/catalog.h"
+#include "ops/trend/bounding.h"
 #include "ops/trend/documents.h"
 #include "ops/trend/pictures.h"
+#include "ops/trend/residuals.h"
 #include "ops/trend/samples.h"
 #include "ops/trend/sum_tasks.h"
 #include "ops/trend/survey.h"
 #include "schema/description.h"
+#include "terrain/attribute_columns.h"
+#include "terrain/formats/crs.h"
 #include "terrain/kind.h"
+#include "terrain/placing.h"
 
 namespace inspan {
 
@@ -68,17 +74,23 @@ SourcePtr open_data(const Value& input, const TrendParameters& parameters, Job& 
                             .columns = parameters.columns,
                             .band = parameters.band,
                             .no_data = parameters.no_data,
-                            .decimal = parameters.decimal};
+                            .decimal = parameters.decimal,
+                            .layer = parameters.layer,
+                            .classes = parameters.classes};
   SourcePtr source = (parameters.points ? *parameters.points : *data).source()->open(reading, job);
   if (source->grid && parameters.weighted && !parameters.weights) {
     fail(ErrorCode::invalid_argument, "weighted is for points; a grid takes a grid of weights");
   }
-  if (source->saved_sums && (parameters.robust || parameters.cross_validate ||
-                             parameters.residual || parameters.weights)) {
+  if (source->saved_sums &&
+      (parameters.robust || parameters.cross_validate || parameters.residual ||
+       parameters.residual_grid || parameters.attributes || parameters.weights)) {
     fail(ErrorCode::invalid_argument,
-         "robust, cross_validate, residual and weights need the data, not its sums");
+         "robust, cross_validate, residual, attributes and weights need the data, not its sums");
   }
-  return source;
+  if (parameters.boundary_layer && !parameters.boundary)
+    fail(ErrorCode::invalid_argument, "boundary_layer needs boundary");
+  if (!parameters.crs || source->saved_sums) return source;
+  return with_crs(source, wkt_of(*parameters.crs), "the data");
 }
 
 Units with_given(Units units, const TrendParameters& parameters) {
@@ -104,34 +116,33 @@ void add_monomials(const Fit& fit, const std::string& wanted, TrendResult& resul
   }
 }
 
-void add_maps(std::vector<Fit>& fits, const Fit& chosen, const Observations* data,
+void add_maps(const std::vector<Fit>& fits, const Fit& chosen, const Observations* data,
               const TrendParameters& parameters, Job& job, TrendResult& result) {
   const ProfileScope scope(job.profiler(), "maps");
   const Model& model = chosen.model;
   const SourcePtr source = data != nullptr ? data->source() : nullptr;
   const std::optional<Grid> own = data != nullptr ? source->grid : std::nullopt;
   const bool keeps_holes = own && !parameters.cell && !parameters.extrapolate;
-  for (Fit& fit : fits) {
-    if (parameters.extrapolate) fit.model.outline = nullptr;
-  }
   if (parameters.trend) {
-    const Grid grid =
-        own && !parameters.cell ? *own : grid_over(model.x, model.y, parameters.cell, model);
+    const Grid grid = own && !parameters.cell ? *own : grid_of(model, parameters.cell);
     result.trend =
         Terrain(keeps_holes ? beside_data(model, source, false) : heights_on(model, grid));
   }
-  if (parameters.residual) result.residual = Terrain(beside_data(model, source, true));
-  if (parameters.picture) {
-    const bool is_y_down = own && own->place.transform == GridPlace().transform;
-    result.picture = picture_of(
-        fits, data != nullptr ? height_range_of(*data, job) : Interval{HUGE_VAL, -HUGE_VAL},
-        is_y_down, parameters.style == "shaded", job);
+  if (source != nullptr) {
+    const SourcePtr residual = residual_of(model, source, parameters.cell);
+    if (parameters.residual) result.residual = Terrain(residual);
+    if (parameters.residual_grid)
+      result.residual_grid = Terrain(own ? residual : residual->as_grid(job));
+    if (parameters.attributes)
+      result.attributes = AttributeColumns(*source, job).json.value_or("{}\n");
   }
+  if (parameters.picture) result.picture = picture_of(fits, data, parameters, job);
 }
 
 TrendResult sums_only(const Sums& sums, const TrendParameters& parameters) {
   if (parameters.model || parameters.trend || parameters.residual || parameters.picture ||
-      parameters.robust || parameters.cross_validate) {
+      parameters.residual_grid || parameters.attributes || parameters.robust ||
+      parameters.cross_validate) {
     fail(ErrorCode::invalid_argument,
          "sums are saved instead of a fit, so nothing else can be asked for");
   }
@@ -141,23 +152,38 @@ TrendResult sums_only(const Sums& sums, const TrendParameters& parameters) {
   return result;
 }
 
+Observations observe(const SourcePtr& source, const BoundaryPtr& boundary, const Units& units,
+                     const TrendParameters& parameters, Job& job) try {
+  return {boundary != nullptr ? clipped_to(source, boundary) : source,
+          parameters.weights ? parameters.weights->source()->open({}, job) : nullptr, units, job};
+} catch (const Error& error) {
+  if (boundary == nullptr || error.what() != kNoValidHeight) throw;
+  fail(error.code(), "{} within {}", kNoValidHeight, boundary->whereabouts());
+}
+
 TrendResult fit_trend(const std::vector<Value>& inputs, const TrendParameters& parameters,
                       Job& job) {
   if (parameters.sum_words == 3) fail(ErrorCode::invalid_argument, "sum_words must be 1, 2 or 4");
   const FitChoice choice{degrees_of(parameters), parameters.robust, parameters.cross_validate,
                          parameters.monomials == "raw"};
   const SourcePtr source = open_data(inputs[0], parameters, job);
+  if (parameters.picture) trend_themes(parameters, !source->saved_sums, choice.degrees.size());
   std::optional<Observations> data;
+  BoundaryPtr boundary;
   std::vector<Fit> fits;
   if (const std::optional<std::string>& saved = source->saved_sums; saved) {
     std::vector<Sums> parts = read_sums(*saved);
     for (Sums& part : parts) part.units = with_given(part.units, parameters);
-    const Sums sums = merge(std::move(parts), job);
+    Sums sums = merge(std::move(parts), job);
+    boundary = place_sums(sums, parameters, job);
     if (parameters.sums) return sums_only(sums, parameters);
     fits = fit_all(sums, choice, job);
   } else {
-    data.emplace(source, parameters.weights ? parameters.weights->source()->open({}, job) : nullptr,
-                 with_given(source->units, parameters), job);
+    const Units units = with_given(source->units, parameters);
+    if (parameters.boundary)
+      boundary = open_boundary(*parameters.boundary, parameters.boundary_layer,
+                               {source->crs(), units}, job);
+    data.emplace(observe(source, boundary, units, parameters, job));
     const auto check_heights = [&] {
       if (parameters.no_data == kNoMark) return;
       refuse_undeclared_marks(
@@ -190,7 +216,15 @@ TrendResult fit_trend(const std::vector<Value>& inputs, const TrendParameters& p
   result.r2 = chosen.figures.r2;
   result.rank = chosen.figures.rank;
   result.converged = chosen.figures.converged;
-  result.model = model_document(chosen);
+  const bool is_filled = boundary != nullptr && data && !source->grid;
+  for (Fit& fit : fits) {
+    if (boundary != nullptr) fit.model.boundaries = {boundary};
+  }
+  if (is_filled && !parameters.extrapolate) check_filling(chosen.model, *boundary, job);
+  result.model = model_document(chosen, is_filled);
+  for (Fit& fit : fits) {
+    if (parameters.extrapolate || is_filled) fit.model.outline = nullptr;
+  }
   add_monomials(chosen, parameters.monomials, result);
   add_maps(fits, chosen, data ? &*data : nullptr, parameters, job, result);
   return result;
@@ -224,7 +258,9 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
     using R = TrendResult;
     constexpr double kMost = kMaxDegree;
     constexpr double kLargest = std::numeric_limits<double>::max();
-    optional_input("data", kTerrain, "A raster, a text file of x, y, z, a .npy file or saved sums");
+    optional_input("data", kTerrain,
+                   "A raster; points as text, GeoPackage, Shapefile, GeoJSON, LAS or LAZ; a .npy "
+                   "file; or saved sums");
 
     numbers("degree", &P::degree, 0, kMost,
             "In each variable; 3 unless given. Several make a sweep");
@@ -239,7 +275,8 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
     setting("weights", &P::weights, kTerrain, "For a grid: a grid of weights");
     setting("points", &P::points, kTerrain, "Instead of data: rows of x, y, z");
     setting("columns", &P::columns, Parameter::Kind::text,
-            "Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4");
+            "Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4. Of "
+            "features: the attributes of z and any weight");
     number("band", &P::band, 1, 65535,
            "Of a raster; the first unless given. 1 also says that an array of three columns is a "
            "grid");
@@ -248,10 +285,12 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
     choice("monomials", &P::monomials, {"auto", "scaled", "raw", "none"},
            "The coefficients: 'raw' in x and y themselves; 'auto' gives scaled ones if they are "
            "accurate");
-    flag("extrapolate", &P::extrapolate, "Do not mask the trend and the picture outside the data");
+    flag("extrapolate", &P::extrapolate,
+         "Do not mask the maps outside the data, but only outside any boundary");
     number("cell", &P::cell, 1e-100, 1e100,
-           "The spacing of the trend's grid, instead of the data's own");
-    choice("style", &P::style, {"shaded", "grey"}, "Of the picture's map");
+           "The spacing of the trend's grid, instead of the data's own; also of points' "
+           "residual_grid");
+    choice("style", &P::style, {"shaded", "grey"}, "Of the picture's map of the heights");
     number("sum_words", &P::sum_words, 1, 4,
            "Doubles in each saved sum: 1, which devices can make, 2 or 4");
 
@@ -270,10 +309,12 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
         &P::model, &R::model,
         {"model", kDocument, "The surface, for the operation surface; given in any case"});
     output_on_request(&P::trend, &R::trend, {"trend", kTerrain, "The surface on a grid"});
-    output_on_request(&P::residual, &R::residual,
-                      {"residual", kTerrain, "The data less the surface"});
+    output_on_request(
+        &P::residual, &R::residual,
+        {"residual", kTerrain,
+         "The data less the surface; of points, with their attributes, or as .tif a grid"});
     output_on_request(&P::picture, &R::picture,
-                      {"picture", kImage, "A map and a 3-D view for each degree"});
+                      {"picture", kImage, "Maps and a 3-D view for each degree"});
     output_on_request(
         &P::sums, &R::sums,
         {"sums", kDocument, "Instead of a fit: this part's sums, to be merged with others"});
@@ -287,11 +328,28 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
     flag("depth", &P::depth, "z grows downwards; automatic means as the CRS or the header says");
     choice("xy_unit", &P::xy_unit, {"auto", "m", "ft", "us-ft", "km", "cm", "mm"},
            "Of x and y, where no CRS states it");
+    setting("crs", &P::crs, Parameter::Kind::words,
+            "Of data that states none: a code such as EPSG:32632, WKT or a PROJ string");
+    setting("boundary", &P::boundary, kTerrain, kBoundaryHelp);
+    setting("boundary_layer", &P::boundary_layer, Parameter::Kind::words, kBoundaryLayerHelp);
+    setting("layer", &P::layer, Parameter::Kind::words, kLayerHelp);
+    numbers("classes", &P::classes, 0, 255, kClassesHelp);
+    setting(
+        "maps", &P::maps, Parameter::Kind::text,
+        "In the picture: of height, residual and view; all, or for a sweep all but the residual");
+    setting("picture_size", &P::picture_size, Parameter::Kind::size, kPictureSizeHelp);
+    number("exaggeration", &P::exaggeration, 1e-6, 1e6, kExaggerationHelp);
+    output_on_request(&P::residual_grid, &R::residual_grid,
+                      {"residual_grid", kTerrain, "The residual as a grid, also of points"});
+    output_on_request(
+        &P::attributes, &R::attributes,
+        {"attributes", kDocument, "Of the residual's points: a list for each attribute"});
     kernel(sums_kernel());
     layout({"picture"}, DType::uint8, 3);
-    layout({"coefficients", "trend", "residual"}, DType::float64, 2);
+    layout({"coefficients", "trend", "residual", "residual_grid"}, DType::float64, 2);
     layout({"origin", "scale"}, DType::float64, 1);
-    limits({"The degree is at most 40 in each variable"});
+    limits({"The degree is at most 40 in each variable",
+            "A grid of points' residuals has at most 2^27 cells"});
     example({{"data", "@heights.tif"}, {"degree", "8"}});
     samples(trend_samples);
   }

@@ -37,7 +37,29 @@ std::uint32_t checksum_of_tree(const Json& json, std::uint32_t sum = 0) {
   return sum;
 }
 
+void add_boundary(const Json& json, Model& model) {
+  std::vector<Polygon> polygons;
+  for (const Json& rings : json.at("polygons")) {
+    Polygon& polygon = polygons.emplace_back();
+    for (const Json& corners : rings) {
+      Ring& ring = polygon.emplace_back();
+      for (const Json& corner : corners) ring.push_back({corner.at(0), corner.at(1)});
+    }
+  }
+  model.boundaries = {std::make_shared<Boundary>(std::move(polygons), json.at("degrees"))};
+  if (json.at("fills").get<bool>()) model.outline = nullptr;
+}
+
 }  // namespace
+
+Json boundary_json(const Boundary& boundary, bool fills) {
+  const Json polygons = list_of(boundary.polygons(), [](const Polygon& polygon) {
+    return list_of(polygon, [](const Ring& ring) {
+      return list_of(ring, [](Point corner) { return Json::array({corner.x, corner.y}); });
+    });
+  });
+  return {{"fills", fills}, {"degrees", boundary.is_in_degrees()}, {"polygons", polygons}};
+}
 
 Json matrix_json(const MultiDoubleMatrix& matrix, int words) {
   std::vector planes(static_cast<std::size_t>(words),
@@ -168,6 +190,7 @@ Model read_model(std::string_view text) {
              json.at("crs").get<std::string>(),
              units_in(json),
              outline_in(json)};
+    if (json.contains("boundary")) add_boundary(json["boundary"], *model);
   });
   return std::move(model).value();  // NOLINT(bugprone-unchecked-optional-access): or it threw.
 }

@@ -22,6 +22,8 @@ std::string finished_document(Json json);
 /// Version 1 has neither: its units are then those of its CRS, and its outline its axes.
 Units units_in(const Json& document);
 std::shared_ptr<const Outline> outline_in(const Json& document);
+/// The member "boundary" of a model. If it `fills`, it masks the maps instead of the outline.
+Json boundary_json(const Boundary& boundary, bool fills);
 /// [word][l][k]
 Json matrix_json(const MultiDoubleMatrix& matrix, int words);
 MultiDoubleMatrix matrix_in(const Json& json, std::size_t max_side);

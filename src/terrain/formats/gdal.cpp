@@ -124,12 +124,10 @@ class Raster final : public TerrainSource {
   }
 
   static Units units_of(const Grid& shape) {
-    const std::string& crs = shape.place.crs;
-    Units stated{.up = shape.height_unit,
-                 .is_depth = lower_case(crs).find(",down") != std::string::npos};
-    if (is_geographic(crs)) stated.plane = Units::Plane::degrees;
-    if (crs.empty() && shape.place.transform != GridPlace().transform)
-      stated.plane = Units::Plane::unknown;
+    Units stated = Units::of_crs(shape.place.crs);
+    stated.up = shape.height_unit;
+    if (shape.place.crs.empty() && shape.place.transform == GridPlace().transform)
+      stated.plane = Units::Plane::lengths;
     return stated;
   }
 
@@ -179,6 +177,14 @@ bool is_raster(const std::filesystem::path& file) {
   return driver != nullptr && std::string_view(api().GDALGetDriverShortName(driver)) != "XYZ";
 }
 
+bool has_bands(const std::filesystem::path& file) {
+  const ErrorCapture quiet;
+  const ThreadOption plain_sqlite("SPATIALITE_LOAD", "NO");
+  const Dataset dataset(api().GDALOpenEx(file.c_str(), kOpenRaster, nullptr, nullptr, nullptr),
+                        close_quietly);
+  return dataset != nullptr && api().GDALGetRasterCount(dataset.get()) > 0;
+}
+
 SourcePtr open_raster(const std::filesystem::path& file, const std::string& name,
                       const ReadOptions& reading, Job& job) {
   const ErrorCapture quiet;
@@ -191,7 +197,7 @@ SourcePtr open_raster(const std::filesystem::path& file, const std::string& name
 SourcePtr open_raster_bytes(std::string_view contents, const Sidecars& sidecars,
                             const std::string& name, const ReadOptions& reading, Job& job) {
   const ErrorCapture quiet;
-  const auto files = std::make_shared<MemoryFiles>();
+  const auto files = std::make_shared<const MemoryFiles>();
   files->put("", contents);
   std::vector<std::string> names = {"upload"};
   for (const auto& [ending, bytes] : sidecars) {

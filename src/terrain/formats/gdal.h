@@ -14,6 +14,8 @@ namespace inspan {
 
 /// Whether GDAL takes the file for a raster, other than as a table of points.
 bool is_raster(const std::filesystem::path& file);
+/// Whether it opens as one.
+bool has_bands(const std::filesystem::path& file);
 SourcePtr open_raster(const std::filesystem::path& file, const std::string& name,
                       const ReadOptions& reading, Job& job);
 /// Only formats that cannot refer to other files. The contents must outlive it.

@@ -61,7 +61,8 @@ SharedLibrary open_and_bind(Api& functions) try {
   return library;
 } catch (const Error& error) {
   fail_for_lack(ErrorCode::unsupported_format,
-                fmt::format("rasters need GDAL 3, but {}", error.what()), Package::gdal);
+                fmt::format("rasters, GIS files and a CRS need GDAL 3, but {}", error.what()),
+                Package::gdal);
 }
 
 Api load() {

@@ -24,6 +24,8 @@ MemoryFiles::MemoryFiles() {
 MemoryFiles::~MemoryFiles() {
   api().VSIUnlink(stem_.c_str());
   for (const std::string_view ending : kSidecarEndings) api().VSIUnlink(path(ending).c_str());
+  for (const char* ending : {".shp", ".zip", ".geojson", ".gpkg", ".gpkg-wal", ".gpkg-shm"})
+    api().VSIUnlink(path(ending).c_str());
 }
 
 void MemoryFiles::put(std::string_view ending, std::string_view bytes) const {

@@ -46,18 +46,6 @@ std::string sidecar_for(const std::string& crs) {
   return trial.contents(kAuxiliaryEnding);
 }
 
-/// GDAL would name them after the staged file.
-class WithoutSidecars {
- public:
-  WithoutSidecars() { api().CPLSetThreadLocalConfigOption(kOption, "NO"); }
-  WithoutSidecars(const WithoutSidecars&) = delete;
-  WithoutSidecars& operator=(const WithoutSidecars&) = delete;
-  ~WithoutSidecars() { api().CPLSetThreadLocalConfigOption(kOption, nullptr); }
-
- private:
-  static constexpr const char* kOption = "GDAL_PAM_ENABLED";
-};
-
 }  // namespace
 
 std::string write_geotiff(const TerrainSource& source, const std::filesystem::path& file,
@@ -68,7 +56,8 @@ std::string write_geotiff(const TerrainSource& source, const std::filesystem::pa
   const bool is_single =
       grid.fits_float32 && (std::isnan(no_data) || nearest_float(no_data) == no_data);
   std::string sidecar = sidecar_for(place.crs);
-  const WithoutSidecars only_one_file;
+  // GDAL would name sidecars after the staged file.
+  const ThreadOption only_one_file("GDAL_PAM_ENABLED", "NO");
   const ErrorCapture quiet;
   Dataset dataset(
       api().GDALCreate(api().GDALGetDriverByName("GTiff"), file.c_str(), whole(grid.columns),

@@ -19,8 +19,11 @@
 #include "terrain/formats/documents.h"
 #include "terrain/formats/files.h"
 #include "terrain/formats/gdal.h"
+#include "terrain/formats/las/las_header.h"
+#include "terrain/formats/las/point_cloud.h"
 #include "terrain/formats/point_text.h"
 #include "terrain/formats/sidecars.h"
+#include "terrain/formats/vector/features.h"
 
 namespace inspan {
 namespace {
@@ -55,7 +58,9 @@ class Unopened final : public TerrainSource {
       SourcePtr source = open_(name_, reading, job);
       if (source->grid ? reading.as_points || reading.columns : reading.band.has_value()) {
         fail(ErrorCode::invalid_argument, "{}",
-             source->grid ? "it is a grid, not a table of points" : "it has no bands");
+             source->grid ? (reading.as_boundary ? "it is a grid, not a polygon"
+                                                 : "it is a grid, not a table of points")
+                          : "it has no bands");
       }
       return source;
     } catch (const Error& error) {
@@ -103,6 +108,39 @@ std::optional<std::string> mended_raster(std::string_view head, std::string_view
   return is_ascii_grid(head) ? mended_ascii_grid(contents) : std::nullopt;
 }
 
+/// Throws if a parameter is only for other formats.
+void refuse_foreign_options(std::string_view head, const ReadOptions& reading) {
+  if (reading.layer && !vector_format_of(head))
+    fail(ErrorCode::invalid_argument, "it has no layers");
+  if (!reading.classes.empty() && !head.starts_with(kLasMagic))
+    fail(ErrorCode::invalid_argument, "classes is for LAS and LAZ");
+}
+
+/// Of a file that GDAL need not know by its name.
+SourcePtr open_vector_bytes(Bytes contents, const Sidecars& sidecars, VectorFormat format,
+                            const std::string& name, const ReadOptions& reading, Job& job) {
+  if (format == VectorFormat::geojson) {
+    TextDecoder decoder;
+    const std::string_view text = decoder.decode(contents.view);
+    contents = decoder.is_utf16() ? Bytes(std::string(text)) : contents.slice(text);
+    check_geojson(contents.view);
+  }
+  return open_features(layers_of_bytes(contents, sidecars, format), name, reading, job);
+}
+
+SourcePtr open_vector_file(const fs::path& file, VectorFormat format, const std::string& name,
+                           const ReadOptions& reading, Job& job) {
+  if (format == VectorFormat::geojson) {
+    const MappedFilePtr pages = job.map(FileDescriptor(file, O_RDONLY), file);
+    return open_vector_bytes({pages->bytes(), pages}, {}, format, name, reading, job);
+  }
+  // A GeoPackage may hold a raster, and so may an archive, as SRTM's do.
+  const bool may_be_grid = !reading.as_points && !reading.layer && !reading.columns;
+  if (may_be_grid && format != VectorFormat::shapefile && has_bands(file))
+    return open_raster(file, name, reading, job);
+  return open_features(layers_of_file(file, format), name, reading, job);
+}
+
 /// `owner` keeps the contents, if they are not the caller's.
 SourcePtr open_bytes(std::string_view contents, const std::shared_ptr<const void>& owner,
                      const Sidecars& sidecars, const std::string& name, const ReadOptions& reading,
@@ -110,7 +148,12 @@ SourcePtr open_bytes(std::string_view contents, const std::shared_ptr<const void
   if (contents.empty()) fail(ErrorCode::bad_input, "the file is empty");
   if (contents.starts_with(kNpyMagic)) return open_npy(widened(decode_npy(contents)), reading, job);
   const std::string head = decoded(contents.substr(0, kHeadBytes));
+  refuse_foreign_options(head, reading);
   if (head.starts_with(kSumsOpening)) return sums_source(decoded(contents));
+  if (head.starts_with(kLasMagic))
+    return open_point_cloud({contents, owner}, "", name, reading, job);
+  if (const auto format = vector_format_of(head))
+    return open_vector_bytes({contents, owner}, sidecars, *format, name, reading, job);
   if (is_text(head) && !is_ascii_grid(head) && !is_usgs_dem(head)) {
     return open_point_text([contents, owner] { return std::make_unique<ByteSource>(contents); },
                            name, reading);
@@ -135,12 +178,20 @@ SourcePtr open_file(const fs::path& file, const std::string& name, const ReadOpt
   const auto open = [file] { return std::make_unique<ByteSource>(file, [] { return false; }); };
   const std::string head = decoded(open()->read_up_to(kHeadBytes, [] { return false; }));
   if (head.empty()) fail(ErrorCode::bad_input, "the file is empty");
+  refuse_foreign_options(head, reading);
   if (head.starts_with(kSumsOpening))
     return sums_source(decoded(read_file(file, physical_memory_bytes() / 4)));
   if (head.starts_with(kNpyMagic)) {
     const FileDescriptor opened(file, O_RDONLY);
     return open_mapped_npy(job.map(opened, file), reading, job);
   }
+  if (head.starts_with(kLasMagic)) {
+    const MappedFilePtr pages = job.map(FileDescriptor(file, O_RDONLY), file);
+    return open_point_cloud({pages->bytes(), pages}, fs::absolute(file), name, reading, job,
+                            [pages] { pages->release_pages(); });
+  }
+  if (const auto format = vector_format_of(head))
+    return open_vector_file(file, *format, name, reading, job);
   if (is_ascii_grid(head) || is_tiff(head)) {
     const MappedFilePtr pages = job.map(FileDescriptor(file, O_RDONLY), file);
     std::optional<std::string> mended =
@@ -149,7 +200,7 @@ SourcePtr open_file(const fs::path& file, const std::string& name, const ReadOpt
     if (mended) {
       const Bytes grid(std::move(*mended));
       return owning(grid.owner,
-                    open_raster_bytes(grid.view, raster_sidecars_of(file), name, reading, job));
+                    open_raster_bytes(grid.view, terrain_sidecars_of(file), name, reading, job));
     }
   }
   // A GXF grid of three columns would pass for a table.

@@ -23,7 +23,10 @@ void split_fields(std::string_view line, char separator, std::vector<std::string
   for (std::size_t at = 0; at <= line.size();) {
     at = next(at, is_content);
     if (separator == ' ' && at == line.size()) return;
-    const std::size_t closing = at < line.size() && line[at] == '"' ? line.find('"', at + 1) : at;
+    const bool is_quoted = at < line.size() && line[at] == '"';
+    std::size_t closing = is_quoted ? line.find('"', at + 1) : at;
+    while (is_quoted && closing < line.size() && line.substr(closing).starts_with("\"\""))
+      closing = line.find('"', closing + 2);
     const std::size_t end = next(closing, is_end);
     std::string_view field = trim(line.substr(at, end - at));
     if (field.size() >= 2 && field.front() == '"' && field.back() == '"')

@@ -98,6 +98,17 @@ Units units_named(const Fields& header, const std::vector<std::size_t>& columns)
   return units;
 }
 
+bool has_words(std::span<const std::string_view> lines, char separator) {
+  Fields fields;
+  return std::ranges::any_of(lines, [&](std::string_view line) {
+    split_fields(line, separator, fields);
+    return !is_no_data_line(line) && std::ranges::any_of(fields, [](std::string_view field) {
+      return !number_in_field(field) &&
+             field.find_first_not_of("0123456789+-., ") != std::string_view::npos;
+    });
+  });
+}
+
 /// A first point with a slip in it must not pass for a title.
 void refuse_spoilt_point_before(std::span<const std::string_view> lines,
                                 const PointLayout& layout) {
@@ -184,6 +195,14 @@ PointLayout PointLayout::of(std::span<const std::string_view> lines, const ReadO
            least == 2 ? "x and y" : "x, y, z and any weight", quote(reading.columns.value_or("")));
     }
     layout.units = units_named(header, layout.columns);
+    layout.names.assign(header.begin(), header.end());
+    layout.has_labels =
+        std::ranges::any_of(header, names_label) || has_words(lines.subspan(at), *separator);
+    const auto number = [&](std::size_t role) {
+      const double value = number_in_field(first[layout.columns[role]]).value_or(0);
+      return std::isfinite(value) ? value : 0;
+    };
+    layout.first_point = {number(0), number(1)};
     return layout;
   }
   const auto first = std::ranges::find_if_not(lines, is_no_data_line);

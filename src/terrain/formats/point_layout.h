@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct PointLayout {
   std::size_t width = 0;             ///< Fields in that line.
   std::vector<std::size_t> columns;  ///< Of x, y, and as far as they are read, z and the weight.
   Units units{};                     ///< As the header has them; the values may not bear that out.
+  std::vector<std::string> names{};  ///< Of all columns, if it has a header.
+  bool has_labels = false;           ///< Whether any column holds words, or is named like "id".
+  Point first_point{};               ///< 0 where it cannot be read at once.
 };
 
 }  // namespace inspan

@@ -16,6 +16,8 @@ class PointParser {
 
   /// `number` counts from 0.
   void add(std::string_view line, std::size_t number, std::vector<double>& points);
+  /// Of the line that gave the last point, until the next is added.
+  [[nodiscard]] std::span<const std::string_view> fields() const { return fields_; }
   /// After the last line, for the doubts that a later one might have settled.
   void finish() const;
 

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/text_decoder.h"
 #include "terrain/formats/point_parser.h"
+#include "terrain/formats/text_attributes.h"
 
 namespace inspan {
 namespace {
@@ -56,6 +57,7 @@ class PointText final : public TerrainSource {
     source.next(lines, kLinesBeforeData);
     layout_ = PointLayout::of(lines, reading_);
     units = layout_.units;
+    first_point = layout_.first_point;
   }
 
   void read_points(const TakePoints& take, Job& job) const override {
@@ -66,23 +68,55 @@ class PointText final : public TerrainSource {
     if (!blocks.empty()) return;
 
     std::size_t bytes = 0;
-    Lines source(open_());
-    PointParser parser(layout_, reading_);
-    std::size_t number = 0;
-    while (const std::optional<Array> block = next_block(source, parser, number, job)) {
-      if (block->empty()) continue;
-      take(*block);
-      blocks.push_back(*block);
-      bytes += block->bytes().size();
+    parse(job, {}, [&](const Array& block) {
+      take(block);
+      blocks.push_back(block);
+      bytes += block.bytes().size();
       if (bytes > kMaxTerrainBytesKept) blocks.clear();
-    }
+    });
     lock.lock();
     kept_ = std::move(blocks);
   }
 
+  std::vector<Attribute> attributes(Job& job) const override { return surveyed(job).list(); }
+
+  void read_features(const TakeFeatures& take, Job& job) const override {
+    const TextAttributes columns = surveyed(job);
+    if (columns.list().empty()) return TerrainSource::read_features(take, job);
+    std::vector<AttributeValue> values;
+    parse(
+        job, [&](std::span<const std::string_view> fields) { columns.add_values(fields, values); },
+        [&](const Array& block) { take(block, std::exchange(values, {})); });
+  }
+
  private:
+  using TakeFields = std::function<void(std::span<const std::string_view>)>;
+
+  TextAttributes surveyed(Job& job) const {
+    const std::scoped_lock lock(mutex_);
+    if (attributes_) return *attributes_;
+    TextAttributes columns(layout_);
+    if (!columns.list().empty()) {
+      parse(
+          job, [&](std::span<const std::string_view> fields) { columns.survey(fields); },
+          [](const Array& /*block*/) {});
+    }
+    return attributes_.emplace(std::move(columns));
+  }
+
+  /// `take_fields` may be empty. It sees those of each point, before `take` gets its block.
+  void parse(Job& job, const TakeFields& take_fields, const TakePoints& take) const {
+    Lines source(open_());
+    PointParser parser(layout_, reading_);
+    std::size_t number = 0;
+    while (const std::optional<Array> block =
+               next_block(source, parser, number, take_fields, job)) {
+      if (!block->empty()) take(*block);
+    }
+  }
+
   std::optional<Array> next_block(Lines& source, PointParser& parser, std::size_t& number,
-                                  Job& job) const {
+                                  const TakeFields& take_fields, Job& job) const {
     job.checkpoint();
     const ProfileScope scope(job.profiler(), "read");
     try {
@@ -93,8 +127,12 @@ class PointText final : public TerrainSource {
       }
       std::vector<double> points;
       points.reserve(lines.size() * kPointWidth);
-      for (const std::string_view line : lines) parser.add(line, number++, points);
-      return Array::copy(points, {points.size() / kPointWidth, kPointWidth});
+      for (const std::string_view line : lines) {
+        const std::size_t before = points.size();
+        parser.add(line, number++, points);
+        if (take_fields && points.size() > before) take_fields(parser.fields());
+      }
+      return points_array(points);
     } catch (const Error& error) {
       fail(error.code(), "{}: {}", name_, error.what());
     }
@@ -106,6 +144,7 @@ class PointText final : public TerrainSource {
   PointLayout layout_;
   mutable std::mutex mutex_;
   mutable std::vector<Array> kept_;
+  mutable std::optional<TextAttributes> attributes_;
 };
 
 }  // namespace

@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 
 std::vector<fs::path> names_for(const fs::path& file, std::string_view ending) {
   const std::string own = extension_of(file);
-  const bool is_appended = ending != ".wld" && ending != ".prj";
+  const bool is_appended =
+      ending == kAuxiliaryEnding || ending.starts_with(".msk") || ending == ".ovr";
   std::vector<std::string> endings = {std::string(ending)};
   if (ending == ".wld" && own.size() > 2)
     endings = {{'.', own[1], own.back(), 'w'}, own + "w", ".wld"};
@@ -54,10 +55,18 @@ void refuse_other_sidecars(const fs::path& file) {
 
 }  // namespace
 
-Sidecars raster_sidecars_of(const fs::path& file) {
+Sidecars terrain_sidecars_of(const fs::path& file) {
   refuse_other_sidecars(file);
+  const std::string own = extension_of(file);
+  if (std::error_code absent;
+      own == ".gpkg" && fs::file_size(fs::path(file) += "-wal", absent) > 0 && !absent) {
+    fail(ErrorCode::bad_input,
+         "{} has changes that are not yet in it; close it in the program that edits it",
+         quote(file.native()));
+  }
   Sidecars found;
   for (const std::string_view ending : kSidecarEndings) {
+    if (own != ".shp" && (ending == ".shx" || ending == ".dbf" || ending == ".cpg")) continue;
     for (const fs::path& name : names_for(file, ending)) {
       if (std::error_code ignored; name == file || !fs::is_regular_file(name, ignored)) continue;
       try {
@@ -71,7 +80,11 @@ Sidecars raster_sidecars_of(const fs::path& file) {
   return found;
 }
 
-void drop_raster_sidecars(const fs::path& target, StagedOutputs& staged) {
+void drop_terrain_sidecars(const fs::path& target, StagedOutputs& staged) {
+  // SQLite would take the old file's journal for the new one's.
+  for (const char* ending : {"-wal", "-shm", "-journal"}) {
+    if (extension_of(target) == ".gpkg") staged.remove(fs::path(target) += ending);
+  }
   if (!extension_of(target).starts_with(".tif")) return;
   for (const std::string_view ending : {".ovr", ".aux.xml", ".msk", ".msk.ovr"}) {
     for (fs::path& name : names_for(target, ending)) staged.remove(std::move(name));

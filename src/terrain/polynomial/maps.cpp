@@ -40,18 +40,35 @@ Grid grid_over(Interval x, Interval y, std::optional<double> cell, const Model& 
           model.units.up};
 }
 
+Extent extent_of(const Model& model) {
+  const Interval all{-HUGE_VAL, HUGE_VAL};
+  const bool is_outlined = model.outline != nullptr || model.boundaries.empty();
+  Extent extent = is_outlined ? Extent{model.x, model.y} : Extent{all, all};
+  for (const auto& one : model.boundaries) {
+    const double turn = one->turn_towards(model.x.origin());
+    extent = {
+        {std::max(extent.x.low, one->x.low + turn), std::min(extent.x.high, one->x.high + turn)},
+        {std::max(extent.y.low, one->y.low), std::min(extent.y.high, one->y.high)}};
+    if (extent.x.low > extent.x.high || extent.y.low > extent.y.high)
+      fail(ErrorCode::bad_input, "the model has no value within {}", one->whereabouts());
+  }
+  return extent;
+}
+
+Grid grid_of(const Model& model, std::optional<double> cell) {
+  const auto [x, y] = extent_of(model);
+  return grid_over(x, y, cell, model);
+}
+
 SourcePtr heights_on(const Model& model, const Grid& grid) {
   return computed_grid(grid, [=](Range rows, Job& job) {
     Array all = model.on_rows(grid, rows, job);
-    if (model.outline == nullptr) return all;
+    if (model.outline == nullptr && model.boundaries.empty()) return all;
     Buffer<double> masked(all.size());
     const double* from = all.values<double>().data();
     for (std::size_t row = rows.begin, at = 0; row < rows.end; ++row) {
       for (std::size_t column = 0; column < grid.columns; ++column, ++at) {
-        masked[at] =
-            model.outline->covers(model.own_x(grid.x_at(column, row)), grid.y_at(row, column))
-                ? from[at]
-                : NAN;
+        masked[at] = model.covers(grid.x_at(column, row), grid.y_at(row, column)) ? from[at] : NAN;
       }
     }
     return std::move(masked).into_array(all.shape());
@@ -59,22 +76,8 @@ SourcePtr heights_on(const Model& model, const Grid& grid) {
 }
 
 SourcePtr beside_data(const Model& model, const SourcePtr& data, bool is_residual) {
-  const std::optional<Grid>& cells = data->grid;
-  if (!cells) {
-    return computed_points([=](const TerrainSource::TakePoints& take, Job& job) {
-      data->read_points(
-          [&](const Array& points) {
-            const Array fitted = model.at_points(points, job);
-            Buffer<double> rest(points.size());
-            std::ranges::copy(points.values<double>(), rest.data());
-            for (std::size_t at = 0; at < fitted.size(); ++at)
-              rest[at * kPointWidth + 2] -= fitted.values<double>()[at];
-            take(std::move(rest).into_array(points.shape()));
-          },
-          job);
-    });
-  }
-  return computed_grid(*cells, [=, grid = *cells](Range rows, Job& job) {
+  const Grid grid = data->grid.value_or(Grid());
+  return computed_grid(grid, [=](Range rows, Job& job) {
     const Array given = as_float64(data->read_rows(rows, job));
     Buffer<double> result(given.size());
     std::ranges::transform(given.values<double>(), model.on_rows(grid, rows, job).values<double>(),

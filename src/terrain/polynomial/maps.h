@@ -12,9 +12,19 @@ namespace inspan {
 /// It has the model's CRS.
 Grid grid_over(Interval x, Interval y, std::optional<double> cell, const Model& model);
 
-/// NaN outside the model's outline, if it has one.
+/// Where the model has values: its axes, or as much as its boundaries enclose.
+struct Extent {
+  Interval x;
+  Interval y;
+};
+/// Throws if a boundary lies elsewhere.
+Extent extent_of(const Model& model);
+/// grid_over that.
+Grid grid_of(const Model& model, std::optional<double> cell);
+
+/// NaN where the model does not cover it.
 SourcePtr heights_on(const Model& model, const Grid& grid);
-/// The model on the data's own grid, with its holes; or the data less the model, also for points.
+/// The model on the data's own grid, with its holes; or the data less the model.
 SourcePtr beside_data(const Model& model, const SourcePtr& data, bool is_residual);
 
 }  // namespace inspan

@@ -41,7 +41,8 @@ Model Model::slope_along(bool is_y) const {
   MultiDoubleMatrix slopes(rows, columns);
   slopes.add_scaled(is_y ? derivatives(rows).transposed() * exact : exact * derivatives(columns),
                     QuadDouble((is_y ? y : x).scale()).reciprocal());
-  return {x, y, 0, slopes.resized(rows, columns, coefficients.words()), crs, units, outline};
+  return {x,   y,     0,       slopes.resized(rows, columns, coefficients.words()),
+          crs, units, outline, boundaries};
 }
 
 double Model::bulk() const {

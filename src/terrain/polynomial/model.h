@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "terrain/polynomial/chebyshev.h"
 #include "terrain/polynomial/outline.h"
@@ -22,6 +24,12 @@ struct Model {
   [[nodiscard]] double own_x(double given) const {
     return units.plane == Units::Plane::degrees ? longitude_near(given, x.origin()) : given;
   }
+  /// Whether its outline and all its boundaries do.
+  [[nodiscard]] bool covers(double given_x, double given_y) const {
+    const Point place{own_x(given_x), given_y};
+    return (outline == nullptr || outline->covers(place.x, place.y)) &&
+           std::ranges::all_of(boundaries, [&](const auto& one) { return one->covers(place); });
+  }
   /// For rows of kPointWidth numbers, with `base`.
   [[nodiscard]] Array at_points(const Array& points, Job& job) const;
 
@@ -35,6 +43,7 @@ struct Model {
   std::string crs{};
   Units units{};
   std::shared_ptr<const Outline> outline{};  ///< Null: it is taken to hold everywhere.
+  std::vector<std::shared_ptr<const Boundary>> boundaries{};
 };
 
 /// A row of `at_points` for each model. They differ only in `base` and the coefficients' values.

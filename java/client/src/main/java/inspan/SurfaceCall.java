@@ -3,6 +3,7 @@
 package inspan;
 
 import java.nio.file.Path;
+import java.util.List;
 
 /** Evaluate a trend's model, with slope and aspect. */
 public final class SurfaceCall extends Call<SurfaceCall, SurfaceCall.Outputs> {
@@ -10,7 +11,7 @@ public final class SurfaceCall extends Call<SurfaceCall, SurfaceCall.Outputs> {
     super(transport, "surface", Outputs::new);
   }
 
-  /** Evaluate at these: rows of x and y. */
+  /** Evaluate at these: rows of x and y, or a GeoPackage, Shapefile, GeoJSON, LAS or LAZ. */
   public SurfaceCall points(Data value) {
     return set("points", value);
   }
@@ -35,7 +36,7 @@ public final class SurfaceCall extends Call<SurfaceCall, SurfaceCall.Outputs> {
     return set("cell", value);
   }
 
-  /** Give values beyond the data's outline too. */
+  /** Give values beyond the data's outline and the fit's boundary too. */
   public SurfaceCall extrapolate(boolean value) {
     return set("extrapolate", value);
   }
@@ -90,6 +91,69 @@ public final class SurfaceCall extends Call<SurfaceCall, SurfaceCall.Outputs> {
     return set("xy_unit", value);
   }
 
+  /** Of points or a model that state none: a code such as EPSG:4326, WKT or a PROJ string. */
+  public SurfaceCall crs(String value) {
+    return set("crs", value);
+  }
+
+  /**
+   * Only what lies within: polygons as GeoPackage, Shapefile or GeoJSON in any CRS, or rows of
+   * corners.
+   */
+  public SurfaceCall boundary(Data value) {
+    return set("boundary", value);
+  }
+
+  /** Of the boundary's file, if several hold polygons. */
+  public SurfaceCall boundaryLayer(String value) {
+    return set("boundary_layer", value);
+  }
+
+  /** Of a GeoPackage or a zip archive, if several hold points. */
+  public SurfaceCall layer(String value) {
+    return set("layer", value);
+  }
+
+  /** Of LAS points: those to take, as 2 for the ground; all but noise unless given. */
+  public SurfaceCall classes(int... value) {
+    return set("classes", value);
+  }
+
+  /** In the picture: of height, slope, aspect and view; all unless given. */
+  public SurfaceCall maps(String value) {
+    return set("maps", value);
+  }
+
+  /** In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the other. */
+  public SurfaceCall pictureSize(int... value) {
+    return set("picture_size", value);
+  }
+
+  /** Of the heights in the picture's 3-D view. */
+  public SurfaceCall exaggeration(double value) {
+    return set("exaggeration", value);
+  }
+
+  /** Maps and a 3-D view, with any points. */
+  public SurfaceCall picture(boolean value) {
+    return set("picture", value);
+  }
+
+  /** The same, written to a file. */
+  public SurfaceCall picture(Path path) {
+    return writeTo("picture", path, false);
+  }
+
+  /** The points with their values and attributes, as .gpkg, .geojson or .csv. */
+  public SurfaceCall features(boolean value) {
+    return set("features", value);
+  }
+
+  /** The same, written to a file. */
+  public SurfaceCall features(Path path) {
+    return writeTo("features", path, false);
+  }
+
   /** What surface gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {
@@ -119,6 +183,28 @@ public final class SurfaceCall extends Call<SurfaceCall, SurfaceCall.Outputs> {
     /** On the grid: the way down, in degrees clockwise from north. It may be absent. */
     public NdArray aspect() {
       return array("aspect");
+    }
+
+    /** Maps and a 3-D view, with any points. It may be absent. */
+    public NdArray picture() {
+      return array("picture");
+    }
+
+    /**
+     * The points with their values and attributes, as .gpkg, .geojson or .csv. It may be absent.
+     */
+    public NdArray features() {
+      return array("features");
+    }
+
+    /** Of the points, if they have any. It may be absent. */
+    public List<String> names() {
+      return texts("names");
+    }
+
+    /** Of the points: a list for each attribute. It may be absent. */
+    public String attributes() {
+      return text("attributes");
     }
   }
 }

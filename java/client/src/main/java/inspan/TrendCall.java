@@ -62,7 +62,10 @@ public final class TrendCall extends Call<TrendCall, TrendCall.Outputs> {
     return set("points", value);
   }
 
-  /** Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4. */
+  /**
+   * Of a text file: those of x, y, z and any weight, by name or from 1, as 2,3,4. Of features: the
+   * attributes of z and any weight.
+   */
   public TrendCall columns(String value) {
     return set("columns", value);
   }
@@ -84,17 +87,17 @@ public final class TrendCall extends Call<TrendCall, TrendCall.Outputs> {
     return set("monomials", value);
   }
 
-  /** Do not mask the trend and the picture outside the data. */
+  /** Do not mask the maps outside the data, but only outside any boundary. */
   public TrendCall extrapolate(boolean value) {
     return set("extrapolate", value);
   }
 
-  /** The spacing of the trend's grid, instead of the data's own. */
+  /** The spacing of the trend's grid, instead of the data's own; also of points' residual_grid. */
   public TrendCall cell(double value) {
     return set("cell", value);
   }
 
-  /** Of the picture's map. */
+  /** Of the picture's map of the heights. */
   public TrendCall style(String value) {
     return set("style", value);
   }
@@ -124,7 +127,7 @@ public final class TrendCall extends Call<TrendCall, TrendCall.Outputs> {
     return writeTo("trend", path, false);
   }
 
-  /** The data less the surface. */
+  /** The data less the surface; of points, with their attributes, or as .tif a grid. */
   public TrendCall residual(boolean value) {
     return set("residual", value);
   }
@@ -134,7 +137,7 @@ public final class TrendCall extends Call<TrendCall, TrendCall.Outputs> {
     return writeTo("residual", path, false);
   }
 
-  /** A map and a 3-D view for each degree. */
+  /** Maps and a 3-D view for each degree. */
   public TrendCall picture(boolean value) {
     return set("picture", value);
   }
@@ -177,6 +180,69 @@ public final class TrendCall extends Call<TrendCall, TrendCall.Outputs> {
   /** Of x and y, where no CRS states it. */
   public TrendCall xyUnit(String value) {
     return set("xy_unit", value);
+  }
+
+  /** Of data that states none: a code such as EPSG:32632, WKT or a PROJ string. */
+  public TrendCall crs(String value) {
+    return set("crs", value);
+  }
+
+  /**
+   * Only what lies within: polygons as GeoPackage, Shapefile or GeoJSON in any CRS, or rows of
+   * corners.
+   */
+  public TrendCall boundary(Data value) {
+    return set("boundary", value);
+  }
+
+  /** Of the boundary's file, if several hold polygons. */
+  public TrendCall boundaryLayer(String value) {
+    return set("boundary_layer", value);
+  }
+
+  /** Of a GeoPackage or a zip archive, if several hold points. */
+  public TrendCall layer(String value) {
+    return set("layer", value);
+  }
+
+  /** Of LAS points: those to take, as 2 for the ground; all but noise unless given. */
+  public TrendCall classes(int... value) {
+    return set("classes", value);
+  }
+
+  /** In the picture: of height, residual and view; all, or for a sweep all but the residual. */
+  public TrendCall maps(String value) {
+    return set("maps", value);
+  }
+
+  /** In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the other. */
+  public TrendCall pictureSize(int... value) {
+    return set("picture_size", value);
+  }
+
+  /** Of the heights in the picture's 3-D view. */
+  public TrendCall exaggeration(double value) {
+    return set("exaggeration", value);
+  }
+
+  /** The residual as a grid, also of points. */
+  public TrendCall residualGrid(boolean value) {
+    return set("residual_grid", value);
+  }
+
+  /** The same, written to a file. */
+  public TrendCall residualGrid(Path path) {
+    return writeTo("residual_grid", path, false);
+  }
+
+  /** Of the residual's points: a list for each attribute. */
+  public TrendCall attributes(boolean value) {
+    return set("attributes", value);
+  }
+
+  /** The same, written to a file. */
+  public TrendCall attributes(Path path) {
+    return writeTo("attributes", path, false);
   }
 
   /** What trend gives. */
@@ -240,12 +306,15 @@ public final class TrendCall extends Call<TrendCall, TrendCall.Outputs> {
       return array("trend");
     }
 
-    /** The data less the surface. It may be absent. */
+    /**
+     * The data less the surface; of points, with their attributes, or as .tif a grid. It may be
+     * absent.
+     */
     public NdArray residual() {
       return array("residual");
     }
 
-    /** A map and a 3-D view for each degree. It may be absent. */
+    /** Maps and a 3-D view for each degree. It may be absent. */
     public NdArray picture() {
       return array("picture");
     }
@@ -253,6 +322,16 @@ public final class TrendCall extends Call<TrendCall, TrendCall.Outputs> {
     /** Instead of a fit: this part's sums, to be merged with others. It may be absent. */
     public String sums() {
       return text("sums");
+    }
+
+    /** The residual as a grid, also of points. It may be absent. */
+    public NdArray residualGrid() {
+      return array("residual_grid");
+    }
+
+    /** Of the residual's points: a list for each attribute. It may be absent. */
+    public String attributes() {
+      return text("attributes");
     }
   }
 

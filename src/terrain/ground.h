@@ -25,6 +25,16 @@ class Ground {
   /// Empty unless the units are in doubt, and so the slopes NaN: what the user must say.
   [[nodiscard]] const std::string& doubt() const { return doubt_; }
 
+  /// In metres: a step along x, and one along y.
+  [[nodiscard]] Point lengths_at(double x, double y) const;
+  /// Of the y axis there, in radians clockwise from north.
+  [[nodiscard]] double bearing_at(double x, double y) const;
+  /// Metres in a unit of z; negative for depths.
+  [[nodiscard]] double up() const { return up_; }
+  /// Metres in a unit of x and y, and in one of z, where those are stated or implied; else 0.
+  [[nodiscard]] double stated_across() const { return stated_across_; }
+  [[nodiscard]] double stated_up() const { return stated_up_; }
+
  private:
   /// In metres. A step along x goes `east` across the y axis and `skew` along it, and one along y
   /// `north`.
@@ -49,6 +59,8 @@ class Ground {
   double equator_ = 6378137;
   double eccentricity_squared_ = 0.00669437999014;
   double radians_;
+  double stated_across_ = 0;
+  double stated_up_ = 0;
   double across_ = 1;
   double up_ = 1;               // Negative for depths.
   std::vector<Steps> lattice_;  // Empty if the projection's scale is as good as true.

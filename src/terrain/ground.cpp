@@ -1,4 +1,4 @@
-#include "ops/surface/ground.h"
+#include "terrain/ground.h"
 
 #include <fmt/format.h>
 
@@ -59,6 +59,8 @@ Ground::Ground(const Model& model)
   // Heights without a unit are in that of x and y, or metres over degrees.
   across_ = across > 0 ? across : 1;
   up_ = (up > 0 ? up : (is_in_degrees_ ? 1 : across_)) * (model.units.is_depth ? -1 : 1);
+  stated_across_ = across;
+  stated_up_ = up > 0 || ((is_in_degrees_ || across > 0) && doubt_.empty()) ? std::abs(up_) : 0;
 
   const auto is_distorted = [&](const Steps& steps) {
     return std::max({std::abs(steps.east - across_), std::abs(steps.skew),
@@ -135,6 +137,16 @@ Ground::Steps Ground::steps_at(double x, double y) const {
   };
   return {between(&Steps::east), between(&Steps::skew), between(&Steps::north),
           between(&Steps::sine), between(&Steps::cosine)};
+}
+
+Point Ground::lengths_at(double x, double y) const {
+  const Steps steps = steps_at(x, y);
+  return {std::hypot(steps.east, steps.skew), steps.north};
+}
+
+double Ground::bearing_at(double x, double y) const {
+  const Steps steps = steps_at(x, y);
+  return std::atan2(steps.sine, steps.cosine);
 }
 
 SlopeAspect Ground::tilt(double along_x, double along_y, double x, double y) const {

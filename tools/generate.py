@@ -19,7 +19,7 @@ INPUTS = {
     "image": ("ImageSource", "as_source({})"),
     "image_or_video": ("ImageSource", "as_source({})"),
     "text": ("str", "as_text({})"),
-    "terrain": ("ImageSource | None = None", "as_terrain({})"),
+    "terrain": ("TerrainSource | None = None", "as_terrain({})"),
     "document": ("Path | bytes", "as_document({})"),
     "structure": ("ImageSource", "as_source({})"),
     "structures": ("ImageSource | Iterable[ImageSource]", 'as_sources({}, more, "{}")'),
@@ -43,7 +43,7 @@ PARAMETERS = {
     "box": ("Sequence[int]", "as_list({})", "x, y, width, height"),
     "integers": ("int | Sequence[int]", "as_list({})", ""),
     "text": ("str | Sequence[object]", "as_list({})", "a list with commas"),
-    "terrain": ("ImageSource", "as_data({})", "a file or an array"),
+    "terrain": ("TerrainSource", "as_data({})", "a file or an array"),
     "words": ("str", "{}", "text"),
     "structure": ("ImageSource", "as_file({})", "a file"),
     "table": ("ImageSource", "as_file({})", "a file or an array"),
@@ -99,7 +99,9 @@ from inspan._call import (
     OnProgress,
     OnServer,
     Result,
+    TerrainSource,
     as_cascade,
+    as_columns,
     as_data,
     as_document,
     as_file,
@@ -152,6 +154,12 @@ def parameter_type(parameter: Described) -> str:
     return PARAMETERS[parameter["kind"]][0] + (" | None" if parameter["default"] is None else "")
 
 
+def output_type(output: Described) -> str:
+    if output["name"] == "attributes":
+        return "dict[str, list[Any]]"
+    return OUTPUT_TYPES[output["kind"]].format(**output)
+
+
 def handed_over(parameter: Described) -> str:
     form = "as_request({})" if parameter["asks_for_output"] else PARAMETERS[parameter["kind"]][1]
     return form.format(parameter["name"])
@@ -188,7 +196,7 @@ def python_class(declaration: str, summary: str, outputs: list[Described]) -> li
         ),
         "",
         *(
-            f"    {output['name']}: {OUTPUT_TYPES[output['kind']].format(**output)}"
+            f"    {output['name']}: {output_type(output)}"
             + (" | None" if output["may_be_absent"] and output["kind"] != "value" else "")
             for output in outputs
         ),
@@ -240,6 +248,11 @@ def python_finisher(operation: Described) -> list[str]:
             f"    fields[{at}] = as_records({output['record']}, fields[{at}])"
             for at, output in enumerate(operation["outputs"], 2)
             if output["kind"] == "records"
+        ),
+        *(
+            f"    fields[{at}] = as_columns(fields[{at}])"
+            for at, output in enumerate(operation["outputs"], 2)
+            if output["name"] == "attributes"
         ),
         *["    fields[2] = as_value(fields[2])"] * (operation["outputs"][0]["kind"] == "value"),
         f"    return {result_class(operation)}(*fields)",

@@ -21,6 +21,8 @@ struct CardParameters {
   // Each of these asks for the output of the same name.
   bool rectified = false;
   bool picture = false;
+
+  std::optional<Size> picture_size{};
 };
 
 struct Card {

@@ -64,6 +64,7 @@ struct DetectParameters {
   std::optional<double> margin{};
   std::int64_t quality = 60;
   bool sound = true;
+  std::optional<Size> picture_size{};
 };
 
 /// Where a video's results go while it runs. An empty path asks for nothing.

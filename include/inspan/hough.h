@@ -5,6 +5,7 @@
 #include <string>
 
 #include "inspan/array.h"
+#include "inspan/box.h"
 #include "inspan/run.h"
 
 namespace inspan {
@@ -30,6 +31,7 @@ struct HoughParameters {
   bool accumulator = false;
   bool accumulator_image = false;
   bool edge_map = false;
+  std::optional<Size> picture_size{};
 };
 
 struct HoughResult : Result {

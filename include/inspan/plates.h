@@ -45,6 +45,7 @@ struct PlatesParameters {
   std::optional<bool> announce{};
   std::string reader = "auto";
   std::int64_t quality = 60;
+  std::optional<Size> picture_size{};
 };
 
 struct Plate {

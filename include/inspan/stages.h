@@ -73,6 +73,7 @@ struct BlobsParameters {
   std::int64_t min_area = 1;
   bool labels = false;
   bool picture = false;
+  std::optional<Size> picture_size{};
 };
 
 struct BlobsResult : Result {

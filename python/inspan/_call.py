@@ -1,12 +1,13 @@
 """What the generated functions of _operations.py share."""
 
 import functools
+import json
 import math
 import numbers
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, ParamSpec, TypeAlias, TypeVar, cast
+from typing import Any, Generic, NamedTuple, ParamSpec, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from inspan import _native
 from inspan._array import as_operand, options
 from inspan._cascade import Cascade, as_name_or_file
 from inspan._errors import Error
-from inspan._inputs import as_shown, as_source, route
+from inspan._inputs import ImageSource, as_shown, as_source, route
 
 OnProgress: TypeAlias = Callable[[str, float], object]
 Record = TypeVar("Record")
@@ -65,8 +66,33 @@ class _Data(NamedTuple):
     source: object
 
 
+class _HasGeoInterface(Protocol):
+    @property
+    def __geo_interface__(self) -> Mapping[str, Any]: ...
+
+
+# A mapping is GeoJSON, and Shapely's and GeoPandas's objects give one.
+TerrainSource: TypeAlias = ImageSource | Mapping[str, Any] | _HasGeoInterface
+
+
+def _as_geojson(value: Any) -> bytes:
+    """GeoPandas keeps its CRS apart."""
+    document = dict(getattr(value, "__geo_interface__", value))
+    if (crs := getattr(value, "crs", None)) is not None:
+        if (code := crs.to_authority()) is None:
+            raise Error("its CRS has no code, which GeoJSON needs; save it as a GeoPackage")
+        document["crs"] = {"type": "name", "properties": {"name": ":".join(code)}}
+    return json.dumps(document, default=str).encode()
+
+
+def as_columns(text: str | None) -> dict[str, list[Any]] | None:
+    return None if text is None else dict(json.loads(text))
+
+
 def as_terrain(value: object) -> object:
-    """Masked cells are no data. A str is a path, unless it is the text of saved sums."""
+    """Masked cells are no data. A str is a path, unless it is the text of sums or GeoJSON."""
+    if isinstance(value, Mapping) or hasattr(value, "__geo_interface__"):
+        value = _as_geojson(value)
     if np.ma.isMaskedArray(value):
         value = np.ma.filled(np.ma.asarray(value, float), np.nan)
     return None if value is None else as_document(value)

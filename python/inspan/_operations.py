@@ -11,7 +11,9 @@ from inspan._call import (
     OnProgress,
     OnServer,
     Result,
+    TerrainSource,
     as_cascade,
+    as_columns,
     as_data,
     as_document,
     as_file,
@@ -133,6 +135,7 @@ def hough(
     accumulator: bool | Path = False,
     accumulator_image: bool | Path = False,
     edge_map: bool | Path = False,
+    picture_size: int | Sequence[int] | None = None,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -164,6 +167,8 @@ def hough(
         accumulator: Also give: The votes: a row for each angle, a column for each distance.
         accumulator_image: Also give: The votes as a grey image, the most in white.
         edge_map: Also give: The pixels that voted.
+        picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
+            other.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -194,6 +199,7 @@ def hough(
             "accumulator": as_request(accumulator),
             "accumulator_image": as_request(accumulator_image),
             "edge_map": as_request(edge_map),
+            "picture_size": as_list(picture_size),
         },
         devices,
         split,
@@ -344,6 +350,7 @@ def detect(
     reconnect: float = 60.0,
     announce: bool | None = None,
     quality: int = 60,
+    picture_size: int | Sequence[int] | None = None,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -394,6 +401,8 @@ def detect(
         reconnect: Of a camera: seconds for which it is tried again when it is lost.
         announce: Tracks: tell of each when it starts too; automatic means for live sources.
         quality: Video: of the films that are written; more gives larger files.
+        picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
+            other.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -442,6 +451,7 @@ def detect(
             "reconnect": reconnect,
             "announce": announce,
             "quality": quality,
+            "picture_size": as_list(picture_size),
         },
         devices,
         split,
@@ -503,6 +513,7 @@ def card(
     size: int | Sequence[int] | None = None,
     rectified: bool | Path = False,
     picture: bool | Path = False,
+    picture_size: int | Sequence[int] | None = None,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -522,6 +533,8 @@ def card(
         size: Of the rectified images; automatic means as large as each card seems.
         rectified: Also give: An image of each card, seen from straight ahead.
         picture: Also give: The image with the cards outlined.
+        picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
+            other.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -542,6 +555,7 @@ def card(
             "size": as_list(size),
             "rectified": as_request(rectified),
             "picture": as_request(picture),
+            "picture_size": as_list(picture_size),
         },
         devices,
         split,
@@ -761,6 +775,7 @@ def plates(
     reconnect: float = 60.0,
     announce: bool | None = None,
     quality: int = 60,
+    picture_size: int | Sequence[int] | None = None,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -800,6 +815,8 @@ def plates(
         reconnect: Of a camera: seconds for which it is tried again when it is lost.
         announce: Tracks: tell of each when it starts too; automatic means for live sources.
         quality: Video: of the films that are written; more gives larger files.
+        picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
+            other.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -837,6 +854,7 @@ def plates(
             "reconnect": reconnect,
             "announce": announce,
             "quality": quality,
+            "picture_size": as_list(picture_size),
         },
         devices,
         split,
@@ -915,16 +933,17 @@ class TrendResult(Result):
     picture: NDArray[np.uint8] | None
     sums: str | None
     residual_grid: NDArray[np.float64] | None
-    attributes: str | None
+    attributes: dict[str, list[Any]] | None
 
 
 def _finish_trend(fields: list[Any]) -> TrendResult:
     fields[2] = as_records(TrendFit, fields[2])
+    fields[17] = as_columns(fields[17])
     return TrendResult(*fields)
 
 
 def trend(
-    data: ImageSource | None = None,
+    data: TerrainSource | None = None,
     *,
     degree: int | Sequence[int] | None = None,
     degree_x: int | None = None,
@@ -933,8 +952,8 @@ def trend(
     robust: bool = False,
     cross_validate: bool = False,
     weighted: bool = False,
-    weights: ImageSource | None = None,
-    points: ImageSource | None = None,
+    weights: TerrainSource | None = None,
+    points: TerrainSource | None = None,
     columns: str | Sequence[object] | None = None,
     band: int | None = None,
     no_data: float | None = None,
@@ -954,7 +973,7 @@ def trend(
     depth: bool | None = None,
     xy_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
     crs: str | None = None,
-    boundary: ImageSource | None = None,
+    boundary: TerrainSource | None = None,
     boundary_layer: str | None = None,
     layer: str | None = None,
     classes: int | Sequence[int] | None = None,
@@ -1106,19 +1125,20 @@ class SurfaceResult(Result):
     picture: NDArray[np.uint8] | None
     features: NDArray[np.float64] | None
     names: list[str] | None
-    attributes: str | None
+    attributes: dict[str, list[Any]] | None
 
 
 def _finish_surface(fields: list[Any]) -> SurfaceResult:
+    fields[10] = as_columns(fields[10])
     return SurfaceResult(*fields)
 
 
 def surface(
     model: Path | bytes,
     *,
-    points: ImageSource | None = None,
+    points: TerrainSource | None = None,
     columns: str | Sequence[object] | None = None,
-    like: ImageSource | None = None,
+    like: TerrainSource | None = None,
     bounds: str | Sequence[object] | None = None,
     cell: float | None = None,
     extrapolate: bool = False,
@@ -1130,7 +1150,7 @@ def surface(
     height_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
     xy_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
     crs: str | None = None,
-    boundary: ImageSource | None = None,
+    boundary: TerrainSource | None = None,
     boundary_layer: str | None = None,
     layer: str | None = None,
     classes: int | Sequence[int] | None = None,
@@ -2083,6 +2103,7 @@ def blobs(
     min_area: int = 1,
     labels: bool | Path = False,
     picture: bool | Path = False,
+    picture_size: int | Sequence[int] | None = None,
     devices: Sequence[str] | str = "auto",
     split: Sequence[float] | str | None = None,
     policy: str | None = None,
@@ -2099,6 +2120,8 @@ def blobs(
         min_area: Blobs of fewer pixels are left out.
         labels: Also give: For each pixel, 1 for the first blob, 2 for the second..., or 0.
         picture: Also give: Each blob in a colour.
+        picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
+            other.
         devices: "auto", or ids such as "cpu,opencl:0".
         split: Per cent for each device; else balanced.
         policy: How devices are shared, such as "tokens:2"; else adaptive.
@@ -2116,6 +2139,7 @@ def blobs(
             "min_area": min_area,
             "labels": as_request(labels),
             "picture": as_request(picture),
+            "picture_size": as_list(picture_size),
         },
         devices,
         split,

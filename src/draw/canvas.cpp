@@ -87,6 +87,13 @@ void Canvas::fill(const Box& box, Colour colour) {
   }
 }
 
+void Canvas::paste(const Canvas& other, std::int32_t x, std::int32_t y) {
+  for (std::size_t row = 0; row < other.height_; ++row) {
+    std::copy_n(other.rgb_.data() + 3 * row * other.width_, 3 * other.width_,
+                pixel_at(x, y + static_cast<std::int32_t>(row)));
+  }
+}
+
 void Canvas::fill_disc(Point centre, double radius, Colour colour) {
   const std::int32_t reach = nearest_pixel(radius + 1);
   const Box part = clipped({nearest_pixel(centre.x) - reach, nearest_pixel(centre.y) - reach,

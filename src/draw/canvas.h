@@ -40,6 +40,8 @@ class Canvas {
   void draw_outline(std::span<const Point> corners, Colour colour, double thickness);
   /// The part of the box that lies in the image.
   void fill(const Box& box, Colour colour);
+  /// Another, whose top left pixel goes there. It must fit.
+  void paste(const Canvas& other, std::int32_t x, std::int32_t y);
   /// Anti-aliased, as is the next.
   void fill_disc(Point centre, double radius, Colour colour);
   /// The corners go round a convex shape, either way.

@@ -105,8 +105,14 @@ class ArraySource final : public TerrainSource {
            reading.weighted ? "x, y, z, weight" : (reading.needs_heights ? "x, y, z" : "x, y"),
            to_text(array_.shape()), width == 4 ? "; set weighted if the fourth is a weight" : "");
     }
-    return computed_points([array = array_, done = after_reading_, reading, width](
-                               const TakePoints& take, Job& /*job*/) {
+    Point start;
+    if (!array_.empty()) {
+      const Array row = as_float64(rows_of(array_, {0, 1}));
+      const Point own{row.values<double>()[0], row.values<double>()[1]};
+      if (std::isfinite(own.x + own.y)) start = own;
+    }
+    const auto read = [array = array_, done = after_reading_, reading, width](
+                          const TakePoints& take, Job& /*job*/) {
       const double no_data = as_stored(reading.no_data, array);
       for (std::size_t first = 0; first < array.shape()[0]; first += kPointsInBlock) {
         const Array block =
@@ -125,7 +131,8 @@ class ArraySource final : public TerrainSource {
         if (count > 0) take(std::move(points).into_array({count, kPointWidth}));
         if (done) done();
       }
-    });
+    };
+    return computed_points(read, start);
   }
 
   Array array_;
@@ -169,8 +176,10 @@ SourcePtr computed_grid(const Grid& grid, std::function<Array(Range rows, Job&)>
   return source;
 }
 
-SourcePtr computed_points(std::function<void(const TerrainSource::TakePoints&, Job&)> read) {
+SourcePtr computed_points(std::function<void(const TerrainSource::TakePoints&, Job&)> read,
+                          Point first) {
   auto source = std::make_shared<ComputedPoints>();
+  source->first_point = first;
   source->compute = std::move(read);
   return source;
 }

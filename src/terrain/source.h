@@ -102,7 +102,7 @@ class TerrainSource : public std::enable_shared_from_this<TerrainSource> {
   std::optional<Grid> grid;
   std::vector<Polygon> polygons;
   std::string points_crs;  ///< Also of polygons.
-  Point first_point;       ///< Of a file's points.
+  Point first_point;       ///< 0 where it is not known.
   bool lists_z = true;     ///< Whether a table of its points has a column of that name.
   std::optional<std::string> saved_sums;
   Units units;
@@ -118,7 +118,8 @@ constexpr std::size_t kMaxTerrainBytesKept = 256 * kMebibyte;
 SourcePtr source_of_array(const Array& array, const GridPlace& place, bool is_points,
                           std::function<void()> after_reading = {});
 SourcePtr computed_grid(const Grid& grid, std::function<Array(Range rows, Job&)> rows);
-SourcePtr computed_points(std::function<void(const TerrainSource::TakePoints&, Job&)> read);
+SourcePtr computed_points(std::function<void(const TerrainSource::TakePoints&, Job&)> read,
+                          Point first);
 
 /// Of numbers that are whole rows of kPointWidth.
 Array points_array(const std::vector<double>& numbers);

@@ -27,8 +27,11 @@
 #include "structure/formats/formats.h"
 #include "structure/index/index_reader.h"
 #include "structure/selection.h"
+#include "terrain/attribute_columns.h"
 #include "terrain/formats/documents.h"
 #include "terrain/formats/files.h"
+#include "terrain/formats/las/las_header.h"
+#include "terrain/formats/vector/vector_file.h"
 
 namespace inspan {
 namespace {
@@ -124,6 +127,18 @@ void read_trend_documents(Text text, Job& /*job*/) {
     trend(terrain_of_bytes(text, "sums"), {.degree = {1}}, kOnOneCore);
 }
 
+void read_points_and_attributes(Text bytes, Job& job) {
+  const SourcePtr source = terrain_of_bytes(bytes, "points").source()->open({}, job);
+  array_of(*source, job);
+  static_cast<void>(AttributeColumns(*source, job));
+}
+
+/// Compressed points are LASzip's to read.
+void read_las(Text bytes, Job& job) {
+  if (bytes.starts_with(kLasMagic) && !LasHeader(bytes).is_compressed)
+    read_points_and_attributes(bytes, job);
+}
+
 /// The first line is the content type. It is taken as a call, and as an answer.
 void read_form(Text text, Job& /*job*/) {
   const Text type = take_line(text);
@@ -166,8 +181,9 @@ const std::map<std::string, Parser>& parsers() {
       {"npy", [](Text bytes, Job&) { decode_npy(bytes); }},
       {"gzip", [](Text bytes, Job& job) { gunzip(bytes, 1U << 20U, job); }},
       {"pairs", [](Text bytes, Job&) { load_pair_table(bytes, "pairs"); }},
-      {"points",
-       [](Text bytes, Job&) { static_cast<void>(terrain_of_bytes(bytes, "points").to_array()); }},
+      {"points", read_points_and_attributes},
+      {"las", read_las},
+      {"geojson", [](Text bytes, Job&) { check_geojson(bytes); }},
       {"pdb", [](Text bytes, Job& job) { read_frames(read_pdb(bytes, SIZE_MAX, job), job); }},
       {"mmcif", [](Text bytes, Job& job) { read_frames(read_mmcif(bytes, SIZE_MAX, job), job); }},
       {"xtc",

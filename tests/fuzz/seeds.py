@@ -15,6 +15,7 @@ import tifffile
 from PIL import Image
 
 import inspan
+from support.gis import las_bytes
 from support.images import as_npy, column_40
 from support.kernels import SCALE, SIGNATURE
 from support.networks import colour_finder
@@ -112,7 +113,10 @@ def all_seeds():
             "x,y,z\n" + rows,
             '\ufeffsep=;\r\n"Lat";"Lon";"Elev"\r\n' + rows.replace(",", ";").replace(".", ","),
             ("# a\n" + rows.replace(",", "\t")).encode("utf-16"),
+            'name,id,x,y,z\n"a, ""b""",007,1,2,3\nc,8,4,5,6\n',
         ],
+        "las": [las_bytes(POINTS, 3, crs=32632), las_bytes(POINTS, 7, crs=32632)],
+        "geojson": ['{"type":"Point","crs":{"type":"name","properties":{"name":"EPSG:4326"}}}'],
         "pdb": [pdb],
         "mmcif": [gemmi.read_pdb_string(pdb).make_mmcif_document(groups).as_string()],
         "xtc": list(trajectories(".xtc")),

@@ -14,6 +14,7 @@ import inspan.spark
 from compatibility.stored import STORED
 from docs.blocks import blocks_of
 from local_spark import local_cluster
+from support.gis import polygon_file, rectangle, wells
 from support.detection import MEGAMIND, QUICK, cascade_file, ffmpeg
 from support.networks import colour_finder
 from support.program import ROOT, SAMPLES, SANITIZED, descendants_of, wait_until
@@ -126,6 +127,21 @@ def test_partitioned_points_give_one_surface(spark):
     assert fit.rms == pytest.approx(alone.rms, rel=1e-9)
     with pytest.raises(inspan.Error, match="no valid height"):
         inspan.spark.trend(spark, table.where("z is null"))
+
+
+def test_parts_take_a_crs_and_a_boundary(spark, tmp_path):
+    points = wells(900)
+    parts = np.array_split(points[points[:, 0].argsort()], 6)
+    files = [tmp_path / f"{at}.xyz" for at in range(6)]
+    for file, part in zip(files, parts, strict=True):
+        np.savetxt(file, part)
+    west = polygon_file(tmp_path / "west.geojson", [[rectangle(0, 0, 400, 700)]], 4326)
+    fit = inspan.spark.trend(spark, files, crs="EPSG:32632", boundary=west, degree=2)
+    alone = inspan.trend(points=points, crs="EPSG:32632", boundary=west, degree=2)
+    assert (fit.count, fit.rms) == (alone.count, pytest.approx(alone.rms, rel=1e-9))
+    assert 300 < fit.count < 420
+    assert "UTM zone 32N" in fit.model
+    assert '"boundary"' in fit.model
 
 
 def test_tiles_give_one_surface(spark, tmp_path):

@@ -1,6 +1,7 @@
 """One trend surface from the sums of many parts."""
 
 import dataclasses
+import os
 import pickle
 import re
 import time
@@ -42,7 +43,11 @@ _READING = (
     "height_unit",
     "xy_unit",
     "depth",
+    "crs",
+    "layer",
+    "classes",
 )
+_BOUNDING = ("boundary", "boundary_layer")
 _NO_HEIGHT = "the data has no valid height"
 
 
@@ -54,7 +59,7 @@ def _merged(parts: list[TrendResult], start: float | None, **parameters: Any) ->
 
 def _add_up(inputs: Iterable[dict[str, Any]], given: Mapping[str, Any]) -> list[TrendResult]:
     """One result with the sums, or none if all is no data."""
-    names = (*_DEGREES, *_READING, *PLACEMENT)
+    names = (*_DEGREES, *_READING, *_BOUNDING, *PLACEMENT)
     parameters = for_task({name: value for name, value in given.items() if name in names})
     parts = []
     for one in inputs:
@@ -117,11 +122,14 @@ def trend(spark: SparkSession, data: DataFrame | Paths, **parameters: Any) -> Tr
         data: Rasters or files of points, in one system of coordinates; or a DataFrame of points,
             whose columns are x, y, z (and w if `weighted`) unless `columns` names others.
         parameters: Those of inspan.trend, but for those that need a second look at the data:
-            robust, cross_validate, residual and weights.
+            robust, cross_validate, residual, residual_grid, attributes and weights.
     """
-    check_keywords(
-        "trend", parameters, ["robust", "cross_validate", "residual", "weights", "points"]
-    )
+    second_look = ["robust", "cross_validate", "residual", "residual_grid", "attributes", "weights"]
+    check_keywords("trend", parameters, [*second_look, "points"])
+    if isinstance(parameters.get("boundary"), str | os.PathLike) and not str(
+        parameters["boundary"]
+    ).startswith('{"'):
+        (parameters["boundary"],) = absolute([parameters["boundary"]])
     start = time.monotonic()
     if isinstance(data, DataFrame):
         groups = _sums_of_points(data, parameters)
@@ -130,7 +138,8 @@ def trend(spark: SparkSession, data: DataFrame | Paths, **parameters: Any) -> Tr
         groups = spread(spark, lambda group: _add_up(group, parameters), files)
     parts = [part for group in groups for part in group]
     if not parts:
-        raise Error(_NO_HEIGHT, "bad_input")
+        where = " within the boundary" * (parameters.get("boundary") is not None)
+        raise Error(_NO_HEIGHT + where, "bad_input")
     rest = {
         name: value for name, value in parameters.items() if name not in (*_READING, *PLACEMENT)
     }

@@ -1,8 +1,10 @@
 #include <algorithm>
 
+#include "draw/picture_size.h"
 #include "image/components/connected_components.h"
 #include "image/filters/compare.h"
 #include "image/kinds.h"
+#include "image/overlay.h"
 #include "image/synthetic.h"
 #include "inspan/stages.h"
 #include "ops/catalog.h"
@@ -24,6 +26,7 @@ Array coloured(const Array& labels) {
 
 BlobsResult find_blobs(const std::vector<Value>& inputs, const BlobsParameters& parameters,
                        Job& job) {
+  check_picture_size(parameters.picture_size);
   const ConnectedComponents components(nonzero_pixels(std::get<Array>(inputs[0])),
                                        parameters.diagonal, job);
   const std::vector<Blob>& all = components.blobs();
@@ -49,7 +52,10 @@ BlobsResult find_blobs(const std::vector<Value>& inputs, const BlobsParameters& 
   result.areas = Array::copy(areas, {order.size()});
   result.centres = Array::copy(centres, {order.size(), 2});
   if (parameters.labels) result.labels = components.painted(labels);
-  if (parameters.picture) result.picture = coloured(components.painted(labels));
+  if (parameters.picture) {
+    result.picture =
+        Overlay(coloured(components.painted(labels)), parameters.picture_size, job).canvas.finish();
+  }
   return result;
 }
 
@@ -82,6 +88,8 @@ struct BlobsDescription final : Description<BlobsParameters, BlobsResult> {
                        .help = "For each pixel, 1 for the first blob, 2 for the second..., or 0",
                        .dtype = DType::int32});
     output_on_request(&P::picture, &R::picture, {"picture", kImage, "Each blob in a colour"});
+    setting("picture_size", &BlobsParameters::picture_size, Parameter::Kind::size,
+            kPictureSizeHelp);
     kernel(runs_kernel());
     layout({"picture"}, DType::uint8, 3);
     layout({"labels"}, DType::int32, 2);

@@ -1,8 +1,9 @@
 #include "ops/card/card.h"
 
-#include "draw/canvas.h"
+#include "draw/picture_size.h"
 #include "image/grey.h"
 #include "image/kinds.h"
+#include "image/overlay.h"
 #include "image/synthetic.h"
 #include "image/transforms/filtered_warp.h"
 #include "image/transforms/warp.h"
@@ -24,18 +25,21 @@ Values fields_of(const Card& card) {
 namespace {
 
 /// Each outline, with a dot on its first corner and its centre.
-Array drawn(const Array& image, const std::vector<Card>& cards) {
-  Canvas canvas(visible(image));
+Array drawn(const Array& image, const std::vector<Card>& cards, std::optional<Size> size,
+            Job& job) {
+  Overlay overlay(image, size, job);
+  Canvas& canvas = overlay.canvas;
   const double pen = canvas.default_thickness();
   for (const Card& card : cards) {
-    canvas.draw_outline(card.corners, {32, 255, 32}, 1.5 * pen);
-    for (const Point dot : {card.corners[0], card.centre})
+    overlay.draw_outline(card.corners, {32, 255, 32}, 1.5);
+    for (const Point dot : {overlay.place(card.corners[0]), overlay.place(card.centre)})
       canvas.draw_line(dot - Point{2 * pen, 0}, dot + Point{2 * pen, 0}, {255, 32, 32}, 4 * pen);
   }
   return std::move(canvas).finish();
 }
 
 CardResult find_in(const std::vector<Value>& inputs, const CardParameters& parameters, Job& job) {
+  check_picture_size(parameters.picture_size);
   const Array image = visible(std::get<Array>(inputs[0]));
   CardResult result;
   if (parameters.size)
@@ -61,7 +65,7 @@ CardResult find_in(const std::vector<Value>& inputs, const CardParameters& param
                                  std::nullopt, job));
     }
   }
-  if (parameters.picture) result.picture = drawn(image, result.cards);
+  if (parameters.picture) result.picture = drawn(image, result.cards, parameters.picture_size, job);
   return result;
 }
 
@@ -108,6 +112,7 @@ struct CardDescription final : Description<CardParameters, CardResult> {
                       {"picture", kImage, "The image with the cards outlined"});
 
     layout({"picture"}, DType::uint8, 3);
+    setting("picture_size", &CardParameters::picture_size, Parameter::Kind::size, kPictureSizeHelp);
     limits({kImageLimit});
     example({{"image", "@photo.jpg"}, {"rectified", "true"}});
     kernel(exposure_kernel());

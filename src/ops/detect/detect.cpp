@@ -1,5 +1,6 @@
 #include "ops/detect/detect.h"
 
+#include "draw/picture_size.h"
 #include "image/cascade/kind.h"
 #include "image/cascade/scan_task.h"
 #include "image/grey.h"
@@ -16,6 +17,7 @@ namespace {
 
 DetectResult find_objects(const std::vector<Value>& inputs, const DetectParameters& given,
                           Job& job) {
+  check_picture_size(given.picture_size);
   const auto video = video_in(inputs[0], given.frame_rate);
   const DetectParameters parameters = completed(given, video.has_value());
   if (video) return detect_in_video(*video, parameters, job);
@@ -31,7 +33,8 @@ DetectResult find_objects(const std::vector<Value>& inputs, const DetectParamete
   result.votes = arrays.votes;
   if (detector->is_network()) result.labels = arrays.labels;
   const ProfileScope scope(job.profiler(), "draw");
-  if (parameters.picture) result.picture = with_outlines(image, found);
+  if (parameters.picture)
+    result.picture = with_outlines(image, found, parameters.picture_size, job);
   if (parameters.blurred) result.blurred = with_masks(image, boxes_of(found), Mask(parameters));
   if (parameters.crops) result.crops = crops_of(image, boxes_of(found));
   return result;
@@ -144,6 +147,8 @@ class DetectDescription final : public VideoDescription<DetectParameters, Detect
     optional_output(&R::labels, labels_output());
 
     stream_parameters();
+    setting("picture_size", &DetectParameters::picture_size, Parameter::Kind::size,
+            kPictureSizeHelp);
     kernel(scan_kernel());
     layout({"picture", "blurred"}, DType::uint8, 3);
     limits({kImageLimit, "A cascade's file has at most 64 MiB, and a model's 2 GiB",

@@ -4,6 +4,7 @@
 
 #include "draw/font.h"
 #include "image/grey.h"
+#include "image/overlay.h"
 
 namespace inspan {
 
@@ -13,13 +14,16 @@ std::vector<Box> boxes_of(const std::vector<Detection>& found) {
   return boxes;
 }
 
-Array with_outlines(const Array& image, const std::vector<Detection>& found) {
+Array with_outlines(const Array& image, const std::vector<Detection>& found,
+                    std::optional<Size> size, Job& job) {
   constexpr Colour kGreen = {32, 255, 32};
-  Canvas canvas(visible(image));
+  Overlay overlay(image, size, job);
+  Canvas& canvas = overlay.canvas;
+  const Font font(11 * canvas.default_thickness());
   for (const Detection& one : found) {
-    canvas.draw_box(one.box, kGreen, canvas.default_thickness());
+    canvas.draw_box(overlay.place(one.box), kGreen, canvas.default_thickness());
     if (!one.label.empty() && one.label != "face")
-      draw_label(canvas, Font(11 * canvas.default_thickness()), one.box, one.label, kGreen);
+      draw_label(canvas, font, overlay.place(one.box), one.label, kGreen);
   }
   return std::move(canvas).finish();
 }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/job.h"
 #include "inspan/array.h"
 #include "inspan/detect.h"
 
@@ -12,7 +13,8 @@ namespace inspan {
 std::vector<Box> boxes_of(const std::vector<Detection>& found);
 
 /// With their labels, if they have any.
-Array with_outlines(const Array& image, const std::vector<Detection>& found);
+Array with_outlines(const Array& image, const std::vector<Detection>& found,
+                    std::optional<Size> size, Job& job);
 
 /// How a box is hidden.
 struct Mask {

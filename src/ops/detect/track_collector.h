@@ -12,6 +12,7 @@ class TrackCollector {
   TrackCollector(const VideoInput& video, const DetectParameters& parameters, Job& job)
       : video_(video),
         job_(job),
+        picture_size_(parameters.picture_size),
         tracker_({parameters.max_gap, parameters.min_length, parameters.min_overlap}),
         announcer_(announces(video, parameters), parameters.min_length) {}
 
@@ -25,6 +26,7 @@ class TrackCollector {
 
   const VideoInput& video_;
   Job& job_;
+  std::optional<Size> picture_size_;
   Tracker tracker_;
   Announcer announcer_;
   std::vector<DetectedFrame> frames_;

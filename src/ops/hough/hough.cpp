@@ -3,8 +3,10 @@
 #include <numbers>
 
 #include "core/fail.h"
+#include "draw/picture_size.h"
 #include "image/grey.h"
 #include "image/kinds.h"
+#include "image/overlay.h"
 #include "ops/catalog.h"
 #include "ops/hough/lines.h"
 #include "ops/hough/peak_task.h"
@@ -51,19 +53,21 @@ void tabulate(const HoughSpace& space, const std::vector<Peak>& peaks, HoughResu
   result.endpoints = std::move(endpoints).into_array({peaks.size(), 4});
 }
 
-Array draw_lines(const Array& image, const Array& endpoints, Job& job) {
+Array draw_lines(const Array& image, const Array& endpoints, std::optional<Size> size, Job& job) {
   const ProfileScope scope(job.profiler(), "draw");
-  Canvas canvas(visible(image));
+  Overlay overlay(image, size, job);
+  Canvas& canvas = overlay.canvas;
   for (auto ends = endpoints.values<double>(); !ends.empty(); ends = ends.subspan(4)) {
     job.checkpoint();
-    canvas.draw_line({ends[0], ends[1]}, {ends[2], ends[3]}, {255, 32, 32},
-                     canvas.default_thickness());
+    canvas.draw_line(overlay.place(Point{ends[0], ends[1]}), overlay.place(Point{ends[2], ends[3]}),
+                     {255, 32, 32}, canvas.default_thickness());
   }
   return std::move(canvas).finish();
 }
 
 HoughResult find_lines(const std::vector<Value>& inputs, const HoughParameters& parameters,
                        Job& job) {
+  check_picture_size(parameters.picture_size);
   const Array& image = std::get<Array>(inputs[0]);
   const ImageSize size = image_size(image.shape());
   const HoughSpace space(size.width, size.height, parameters);
@@ -89,7 +93,8 @@ HoughResult find_lines(const std::vector<Value>& inputs, const HoughParameters& 
   peaks.resize(std::min(peaks.size(), most));
   tabulate(space, peaks, result, job);
 
-  if (parameters.picture) result.picture = draw_lines(image, result.endpoints, job);
+  if (parameters.picture)
+    result.picture = draw_lines(image, result.endpoints, parameters.picture_size, job);
   if (parameters.edge_map) result.edge_map = edges.as_mask();
   if (wants_votes) {
     const ProfileScope scope(job.profiler(), "accumulator");
@@ -152,6 +157,8 @@ class HoughDescription final : public Description<HoughParameters, HoughResult> 
         {"accumulator_image", kImage, "The votes as a grey image, the most in white"});
     output_on_request(&P::edge_map, &R::edge_map, {"edge_map", kImage, "The pixels that voted"});
 
+    setting("picture_size", &HoughParameters::picture_size, Parameter::Kind::size,
+            kPictureSizeHelp);
     kernel(vote_kernel());
     kernel(peaks_kernel());
     layout({"picture"}, DType::uint8, 3);

@@ -1,6 +1,7 @@
 #include "ops/plates/plates.h"
 
 #include "core/boxes.h"
+#include "draw/picture_size.h"
 #include "image/cascade/kind.h"
 #include "image/grey.h"
 #include "image/kinds.h"
@@ -14,6 +15,7 @@ namespace {
 
 PlatesResult read_plates(const std::vector<Value>& inputs, const PlatesParameters& parameters,
                          Job& job) {
+  check_picture_size(parameters.picture_size);
   if (const auto video = video_in(inputs[0], parameters.frame_rate))
     return plates_in_video(*video, parameters, job);
   const auto& image = std::get<Array>(inputs[0]);
@@ -23,7 +25,8 @@ PlatesResult read_plates(const std::vector<Value>& inputs, const PlatesParameter
   PlatesResult result;
   result.reader = reader->name();
   result.plates = plates_of(observations);
-  if (parameters.picture) result.picture = with_plates(image, observations);
+  if (parameters.picture)
+    result.picture = with_plates(image, observations, parameters.picture_size, job);
   if (parameters.crops) result.crops = straightened(image, observations, job);
   return result;
 }
@@ -86,6 +89,8 @@ struct PlatesDescription final : VideoDescription<PlatesParameters, PlatesResult
 
     stream_parameters();
     layout({"picture"}, DType::uint8, 3);
+    setting("picture_size", &PlatesParameters::picture_size, Parameter::Kind::size,
+            kPictureSizeHelp);
     limits({kImageLimit, "There are at most 1,000 formats, of 3 to 12 characters",
             "At most 400 places in an image are examined"});
     example({{"image", "@car.jpg"}, {"formats", "##@@@##"}});

@@ -8,6 +8,7 @@
 #include "core/system/packages.h"
 #include "draw/font.h"
 #include "image/grey.h"
+#include "image/overlay.h"
 #include "image/transforms/warp.h"
 
 namespace inspan {
@@ -60,13 +61,15 @@ std::vector<Plate> plates_of(const std::vector<Observation>& observations) {
   return plates;
 }
 
-Array with_plates(const Array& image, const std::vector<Observation>& observations) {
+Array with_plates(const Array& image, const std::vector<Observation>& observations,
+                  std::optional<Size> size, Job& job) {
   constexpr Colour kGreen = {32, 255, 32};
-  Canvas canvas(visible(image));
+  Overlay overlay(image, size, job);
+  Canvas& canvas = overlay.canvas;
+  const Font font(9 + 9 * canvas.default_thickness());
   for (const Observation& one : observations) {
-    canvas.draw_outline(one.corners, kGreen, canvas.default_thickness());
-    draw_label(canvas, Font(9 + 9 * canvas.default_thickness()), one.plate.box, one.plate.text,
-               kGreen);
+    overlay.draw_outline(one.corners, kGreen);
+    draw_label(canvas, font, overlay.place(one.plate.box), one.plate.text, kGreen);
   }
   return std::move(canvas).finish();
 }

@@ -58,7 +58,8 @@ void sort_observations(std::vector<Observation>& observations);
 
 std::vector<Plate> plates_of(const std::vector<Observation>& observations);
 /// The image with each plate's outline and text.
-Array with_plates(const Array& image, const std::vector<Observation>& observations);
+Array with_plates(const Array& image, const std::vector<Observation>& observations,
+                  std::optional<Size> size, Job& job);
 /// Each plate, seen from straight ahead.
 std::vector<Array> straightened(const Array& image, const std::vector<Observation>& observations,
                                 Job& job);

@@ -179,7 +179,7 @@ std::string draw_map_contours(Chart& chart, const Box& area, const Scene& scene,
   // So that they lie some letters apart on an even slope.
   const double most = std::clamp(std::sqrt(area_of(area)) / chart.ems(1.8), 4.0, 20.0);
   const double step =
-      round_step((range.high - range.low) / (is_residual ? std::min(most, 8.0) : most));
+      round_step((range.high - range.low) / (is_residual ? std::min(most, 10.0) : most));
   std::vector<double> levels = multiples_between(step, range.low, range.high);
   // A residual is rough, and wanders about 0 wherever the fit is good.
   if (is_residual) std::erase(levels, 0.0);

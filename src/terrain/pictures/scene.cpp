@@ -77,10 +77,11 @@ Scene::Scene(const MapSheet& of, Job& job) : sheet(of), ground(*of.groups[0][0].
       if (std::isfinite(height)) own = {std::min(own.low, height), std::max(own.high, height)};
     }
   }
-  // A plane through the data overshoots them a little.
-  const double slack = 0.25 * (sheet.data_heights.high - sheet.data_heights.low);
-  heights = {std::max(own.low, sheet.data_heights.low - slack),
-             std::min(own.high, sheet.data_heights.high + slack)};
+  // Even a plane through the data overshoots them a little, and is shown whole.
+  const auto [lowest, highest] = sheet.data_heights;
+  const double slack = 0.25 * (highest - lowest);
+  heights = {own.low < lowest - slack ? lowest : own.low,
+             own.high > highest + slack ? highest : own.high};
   is_cut_off = heights.low > own.low || heights.high < own.high;
   if (heights.low > heights.high) heights = {0, 0};
   if (heights.high - heights.low <= 1e-9 * std::abs(heights.high))
@@ -122,7 +123,9 @@ Colour Scene::tint(double share, bool is_grey) const {
                                             {240, 232, 226}}};
   constexpr std::array<Colour, 3> kSea = {{{35, 75, 145}, {95, 165, 210}, {215, 238, 245}}};
   if (is_grey) return colour_along(kGreys, share);
-  return ground.up() < 0 ? colour_along(kSea, share) : colour_along(kLand, share);
+  const bool is_under_water =
+      ground.up() < 0 || std::min(heights.high, sheet.data_heights.high) < 0;
+  return is_under_water ? colour_along(kSea, share) : colour_along(kLand, share);
 }
 
 Chart::Scale Scene::height_scale() const {

@@ -126,8 +126,8 @@ void draw_block_axes(Chart& chart, const Font& font, const Camera& camera, const
   const double south_width = draw_edge(chart, font, scene.across, near, east, {0.4, 0.9}, 6 * em);
   write_along(scene.across.name, near, east, {em, 2.8 * em + south_width / 4});
   const double west_width = draw_edge(chart, font, scene.up, near, north, {-0.8, 0.6}, 3 * em);
-  write_along(scene.up.name, north, near,
-              {-1.2 * em - 0.75 * west_width, 1.5 * em + west_width / 4});
+  const double clear = 2.5 * em + 0.65 * west_width;  // At a right angle to the edge.
+  write_along(scene.up.name, north, near, {-0.65 * clear, 0.76 * clear});
   const Chart::Scale heights = scene.height_scale();
   const Point summit = camera.project(0, 1, 1);
   draw_edge(chart, font, heights, north, summit, {-1, 0}, 1.4 * em);

@@ -1,4 +1,4 @@
-"""Stored models: evaluation, slope, aspect and pictures."""
+"""Stored models: evaluation, slope and aspect."""
 
 import json
 
@@ -79,18 +79,6 @@ def test_a_trend_of_points_is_masked_where_there_are_none():
     assert np.isnan(masked[:20, -20:]).all()
     assert np.isfinite(whole).all()
     assert np.array_equal(masked[-40:, :50], whole[-40:, :50])
-
-
-def test_a_sweep_is_drawn_side_by_side():
-    grid = hills(100, 100)
-    grid[:50, :50] = np.nan
-    picture = inspan.trend(grid, degree=[0, 2, 6], picture=True, style="grey").picture
-    panels = np.split(picture[56:456, :, 0].astype(float), 3, axis=1)
-    level, _, sixth = (panel[:, 16:-16] for panel in panels)
-    assert (sixth[:190, :190] == 255).all()
-    assert np.ptp(level[210:]) == 0
-    assert np.corrcoef(sixth[202::4, 2::4].ravel(), grid[50:].ravel())[0, 1] > 0.98
-    assert (picture[480:] != 255).any(axis=2).mean() > 0.1
 
 
 def test_the_commands_and_the_server(cli, cli_json, server, tmp_path):

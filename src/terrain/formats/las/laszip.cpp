@@ -116,7 +116,7 @@ class LazReader {
     if (status == 0) return;
     char* cause = nullptr;
     api_.get_error(handle_, &cause);
-    fail(ErrorCode::bad_input, "the LAZ file is damaged or cut short: {}",
+    fail(ErrorCode::bad_input, "LASzip cannot read it, so it may be damaged or cut short: {}",
          printable(cause != nullptr ? cause : ""));
   }
 

@@ -70,7 +70,7 @@ std::vector<VectorLayer> layers_at(const std::string& path, VectorFormat format,
     return layers;
   }
   const ErrorCapture quiet;
-  const std::string folder = "/vsizip/{" + path + "}/";
+  const std::string folder = "/vsizip/{" + path + "}";
   const std::unique_ptr<char*, void (*)(char**)> names(api().VSIReadDirRecursive(folder.c_str()),
                                                        api().CSLDestroy);
   for (char** next = names.get(); next != nullptr && *next != nullptr; ++next) {
@@ -81,7 +81,7 @@ std::vector<VectorLayer> layers_at(const std::string& path, VectorFormat format,
       continue;
     if (layers.size() == kMaxShapefilesInZip)
       fail(ErrorCode::too_large, "it holds over {} Shapefiles", kMaxShapefilesInZip);
-    add_layers(folder + name, format, owner, layers);
+    add_layers(folder + "/" + name, format, owner, layers);
   }
   if (layers.empty())
     fail(ErrorCode::bad_input, "it is a zip archive that holds no Shapefile; unpack it");

@@ -40,6 +40,11 @@ public final class BlobsCall extends Call<BlobsCall, BlobsCall.Outputs> {
     return writeTo("picture", path, false);
   }
 
+  /** In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the other. */
+  public BlobsCall pictureSize(int... value) {
+    return set("picture_size", value);
+  }
+
   /** What blobs gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {

@@ -57,6 +57,11 @@ public final class CardCall extends Call<CardCall, CardCall.Outputs> {
     return writeTo("picture", path, false);
   }
 
+  /** In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the other. */
+  public CardCall pictureSize(int... value) {
+    return set("picture_size", value);
+  }
+
   /** What card gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {

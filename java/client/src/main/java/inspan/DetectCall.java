@@ -211,6 +211,11 @@ public final class DetectCall extends Call<DetectCall, DetectCall.Outputs> {
     return set("quality", value);
   }
 
+  /** In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the other. */
+  public DetectCall pictureSize(int... value) {
+    return set("picture_size", value);
+  }
+
   /** What detect gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {

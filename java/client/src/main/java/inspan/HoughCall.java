@@ -118,6 +118,11 @@ public final class HoughCall extends Call<HoughCall, HoughCall.Outputs> {
     return writeTo("edge_map", path, false);
   }
 
+  /** In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the other. */
+  public HoughCall pictureSize(int... value) {
+    return set("picture_size", value);
+  }
+
   /** What hough gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {

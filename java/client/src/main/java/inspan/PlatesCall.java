@@ -149,6 +149,11 @@ public final class PlatesCall extends Call<PlatesCall, PlatesCall.Outputs> {
     return set("quality", value);
   }
 
+  /** In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the other. */
+  public PlatesCall pictureSize(int... value) {
+    return set("picture_size", value);
+  }
+
   /** What plates gives. */
   public static final class Outputs extends Result {
     private Outputs(Result given) {

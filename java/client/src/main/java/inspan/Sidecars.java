@@ -7,7 +7,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The files that GDAL keeps beside a raster. */
+/** The files that GDAL keeps beside a raster or a Shapefile. */
 final class Sidecars {
   static final String AUXILIARY = ".aux.xml";
 
@@ -26,7 +26,17 @@ final class Sidecars {
             other + " cannot go with its raster; make one GeoTIFF of both, with gdal_translate");
       }
     }
+    if (name.matches("(?is).*\\.gpkg") && Path.of(name + "-wal").toFile().length() > 0) {
+      throw new InspanException(
+          "bad_input",
+          name + " has changes that are not yet in it; close it in the program that edits it");
+    }
     Map<String, Path> found = new TreeMap<>();
+    if (name.matches("(?is).*\\.shp")) {
+      for (String ending : List.of(".shx", ".dbf", ".cpg")) {
+        look(found, ending, stem, ending);
+      }
+    }
     if (hasExtension) {
       look(found, ".wld", stem, "." + name.charAt(dot + 1) + name.charAt(name.length() - 1) + "w");
       look(found, ".wld", stem, name.substring(dot) + "w");
@@ -47,10 +57,14 @@ final class Sidecars {
     }
   }
 
-  /** Removes those that describe a GeoTIFF which is about to be replaced. */
+  /** Removes those that describe a GeoTIFF or a GeoPackage which is about to be replaced. */
   static void drop(Path target) {
     if (target.toString().matches("(?is).*\\.tiff?")) {
       for (String ending : List.of(".ovr", AUXILIARY, ".msk", ".msk.ovr")) {
+        Path.of(target + ending).toFile().delete();
+      }
+    } else if (target.toString().matches("(?is).*\\.gpkg")) {
+      for (String ending : List.of("-wal", "-shm", "-journal")) {
         Path.of(target + ending).toFile().delete();
       }
     }

@@ -24,6 +24,7 @@ cp /usr/share/opencv4/haarcascades/*frontalface* /usr/share/opencv4/lbpcascades/
   "$folder/cascades"
 cp build/samples/building.jpg build/samples/vtest.avi "$folder/samples"
 cp /usr/share/doc/opencv-data/copyright "$folder/licences/opencv"
+cp /usr/share/doc/fonts-dejavu-core/copyright "$folder/licences/dejavu"
 
 # The Python module, for the version that GPU machines have.
 python=build/bundle/venv/bin/python

@@ -74,7 +74,7 @@ install_from_conda() {
   if ! cmp -s packaging/requirements-conda.txt $installer/requirements.txt; then
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv ca-certificates
     python3 -m venv --clear $installer
-    $installer/bin/pip install --quiet -r packaging/requirements-conda.txt
+    $installer/bin/pip install --quiet -r packaging/requirements-conda.txt || return
     cp packaging/requirements-conda.txt $installer/requirements.txt
   fi
   $installer/bin/python tools/conda.py "$@"

@@ -10,6 +10,7 @@ import tifffile
 
 import inspan
 from support.detection import MEGAMIND, ffmpeg
+from support.gis import las_bytes, point_file, polygon_file, rectangle, wells
 from support.kernels import SCALE
 from support.networks import constant
 from support.program import SAMPLES
@@ -65,6 +66,9 @@ def write_files(folder):
         tifffile.imwrite(folder / name, hills().astype(np.float32))
     np.savetxt(folder / "soundings.xyz", scattered())
     (folder / "wells.csv").write_text("x,y\n10,20\n30,40\n")
+    point_file(folder / "survey.gpkg", wells())
+    polygon_file(folder / "field.geojson", [[rectangle(100, 100, 900, 600)]], 4326)
+    (folder / "lidar.las").write_bytes(las_bytes(wells(), 6, 32632, classification=[2] * 200))
     people = np.zeros((1, 6, 20), np.float32)
     (folder / "yolo.onnx").write_bytes(constant(people, names="['person', 'car']"))
     (folder / "scale.cl").write_text(SCALE)

@@ -14,8 +14,8 @@ import inspan.spark
 from compatibility.stored import STORED
 from docs.blocks import blocks_of
 from local_spark import local_cluster
-from support.gis import polygon_file, rectangle, wells
 from support.detection import MEGAMIND, QUICK, cascade_file, ffmpeg
+from support.gis import polygon_file, rectangle, wells
 from support.networks import colour_finder
 from support.program import ROOT, SAMPLES, SANITIZED, descendants_of, wait_until
 from support.structures import CYTOCHROMES

@@ -67,7 +67,16 @@ def features_in(file):
 def cells_in(raster):
     """Rows of x, y and the value, as gdal_translate reads them."""
     text = subprocess.check_output(
-        ["gdal_translate", "-q", "-of", "XYZ", "-co", "SIGNIFICANT_DIGITS=15", raster, "/vsistdout/"]
+        [
+            "gdal_translate",
+            "-q",
+            "-of",
+            "XYZ",
+            "-co",
+            "SIGNIFICANT_DIGITS=15",
+            raster,
+            "/vsistdout/",
+        ]
     )
     return np.loadtxt(io.BytesIO(text))
 

@@ -76,8 +76,12 @@ def test_residuals_go_out_with_the_attributes(survey, is_remote, cli, server, tm
         places, properties, stated = features_in(tmp_path / name)
         assert places == pytest.approx(reprojected(POINTS, UTM, crs), abs=near, rel=0)
         assert crs == 4326 or stated.endswith(str(UTM))
-        results = [[one.pop(key) for key in ("observed", "trend", "residual")] for one in properties]
-        assert results == pytest.approx(np.c_[POINTS[:, 2], FITTED, POINTS[:, 2] - FITTED], abs=1e-7)
+        results = [
+            [one.pop(key) for key in ("observed", "trend", "residual")] for one in properties
+        ]
+        assert results == pytest.approx(
+            np.c_[POINTS[:, 2], FITTED, POINTS[:, 2] - FITTED], abs=1e-7
+        )
         assert properties == PROPERTIES
     rows = rows_of(tmp_path / "r.csv")
     assert list(rows[0])[:4] == ["x", "y", "z", "name"]
@@ -243,7 +247,9 @@ def test_a_text_file_takes_a_crs_and_keeps_its_names(cli, tmp_path):
     with (tmp_path / "w.csv").open("w", encoding="cp1252", newline="") as file:
         table = csv.writer(file)
         table.writerow(["Well", "x", "y", "z", "code", "level"])
-        table.writerows([name, *point, "012", -1.5] for name, point in zip(NAMES, POINTS, strict=True))
+        table.writerows(
+            [name, *point, "012", -1.5] for name, point in zip(NAMES, POINTS, strict=True)
+        )
     placed = ["--crs", "epsg:32632", "--degree", 2]
     cli("trend", "w.csv", *placed, "--trend", "t.tif", "--out", "r.gpkg", "--model", "m.json")
     assert "UTM zone 32N" in gdal_info(tmp_path / "t.tif")["coordinateSystem"]["wkt"]
@@ -260,6 +266,12 @@ def test_a_text_file_takes_a_crs_and_keeps_its_names(cli, tmp_path):
     found = inspan.surface(MODEL, points=tmp_path / "d.csv", crs="EPSG:4326", extrapolate=True)
     assert found.values[:, 2] == pytest.approx(FITTED, abs=1e-5)
     assert (found.names, found.attributes) == (None, None)
+
+
+def test_a_cell_may_hold_a_line_break_or_an_inch_mark():
+    text = b'name,x,y,z\r\n"upper\nwell, ""A""",0,0,1\r\n6" pipe,0,1,2\r\n"C",1,0,3\r\n"D\n",1,1,4'
+    fit = inspan.trend(text, degree=0, attributes=True)
+    assert fit.attributes == {"name": ['upper\nwell, "A"', '6" pipe', "C", "D"]}
 
 
 def test_a_crs_has_many_spellings_and_contradicts_nothing(tmp_path):

@@ -43,7 +43,9 @@ def test_each_format_gives_its_points_and_attributes(point_format, is_laz, tmp_p
     fit = inspan.trend(file, degree=2, residual=True, attributes=True)
     rms, fitted = numpy_fit(POINTS[kept], 2)
     assert fit.rms == pytest.approx(rms, rel=1e-9)
-    assert fit.residual == pytest.approx(POINTS[kept] - np.outer(fitted, [0, 0, 1]), abs=1e-6, rel=0)
+    assert fit.residual == pytest.approx(
+        POINTS[kept] - np.outer(fitted, [0, 0, 1]), abs=1e-6, rel=0
+    )
     assert fit.attributes == {name: values[kept].tolist() for name, values in own.items()}
     assert pyproj.CRS(json.loads(fit.model)["crs"]).to_epsg() == UTM
     assert "set classes to 2" in fit.warnings[0]

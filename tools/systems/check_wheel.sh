@@ -31,7 +31,7 @@ for suite in bookworm trixie; do
     ./python -m pip install --quiet "$wheel"
     ./python /data/try_wheel.py /data
     ./python -m pip install --quiet "$wheel[video,terrain]"
-    ./python /data/try_wheel.py /data FFmpeg GDAL'
+    ./python /data/try_wheel.py /data FFmpeg GDAL LASzip'
 done
 
 # Not activated, which is how a notebook's kernel or a service runs them.

@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kChunkBytes = 4 * kMebibyte;
 constexpr std::size_t kLinesBeforeData = 2000;
 
-/// Gives whole lines, a few megabytes at a time, from UTF-8, UTF-16 or a one-byte encoding.
+/// Gives whole rows, a few megabytes at a time, from UTF-8, UTF-16 or a one-byte encoding.
 class Lines {
  public:
   explicit Lines(std::unique_ptr<ByteSource> bytes) : bytes_(std::move(bytes)) {}
@@ -29,10 +29,11 @@ class Lines {
     text_ += decoder_.decode(chunk);
     const bool is_last = chunk.size() < kChunkBytes;
     for (used_ = 0; used_ < text_.size() && lines.size() < most;) {
-      const auto stop =
-          std::find_if(text_.begin() + static_cast<std::ptrdiff_t>(used_), text_.end(),
-                       [](char letter) { return letter == '\n' || letter == '\r'; });
-      const auto end = static_cast<std::size_t>(stop - text_.begin());
+      std::size_t end = end_of_line(used_);
+      if (has_open_quote(std::string_view(text_).substr(used_, end - used_))) {
+        if (text_.size() - end < kLongestCell && !is_last) break;
+        end = end_of_row(end);
+      }
       if (end + 1 >= text_.size() && !is_last) break;
       lines.push_back(std::string_view(text_).substr(used_, end - used_));
       used_ = std::min(end + (text_.compare(end, 2, "\r\n") == 0 ? 2 : 1), text_.size());
@@ -41,6 +42,34 @@ class Lines {
   }
 
  private:
+  static constexpr std::size_t kLongestCell = 4096;  // Of those that hold a line break.
+  static constexpr std::string_view kCellEnds = ",;\t|\r\n";
+
+  /// Whether a cell begins with a quote that the line does not close.
+  static bool has_open_quote(std::string_view line) {
+    const std::size_t first = line.find('"');
+    return first != std::string_view::npos && !line.starts_with('#') &&
+           (first == 0 || kCellEnds.find(line[first - 1]) != std::string_view::npos) &&
+           std::ranges::count(line, '"') % 2 == 1;
+  }
+
+  [[nodiscard]] std::size_t end_of_line(std::size_t at) const {
+    while (at < text_.size() && text_[at] != '\n' && text_[at] != '\r') ++at;
+    return at;
+  }
+
+  /// Of the line in which that cell closes; `end` if the next quote closes no cell.
+  [[nodiscard]] std::size_t end_of_row(std::size_t end) const {
+    const std::string_view rest = std::string_view(text_).substr(end, kLongestCell);
+    std::size_t closing = rest.find('"');
+    while (closing < rest.size() && rest.substr(closing).starts_with("\"\""))
+      closing = rest.find('"', closing + 2);
+    const bool ends_cell =
+        closing < rest.size() &&
+        (closing + 1 == rest.size() || kCellEnds.find(rest[closing + 1]) != std::string_view::npos);
+    return ends_cell ? end_of_line(end + closing) : end;
+  }
+
   std::unique_ptr<ByteSource> bytes_;
   TextDecoder decoder_;
   std::string text_;

@@ -33,6 +33,9 @@ TextAttributes::TextAttributes(const PointLayout& layout)
   for (std::size_t column = 0; column < layout.width; ++column) {
     if (column == layout.columns[0] || column == layout.columns[1]) continue;
     const std::string name = layout.names.empty() ? "" : unescaped(layout.names[column]);
+    // Every output has the heights under a name of its own.
+    const bool is_height = layout.columns.size() > 2 && column == layout.columns[2];
+    if (is_height && (name.empty() || lower_case(name) == "z")) continue;
     // A spreadsheet pads its rows.
     if (name.empty() && !layout.names.empty() && column > 0) continue;
     columns_.push_back(column);

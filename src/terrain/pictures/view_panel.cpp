@@ -143,6 +143,18 @@ void draw_view(Chart& chart, Box room, const Scene& scene, const MapPanel& panel
   const double longer = std::max(scene.metres.x, scene.metres.y);
   // The heights then span from an eighth to a third of the longer side.
   const double factor = scene.sheet.exaggeration.value_or(round_step(longer / rise / 8));
+  const Box area{room.x + chart.ems(5.5), room.y + chart.ems(4.5), room.width - chart.ems(8),
+                 room.height - chart.ems(8)};
+  const double width = scene.metres.x * kCosine + scene.metres.y * kSine;
+  const double height =
+      (scene.metres.x * kSine + scene.metres.y * kCosine) * kSine + factor * rise * kCosine;
+  const double zoom = std::min(area.width / width, area.height / height);
+  const Camera camera{{zoom * scene.metres.x, zoom * scene.metres.y},
+                      zoom * factor * rise,
+                      {area.x + (area.width - zoom * width) / 2 + zoom * scene.metres.y * kSine,
+                       area.y + (area.height + zoom * height) / 2 - 1}};
+
+  room.y += nearest_pixel((area.height - zoom * height) / 2);
   chart.draw_heading(room, panel.title);
   const bool is_known = scene.ground.doubt().empty();
   const bool is_assumed =
@@ -153,17 +165,6 @@ void draw_view(Chart& chart, Box room, const Scene& scene, const MapPanel& panel
                                     : "Vertical exaggeration unknown, as the units are";
   font.write(chart.canvas, {1.0 * room.x, room.y + 0.4 * font.em()}, font.within(note, room.width),
              Chart::kInk);
-
-  const Box area{room.x + chart.ems(5.5), room.y + chart.ems(3), room.width - chart.ems(8),
-                 room.height - chart.ems(6.5)};
-  const double width = scene.metres.x * kCosine + scene.metres.y * kSine;
-  const double height =
-      (scene.metres.x * kSine + scene.metres.y * kCosine) * kSine + factor * rise * kCosine;
-  const double zoom = std::min(area.width / width, area.height / height);
-  const Camera camera{{zoom * scene.metres.x, zoom * scene.metres.y},
-                      zoom * factor * rise,
-                      {area.x + (area.width - zoom * width) / 2 + zoom * scene.metres.y * kSine,
-                       area.y + (area.height + zoom * height) / 2 - 1}};
 
   Lattice levels = Scene::heights_of(
       *panel.model,

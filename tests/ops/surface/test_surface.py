@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import inspan
-from support.terrain import hills, scattered
+from support.terrain import scattered
 
 # z = 100 + 3 x - 4 y on x from 0 to 10 and y from 0 to 20, as format version 1 stores it.
 PLANE = (

@@ -223,9 +223,12 @@ class OperationsTest {
   @Test
   void shapefileTravelsWithItsAttributes(@TempDir Path own)
       throws IOException, InterruptedException {
-    Files.writeString(own.resolve("a.csv"), "name,x,y,elev\nA,0,0,1\nB,9,0,3\nC,0,9,5\nD,50,50,99\n");
-    String convert = "ogr2ogr -a_srs EPSG:32632 -oo X_POSSIBLE_NAMES=x -oo Y_POSSIBLE_NAMES=y a.shp a.csv";
-    assertEquals(0, new ProcessBuilder(convert.split(" ")).directory(own.toFile()).start().waitFor());
+    Files.writeString(
+        own.resolve("a.csv"), "name,x,y,elev\nA,0,0,1\nB,9,0,3\nC,0,9,5\nD,50,50,99\n");
+    String convert =
+        "ogr2ogr -a_srs EPSG:32632 -oo X_POSSIBLE_NAMES=x -oo Y_POSSIBLE_NAMES=y a.shp a.csv";
+    assertEquals(
+        0, new ProcessBuilder(convert.split(" ")).directory(own.toFile()).start().waitFor());
     Data wells = Data.file(own.resolve("a.shp"));
     Data field = NdArray.of(new double[] {-1, -1, 20, -1, -1, 20}, 3, 2);
     String model = inspan.trend(wells).boundary(field).degree(0).call().model();

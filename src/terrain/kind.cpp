@@ -20,20 +20,26 @@ void stage_terrain(const Value& value, const std::filesystem::path& target, Stag
   write_terrain(*object_in<Terrain>(value).source(), target, staged, job);
 }
 
+constexpr DataKind terrain_in(std::string_view formats) {
+  return {
+      .name = "terrain",
+      .load = load_terrain,
+      .sidecar_endings = kSidecarEndings,
+      .sidecars_of = terrain_sidecars_of,
+      .drop_sidecars = drop_terrain_sidecars,
+      .holds = [](const Value& value) { return object_if<Terrain>(value) != nullptr; },
+      .formats = formats,
+      .require_extension = require_terrain_extension,
+      .write = stage_terrain,
+      .to_array = [](const Value& value,
+                     Job& job) { return array_of(*object_in<Terrain>(value).source(), job); },
+  };
+}
+
 }  // namespace
 
-constexpr DataKind kTerrain{
-    .name = "terrain",
-    .load = load_terrain,
-    .sidecar_endings = kSidecarEndings,
-    .sidecars_of = terrain_sidecars_of,
-    .drop_sidecars = drop_terrain_sidecars,
-    .holds = [](const Value& value) { return object_if<Terrain>(value) != nullptr; },
-    .formats = ".tif,.npy,.csv,.tsv,.xyz,.gpkg,.geojson",
-    .require_extension = require_terrain_extension,
-    .write = stage_terrain,
-    .to_array = [](const Value& value,
-                   Job& job) { return array_of(*object_in<Terrain>(value).source(), job); },
-};
+constexpr DataKind kTerrain = terrain_in(".tif,.npy,.csv,.tsv,.xyz");
+constexpr DataKind kGridOrPoints = terrain_in(".tif,.npy,.csv,.tsv,.xyz,.gpkg,.geojson");
+constexpr DataKind kPoints = terrain_in(".csv,.tsv,.gpkg,.geojson");
 
 }  // namespace inspan

@@ -12,6 +12,7 @@ from support.program import PROGRAM, has_sandbox, skip_without_sandbox
 LACKING = {
     "INSPAN_FFMPEG_DIR": "/nonexistent",
     "INSPAN_GDAL_LIBRARY": "absent",
+    "INSPAN_LASZIP_LIBRARY": "absent",
     "INSPAN_HEIF_LIBRARY": "absent",
     "INSPAN_ONNXRUNTIME_LIBRARY": "absent",
     "INSPAN_LAPACK_LIBRARY": "absent",

@@ -108,7 +108,8 @@ def test_each_models_answers_fit_its_metadata(server, examples):
             }
             for name, values in texts.items()
         ]
-        outputs = [{"name": name} for name in declared if name not in ("sums", "blurred")]
+        need_more = ("sums", "blurred", "features")
+        outputs = [{"name": name} for name in declared if name not in need_more]
         body = json.dumps({"inputs": inputs, "outputs": outputs})
         status, answer = server.request("POST", f"{path}/infer", body)
         assert status == 200, (path, answer)

@@ -229,7 +229,7 @@ class SurfaceDescription final : public Description<SurfaceParameters, SurfaceRe
     output_on_request(&P::picture, &R::picture,
                       {"picture", kImage, "Maps and a 3-D view, with any points"});
     output_on_request(&P::features, &R::features,
-                      {"features", kTerrain,
+                      {"features", kPoints,
                        "The points with their values and attributes, as .gpkg, .geojson or .csv"});
     optional_output(&R::names, {"names", Kind::texts, "Of the points, if they have any", {"name"}});
     optional_output(&R::attributes,

@@ -311,7 +311,7 @@ class TrendDescription final : public Description<TrendParameters, TrendResult> 
     output_on_request(&P::trend, &R::trend, {"trend", kTerrain, "The surface on a grid"});
     output_on_request(
         &P::residual, &R::residual,
-        {"residual", kTerrain,
+        {"residual", kGridOrPoints,
          "The data less the surface; of points, with their attributes, or as .tif a grid"});
     output_on_request(&P::picture, &R::picture,
                       {"picture", kImage, "Maps and a 3-D view for each degree"});

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "io/text_cell.h"
 #include "report/columns.h"
 
 // Results as CSV or TSV.

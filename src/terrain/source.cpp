@@ -56,6 +56,8 @@ class ArraySource final : public TerrainSource {
 
   SourcePtr open(const ReadOptions& reading, Job& /*job*/) const override {
     if (reading.columns) fail(ErrorCode::invalid_argument, "columns is for text files, not arrays");
+    if (reading.layer || !reading.classes.empty())
+      fail(ErrorCode::invalid_argument, "an array has no layers and no classes");
     if (reading.band > 1) fail(ErrorCode::invalid_argument, "an array has only band 1");
     return (is_points_ && !reading.band) || reading.as_points ? open_points(reading)
                                                               : open_grid(reading);
@@ -103,8 +105,14 @@ class ArraySource final : public TerrainSource {
            reading.weighted ? "x, y, z, weight" : (reading.needs_heights ? "x, y, z" : "x, y"),
            to_text(array_.shape()), width == 4 ? "; set weighted if the fourth is a weight" : "");
     }
-    return computed_points([array = array_, done = after_reading_, reading, width](
-                               const TakePoints& take, Job& /*job*/) {
+    Point start;
+    if (!array_.empty()) {
+      const Array row = as_float64(rows_of(array_, {0, 1}));
+      const Point own{row.values<double>()[0], row.values<double>()[1]};
+      if (std::isfinite(own.x + own.y)) start = own;
+    }
+    const auto read = [array = array_, done = after_reading_, reading, width](
+                          const TakePoints& take, Job& /*job*/) {
       const double no_data = as_stored(reading.no_data, array);
       for (std::size_t first = 0; first < array.shape()[0]; first += kPointsInBlock) {
         const Array block =
@@ -123,7 +131,8 @@ class ArraySource final : public TerrainSource {
         if (count > 0) take(std::move(points).into_array({count, kPointWidth}));
         if (done) done();
       }
-    });
+    };
+    return computed_points(read, start);
   }
 
   Array array_;
@@ -150,6 +159,10 @@ void TerrainSource::read_points(const TakePoints& /*take*/, Job& /*job*/) const 
   fail(ErrorCode::bad_input, "points are needed here, not {}", grid ? "a grid" : "saved sums");
 }
 
+void TerrainSource::read_features(const TakeFeatures& take, Job& job) const {
+  read_points([&](const Array& points) { take(points, {}); }, job);
+}
+
 SourcePtr source_of_array(const Array& array, const GridPlace& place, bool is_points,
                           std::function<void()> after_reading) {
   return std::make_shared<ArraySource>(array, place, is_points, std::move(after_reading));
@@ -163,10 +176,16 @@ SourcePtr computed_grid(const Grid& grid, std::function<Array(Range rows, Job&)>
   return source;
 }
 
-SourcePtr computed_points(std::function<void(const TerrainSource::TakePoints&, Job&)> read) {
+SourcePtr computed_points(std::function<void(const TerrainSource::TakePoints&, Job&)> read,
+                          Point first) {
   auto source = std::make_shared<ComputedPoints>();
+  source->first_point = first;
   source->compute = std::move(read);
   return source;
+}
+
+Array points_array(const std::vector<double>& numbers) {
+  return Array::copy(numbers, {numbers.size() / kPointWidth, kPointWidth});
 }
 
 Array rows_of(const Array& array, Range rows) {

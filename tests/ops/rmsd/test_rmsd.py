@@ -263,7 +263,8 @@ def test_the_command_writes_its_files(cli, cli_json, tmp_path):
     cli("rmsd", ENSEMBLE, "--out", "r.csv", "--rotations", "turns.csv", "--rmsf", "f.npy")
     assert np.allclose(np.loadtxt(tmp_path / "r.csv", delimiter=",", skiprows=1)[:, -1], whole.rmsd)
     assert np.allclose(
-        np.loadtxt(tmp_path / "turns.csv", delimiter=",", skiprows=1)[:, -9:], whole.rotations.reshape(-1, 9)
+        np.loadtxt(tmp_path / "turns.csv", delimiter=",", skiprows=1)[:, -9:],
+        whole.rotations.reshape(-1, 9),
     )
     assert np.allclose(np.load(tmp_path / "f.npy"), whole.rmsf)
 

@@ -33,7 +33,11 @@ Excerpt excerpt_of(const Operation& operation, const Values& outputs) {
     const auto* records = std::get_if<std::shared_ptr<const Records>>(&outputs.at(output.name));
     if (records == nullptr) continue;
     excerpt.title = output.name;
-    excerpt.table.add(output, **records);
+    Output brief = output;
+    if (!output.shown.empty()) brief.fields.clear();
+    for (const std::string& name : output.shown)
+      brief.fields.push_back(*std::ranges::find(output.fields, name, &Output::name));
+    excerpt.table.add(brief, **records);
     break;
   }
   return excerpt;

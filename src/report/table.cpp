@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/text.h"
-#include "io/table_cell.h"
+#include "io/text_cell.h"
 #include "report/delimited.h"
 
 namespace inspan {
@@ -89,10 +89,16 @@ std::vector<std::string> Table::lines_for_people() const {
       const std::size_t width = std::max<std::size_t>(9, own.name.size());
       const int decimals = decimals_for(numbers);
       lines[0] += fmt::format(" {:>{}}", own.name, width);
-      for (std::size_t row = 0; row < shown; ++row)
-        lines[row + 1] += own.cells[row].number
-                              ? fmt::format(" {:>{}.{}f}", numbers[row], width, decimals)
-                              : std::string(width + 1, ' ');
+      for (std::size_t row = 0; row < shown; ++row) {
+        const double number = numbers[row];
+        if (!own.cells[row].number) {
+          lines[row + 1] += std::string(width + 1, ' ');
+        } else if (own.name == "evalue") {  // It spans many powers of ten.
+          lines[row + 1] += fmt::format(" {:>{}.2g}", number, width);
+        } else {
+          lines[row + 1] += fmt::format(" {:>{}.{}f}", number, width, decimals);
+        }
+      }
     }
   }
   for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);

@@ -95,9 +95,10 @@ struct Output {
   std::vector<std::string> columns{};  ///< Of a table. All of an operation's tables share rows.
   bool on_request = false;
   bool may_be_absent = false;
-  DType dtype = DType::float64;  ///< Of a table.
-  std::vector<Output> fields{};  ///< Of records.
-  std::string record{};          ///< The name of their class.
+  DType dtype = DType::float64;      ///< Of a table.
+  std::vector<Output> fields{};      ///< Of records.
+  std::string record{};              ///< The name of their class.
+  std::vector<std::string> shown{};  ///< The fields that a terminal shows, in order; else all.
 
   struct Layout {
     DType dtype;

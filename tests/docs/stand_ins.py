@@ -15,6 +15,7 @@ from support.kernels import SCALE
 from support.networks import constant
 from support.program import SAMPLES
 from support.scenes import card_scene, photograph, street
+from support.simulations import gro_of, psf_of, solvated
 from support.structures import CYTOCHROMES, pdb_of, random_walks
 from support.terrain import hills, scattered
 
@@ -54,6 +55,12 @@ def write_proteins(folder):
         (folder / name).write_text(text)
     with mdtraj.formats.XTCTrajectoryFile(str(folder / "run.xtc"), "w") as file:
         file.write(np.float32(walks / 10))
+    run = solvated(residues=4, waters=2)
+    mdtraj.join([run] * 5).save(folder / "md.xtc")
+    for name in "part1.dcd", "part2.dcd":
+        run.save(folder / name)
+    (folder / "system.gro").write_text(gro_of(run.topology, 10 * run.xyz[:1]))
+    (folder / "system.psf").write_text(psf_of(run.topology))
 
 
 def write_files(folder):

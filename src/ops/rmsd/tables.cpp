@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/memory/buffer.h"
-#include "io/table_cell.h"
+#include "io/text_cell.h"
 
 namespace inspan {
 namespace {

@@ -116,7 +116,9 @@ Output hits_output() {
                       "How many entries of other folds are expected to score so well"},
                      {"query_end", Kind::integer, "The residue at which query_row ends"},
                      {"target_end", Kind::integer, "The same for target_row"}},
-          .record = "SearchHit"};
+          .record = "SearchHit",
+          .shown = {"query", "name", "chain", "evalue", "tm_query", "tm_target", "rmsd", "identity",
+                    "query_start", "query_end", "target_start", "target_end"}};
 }
 
 Values fields_of(const SearchHit& hit) {

@@ -15,8 +15,11 @@ Array draw_hits(std::span<const SearchHit> hits, std::size_t query_length,
   Chart chart(size, {1020, kUsualRow * count + 106});
   Box room = chart.room();
   const double left = room.x;
-  const std::int32_t names = std::min(chart.ems(17), room.width / 2);
-  chart.write({left + names - chart.ems(0.6), room.y + 0.5 * chart.font.em()}, "TM-score", 1);
+  const std::int32_t names = std::min(chart.ems(21), 3 * room.width / 5);
+  const double scores = left + names - chart.ems(0.6);
+  const double evalues = scores - chart.ems(5.4);
+  chart.write({scores, room.y + 0.5 * chart.font.em()}, "TM-score", 1);
+  chart.write({evalues, room.y + 0.5 * chart.font.em()}, "E-value", 1);
   chart.draw_heading(room, "Hit");
   const Chart::Scale across{0, static_cast<double>(query_length), "Residue of the query", true};
   const Box area =
@@ -29,11 +32,14 @@ Array draw_hits(std::span<const SearchHit> hits, std::size_t query_length,
   const Font font(std::min(chart.font.em(), 0.9 * row));
   double middle = area.y + row / 2;
   for (const SearchHit& hit : hits) {
-    font.write(chart.canvas, {left, middle},
-               font.within(fmt::format("{} {}", hit.name, hit.chain), names - 4.5 * font.em()),
-               Chart::kInk);
-    font.write(chart.canvas, {left + names - chart.ems(0.6), middle},
-               fmt::format("{:.3f}", hit.tm_query), Chart::kInk, {.anchor = 1});
+    font.write(
+        chart.canvas, {left, middle},
+        font.within(fmt::format("{} {}", hit.name, hit.chain), evalues - left - 4.5 * font.em()),
+        Chart::kInk);
+    font.write(chart.canvas, {evalues, middle}, fmt::format("{:.2g}", hit.evalue), Chart::kInk,
+               {.anchor = 1});
+    font.write(chart.canvas, {scores, middle}, fmt::format("{:.3f}", hit.tm_query), Chart::kInk,
+               {.anchor = 1});
     auto residue = static_cast<double>(hit.query_start - 1);
     for (std::size_t at = 0; at < hit.query_row.size(); ++at) {
       if (hit.query_row[at] == '-') continue;

@@ -3,7 +3,9 @@
 namespace inspan {
 
 double Lattice::between(Point place) const {
-  if (!(place.x > -1 && place.y > -1 && place.x < size.width && place.y < size.height)) return NAN;
+  const bool is_near =
+      place.x > -1 && place.y > -1 && place.x < size.width && place.y < size.height;
+  if (!is_near) return NAN;
   const auto left = static_cast<std::int32_t>(place.x + 1) - 1;
   const auto top = static_cast<std::int32_t>(place.y + 1) - 1;
   const double across = place.x - left;

@@ -42,7 +42,7 @@ Boundary::Boundary(std::vector<Polygon> polygons, bool is_in_degrees)
       }
     }
   }
-  if (!(x.high - x.low > 1e-100 && y.high - y.low > 1e-100))
+  if (std::min(x.high - x.low, y.high - y.low) <= 1e-100)
     fail(ErrorCode::bad_input, "the boundary encloses no area");
   slack_ = 1e-9 * (x.scale() + y.scale()) + 1e-15 * (std::abs(x.origin()) + std::abs(y.origin()));
   // So many that an edge lies in about three, however long the edges are.
@@ -75,7 +75,7 @@ std::string Boundary::whereabouts() const {
 
 bool Boundary::covers(Point place) const {
   if (is_in_degrees_) place.x = longitude_near(place.x, x.origin());
-  if (!(place.y >= y.low - slack_ && place.y <= y.high + slack_)) return false;
+  if (std::isnan(place.y) || place.y < y.low - slack_ || place.y > y.high + slack_) return false;
   int winding = 0;
   for (const auto& [from, to] : bands_[band_at(place.y)]) {
     const double turn = turn_of(from, to, place);

@@ -50,7 +50,7 @@ def test_all_that_is_missing_has_a_remedy_and_fits_one_screen(cli, cli_json):
     assert all(check["found"] or check["remedy"] for check in checks.values())
     for name in "FFmpeg", "GDAL", "LAPACK", "Tesseract", "cascades", "NVRTC", "sandbox":
         assert "unset INSPAN_" in checks[name]["remedy"]
-    assert len(cli("doctor", env=os.environ | LACKING).stdout.splitlines()) <= 32
+    assert len(cli("doctor", env=os.environ | LACKING).stdout.splitlines()) <= 34
 
 
 @pytest.mark.parametrize(

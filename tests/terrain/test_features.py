@@ -166,7 +166,7 @@ def test_a_layer_is_chosen_by_what_it_holds_or_by_name(tmp_path):
         inspan.trend(file, layer="winter")
 
 
-def test_a_geopackage_may_be_a_raster_or_have_a_journal(tmp_path, server):
+def test_a_geopackage_may_be_a_raster_or_have_a_journal(tmp_path, server, cli_json):
     grid = write_ascii_grid(tmp_path / "a.asc", hills())
     raster = gdal_translate("-ot", "Float32", "-a_srs", "EPSG:32632", grid, tmp_path / "a.gpkg")
     assert inspan.trend(raster).count == hills().size
@@ -175,7 +175,7 @@ def test_a_geopackage_may_be_a_raster_or_have_a_journal(tmp_path, server):
     with contextlib.closing(sqlite3.connect(file, isolation_level=None)) as editor:
         editor.execute("PRAGMA journal_mode=WAL")
         editor.execute("DELETE FROM w WHERE fid > 100")
-        assert inspan.trend(file).count == 100
+        assert cli_json("trend", file)["count"] == 100
         with pytest.raises(inspan.Error, match="changes that are not yet in it"):
             client.trend(file)
     assert client.trend(file).count == 100

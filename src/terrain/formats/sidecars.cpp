@@ -59,7 +59,7 @@ Sidecars terrain_sidecars_of(const fs::path& file) {
   refuse_other_sidecars(file);
   const std::string own = extension_of(file);
   if (std::error_code absent;
-      own == ".gpkg" && fs::file_size(fs::path(file) += "-wal", absent) > 0 && !absent) {
+      own == ".gpkg" && fs::file_size(file.native() + "-wal", absent) > 0 && !absent) {
     fail(ErrorCode::bad_input,
          "{} has changes that are not yet in it; close it in the program that edits it",
          quote(file.native()));

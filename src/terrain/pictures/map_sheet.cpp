@@ -45,6 +45,7 @@ std::int32_t blocks_in_row(std::int32_t count, Size block, std::optional<Size> w
 
 std::vector<MapTheme> themes_named(std::string_view list, const std::vector<MapTheme>& known) {
   std::vector<std::string> names;
+  names.reserve(known.size());
   for (const MapTheme theme : known)
     names.emplace_back(kThemeNames.at(static_cast<std::size_t>(theme)));
   std::vector<MapTheme> themes;

@@ -108,12 +108,14 @@ class PointLayer final : public TerrainSource {
 
   [[nodiscard]] std::string names_of_fields() const {
     std::vector<std::string> names;
+    names.reserve(fields_.size());
     for (const Attribute& field : fields_) names.push_back(printable(field.name));
     return names.empty() ? "it has no attributes" : "its attributes are " + join(names, ", ");
   }
 
   [[nodiscard]] std::optional<std::size_t> field_for(std::size_t role) const {
     std::vector<std::string_view> names;
+    names.reserve(fields_.size());
     for (const Attribute& field : fields_) names.emplace_back(field.name);
     return column_for(role, names);
   }

@@ -81,7 +81,7 @@ std::vector<VectorLayer> layers_at(const std::string& path, VectorFormat format,
       continue;
     if (layers.size() == kMaxShapefilesInZip)
       fail(ErrorCode::too_large, "it holds over {} Shapefiles", kMaxShapefilesInZip);
-    add_layers(folder + "/" + name, format, owner, layers);
+    add_layers(fmt::format("{}/{}", folder, name), format, owner, layers);
   }
   if (layers.empty())
     fail(ErrorCode::bad_input, "it is a zip archive that holds no Shapefile; unpack it");
@@ -109,9 +109,11 @@ std::vector<VectorLayer> layers_of_bytes(const Bytes& contents, const Sidecars& 
   struct Held {
     Bytes contents;
     Sidecars sidecars;
-    MemoryFiles files{};
+    MemoryFiles files;
   };
-  const std::shared_ptr<Held> held(new Held{contents, sidecars});
+  const auto held = std::make_shared<Held>();
+  held->contents = contents;
+  held->sidecars = sidecars;
   const char* extension = driver_for(format).extension;
   held->files.put(extension, contents.view);
   for (const auto& [ending, bytes] : sidecars) {

@@ -54,11 +54,11 @@ def fit(terms: Reals, scores: Reals) -> Reals:
         is_above = scores > bars
         z = (np.maximum(scores, bars) - terms @ weights[:6]) / scale
         tail = np.exp(np.minimum(-z, 30))
-        by_z = is_above - tail
+        by_z: Reals = is_above - tail
         slope = np.r_[terms.T @ (-by_z / scale), terms.T @ (is_above - by_z * z)]
         return float((tail + is_above * (z + np.log(scale))).sum()), slope
 
-    weights = np.r_[np.linalg.lstsq(terms, scores)[0], -3.3, np.zeros(5)]
+    weights: Reals = np.r_[np.linalg.lstsq(terms, scores)[0], -3.3, np.zeros(5)]
     bars = np.zeros_like(scores)
     for _ in range(5):
         weights = minimize(cost, weights, (bars,), jac=True).x

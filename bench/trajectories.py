@@ -21,7 +21,7 @@ def made_up_run(frames: int, waters: int) -> mdtraj.Trajectory:
     protein = one = mdtraj.load(EXAMPLES / "1adz.pdb.gz")[0]
     for shift in 1.5, 3:
         protein = protein.stack(
-            mdtraj.Trajectory(one.xyz + np.float32([shift, 0, 0]), one.topology)
+            mdtraj.Trajectory(one.xyz + np.array([shift, 0, 0], np.float32), one.topology)
         )
     topology = protein.topology.copy()
     chain = topology.add_chain()
@@ -30,7 +30,7 @@ def made_up_run(frames: int, waters: int) -> mdtraj.Trajectory:
         for name in "O", "H1", "H2":
             topology.add_atom(name, mdtraj.element.get_by_symbol(name[0]), water)
     places = 0.4 * np.indices((22, 22, 22)).reshape(3, -1).T[:waters, None]
-    shape = [[0, 0, 0], [0.096, 0, 0], [-0.024, 0.093, 0]]
+    shape = np.array([[0, 0, 0], [0.096, 0, 0], [-0.024, 0.093, 0]])
     xyz = np.r_[protein.xyz[0] - protein.xyz[0].mean(0) + 4.5, (places + shape).reshape(-1, 3)]
     noise = random.standard_normal((frames, *xyz.shape), np.float32) * np.float32(0.02)
     box = np.full((frames, 3), 9.0)

@@ -48,6 +48,7 @@ PARAMETERS = {
     "text": ("str | Sequence[object]", "as_list({})", "a list with commas"),
     "terrain": ("TerrainSource", "as_data({})", "a file or an array"),
     "words": ("str", "{}", "text"),
+    "crs": ("CrsSource", "as_crs({})", "text"),
     "structure": ("ImageSource", "as_file({})", "a file"),
     "table": ("ImageSource", "as_file({})", "a file or an array"),
     "image": ("ImageSource", "as_file({})", "a file or an array"),
@@ -100,12 +101,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from inspan._call import (
+    CrsSource,
     OnProgress,
     OnServer,
     Result,
     TerrainSource,
     as_cascade,
     as_columns,
+    as_crs,
     as_data,
     as_document,
     as_file,
@@ -148,6 +151,10 @@ def result_class(operation: Described) -> str:
     return f"{operation['name'].capitalize()}Result"
 
 
+def form_of(parameter: Described) -> tuple[str, str, str]:
+    return PARAMETERS["crs" if parameter["name"] == "crs" else parameter["kind"]]
+
+
 def parameter_type(parameter: Described) -> str:
     if parameter["kind"] == "choice":
         return f"Literal[{', '.join(map(literal, parameter['choices']))}]"
@@ -155,7 +162,7 @@ def parameter_type(parameter: Described) -> str:
         return "bool | Path"
     if parameter.get("takes_number"):
         return "bool | int"
-    return PARAMETERS[parameter["kind"]][0] + (" | None" if parameter["default"] is None else "")
+    return form_of(parameter)[0] + (" | None" if parameter["default"] is None else "")
 
 
 def output_type(output: Described) -> str:
@@ -165,7 +172,7 @@ def output_type(output: Described) -> str:
 
 
 def handed_over(parameter: Described) -> str:
-    form = "as_request({})" if parameter["asks_for_output"] else PARAMETERS[parameter["kind"]][1]
+    form = "as_request({})" if parameter["asks_for_output"] else form_of(parameter)[1]
     return form.format(parameter["name"])
 
 

@@ -63,7 +63,7 @@ struct RmsdResult : Result {
   Array rmsf;
   std::optional<Structure> superposed;
   Array picture;
-  // Tables with a row for each value.
+  // With an element or a row for each value.
   std::optional<Array> frame_numbers;
   std::optional<Array> times;
   std::optional<Array> pair_times;

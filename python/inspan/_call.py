@@ -85,6 +85,20 @@ def _as_geojson(value: Any) -> bytes:
     return json.dumps(document, default=str).encode()
 
 
+class _HasWkt(Protocol):
+    def to_wkt(self) -> str: ...
+
+
+# A number is EPSG's code. pyproj's and rasterio's objects give WKT.
+CrsSource: TypeAlias = str | int | _HasWkt
+
+
+def as_crs(value: Any) -> object:
+    if hasattr(value, "to_wkt"):
+        return value.to_wkt()
+    return str(value) if isinstance(value, int | np.integer) else value
+
+
 def as_columns(text: str | None) -> dict[str, list[Any]] | None:
     return None if text is None else dict(json.loads(text))
 

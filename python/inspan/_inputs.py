@@ -116,6 +116,8 @@ def as_source(value: object) -> NDArray[Any] | _native.Node | tuple[bool | None,
         return True, os.fsencode(value)
     if isinstance(value, bytes | bytearray):
         return False, bytes(value)
+    if hasattr(type(value), "superpose"):  # NumPy would take it apart frame by frame, without end.
+        raise TypeMisuse("give MDTraj's trajectory as its file, or as 10 * xyz with a topology")
     # It may lie on a device, where the operation can take it.
     if type(value) is not np.ndarray and (on_card := from_card(value, None)) is not None:
         value = on_card

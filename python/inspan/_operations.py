@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from inspan._call import (
+    CrsSource,
     OnProgress,
     OnServer,
     Result,
     TerrainSource,
     as_cascade,
     as_columns,
+    as_crs,
     as_data,
     as_document,
     as_file,
@@ -977,7 +979,7 @@ def trend(
     height_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
     depth: bool | None = None,
     xy_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
-    crs: str | None = None,
+    crs: CrsSource | None = None,
     boundary: TerrainSource | None = None,
     boundary_layer: str | None = None,
     layer: str | None = None,
@@ -1085,7 +1087,7 @@ def trend(
             "height_unit": height_unit,
             "depth": depth,
             "xy_unit": xy_unit,
-            "crs": crs,
+            "crs": as_crs(crs),
             "boundary": as_data(boundary),
             "boundary_layer": boundary_layer,
             "layer": layer,
@@ -1154,7 +1156,7 @@ def surface(
     decimal: Literal["auto", "point", "comma"] = "auto",
     height_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
     xy_unit: Literal["auto", "m", "ft", "us-ft", "km", "cm", "mm"] = "auto",
-    crs: str | None = None,
+    crs: CrsSource | None = None,
     boundary: TerrainSource | None = None,
     boundary_layer: str | None = None,
     layer: str | None = None,
@@ -1228,7 +1230,7 @@ def surface(
             "decimal": decimal,
             "height_unit": height_unit,
             "xy_unit": xy_unit,
-            "crs": crs,
+            "crs": as_crs(crs),
             "boundary": as_data(boundary),
             "boundary_layer": boundary_layer,
             "layer": layer,
@@ -1370,7 +1372,7 @@ def rmsd(
         picture: Also give: A plot, or a matrix's heat map.
         subset: The topology's atoms that the trajectory has, if its count does not tell them.
         join: The inputs are the parts of one run, in order.
-        start: The first frame to use, from 0.
+        start: The first frame to use, from 0; -1 is the last.
         stop: Stop before this frame.
         stride: Use one frame in so many.
         picture_size: In pixels, as 1600x1200, from 200 to 8192 a side; a side of 0 follows from the
@@ -1887,7 +1889,7 @@ def cluster(
         topology: A PDB, mmCIF, GRO, PSF or prmtop file that names a trajectory's atoms.
         subset: The topology's atoms that the trajectory has, if its count does not tell them.
         join: The inputs are the parts of one run, in order.
-        start: The first frame to use, from 0.
+        start: The first frame to use, from 0; -1 is the last.
         stop: Stop before this frame.
         stride: Use one frame in so many.
         min_tm: Index: the least TM-score with a representative, by both lengths; 0.5 unless given.

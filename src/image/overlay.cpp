@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/boxes.h"
+#include "draw/chart.h"
 #include "draw/picture_size.h"
 #include "image/grey.h"
 #include "image/transforms/filtered_warp.h"
@@ -11,26 +12,51 @@
 namespace inspan {
 namespace {
 
-Box fitted_into(Size size, Size own) {
-  const double zoom = std::min(1.0 * size.width / own.width, 1.0 * size.height / own.height);
+Box fitted_into(const Box& room, Size own) {
+  const double zoom = std::min(1.0 * room.width / own.width, 1.0 * room.height / own.height);
   // A side that follows from the other was rounded, and is filled all the same.
   const auto side = [&](std::int32_t given, std::int32_t most) {
     const std::int32_t scaled = std::max(1, nearest_pixel(given * zoom));
     return most - scaled <= 2 ? most : scaled;
   };
-  const Size inner{side(own.width, size.width), side(own.height, size.height)};
-  return {(size.width - inner.width) / 2, (size.height - inner.height) / 2, inner.width,
-          inner.height};
+  const Size inner{side(own.width, room.width), side(own.height, room.height)};
+  return {room.x + (room.width - inner.width) / 2, room.y + (room.height - inner.height) / 2,
+          inner.width, inner.height};
 }
 
-Canvas canvas_with(const Array& image, Size own, Size size, const Box& area, Job& job) {
-  if (size == own) return Canvas(visible(image));
+/// Each of these gives the canvas, and sets the image's `area` in it.
+Canvas sheet_with_axes(Size own, Size wanted, Box& area) {
+  constexpr double kUsualSide = 900;
+  constexpr double kLeastUsualSide = 200;
+  constexpr Size kSurroundings = {100, 82};
+  const auto usual = [&](std::int32_t side) {
+    return nearest_pixel(
+        std::max(kLeastUsualSide, kUsualSide * side / std::max(own.width, own.height)));
+  };
+  Chart chart(wanted,
+              {usual(own.width) + kSurroundings.width, usual(own.height) + kSurroundings.height});
+  const Chart::Scale across{-0.5, own.width - 0.5, "x (pixels)", true};
+  const Chart::Scale down{own.height - 0.5, -0.5, "y (pixels)", true};
+  area = fitted_into(chart.area_in(chart.room(), across, down), own);
+  chart.draw_axes(area, across, down);
+  return std::move(chart.canvas);
+}
+
+Canvas bare_sheet(Size own, Size wanted, Box& area) {
+  const Size size = picture_size_for(wanted, own);
+  area = fitted_into({0, 0, size.width, size.height}, own);
+  return Canvas(size);
+}
+
+Canvas canvas_with(const Array& image, Size own, Size wanted, Overlay::Of kind, Box& area,
+                   Job& job) {
+  if (wanted == Size()) return Canvas(visible(image));
+  Canvas canvas = (kind == Overlay::Of::still ? sheet_with_axes : bare_sheet)(own, wanted, area);
   const double right = own.width - 0.5;
   const double bottom = own.height - 0.5;
   const Size inner{area.width, area.height};
   const Homography to_source =
       Homography::onto({{{-0.5, -0.5}, {right, -0.5}, {right, bottom}, {-0.5, bottom}}}, inner);
-  Canvas canvas(size);
   canvas.paste(Canvas(resampled(visible(image), to_source, inner, std::nullopt, job)), area.x,
                area.y);
   return canvas;
@@ -38,14 +64,13 @@ Canvas canvas_with(const Array& image, Size own, Size size, const Box& area, Job
 
 }  // namespace
 
-Overlay::Overlay(const Array& image, std::optional<Size> wanted, Job& job)
+Overlay::Overlay(const Array& image, std::optional<Size> wanted, Job& job, Of kind)
     : own_{bounds_of(image).width, bounds_of(image).height},
-      size_(picture_size_for(wanted, own_)),
-      area_(fitted_into(size_, own_)),
-      canvas(canvas_with(image, own_, size_, area_, job)) {}
+      area_(bounds_of(image)),
+      canvas(canvas_with(image, own_, wanted.value_or(Size()), kind, area_, job)) {}
 
 Point Overlay::place(Point in_image) const {
-  if (size_ == own_) return in_image;
+  if (canvas.size() == own_ && Size{area_.width, area_.height} == own_) return in_image;
   return {area_.x + (in_image.x + 0.5) * area_.width / own_.width - 0.5,
           area_.y + (in_image.y + 0.5) * area_.height / own_.height - 0.5};
 }

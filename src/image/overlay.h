@@ -8,11 +8,14 @@
 
 namespace inspan {
 
-/// An image as a person sees it, to mark results on. At another size it keeps its shape, in the
+/// An image as a person sees it, to mark results on. At a wanted size it keeps its shape, in the
 /// middle of a white picture, and the marks are drawn at that size.
 class Overlay {
  public:
-  Overlay(const Array& image, std::optional<Size> wanted, Job& job);
+  /// At a wanted size, a still image gets axes.
+  enum class Of : std::uint8_t { still, film };
+
+  Overlay(const Array& image, std::optional<Size> wanted, Job& job, Of kind = Of::still);
 
   /// Where these lie in the picture.
   [[nodiscard]] Point place(Point in_image) const;
@@ -22,7 +25,6 @@ class Overlay {
 
  private:
   Size own_;
-  Size size_;
   Box area_;
 
  public:

@@ -91,7 +91,7 @@ void mark_low_confidence(std::vector<Chain>& chains, const Ensemble& ensemble, d
     highest = std::max(highest, atom.b_factor);
   }
   if (ensemble.is_experimental || lowest < 0 || highest == 0 || highest > 100) {
-    job.warn("structures that are experimental, or have no pLDDT, were kept whole");
+    job.warn(fmt::format("{} is experimental or has no pLDDT, and is kept whole", ensemble.name));
     return;
   }
   // ESMFold's run from 0 to 1.
@@ -100,6 +100,10 @@ void mark_low_confidence(std::vector<Chain>& chains, const Ensemble& ensemble, d
     const std::vector<float>& own = values.at(chain.name);
     for (std::size_t at = 0; at < own.size(); ++at) {
       if (own[at] < least) chain.sequence[at] = static_cast<char>(std::tolower(chain.sequence[at]));
+    }
+    if (const std::size_t kept = count_kept(chain.sequence); 2 * kept < own.size()) {
+      job.warn(fmt::format("min_plddt keeps only {} of {} residues of {}", kept, own.size(),
+                           ensemble.name));
     }
   }
   std::erase_if(chains,

@@ -1,6 +1,7 @@
 #include "structure/topologies.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "core/fail.h"
@@ -91,6 +92,34 @@ bool forms_chains(const Ensemble& ensemble) {
   return 10 * right >= 9 * steps;
 }
 
+/// In the first frame, for each residue that has both: the lengths of N-CA and CA-C, in order.
+std::vector<std::pair<double, double>> backbone_bonds(const Ensemble& ensemble) {
+  const Topology& atoms = *ensemble.topology(0);
+  AtomIndices backbone;
+  for (std::uint32_t at = 0; at < atoms.size(); ++at) {
+    const std::string& name = atoms[at].name;
+    if (atoms[at].kind == Atom::Kind::protein && (name == "N" || name == "CA" || name == "C"))
+      backbone.push_back(at);
+  }
+  std::vector<float> scratch;
+  const Positions positions = ensemble.positions(0, &backbone, scratch);
+  const std::optional<PeriodicBox> box = ensemble.box(0);
+  const auto bond = [&](std::size_t one, std::size_t other) {
+    const Vector3 step = std::visit(
+        [&](auto xyz) { return point_at(xyz.data(), one) - point_at(xyz.data(), other); },
+        positions);
+    return box ? std::min(length(step), box->shortest(step)) : length(step);
+  };
+  std::vector<std::pair<double, double>> bonds;
+  for (std::span rest(backbone); rest.size() >= 3; rest = rest.subspan(1)) {
+    if (atoms[rest[0]].residue != atoms[rest[2]].residue) continue;
+    std::array own = {rest[0], rest[1], rest[2]};
+    std::ranges::sort(own, {}, [&](std::uint32_t at) { return atoms[at].name; });  // C, CA, N.
+    bonds.emplace_back(std::minmax({bond(own[0], own[1]), bond(own[1], own[2])}));
+  }
+  return bonds;
+}
+
 void require_equal_frames(const Ensemble& ensemble) {
   for (std::size_t frame = 1; frame < ensemble.frames; ++frame) {
     if (ensemble.atoms(frame) == ensemble.atoms(0)) continue;
@@ -112,6 +141,26 @@ EnsemblePtr with_topology_if_it_fits(const EnsemblePtr& ensemble, const Ensemble
     if (forms_chains(*renamed)) fitting.push_back(std::move(renamed));
   }
   return fitting.size() == 1 ? fitting[0] : nullptr;
+}
+
+void check_order_of_atoms(const Ensemble& ensemble, const Ensemble& named, Job& job) {
+  std::size_t usual = 0;
+  std::size_t torn = 0;  // Short bonds prove nothing: an average structure has them.
+  const std::vector<std::pair<double, double>> bonds = backbone_bonds(ensemble);
+  for (const auto& [shorter, longer] : bonds) {
+    usual += shorter > 1.35 && longer < 1.65 ? 1U : 0U;
+    torn += longer > 2.1 ? 1U : 0U;
+  }
+  if (torn < 2 || 200 * torn < bonds.size()) return;
+  const std::string finding = fmt::format(
+      "with the names of {}, {} of the {} residues of {} have their N, CA and C too far apart",
+      named.name, torn, bonds.size(), ensemble.name);
+  if (2 * usual > bonds.size()) {
+    fail(ErrorCode::bad_input,
+         "{}; give the topology that the run was made with, or set subset to insist on this one",
+         finding);
+  }
+  if (2 * torn > bonds.size()) job.warn(finding + "; its atoms may be in another order");
 }
 
 EnsemblePtr with_topology(const EnsemblePtr& ensemble, const EnsemblePtr& named,

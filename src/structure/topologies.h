@@ -16,4 +16,9 @@ EnsemblePtr with_topology(const EnsemblePtr& ensemble, const EnsemblePtr& named,
 /// The same without a subset, but null if there is none.
 EnsemblePtr with_topology_if_it_fits(const EnsemblePtr& ensemble, const EnsemblePtr& named);
 
+/// For an ensemble that got its names from `named`. Force fields list the same atoms in different
+/// orders, which shows in the bonds of the first frame. Throws if they prove that, and warns if
+/// they leave it open.
+void check_order_of_atoms(const Ensemble& ensemble, const Ensemble& named, Job& job);
+
 }  // namespace inspan

@@ -60,11 +60,26 @@ class Joined final : public Ensemble {
     return (*part.ensemble.*question)(frame - part.first, rest...);
   }
 
-  /// A run that is continued from a checkpoint writes the frames from there on again.
+  /// Between its last two frames; NaN if it has no such times.
+  static double interval_of(const Ensemble& part) {
+    if (part.frames < 2) return NAN;
+    return part.time(part.frames - 1).value_or(NAN) - part.time(part.frames - 2).value_or(NAN);
+  }
+
+  /// A run that is continued from a checkpoint writes the frames from there on again. One that has
+  /// another interval, or goes back over half of the way, is rather a new run with its own clock.
   static std::size_t frames_before(const Ensemble& part, const Ensemble& next, Job& job) {
     const double resumed = next.time(0).value_or(NAN);
-    if (!(resumed <= part.time(part.frames - 1).value_or(NAN))) return part.frames;
-    for (std::size_t frame = part.frames - 1; frame > 0 && resumed > part.time(0); --frame) {
+    const double ended = part.time(part.frames - 1).value_or(NAN);
+    if (resumed - ended > 1.5 * std::fmax(interval_of(part), interval_of(next))) {
+      job.warn(fmt::format("{} ends at {:g} ps and {} begins at {:g}; a part may be missing",
+                           part.name, ended, next.name, resumed));
+    }
+    if (!(resumed <= ended)) return part.frames;
+    const bool is_paced_otherwise = std::abs(interval_of(next) / interval_of(part) - 1) > 0.1;
+    const std::size_t earliest = is_paced_otherwise ? part.frames - 1 : ceil_div(part.frames, 2);
+    for (std::size_t frame = part.frames - 1; frame >= std::max<std::size_t>(earliest, 1);
+         --frame) {
       if (part.time(frame) != resumed) continue;
       if (frame + 1 < part.frames) {
         job.warn(fmt::format("{} begins at {:g} ps, and so replaces the last {} frames of {}",
@@ -117,19 +132,23 @@ std::vector<EnsemblePtr> TrajectoryChoice::open(const std::vector<Structure>& st
   const bool renames = topology && std::ranges::none_of(opened, is_nameless);
   for (EnsemblePtr& ensemble : opened) {
     if (named == nullptr || !(renames || is_nameless(ensemble))) continue;
-    if (topology || subset) {
-      ensemble = with_topology(ensemble, named, subset);
-    } else if (EnsemblePtr renamed = with_topology_if_it_fits(ensemble, named)) {
-      ensemble = std::move(renamed);
-    }
+    const EnsemblePtr renamed = topology || subset ? with_topology(ensemble, named, subset)
+                                                   : with_topology_if_it_fits(ensemble, named);
+    if (renamed == nullptr) continue;
+    if (!subset) check_order_of_atoms(*renamed, *named, job);
+    ensemble = renamed;
   }
   return opened;
 }
 
 EnsemblePtr TrajectoryChoice::sliced(const EnsemblePtr& ensemble) const {
   if (!leaves_frames_out()) return ensemble;
-  const Range kept{static_cast<std::size_t>(start),
-                   std::min(static_cast<std::size_t>(stop.value_or(INT64_MAX)), ensemble->frames)};
+  const auto count = static_cast<std::int64_t>(ensemble->frames);
+  const auto place = [&](std::int64_t given) {
+    return static_cast<std::size_t>(
+        std::clamp<std::int64_t>(given < 0 ? count + given : given, 0, count));
+  };
+  const Range kept{place(start), place(stop.value_or(count))};
   if (kept.begin >= kept.end) {
     fail(ErrorCode::invalid_argument, "start and stop leave none of the frames 0 to {} of {}",
          ensemble->frames - 1, ensemble->name);

@@ -23,7 +23,7 @@ struct TrajectoryChoice {
     return {given.topology, given.subset, given.join, given.start, given.stop, given.stride};
   }
 
-  [[nodiscard]] bool leaves_frames_out() const { return start > 0 || stop || stride > 1; }
+  [[nodiscard]] bool leaves_frames_out() const { return start != 0 || stop || stride > 1; }
 
   /// With names for their atoms, where the topology or another of them has those. With `join` they
   /// become one, but for a first structure that stands before trajectories. One that is cut short

@@ -25,8 +25,8 @@ class TrajectoryDescription : public Description<P, R> {
     this->setting("subset", &P::subset, Parameter::Kind::words,
                   "The topology's atoms that the trajectory has, if its count does not tell them");
     this->flag("join", &P::join, "The inputs are the parts of one run, in order");
-    this->number("start", &P::start, 0, 1e9, "The first frame to use, from 0");
-    this->number("stop", &P::stop, 1, 1e9, "Stop before this frame");
+    this->number("start", &P::start, -1e9, 1e9, "The first frame to use, from 0; -1 is the last");
+    this->number("stop", &P::stop, -1e9, 1e9, "Stop before this frame");
     this->number("stride", &P::stride, 1, 1e9, "Use one frame in so many");
   }
 };

@@ -29,6 +29,8 @@ class Ground {
   [[nodiscard]] Point lengths_at(double x, double y) const;
   /// Of the y axis there, in radians clockwise from north.
   [[nodiscard]] double bearing_at(double x, double y) const;
+  /// Whether x grows to the left of the y axis there, as in Krovak's projection.
+  [[nodiscard]] bool is_mirrored_at(double x, double y) const { return steps_at(x, y).east < 0; }
   /// Metres in a unit of z; negative for depths.
   [[nodiscard]] double up() const { return up_; }
   /// Metres in a unit of x and y, and in one of z, where those are stated or implied; else 0.

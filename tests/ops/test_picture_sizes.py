@@ -11,26 +11,34 @@ from support.program import SAMPLES
 GREEN = (32, 255, 32)
 
 
+def within_axes(picture):
+    _, _, boxes, _ = cv2.connectedComponentsWithStats(
+        np.uint8((picture != 40).any(2)), connectivity=4
+    )
+    x, y, width, height, _ = max((box for box in boxes[1:] if box[0] > 0), key=lambda box: box[4])
+    return picture[y : y + height, x : x + width]
+
+
 def test_a_line_is_drawn_at_the_pictures_size():
     image = column_40()
-    rows, columns = image.shape
-    picture = inspan.hough(image, picture=True, picture_size=(5 * columns, 0)).picture
-    assert picture.shape == (5 * rows, 5 * columns, 3)
-    (red,) = np.nonzero(picture[rows].astype(int) @ [1, -1, 0] > 100)
-    assert red.tolist() == [5 * 40 + 2]
+    shown = within_axes(inspan.hough(image, picture=True, picture_size=(900, 0)).picture)
+    (red,) = np.nonzero(shown[20].astype(int) @ [1, -1, 0] > 100)
+    assert red.mean() + 0.5 == pytest.approx(40.5 * shown.shape[1] / image.shape[1], abs=0.5)
+    assert len(red) <= 3
 
 
-def test_a_photograph_keeps_its_shape_between_white_margins():
+def test_a_photograph_keeps_its_shape_within_axes():
     photo = inspan.read_image(SAMPLES / "messi5.jpg")[:256, 100:356]
     photo = cv2.resize(photo, (512, 512))
-    found = inspan.detect(photo, cascade="face", picture=True, picture_size=(456, 256))
-    assert (found.picture[:, np.r_[:100, 356:456]] == 255).all()
-    halved = cv2.resize(photo, (256, 256), interpolation=cv2.INTER_AREA)
-    assert np.median(abs(found.picture[:, 100:356].astype(int) - halved)) <= 2
-    rows, columns = np.nonzero((found.picture == GREEN).all(2))
+    found = inspan.detect(photo, cascade="face", picture=True, picture_size=(600, 300))
+    shown = within_axes(found.picture)
+    assert shown.shape[0] == shown.shape[1] > 240
+    shrunk = cv2.resize(photo, shown.shape[:2], interpolation=cv2.INTER_AREA)
+    assert np.median(abs(shown.astype(int) - shrunk)) <= 2
+    rows, columns = np.nonzero((shown == GREEN).all(2))
     first, last = found.boxes[:, :2].min(0), (found.boxes[:, :2] + found.boxes[:, 2:]).max(0)
-    drawn = [columns.min() - 100, rows.min(), columns.max() - 99, rows.max() + 1]
-    assert drawn == pytest.approx(np.r_[first, last] / 2, abs=1)
+    drawn = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
+    assert drawn == pytest.approx(np.r_[first, last] * len(shown) / 512, abs=1)
 
 
 @pytest.mark.parametrize("operation", ["blobs", "card", "detect", "hough", "plates"])

@@ -56,14 +56,25 @@ def test_a_run_and_its_protein_alone(tmp_path, topology, trajectory):
     alphas = run.topology.select("name CA")
     assert [atom.index for atom in found.rmsf_atoms] == alphas.tolist()
     if trajectory.endswith((".xtc", ".trr", "truncoct.nc")):
-        assert_allclose(found.times[:, 0], run.time, rtol=1e-6)
+        assert_allclose(found.times, run.time, rtol=1e-6)
     run.atom_slice(run.topology.select("protein")).save(tmp_path / "protein.trr")
     assert_allclose(inspan.rmsd(tmp_path / "protein.trr", topology=names).rmsd, expected, atol=1e-3)
 
 
+def test_the_topology_of_another_force_field_is_refused():
+    with pytest.raises(inspan.Error, match="10 of the 214 residues"):
+        inspan.rmsd(FILES / "adk_dims.dcd", topology=FILES / "adk_oplsaa.gro")
+
+
+def test_a_box_of_over_9999_waters_is_written_as_pdb(tmp_path):
+    out, names = tmp_path / "laid.pdb", FILES / "adk_oplsaa.gro"
+    inspan.rmsd(FILES / "adk_oplsaa.xtc", topology=names, stop=1, superposed=out)
+    assert inspan.rmsd(out, select="water").atoms == inspan.rmsd(names, select="water").atoms
+
+
 def test_charmm_times():
     found = inspan.rmsd(FILES / "adk_dims.dcd", topology=FILES / "adk.psf", select="segment 4AKE")
-    assert found.times[:, 0].tolist() == list(range(1, 99))
+    assert found.times.tolist() == list(range(1, 99))
 
 
 def test_a_tpr_gets_its_command():

@@ -54,11 +54,7 @@ def test_each_trajectory_goes_with_each_topology(files, trajectory, topology):
         assert_allclose(found.rmsd, series(read, RUN.topology.select(theirs)), atol=1e-3)
     for words, count in {"water": 120, "element NA": 2, "hetero and not water": 2}.items():
         assert inspan.rmsd(run, topology=names, measure=words).measured_atoms == count
-    assert (
-        found.times is None
-        if trajectory == "dcd"
-        else found.times.tolist() == RUN.time[:, None].tolist()
-    )
+    assert found.times is None if trajectory == "dcd" else found.times.tolist() == RUN.time.tolist()
 
 
 @pytest.mark.parametrize("decimals", [3, 6])
@@ -68,7 +64,7 @@ def test_gro_has_frames_times_and_any_precision(decimals):
     for contents in text.encode(), gzip.compress(saved.encode("utf-8-sig")), saved.encode("utf-16"):
         found = inspan.rmsd(contents)
         assert_allclose(found.rmsd, series(RUN[:4]), atol=max(1e-3, 10.0 ** (1 - decimals)))
-        assert found.times[:, 0].tolist() == [0, 0.1, 0.2, 0.3]
+        assert found.times.tolist() == [0, 0.1, 0.2, 0.3]
     cut = inspan.rmsd(text[:-500].encode())
     assert (cut.frames, cut.complete) == (3, False)
     lines = text.splitlines(keepends=True)
@@ -95,7 +91,7 @@ def test_trr_in_double_precision_with_frames_of_velocities_alone():
     )
     found = inspan.rmsd(contents, select="all")
     assert_allclose(found.rmsd, kabsch(frames[0], frames), atol=1e-3)
-    assert (found.times[:, 0].tolist(), found.complete) == ([0, 2, 4], True)
+    assert (found.times.tolist(), found.complete) == ([0, 2, 4], True)
     assert not inspan.rmsd(contents[:-7], select="all").complete
     with pytest.raises(inspan.Error, match="no coordinates"):
         inspan.rmsd(trr_frame(0, None, frames[0]), select="all")
@@ -165,6 +161,43 @@ def test_the_right_count_of_the_wrong_atoms_is_refused(files, tmp_path):
     assert_allclose(found.rmsd, series(RUN, ALPHAS[ALPHAS >= 5]), atol=1e-3)
 
 
+def test_another_order_of_the_same_atoms_is_refused(files):
+    names = files / "system.psf"
+    swapped = 10 * RUN.xyz
+    swapped[:, ALPHAS[[3, 20, 40]]] = swapped[:, ALPHAS[[3, 20, 40]] + 5]
+    with pytest.raises(inspan.Error, match="3 of the 67 residues"):
+        inspan.rmsd(swapped, topology=names)
+    assert inspan.rmsd(swapped, topology=names, subset="all").frames == 30
+    assert "another order" in inspan.rmsd(10 * RUN.xyz[:, ::-1], topology=names).warnings[0]
+    noise = np.random.default_rng(0).normal(0, 1, RUN.xyz.shape)
+    for fair in 10 * RUN.xyz + 0.1 * noise, 10 * RUN.xyz + 0.3 * noise, 10 * RUN.xyz.mean(0):
+        assert inspan.rmsd(fair, topology=names).warnings == []
+
+
+@pytest.mark.parametrize("extension", ["xtc", "trr", "dcd", "nc"])
+def test_blocks_that_never_reached_the_disk_are_no_frames(files, extension):
+    whole, names = (files / f"run.{extension}").read_bytes(), files / "system.psf"
+    written = len(whole) * 35 // 60 // 512 * 512
+    found = inspan.rmsd(whole[:written].ljust(len(whole), b"\0"), topology=names)
+    assert (found.frames, found.complete) == (17, False)
+    assert_allclose(found.rmsd, series(RUN)[:17], atol=0.01)
+
+
+def test_a_last_frame_at_rest_is_whole():
+    frames = random_walks(2, 20)
+    contents = b"".join(trr_frame(at, one / 10, 0 * one) for at, one in enumerate(frames))
+    found = inspan.rmsd(contents, select="all")
+    assert (found.frames, found.complete) == (2, True)
+
+
+def test_other_programs_objects_and_files_get_advice(tmp_path):
+    with pytest.raises(inspan.Error, match="xyz with a topology"):
+        inspan.rmsd(RUN)
+    RUN[0].save(tmp_path / "a.rst7")
+    with pytest.raises(inspan.Error, match="cpptraj"):
+        inspan.rmsd(tmp_path / "a.rst7")
+
+
 def test_parts_are_joined_as_a_run_is_continued(files, tmp_path):
     def joined(*ranges, first=(), **parameters):
         parts = [tmp_path / f"{at}.trr" for at in range(len(ranges))]
@@ -179,9 +212,15 @@ def test_parts_are_joined_as_a_run_is_continued(files, tmp_path):
     }.items():
         found = joined(*ranges)
         assert_allclose(found.rmsd, series(RUN), atol=1e-3)
-        assert (found.times[:, 0].tolist(), len(found.warnings)) == (RUN.time.tolist(), warnings)
+        assert (found.times.tolist(), len(found.warnings)) == (RUN.time.tolist(), warnings)
     replicas = joined((0, 30), (0, 30))
     assert (replicas.frames, "all frames are kept" in replicas.warnings[0]) == (60, True)
+    assert joined((0, 30), (1, 30)).frames == 59  # No checkpoint lies so far back.
+    assert "a part may be missing" in joined((0, 10), (20, 30)).warnings[0]
+    RUN[:20].save(tmp_path / "fine.trr")
+    RUN[15::5].save(tmp_path / "coarse.trr")
+    paces = inspan.rmsd(tmp_path / "fine.trr", tmp_path / "coarse.trr", join=True, select="all")
+    assert paces.frames == 23
     found = joined((5, 11), (10, 30), first=[files / "system.gro"], stride=4)
     assert_allclose(found.rmsd, series(RUN)[5::4], atol=0.01)
     with pytest.raises(inspan.Error, match="set join"):
@@ -193,9 +232,10 @@ def test_a_range_and_a_stride_keep_the_files_numbers(files):
         chosen = {"topology": files / "system.psf", "start": 4, "stop": 25, "stride": 5}
         return inspan.rmsd(files / "run.trr", **chosen | parameters)
 
-    assert sliced().frame_numbers[:, 0].tolist() == [4, 9, 14, 19, 24]
+    assert sliced().frame_numbers.tolist() == [4, 9, 14, 19, 24]
     assert_allclose(sliced().rmsd, series(RUN, reference=4)[4:25:5], atol=1e-3)
     assert_allclose(sliced(reference=1).rmsd, series(RUN, reference=1)[4:25:5], atol=1e-3)
+    assert sliced(start=-10, stop=-1).frame_numbers.tolist() == list(range(30))[-10:-1:5]
     close = sliced(cutoff=100)
     assert close.indices[:2].tolist() == [[4, 9], [4, 14]]
     assert_array_equal(close.pair_times, RUN.time[close.indices])
@@ -230,7 +270,7 @@ def test_superposed_frames_keep_their_times(files, tmp_path, extension):
     assert_allclose(laid.unitcell_lengths, RUN.unitcell_lengths[2:])
     again = inspan.rmsd(out, topology=names, measure="water")
     assert_allclose(again.rmsd, first.rmsd, atol=0.01)
-    assert_array_equal(again.times[:, 0], RUN.time[2:])
+    assert_array_equal(again.times, RUN.time[2:])
 
 
 @pytest.mark.parametrize("spread", [0.3, 4, 300, 200_000])

@@ -17,6 +17,8 @@ from support.gis import (
     UTM,
     feature_file,
     features_in,
+    las_bytes,
+    ogr2ogr,
     point_file,
     polygon_file,
     rectangle,
@@ -112,7 +114,9 @@ def test_points_in_another_crs_are_evaluated_where_they_lie(cli, server, tmp_pat
 def test_types_and_clashing_names_survive(tmp_path):
     own = {"Height": 3.5, "geom": "x", "big": 2**60, "dry": True, "day": "2024-05-01"}
     own["read"] = "2024-05-01T12:30:00+02:00"
-    file = point_file(tmp_path / "w.gpkg", POINTS[:1], [own], UTM, "-lco", "GEOMETRY_NAME=shape")
+    file = point_file(
+        tmp_path / "w.gpkg", POINTS[:1, :2], [own], UTM, "-lco", "GEOMETRY_NAME=shape"
+    )
     found = inspan.surface(MODEL, points=file, features=tmp_path / "out.gpkg")
     assert found.attributes == {key: [value] for key, value in own.items()}
     (written,) = features_in(tmp_path / "out.gpkg")[1]
@@ -125,12 +129,18 @@ def test_heights_come_from_z_or_from_an_attribute(tmp_path):
     x_y, z = POINTS[:, :2], POINTS[:, 2].tolist()
     weights = np.linspace(1, 3, len(z))
     own = [{"Elev_ft": a, "gw": str(2 * a), "k": b} for a, b in zip(z, weights, strict=True)]
-    for name, places in ("flat.shp", x_y), ("zeros.gpkg", POINTS * [1, 1, 0]):
+    for name, places in {
+        "flat.shp": x_y,
+        "zeros.gpkg": POINTS * [1, 1, 0],
+        "marks.gpkg": POINTS * [1, 1, 0] - [0, 0, 9999],
+        "gaps.gpkg": np.c_[x_y, z * (np.arange(len(z)) % 10 > 0)],
+    }.items():
         fit = inspan.trend(point_file(tmp_path / name, places, own), degree=2)
         assert fit.rms == pytest.approx(RMS)
         assert json.loads(fit.model)["units"]["z_metres"] == 0.3048
     file = point_file(tmp_path / "both.gpkg", POINTS * [1, 1, 3], own)
-    assert inspan.trend(file, degree=2).rms == pytest.approx(3 * RMS)
+    fit = inspan.trend(file, degree=2)
+    assert (fit.rms, "'Elev_ft', set columns" in fit.warnings[0]) == (pytest.approx(3 * RMS), True)
     assert inspan.trend(file, degree=2, columns="GW").rms == pytest.approx(2 * RMS)
     weighed = inspan.trend(file, degree=2, columns="x,y,elev_ft,k")
     assert weighed.rms == pytest.approx(numpy_fit(POINTS, 2, weights=weights)[0])
@@ -141,6 +151,39 @@ def test_heights_come_from_z_or_from_an_attribute(tmp_path):
         inspan.trend(bare, columns="name")
     with pytest.raises(inspan.Error, match=r"no z.*columns"):
         inspan.trend(point_file(tmp_path / "none.geojson", x_y))
+
+
+def test_keys_lists_and_measured_heights_reach_the_output(tmp_path):
+    listed = [
+        {
+            "type": "Feature",
+            "id": 9000 + 7 * at,
+            "geometry": {"type": "Point", "coordinates": place},
+            "properties": {"tags": [1, at]},
+        }
+        for at, place in enumerate(POINTS[:3].tolist())
+    ]
+    (tmp_path / "w.geojson").write_text(
+        json.dumps({"type": "FeatureCollection", "features": listed})
+    )
+    ogr2ogr(tmp_path / "w.gpkg", tmp_path / "w.geojson", "-preserve_fid", "-a_srs", f"EPSG:{UTM}")
+    keys, heights = [9000, 9007, 9014], POINTS[:3, 2].tolist()
+    found = inspan.surface(MODEL, points=tmp_path / "w.geojson").attributes
+    assert (found["id"], found["z"], json.loads(found["tags"][2])) == (keys, heights, [1, 2])
+    assert inspan.surface(MODEL, points=tmp_path / "w.gpkg").attributes["fid"] == keys
+    cloud = inspan.surface(MODEL, points=las_bytes(POINTS[:3], 0)).attributes
+    assert cloud["z"] == pytest.approx(heights)
+    rows = "".join(f"{at},{x},{y},{z},7.5\n" for at, (x, y, z) in zip(keys, POINTS, strict=False))
+    text = f"Bohrung,x,y,z,ph\n{rows}".encode()
+    numbers = {"Bohrung": keys, "ph": [7.5] * 3}
+    assert inspan.trend(text, degree=0, attributes=True).attributes == numbers
+    assert inspan.surface(MODEL, points=text).attributes == numbers | {"z": heights}
+
+
+def test_a_shapefile_without_its_table_is_reported(tmp_path):
+    file = point_file(tmp_path / "w.shp", POINTS, PROPERTIES)
+    file.with_suffix(".dbf").unlink()
+    assert ".dbf file may be missing" in inspan.trend(file).warnings[0]
 
 
 def test_multipoints_count_and_other_features_are_reported(tmp_path):
@@ -276,7 +319,7 @@ def test_a_cell_may_hold_a_line_break_or_an_inch_mark():
 
 def test_a_crs_has_many_spellings_and_contradicts_nothing(tmp_path):
     utm = pyproj.CRS(UTM)
-    for crs in utm.to_wkt(), utm.to_wkt("WKT1_ESRI"), "+proj=utm +zone=32 +datum=WGS84":
+    for crs in UTM, utm, utm.to_wkt(), utm.to_wkt("WKT1_ESRI"), "+proj=utm +zone=32 +datum=WGS84":
         assert code_of(inspan.trend(points=POINTS, crs=crs).model) == UTM
     in_feet = inspan.trend(points=POINTS, degree=2, crs="EPSG:32632+6360").model
     slopes = [inspan.surface(one, points=POINTS[:1]).values[0, 3] for one in (in_feet, MODEL)]
@@ -290,6 +333,7 @@ def test_a_crs_has_many_spellings_and_contradicts_nothing(tmp_path):
         "reprojects nothing": lambda: inspan.trend(file, crs="EPSG:32633"),
         "the model is in": lambda: inspan.surface(MODEL, crs="EPSG:4326"),
         "no longitude and latitude": lambda: inspan.trend(points=POINTS, crs="EPSG:4326"),
+        "not of a map": lambda: inspan.trend(points=POINTS, crs="EPSG:5703"),
         "known code": lambda: inspan.trend(points=POINTS, crs="EPSG:999999"),
         "have no CRS": lambda: inspan.trend(points=POINTS, residual=tmp_path / "r.geojson"),
         "a grid is no points": lambda: inspan.trend(hills(), residual=tmp_path / "r.gpkg"),

@@ -34,7 +34,7 @@ DetectResult find_objects(const std::vector<Value>& inputs, const DetectParamete
   if (detector->is_network()) result.labels = arrays.labels;
   const ProfileScope scope(job.profiler(), "draw");
   if (parameters.picture)
-    result.picture = with_outlines(image, found, parameters.picture_size, job);
+    result.picture = with_outlines(image, found, parameters.picture_size, Overlay::Of::still, job);
   if (parameters.blurred) result.blurred = with_masks(image, boxes_of(found), Mask(parameters));
   if (parameters.crops) result.crops = crops_of(image, boxes_of(found));
   return result;

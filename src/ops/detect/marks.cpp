@@ -4,7 +4,6 @@
 
 #include "draw/font.h"
 #include "image/grey.h"
-#include "image/overlay.h"
 
 namespace inspan {
 
@@ -15,9 +14,9 @@ std::vector<Box> boxes_of(const std::vector<Detection>& found) {
 }
 
 Array with_outlines(const Array& image, const std::vector<Detection>& found,
-                    std::optional<Size> size, Job& job) {
+                    std::optional<Size> size, Overlay::Of kind, Job& job) {
   constexpr Colour kGreen = {32, 255, 32};
-  Overlay overlay(image, size, job);
+  Overlay overlay(image, size, job, kind);
   Canvas& canvas = overlay.canvas;
   const Font font(11 * canvas.default_thickness());
   for (const Detection& one : found) {

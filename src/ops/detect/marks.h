@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/job.h"
+#include "image/overlay.h"
 #include "inspan/array.h"
 #include "inspan/detect.h"
 
@@ -14,7 +15,7 @@ std::vector<Box> boxes_of(const std::vector<Detection>& found);
 
 /// With their labels, if they have any.
 Array with_outlines(const Array& image, const std::vector<Detection>& found,
-                    std::optional<Size> size, Job& job);
+                    std::optional<Size> size, Overlay::Of kind, Job& job);
 
 /// How a box is hidden.
 struct Mask {

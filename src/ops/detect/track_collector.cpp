@@ -13,7 +13,8 @@ void TrackCollector::add(DetectedFrame frame, const Array& image) {
   if (video_.on_tracks && !started.empty()) video_.on_tracks(RecordsOf<Track>(std::move(started)));
 
   if (video_.on_picture)
-    video_.on_picture(with_outlines(image, frame.found, picture_size_, job_), frame.time);
+    video_.on_picture(with_outlines(image, frame.found, picture_size_, Overlay::Of::film, job_),
+                      frame.time);
   if (video_.on_crops) video_.on_crops(crops_of(image, boxes_of(frame.found)), frame.index);
   if (video_.on_frames) {
     video_.on_frames(RecordsOf<DetectedFrame>({std::move(frame)}));

@@ -20,7 +20,8 @@ PlatesResult plates_in_video(const VideoInput& video, const PlatesParameters& pa
         [&, observations,
          seen = PlateFrame{frame.index, frame.time, plates_of(observations), frame.file, frame.gap},
          thumbnail = Thumbnail(grey),
-         picture = video.on_picture ? with_plates(image, observations, parameters.picture_size, own)
+         picture = video.on_picture ? with_plates(image, observations, parameters.picture_size,
+                                                  Overlay::Of::film, own)
                                     : Array(),
          crops = video.on_crops ? straightened(image, observations, own) : std::vector<Array>()] {
           if (video.on_picture) video.on_picture(picture, seen.time);

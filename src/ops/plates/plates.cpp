@@ -26,7 +26,8 @@ PlatesResult read_plates(const std::vector<Value>& inputs, const PlatesParameter
   result.reader = reader->name();
   result.plates = plates_of(observations);
   if (parameters.picture)
-    result.picture = with_plates(image, observations, parameters.picture_size, job);
+    result.picture =
+        with_plates(image, observations, parameters.picture_size, Overlay::Of::still, job);
   if (parameters.crops) result.crops = straightened(image, observations, job);
   return result;
 }

@@ -8,7 +8,6 @@
 #include "core/system/packages.h"
 #include "draw/font.h"
 #include "image/grey.h"
-#include "image/overlay.h"
 #include "image/transforms/warp.h"
 
 namespace inspan {
@@ -62,9 +61,9 @@ std::vector<Plate> plates_of(const std::vector<Observation>& observations) {
 }
 
 Array with_plates(const Array& image, const std::vector<Observation>& observations,
-                  std::optional<Size> size, Job& job) {
+                  std::optional<Size> size, Overlay::Of kind, Job& job) {
   constexpr Colour kGreen = {32, 255, 32};
-  Overlay overlay(image, size, job);
+  Overlay overlay(image, size, job, kind);
   Canvas& canvas = overlay.canvas;
   const Font font(9 + 9 * canvas.default_thickness());
   for (const Observation& one : observations) {

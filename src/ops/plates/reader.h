@@ -4,6 +4,7 @@
 
 #include "core/job.h"
 #include "image/geometry.h"
+#include "image/overlay.h"
 #include "inspan/plates.h"
 #include "ops/plates/decoding.h"
 
@@ -59,7 +60,7 @@ void sort_observations(std::vector<Observation>& observations);
 std::vector<Plate> plates_of(const std::vector<Observation>& observations);
 /// The image with each plate's outline and text.
 Array with_plates(const Array& image, const std::vector<Observation>& observations,
-                  std::optional<Size> size, Job& job);
+                  std::optional<Size> size, Overlay::Of kind, Job& job);
 /// Each plate, seen from straight ahead.
 std::vector<Array> straightened(const Array& image, const std::vector<Observation>& observations,
                                 Job& job);

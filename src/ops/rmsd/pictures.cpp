@@ -34,6 +34,63 @@ Array plot(std::span<const float> values, double largest, const FrameAxis& acros
   return std::move(chart.canvas).finish();
 }
 
+/// The sheet for a matrix, whose first row is at the top.
+struct MatrixChart {
+  MatrixChart(const Pairing& pairing, double largest, std::optional<Size> size)
+      : chart(size, {940, 830}),
+        x_axis(FrameAxis(*pairing.sides.back().ensemble).for_cells()),
+        y_axis(FrameAxis(*pairing.sides.front().ensemble).for_cells()),
+        key{0, largest, kUnit} {
+    std::swap(y_axis.first, y_axis.last);
+    if (pairing.sides.size() > 1) {
+      x_axis.name += " of the second input";
+      y_axis.name += " of the first input";
+    }
+    Box room = chart.room();
+    room.width -= chart.colour_bar_width(key, room.height);
+    area = chart.area_in(room, x_axis, y_axis);
+  }
+
+  Array finish() && {
+    chart.draw_axes(area, x_axis, y_axis);
+    chart.draw_colour_bar(area, key);
+    return std::move(chart.canvas).finish();
+  }
+
+  Chart chart;
+  Chart::Scale x_axis;
+  Chart::Scale y_axis;
+  Chart::Scale key;
+  Box area;
+};
+
+/// The cells that a cutoff has kept. The others stay white.
+Array close_cells(std::span<const float> values, double largest, const Pairing& pairing,
+                  std::optional<Size> size) {
+  MatrixChart sheet(pairing, largest, size);
+  const auto pixels_of = [](std::size_t frame, Range frames, std::int32_t pixels) {
+    const auto edge = [&](std::size_t at) {
+      return static_cast<std::int32_t>((at - frames.begin) * static_cast<std::size_t>(pixels) /
+                                       frames.size());
+    };
+    return std::pair(edge(frame), std::max(1, edge(frame + 1) - edge(frame)));
+  };
+  const auto mark = [&](std::size_t row, std::size_t column, float value) {
+    const auto [x, width] = pixels_of(column, pairing.columns(), sheet.area.width);
+    const auto [y, height] = pixels_of(row, pairing.rows(), sheet.area.height);
+    sheet.chart.canvas.fill({sheet.area.x + x, sheet.area.y + y, width, height},
+                            Chart::heat(value / largest));
+  };
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    const auto [fixed, moving] = pairing.pairs[at];
+    mark(fixed, moving, values[at]);
+    if (pairing.sides.size() == 1) mark(moving, fixed, values[at]);
+  }
+  for (std::size_t at = 0; pairing.sides.size() == 1 && at < pairing.rows().end; ++at)
+    mark(at, at, 0);
+  return std::move(sheet).finish();
+}
+
 /// A pixel shows the mean of its cells.
 Array heat_map(const Array& matrix, double largest, const Pairing& pairing,
                std::optional<Size> size) {
@@ -45,14 +102,8 @@ Array heat_map(const Array& matrix, double largest, const Pairing& pairing,
     const auto side = static_cast<std::size_t>(pixels);
     return Range{at * count / side, std::max(at * count / side + 1, (at + 1) * count / side)};
   };
-  Chart chart(size, {940, 830});
-  const Chart::Scale x_axis = FrameAxis(*pairing.sides.back().ensemble).for_cells();
-  Chart::Scale y_axis = FrameAxis(*pairing.sides.front().ensemble).for_cells();
-  std::swap(y_axis.first, y_axis.last);
-  const Chart::Scale key{0, largest, kUnit};
-  Box room = chart.room();
-  room.width -= chart.colour_bar_width(key, room.height);
-  const Box area = chart.area_in(room, x_axis, y_axis);
+  MatrixChart sheet(pairing, largest, size);
+  const Box area = sheet.area;
   for (std::int32_t y = 0; y < area.height; ++y) {
     for (std::int32_t x = 0; x < area.width; ++x) {
       const Range down = cells_of(y, area.height, rows);
@@ -63,12 +114,10 @@ Array heat_map(const Array& matrix, double largest, const Pairing& pairing,
           sum += value;
       }
       const double mean = sum / static_cast<double>(down.size() * across.size());
-      chart.canvas.fill({area.x + x, area.y + y, 1, 1}, Chart::heat(mean / largest));
+      sheet.chart.canvas.fill({area.x + x, area.y + y, 1, 1}, Chart::heat(mean / largest));
     }
   }
-  chart.draw_axes(area, x_axis, y_axis);
-  chart.draw_colour_bar(area, key);
-  return std::move(chart.canvas).finish();
+  return std::move(sheet).finish();
 }
 
 }  // namespace
@@ -82,6 +131,8 @@ Array draw_rmsd(const RmsdResult& result, const Pairing& pairing, std::optional<
   double largest = 0.01;
   for (const float value : rmsd.values<float>()) largest = std::max<double>(largest, value);
   if (rmsd.ndim() == 2) return heat_map(rmsd, largest, pairing, size);
+  if (pairing.form == Pairing::Form::matrix)
+    return close_cells(rmsd.values<float>(), largest, pairing, size);
   return plot(rmsd.values<float>(), largest,
               result.frame_numbers ? FrameAxis(*pairing.sides.back().ensemble)
                                    : FrameAxis("Pair", rmsd.size()),

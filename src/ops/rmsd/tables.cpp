@@ -31,15 +31,15 @@ LabelledArray beside_frames(LabelledArray labelled, const RmsdResult& result) {
 
 void add_frame_labels(const Pairing& pairing, bool by_pairs, RmsdResult& result) {
   if (result.rmsd.ndim() != 1) return;
-  const Shape shape = {pairing.pairs.size(), by_pairs ? 2U : 1U};
+  const std::size_t count = pairing.pairs.size();
   const auto table_of = [&]<class Number>(const std::vector<Number>& of_frames) {
-    Buffer<Number> cells(shape[0] * shape[1]);
+    Buffer<Number> cells((by_pairs ? 2 : 1) * count);
     Number* next = cells.data();
     for (const auto [fixed, moving] : pairing.pairs) {
       if (by_pairs) *next++ = of_frames[fixed];
       *next++ = of_frames[moving];
     }
-    return std::move(cells).into_array(shape);
+    return std::move(cells).into_array(by_pairs ? Shape{count, 2} : Shape{count});
   };
   std::vector<std::int32_t> numbers(pairing.columns().end);
   std::vector<double> times(numbers.size());

@@ -68,19 +68,26 @@ SearchHit describe_hit(const Hit& hit, double evalue, const Query& query,
 
 std::string blast_line(const SearchHit& hit, const Query& query, const IndexReader& index,
                        std::size_t entry) {
+  std::int64_t columns = 0;
   std::int64_t gaps = 0;
-  for (const std::string* row : {&hit.query_row, &hit.target_row}) {
-    for (std::size_t at = 1; at < row->size(); ++at)
-      gaps += (*row)[at] == '-' && (*row)[at - 1] != '-' ? 1 : 0;
+  std::pair<bool, bool> were_gaps;
+  for (std::size_t at = 0; at < hit.query_row.size(); ++at) {
+    const char own = hit.query_row[at];
+    const char other = hit.target_row[at];
+    if (own >= 'a' || other >= 'a') continue;  // Left out for its pLDDT.
+    const std::pair are_gaps(own == '-', other == '-');
+    ++columns;
+    gaps += (are_gaps.first || are_gaps.second) && are_gaps != were_gaps ? 1 : 0;
+    were_gaps = are_gaps;
   }
   const double same = std::rint(hit.identity * static_cast<double>(hit.aligned));
   const double chance = hit.evalue / static_cast<double>(index.entries());
   return fmt::format("{}\t{}\t{:.3f}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{:.3E}\t{:.1f}\n",
                      blast_name(query.name, query.chain.name, query.has_siblings),
                      blast_name(hit.name, hit.chain, index.has_siblings(entry)),
-                     same / static_cast<double>(std::max<std::size_t>(hit.query_row.size(), 1)),
-                     hit.query_row.size(), hit.aligned - static_cast<std::int64_t>(same), gaps,
-                     hit.query_start, hit.query_end, hit.target_start, hit.target_end, hit.evalue,
+                     same / static_cast<double>(std::max<std::int64_t>(columns, 1)), columns,
+                     hit.aligned - static_cast<std::int64_t>(same), gaps, hit.query_start,
+                     hit.query_end, hit.target_start, hit.target_end, hit.evalue,
                      std::max(0.0, -std::log2(chance)));
 }
 

@@ -6,14 +6,19 @@
 
 namespace inspan {
 
-Array draw_hits(std::span<const SearchHit> hits, std::size_t query_length,
+Array draw_hits(std::span<const SearchHit> hits, std::string_view query, std::size_t query_length,
                 std::optional<Size> size) {
   constexpr std::size_t kMaxRows = 40;
   constexpr std::int32_t kUsualRow = 22;
+  const std::string title =
+      hits.size() > kMaxRows
+          ? fmt::format("The best {} of {} hits of {}", kMaxRows, hits.size(), query)
+          : fmt::format("{} of {}", hits.empty() ? "No hits" : "Hits", query);
   hits = hits.first(std::min(hits.size(), kMaxRows));
   const auto count = static_cast<std::int32_t>(hits.size());
-  Chart chart(size, {1020, kUsualRow * count + 106});
+  Chart chart(size, {1020, kUsualRow * count + 130});
   Box room = chart.room();
+  chart.draw_heading(room, title);
   const double left = room.x;
   const std::int32_t names = std::min(chart.ems(21), 3 * room.width / 5);
   const double scores = left + names - chart.ems(0.6);

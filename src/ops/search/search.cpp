@@ -110,7 +110,7 @@ SearchResult find_hits(const std::vector<Value>& inputs, const SearchParameters&
   SearchResult result;
   result.entries = static_cast<std::int64_t>(index.entries());
   result.queries = static_cast<std::int64_t>(queries.size());
-  const Chain first = queries.at(0).chain;
+  const auto [name, first, has_siblings] = queries.at(0);
   result.query_chain = first.name;
   result.query_length = std::ssize(first.kept_places());
   std::string blast;
@@ -120,8 +120,11 @@ SearchResult find_hits(const std::vector<Value>& inputs, const SearchParameters&
     blast += own.blast;
   }
   if (parameters.blast) result.blast = std::move(blast);
-  if (parameters.picture)
-    result.picture = draw_hits(result.hits, first.points.size(), parameters.picture_size);
+  if (parameters.picture) {
+    result.picture =
+        draw_hits(result.hits, has_siblings ? fmt::format("{} {}", name, first.name) : name,
+                  first.points.size(), parameters.picture_size);
+  }
   return result;
 }
 

@@ -42,8 +42,8 @@ Array surface_picture(const Evaluator& evaluator, const std::optional<Grid>& par
   std::vector<MapPanel>& panels = sheet.groups.emplace_back();
   for (const MapTheme theme : themes) {
     if (theme != MapTheme::slope && theme != MapTheme::aspect) {
-      const char* title = theme == MapTheme::view ? "View from the south-west"
-                                                  : (model.units.is_depth ? "Depth" : "Height");
+      const char* title =
+          theme == MapTheme::view ? "View" : (model.units.is_depth ? "Depth" : "Height");
       panels.push_back({theme, title, &model, {}, markers});
       continue;
     }

@@ -9,6 +9,7 @@
 #include "ops/trend/residuals.h"
 #include "ops/trend/survey.h"
 #include "terrain/gridding.h"
+#include "terrain/pictures/scene.h"
 
 namespace inspan {
 namespace {
@@ -18,6 +19,12 @@ std::string degree_of(const TrendFit& fit) {
   if (fit.degree_x != fit.degree_y)
     return fmt::format("degree {} × {}", fit.degree_x, fit.degree_y);
   return fmt::format("{}degree {}", is_total ? "total " : "", fit.degree_x);
+}
+
+std::string title_of(std::string_view what, const Fit& fit) {
+  const std::string unit = unit_symbol(Ground(fit.model).stated_up());
+  return fmt::format("{} of {}, RMS {:.4g}{}{}", what, degree_of(fit.figures), fit.figures.rms,
+                     unit.empty() ? "" : " ", unit);
 }
 
 std::vector<MapMarker> markers_of(const TerrainSource& points, Job& job) {
@@ -33,9 +40,7 @@ std::vector<MapMarker> markers_of(const TerrainSource& points, Job& job) {
 }
 
 MapPanel residual_panel(const Fit& fit, const SourcePtr& data, Job& job) {
-  MapPanel panel{MapTheme::residual,
-                 fmt::format("Residual of {}, RMS {:.4g}", degree_of(fit.figures), fit.figures.rms),
-                 &fit.model};
+  MapPanel panel{MapTheme::residual, title_of("Residual", fit), &fit.model};
   panel.values = [&, residual = residual_of(fit.model, data, std::nullopt)](const Grid& grid) {
     if (residual->grid) return resampled(*residual, grid, job);
     return gridded(*residual, grid, fit.model, job)->read_rows({0, grid.rows}, job);
@@ -75,7 +80,7 @@ Array picture_of(const std::vector<Fit>& fits, const Observations* data,
     std::vector<MapPanel>& panels = sheet.groups.emplace_back();
     for (const MapTheme theme : trend_themes(parameters, data != nullptr, fits.size())) {
       const std::string title =
-          fmt::format("Trend of {}, RMS {:.4g}", degree_of(fit.figures), fit.figures.rms);
+          theme == MapTheme::view ? "Trend of " + degree_of(fit.figures) : title_of("Trend", fit);
       panels.push_back(theme == MapTheme::residual && source != nullptr
                            ? residual_panel(fit, source, job)
                            : MapPanel{theme, title, &fit.model});

@@ -45,9 +45,9 @@ class Dcd final : public Ensemble {
     // The header's count of frames is often stale.
     first_bytes_ = frame_bytes(atoms_);
     later_bytes_ = frame_bytes(atoms_ - fixed_atoms);
-    const std::size_t rest = bytes.size() - start_ - file_.slice(start_, first_bytes_).size();
-    frames = 1 + rest / later_bytes_;
-    is_complete = rest % later_bytes_ == 0;
+    const std::size_t second = start_ + file_.slice(start_, first_bytes_).size();
+    frames = 1 + (std::max(written_size(bytes), second) - second) / later_bytes_;
+    is_complete = start_of(frames) == bytes.size();
     is_trajectory = true;
   }
 

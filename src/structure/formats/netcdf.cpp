@@ -176,8 +176,9 @@ class AmberNetcdf final : public Ensemble {
     for (const NetcdfVariable* variable : {coordinates_, time_, lengths_, angles_}) {
       if (variable == nullptr) continue;
       const std::size_t end = variable->offset + values(*variable, 0).size();
-      if (variable->has_records)
-        frames = std::min(frames, 1 + (file_.bytes.size() - end) / header_.record_bytes);
+      const std::size_t size =
+          variable == coordinates_ ? std::max(written_size(file_.bytes), end) : file_.bytes.size();
+      if (variable->has_records) frames = std::min(frames, 1 + (size - end) / header_.record_bytes);
     }
     is_complete = frames == stated || stated == kUncounted || stated == SIZE_MAX;
   }

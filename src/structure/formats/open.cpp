@@ -74,6 +74,15 @@ std::shared_ptr<Ensemble> read_bytes(std::string_view bytes, std::shared_ptr<con
   return read_text(decoder.decode(bytes), max_frames, job);
 }
 
+/// For formats that have no mark of their own, and so are known by their extensions.
+std::string_view advice_for(const fs::path& file) {
+  const std::string extension = extension_of(file);
+  for (const std::string_view known : {".rst7", ".rst", ".inpcrd", ".mdcrd", ".crd", ".coor"}) {
+    if (extension == known) return "; convert it with: cpptraj -p TOPOLOGY -y FILE -x out.nc";
+  }
+  return "";
+}
+
 /// Names the file in errors.
 class Unopened : public StructureSource {
  public:
@@ -92,7 +101,8 @@ class Unopened : public StructureSource {
       return ensemble;
     } catch (const Error& error) {
       job.checkpoint();
-      fail(error.code(), "{}: {}", name, error.what());
+      fail(error.code(), "{}: {}{}", name, error.what(),
+           error.code() == ErrorCode::not_found ? "" : advice_for(file_name));
     }
   }
 

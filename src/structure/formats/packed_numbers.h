@@ -27,6 +27,14 @@ inline double big_endian_real(std::string_view numbers, std::size_t width, std::
   return width == 4 ? real_at<float>(own, true) : real_at<double>(own, true);
 }
 
+/// How many of a file's bytes were written. After a crash, file systems give zeros for the blocks
+/// that never reached the disk.
+inline std::size_t written_size(std::string_view bytes) {
+  constexpr std::size_t kFewestZeros = 128;
+  const std::size_t size = round_up(bytes.find_last_not_of('\0') + 1, 4);
+  return size + kFewestZeros <= bytes.size() ? size : bytes.size();
+}
+
 /// From three vectors in nanometres.
 inline std::optional<PeriodicBox> gromacs_box(std::string_view numbers, std::size_t width) {
   std::array<double, 9> vectors{};

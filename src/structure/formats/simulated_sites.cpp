@@ -66,6 +66,7 @@ std::string element_by_name(const std::string& name, bool is_ion) {
   }
   if (const auto ion = charmm_ions.find(letters); is_ion && ion != charmm_ions.end())
     return ion->second;
+  if (letters.starts_with('D')) return "X";  // A dummy site or a Drude particle, not deuterium.
   const bool has_two = is_ion || letters == "CL" || letters == "BR";
   return gemmi::Element(letters.substr(0, has_two ? 2 : 1)).uname();
 }

@@ -47,11 +47,16 @@ class Trr final : public Ensemble {
  public:
   Trr(std::string_view bytes, std::shared_ptr<const void> owner, Job& job)
       : owner_(std::move(owner)), atoms_(TrrFrame(bytes).atoms) {
+    const std::size_t unwritten = bytes.size() - written_size(bytes);
     for (std::size_t read = 0; !bytes.empty() && is_complete; ++read) {
       if (read % 4096 == 0) job.checkpoint();
       try {
         const TrrFrame frame(bytes);
         if (frame.atoms != atoms_) fail_damaged("TRR", "its frames differ in their atoms");
+        // Velocities and forces may well be zeros.
+        if (!frames_.empty() &&
+            frame.positions.end() > bytes.end() - std::min(unwritten, bytes.size()))
+          fail_truncated("TRR");
         if (!frame.positions.empty()) frames_.push_back(frame);
         bytes.remove_prefix(frame.bytes);
       } catch (const Error&) {

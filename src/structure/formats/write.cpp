@@ -69,12 +69,15 @@ std::string as_pdb(const Frame& frame) {
     const Atom& atom = atoms[at];
     const auto [x, y, z] = frame.points[at];
     const bool is_indented = atom.name.size() < 4 && atom.element.size() < 2;
+    // As GROMACS does, for a box of over 9,999 waters.
+    const std::int32_t residue =
+        atom.is_polymer() ? atom.residue_number : atom.residue_number % 10000;
     const std::string line = fmt::format(
         "{:6}{:5} {:4} {:>3}{:>{}}{:4}{}   {:8.3f}{:8.3f}{:8.3f}{:6.2f}{:6.2f}      {:4}{:>2}\n",
         record_of(atom), (at + 1) % 100000, (is_indented ? " " : "") + atom.name, atom.residue_name,
-        pdb_chain(atom), atom.residue_name.size() == 4 ? 1 : 2, atom.residue_number, atom.insertion,
-        x, y, z, std::clamp(atom.occupancy, -99.99F, 999.99F),
-        std::clamp(atom.b_factor, -99.99F, 999.99F), atom.segment, atom.element);
+        pdb_chain(atom), atom.residue_name.size() == 4 ? 1 : 2, residue, atom.insertion, x, y, z,
+        std::clamp(atom.occupancy, -99.99F, 999.99F), std::clamp(atom.b_factor, -99.99F, 999.99F),
+        atom.segment, atom.element);
     if (line.size() != 79 || line.find_first_of("\r\n") != 78) {
       fail(ErrorCode::invalid_argument, "atom {} does not fit PDB's columns; write .cif", at);
     }

@@ -22,6 +22,10 @@ class Xtc final : public Ensemble {
       : owner_(std::move(owner)), atoms_(reader(bytes).number(4, 4)) {
     if (atoms_ == 0 || atoms_ > kMaxAtoms)
       fail_damaged("XTC", fmt::format("it claims {} atoms", atoms_));
+    // A few atoms are not packed, and may well be zeros.
+    const std::size_t size = atoms_ > kMaxPlainAtoms ? written_size(bytes) : bytes.size();
+    const bool is_all_written = size == bytes.size();
+    bytes = bytes.substr(0, size);
     while (!bytes.empty() && is_complete) {
       if (frames_.size() % 4096 == 0) job.checkpoint();
       try {
@@ -32,6 +36,7 @@ class Xtc final : public Ensemble {
         is_complete = false;
       }
     }
+    is_complete = is_complete && is_all_written;
     frames = frames_.size();
     is_trajectory = true;
     is_superposed = frames_[0].packed.ends_with(kSuperposedTitle);

@@ -74,6 +74,12 @@ std::string wkt_of(std::string_view text) {
          "crs must be a known code such as EPSG:32632, or WKT or a PROJ string, not {}",
          quote(text));
   }
+  if (api().OSRIsProjected(reference.get()) == 0 && api().OSRIsGeographic(reference.get()) == 0 &&
+      api().OSRIsLocal(reference.get()) == 0) {
+    fail(ErrorCode::invalid_argument,
+         "the crs {} is not of a map's x and y; a vertical one follows that, as in EPSG:25832+7837",
+         quote(text));
+  }
   return wkt_of_reference(reference.get());
 }
 

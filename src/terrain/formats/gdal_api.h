@@ -90,6 +90,7 @@ constexpr int kBooleanSubtype = 1;
   X(int, OSRIsProjected, Handle) \
   X(int, OSRIsGeographic, Handle) \
   X(int, OSRIsCompound, Handle) \
+  X(int, OSRIsLocal, Handle) \
   X(int, OSRIsSameEx, Handle, Handle, List) \
   X(const char*, OSRGetName, Handle) \
   X(double, OSRGetSemiMajor, Handle, int*) \

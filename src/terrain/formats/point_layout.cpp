@@ -196,8 +196,10 @@ PointLayout PointLayout::of(std::span<const std::string_view> lines, const ReadO
     }
     layout.units = units_named(header, layout.columns);
     layout.names.assign(header.begin(), header.end());
-    layout.has_labels =
-        std::ranges::any_of(header, names_label) || has_words(lines.subspan(at), *separator);
+    const auto named = static_cast<std::size_t>(
+        std::ranges::count_if(header, [](std::string_view name) { return !name.empty(); }));
+    layout.has_attributes =
+        named > layout.columns.size() || has_words(lines.subspan(at), *separator);
     const auto number = [&](std::size_t role) {
       const double value = number_in_field(first[layout.columns[role]]).value_or(0);
       return std::isfinite(value) ? value : 0;

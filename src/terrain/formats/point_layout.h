@@ -21,7 +21,7 @@ struct PointLayout {
   std::vector<std::size_t> columns;  ///< Of x, y, and as far as they are read, z and the weight.
   Units units{};                     ///< As the header has them; the values may not bear that out.
   std::vector<std::string> names{};  ///< Of all columns, if it has a header.
-  bool has_labels = false;           ///< Whether any column holds words, or is named like "id".
+  bool has_attributes = false;       ///< Whether any other column has a name, or holds words.
   Point first_point{};               ///< 0 where it cannot be read at once.
 };
 

@@ -29,7 +29,7 @@ std::string unescaped(std::string_view field) {
 
 TextAttributes::TextAttributes(const PointLayout& layout)
     : has_decimal_commas_(layout.separator == ';') {
-  if (!layout.has_labels) return;
+  if (!layout.has_attributes) return;
   for (std::size_t column = 0; column < layout.width; ++column) {
     if (column == layout.columns[0] || column == layout.columns[1]) continue;
     const std::string name = layout.names.empty() ? "" : unescaped(layout.names[column]);

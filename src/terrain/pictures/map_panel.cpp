@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/boxes.h"
+#include "core/text.h"
 #include "draw/contours.h"
 #include "draw/ticks.h"
 #include "terrain/pictures/panels.h"
@@ -123,7 +124,7 @@ void draw_markers(Chart& chart, const Box& area, const Scene& scene, const MapPa
     if (are_few) chart.canvas.fill_disc(at, chart.pen(4), kWhite);
     chart.canvas.fill_disc(at, chart.pen(are_few ? 2.8 : 1.3), Chart::kInk);
     if (!are_few || whole_name.empty()) continue;
-    const std::string name = font.within(whole_name, area.width / 3.0);
+    const std::string name = font.within(replace_all(whole_name, '\n', ' '), area.width / 3.0);
     const std::int32_t width = nearest_pixel(font.width_of(name));
     const std::int32_t right = nearest_pixel(at.x + chart.pen(7));
     const Box box{

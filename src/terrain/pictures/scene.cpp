@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numbers>
 
 #include "draw/ticks.h"
 #include "terrain/polynomial/maps.h"
@@ -57,18 +58,25 @@ Scene::Scene(const MapSheet& of, Job& job) : sheet(of), ground(*of.groups[0][0].
   metres = {(x.high - x.low) * step.x, (y.high - y.low) * step.y};
 
   const std::string unit = unit_symbol(ground.stated_across());
+  const std::optional<Crs> crs = model.crs.empty() ? std::nullopt : std::optional(Crs(model.crs));
+  const bool is_mirrored = ground.is_mirrored_at(x.origin(), y.origin());
+  is_upright = !is_mirrored && std::cos(ground.bearing_at(x.origin(), y.origin())) > 0.7;
   if (sheet.is_of_array) {
     across = {x.low, x.high, "Column"};
     up = {y.high, y.low, "Row"};
-  } else if (model.units.plane == Units::Plane::degrees) {
+  } else if (model.units.plane != Units::Plane::degrees) {
+    across = {x.low, x.high, named_with(crs && is_upright ? "Easting" : "x", unit)};
+    up = {y.low, y.high, named_with(crs && is_upright ? "Northing" : "y", unit)};
+    if (is_mirrored) std::swap(across.first, across.last);
+  } else if (crs && std::abs(crs->radians * 200 / std::numbers::pi - 1) < 1e-6) {
+    across = {x.low, x.high, "Longitude (grads)"};
+    up = {y.low, y.high, "Latitude (grads)"};
+  } else {
     across = angle_scale(x, "Longitude", "W", "E");
     up = angle_scale(y, "Latitude", "S", "N");
-  } else {
-    across = {x.low, x.high, named_with(model.crs.empty() ? "x" : "Easting", unit)};
-    up = {y.low, y.high, named_with(model.crs.empty() ? "y" : "Northing", unit)};
   }
   height_unit = unit_symbol(ground.stated_up());
-  if (!model.crs.empty()) crs_name = Crs(model.crs).title();
+  if (crs) crs_name = crs->title();
   if (crs_name == "unknown" || crs_name == "unnamed") crs_name.clear();
 
   Interval own{HUGE_VAL, -HUGE_VAL};

@@ -33,7 +33,8 @@ class Scene {
   Ground ground;
   Chart::Scale across;
   Chart::Scale up;
-  Point metres;  ///< Along those two, through the middle.
+  bool is_upright = true;  ///< North is about up.
+  Point metres;            ///< Along those two, through the middle.
   Interval heights;
   bool is_cut_off = false;  ///< A surface goes well beyond those.
   std::string height_unit;  ///< Its symbol; empty if it is not known.

@@ -143,7 +143,7 @@ void draw_view(Chart& chart, Box room, const Scene& scene, const MapPanel& panel
   const double longer = std::max(scene.metres.x, scene.metres.y);
   // The heights then span from an eighth to a third of the longer side.
   const double factor = scene.sheet.exaggeration.value_or(round_step(longer / rise / 8));
-  const Box area{room.x + chart.ems(5.5), room.y + chart.ems(4.5), room.width - chart.ems(8),
+  const Box area{room.x + chart.ems(5.5), room.y + chart.ems(4.5), room.width - chart.ems(9.5),
                  room.height - chart.ems(8)};
   const double width = scene.metres.x * kCosine + scene.metres.y * kSine;
   const double height =
@@ -155,14 +155,16 @@ void draw_view(Chart& chart, Box room, const Scene& scene, const MapPanel& panel
                        area.y + (area.height + zoom * height) / 2 - 1}};
 
   room.y += nearest_pixel((area.height - zoom * height) / 2);
-  chart.draw_heading(room, panel.title);
-  const bool is_known = scene.ground.doubt().empty();
+  chart.draw_heading(room, panel.title + (scene.is_upright ? ", from the south-west" : ""));
+  const std::string& doubt = scene.ground.doubt();
   const bool is_assumed =
       scene.height_unit.empty() || (scene.sheet.is_of_array && scene.ground.stated_across() == 0);
+  if (!doubt.empty()) job.warn("the view's exaggeration is in doubt, as " + doubt);
   const Font font(std::max(8.0, 0.85 * chart.font.em()));
-  const std::string note = is_known ? fmt::format("Vertical exaggeration {:g}×{}", factor,
-                                                  is_assumed ? ", if x and z have one unit" : "")
-                                    : "Vertical exaggeration unknown, as the units are";
+  const std::string note = doubt.empty() || scene.ground.stated_across() > 0
+                               ? fmt::format("Vertical exaggeration {:g}×{}", factor,
+                                             is_assumed ? ", if x and z have one unit" : "")
+                               : "Vertical exaggeration unknown without the units";
   font.write(chart.canvas, {1.0 * room.x, room.y + 0.4 * font.em()}, font.within(note, room.width),
              Chart::kInk);
 

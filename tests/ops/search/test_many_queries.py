@@ -107,6 +107,8 @@ def test_doubtful_residues_are_left_out_and_keep_their_numbers(scale):
     span, row = (41, len(CHAIN) + 70), "A" * 50 + "a" * 30 + "A" * (len(CHAIN) - 50)
     assert (as_query.query_start, as_query.query_end, as_query.query_row) == (*span, row)
     assert (as_target.target_start, as_target.target_end, as_target.target_row) == (*span, row)
+    columns = inspan.search(masked, masked, blast=True).blast.split("\t")
+    assert columns[2:8] == ["1.000", str(len(CHAIN)), "0", "0", *map(str, span)]
 
 
 def test_b_factors_are_not_taken_for_confidence(index):

@@ -126,7 +126,7 @@ def test_a_folder_is_walked_and_what_cannot_be_read_is_listed(cli, cli_json, tmp
     ]
     with (tmp_path / "hits.csv").open() as table:
         assert [row["name"] for row in csv.DictReader(table)] == ["'=two,chains"] * 2 + ["d1dy9.1"]
-    assert inspan.read_image(tmp_path / "p.png").shape == (172, 1020, 3)
+    assert inspan.read_image(tmp_path / "p.png").shape == (196, 1020, 3)
 
 
 def test_adding_gives_what_one_run_would(index, tmp_path):

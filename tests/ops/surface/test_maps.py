@@ -74,6 +74,13 @@ def test_the_north_arrow_follows_a_polar_map():
     assert wide > 2 * high
 
 
+def test_a_map_whose_x_runs_south_and_y_west_is_not_mirrored():
+    model = model_of(X / 10, "EPSG:5513", 1, [1_050_000, 740_000])
+    picture = inspan.surface(model, picture=True, maps="height").picture
+    shares = shares_in(picture)  # West is up, so south is on the left.
+    assert shares[:, :5].mean() > 0.8 > 0.2 > shares[:, -5:].mean()
+
+
 def test_the_view_has_the_exaggeration_that_is_given():
     model = model_of(Y / 10, degree=1)
     for factor in 1, 4:

@@ -26,6 +26,7 @@ class PointCloud final : public TerrainSource {
         name_(std::move(name)),
         header_(file_.view),
         no_data_(reading.no_data),
+        carries_z_(!reading.needs_heights),
         after_reading_(std::move(after_reading)) {
     if (reading.columns || reading.weighted)
       fail(ErrorCode::invalid_argument, "columns and weighted are not for LAS");
@@ -83,6 +84,7 @@ class PointCloud final : public TerrainSource {
     for (const char* own : {"red", "green", "blue"}) {
       if (header_.colour_offset() > 0) all.push_back({own, Attribute::Type::integer});
     }
+    if (carries_z_) all.push_back({"z", Attribute::Type::real});
     return all;
   }
 
@@ -122,6 +124,7 @@ class PointCloud final : public TerrainSource {
         numbers.insert(numbers.end(),
                        {along(0), along(1), along(2) == no_data_ ? NAN : along(2), 1});
         if (with_values) add_values(record, values);
+        if (with_values && carries_z_) values.emplace_back(along(2));
       }
       if (after_reading_) after_reading_();
       if (!numbers.empty()) take(points_array(numbers), values);
@@ -136,6 +139,7 @@ class PointCloud final : public TerrainSource {
   std::string name_;
   LasHeader header_;
   std::optional<double> no_data_;
+  bool carries_z_;  // As an attribute, since it is not the height.
   std::function<void()> after_reading_;
   std::array<bool, 256> is_taken_{};  // By class.
   std::vector<Array> kept_;

@@ -64,9 +64,9 @@ class PointLayer final : public TerrainSource {
       Handle field = api().OGR_FD_GetFieldDefn(definition, at);
       fields_.push_back({as_utf8(api().OGR_Fld_GetNameRef(field)), type_of_field(field)});
     }
-    if (const std::string key = api().OGR_L_GetFIDColumn(layer_.handle);
-        !key.empty() && key != "fid" && std::ranges::count(fields_, key, &Attribute::name) == 0)
-      key_name_ = as_utf8(key);
+    if (fields_.empty() && layer_.format != VectorFormat::geojson &&
+        layer_.format != VectorFormat::geopackage)
+      job.warn(fmt::format("{} has no attributes; its .dbf file may be missing", name_));
     choose_fields(reading, job);
     read(reading, job);
   }
@@ -78,6 +78,7 @@ class PointLayer final : public TerrainSource {
   std::vector<Attribute> attributes(Job& /*job*/) const override {
     std::vector<Attribute> all = fields_;
     if (key_name_) all.insert(all.begin(), {*key_name_, Type::integer});
+    if (carries_z_) all.push_back({"z", Type::real});
     return all;
   }
 
@@ -87,11 +88,12 @@ class PointLayer final : public TerrainSource {
     std::size_t count = 0;
     auto block = blocks_.begin();
     for_each_feature(layer_, job, [&](Handle feature) {
-      for (std::size_t left = points_of_feature(feature).size(); left > 0; --left) {
+      for (const auto& [x, y, z] : points_of_feature(feature)) {
         if (block == blocks_.end()) fail(ErrorCode::bad_input, "{} has changed meanwhile", name_);
         if (key_name_) values.emplace_back(api().OGR_F_GetFID(feature));
         for (std::size_t at = 0; at < fields_.size(); ++at)
           values.push_back(value_in(feature, at, fields_[at].type));
+        if (carries_z_) values.push_back(std::isnan(z) ? AttributeValue() : z);
         if (++count < block->shape()[0]) continue;
         take(*block++, values);
         values.clear();
@@ -129,15 +131,47 @@ class PointLayer final : public TerrainSource {
     fail(ErrorCode::invalid_argument, "it has no attribute {}; {}", quote(name), names_of_fields());
   }
 
-  /// Many files have a z of 0 throughout, and the heights in an attribute.
-  bool has_heights_in_geometry(Job& job) const {
-    bool is_found = false;
+  /// The geometry's z, or an attribute that is named like a height. Many files have the heights
+  /// there, and for z one placeholder throughout, or 0 where it was never filled in.
+  void choose_heights(Job& job) {
+    constexpr double kRounding = 0.05;
+    const std::optional<std::size_t> field = field_for(2);
+    Interval range{HUGE_VAL, -HUGE_VAL};
+    bool differs = false;
+    bool has_gaps = false;
     for_each_feature(layer_, job, [&](Handle feature) {
-      is_found = std::ranges::any_of(points_of_feature(feature),
-                                     [](const auto& point) { return std::abs(point[2]) > 0; });
-      return !is_found;
+      const double stated =
+          field ? parse_number<double>(text_of(value_in(feature, *field, fields_[*field].type)))
+                      .value_or(NAN)
+                : NAN;
+      for (const auto& [x, y, z] : points_of_feature(feature)) {
+        if (!std::isnan(z)) range = {std::min(range.low, z), std::max(range.high, z)};
+        const bool is_apart = !std::isnan(stated) && !(std::abs(z - stated) <= kRounding);
+        bool& finding = std::abs(z) > 0 ? differs : has_gaps;
+        finding = finding || is_apart;
+      }
+      return field || !(range.low < range.high);
     });
-    return is_found;
+    const bool is_absent = !(range.low < 0 || range.high > 0);
+    if (is_absent || (differs ? range.low == range.high : has_gaps)) {
+      height_field_ = field;
+      if (field) return;
+      fail(ErrorCode::bad_input,
+           "its points have no z; name the attribute of the heights as columns (--columns): {}",
+           names_of_fields());
+    }
+    if (!field || !differs) return;
+    job.warn(fmt::format("the heights of {} are its points' z; for its attribute {}, set columns",
+                         name_, quote(fields_[*field].name)));
+  }
+
+  /// GDAL keeps a table's primary key and GeoJSON's whole-number ids apart from the fields. Those
+  /// that merely count the features are left out.
+  void name_key(bool are_counted) {
+    std::string key = as_utf8(api().OGR_L_GetFIDColumn(layer_.handle));
+    if (are_counted && (key.empty() || key == "fid")) return;
+    if (layer_.format == VectorFormat::geojson) key = "id";
+    if (!key.empty() && std::ranges::count(fields_, key, &Attribute::name) == 0) key_name_ = key;
   }
 
   void choose_fields(const ReadOptions& reading, Job& job) {
@@ -158,13 +192,8 @@ class PointLayer final : public TerrainSource {
       }
       height_field_ = field_named(names[0]);
       if (names.size() == 2) weight_field_ = field_named(names[1]);
-    } else if (!has_heights_in_geometry(job)) {
-      height_field_ = field_for(2);
-      if (!height_field_) {
-        fail(ErrorCode::bad_input,
-             "its points have no z; name the attribute of the heights as columns (--columns): {}",
-             names_of_fields());
-      }
+    } else {
+      choose_heights(job);
     }
     if (!reading.weighted || weight_field_) return;
     weight_field_ = field_for(3);
@@ -189,7 +218,10 @@ class PointLayer final : public TerrainSource {
     std::vector<double> numbers;
     std::size_t left_out = 0;
     Point corner;
+    bool are_counted = true;
+    std::int64_t next_key = layer_.format == VectorFormat::geopackage ? 1 : 0;
     for_each_feature(layer_, job, [&](Handle feature) {
+      are_counted = are_counted && api().OGR_F_GetFID(feature) == next_key++;
       const auto points = points_of_feature(feature);
       left_out += points.empty() ? 1 : 0;
       for (const auto& [x, y, own_z] : points) {
@@ -199,6 +231,7 @@ class PointLayer final : public TerrainSource {
         numbers.insert(numbers.end(), {x, y, z == reading.no_data ? NAN : z,
                                        weight_field_ ? number_in(feature, *weight_field_) : 1});
         widen_to(corner, x, y);
+        if (std::abs(own_z) > 0) carries_z_ = !reading.needs_heights || height_field_;
         if (numbers.size() < kFeaturesInBlock * kPointWidth) continue;
         blocks_.push_back(points_array(numbers));
         numbers.clear();
@@ -209,6 +242,7 @@ class PointLayer final : public TerrainSource {
     if (blocks_.empty()) fail(ErrorCode::bad_input, "it holds no points");
     if (left_out > 0)
       job.warn(fmt::format("{} features of {} are no points, and are left out", left_out, name_));
+    name_key(are_counted);
     first_point = {blocks_[0].values<double>()[0], blocks_[0].values<double>()[1]};
     points_crs = crs_of_layer(layer_, corner);
     units = Units::of_crs(points_crs);
@@ -220,7 +254,8 @@ class PointLayer final : public TerrainSource {
   VectorLayer layer_;
   std::string name_;
   std::vector<Attribute> fields_;
-  std::optional<std::string> key_name_;  // Of a table's primary key, which GDAL keeps apart.
+  std::optional<std::string> key_name_;
+  bool carries_z_ = false;  // As an attribute, since it is not the height.
   std::optional<std::size_t> height_field_;
   std::optional<std::size_t> weight_field_;
   std::vector<Array> blocks_;

@@ -37,7 +37,8 @@ void add_layers(const std::string& path, VectorFormat format,
   const ThreadOption plain_sqlite("SPATIALITE_LOAD", "NO");
   const ThreadOption any_size("OGR_GEOJSON_MAX_OBJ_SIZE", "0");
   const std::array<const char*, 2> drivers = {driver_for(format).name, nullptr};
-  constexpr std::array<const char*, 2> kOptions = {"@DATE_AS_STRING=YES", nullptr};
+  constexpr std::array<const char*, 3> kOptions = {"@DATE_AS_STRING=YES", "@ARRAY_AS_STRING=YES",
+                                                   nullptr};
   Handle opened = api().GDALOpenEx(path.c_str(), kOpenVector | kOpenVerbose, drivers.data(),
                                    kOptions.data(), nullptr);
   if (opened == nullptr) {

@@ -37,7 +37,7 @@ public final class ClusterCall extends Call<ClusterCall, ClusterCall.Outputs> {
     return set("join", value);
   }
 
-  /** The first frame to use, from 0. */
+  /** The first frame to use, from 0; -1 is the last. */
   public ClusterCall start(long value) {
     return set("start", value);
   }

@@ -117,7 +117,7 @@ public final class RmsdCall extends Call<RmsdCall, RmsdCall.Outputs> {
     return set("join", value);
   }
 
-  /** The first frame to use, from 0. */
+  /** The first frame to use, from 0; -1 is the last. */
   public RmsdCall start(long value) {
     return set("start", value);
   }

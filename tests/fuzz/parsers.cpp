@@ -202,7 +202,10 @@ const std::map<std::string, Parser>& parsers() {
        [](Text bytes, Job& job) {
          if (is_netcdf(bytes)) read_frames(read_netcdf(bytes, nullptr), job);
        }},
-      {"gro", [](Text bytes, Job& job) { read_frames(read_gro(bytes, SIZE_MAX, job), job); }},
+      {"gro",
+       [](Text bytes, Job& job) {
+         if (is_gro(bytes)) read_frames(read_gro(bytes, SIZE_MAX, job), job);
+       }},
       {"psf", [](Text bytes, Job& job) { read_psf(bytes, job); }},
       {"prmtop", [](Text bytes, Job& job) { read_prmtop(bytes, job); }},
       {"index", read_index},

@@ -145,7 +145,7 @@ std::optional<std::tuple<double, std::size_t, std::size_t>> dcd_steps(const Ense
   const std::size_t last = ensemble.frames - 1;
   const double first = ensemble.time(0).value_or(NAN);
   const double interval = (ensemble.time(last).value_or(NAN) - first) / static_cast<double>(last);
-  if (!(interval > 0 && first >= 0)) return std::nullopt;
+  if (std::isnan(interval) || interval <= 0 || first < 0) return std::nullopt;
   const auto is_near = [&](double time, double other) {
     return std::abs(time - other) <= 1e-4 * interval + 3e-7 * other;
   };

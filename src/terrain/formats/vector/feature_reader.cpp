@@ -152,7 +152,7 @@ class PointLayer final : public TerrainSource {
       }
       return field || !(range.low < range.high);
     });
-    const bool is_absent = !(range.low < 0 || range.high > 0);
+    const bool is_absent = range.low >= 0 && range.high <= 0;
     if (is_absent || (differs ? range.low == range.high : has_gaps)) {
       height_field_ = field;
       if (field) return;

@@ -47,10 +47,6 @@ void check_size(const Ensemble& ensemble, const Chain& chain) {
   }
 }
 
-bool is_kept(char letter) {
-  return letter < 'a';
-}
-
 }  // namespace
 
 std::size_t count_kept(std::string_view sequence) {

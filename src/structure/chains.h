@@ -31,7 +31,10 @@ Chain chain_of(const Ensemble& ensemble, std::size_t frame, const std::optional<
 
 std::size_t count_chains(const Ensemble& ensemble);
 
-/// Of a chain's letters.
+/// Of a chain's letters, as is the next. A gap in an alignment counts as kept.
+inline bool is_kept(char letter) {
+  return letter < 'a';
+}
 std::size_t count_kept(std::string_view sequence);
 
 /// Leaves out the residues whose pLDDT is lower, which predicted models have in place of B-factors,

@@ -68,6 +68,11 @@ std::set<AtomIndices> usual_parts(const Topology& atoms, std::size_t count) {
   return parts;
 }
 
+/// Across the box, where that is shorter.
+double length_in(const std::optional<PeriodicBox>& box, const Vector3& step) {
+  return box ? std::min(length(step), box->shortest(step)) : length(step);
+}
+
 /// Whether the C-alphas or sugars of the first frame lie as they do in chains, which tells a part
 /// that fits from one that only has the right count.
 bool forms_chains(const Ensemble& ensemble) {
@@ -80,8 +85,7 @@ bool forms_chains(const Ensemble& ensemble) {
     const bool is_sugar = atoms[at].kind == Atom::Kind::nucleic && atoms[at].name == "C4'";
     if (!atoms[at].is_alpha_carbon() && !is_sugar) continue;
     if (before != SIZE_MAX && atoms[before].chain == atoms[at].chain) {
-      const Vector3 step = points[at] - points[before];
-      const double distance = box ? std::min(length(step), box->shortest(step)) : length(step);
+      const double distance = length_in(box, points[at] - points[before]);
       ++steps;
       right += (is_sugar ? distance > 4.5 && distance < 7.5 : distance > 2.7 && distance < 4.3)
                    ? 1U
@@ -108,7 +112,7 @@ std::vector<std::pair<double, double>> backbone_bonds(const Ensemble& ensemble) 
     const Vector3 step = std::visit(
         [&](auto xyz) { return point_at(xyz.data(), one) - point_at(xyz.data(), other); },
         positions);
-    return box ? std::min(length(step), box->shortest(step)) : length(step);
+    return length_in(box, step);
   };
   std::vector<std::pair<double, double>> bonds;
   for (std::span rest(backbone); rest.size() >= 3; rest = rest.subspan(1)) {

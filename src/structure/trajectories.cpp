@@ -8,6 +8,10 @@
 namespace inspan {
 namespace {
 
+bool is_nameless(const EnsemblePtr& ensemble) {
+  return ensemble->topology(0) == nullptr;
+}
+
 class Joined final : public Ensemble {
  public:
   Joined(const std::vector<EnsemblePtr>& parts, Job& job) {
@@ -15,7 +19,8 @@ class Joined final : public Ensemble {
     is_superposed = true;
     for (std::size_t at = 0; at < parts.size(); ++at) {
       const Ensemble& part = *parts[at];
-      if (part.atoms(0) != parts[0]->atoms(0) && (lacks_names(part) || lacks_names(*parts[0]))) {
+      if (part.atoms(0) != parts[0]->atoms(0) &&
+          (is_nameless(parts[at]) || is_nameless(parts[0]))) {
         fail(ErrorCode::bad_input,
              "{} has {} atoms and {} has {}, so they are not parts of one run", parts[0]->name,
              parts[0]->atoms(0), part.name, part.atoms(0));
@@ -50,8 +55,6 @@ class Joined final : public Ensemble {
     EnsemblePtr ensemble;
     std::size_t first = 0;
   };
-
-  static bool lacks_names(const Ensemble& part) { return part.topology(0) == nullptr; }
 
   template <class Answer, class... Taken, class... Given>
   Answer ask(Answer (Ensemble::*question)(std::size_t, Taken...) const, std::size_t frame,
@@ -96,10 +99,6 @@ class Joined final : public Ensemble {
 
   std::vector<Part> parts_;
 };
-
-bool is_nameless(const EnsemblePtr& ensemble) {
-  return ensemble->topology(0) == nullptr;
-}
 
 }  // namespace
 

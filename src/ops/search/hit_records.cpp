@@ -77,7 +77,7 @@ std::string blast_line(const SearchHit& hit, const Query& query, const IndexRead
   for (std::size_t at = 0; at < hit.query_row.size(); ++at) {
     const char own = hit.query_row[at];
     const char other = hit.target_row[at];
-    if (own >= 'a' || other >= 'a') continue;  // Left out for its pLDDT.
+    if (!is_kept(own) || !is_kept(other)) continue;
     const std::pair are_gaps(own == '-', other == '-');
     ++columns;
     gaps += (are_gaps.first || are_gaps.second) && are_gaps != were_gaps ? 1 : 0;

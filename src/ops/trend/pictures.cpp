@@ -21,8 +21,7 @@ std::string degree_of(const TrendFit& fit) {
   return fmt::format("{}degree {}", is_total ? "total " : "", fit.degree_x);
 }
 
-std::string title_of(std::string_view what, const Fit& fit) {
-  const std::string unit = unit_symbol(Ground(fit.model).stated_up());
+std::string title_of(std::string_view what, const Fit& fit, const std::string& unit) {
   return fmt::format("{} of {}, RMS {:.4g}{}{}", what, degree_of(fit.figures), fit.figures.rms,
                      unit.empty() ? "" : " ", unit);
 }
@@ -39,8 +38,8 @@ std::vector<MapMarker> markers_of(const TerrainSource& points, Job& job) {
   return markers;
 }
 
-MapPanel residual_panel(const Fit& fit, const SourcePtr& data, Job& job) {
-  MapPanel panel{MapTheme::residual, title_of("Residual", fit), &fit.model};
+MapPanel residual_panel(const Fit& fit, const SourcePtr& data, const std::string& unit, Job& job) {
+  MapPanel panel{MapTheme::residual, title_of("Residual", fit, unit), &fit.model};
   panel.values = [&, residual = residual_of(fit.model, data, std::nullopt)](const Grid& grid) {
     if (residual->grid) return resampled(*residual, grid, job);
     return gridded(*residual, grid, fit.model, job)->read_rows({0, grid.rows}, job);
@@ -76,14 +75,18 @@ Array picture_of(const std::vector<Fit>& fits, const Observations* data,
     const std::optional<Grid>& grid = source->grid;
     sheet.is_of_array = grid && grid->place.transform == GridPlace().transform;
   }
+  const std::vector<MapTheme> themes = trend_themes(parameters, data != nullptr, fits.size());
+  const std::string unit = unit_symbol(Ground(fits[0].model).stated_up());
   for (const Fit& fit : fits) {
     std::vector<MapPanel>& panels = sheet.groups.emplace_back();
-    for (const MapTheme theme : trend_themes(parameters, data != nullptr, fits.size())) {
-      const std::string title =
-          theme == MapTheme::view ? "Trend of " + degree_of(fit.figures) : title_of("Trend", fit);
-      panels.push_back(theme == MapTheme::residual && source != nullptr
-                           ? residual_panel(fit, source, job)
-                           : MapPanel{theme, title, &fit.model});
+    for (const MapTheme theme : themes) {
+      if (theme == MapTheme::residual && source != nullptr) {
+        panels.push_back(residual_panel(fit, source, unit, job));
+      } else if (theme == MapTheme::view) {
+        panels.push_back({theme, "Trend of " + degree_of(fit.figures), &fit.model});
+      } else {
+        panels.push_back({theme, title_of("Trend", fit, unit), &fit.model});
+      }
     }
   }
   return draw_sheet(sheet, job);

@@ -7,6 +7,12 @@
 
 namespace inspan {
 
+std::size_t closing_quote(std::string_view text, std::size_t from) {
+  std::size_t at = text.find('"', from);
+  while (at < text.size() && text.substr(at).starts_with("\"\"")) at = text.find('"', at + 2);
+  return at;
+}
+
 void split_fields(std::string_view line, char separator, std::vector<std::string_view>& fields) {
   fields.clear();
   // find_first_of would call memchr for each letter.
@@ -24,9 +30,7 @@ void split_fields(std::string_view line, char separator, std::vector<std::string
     at = next(at, is_content);
     if (separator == ' ' && at == line.size()) return;
     const bool is_quoted = at < line.size() && line[at] == '"';
-    std::size_t closing = is_quoted ? line.find('"', at + 1) : at;
-    while (is_quoted && closing < line.size() && line.substr(closing).starts_with("\"\""))
-      closing = line.find('"', closing + 2);
+    const std::size_t closing = is_quoted ? closing_quote(line, at + 1) : at;
     const std::size_t end = next(closing, is_end);
     std::string_view field = trim(line.substr(at, end - at));
     if (field.size() >= 2 && field.front() == '"' && field.back() == '"')

@@ -6,6 +6,9 @@
 
 namespace inspan {
 
+/// The first quote from there on that is not doubled, or npos.
+std::size_t closing_quote(std::string_view text, std::size_t from);
+
 /// Trimmed, and without their quotes.
 void split_fields(std::string_view line, char separator, std::vector<std::string_view>& fields);
 /// An empty row or a comment.

@@ -6,6 +6,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "core/text_decoder.h"
+#include "terrain/formats/point_fields.h"
 #include "terrain/formats/point_parser.h"
 #include "terrain/formats/text_attributes.h"
 
@@ -61,9 +62,7 @@ class Lines {
   /// Of the line in which that cell closes; `end` if the next quote closes no cell.
   [[nodiscard]] std::size_t end_of_row(std::size_t end) const {
     const std::string_view rest = std::string_view(text_).substr(end, kLongestCell);
-    std::size_t closing = rest.find('"');
-    while (closing < rest.size() && rest.substr(closing).starts_with("\"\""))
-      closing = rest.find('"', closing + 2);
+    const std::size_t closing = closing_quote(rest, 0);
     const bool ends_cell =
         closing < rest.size() &&
         (closing + 1 == rest.size() || kCellEnds.find(rest[closing + 1]) != std::string_view::npos);

@@ -12,7 +12,7 @@ namespace inspan {
 /// The columns of a text file that are neither x nor y. Their types follow from all their fields.
 class TextAttributes {
  public:
-  /// It has none if the file holds only measurements, so that numbers in give numbers out.
+  /// It has none unless the layout has_attributes, so that bare numbers in give numbers out.
   explicit TextAttributes(const PointLayout& layout);
 
   [[nodiscard]] const std::vector<Attribute>& list() const { return attributes_; }

@@ -51,7 +51,7 @@ Scene::Scene(const MapSheet& of, Job& job) : sheet(of), ground(*of.groups[0][0].
     widen(y, 2.06 * y.scale());
   }
   Point step = ground.lengths_at(x.origin(), y.origin());
-  if (!std::isnormal(step.x) || !std::isnormal(step.y) || step.x < 0) step = {1, 1};
+  if (!std::isnormal(step.x) || !std::isnormal(step.y)) step = {1, 1};
   const double longer = std::max((x.high - x.low) * step.x, (y.high - y.low) * step.y);
   widen(x, (longer > 0 ? longer / kMostOblong : step.x) / step.x);
   widen(y, (longer > 0 ? longer / kMostOblong : step.y) / step.y);

@@ -24,10 +24,6 @@ constexpr std::uint32_t kKeyDoublesTag = 34736;
 constexpr std::uint32_t kKeyTextsTag = 34737;
 constexpr std::size_t kKeyBytes = 8;
 
-std::uint64_t long_number(const ByteReader& reader, std::size_t offset) {
-  return reader.number(offset, 4) | std::uint64_t{reader.number(offset + 4, 4)} << 32U;
-}
-
 /// Some writers pad the directory with keys of zeros, for which GDAL would refuse it all.
 std::string without_empty_keys(std::string_view directory) {
   std::string keys;
@@ -88,10 +84,10 @@ LasHeader::LasHeader(std::string_view file) {
     fail_damaged("LAS",
                  fmt::format("its points have the format {} and {} bytes", format, record_bytes));
   count = reader.number(107, 4);
-  if (minor == 4 && long_number(reader, 247) > 0) count = long_number(reader, 247);
+  if (minor == 4 && reader.wide_number(247) > 0) count = reader.wide_number(247);
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    scale[axis] = std::bit_cast<double>(long_number(reader, 131 + 8 * axis));
-    offset[axis] = std::bit_cast<double>(long_number(reader, 155 + 8 * axis));
+    scale[axis] = std::bit_cast<double>(reader.wide_number(131 + 8 * axis));
+    offset[axis] = std::bit_cast<double>(reader.wide_number(155 + 8 * axis));
     if (scale[axis] == 0 || !(std::abs(scale[axis]) + std::abs(offset[axis]) < 1e100))
       fail_damaged("LAS", "a scale or an offset is no number");
   }
@@ -111,10 +107,10 @@ LasHeader::LasHeader(std::string_view file) {
   }
   if (minor < 4) return;
   constexpr std::size_t kExtendedHeadBytes = 60;
-  at = long_number(reader, 235);
+  at = reader.wide_number(235);
   for (std::uint32_t left = reader.number(243, 4); left > 0; --left) {
     const std::string_view head = reader.slice(at, kExtendedHeadBytes);
-    const std::size_t size = long_number(reader, at + 20);
+    const std::size_t size = reader.wide_number(at + 20);
     note_record(head, reader.slice(at + kExtendedHeadBytes, size));
     at += kExtendedHeadBytes + size;
   }

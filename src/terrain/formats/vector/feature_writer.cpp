@@ -96,8 +96,11 @@ std::string encode_features(const TerrainSource& source, VectorFormat format,
             set_field(feature.get(), whole(at), values[at]);
           values = values.subspan(attributes.size());
           Handle point = api().OGR_G_CreateGeometry(kPoint);
-          has_z&& std::isfinite(row[2]) ? api().OGR_G_SetPoint(point, 0, row[0], row[1], row[2])
-                                        : api().OGR_G_SetPoint_2D(point, 0, row[0], row[1]);
+          if (has_z && std::isfinite(row[2])) {
+            api().OGR_G_SetPoint(point, 0, row[0], row[1], row[2]);
+          } else {
+            api().OGR_G_SetPoint_2D(point, 0, row[0], row[1]);
+          }
           api().OGR_F_SetGeometryDirectly(feature.get(), point);
           require_written(api().OGR_L_CreateFeature(layer, feature.get()) == 0);
         }

@@ -334,6 +334,7 @@ def test_a_crs_has_many_spellings_and_contradicts_nothing(tmp_path):
         "the model is in": lambda: inspan.surface(MODEL, crs="EPSG:4326"),
         "no longitude and latitude": lambda: inspan.trend(points=POINTS, crs="EPSG:4326"),
         "not of a map": lambda: inspan.trend(points=POINTS, crs="EPSG:5703"),
+        "a vertical one follows": lambda: inspan.trend(points=POINTS, crs=pyproj.CRS(4978)),
         "known code": lambda: inspan.trend(points=POINTS, crs="EPSG:999999"),
         "have no CRS": lambda: inspan.trend(points=POINTS, residual=tmp_path / "r.geojson"),
         "a grid is no points": lambda: inspan.trend(hills(), residual=tmp_path / "r.gpkg"),

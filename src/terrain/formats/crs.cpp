@@ -54,9 +54,10 @@ bool is_crs_code(std::string_view text) {
 std::string wkt_of(std::string_view text) {
   std::string given(trim(text));
   const ErrorCapture quiet;
-  if (given.ends_with(']')) return wkt_of_reference(reference_of(given).get());
-  const std::shared_ptr<void> reference = owned(api().OSRNewSpatialReference(nullptr));
-  bool is_read = false;
+  const bool is_wkt = given.ends_with(']');
+  const std::shared_ptr<void> reference =
+      is_wkt ? reference_of(given) : owned(api().OSRNewSpatialReference(nullptr));
+  bool is_read = is_wkt;
   if (is_crs_code(given)) {
     const std::size_t colon = given.find(':');
     if (colon == std::string::npos) given.insert(0, "EPSG:");
@@ -65,7 +66,7 @@ std::string wkt_of(std::string_view text) {
                      given.begin(),
                      [](unsigned char letter) { return static_cast<char>(std::toupper(letter)); });
     is_read = api().OSRSetFromUserInput(reference.get(), given.c_str()) == 0;
-  } else if (given.starts_with("+proj=")) {
+  } else if (!is_wkt && given.starts_with("+proj=")) {
     refuse_files_in(given);
     is_read = api().OSRImportFromProj4(reference.get(), given.c_str()) == 0;
   }

@@ -106,7 +106,7 @@ def test_a_sweep_is_drawn_side_by_side_with_its_holes():
     )
     assert (sixth[:48, :48] == 255).all()
     assert np.ptp(level[52:]) == 0
-    assert np.corrcoef(sixth[52:].ravel(), grid[52:].ravel())[0, 1] > 0.97
+    assert np.corrcoef(sixth[52:].ravel(), grid[52:].ravel())[0, 1] > 0.98
 
 
 @pytest.mark.parametrize("source", ["coarse", "fine", "points"])

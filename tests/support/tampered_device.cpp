@@ -61,6 +61,16 @@ class TamperedQueue final : public Queue {
   TamperedQueue(std::unique_ptr<Queue> real, Tampering& tampering, Curtain& curtain)
       : real_(std::move(real)), tampering_(tampering), curtain_(curtain) {}
 
+  /// Nobody waits for a lost device, but a planted loss has not stopped the real one, which would
+  /// go on to use memory that is freed next.
+  ~TamperedQueue() override {
+    try {
+      if (has_unrecorded_) last_ = real_->record();
+      if (last_ != nullptr) await_last();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): then it is really lost.
+    }
+  }
+
   void upload(DeviceBuffer& to, std::span<const std::byte> from, std::size_t offset) override {
     call(tampering_);
     ++tampering_.counts.uploads;
@@ -68,21 +78,25 @@ class TamperedQueue final : public Queue {
     tampering_.counts.bytes_up += from.size();
     if (tampering_.on_copy) tampering_.on_copy(from, true);
     real_->upload(to, from, offset);
+    has_unrecorded_ = true;
   }
   void download(std::span<std::byte> to, const DeviceBuffer& from, std::size_t offset) override {
     call(tampering_);
     ++tampering_.counts.downloads;
     curtain_.note_command();
     real_->download(to, from, offset);
+    has_unrecorded_ = true;
     if (tampering_.on_copy) unshown_ = to;
   }
   void publish(const DeviceBuffer& wrapped, std::size_t bytes) override {
     call(tampering_);
     real_->publish(wrapped, bytes);
+    has_unrecorded_ = true;
   }
   void zero(DeviceBuffer& buffer, std::size_t bytes) override {
     call(tampering_);
     real_->zero(buffer, bytes);
+    has_unrecorded_ = true;
   }
   void launch(const Program& program, const Launch& launch) override {
     call(tampering_);
@@ -93,22 +107,30 @@ class TamperedQueue final : public Queue {
     if (!tampering_.has_fixed_group[&program])
       changed.group_size = std::min(launch.group_size, tampering_.largest_group);
     real_->launch(program, changed);
+    has_unrecorded_ = true;
   }
   void start_timer() override { real_->start_timer(); }
   EventPtr record() override {
-    EventPtr end = real_->record();
+    last_ = real_->record();
+    has_unrecorded_ = false;
     if (!unshown_.empty()) {
-      while (!end->is_done()) std::this_thread::yield();
+      await_last();
       tampering_.on_copy(std::exchange(unshown_, {}), false);
     }
-    return std::make_shared<TamperedEvent>(std::move(end), tampering_, curtain_);
+    return std::make_shared<TamperedEvent>(last_, tampering_, curtain_);
   }
   void wait_for(const Event& event) override {
     real_->wait_for(static_cast<const TamperedEvent&>(event).real());
   }
 
  private:
+  void await_last() const {
+    while (!last_->is_done()) std::this_thread::yield();
+  }
+
   std::unique_ptr<Queue> real_;
+  EventPtr last_;
+  bool has_unrecorded_ = false;
   Tampering& tampering_;
   Curtain& curtain_;
   std::span<const std::byte> unshown_;  // The last download's.

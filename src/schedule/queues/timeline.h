@@ -129,9 +129,9 @@ class Timeline {
   Device& device_;
   double timeout_seconds_;
   mutable std::mutex mutex_;
-  std::array<LaneState, 3> lanes_;
-  std::deque<Held> held_;
+  std::deque<Held> held_;  // Outlives the queues, whose commands use it.
   std::size_t held_bytes_ = 0;
+  std::array<LaneState, 3> lanes_;
   double expected_seconds_ = 0;  // Sums since the start: of all work, the marked and the ended.
   double expected_marked_ = 0;
   double expected_ended_ = 0;
